@@ -1,0 +1,44 @@
+import { isObject, stringify, type Json } from './json.js';
+
+/** One cause of a 422, in the shape of `Status.details.causes`. */
+export type FieldError = { reason: string; message: string; field: string };
+
+const MAX_SHOWN = 120;
+
+/** A user's value, short enough for a message. */
+export function show(value: Json | undefined): string {
+  if (Array.isArray(value)) return '"array"';
+  if (isObject(value)) return '"object"';
+  if (typeof value === 'string' && value.length > MAX_SHOWN) return stringify(`${value.slice(0, MAX_SHOWN)}...`);
+  return stringify(value ?? null);
+}
+
+function fieldError(reason: string, field: string, ...parts: string[]): FieldError {
+  return { reason, message: parts.filter(Boolean).join(': '), field };
+}
+
+export const field = {
+  required: (path: string, detail = ''): FieldError => fieldError('FieldValueRequired', path, 'Required value', detail),
+  invalid: (path: string, value: Json | undefined, detail: string): FieldError =>
+    fieldError('FieldValueInvalid', path, 'Invalid value', show(value), detail),
+  typeInvalid: (path: string, value: Json | undefined, detail: string): FieldError =>
+    fieldError('FieldValueTypeInvalid', path, 'Invalid value', show(value), detail),
+  notSupported: (path: string, value: Json | undefined, supported: readonly Json[]): FieldError =>
+    fieldError(
+      'FieldValueNotSupported',
+      path,
+      'Unsupported value',
+      show(value),
+      `supported values: ${supported.map(show).join(', ')}`,
+    ),
+  duplicate: (path: string, value: Json): FieldError =>
+    fieldError('FieldValueDuplicate', path, 'Duplicate value', show(value)),
+  forbidden: (path: string, detail: string): FieldError => fieldError('FieldValueForbidden', path, 'Forbidden', detail),
+  tooLong: (path: string, detail: string): FieldError => fieldError('FieldValueTooLong', path, 'Too long', detail),
+  tooMany: (path: string, count: number, detail: string): FieldError =>
+    fieldError('FieldValueTooMany', path, 'Too many', String(count), detail),
+};
+
+export function describeFieldError({ field: path, message }: FieldError): string {
+  return path ? `${path}: ${message}` : message;
+}

@@ -1,0 +1,118 @@
+/**
+ * JSON values as this server holds them. They are never mutated once shared: a change makes a copy.
+ * Keys come from users and may be named like JavaScript's built-ins, so dynamic access goes through `getOwn` and
+ * `setOwn`.
+ */
+export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;
+
+/** An `undefined` member is the same as an absent one. */
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+const INTEGER = /^-?\d+$/;
+let exactNumbersSeen = 0;
+
+/** A number that JavaScript would round or spell differently, such as `9007199254740993` or `1.0`. */
+export class ExactNumber {
+  readonly #text: string;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  get text(): string {
+    return this.#text;
+  }
+
+  /** Tells `stringify` that the native encoder's result is not exact. */
+  toJSON(): number {
+    exactNumbersSeen++;
+    return Number(this.#text);
+  }
+}
+
+/** The value of a JSON number literal. */
+export function numberFrom(text: string): number | ExactNumber {
+  const value = Number(text);
+  const unsafe = INTEGER.test(text) && !Number.isSafeInteger(value);
+  return String(value) === text && !unsafe ? value : new ExactNumber(text);
+}
+
+export function isNumber(value: unknown): value is number | ExactNumber {
+  return typeof value === 'number' || value instanceof ExactNumber;
+}
+
+/** The number as Kubernetes holds it: a `bigint` for an int64 that a double would round, otherwise a double. */
+export function numericValue(value: number | ExactNumber): number | bigint {
+  if (typeof value === 'number') return value;
+  const rounded = Number(value.text);
+  if (Number.isSafeInteger(rounded) || !Number.isFinite(rounded) || !INTEGER.test(value.text)) return rounded;
+  const exact = BigInt(value.text);
+  return BigInt.asIntN(64, exact) === exact ? exact : rounded;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
+}
+
+export function getOwn<T>(object: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return object !== undefined && Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key === '__proto__') {
+    Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+  } else {
+    object[key] = value;
+  }
+}
+
+/** The members that are present. */
+export function entriesOf(object: JsonObject): [string, Json][] {
+  return Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
+}
+
+/** Deep equality that ignores the order of keys and the spelling of numbers. */
+export function jsonEqual(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  // Loose equality compares a bigint with a double by value.
+  if (isNumber(a)) return isNumber(b) && numericValue(a) == numericValue(b);
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  for (const key of Object.keys(a)) if (!jsonEqual(a[key], getOwn(b, key))) return false;
+  for (const key of Object.keys(b)) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
+  return true;
+}
+
+/** The value at a path of object keys. */
+export function getPath(value: Json | undefined, path: readonly string[]): Json | undefined {
+  let found = value;
+  for (const key of path) found = isObject(found) ? getOwn(found, key) : undefined;
+  return found;
+}
+
+/** A copy with `leaf` at the path. Absent or null parents become objects; any other parent gives `undefined`. */
+export function withPath(value: Json | undefined, path: readonly string[], leaf: Json): Json | undefined {
+  const [key, ...rest] = path;
+  if (key === undefined) return leaf;
+  const parent = value ?? {};
+  if (!isObject(parent)) return undefined;
+  const child = withPath(getOwn(parent, key), rest, leaf);
+  return child === undefined ? undefined : { ...parent, [key]: child };
+}
+
+/** Compact JSON in which every number keeps its spelling. */
+export function stringify(value: unknown): string {
+  const before = exactNumbersSeen;
+  const text = JSON.stringify(value);
+  return exactNumbersSeen === before ? text : stringifyExactly(value);
+}
+
+function stringifyExactly(value: unknown): string {
+  if (value instanceof ExactNumber) return value.text;
+  if (Array.isArray(value)) return `[${value.map((item) => stringifyExactly(item ?? null)).join(',')}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const members = entriesOf(value).map(([key, member]) => `${JSON.stringify(key)}:${stringifyExactly(member)}`);
+  return `{${members.join(',')}}`;
+}

@@ -1,0 +1,71 @@
+import type { Json } from './json.js';
+
+/** `Gt` and `Lt` compare integers; `=` and `!=` are `In` and `NotIn` with one value. */
+export interface LabelRequirement {
+  key: string;
+  operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist' | 'Gt' | 'Lt';
+  values: string[];
+}
+
+export interface FieldRequirement {
+  key: string;
+  operator: 'In' | 'NotIn';
+  value: string;
+}
+
+export interface Selectors {
+  labelSelector: readonly LabelRequirement[];
+  /** On `metadata.name` and `metadata.namespace` alone. */
+  fieldSelector: readonly FieldRequirement[];
+}
+
+export interface GetOptions {
+  resourceVersion?: string;
+}
+
+/** A `resourceVersion` is digits or absent, never empty. */
+export interface ListOptions extends Selectors {
+  resourceVersion?: string;
+  resourceVersionMatch?: 'Exact' | 'NotOlderThan';
+  /** Above zero, or absent. */
+  limit?: number;
+  continue?: string;
+}
+
+export interface WatchOptions extends Selectors {
+  resourceVersion?: string;
+  allowWatchBookmarks: boolean;
+  sendInitialEvents?: boolean;
+  /** When the stream ends by itself. */
+  timeoutMs: number;
+}
+
+export type FieldValidation = 'Ignore' | 'Warn' | 'Strict';
+
+export interface WriteOptions {
+  dryRun: boolean;
+  fieldManager: string;
+  fieldValidation: FieldValidation;
+  /** Apply only. */
+  force?: boolean;
+}
+
+export interface DeleteOptions {
+  dryRun: boolean;
+  gracePeriodSeconds?: number;
+  preconditions?: { uid?: string; resourceVersion?: string };
+  propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
+  orphanDependents?: boolean;
+}
+
+/** A request body, with the paths of the keys that it gave twice (the last one counts). */
+export interface DecodedBody {
+  value: Json;
+  duplicates: string[];
+}
+
+export type PatchType = 'json' | 'merge' | 'strategic' | 'apply';
+
+export interface Patch extends DecodedBody {
+  type: PatchType;
+}

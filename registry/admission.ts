@@ -1,0 +1,27 @@
+import type { JsonObject } from '../apis/json.js';
+import type { KubeObject, ResourceType } from '../apis/meta.js';
+import type { RequestContext } from './resource.js';
+
+/** One write, as policies and webhooks see it: both objects carry their schema defaults. */
+export interface AdmissionRequest {
+  context: RequestContext;
+  type: ResourceType;
+  operation: 'CREATE' | 'UPDATE' | 'DELETE';
+  /** Empty while a `generateName` is not yet resolved. */
+  name: string;
+  object?: KubeObject;
+  oldObject?: KubeObject;
+  dryRun: boolean;
+  /** The CreateOptions, UpdateOptions or DeleteOptions object. */
+  options: JsonObject;
+}
+
+/** Both phases refuse by throwing a StatusError. */
+export interface Admission {
+  /**
+   * Returns `request.object` itself if nothing changed it. `decode` turns a webhook's patched JSON into an object
+   * with defaults again, and throws if it is not one.
+   */
+  mutate(request: AdmissionRequest, decode: (patched: JsonObject) => KubeObject): Promise<KubeObject | undefined>;
+  validate(request: AdmissionRequest): Promise<void>;
+}

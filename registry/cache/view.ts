@@ -1,0 +1,16 @@
+import type { KubeObject } from '../../apis/meta.js';
+import type { ResourceInfo } from '../../apis/resource-info.js';
+
+/** How one served resource sees its backing objects. */
+export interface View<B extends KubeObject> {
+  info: ResourceInfo;
+  /** The resource is the backing objects that the cache files under this partition. */
+  partition: string;
+  /** A label selector that narrows a read from the host to this partition, or to a superset of it. */
+  hostSelector: string;
+  backingName(name: string): string;
+  /** The served object, whole. A pure function of the backing object, whose namespace and versions it shares. */
+  present(backing: B): KubeObject;
+  /** The name that `present` gives, without its cost. */
+  nameOf(backing: B): string;
+}

@@ -1,0 +1,152 @@
+import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import { isDeepStrictEqual } from 'node:util';
+import { parseJson } from '../../apis/json-codec.js';
+import { stringify, type Json } from '../../apis/json.js';
+import { messageOf } from '../../apis/status.js';
+import type { Credentials, TlsIdentity } from './credentials.js';
+import { HostError, HostUnreachable } from './errors.js';
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface HostRequest {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** Already escaped. */
+  path: string;
+  query?: Query;
+  body?: unknown;
+  headers?: OutgoingHttpHeaders;
+  signal: AbortSignal;
+  /** Repeating it is harmless, so a kept-alive connection that turns out to be dead is replaced. True for GET. */
+  repeatable?: boolean;
+}
+
+/** Go's servers drop an idle connection after 90 s; ours go first, so that a write never races that. */
+const IDLE_TIMEOUT_MS = 60_000;
+const MAX_DEAD_CONNECTIONS = 3;
+
+/** Sends requests to the host cluster's kube-apiserver, over kept-alive connections. Throws only `HostFailure`. */
+export class HostClient {
+  readonly #credentials: Credentials;
+  readonly #headers: OutgoingHttpHeaders;
+  readonly #denialListeners: ((error: HostError) => void)[] = [];
+  #pool?: { agent: http.Agent; tls: TlsIdentity };
+
+  /** `headers` go with every request, such as `Impersonate-User`. */
+  constructor(credentials: Credentials, headers: OutgoingHttpHeaders = {}) {
+    this.#credentials = credentials;
+    this.#headers = { 'user-agent': 'cozy-apiserver', accept: 'application/json', ...headers };
+  }
+
+  /** Calls the listener whenever the host turns our account away. */
+  onAccessDenied(listener: (error: HostError) => void): void {
+    this.#denialListeners.push(listener);
+  }
+
+  /** The decoded body of a successful answer. */
+  async request<T = Json>(request: HostRequest): Promise<T> {
+    const body = await readJson(request, await this.open(request));
+    if (body === undefined) throw new HostUnreachable(describe(request), 'the answer is not JSON', true);
+    return body as T;
+  }
+
+  /** A successful answer whose body is still to be read, such as a watch. */
+  async open(request: HostRequest): Promise<IncomingMessage> {
+    const response = await this.#send(request, MAX_DEAD_CONNECTIONS);
+    const code = response.statusCode ?? 0;
+    if (code >= 200 && code < 300) return response;
+    const error = new HostError(describe(request), code, await readJson(request, response));
+    if (error.isAccessDenied) for (const listener of this.#denialListeners) listener(error);
+    throw error;
+  }
+
+  close(): void {
+    this.#pool?.agent.destroy();
+  }
+
+  async #send(request: HostRequest, repeats: number): Promise<IncomingMessage> {
+    const { method = 'GET', signal, repeatable = method === 'GET' } = request;
+    const { server } = this.#credentials;
+    const identity = await this.#credentials.current().catch((cause: unknown) => {
+      throw new HostUnreachable(describe(request), `cannot load credentials: ${messageOf(cause)}`, false, { cause });
+    });
+    if (signal.aborted) throw new HostUnreachable(describe(request), 'no time was left to ask', false);
+    const payload = request.body === undefined ? undefined : Buffer.from(stringify(request.body));
+    const content = payload && { 'content-type': 'application/json', 'content-length': payload.length };
+    const secure = server.protocol === 'https:';
+
+    return new Promise((resolve, reject) => {
+      const outgoing = (secure ? https : http).request(server, {
+        method,
+        path: server.pathname.replace(/\/$/, '') + request.path + encodeQuery(request.query),
+        headers: { ...this.#headers, ...identity.headers, ...content, ...request.headers },
+        agent: this.#agentFor(identity.tls, secure),
+        signal,
+      });
+      let connected = false;
+      let answered = false;
+      outgoing.once('socket', (socket) => {
+        if (outgoing.reusedSocket) connected = true;
+        else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
+      });
+      outgoing.once('response', (response) => {
+        answered = true;
+        resolve(response);
+      });
+      outgoing.on('error', (cause) => {
+        if (answered) return;
+        if (repeatable && outgoing.reusedSocket && repeats > 0 && !signal.aborted) {
+          resolve(this.#send(request, repeats - 1));
+        } else {
+          reject(unreachable(request, cause, connected));
+        }
+      });
+      outgoing.end(payload);
+    });
+  }
+
+  #agentFor(tls: TlsIdentity, secure: boolean): http.Agent {
+    if (this.#pool && (this.#pool.tls === tls || isDeepStrictEqual(this.#pool.tls, tls))) {
+      this.#pool.tls = tls;
+      return this.#pool.agent;
+    }
+    // The old agent is not destroyed: its watches go on, and its idle connections time out.
+    const settings = { keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS };
+    this.#pool = { tls, agent: secure ? new https.Agent({ ...settings, ...tls }) : new http.Agent(settings) };
+    return this.#pool.agent;
+  }
+}
+
+function describe({ method = 'GET', path }: HostRequest): string {
+  return `${method} ${path}`;
+}
+
+function unreachable(request: HostRequest, cause: unknown, sent: boolean): HostUnreachable {
+  const why = request.signal.aborted
+    ? 'the cluster did not answer in time'
+    : `no answer from the cluster (${messageOf(cause)})`;
+  return new HostUnreachable(describe(request), why, sent, { cause });
+}
+
+function encodeQuery(query: Query = {}): string {
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined && value !== '') parameters.set(name, String(value));
+  }
+  return parameters.size ? `?${parameters.toString()}` : '';
+}
+
+async function readJson(request: HostRequest, response: IncomingMessage): Promise<Json | undefined> {
+  const chunks: Buffer[] = [];
+  await new Promise((resolve, reject) => {
+    response.on('data', (chunk: Buffer) => chunks.push(chunk));
+    response.on('end', resolve);
+    response.on('error', (cause) => reject(unreachable(request, cause, true)));
+  });
+  try {
+    return parseJson(Buffer.concat(chunks).toString());
+  } catch {
+    // The parser's message would quote the body.
+    return undefined;
+  }
+}

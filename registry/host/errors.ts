@@ -1,0 +1,55 @@
+import { isObject, type Json } from '../../apis/json.js';
+import type { Status } from '../../apis/status.js';
+
+/** A call to the host failed. Never shown to a caller as it is: it speaks of backing objects and of our account. */
+export abstract class HostFailure extends Error {}
+
+/** The host answered, and not with success. */
+export class HostError extends HostFailure {
+  readonly code: number;
+  /** Empty if the body was no Status. Kept out of logs, since a refusal can quote the object. */
+  readonly #status: Partial<Status>;
+
+  constructor(request: string, code: number, body: Json | undefined) {
+    const status = isObject(body) && body['kind'] === 'Status' ? (body as Partial<Status>) : {};
+    super(`${request}: the cluster answered ${code}${status.reason ? ` ${status.reason}` : ''}`);
+    this.code = code;
+    this.#status = status;
+  }
+
+  get status(): Partial<Status> {
+    return this.#status;
+  }
+
+  /** The object or its namespace is missing. A type that is not served also gives 404, but names nothing. */
+  get isMissingObject(): boolean {
+    return this.code === 404 && Boolean(this.#status.details?.name);
+  }
+
+  get isMissingType(): boolean {
+    return this.code === 404 && !this.isMissingObject;
+  }
+
+  /** Our own account was turned away, as opposed to the object being refused by admission or a quota. */
+  get isAccessDenied(): boolean {
+    if (this.code === 401) return true;
+    return (
+      this.code === 403 && /(^|forbidden: )User ".*" cannot \S+ (resource|path) "/.test(this.#status.message ?? '')
+    );
+  }
+}
+
+/** No usable answer came. */
+export class HostUnreachable extends HostFailure {
+  /** False only if the request certainly never left, so that a write cannot have happened. */
+  readonly sent: boolean;
+
+  constructor(request: string, why: string, sent: boolean, options?: ErrorOptions) {
+    super(`${request}: ${why}`, options);
+    this.sent = sent;
+  }
+}
+
+export function hostAnswered(error: unknown, code: number): error is HostError {
+  return error instanceof HostError && error.code === code;
+}

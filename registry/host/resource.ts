@@ -1,0 +1,88 @@
+import type { JsonObject } from '../../apis/json.js';
+import type { KubeObject, ListMeta, ResourceType } from '../../apis/meta.js';
+import type { HostClient, Query } from './client.js';
+import { HostError } from './errors.js';
+
+export interface HostList<T> {
+  metadata: ListMeta;
+  items: T[];
+}
+
+export interface CallOptions {
+  signal: AbortSignal;
+  query?: Query;
+  /** Asks for `metadata` alone. */
+  metadataOnly?: boolean;
+}
+
+export function metadataAccept(kind: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): { accept: string } {
+  return { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` };
+}
+
+/** Live calls for one type of object on the host. An empty namespace means all of them, or none. */
+export class HostResource<T extends KubeObject = KubeObject> {
+  readonly client: HostClient;
+  readonly type: ResourceType;
+
+  constructor(client: HostClient, type: ResourceType) {
+    this.client = client;
+    this.type = type;
+  }
+
+  path(namespace = '', name = ''): string {
+    const { group, version, plural, namespaced } = this.type;
+    const root = group ? ['apis', group, version] : ['api', version];
+    const scope = namespaced && namespace ? ['namespaces', namespace] : [];
+    return `/${[...root, ...scope, plural, ...(name ? [name] : [])].map(encodeURIComponent).join('/')}`;
+  }
+
+  /** `undefined` only if the host says that this very object is missing. */
+  async get(namespace: string, name: string, { signal, query, metadataOnly }: CallOptions): Promise<T | undefined> {
+    const headers = metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined;
+    try {
+      return await this.client.request<T>({ path: this.path(namespace, name), query, headers, signal });
+    } catch (error) {
+      if (error instanceof HostError && error.isMissingObject) return undefined;
+      throw error;
+    }
+  }
+
+  async list(namespace: string, { signal, query, metadataOnly }: CallOptions): Promise<HostList<T>> {
+    const headers = metadataOnly ? metadataAccept('PartialObjectMetadataList') : undefined;
+    const list = await this.client.request<HostList<T>>({ path: this.path(namespace), query, headers, signal });
+    return { metadata: list.metadata, items: list.items ?? [] };
+  }
+
+  create(object: T, { signal, query }: CallOptions): Promise<T> {
+    const path = this.path(object.metadata.namespace);
+    return this.client.request<T>({ method: 'POST', path, query, body: object, signal });
+  }
+
+  update(object: T, { signal, query }: CallOptions): Promise<T> {
+    const path = this.path(object.metadata.namespace, object.metadata.name);
+    return this.client.request<T>({ method: 'PUT', path, query, body: object, signal });
+  }
+
+  mergePatch(namespace: string, name: string, patch: JsonObject, { signal, query }: CallOptions): Promise<T> {
+    const headers = { 'content-type': 'application/merge-patch+json' };
+    return this.client.request<T>({
+      method: 'PATCH',
+      path: this.path(namespace, name),
+      query,
+      headers,
+      body: patch,
+      signal,
+    });
+  }
+
+  /** The object if the host answers with one, as it does while finalizers hold it. `options` is a DeleteOptions. */
+  async delete(namespace: string, name: string, options: JsonObject, { signal }: CallOptions): Promise<T | undefined> {
+    const answer = await this.client.request<T>({
+      method: 'DELETE',
+      path: this.path(namespace, name),
+      body: options,
+      signal,
+    });
+    return answer.kind === 'Status' ? undefined : answer;
+  }
+}

@@ -1,0 +1,32 @@
+import { stringify } from '../apis/json.js';
+import type { KubeObject } from '../apis/meta.js';
+import type { Column } from '../apis/resource-info.js';
+
+export type Cell = string | number;
+
+/** One version of a served object. Each encoding is made once, and shared by every answer that holds it. */
+export interface Item {
+  /** May decode: for the rare forms, such as YAML. */
+  object(): KubeObject;
+  json(): Buffer;
+  /** The JSON of `metadata` alone. */
+  metadataJson(): Buffer;
+  /** One for each column. An age column holds the time of creation in milliseconds, or NaN. */
+  cells(): readonly Cell[];
+}
+
+export function cellsOf(object: KubeObject, columns: readonly Column[]): Cell[] {
+  return columns.map(({ cell }) =>
+    cell === 'age' ? Date.parse(object.metadata.creationTimestamp ?? '') : cell(object),
+  );
+}
+
+/** An item for a single answer. */
+export function itemOf(object: KubeObject, columns: readonly Column[]): Item {
+  return {
+    object: () => object,
+    json: () => Buffer.from(stringify(object)),
+    metadataJson: () => Buffer.from(stringify(object.metadata)),
+    cells: () => cellsOf(object, columns),
+  };
+}

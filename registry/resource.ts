@@ -1,0 +1,89 @@
+import type { ListMeta, UserInfo } from '../apis/meta.js';
+import type {
+  DecodedBody,
+  DeleteOptions,
+  GetOptions,
+  ListOptions,
+  Patch,
+  WatchOptions,
+  WriteOptions,
+} from '../apis/options.js';
+import type { ResourceInfo, Verb } from '../apis/resource-info.js';
+import type { StatusError } from '../apis/status.js';
+import type { Item } from './item.js';
+
+/** Who asks, and for how long. The request has been authorized for its own verb. */
+export interface RequestContext {
+  user: UserInfo;
+  /** Empty for a cluster-scoped resource, and across all namespaces. */
+  namespace: string;
+  /** Aborts when the caller leaves, the deadline passes, or the server ends a watch. */
+  signal: AbortSignal;
+  /** Adds a `Warning` header. */
+  warn(text: string): void;
+  /** Adds a key to this request's log line. */
+  annotate(key: string, value: string): void;
+  /** Throws a 403 unless the caller also holds this verb on the named object. */
+  authorize(verb: Verb, name: string): Promise<void>;
+}
+
+export interface ItemList {
+  metadata: ListMeta;
+  items: readonly Item[];
+}
+
+export type WatchEvent =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; item: Item }
+  | { type: 'BOOKMARK'; resourceVersion: string; initialEventsEnd?: boolean }
+  | { type: 'ERROR'; error: StatusError };
+
+/** Events in order, in batches of those that are ready. Ends after an ERROR, at the timeout, or on the signal. */
+export type WatchStream = AsyncIterable<readonly WatchEvent[]>;
+
+export interface Reader {
+  get(context: RequestContext, name: string, options: GetOptions): Promise<Item>;
+  list(context: RequestContext, options: ListOptions): Promise<ItemList>;
+  watch(context: RequestContext, options: WatchOptions): Promise<WatchStream>;
+}
+
+export interface DeleteResult {
+  item: Item;
+  /** False while finalizers hold the object. */
+  gone: boolean;
+  /** Whether the answer is the object, or a Success Status. */
+  answer: 'object' | 'status';
+}
+
+export interface Writer {
+  create(context: RequestContext, body: DecodedBody, options: WriteOptions): Promise<Item>;
+  update(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Promise<Item>;
+  patch(
+    context: RequestContext,
+    name: string,
+    patch: Patch,
+    options: WriteOptions,
+  ): Promise<{ item: Item; created: boolean }>;
+  delete(context: RequestContext, name: string, options: DeleteOptions): Promise<DeleteResult>;
+  deleteCollection(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList>;
+}
+
+/** One served resource. Only the verbs in `info.verbs` are ever called. */
+export interface Resource {
+  info: ResourceInfo;
+  reader: Reader;
+  writer?: Writer;
+}
+
+export interface ApiGroup {
+  name: string;
+  version: string;
+  /** Sorted by plural; the same array until they change. Waits a few seconds for the first load, then throws a 503. */
+  resources(signal: AbortSignal): Promise<readonly Resource[]>;
+  /** `undefined` only if the resource certainly does not exist. Otherwise as `resources`. */
+  find(plural: string, signal: AbortSignal): Promise<Resource | undefined>;
+}
+
+export interface ReadinessCheck {
+  name: string;
+  ready(): boolean;
+}
