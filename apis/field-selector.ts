@@ -1,0 +1,74 @@
+import { show } from './field-errors.js';
+import type { FieldRequirement } from './options.js';
+import { badRequest, type StatusError } from './status.js';
+
+const NAME = 'metadata.name';
+const NAMESPACE = 'metadata.namespace';
+const OPERATOR = /!=|==?/;
+
+/** Parses the `fieldSelector` parameter, whatever its keys. Spaces count, and empty terms do not. */
+export function parseFieldSelector(text: string): FieldRequirement[] {
+  return splitTerms(text)
+    .filter((term) => term !== '')
+    .map(parseTerm)
+    .filter(({ key, value }) => key !== '' || value !== '');
+}
+
+export function checkSupportedFields(requirements: readonly FieldRequirement[]): void {
+  const unsupported = requirements.find(({ key }) => key !== NAME && key !== NAMESPACE);
+  if (unsupported) throw badRequest(`field label not supported: ${unsupported.key}`);
+}
+
+/** Any field but the name and the namespace reads as empty. */
+export function matchesFields(
+  requirements: readonly FieldRequirement[],
+  { name = '', namespace = '' }: { name?: string; namespace?: string },
+): boolean {
+  return requirements.every(({ key, operator, value }) => {
+    const actual = key === NAME ? name : key === NAMESPACE ? namespace : '';
+    return (actual === value) === (operator === 'In');
+  });
+}
+
+/** The one value that a field must have to be selected, if there is such a requirement. */
+export function exactValue(requirements: readonly FieldRequirement[], key: string): string | undefined {
+  return requirements.find((requirement) => requirement.key === key && requirement.operator === 'In')?.value;
+}
+
+/** Text for the `fieldSelector` parameter, with the values escaped. */
+export function formatFieldSelector(requirements: readonly FieldRequirement[]): string {
+  return requirements
+    .map(({ key, operator, value }) => `${key}${operator === 'In' ? '=' : '!='}${value.replace(/[\\,=]/g, '\\$&')}`)
+    .join(',');
+}
+
+function splitTerms(text: string): string[] {
+  const terms = [];
+  let start = 0;
+  for (let index = 0; index < text.length; index++) {
+    if (text[index] === '\\') {
+      index++;
+    } else if (text[index] === ',') {
+      terms.push(text.slice(start, index));
+      start = index + 1;
+    }
+  }
+  return [...terms, text.slice(start)];
+}
+
+function parseTerm(term: string): FieldRequirement {
+  const match = OPERATOR.exec(term);
+  if (!match) throw invalidSelector(`can't understand ${show(term)}: expected =, == or !=`);
+  const value = term.slice(match.index + match[0].length).replace(/\\.?|=/gs, unescape);
+  return { key: term.slice(0, match.index), operator: match[0] === '!=' ? 'NotIn' : 'In', value };
+}
+
+function unescape(sequence: string): string {
+  if (sequence === '=') throw invalidSelector("unescaped '=' in a value");
+  if (!/^\\[\\,=]$/.test(sequence)) throw invalidSelector(`invalid escape sequence ${show(sequence)}`);
+  return sequence.slice(1);
+}
+
+function invalidSelector(why: string): StatusError {
+  return badRequest(`invalid field selector: ${why}`);
+}

@@ -1,0 +1,202 @@
+import { Duplicates, type PathSegments } from './duplicates.js';
+import { isObject, numberFrom, setOwn, type Json, type JsonObject } from './json.js';
+import type { DecodedBody } from './options.js';
+import { badRequest, type StatusError } from './status.js';
+
+/** How deep a body may nest objects and arrays. No real spec comes near it, and recursive code is safe within it. */
+export const MAX_DEPTH = 200;
+export const TOO_DEEP = `nesting exceeds the maximum depth of ${MAX_DEPTH} levels`;
+
+// Sixteen digits that may start a number. Spelt out, they let the regular expression engine skip ahead.
+const LONG_INTEGER = new RegExp(`${'\\d'.repeat(16)}(?<![\\w."]\\d{16})`);
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const LONE_SURROGATE = /\p{Surrogate}/gu;
+const LITERALS = [true, false, null].map((value) => ({ value, text: String(value) }));
+
+const TAB = 0x09;
+const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+
+/** Parses trusted text, such as the host's. Integers that a double would round stay exact. */
+export function parseJson(text: string): Json {
+  const value = JSON.parse(text) as Json;
+  return LONG_INTEGER.test(text) ? new JsonReader(text, { trusted: true }).read().value : value;
+}
+
+/** Parses a user's text. Every number keeps its spelling. An error gives the position and quotes nothing. */
+export function decodeJson(text: string): DecodedBody {
+  return new JsonReader(text, { trusted: false }).read();
+}
+
+/** For a value that no decoder has seen whole, such as the result of a patch. */
+export function checkDepth(value: Json): void {
+  if (isDeeperThan(value, MAX_DEPTH)) throw badRequest(`the object's ${TOO_DEEP}`);
+}
+
+export function isDeeperThan(value: Json | undefined, levels: number): boolean {
+  if (!Array.isArray(value) && !isObject(value)) return false;
+  const members = Array.isArray(value) ? value : Object.values(value);
+  return levels <= 0 || members.some((member) => isDeeperThan(member, levels - 1));
+}
+
+/** Replaces each half of a surrogate pair that stands alone with U+FFFD, as Go does. */
+export function wellFormed(text: string): string {
+  return text.replace(LONE_SURROGATE, '\ufffd');
+}
+
+/** `line 2, column 7` */
+export function describePosition(text: string, offset: number): string {
+  let line = 1;
+  let lineStart = 0;
+  for (let end = text.indexOf('\n'); end !== -1 && end < offset; end = text.indexOf('\n', end + 1)) {
+    line++;
+    lineStart = end + 1;
+  }
+  return `line ${line}, column ${offset - lineStart + 1}`;
+}
+
+/** A container that is being read; in an object, `key` is the member that is being read. */
+interface Frame {
+  container: Json[] | JsonObject;
+  key: string;
+}
+
+/** Keeps its own stack, since the host may hold objects that nest deeper than calls can. */
+class JsonReader {
+  readonly #text: string;
+  readonly #trusted: boolean;
+  readonly #frames: Frame[] = [];
+  readonly #duplicates = new Duplicates();
+  #offset = 0;
+
+  constructor(text: string, { trusted }: { trusted: boolean }) {
+    this.#text = text;
+    this.#trusted = trusted;
+  }
+
+  read(): DecodedBody {
+    let value = this.#descend();
+    for (let frame = this.#frames.at(-1); frame; frame = this.#frames.at(-1)) {
+      const { container } = frame;
+      const inArray = Array.isArray(container);
+      if (inArray) container.push(value);
+      else setOwn(container, frame.key, value);
+
+      if (this.#accept(COMMA)) {
+        if (!inArray) this.#nextKey(frame);
+        value = this.#descend();
+      } else if (this.#accept(inArray ? CLOSE_BRACKET : CLOSE_BRACE)) {
+        this.#frames.pop();
+        value = container;
+      } else {
+        throw this.#expected(inArray ? "',' or ']'" : "',' or '}'");
+      }
+    }
+    if (!Number.isNaN(this.#peek())) throw this.#error('unexpected text after the top-level value');
+    return { value, duplicates: this.#duplicates.paths };
+  }
+
+  /** Opens containers until it has read a whole value: a scalar or an empty container. */
+  #descend(): Json {
+    for (;;) {
+      const code = this.#peek();
+      if (code === QUOTE) return this.#string();
+      if (code !== OPEN_BRACE && code !== OPEN_BRACKET) return this.#numberOrLiteral();
+      if (this.#frames.length >= MAX_DEPTH && !this.#trusted) throw this.#error(TOO_DEEP);
+      this.#offset++;
+      if (code === OPEN_BRACKET) {
+        if (this.#accept(CLOSE_BRACKET)) return [];
+        this.#frames.push({ container: [], key: '' });
+      } else {
+        if (this.#accept(CLOSE_BRACE)) return {};
+        this.#frames.push({ container: {}, key: this.#key() });
+      }
+    }
+  }
+
+  #nextKey(frame: Frame): void {
+    frame.key = this.#key();
+    if (Object.hasOwn(frame.container, frame.key)) this.#duplicates.add(() => this.#path());
+  }
+
+  #path(): PathSegments {
+    return this.#frames.map(({ container, key }) => (Array.isArray(container) ? container.length : key));
+  }
+
+  #key(): string {
+    if (this.#peek() !== QUOTE) throw this.#expected('a key in double quotes');
+    const key = this.#string();
+    if (!this.#accept(COLON)) throw this.#expected("':' after a key");
+    return key;
+  }
+
+  #string(): string {
+    const text = this.#text;
+    const start = this.#offset;
+    let end = start + 1;
+    let escaped = false;
+    for (let code = text.charCodeAt(end); code !== QUOTE; code = text.charCodeAt(++end)) {
+      if (code === BACKSLASH) {
+        escaped = true;
+        end++;
+      } else if (!(code >= SPACE)) {
+        throw this.#error(end < text.length ? 'a control character in a string' : 'unexpected end of a string', end);
+      }
+    }
+    this.#offset = end + 1;
+    // A slice keeps the whole text alive, and the host's objects are cached for long.
+    if (!escaped && !this.#trusted) return text.slice(start + 1, end);
+    try {
+      return wellFormed(JSON.parse(text.slice(start, end + 1)) as string);
+    } catch {
+      throw this.#error('an invalid escape in a string', start);
+    }
+  }
+
+  #numberOrLiteral(): Json {
+    const start = this.#offset;
+    NUMBER.lastIndex = start;
+    if (NUMBER.test(this.#text)) {
+      this.#offset = NUMBER.lastIndex;
+      const literal = this.#text.slice(start, this.#offset);
+      if (!Number.isFinite(Number(literal))) throw this.#error('a number is out of range', start);
+      return numberFrom(this.#trusted ? Buffer.from(literal).toString() : literal);
+    }
+    const literal = LITERALS.find(({ text }) => this.#text.startsWith(text, start));
+    if (!literal) throw this.#expected('a value');
+    this.#offset += literal.text.length;
+    return literal.value;
+  }
+
+  /** The code of the next character that is not white space; NaN at the end. */
+  #peek(): number {
+    let code = this.#text.charCodeAt(this.#offset);
+    while (code === SPACE || code === LINE_FEED || code === CARRIAGE_RETURN || code === TAB) {
+      code = this.#text.charCodeAt(++this.#offset);
+    }
+    return code;
+  }
+
+  #accept(code: number): boolean {
+    if (this.#peek() !== code) return false;
+    this.#offset++;
+    return true;
+  }
+
+  #expected(what: string): StatusError {
+    return this.#error(`${this.#offset < this.#text.length ? '' : 'unexpected end of input, '}expected ${what}`);
+  }
+
+  #error(cause: string, offset = this.#offset): StatusError {
+    return badRequest(`invalid JSON at ${describePosition(this.#text, offset)}: ${cause}`);
+  }
+}
