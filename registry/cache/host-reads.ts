@@ -1,0 +1,142 @@
+import type { IncomingMessage } from 'node:http';
+import { parseJson } from '../../apis/json-codec.js';
+import type { Json } from '../../apis/json.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
+import type { Status } from '../../apis/status.js';
+import type { Query } from '../host/client.js';
+import { HostError, HostFailure, HostUnreachable } from '../host/errors.js';
+import { metadataAccept, type HostList, type HostResource } from '../host/resource.js';
+import { Deadline } from './deadline.js';
+
+/** Which objects of a type to read. */
+export interface HostSelection {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  metadataOnly?: boolean;
+}
+
+export interface HostEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+/** A page is parsed in one go, so this bounds both the memory and the pause. */
+const PAGE_SIZE = 500;
+const PAGE_TIMEOUT_MS = 30_000;
+/** How long the host may be late with a watch's headers or its end, before the connection counts as stalled. */
+const GRACE_MS = 5000;
+const NEWLINE = 0x0a;
+
+/** A resourceVersion is an etcd revision, so versions of one cluster can be compared. */
+export function versionOf({ metadata }: { metadata: { resourceVersion?: string } }): number {
+  return Number(metadata.resourceVersion);
+}
+
+/** Visits the objects of one snapshot, the latest or exactly `version`, and gives the snapshot's version. */
+export async function listFromHost<T extends KubeObject>(
+  source: HostResource<T>,
+  selection: HostSelection & { version?: number },
+  signal: AbortSignal,
+  visit: (object: T) => void,
+): Promise<number> {
+  const { version, labelSelector } = selection;
+  let start: Query = version === undefined ? {} : { resourceVersion: version, resourceVersionMatch: 'Exact' };
+  for (;;) {
+    const query = { ...start, labelSelector, limit: PAGE_SIZE };
+    const page = await readPage(source, selection, query, new Deadline(signal, PAGE_TIMEOUT_MS));
+    for (const object of page.items) {
+      // The items of a built-in type's list lack these, though its events have them.
+      object.apiVersion ??= apiVersionOf(source.type);
+      object.kind ??= source.type.kind;
+      visit(object);
+    }
+    if (!page.metadata.continue) return versionOf(page);
+    start = { continue: page.metadata.continue };
+  }
+}
+
+/** etcd's revision at this moment, which a consistent list of any size carries. */
+export async function currentVersion(
+  source: HostResource,
+  { namespace, fieldSelector }: HostSelection,
+  signal: AbortSignal,
+): Promise<number> {
+  const selection = { namespace, fieldSelector, metadataOnly: true };
+  return versionOf(await readPage(source, selection, { limit: 1 }, new Deadline(signal, GRACE_MS)));
+}
+
+async function readPage<T extends KubeObject>(
+  source: HostResource<T>,
+  { namespace = '', fieldSelector, metadataOnly }: HostSelection,
+  query: Query,
+  deadline: Deadline,
+): Promise<HostList<T>> {
+  try {
+    return await source.list(namespace, { query: { ...query, fieldSelector }, metadataOnly, signal: deadline.signal });
+  } finally {
+    deadline.release();
+  }
+}
+
+/**
+ * The events after `version`, in batches. The first batch is empty, and says that the host has accepted the watch.
+ * Ends only when the host ends it cleanly; an ERROR event is thrown as a `HostError`.
+ *
+ * An idle host may send nothing at all, not even bookmarks. So the only sign of life that can be counted on is that
+ * the host ends the watch after `seconds`, and a connection on which that does not happen has stalled.
+ */
+export async function* watchHost<T extends KubeObject>(
+  source: HostResource<T>,
+  { namespace, labelSelector, fieldSelector, metadataOnly }: HostSelection,
+  { version, seconds, signal }: { version: number; seconds: number; signal: AbortSignal },
+): AsyncGenerator<HostEvent<T>[]> {
+  const path = source.path(namespace);
+  const request = `WATCH ${path}`;
+  const query = { watch: true, allowWatchBookmarks: true, resourceVersion: version, timeoutSeconds: seconds };
+  const deadline = new Deadline(signal, GRACE_MS);
+  let response: IncomingMessage | undefined;
+  try {
+    response = await source.client.open({
+      path,
+      query: { ...query, labelSelector, fieldSelector },
+      headers: metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined,
+      signal: deadline.signal,
+    });
+    const endsAt = performance.now() + seconds * 1000;
+    for await (const lines of linesOf(response)) {
+      deadline.suspend();
+      const events = lines.map((line) => parseJson(line) as unknown as HostEvent<T> | { type: 'ERROR'; object: Json });
+      yield events.filter((event) => event.type !== 'ERROR');
+      const failure = events.find((event) => event.type === 'ERROR')?.object;
+      if (failure) throw new HostError(request, (failure as Status).code ?? 500, failure);
+      deadline.restart(Math.max(0, endsAt - performance.now()) + GRACE_MS);
+    }
+  } catch (error) {
+    if (error instanceof HostFailure) throw error;
+    // No cause is kept, since a parser's message would quote the object.
+    throw new HostUnreachable(request, deadline.signal.aborted ? 'the stream stalled' : 'the stream broke', true);
+  } finally {
+    deadline.release();
+    response?.destroy();
+  }
+}
+
+/** The whole lines that each chunk completes, after one empty batch. */
+async function* linesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+  yield [];
+  let unfinished: Buffer[] = [];
+  for await (const chunk of stream) {
+    const lines: string[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      const last = chunk.subarray(start, end);
+      lines.push((unfinished.length ? Buffer.concat([...unfinished, last]) : last).toString());
+      unfinished = [];
+      start = end + 1;
+    }
+    if (start < chunk.length) unfinished.push(chunk.subarray(start));
+    yield lines;
+  }
+  if (unfinished.length) throw new Error('the stream ended inside an event');
+}

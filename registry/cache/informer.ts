@@ -1,0 +1,151 @@
+import type { KubeObject } from '../../apis/meta.js';
+import type { HostResource } from '../host/resource.js';
+import type { Telemetry } from '../telemetry.js';
+import type { HostEvent, HostSelection } from './host-reads.js';
+import { Listeners } from './listeners.js';
+import { Reflector, type CacheState, type Replacement } from './reflector.js';
+
+export interface InformerOptions<T> extends HostSelection {
+  /** What to keep of each object. */
+  transform?(object: T): T;
+  /** The keys under which `byIndex` finds the transformed object. */
+  indexBy?(object: T): string[];
+}
+
+/** Identity is kept beside the object, since `transform` may drop it. */
+interface Kept<T> {
+  uid?: string;
+  resourceVersion?: string;
+  object: T;
+  indexKeys: string[];
+}
+
+/** A parsed copy of some objects on the host, for the server's own use. */
+export class Informer<T extends KubeObject = KubeObject> {
+  readonly #options: InformerOptions<T>;
+  readonly #reflector: Reflector<T>;
+  readonly #listeners: Listeners<[current: T | undefined, previous: T | undefined]>;
+  readonly #index = new Map<string, Set<Kept<T>>>();
+  #objects = new Map<string, Kept<T>>();
+
+  constructor(source: HostResource<T>, telemetry: Telemetry, options: InformerOptions<T> = {}) {
+    const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
+    const mirror = {
+      name: ['informer', metadataOnly && 'metadata', namespace, labelSelector, fieldSelector].filter(Boolean).join(' '),
+      size: () => this.#objects.size,
+      replace: () => this.#replace(),
+      apply: (event: HostEvent<T>) => this.#apply(event),
+    };
+    this.#options = options;
+    this.#reflector = new Reflector(source, options, mirror, telemetry);
+    this.#listeners = new Listeners(telemetry.log);
+  }
+
+  get state(): CacheState {
+    return this.#reflector.state;
+  }
+
+  /** Why it is not current. */
+  get lastError(): Error | undefined {
+    return this.#reflector.lastError;
+  }
+
+  /** Whether it has listed at least once. */
+  get loaded(): boolean {
+    return this.#reflector.version > 0;
+  }
+
+  get resourceVersion(): string {
+    return String(this.#reflector.version);
+  }
+
+  start(signal: AbortSignal): void {
+    this.#reflector.start(signal);
+  }
+
+  /** Rejects when the signal aborts. */
+  whenCurrent(signal: AbortSignal): Promise<void> {
+    return this.#reflector.whenCurrent(signal);
+  }
+
+  get(namespace: string, name: string): T | undefined {
+    return this.#objects.get(`${namespace}/${name}`)?.object;
+  }
+
+  list(): T[] {
+    return Array.from(this.#objects.values(), ({ object }) => object);
+  }
+
+  byIndex(key: string): T[] {
+    return Array.from(this.#index.get(key) ?? [], ({ object }) => object);
+  }
+
+  /** Called once the change can be read. A list reports its differences; a new UID is a removal, then an addition. */
+  onChange(listener: (current: T | undefined, previous: T | undefined) => void): () => void {
+    return this.#listeners.add(listener);
+  }
+
+  onState(listener: (state: CacheState) => void): () => void {
+    return this.#reflector.onState(listener);
+  }
+
+  #replace(): Replacement<T> {
+    const next = new Map<string, Kept<T>>();
+    return {
+      add: (object) => {
+        const { uid, resourceVersion } = object.metadata;
+        const known = this.#objects.get(keyOf(object));
+        const unchanged = known && known.uid === uid && known.resourceVersion === resourceVersion;
+        next.set(keyOf(object), unchanged ? known : this.#keep(object));
+      },
+      commit: () => {
+        const before = this.#objects;
+        const changes = [...new Set([...before.keys(), ...next.keys()])]
+          .map((key) => [next.get(key), before.get(key)] as const)
+          .filter(([current, previous]) => current !== previous);
+        this.#objects = next;
+        for (const change of changes) this.#reindex(...change);
+        for (const change of changes) this.#announce(...change);
+      },
+    };
+  }
+
+  #apply({ type, object }: HostEvent<T>): void {
+    if (type === 'BOOKMARK') return;
+    const key = keyOf(object);
+    const previous = this.#objects.get(key);
+    const current = type === 'DELETED' ? undefined : this.#keep(object);
+    if (current) this.#objects.set(key, current);
+    else this.#objects.delete(key);
+    this.#reindex(current, previous);
+    this.#announce(current, previous);
+  }
+
+  #keep(received: T): Kept<T> {
+    const { uid, resourceVersion } = received.metadata;
+    const object = this.#options.transform?.(received) ?? received;
+    return { uid, resourceVersion, object, indexKeys: this.#options.indexBy?.(object) ?? [] };
+  }
+
+  #reindex(current: Kept<T> | undefined, previous: Kept<T> | undefined): void {
+    for (const key of previous?.indexKeys ?? []) {
+      const members = this.#index.get(key);
+      if (previous && members?.delete(previous) && !members.size) this.#index.delete(key);
+    }
+    if (!current) return;
+    for (const key of current.indexKeys) this.#index.set(key, (this.#index.get(key) ?? new Set()).add(current));
+  }
+
+  #announce(current: Kept<T> | undefined, previous: Kept<T> | undefined): void {
+    if (current && previous && current.uid !== previous.uid) {
+      this.#listeners.call(undefined, previous.object);
+      this.#listeners.call(current.object, undefined);
+    } else if (current || previous) {
+      this.#listeners.call(current?.object, previous?.object);
+    }
+  }
+}
+
+function keyOf({ metadata }: KubeObject): string {
+  return `${metadata.namespace ?? ''}/${metadata.name}`;
+}

@@ -1,0 +1,206 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { KubeObject } from '../../apis/meta.js';
+import { qualifiedName } from '../../apis/status.js';
+import { hostAnswered, HostError, HostFailure, HostUnreachable } from '../host/errors.js';
+import type { HostResource } from '../host/resource.js';
+import { explain } from '../host/unavailable.js';
+import type { Telemetry } from '../telemetry.js';
+import { Deadline } from './deadline.js';
+import { currentVersion, listFromHost, versionOf, watchHost } from './host-reads.js';
+import type { HostEvent, HostSelection } from './host-reads.js';
+import { Listeners } from './listeners.js';
+import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './metrics.js';
+
+export type { CacheState };
+
+/** Takes a whole list, which must have no effect unless it is committed. */
+export interface Replacement<T> {
+  add(object: T): void;
+  commit(version: number): void;
+}
+
+/** What a reflector keeps up to date. */
+export interface Mirror<T> {
+  /** Tells this cache from others of the same type, in logs and metrics. */
+  name: string;
+  size(): number;
+  replace(): Replacement<T>;
+  /** Versions only rise between one replacement and the next. */
+  apply(event: HostEvent<T>): void;
+}
+
+/** A stall shows only when a watch fails to end on time, so watches are short. */
+const WATCH_SECONDS = { least: 6, most: 10 };
+const BACKOFF_MS = { first: 100, most: 1500 };
+/** A resumed watch is accepted first and refused afterwards, so it is trusted only once it has lasted this long. */
+const PROBATION_MS = 250;
+const SHORTEST_WATCH_MS = 1000;
+
+/** Follows one type of object on the host: a consistent list, then one watch after another. */
+export class Reflector<T extends KubeObject> {
+  readonly #source: HostResource<T>;
+  readonly #selection: HostSelection;
+  readonly #mirror: Mirror<T>;
+  readonly #labels: CacheLabels;
+  readonly #log: Logger;
+  readonly #metrics: CacheMetrics;
+  readonly #stateListeners: Listeners<[CacheState]>;
+  #state: CacheState = 'loading';
+  #stateSince = performance.now();
+  #heardAt = performance.now();
+  #lastError?: Error;
+  #version = 0;
+  #mustList = true;
+  #failures = 0;
+  #watch?: Deadline;
+
+  constructor(source: HostResource<T>, selection: HostSelection, mirror: Mirror<T>, telemetry: Telemetry) {
+    this.#source = source;
+    this.#selection = selection;
+    this.#mirror = mirror;
+    this.#labels = { resource: qualifiedName(source.type), cache: mirror.name };
+    this.#log = telemetry.log.child(this.#labels);
+    this.#metrics = cacheMetrics(telemetry.metrics);
+    this.#stateListeners = new Listeners(this.#log);
+  }
+
+  get state(): CacheState {
+    return this.#state;
+  }
+
+  get msInState(): number {
+    return performance.now() - this.#stateSince;
+  }
+
+  get msSinceHeard(): number {
+    return performance.now() - this.#heardAt;
+  }
+
+  /** Why it is not current. */
+  get lastError(): Error | undefined {
+    return this.#lastError;
+  }
+
+  /** Zero until the first list. */
+  get version(): number {
+    return this.#version;
+  }
+
+  start(signal: AbortSignal): void {
+    // One signal stops every cache of the process.
+    setMaxListeners(0, signal);
+    void this.#run(signal);
+  }
+
+  onState(listener: (state: CacheState) => void): () => void {
+    return this.#stateListeners.add(listener);
+  }
+
+  async whenCurrent(signal: AbortSignal): Promise<void> {
+    if (!(await this.#stateListeners.until(() => this.#state === 'current', signal))) signal.throwIfAborted();
+  }
+
+  /** Gives up an open watch that is known to be missing events. */
+  distrust(remedy: 'reconnect' | 'relist'): void {
+    if (!this.#watch) return;
+    this.#mustList ||= remedy === 'relist';
+    this.#watch.abort();
+  }
+
+  async #run(signal: AbortSignal): Promise<void> {
+    const measured = {
+      labels: this.#labels,
+      state: () => this.#state,
+      ageSeconds: () => this.msSinceHeard / 1000,
+      objects: () => this.#mirror.size(),
+    };
+    this.#metrics.caches.add(measured);
+    while (!signal.aborted) {
+      try {
+        await this.#follow(signal);
+      } catch (error) {
+        if (signal.aborted) break;
+        this.#fail(error instanceof Error ? error : new Error(String(error)));
+        const ceiling = Math.min(BACKOFF_MS.most, BACKOFF_MS.first * 2 ** this.#failures++);
+        await sleep(ceiling * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
+      }
+    }
+    this.#metrics.caches.delete(measured);
+    if (this.#state === 'current') this.#enter('stale');
+  }
+
+  async #follow(signal: AbortSignal): Promise<never> {
+    // An etcd that was restored from a backup would accept our version as one from the future, and stay silent.
+    this.#mustList ||= (await currentVersion(this.#source, this.#selection, signal)) < this.#version;
+    const probationMs = this.#mustList ? 0 : PROBATION_MS;
+    if (this.#mustList) await this.#list(signal);
+    for (;;) await this.#watchOnce(signal, probationMs);
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const replacement = this.#mirror.replace();
+    const version = await listFromHost(this.#source, this.#selection, signal, (object) => replacement.add(object));
+    if (this.#version) this.#metrics.relists.inc(this.#labels);
+    this.#version = version;
+    this.#heardAt = performance.now();
+    replacement.commit(version);
+    this.#mustList = false;
+  }
+
+  async #watchOnce(signal: AbortSignal, probationMs: number): Promise<void> {
+    const { least, most } = WATCH_SECONDS;
+    const seconds = least + Math.round(Math.random() * (most - least));
+    const [version, startedAt] = [this.#version, performance.now()];
+    const watch = (this.#watch = new Deadline(signal));
+    let probation: NodeJS.Timeout | undefined;
+    try {
+      for await (const events of watchHost(this.#source, this.#selection, { version, seconds, signal: watch.signal })) {
+        this.#heardAt = performance.now();
+        probation ??= setTimeout(() => this.#enter('current'), probationMs);
+        for (const event of events) this.#apply(event);
+      }
+    } finally {
+      clearTimeout(probation);
+      watch.release();
+      this.#watch = undefined;
+    }
+    const lasted = performance.now() - startedAt >= SHORTEST_WATCH_MS;
+    if (lasted) this.#failures = 0;
+    if (watch.signal.aborted || (!lasted && this.#version === version)) {
+      throw new HostUnreachable(`WATCH ${this.#source.path(this.#selection.namespace)}`, 'it ended early', true);
+    }
+  }
+
+  #apply(event: HostEvent<T>): void {
+    const version = versionOf(event.object);
+    if (!(version > this.#version)) return;
+    this.#mirror.apply(event);
+    this.#version = version;
+  }
+
+  #fail(error: Error): void {
+    const absent = error instanceof HostError && error.isMissingType;
+    this.#mustList ||= absent || hostAnswered(error, 410);
+    if (this.#state === 'current' && this.msInState >= SHORTEST_WATCH_MS) this.#failures = 0;
+    if (error.message !== this.#lastError?.message) {
+      if (!(error instanceof HostFailure)) this.#log.error({ err: error }, 'a cache failed, and will try again');
+      else this.#log[absent ? 'info' : 'warn']({ cause: explain(error) }, 'a cache is not current, and will try again');
+    }
+    this.#lastError = error;
+    // The objects are kept even when the type is missing: a host that is starting may say so too.
+    this.#enter(absent ? 'absent' : this.#version ? 'stale' : 'loading');
+  }
+
+  #enter(state: CacheState): void {
+    if (state === this.#state) return;
+    if (state === 'current') {
+      if (this.#lastError) this.#log.info('a cache is current');
+      this.#lastError = undefined;
+    }
+    this.#state = state;
+    this.#stateSince = performance.now();
+    this.#stateListeners.call(state);
+  }
+}
