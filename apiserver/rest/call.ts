@@ -1,0 +1,15 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { RequestContext, Resource } from '../../registry/resource.js';
+import type { Exchange } from '../exchange.js';
+
+/** A request that has been routed to a resource that serves its verb. */
+export interface Call {
+  request: IncomingMessage;
+  response: ServerResponse;
+  context: RequestContext;
+  query: URLSearchParams;
+  upgrade: Exchange['upgrade'];
+  resource: Resource;
+  /** Empty for a collection. */
+  name: string;
+}

@@ -1,0 +1,85 @@
+import { formatAge } from '../../apis/duration.js';
+import { show } from '../../apis/field-errors.js';
+import { apiVersionOf, type ObjectMeta } from '../../apis/meta.js';
+import type { ResourceInfo } from '../../apis/resource-info.js';
+import { badRequest } from '../../apis/status.js';
+import type { Cell, Item } from '../../registry/item.js';
+import type { ItemList } from '../../registry/resource.js';
+import type { Conversion } from './negotiation.js';
+import { flatten, type Collection, type Fragments } from './payload.js';
+
+/** The shape in which one request sees objects: whole, as their metadata, or as rows of a Table. */
+export interface Form {
+  /** Forms with the same key give an item the same bytes. Absent if those depend on the time or the request. */
+  key?: string;
+  object(item: Item): Fragments;
+  list(list: ItemList): Collection;
+}
+
+type Encoder = (item: Item) => Fragments;
+
+const CLOSE = Buffer.from('}');
+const NULL = [Buffer.from('null')];
+
+function* each(items: readonly Item[], encoder: Encoder): Generator<Fragments> {
+  for (const item of items) yield encoder(item);
+}
+
+const whole: Encoder = (item) => [item.json()];
+
+function metadataOnly(apiVersion: string): Encoder {
+  const open = Buffer.from(`{"kind":"PartialObjectMetadata","apiVersion":"${apiVersion}","metadata":`);
+  return (item) => [open, item.metadataJson(), CLOSE];
+}
+
+function itemsForm(apiVersion: string, kind: string, object: Encoder): Form {
+  return {
+    key: apiVersion,
+    object,
+    list: ({ metadata, items }) => ({
+      head: { kind: `${kind}List`, apiVersion, metadata },
+      key: 'items',
+      members: each(items, object),
+    }),
+  };
+}
+
+function rowObject(apiVersion: string, includeObject: string): Encoder {
+  if (includeObject === 'Metadata') return metadataOnly(apiVersion);
+  if (includeObject === 'Object') return whole;
+  if (includeObject === 'None') return () => NULL;
+  const why = `includeObject: Invalid value: ${show(includeObject)}: must be 'Metadata', 'Object', 'None', or empty`;
+  throw badRequest(`Unable to convert to Table as requested: ${why}`);
+}
+
+function ageSince(created: Cell): string {
+  return typeof created === 'number' && !Number.isNaN(created) ? formatAge(Date.now() - created) : '<unknown>';
+}
+
+/** Only the first Table that it makes has the column definitions, which is what a watch needs. */
+function tableForm({ columns }: ResourceInfo, apiVersion: string, embedded: Encoder): Form {
+  let columnDefinitions: object[] | null = columns.map(({ name, type, format = '', description }) => {
+    return { name, type, format, description, priority: 0 };
+  });
+  const row: Encoder = (item) => {
+    const cells = item.cells().map((cell, i) => (columns[i]?.cell === 'age' ? ageSince(cell) : cell));
+    return [Buffer.from(`{"cells":${JSON.stringify(cells)},"object":`), ...embedded(item), CLOSE];
+  };
+  const list = ({ metadata, items }: ItemList): Collection => {
+    const head = { kind: 'Table', apiVersion, metadata, columnDefinitions };
+    columnDefinitions = null;
+    return { head, key: 'rows', members: each(items, row) };
+  };
+  const object: Encoder = (item) => {
+    const { resourceVersion = '' } = JSON.parse(item.metadataJson().toString()) as ObjectMeta;
+    return flatten(list({ metadata: { resourceVersion }, items: [item] }));
+  };
+  return { object, list };
+}
+
+export function formOf(info: ResourceInfo, conversion: Conversion | undefined, query: URLSearchParams): Form {
+  if (!conversion) return itemsForm(apiVersionOf(info), info.kind, whole);
+  const apiVersion = apiVersionOf(conversion);
+  if (conversion.kind !== 'Table') return itemsForm(apiVersion, 'PartialObjectMetadata', metadataOnly(apiVersion));
+  return tableForm(info, apiVersion, rowObject(apiVersion, query.get('includeObject') || 'Metadata'));
+}

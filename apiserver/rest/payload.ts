@@ -1,0 +1,101 @@
+import { parseJson } from '../../apis/json-codec.js';
+import { stringify, type Json } from '../../apis/json.js';
+import { encodeYaml } from '../../apis/yaml-codec.js';
+import { JsonIndenter } from './indent.js';
+import { YAML_TYPE, type Representation } from './negotiation.js';
+
+/** The compact JSON of one value, in parts, most of which are shared with other answers. */
+export type Fragments = readonly Buffer[];
+
+/** An object that ends in a long array, whose members are encoded only as they are sent. */
+export interface Collection {
+  head: object;
+  key: string;
+  members: Iterable<Fragments>;
+}
+
+export type Payload = Fragments | Collection;
+
+/** A piece is the work done in one turn of the event loop. All but the last are larger than this. */
+export const PIECE_BYTES = 128 * 1024;
+
+const COMMA = Buffer.from(',');
+const NEWLINE = Buffer.from('\n');
+const END_OF_COLLECTION = Buffer.from(']}');
+
+export function fragmentsOf(value: unknown): Fragments {
+  return [Buffer.from(stringify(value))];
+}
+
+function* jsonValues(payload: Payload): Generator<Fragments> {
+  if ('members' in payload) {
+    yield [Buffer.from(`${stringify(payload.head).slice(0, -1)},"${payload.key}":[`)];
+    let first = true;
+    for (const member of payload.members) {
+      yield first ? member : [COMMA, ...member];
+      first = false;
+    }
+    yield [END_OF_COLLECTION];
+  } else {
+    yield payload;
+  }
+}
+
+/** The whole of a small payload. */
+export function flatten(payload: Payload): Fragments {
+  return [...jsonValues(payload)].flat();
+}
+
+function* jsonText(payload: Payload): Generator<Fragments> {
+  yield* jsonValues(payload);
+  yield [NEWLINE];
+}
+
+function decode(fragments: Fragments): Json {
+  return parseJson(Buffer.concat(fragments).toString());
+}
+
+/** Leaves out the end-of-document marker that follows text with trailing blank lines: more may be appended. */
+function yamlOf(value: Json): Buffer {
+  return Buffer.from(encodeYaml(value).replace(/\n\.\.\.\n$/, '\n'));
+}
+
+function* yamlText(payload: Payload): Generator<Fragments> {
+  if (!('members' in payload)) return yield [yamlOf(decode(payload))];
+  yield [yamlOf(decode(fragmentsOf(payload.head))), Buffer.from(`${payload.key}:`)];
+  let empty = true;
+  for (const member of payload.members) {
+    if (empty) yield [NEWLINE];
+    yield [yamlOf([decode(member)])];
+    empty = false;
+  }
+  if (empty) yield [Buffer.from(' []\n')];
+}
+
+/** Joins small buffers into pieces that are worth a write. */
+export function* inPieces(source: Iterable<Fragments>): Generator<Buffer> {
+  let parts: Buffer[] = [];
+  let size = 0;
+  for (const fragments of source) {
+    for (const fragment of fragments) {
+      parts.push(fragment);
+      size += fragment.length;
+    }
+    if (size <= PIECE_BYTES) continue;
+    yield Buffer.concat(parts, size);
+    parts = [];
+    size = 0;
+  }
+  if (size > 0) yield parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts, size);
+}
+
+function* indented(source: Iterable<Fragments>): Generator<Fragments> {
+  const indenter = new JsonIndenter();
+  for (const fragments of source) yield fragments.map((fragment) => indenter.indent(fragment));
+}
+
+/** The body of an answer, made piece by piece. */
+export function encode(payload: Payload, { type, pretty }: Representation): Generator<Buffer> {
+  if (type === YAML_TYPE) return inPieces(yamlText(payload));
+  return inPieces(pretty ? indented(jsonText(payload)) : jsonText(payload));
+}

@@ -1,0 +1,78 @@
+import type { IncomingMessage } from 'node:http';
+import { decodeBody } from '../../apis/body.js';
+import { show } from '../../apis/field-errors.js';
+import type { DecodedBody, PatchType } from '../../apis/options.js';
+import { badRequest, tooLarge, unsupportedMediaType, type StatusError } from '../../apis/status.js';
+import { parseMediaType } from './media-type.js';
+import { JSON_TYPE, YAML_TYPE } from './negotiation.js';
+
+export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+
+/** A sender that is answered in mid-body often sees a reset instead of the 413, so it gets this long to finish. */
+const DISCARD_MS = 2000;
+
+const OBJECT_FORMATS = new Map<string, 'json' | 'yaml'>([
+  [JSON_TYPE, 'json'],
+  [YAML_TYPE, 'yaml'],
+]);
+
+const PATCH_TYPES = new Map<string, PatchType>([
+  ['application/json-patch+json', 'json'],
+  ['application/merge-patch+json', 'merge'],
+  ['application/strategic-merge-patch+json', 'strategic'],
+  ['application/apply-patch+yaml', 'apply'],
+]);
+
+/** Reads the whole body, and never holds more than the limit. */
+export function readBytes(request: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let discarding: NodeJS.Timeout | undefined;
+    const fail = (error: StatusError): void => {
+      clearTimeout(discarding);
+      reject(error);
+    };
+    const refuse = (): void => fail(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+    const cutShort = (): void => fail(badRequest('the connection closed before the end of the request body'));
+
+    if (request.destroyed) return cutShort();
+    if (Number(request.headers['content-length']) > MAX_BODY_BYTES) discarding = setTimeout(refuse, DISCARD_MS);
+    request.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) discarding ??= setTimeout(refuse, DISCARD_MS);
+      if (!discarding) chunks.push(chunk);
+    });
+    request.on('end', () => (discarding ? refuse() : resolve(Buffer.concat(chunks, size))));
+    request.on('close', () => request.readableEnded || cutShort());
+  });
+}
+
+function meaningOfContentType<T>(request: IncomingMessage, meanings: ReadonlyMap<string, T>): T {
+  const meaning = meanings.get(parseMediaType(request.headers['content-type'] || JSON_TYPE).type);
+  if (meaning !== undefined) return meaning;
+  const accepted = [...meanings.keys()].join(', ');
+  throw unsupportedMediaType(
+    `the body of the request was in an unknown format - accepted media types include: ${accepted}`,
+  );
+}
+
+function decode({ headers }: IncomingMessage, bytes: Buffer, format: 'json' | 'yaml'): DecodedBody {
+  const coding = headers['content-encoding'] ?? '';
+  if (/gzip|deflate|compress|br|zstd/i.test(coding)) {
+    throw badRequest(`the request body has Content-Encoding ${show(coding)}; send it uncompressed`);
+  }
+  return decodeBody(bytes, format, parseMediaType(headers['content-type'] ?? '').parameters.get('charset'));
+}
+
+export function decodeObject(request: IncomingMessage, bytes: Buffer): DecodedBody {
+  return decode(request, bytes, meaningOfContentType(request, OBJECT_FORMATS));
+}
+
+export function patchTypeOf(request: IncomingMessage): PatchType {
+  return meaningOfContentType(request, PATCH_TYPES);
+}
+
+export function decodePatch(request: IncomingMessage, bytes: Buffer, type: PatchType): DecodedBody {
+  return decode(request, bytes, type === 'apply' ? 'yaml' : 'json');
+}

@@ -1,0 +1,43 @@
+import { LRUCache } from 'lru-cache';
+import { apiVersionOf } from '../../apis/meta.js';
+import type { ResourceInfo } from '../../apis/resource-info.js';
+import { itemOf, type Item } from '../../registry/item.js';
+import type { WatchEvent } from '../../registry/resource.js';
+import type { Form } from './forms.js';
+import { fragmentsOf, type Fragments } from './payload.js';
+
+const CLOSE = Buffer.from('}\n');
+const RECENT_FRAME_BYTES = 2 * 1024 * 1024;
+
+function frame(type: WatchEvent['type'], object: Fragments): Buffer {
+  return Buffer.concat([Buffer.from(`{"type":"${type}","object":`), ...object, CLOSE]);
+}
+
+/** An empty object of the watched kind: informers discard a bookmark of any other. */
+function bookmark(info: ResourceInfo, resourceVersion: string, initialEventsEnd = false): Item {
+  const annotations = initialEventsEnd ? { 'k8s.io/initial-events-end': 'true' } : undefined;
+  const object = { kind: info.kind, apiVersion: apiVersionOf(info), metadata: { resourceVersion, annotations } };
+  return { ...itemOf(object, []), cells: () => info.columns.map(({ type }) => (type === 'integer' ? 0 : '')) };
+}
+
+/** Turns events into lines of JSON. One change goes to many watchers, so the latest lines are kept and shared. */
+export class EventFramer {
+  readonly #recent = new LRUCache<Item, { type: string; form: string; line: Buffer }>({
+    max: 64,
+    maxSize: RECENT_FRAME_BYTES,
+    sizeCalculation: ({ line }) => line.length,
+  });
+
+  frame(event: WatchEvent, info: ResourceInfo, form: Form): Buffer {
+    const { type } = event;
+    if (type === 'ERROR') return frame(type, fragmentsOf(event.error.toStatus()));
+    if (type === 'BOOKMARK') {
+      return frame(type, form.object(bookmark(info, event.resourceVersion, event.initialEventsEnd)));
+    }
+    const known = this.#recent.get(event.item);
+    if (known?.type === type && known.form === form.key) return known.line;
+    const line = frame(type, form.object(event.item));
+    if (form.key !== undefined) this.#recent.set(event.item, { type, form: form.key, line });
+    return line;
+  }
+}
