@@ -1,0 +1,151 @@
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import { createInterface } from 'node:readline';
+import { buffer } from 'node:stream/consumers';
+import { stringify, type JsonObject } from '../../apis/json.js';
+import { LOOPBACK } from './ports.js';
+
+export const MERGE_PATCH = 'application/merge-patch+json';
+export const STRATEGIC_PATCH = 'application/strategic-merge-patch+json';
+export const JSON_PATCH = 'application/json-patch+json';
+export const APPLY_PATCH = 'application/apply-patch+yaml';
+
+export type TlsOptions = Pick<https.AgentOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+
+export interface Reply<T = JsonObject> {
+  code: number;
+  headers: IncomingHttpHeaders;
+  /** The Warning headers, as they were sent. */
+  warnings: string[];
+  text: string;
+  /** Undefined unless the answer is JSON. Its numbers are doubles: `text` has the exact ones. */
+  body: T;
+}
+
+export interface Watch<T = JsonObject> {
+  code: number;
+  headers: IncomingHttpHeaders;
+  /** Grows until `stop()`, or until the server ends the stream. A refused watch holds its Status here. */
+  events: { type: string; object: T }[];
+  ended: boolean;
+  stop(): void;
+}
+
+type Verb = 'get' | 'post' | 'put' | 'patch' | 'delete';
+
+/**
+ * A plain client for an API server on loopback, which hides nothing of the answer and never retries.
+ * A body that is a string or a Buffer is sent as it is; anything else as JSON.
+ */
+export class ApiClient {
+  readonly port: number;
+  readonly tls: TlsOptions;
+  readonly headers: OutgoingHttpHeaders;
+  readonly #agent: https.Agent;
+
+  constructor(port: number, tls: TlsOptions, headers: OutgoingHttpHeaders = {}, agent?: https.Agent) {
+    this.port = port;
+    this.tls = tls;
+    this.headers = headers;
+    // With a timeout of its own, the agent heeds a server's hint of when it closes idle connections.
+    this.#agent = agent ?? new https.Agent({ keepAlive: true, timeout: 60_000, ...tls });
+  }
+
+  /** The same connections with more headers, such as `Impersonate-User`. */
+  with(headers: OutgoingHttpHeaders): ApiClient {
+    return new ApiClient(this.port, this.tls, { ...this.headers, ...headers }, this.#agent);
+  }
+
+  get<T = JsonObject>(path: string, headers?: OutgoingHttpHeaders): Promise<Reply<T>> {
+    return this.send('GET', path, undefined, headers);
+  }
+
+  post<T = JsonObject>(path: string, body: unknown, headers?: OutgoingHttpHeaders): Promise<Reply<T>> {
+    return this.send('POST', path, body, headers);
+  }
+
+  put<T = JsonObject>(path: string, body: unknown, headers?: OutgoingHttpHeaders): Promise<Reply<T>> {
+    return this.send('PUT', path, body, headers);
+  }
+
+  patch<T = JsonObject>(
+    path: string,
+    body: unknown,
+    type = MERGE_PATCH,
+    headers?: OutgoingHttpHeaders,
+  ): Promise<Reply<T>> {
+    return this.send('PATCH', path, body, { 'content-type': type, ...headers });
+  }
+
+  delete<T = JsonObject>(path: string, body?: unknown, headers?: OutgoingHttpHeaders): Promise<Reply<T>> {
+    return this.send('DELETE', path, body, headers);
+  }
+
+  /** The body of a request that has to succeed; any other answer throws. */
+  async must<T = JsonObject, V extends Verb = Verb>(verb: V, ...args: Parameters<ApiClient[V]>): Promise<T> {
+    const send = this[verb] as (...args: unknown[]) => Promise<Reply<T>>;
+    const reply = await send.apply(this, args);
+    if (reply.code >= 300) throw new Error(`${verb.toUpperCase()} ${args[0]}: ${reply.code} ${reasonOf(reply)}`);
+    return reply.body;
+  }
+
+  async send<T = JsonObject>(
+    method: string,
+    path: string,
+    body?: unknown,
+    headers?: OutgoingHttpHeaders,
+  ): Promise<Reply<T>> {
+    const response = await this.open(method, path, body, headers);
+    const text = (await buffer(response)).toString();
+    const isJson = text !== '' && /json/.test(response.headers['content-type'] ?? '');
+    return {
+      code: response.statusCode ?? 0,
+      headers: response.headers,
+      warnings: response.headersDistinct.warning ?? [],
+      text,
+      body: (isJson ? JSON.parse(text) : undefined) as T,
+    };
+  }
+
+  /** `path` carries the query, `watch=true` included. */
+  async watch<T = JsonObject>(path: string, headers?: OutgoingHttpHeaders): Promise<Watch<T>> {
+    const response = await this.open('GET', path, undefined, headers);
+    const watch: Watch<T> = {
+      code: response.statusCode ?? 0,
+      headers: response.headers,
+      events: [],
+      ended: false,
+      stop: () => response.destroy(),
+    };
+    createInterface({ input: response })
+      .on('line', (line) => line.trim() && watch.events.push(JSON.parse(line) as Watch<T>['events'][number]))
+      // A broken stream shows as `ended`.
+      .on('error', () => {});
+    response.once('close', () => (watch.ended = true));
+    return watch;
+  }
+
+  /** The answer with its body still unread. */
+  open(method: string, path: string, body?: unknown, headers?: OutgoingHttpHeaders): Promise<IncomingMessage> {
+    const payload = body === undefined || typeof body === 'string' || Buffer.isBuffer(body) ? body : stringify(body);
+    const content =
+      payload === undefined ? {} : { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload) };
+    const options = { host: LOOPBACK, port: this.port, agent: this.#agent, method, path };
+    return new Promise((resolve, reject) => {
+      https
+        .request({ ...options, headers: { ...content, ...this.headers, ...headers } }, resolve)
+        .on('error', reject)
+        .end(payload);
+    });
+  }
+
+  /** Ends its connections, open watches included. */
+  close(): void {
+    this.#agent.destroy();
+  }
+}
+
+/** The message of a Status, or else the start of the answer. */
+export function reasonOf({ body, text }: Reply<unknown>): string {
+  return (body as { message?: string } | undefined)?.message ?? text.slice(0, 1000);
+}

@@ -1,0 +1,237 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { UserInfo } from '../../apis/meta.js';
+import { issueClient, type KeyPair } from '../../apiserver/certificates.js';
+import { findTool, type Binaries } from '../binaries/find.js';
+import { ApiClient } from './api-client.js';
+import { Daemon, type DaemonOptions } from './daemon.js';
+import { compact, ETCD_ENV, etcdFlags, isHealthy, noFsyncFlags } from './etcd.js';
+import { writeKubeconfig, type Credential, type KubeconfigContent } from './kubeconfig.js';
+import { FRONT_PROXY_USER, preparePki, type Pki } from './pki.js';
+import { freePort, LOOPBACK } from './ports.js';
+import { TokenIssuer } from './token-issuer.js';
+
+export interface ControlPlaneOptions {
+  /** Holds etcd's data, the certificates, the kubeconfigs and the logs. What an earlier start left is used again. */
+  directory: string;
+  binaries: Binaries;
+  /** False makes etcd's writes quicker. Default true. */
+  fsync?: boolean;
+  /** kube-apiserver's port, if it is free. */
+  preferredPort?: number;
+  etcdArgs?: string[];
+  apiserverArgs?: string[];
+}
+
+export const ADMIN: UserInfo = { username: 'admin', groups: ['system:masters'] };
+
+const CONTROLLERS = ['garbagecollector', 'namespace'];
+const ETCD_GRACE_SECONDS = 5;
+
+/** A real etcd and kube-apiserver on loopback, set up for aggregation. */
+export class ControlPlane {
+  readonly directory: string;
+  readonly binaries: Binaries;
+  readonly pki: Pki;
+  readonly port: number;
+  readonly url: string;
+  readonly etcdUrl: string;
+  readonly adminToken = randomUUID();
+  readonly admin: ApiClient;
+  readonly adminKubeconfig: string;
+  /** Resolves when a process that was started here ends without having been asked to. */
+  readonly crashed: Promise<Error>;
+  readonly #options: ControlPlaneOptions;
+  readonly #tokens = new TokenIssuer();
+  readonly #daemons = new Set<Daemon>();
+  #reportCrash!: (error: Error) => void;
+  #etcd?: Daemon;
+  #apiserver?: Daemon;
+  #stopped = false;
+
+  /** Writes the certificates and chooses the ports. Nothing runs until `start`. */
+  static async prepare(options: ControlPlaneOptions): Promise<ControlPlane> {
+    fs.mkdirSync(path.join(options.directory, 'logs'), { recursive: true, mode: 0o700 });
+    const pki = await preparePki(path.join(options.directory, 'pki'));
+    return new ControlPlane(options, pki, await freePort(options.preferredPort), await freePort());
+  }
+
+  private constructor(options: ControlPlaneOptions, pki: Pki, port: number, etcdPort: number) {
+    this.#options = options;
+    this.directory = options.directory;
+    this.binaries = options.binaries;
+    this.pki = pki;
+    this.port = port;
+    this.url = `https://${LOOPBACK}:${port}`;
+    this.etcdUrl = `http://${LOOPBACK}:${etcdPort}`;
+    this.admin = this.client({ token: this.adminToken });
+    this.adminKubeconfig = this.kubeconfig('admin', { token: this.adminToken });
+    this.crashed = new Promise((resolve) => (this.#reportCrash = resolve));
+  }
+
+  get etcd(): Daemon | undefined {
+    return this.#etcd;
+  }
+
+  get apiserver(): Daemon | undefined {
+    return this.#apiserver;
+  }
+
+  async start(): Promise<void> {
+    const tokens = `${this.adminToken},${ADMIN.username},${ADMIN.username},${ADMIN.groups.join()}\n`;
+    fs.writeFileSync(this.file('tokens.csv'), tokens, { mode: 0o600 });
+    writeKubeconfig(this.file('token-webhook.kubeconfig'), { server: await this.#tokens.start() });
+    await this.startEtcd();
+    await this.startApiserver();
+  }
+
+  /** Ends every process that was started here. The data stays. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#tokens.stop();
+    // Only etcd has state to save.
+    await Promise.all([...this.#daemons].filter((daemon) => daemon !== this.#etcd).map((daemon) => daemon.kill()));
+    await this.stopEtcd();
+    this.admin.close();
+  }
+
+  async startEtcd(): Promise<void> {
+    const { fsync = true, etcdArgs = [] } = this.#options;
+    const command = this.binaries.etcd;
+    const args = [
+      ...etcdFlags(this.file('etcd'), this.etcdUrl),
+      ...(fsync ? [] : await noFsyncFlags(command)),
+      ...etcdArgs,
+    ];
+    this.#etcd = this.spawn({ name: 'etcd', command, args, env: ETCD_ENV });
+    await this.#etcd.waitUntil('healthy', () => isHealthy(this.etcdUrl));
+  }
+
+  async stopEtcd(): Promise<void> {
+    await this.#etcd?.stop(ETCD_GRACE_SECONDS);
+  }
+
+  async restartEtcd(): Promise<void> {
+    await this.stopEtcd();
+    await this.startEtcd();
+    await this.#apiserverReady();
+  }
+
+  /** Drops etcd's history, and returns the oldest version left. kube-apiserver remembers more until it restarts. */
+  compactEtcd(): Promise<string> {
+    return compact(this.etcdUrl);
+  }
+
+  /** `args` are added for this run only. */
+  async startApiserver(args: string[] = []): Promise<void> {
+    const flags = [...this.#apiserverFlags(), ...(this.#options.apiserverArgs ?? []), ...args];
+    this.#apiserver = this.spawn({ name: 'kube-apiserver', command: this.binaries['kube-apiserver'], args: flags });
+    await this.#apiserverReady();
+  }
+
+  /** Kills it, since a graceful stop waits up to a minute for open watches. */
+  async stopApiserver(): Promise<void> {
+    await this.#apiserver?.kill();
+  }
+
+  async restartApiserver(args: string[] = []): Promise<void> {
+    await this.stopApiserver();
+    await this.startApiserver(args);
+  }
+
+  /** Starts kube-controller-manager; by default with the garbage collector and the namespace controller. */
+  async startControllerManager(controllers = CONTROLLERS, args: string[] = []): Promise<Daemon> {
+    const flags = [
+      `--kubeconfig=${this.adminKubeconfig}`,
+      `--controllers=${controllers.join()}`,
+      '--leader-elect=false',
+      '--secure-port=0',
+      '--kube-api-qps=500',
+      '--kube-api-burst=1000',
+    ];
+    const name = 'kube-controller-manager';
+    return this.spawn({ name, command: await findTool(name), args: [...flags, ...args] });
+  }
+
+  /** Starts a process that logs to `logs/NAME.log` and ends with the control plane. */
+  spawn(options: Omit<DaemonOptions, 'logFile'>): Daemon {
+    if (this.#stopped) throw new Error(`cannot start ${options.name}: the control plane has been stopped`);
+    const daemon = new Daemon({ ...options, logFile: this.file('logs', `${options.name}.log`) });
+    this.#daemons.add(daemon);
+    void daemon.exited.then(() => this.#daemons.delete(daemon));
+    void daemon.crashed.then(this.#reportCrash);
+    return daemon;
+  }
+
+  /** A bearer token for any user, valid while this process runs. */
+  token(username: string, groups: string[] = [], more: Pick<UserInfo, 'uid' | 'extra'> = {}): string {
+    return this.#tokens.issue({ username, groups, ...more });
+  }
+
+  /** A real token of an existing ServiceAccount, valid for a year. */
+  async serviceAccountToken(namespace: string, name: string): Promise<string> {
+    const url = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
+    const request = { spec: { expirationSeconds: 365 * 24 * 60 * 60 } };
+    return (await this.admin.must<{ status: { token: string } }>('post', url, request)).status.token;
+  }
+
+  clientCertificate(username: string, groups: string[] = []): Promise<KeyPair> {
+    return issueClient(this.pki.ca, username, groups);
+  }
+
+  /** A client of kube-apiserver, or of another port that has our serving certificate. Anonymous with no credential. */
+  client(credential?: Credential, port = this.port): ApiClient {
+    const ca = this.pki.ca.cert;
+    if (credential && 'token' in credential) {
+      return new ApiClient(port, { ca }, { authorization: `Bearer ${credential.token}` });
+    }
+    return new ApiClient(port, { ca, cert: credential?.cert, key: credential?.key });
+  }
+
+  /** Writes `NAME.kubeconfig`, and returns its path. */
+  kubeconfig(name: string, credential: Credential, overrides: Partial<KubeconfigContent> = {}): string {
+    const content = { server: this.url, ca: this.pki.ca.cert, credential, ...overrides };
+    return writeKubeconfig(this.file(`${name}.kubeconfig`), content);
+  }
+
+  file(...segments: string[]): string {
+    return path.join(this.directory, ...segments);
+  }
+
+  async #apiserverReady(): Promise<void> {
+    await this.#apiserver?.waitUntil('ready', async () => (await this.admin.get('/readyz')).code === 200);
+  }
+
+  #apiserverFlags(): string[] {
+    const { ca, serving, frontProxy, frontProxyCa } = this.pki;
+    return [
+      `--etcd-servers=${this.etcdUrl}`,
+      `--bind-address=${LOOPBACK}`,
+      `--secure-port=${this.port}`,
+      `--tls-cert-file=${serving.certFile}`,
+      `--tls-private-key-file=${serving.keyFile}`,
+      // There is no network here, no node and no controller that makes default accounts.
+      `--advertise-address=${LOOPBACK}`,
+      '--endpoint-reconciler-type=none',
+      '--service-cluster-ip-range=127.0.1.0/24',
+      '--disable-admission-plugins=ServiceAccount',
+
+      '--authorization-mode=RBAC',
+      `--client-ca-file=${ca.certFile}`,
+      `--token-auth-file=${this.file('tokens.csv')}`,
+      `--authentication-token-webhook-config-file=${this.file('token-webhook.kubeconfig')}`,
+      '--service-account-issuer=https://localhost',
+      `--service-account-key-file=${ca.certFile}`,
+      `--service-account-signing-key-file=${ca.keyFile}`,
+
+      `--proxy-client-cert-file=${frontProxy.certFile}`,
+      `--proxy-client-key-file=${frontProxy.keyFile}`,
+      `--requestheader-client-ca-file=${frontProxyCa.certFile}`,
+      `--requestheader-allowed-names=${FRONT_PROXY_USER}`,
+      '--requestheader-username-headers=X-Remote-User',
+      '--requestheader-group-headers=X-Remote-Group',
+      '--requestheader-extra-headers-prefix=X-Remote-Extra-',
+    ];
+  }
+}

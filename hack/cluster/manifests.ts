@@ -1,0 +1,136 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { isObject, type Json, type JsonObject } from '../../apis/json.js';
+import { messageOf } from '../../apis/status.js';
+import { loadAll } from 'js-yaml';
+import { until } from '../until.js';
+import { APPLY_PATCH, reasonOf, type ApiClient } from './api-client.js';
+
+export type ManifestObject = JsonObject & {
+  apiVersion: string;
+  kind: string;
+  metadata: JsonObject & { name: string; namespace?: string };
+};
+
+export interface Manifest {
+  object: ManifestObject;
+  /** Named in errors. */
+  file?: string;
+}
+
+export const FIELD_MANAGER = 'cozy-apiserver-dev';
+
+const EXTENSIONS = ['.json', '.yaml', '.yml'];
+/** Other objects cannot be stored before these. */
+const FIRST_KINDS = ['CustomResourceDefinition', 'Namespace'];
+
+/** The objects in a JSON or YAML file, or in those of a folder, without its subfolders. */
+export function readManifests(location: string): Manifest[] {
+  if (!fs.existsSync(location)) throw new Error(`${location}: no such file or folder`);
+  if (!fs.statSync(location).isDirectory()) return readFile(location);
+  const names = fs
+    .readdirSync(location)
+    .filter((name) => !name.startsWith('.') && EXTENSIONS.includes(path.extname(name)));
+  if (names.length === 0) throw new Error(`${location}: the folder holds no ${EXTENSIONS.join(', ')} files`);
+  return names.sort().flatMap((name) => readFile(path.join(location, name)));
+}
+
+function readFile(file: string): Manifest[] {
+  try {
+    return (loadAll(fs.readFileSync(file, 'utf8')) as Json[])
+      .flatMap(objectsOf)
+      .map((object) => ({ object, file }));
+  } catch (cause) {
+    throw new Error(`${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function objectsOf(document: Json): ManifestObject[] {
+  if (document === null) return [];
+  if (!isObject(document) || typeof document.apiVersion !== 'string' || typeof document.kind !== 'string') {
+    throw new Error('not a Kubernetes object: it needs an apiVersion and a kind');
+  }
+  if (document.kind.endsWith('List') && Array.isArray(document.items)) return document.items.flatMap(objectsOf);
+  if (!isObject(document.metadata) || typeof document.metadata.name !== 'string') {
+    throw new Error(`a ${document.kind} has no metadata.name`);
+  }
+  // An export from another cluster carries these, and they would be taken as preconditions here.
+  const { uid, resourceVersion, managedFields, ...metadata } = document.metadata;
+  return [{ ...document, metadata } as ManifestObject];
+}
+
+/** Creates or updates the objects, CRDs first, and waits until those CRDs are served. */
+export async function installManifests(client: ApiClient, manifests: Manifest[]): Promise<void> {
+  const installer = new Installer(client);
+  const first = manifests.filter(({ object }) => FIRST_KINDS.includes(object.kind));
+  await Promise.all(first.map((manifest) => installer.install(manifest)));
+  await Promise.all(manifests.filter((one) => !first.includes(one)).map((manifest) => installer.install(manifest)));
+}
+
+export function installObjects(client: ApiClient, objects: ManifestObject[]): Promise<void> {
+  return installManifests(
+    client,
+    objects.map((object) => ({ object })),
+  );
+}
+
+interface DiscoveredResource {
+  name: string;
+  kind: string;
+  namespaced: boolean;
+}
+
+interface CrdSpec {
+  group: string;
+  names: { plural: string };
+  versions: { name: string; served: boolean }[];
+}
+
+class Installer {
+  readonly #client: ApiClient;
+  readonly #discovered = new Map<string, Promise<DiscoveredResource[]>>();
+
+  constructor(client: ApiClient) {
+    this.#client = client;
+  }
+
+  async install({ object, file }: Manifest): Promise<void> {
+    try {
+      const url = `${await this.#urlOf(object)}?fieldManager=${FIELD_MANAGER}&force=true`;
+      const reply = await this.#client.patch<{ spec: CrdSpec }>(url, object, APPLY_PATCH);
+      if (reply.code >= 300) throw new Error(reasonOf(reply));
+      if (object.kind === 'CustomResourceDefinition') await this.#whenServed(reply.body.spec);
+    } catch (cause) {
+      const what = `cannot install ${object.kind} ${object.metadata.name}: ${messageOf(cause)}`;
+      throw new Error(file ? `${file}: ${what}` : what, { cause });
+    }
+  }
+
+  async #urlOf({ apiVersion, kind, metadata }: ManifestObject): Promise<string> {
+    const resources = this.#discovered.get(apiVersion) ?? this.#discover(apiVersion);
+    this.#discovered.set(apiVersion, resources);
+    const resource = (await resources).find((one) => one.kind === kind && !one.name.includes('/'));
+    if (!resource) throw new Error(`the cluster serves no ${kind} in ${apiVersion}; is its CRD among the manifests?`);
+    const scope = resource.namespaced ? `/namespaces/${encodeURIComponent(metadata.namespace ?? 'default')}` : '';
+    return `${rootOf(apiVersion)}${scope}/${resource.name}/${encodeURIComponent(metadata.name)}`;
+  }
+
+  async #discover(apiVersion: string): Promise<DiscoveredResource[]> {
+    const { code, body } = await this.#client.get<{ resources?: DiscoveredResource[] }>(rootOf(apiVersion));
+    return (code === 200 && body.resources) || [];
+  }
+
+  async #whenServed({ group, names, versions }: CrdSpec): Promise<void> {
+    for (const { name } of versions.filter(({ served }) => served)) {
+      await until(`${names.plural}.${group} to be served`, async () => {
+        const resources = await this.#discover(`${group}/${name}`);
+        if (!resources.some((resource) => resource.name === names.plural)) return false;
+        return (await this.#client.get(`/apis/${group}/${name}/${names.plural}?limit=1`)).code === 200;
+      });
+    }
+  }
+}
+
+function rootOf(apiVersion: string): string {
+  return encodeURI(apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`);
+}

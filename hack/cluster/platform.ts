@@ -1,0 +1,28 @@
+import { packageFile } from '../package-files.js';
+import { until } from '../until.js';
+import type { ControlPlane } from './control-plane.js';
+import { installManifests, readManifests, type Manifest } from './manifests.js';
+import { serverAccountObjects } from './server-account.js';
+
+const AUTHENTICATION_CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
+
+/** Our own ApplicationDefinitions: Postgres, KubernetesNodes and Tenant. */
+export function ownDefinitions(): Manifest[] {
+  return readManifests(packageFile('examples/dev/definitions'));
+}
+
+/** Installs what the server needs of a cluster: its account, the manifests, and our own CRDs where those have none. */
+export async function installPlatform(plane: ControlPlane, manifests: Manifest[] = ownDefinitions()): Promise<void> {
+  const own = [
+    ...serverAccountObjects().map((object) => ({ object })),
+    ...readManifests(packageFile('examples/dev/crds')),
+  ];
+  // Of two manifests for one object, the later wins.
+  const byIdentity = new Map([...own, ...manifests].map((manifest) => [identityOf(manifest), manifest]));
+  await installManifests(plane.admin, [...byIdentity.values()]);
+  await until('kube-apiserver to publish its client CAs', () => plane.admin.must('get', AUTHENTICATION_CONFIG));
+}
+
+function identityOf({ object: { apiVersion, kind, metadata } }: Manifest): string {
+  return JSON.stringify([apiVersion, kind, metadata.namespace, metadata.name]);
+}

@@ -1,0 +1,191 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { findBinaries, findTool } from '../../hack/binaries/find.js';
+import { ControlPlane, type ControlPlaneOptions } from '../../hack/cluster/control-plane.js';
+import { installObjects } from '../../hack/cluster/manifests.js';
+import { installPlatform } from '../../hack/cluster/platform.js';
+import { grantObjects, type PolicyRule } from '../../hack/cluster/rbac.js';
+import { Replica } from '../../hack/cluster/replica.js';
+import { HostClient } from '../../registry/host/client.js';
+import { afterRun } from './cleanup.js';
+import { FaultProxy } from './fault-proxy.js';
+import { APPS, DEFINITIONS, ownDefinition, TWIN_GROUP, twinCrd } from './objects.js';
+import { run } from './run.js';
+import { until } from './until.js';
+
+export { ApiClient, APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH } from '../../hack/cluster/api-client.js';
+export { SERVER_USER } from '../../hack/cluster/server-account.js';
+
+export interface ServerOptions {
+  args?: string[];
+  env?: NodeJS.ProcessEnv;
+  /** It reaches the host through this proxy. */
+  via?: FaultProxy;
+  /** It runs as this user, who has only what the test grants. */
+  user?: string;
+  port?: number;
+  /** False returns as soon as the process exists, for a server that is not meant to turn ready. */
+  ready?: boolean;
+}
+
+const SECRETS = '/api/v1/namespaces/cozy-system/secrets';
+
+let shared: Promise<TestCluster> | undefined;
+
+/** The control plane of the whole mocha run, started on first use. Tests keep apart by namespace and by kind. */
+export function testCluster() {
+  return (shared ??= startCluster());
+}
+
+/** A control plane of one's own, for tests that break it. With KEEP_LOGS set, its folder outlives the run. */
+export async function startCluster(options: Partial<ControlPlaneOptions> = {}) {
+  const binaries = await findBinaries();
+  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'cozy-apiserver-test-'));
+  const cluster = new TestCluster(await ControlPlane.prepare({ directory, binaries, fsync: false, ...options }));
+  afterRun(() => cluster.stop());
+  await cluster.controlPlane.start();
+  await installPlatform(cluster.controlPlane);
+  return cluster;
+}
+
+export class TestCluster {
+  readonly controlPlane: ControlPlane;
+  /** The administrator, at kube-apiserver. */
+  readonly admin: ControlPlane['admin'];
+  #server?: Promise<Replica>;
+  #controllers?: Promise<unknown>;
+  #serial = 0;
+
+  constructor(controlPlane: ControlPlane) {
+    this.controlPlane = controlPlane;
+    this.admin = controlPlane.admin;
+  }
+
+  /** Creates a namespace with a fresh name, such as `tenant-7`. */
+  async namespace(prefix = 'test', labels?: Record<string, string>) {
+    const name = `${prefix.replace(/-$/, '')}-${++this.#serial}`;
+    await this.admin.must('post', '/api/v1/namespaces', { metadata: { name, labels } });
+    return name;
+  }
+
+  /** A client of kube-apiserver with a token of that user. */
+  as(user: string, groups: string[] = []) {
+    return this.controlPlane.client({ token: this.controlPlane.token(user, groups) });
+  }
+
+  /** Gives a user the rules, everywhere or in one namespace, and waits for that. Returns the binding's name. */
+  async grant(user: string, rules: PolicyRule[], namespace?: string) {
+    const name = `grant-${++this.#serial}`;
+    // RBAC takes effect a moment after the write. A rule that only this grant holds shows when.
+    const marker = { apiGroups: ['test.example.com'], resources: [name], verbs: ['get'] };
+    await installObjects(this.admin, grantObjects(name, [{ kind: 'User', name: user }], [...rules, marker], namespace));
+    const spec = { user, resourceAttributes: { group: 'test.example.com', resource: name, verb: 'get', namespace } };
+    await until(`the rights of ${user}`, async () => {
+      const review = await this.admin.must<any>('post', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
+      return review.status.allowed;
+    });
+    return name;
+  }
+
+  /** Runs kubectl as the administrator, with no discovery cache from earlier runs. */
+  kubectl(args: string[], input?: string | object) {
+    return this.#runTool(this.controlPlane.binaries.kubectl, args, input);
+  }
+
+  async helm(args: string[], input?: string | object) {
+    return this.#runTool(await findTool('helm'), args, input);
+  }
+
+  /** Creates or updates a CRD, and waits until it is served. */
+  installCrd(crd: any) {
+    return installObjects(this.admin, [
+      { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', ...crd },
+    ]);
+  }
+
+  /** Installs a real CRD with the schema of a definition, or of one of ours by name. */
+  async twin(definition: object | Parameters<typeof ownDefinition>[0]) {
+    const crd = twinCrd(typeof definition === 'string' ? ownDefinition(definition) : definition);
+    await this.installCrd(crd);
+    const apiVersion = `${TWIN_GROUP}/v1alpha1`;
+    const { kind, plural } = crd.spec.names;
+    return { apiVersion, kind, path: (namespace: string) => `/apis/${apiVersion}/namespaces/${namespace}/${plural}` };
+  }
+
+  /** Creates or updates an ApplicationDefinition. If the shared server runs, waits until it has the kind. */
+  async define(definition: any) {
+    await installObjects(this.admin, [definition]);
+    await this.#whenServed(definition.spec.application.plural, true);
+  }
+
+  /** Deletes an ApplicationDefinition. If the shared server runs, waits until it has dropped the kind. */
+  async undefine(definition: any) {
+    await this.admin.must('delete', `${DEFINITIONS}/${definition.metadata.name}`);
+    await this.#whenServed(definition.spec.application.plural, false);
+  }
+
+  /** Replaces the platform's values Secret; `undefined` removes it. There is none at first. */
+  async setPlatformValues(text: string | undefined, key = 'values.yaml') {
+    await this.admin.delete(`${SECRETS}/cozystack-values`);
+    if (text === undefined) return;
+    await this.admin.must('post', SECRETS, { metadata: { name: 'cozystack-values' }, stringData: { [key]: text } });
+  }
+
+  /** The shared replica, registered with the aggregator, so that `admin`, `as` and `kubectl` reach it. */
+  server() {
+    return (this.#server ??= this.startServer({ args: ['--allow-owner-references'] }).then(async (replica) => {
+      await replica.register();
+      return replica;
+    }));
+  }
+
+  /** Another replica, from dist/. The aggregator does not know it: use its own `admin` and `as`. */
+  async startServer({ via, user, ready = true, ...options }: ServerOptions = {}) {
+    const token = user && this.controlPlane.token(user);
+    const replica = await Replica.spawn(this.controlPlane, { ...options, token, hostUrl: via?.url });
+    if (ready) await replica.whenReady();
+    return replica;
+  }
+
+  /** Starts the garbage collector and the namespace controller, once. They run until the cluster stops. */
+  controllers() {
+    return (this.#controllers ??= this.controlPlane.startControllerManager());
+  }
+
+  async faultProxy() {
+    const proxy = await FaultProxy.start(this.controlPlane);
+    afterRun(() => proxy.stop());
+    return proxy;
+  }
+
+  /** A `HostClient`, as the administrator unless `user` is given. */
+  hostClient({ via, user }: Pick<ServerOptions, 'via' | 'user'> = {}) {
+    const plane = this.controlPlane;
+    const token = user ? plane.token(user) : plane.adminToken;
+    const identity = { tls: { ca: plane.pki.ca.cert }, headers: { authorization: `Bearer ${token}` } };
+    return new HostClient({ server: new URL(via?.url ?? plane.url), current: async () => identity });
+  }
+
+  async stop() {
+    const { directory } = this.controlPlane;
+    await this.controlPlane.stop();
+    if (process.env.KEEP_LOGS) console.error(`The logs are in ${directory}/logs`);
+    else fs.rmSync(directory, { recursive: true, force: true });
+  }
+
+  #runTool(command: string, args: string[], input?: string | object) {
+    const plane = this.controlPlane;
+    const env = { KUBECONFIG: plane.adminKubeconfig, KUBECACHEDIR: plane.file('cache', String(++this.#serial)) };
+    return run(command, args, { input, env });
+  }
+
+  async #whenServed(plural: string, served: boolean) {
+    const server = await this.#server;
+    if (!server) return;
+    await until(`${plural} to be ${served ? 'served' : 'gone'}`, async () => {
+      const { resources } = await server.admin.must<any>('get', APPS);
+      return resources.some(({ name }: any) => name === plural) === served;
+    });
+  }
+}

@@ -1,0 +1,1 @@
+export { until } from '../../hack/until.js';
