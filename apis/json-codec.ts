@@ -1,11 +1,13 @@
 import { Duplicates, type PathSegments } from './duplicates.js';
 import { isObject, numberFrom, setOwn, type Json, type JsonObject } from './json.js';
 import type { DecodedBody } from './options.js';
-import { badRequest, type StatusError } from './status.js';
+import { badRequest, StatusError } from './status.js';
 
 /** How deep a body may nest objects and arrays. No real spec comes near it, and recursive code is safe within it. */
 export const MAX_DEPTH = 200;
 export const TOO_DEEP = `nesting exceeds the maximum depth of ${MAX_DEPTH} levels`;
+/** Longer than any double takes to write out in full. */
+export const MAX_NUMBER_LENGTH = 2000;
 
 // Sixteen digits that may start a number. Spelt out, they let the regular expression engine skip ahead.
 const LONG_INTEGER = new RegExp(`${'\\d'.repeat(16)}(?<![\\w."]\\d{16})`);
@@ -25,6 +27,13 @@ const BACKSLASH = 0x5c;
 const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
+
+/** The text is not JSON at all, as opposed to JSON that is beyond a limit. */
+export class JsonSyntaxError extends StatusError {
+  constructor(message: string) {
+    super(400, 'BadRequest', message);
+  }
+}
 
 /** Parses trusted text, such as the host's. Integers that a double would round stay exact. */
 export function parseJson(text: string): Json {
@@ -53,15 +62,15 @@ export function wellFormed(text: string): string {
   return text.replace(LONE_SURROGATE, '\ufffd');
 }
 
-/** `line 2, column 7` */
-export function describePosition(text: string, offset: number): string {
+/** Both count from one. */
+export function positionOf(text: string, offset: number): { line: number; column: number } {
   let line = 1;
   let lineStart = 0;
   for (let end = text.indexOf('\n'); end !== -1 && end < offset; end = text.indexOf('\n', end + 1)) {
     line++;
     lineStart = end + 1;
   }
-  return `line ${line}, column ${offset - lineStart + 1}`;
+  return { line, column: offset - lineStart + 1 };
 }
 
 /** A container that is being read; in an object, `key` is the member that is being read. */
@@ -111,7 +120,7 @@ class JsonReader {
       const code = this.#peek();
       if (code === QUOTE) return this.#string();
       if (code !== OPEN_BRACE && code !== OPEN_BRACKET) return this.#numberOrLiteral();
-      if (this.#frames.length >= MAX_DEPTH && !this.#trusted) throw this.#error(TOO_DEEP);
+      if (this.#frames.length >= MAX_DEPTH && !this.#trusted) throw badRequest(this.#describe(TOO_DEEP));
       this.#offset++;
       if (code === OPEN_BRACKET) {
         if (this.#accept(CLOSE_BRACKET)) return [];
@@ -168,7 +177,10 @@ class JsonReader {
     if (NUMBER.test(this.#text)) {
       this.#offset = NUMBER.lastIndex;
       const literal = this.#text.slice(start, this.#offset);
-      if (!Number.isFinite(Number(literal))) throw this.#error('a number is out of range', start);
+      if (literal.length > MAX_NUMBER_LENGTH || !Number.isFinite(Number(literal))) {
+        throw badRequest(this.#describe('a number is too long or out of range', start));
+      }
+      // Copied for the same reason as a string.
       return numberFrom(this.#trusted ? Buffer.from(literal).toString() : literal);
     }
     const literal = LITERALS.find(({ text }) => this.#text.startsWith(text, start));
@@ -197,6 +209,11 @@ class JsonReader {
   }
 
   #error(cause: string, offset = this.#offset): StatusError {
-    return badRequest(`invalid JSON at ${describePosition(this.#text, offset)}: ${cause}`);
+    return new JsonSyntaxError(this.#describe(cause, offset));
+  }
+
+  #describe(cause: string, offset = this.#offset): string {
+    const { line, column } = positionOf(this.#text, offset);
+    return `invalid JSON at line ${line}, column ${column}: ${cause}`;
   }
 }

@@ -1,0 +1,52 @@
+import { isUtf8 } from 'node:buffer';
+import { TextDecoder } from 'node:util';
+import { show } from './field-errors.js';
+import { decodeJson, JsonSyntaxError } from './json-codec.js';
+import type { DecodedBody } from './options.js';
+import { badRequest, unsupportedMediaType } from './status.js';
+import { decodeYaml } from './yaml-codec.js';
+
+const UTF_8 = new TextDecoder('utf-8', { fatal: true });
+const BYTE_ORDER_MARKS = new Map([
+  ['efbbbf', 'utf-8'],
+  ['fffe', 'utf-16le'],
+  ['feff', 'utf-16be'],
+]);
+
+/** Decodes a request body. Throws a 400, or a 415 for a charset that is both needed and unknown. */
+export function decodeBody(bytes: Buffer, format: 'json' | 'yaml', charset?: string): DecodedBody {
+  const text = decodeText(bytes, charset);
+  if (format === 'json') return decodeJson(text);
+  // Clients send JSON for server-side apply, under a YAML media type.
+  if (/^\s*\{\s*"/.test(text)) {
+    try {
+      return decodeJson(text);
+    } catch (error) {
+      if (!(error instanceof JsonSyntaxError)) throw error;
+    }
+  }
+  return decodeYaml(text);
+}
+
+/**
+ * A byte order mark decides. Otherwise valid UTF-8 is UTF-8 whatever its label says, as it is to Kubernetes: some
+ * clients label everything ISO-8859-1. The label counts only for bytes that Kubernetes would garble or refuse.
+ */
+function decodeText(bytes: Buffer, charset: string | undefined): string {
+  const marked = BYTE_ORDER_MARKS.get(bytes.toString('hex', 0, 3)) ?? BYTE_ORDER_MARKS.get(bytes.toString('hex', 0, 2));
+  const encoding = marked ?? charset;
+  const decoder = encoding && (!isUtf8(bytes) || bytes.includes(0)) ? decoderFor(encoding) : UTF_8;
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    throw badRequest(`the body is not valid ${decoder.encoding.toUpperCase()}`);
+  }
+}
+
+function decoderFor(charset: string): TextDecoder {
+  try {
+    return new TextDecoder(charset, { fatal: true });
+  } catch {
+    throw unsupportedMediaType(`the charset ${show(charset)} is not supported; send UTF-8`);
+  }
+}

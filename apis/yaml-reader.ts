@@ -1,0 +1,189 @@
+import { EVENT_ID, getScalarValue, SCALAR_STYLE, type AliasEvent, type Event, type ScalarEvent } from 'js-yaml';
+import { Duplicates } from './duplicates.js';
+import { MAX_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
+import { entriesOf, isObject, numberFrom, setOwn, type Json, type JsonObject } from './json.js';
+import type { DecodedBody } from './options.js';
+import type { StatusError } from './status.js';
+import { invalidYaml, parseYamlEvents } from './yaml-events.js';
+import { coreTagName, keyOf, resolvePlain, resolveTagged, type Scalar } from './yaml-scalars.js';
+
+/** Aliases and merges may add about as many bytes of JSON as a request body can hold. */
+const MAX_EXPANSION = 3 * 1024 * 1024;
+/** The punctuation around a value in JSON, roughly. */
+const NODE_BYTES = 3;
+const ABSENT = -1;
+
+type Value = Scalar | Json[] | JsonObject;
+
+/** What an anchor names, with what a copy of it would add in bytes and in levels of nesting. */
+interface Anchored {
+  value: Value;
+  bytes: number;
+  height: number;
+}
+
+/** Builds JSON from js-yaml's events by the rules of Kubernetes' reader. An alias shares its anchor's value. */
+export class YamlReader {
+  readonly #source: string;
+  readonly #events: readonly Event[];
+  readonly #path: (string | number)[] = [];
+  /** An anchor whose node is still being read is `open`. */
+  readonly #anchors = new Map<string, Anchored | 'open'>();
+  #duplicates = new Duplicates();
+  #index = 0;
+  #offset = 0;
+  #bytes = 0;
+  #expansion = 0;
+  #depth = 0;
+  #deepest = 0;
+
+  constructor(text: string) {
+    ({ source: this.#source, events: this.#events } = parseYamlEvents(text));
+  }
+
+  *documents(): Generator<DecodedBody> {
+    while (this.#accept(EVENT_ID.DOCUMENT)) {
+      this.#anchors.clear();
+      this.#duplicates = new Duplicates();
+      const value = this.#json(this.#node());
+      this.#accept(EVENT_ID.POP);
+      yield { value, duplicates: this.#duplicates.paths };
+    }
+  }
+
+  #node(): Value {
+    const event = this.#events[this.#index++];
+    if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT)
+      throw this.#error('expected a value');
+    if (event.type === EVENT_ID.ALIAS) return this.#alias(event);
+
+    const anchor = this.#slice(event.anchorStart, event.anchorEnd);
+    const bytesBefore = this.#bytes;
+    const deepestBefore = this.#deepest;
+    if (anchor) this.#anchors.set(anchor, 'open');
+    this.#bytes += NODE_BYTES;
+    this.#deepest = this.#depth;
+
+    let value: Value;
+    if (event.type === EVENT_ID.SCALAR) {
+      value = this.#scalar(event);
+    } else {
+      this.#offset = event.start;
+      this.#reach(++this.#depth);
+      value = event.type === EVENT_ID.SEQUENCE ? this.#sequence() : this.#mapping();
+      this.#depth--;
+    }
+
+    // A node inside this one may have taken the name since.
+    if (anchor && this.#anchors.get(anchor) === 'open') {
+      this.#anchors.set(anchor, { value, bytes: this.#bytes - bytesBefore, height: this.#deepest - this.#depth });
+    }
+    this.#reach(deepestBefore);
+    return value;
+  }
+
+  #alias(event: AliasEvent): Value {
+    this.#offset = event.anchorStart;
+    const anchored = this.#anchors.get(this.#slice(event.anchorStart, event.anchorEnd));
+    if (!anchored) throw this.#error('an alias refers to an unknown anchor');
+    if (anchored === 'open') throw this.#error('an alias refers to an anchor that contains it');
+    this.#bytes += anchored.bytes;
+    this.#expand(anchored.bytes);
+    this.#reach(this.#depth + anchored.height);
+    return anchored.value;
+  }
+
+  #scalar(event: ScalarEvent): Scalar {
+    if (event.valueStart !== ABSENT) this.#offset = event.valueStart;
+    const text = getScalarValue(this.#source, event);
+    this.#bytes += text.length;
+    const tag = this.#slice(event.tagStart, event.tagEnd);
+    if (!tag && event.style === SCALAR_STYLE.PLAIN) return resolvePlain(text);
+    const value = tag ? resolveTagged(wellFormed(text), tag) : wellFormed(text);
+    if (value === undefined) throw this.#error(`a value is not a valid !!${coreTagName(tag)}`);
+    return value;
+  }
+
+  #sequence(): Json[] {
+    const items: Json[] = [];
+    while (!this.#accept(EVENT_ID.POP)) items.push(this.#member(items.length));
+    return items;
+  }
+
+  #mapping(): JsonObject {
+    const object: JsonObject = {};
+    // Overriding a merged key is the point of merging, so only the keys that are spelt out can be duplicates.
+    const spelt = new Set<string>();
+    while (!this.#accept(EVENT_ID.POP)) {
+      const event = this.#events[this.#index];
+      const key = this.#key();
+      if (key === '<<' && this.#marksMerge(event)) {
+        this.#merge(object, this.#node());
+        continue;
+      }
+      if (spelt.has(key)) this.#duplicates.add(() => [...this.#path, key]);
+      spelt.add(key);
+      setOwn(object, key, this.#member(key));
+    }
+    return object;
+  }
+
+  #key(): string {
+    const key = this.#node();
+    if (typeof key === 'object') throw this.#error('a key must be a string, a number or a boolean');
+    return keyOf(key);
+  }
+
+  #member(segment: string | number): Json {
+    this.#path.push(segment);
+    const value = this.#json(this.#node());
+    this.#path.pop();
+    return value;
+  }
+
+  #marksMerge(event: Event | undefined): boolean {
+    if (event?.type !== EVENT_ID.SCALAR) return false;
+    const tag = this.#slice(event.tagStart, event.tagEnd);
+    return tag ? coreTagName(tag) === 'merge' : event.style === SCALAR_STYLE.PLAIN;
+  }
+
+  /** The first of several maps wins. As in Kubernetes, a merge overrides the keys that come before it. */
+  #merge(object: JsonObject, merged: Value): void {
+    for (const source of Array.isArray(merged) ? merged.toReversed() : [merged]) {
+      if (!isObject(source)) throw this.#error('a merge key needs a map or a list of maps');
+      const entries = entriesOf(source);
+      this.#expand(entries.length * NODE_BYTES);
+      for (const [key, value] of entries) setOwn(object, key, value);
+    }
+  }
+
+  #json(value: Value): Json {
+    if (typeof value !== 'number' && typeof value !== 'bigint') return value;
+    if (!Number.isFinite(Number(value))) throw this.#error('JSON has no infinity or NaN');
+    return numberFrom(String(value));
+  }
+
+  #reach(depth: number): void {
+    if (depth > MAX_DEPTH) throw this.#error(TOO_DEEP);
+    this.#deepest = Math.max(this.#deepest, depth);
+  }
+
+  #expand(bytes: number): void {
+    this.#expansion += bytes;
+    if (this.#expansion > MAX_EXPANSION) throw this.#error('the document contains excessive aliasing');
+  }
+
+  #accept(type: Event['type']): boolean {
+    if (this.#events[this.#index]?.type !== type) return false;
+    this.#index++;
+    return true;
+  }
+
+  #slice(start: number, end: number): string {
+    return start === ABSENT ? '' : this.#source.slice(start, end);
+  }
+
+  #error(cause: string): StatusError {
+    return invalidYaml(positionOf(this.#source, this.#offset).line, cause);
+  }
+}
