@@ -1,0 +1,59 @@
+/**
+ * Ownership at a coarser grain, for a record that would not fit. The parts of a large container give way to one
+ * wildcard, which stands for whatever in it no other manager owns by name.
+ */
+import { isObject, jsonEqual, type JsonObject } from '../../apis/json.js';
+import type { ManagedFieldsEntry } from '../../apis/meta.js';
+import { buildSet, childOf, difference, EMPTY, union, unionOf, withMember, type FieldSet } from './field-set.js';
+import type { Owner } from './owners.js';
+import { appliedFields, partsOf, type Part, type Typed } from './parts.js';
+
+/** Valid FieldsV1 that no real item has: a key with no fields. */
+const WILDCARD = 'k:{}';
+
+/** Replaces the parts of each container whose own share of the record is above `maxBytes`, innermost first. */
+export function coarsen(entries: readonly ManagedFieldsEntry[], maxBytes: number): ManagedFieldsEntry[] {
+  return entries.map((entry) => ({ ...entry, fieldsV1: shrink(entry.fieldsV1 ?? {}, maxBytes, 0).node }));
+}
+
+function shrink(fields: JsonObject, maxBytes: number, depth: number): { node: JsonObject; bytes: number } {
+  const node: JsonObject = {};
+  let bytes = 0;
+  for (const [element, child] of Object.entries(fields)) {
+    const inner = shrink(isObject(child) ? child : {}, maxBytes, depth + 1);
+    node[element] = inner.node;
+    bytes += element.length + inner.bytes;
+  }
+  if (depth === 0 || bytes <= maxBytes) return { node, bytes };
+  return { node: { '.': fields['.'], [WILDCARD]: {} }, bytes: WILDCARD.length };
+}
+
+/** Spells out the wildcards against the live object. */
+export function refine(owners: readonly Owner[], live: Typed): readonly Owner[] {
+  if (!owners.some(({ fields }) => hasWildcard(fields))) return owners;
+  const named = unionOf(owners.map(({ fields }) => fields));
+  return owners.map((owner) => ({ ...owner, fields: expand(owner.fields, live, named) }));
+}
+
+function hasWildcard(set: FieldSet): boolean {
+  if (set.children.has(WILDCARD)) return true;
+  for (const child of set.children.values()) if (hasWildcard(child)) return true;
+  return false;
+}
+
+function expand(set: FieldSet, live: Part | undefined, named: FieldSet): FieldSet {
+  if (set.children.size === 0) return set;
+  const parts = live && partsOf(live);
+  const listed = buildSet(set.member, set.children, (child, element) =>
+    element === WILDCARD ? EMPTY : expand(child, parts?.get(element), childOf(named, element)),
+  );
+  if (!live || !set.children.has(WILDCARD)) return listed;
+  return union(listed, withMember(difference(chosenFields(live), named), false));
+}
+
+/** A value at its default may never have been sent, so no wildcard claims it. */
+function chosenFields(part: Part): FieldSet {
+  if (part.declared && jsonEqual(part.value, part.type.default)) return EMPTY;
+  const parts = partsOf(part);
+  return parts?.size ? buildSet(!part.declared, parts, chosenFields) : appliedFields(part);
+}

@@ -1,0 +1,35 @@
+import { jsonEqual } from '../../apis/json.js';
+import { EMPTY, isEmpty, LEAF, type FieldSet } from './field-set.js';
+import { allFields, partsOf, type Part, type Typed } from './parts.js';
+
+export interface Comparison {
+  /** Fields that were added, or that have another value. */
+  readonly changed: FieldSet;
+  readonly removed: FieldSet;
+}
+
+const SAME: Comparison = { changed: EMPTY, removed: EMPTY };
+const REPLACED: Comparison = { changed: LEAF, removed: EMPTY };
+const NO_PARTS: ReadonlyMap<string, Part> = new Map();
+
+export function compare(before: Typed, after: Typed): Comparison {
+  if (before.value === after.value) return SAME;
+  const oldParts = partsOf(before);
+  const newParts = partsOf(after);
+  if (!oldParts?.size && !newParts?.size) return jsonEqual(before.value, after.value) ? SAME : REPLACED;
+
+  const changed = new Map<string, FieldSet>();
+  const removed = new Map<string, FieldSet>();
+  for (const [element, part] of newParts ?? NO_PARTS) {
+    const old = oldParts?.get(element);
+    const inner = old ? compare(old, part) : { changed: allFields(part), removed: EMPTY };
+    if (!isEmpty(inner.changed)) changed.set(element, inner.changed);
+    if (!isEmpty(inner.removed)) removed.set(element, inner.removed);
+  }
+  for (const [element, part] of oldParts ?? NO_PARTS) {
+    if (!newParts?.has(element)) removed.set(element, allFields(part));
+  }
+  // Next to a container with parts, a null is just that container without them.
+  const replaced = (!oldParts && before.value !== null) || (!newParts && after.value !== null);
+  return { changed: { member: replaced, children: changed }, removed: { member: false, children: removed } };
+}

@@ -1,0 +1,38 @@
+import { StatusError } from '../../apis/status.js';
+import { childOf, type FieldSet } from './field-set.js';
+import { byName, type Owner } from './owners.js';
+import { describeElement, sortElements } from './path-element.js';
+
+/** The 409 of an apply. Each owner comes with the fields that are in dispute. Clients parse this wording. */
+export function conflictError(disputes: readonly Owner[]): StatusError {
+  const groups = disputes
+    .toSorted(byName)
+    .map((owner) => ({ who: describeOwner(owner), paths: pathsOf(owner.fields) }));
+  const causes = groups.flatMap(({ who, paths }) =>
+    paths.map((field) => ({ reason: 'FieldManagerConflict', message: `conflict with ${who}`, field })),
+  );
+  const [first] = causes;
+  const lines = groups.flatMap(({ who, paths }) => [`conflicts with ${who}:`, ...paths.map((path) => `- ${path}`)]);
+  const message =
+    first && causes.length === 1
+      ? `Apply failed with 1 conflict: ${first.message}: ${first.field}`
+      : `Apply failed with ${causes.length} conflicts: ${lines.join('\n')}`;
+  return new StatusError(409, 'Conflict', message, { details: { causes } });
+}
+
+function describeOwner({ manager, subresource, operation, apiVersion }: Owner): string {
+  const through = subresource ? ` with subresource ${JSON.stringify(subresource)}` : '';
+  return `${JSON.stringify(manager)}${through}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
+}
+
+/** At each level, the members come before anything deeper. */
+function pathsOf(set: FieldSet, prefix = ''): string[] {
+  const children = sortElements(set.children.keys()).map((element) => ({
+    path: prefix + describeElement(element),
+    child: childOf(set, element),
+  }));
+  return [
+    ...children.filter(({ child }) => child.member).map(({ path }) => path),
+    ...children.flatMap(({ child, path }) => pathsOf(child, path)),
+  ];
+}

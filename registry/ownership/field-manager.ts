@@ -1,0 +1,242 @@
+import { field, type FieldError } from '../../apis/field-errors.js';
+import { isObject, jsonEqual, type Json } from '../../apis/json.js';
+import { apiVersionOf, timestamp, type KubeObject, type ManagedFieldsEntry } from '../../apis/meta.js';
+import type { ResourceInfo } from '../../apis/resource-info.js';
+import { badRequest, invalid } from '../../apis/status.js';
+import { refine } from './coarse.js';
+import { compare, type Comparison } from './compare.js';
+import { conflictError } from './conflicts.js';
+import {
+  buildSet,
+  childOf,
+  difference,
+  EMPTY,
+  intersection,
+  isEmpty,
+  LEAF,
+  union,
+  unionOf,
+  withMember,
+  withSubtree,
+  type FieldSet,
+} from './field-set.js';
+import { resourceType, type FieldType } from './field-type.js';
+import { KUBECTL, lastAppliedOf, refreshLastApplied } from './last-applied.js';
+import { checkListItems, merge } from './merge.js';
+import { capUpdaters, credit, decodeOwners, encodeOwners, identityOf, type Owner } from './owners.js';
+import { allFields, appliedFields, partsOf, typeAt, type Part, type Typed } from './parts.js';
+import { fieldElement } from './path-element.js';
+import { leaveNull, leaveValid, prune } from './prune.js';
+import { assemble, isBlank, storedPart, trackedPart } from './tracked.js';
+
+export { sameOwners } from './owners.js';
+
+const BEFORE_FIRST_APPLY = 'before-first-apply';
+const MAX_MANAGER_BYTES = 128;
+const MAX_SUBRESOURCE_BYTES = 256;
+
+/** Every object has its metadata: nobody owns that, and no apply prunes it. */
+const FRAME = withSubtree(LEAF, [fieldElement('metadata')], LEAF);
+
+/** Each is a list of object keys, from the root of the object. */
+type Paths = readonly (readonly string[])[];
+
+export interface UpdateRequest {
+  /** Absent for a create. */
+  live?: KubeObject;
+  next: KubeObject;
+  manager: string;
+}
+
+export interface ApplyRequest {
+  /** Absent for a create. */
+  live?: KubeObject;
+  config: KubeObject;
+  manager: string;
+  force: boolean;
+  /** Fields of `live` that are nobody's, whatever its entries say or lack, and so never conflict. */
+  unowned?: Paths;
+}
+
+/** Keeps `metadata.managedFields` for one type of object, as Kubernetes does for a custom resource. Does no I/O. */
+export class FieldManager {
+  readonly #info: ResourceInfo;
+  #compiled?: FieldType;
+
+  constructor(info: ResourceInfo) {
+    this.#info = info;
+  }
+
+  /** `next` with its managedFields, after any write that is no apply. Both objects have their schema defaults. */
+  update({ live, next, manager }: UpdateRequest): KubeObject {
+    const before = this.#typed(storedPart(live));
+    const owners = this.#settle(this.#startingOwners(live, next), before);
+    // An object without owners stays so until its first apply.
+    if (live && owners.length === 0) return withOwners(next, []);
+    const comparison = compare(before, this.#typed(storedPart(next)));
+    const writer = this.#owner(manager, 'Update', comparison.changed);
+    return withOwners(next, capUpdaters(credit(release(owners, comparison), writer)));
+  }
+
+  /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
+  apply({ live, config, manager, force, unowned = [] }: ApplyRequest): KubeObject {
+    this.#checkConfig(config);
+    const before = this.#typed(storedPart(live));
+    const applied = this.#typed(trackedPart(config));
+    checkListItems(applied);
+
+    let owners = this.#settle(decodeOwners(live?.metadata.managedFields), before);
+    if (owners.length === 0) owners = credit([], this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before)));
+    owners = withoutPaths(owners, unowned);
+    const applier = this.#owner(manager, 'Apply', appliedFields(applied));
+    const previous = owners.find((owner) => identityOf(owner) === identityOf(applier));
+    const others = owners.filter((owner) => owner !== previous);
+
+    const merged = this.#typed(merge(before.value, applied.value, before.type));
+    const owned = previous ? unionOf([FRAME, applier.fields, ...others.map(({ fields }) => fields)]) : EMPTY;
+    const scope = { previous: previous?.fields ?? EMPTY, owned };
+    const pruned = prune(merged, scope, leaveNull) ?? null;
+    const comparison = compare(before, this.#typed(pruned));
+    if (!force) this.#checkConflicts(others, comparison.changed, manager === KUBECTL ? live : undefined);
+
+    const result = pruned === merged.value ? pruned : prune(merged, scope, leaveValid);
+    const time = jsonEqual(before.value, pruned) ? previous?.time : applier.time;
+    const object = assemble(isObject(result) ? result : {}, config, live);
+    return withOwners(manager === KUBECTL ? refreshLastApplied(object, config) : object, [
+      ...release(others, comparison),
+      { ...applier, time },
+    ]);
+  }
+
+  /** Leaves these fields, and everything below them, without an owner. */
+  disown(object: KubeObject, paths: Paths): KubeObject {
+    if (paths.length === 0) return object;
+    return withOwners(object, withoutPaths(decodeOwners(object.metadata.managedFields), paths));
+  }
+
+  /**
+   * Catches up with edits that were made behind the record's back. `stored` is `object` without its schema defaults:
+   * what it holds and nobody owns goes to `before-first-apply`. Fields that are gone lose their owners.
+   */
+  creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
+    const current = this.#typed(storedPart(object));
+    const existing = allFields(current);
+    const owners = this.#settle(decodeOwners(object.metadata.managedFields), current).map((owner) => ({
+      ...owner,
+      fields: intersection(owner.fields, existing),
+    }));
+    const unowned = unownedFields(this.#typed(storedPart(stored)), unionOf(owners.map(({ fields }) => fields)));
+    return withOwners(object, credit(owners, this.#owner(BEFORE_FIRST_APPLY, 'Update', unowned)));
+  }
+
+  #typed(value: Json): Typed {
+    return { value, type: (this.#compiled ??= resourceType(this.#info.schema)) };
+  }
+
+  #owner(manager: string, operation: Owner['operation'], fields: FieldSet): Owner {
+    return {
+      manager: manager || 'unknown',
+      operation,
+      apiVersion: apiVersionOf(this.#info),
+      subresource: '',
+      time: timestamp(),
+      fields: difference(fields, FRAME),
+    };
+  }
+
+  /** Brings recorded owners in line with today's schema, at full grain. */
+  #settle(owners: readonly Owner[], live: Typed): readonly Owner[] {
+    return refine(owners, live).map((owner) => ({ ...owner, fields: foldAtomic(owner.fields, live.type) }));
+  }
+
+  /** A caller may clear or replace the owners. One that sends none, or garbles them, keeps the live ones. */
+  #startingOwners(live: KubeObject | undefined, next: KubeObject): Owner[] {
+    const sent = next.metadata.managedFields;
+    const kept = live?.metadata.managedFields;
+    if (!sent || sent === kept) return decodeOwners(kept);
+    if (isReset(sent)) return [];
+    const owners = decodeOwners(sent);
+    const errors = owners.flatMap(validateOwner);
+    if (errors.length > 0) throw invalid(this.#info, next.metadata.name ?? '', errors);
+    return owners.length > 0 ? owners : decodeOwners(kept);
+  }
+
+  #checkConfig({ apiVersion, kind, metadata }: KubeObject): void {
+    const expected = apiVersionOf(this.#info);
+    if ((apiVersion ?? expected) !== expected || (kind ?? this.#info.kind) !== this.#info.kind) {
+      throw badRequest(`invalid object type: ${apiVersion ?? expected}, Kind=${kind ?? this.#info.kind}`);
+    }
+    if (metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
+  }
+
+  /** With `migrating`, fields that still have the value of that object's last client-side apply are free to take. */
+  #checkConflicts(others: readonly Owner[], changed: FieldSet, migrating: KubeObject | undefined): void {
+    const disputesOver = (contested: FieldSet): Owner[] =>
+      others
+        .map((owner) => ({ ...owner, fields: intersection(owner.fields, contested) }))
+        .filter(({ fields }) => !isEmpty(fields));
+    let disputes = disputesOver(changed);
+    const lastApplied = disputes.length > 0 && migrating ? lastAppliedOf(migrating) : undefined;
+    if (lastApplied) {
+      const manifest = this.#typed(trackedPart(lastApplied));
+      const drift = compare(manifest, this.#typed(storedPart(migrating)));
+      const forgiven = difference(appliedFields(manifest), union(drift.changed, drift.removed));
+      disputes = disputesOver(difference(changed, forgiven));
+    }
+    if (disputes.length > 0) throw conflictError(disputes);
+  }
+}
+
+function withOwners(object: KubeObject, owners: readonly Owner[]): KubeObject {
+  const { managedFields, ...metadata } = object.metadata;
+  const entries = encodeOwners(owners);
+  return { ...object, metadata: entries.length > 0 ? { ...metadata, managedFields: entries } : metadata };
+}
+
+function withoutPaths(owners: readonly Owner[], paths: Paths): Owner[] {
+  return owners.map((owner) => ({
+    ...owner,
+    fields: paths.reduce((rest, path) => withSubtree(rest, path.map(fieldElement), EMPTY), owner.fields),
+  }));
+}
+
+/** Takes from each owner what a write changed or removed. */
+function release(owners: readonly Owner[], { changed, removed }: Comparison): Owner[] {
+  const lost = union(changed, removed);
+  return owners.map((owner) => ({ ...owner, fields: difference(owner.fields, lost) }));
+}
+
+/** Whoever owned a part of a value that the schema has since made atomic owns the value. */
+function foldAtomic(set: FieldSet, type: FieldType): FieldSet {
+  if (set.children.size === 0) return set;
+  if (!type.object && !type.list) return LEAF;
+  return buildSet(set.member, set.children, (child, element) => foldAtomic(child, typeAt(type, element)));
+}
+
+/** A declared container is not unowned while something in it has an owner, or it could never be pruned again. */
+function unownedFields(part: Part, owned: FieldSet): FieldSet {
+  if (isEmpty(owned)) return allFields(part);
+  const inner = buildSet(false, partsOf(part) ?? [], (child, element) => unownedFields(child, childOf(owned, element)));
+  return withMember(inner, !owned.member && !part.declared);
+}
+
+/** `[]`, or one entry with nothing in it. */
+function isReset(entries: readonly ManagedFieldsEntry[]): boolean {
+  const isZero = ([name, value]: [string, Json]): boolean => value === '' || (name !== 'fieldsV1' && isBlank(value));
+  return entries.length <= 1 && Object.entries(entries[0] ?? {}).every(isZero);
+}
+
+function validateOwner({ manager, subresource }: Owner, index: number): FieldError[] {
+  const path = `metadata.managedFields[${index}]`;
+  const errors: FieldError[] = [];
+  if (Buffer.byteLength(manager) > MAX_MANAGER_BYTES) {
+    errors.push(field.tooLong(`${path}.manager`, `may not be more than ${MAX_MANAGER_BYTES} bytes`));
+  }
+  if (/[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.test(manager)) {
+    errors.push(field.invalid(`${path}.manager`, manager, 'may only contain printable characters'));
+  }
+  if (Buffer.byteLength(subresource) > MAX_SUBRESOURCE_BYTES) {
+    errors.push(field.tooLong(`${path}.subresource`, `may not be more than ${MAX_SUBRESOURCE_BYTES} bytes`));
+  }
+  return errors;
+}

@@ -1,0 +1,78 @@
+/**
+ * A set of field paths, as a tree keyed by path element (see path-element.ts). Sets are immutable and share subtrees.
+ * No child is empty, so a node with children always has a member somewhere below.
+ */
+export interface FieldSet {
+  /** Whether the path to this node is itself in the set. */
+  readonly member: boolean;
+  readonly children: ReadonlyMap<string, FieldSet>;
+}
+
+export const EMPTY: FieldSet = { member: false, children: new Map() };
+export const LEAF: FieldSet = { member: true, children: EMPTY.children };
+
+export function isEmpty(set: FieldSet): boolean {
+  return !set.member && set.children.size === 0;
+}
+
+export function childOf(set: FieldSet, element: string): FieldSet {
+  return set.children.get(element) ?? EMPTY;
+}
+
+/** Builds a node by mapping each entry of `source` to a child. Empty children are left out. */
+export function buildSet<T>(
+  member: boolean,
+  source: Iterable<readonly [string, T]>,
+  toChild: (value: T, element: string) => FieldSet,
+): FieldSet {
+  let children: Map<string, FieldSet> | undefined;
+  for (const [element, value] of source) {
+    const child = toChild(value, element);
+    if (!isEmpty(child)) (children ??= new Map()).set(element, child);
+  }
+  if (children) return { member, children };
+  return member ? LEAF : EMPTY;
+}
+
+export function withMember(set: FieldSet, member: boolean): FieldSet {
+  return set.member === member ? set : { member, children: set.children };
+}
+
+/** The set with the subtree at `path` replaced. */
+export function withSubtree(set: FieldSet, path: readonly string[], subtree: FieldSet): FieldSet {
+  const [element, ...rest] = path;
+  if (element === undefined) return subtree;
+  const child = withSubtree(childOf(set, element), rest, subtree);
+  const children = new Map(set.children);
+  if (isEmpty(child)) children.delete(element);
+  else children.set(element, child);
+  return { member: set.member, children };
+}
+
+export function union(a: FieldSet, b: FieldSet): FieldSet {
+  if (a === b || isEmpty(b)) return a;
+  if (isEmpty(a)) return b;
+  const children = new Map(a.children);
+  for (const [element, child] of b.children) children.set(element, union(childOf(a, element), child));
+  return { member: a.member || b.member, children };
+}
+
+export function unionOf(sets: readonly FieldSet[]): FieldSet {
+  if (sets.length <= 2) return union(sets[0] ?? EMPTY, sets[1] ?? EMPTY);
+  // Halving keeps many small sets from copying one large result again and again.
+  const half = sets.length >> 1;
+  return union(unionOf(sets.slice(0, half)), unionOf(sets.slice(half)));
+}
+
+export function intersection(a: FieldSet, b: FieldSet): FieldSet {
+  const [small, large] = a.children.size <= b.children.size ? [a, b] : [b, a];
+  return buildSet(a.member && b.member, small.children, (child, element) =>
+    intersection(child, childOf(large, element)),
+  );
+}
+
+/** The members of `a` that are not members of `b`. What lies below a member of `b` stays. */
+export function difference(a: FieldSet, b: FieldSet): FieldSet {
+  if (isEmpty(b)) return a;
+  return buildSet(a.member && !b.member, a.children, (child, element) => difference(child, childOf(b, element)));
+}

@@ -1,0 +1,33 @@
+import { isObject, type Json, type JsonObject } from '../../apis/json.js';
+import { EMPTY, LEAF, withMember, type FieldSet } from './field-set.js';
+import { parseElement } from './path-element.js';
+
+const SELF = '.';
+const MAX_DEPTH = 512;
+
+/** Reads the FieldsV1 format. Throws if it is malformed; skips, as Kubernetes does, elements of an unknown sort. */
+export function decodeFields(fields: Json | undefined): FieldSet {
+  return withMember(decodeNode(fields ?? null, 0), false);
+}
+
+function decodeNode(node: Json, depth: number): FieldSet {
+  if (node === null) return LEAF;
+  if (!isObject(node)) throw new Error('a set of fields must be an object');
+  if (depth > MAX_DEPTH) throw new Error(`a set of fields may be at most ${MAX_DEPTH} levels deep`);
+  let children: Map<string, FieldSet> | undefined;
+  for (const text of Object.keys(node)) {
+    const element = text === SELF ? undefined : parseElement(text);
+    if (element !== undefined) (children ??= new Map()).set(element, decodeNode(node[text] ?? null, depth + 1));
+  }
+  return children ? { member: Object.hasOwn(node, SELF), children } : LEAF;
+}
+
+/** Writes the FieldsV1 format, with sorted keys. */
+export function encodeFields(set: FieldSet): JsonObject {
+  const node: JsonObject = {};
+  if (set.children.size === 0) return node;
+  if (set.member) node[SELF] = {};
+  for (const element of [...set.children.keys()].sort())
+    node[element] = encodeFields(set.children.get(element) ?? EMPTY);
+  return node;
+}

@@ -1,0 +1,34 @@
+/** What Kubernetes does for the manager `kubectl`, so that users can move between client-side and server-side apply. */
+import { decodeJson } from '../../apis/json-codec.js';
+import { isObject, type Json } from '../../apis/json.js';
+import type { KubeObject } from '../../apis/meta.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from './annotation-size.js';
+import { canonicalJson } from './canonical-json.js';
+
+export const KUBECTL = 'kubectl';
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** The manifest of the last client-side apply, if the object has a usable copy. */
+export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
+  const text = live.metadata.annotations?.[LAST_APPLIED];
+  if (!text) return undefined;
+  let manifest: Json;
+  try {
+    manifest = decodeJson(text).value;
+  } catch {
+    return undefined;
+  }
+  if (!isObject(manifest) || manifest.apiVersion !== live.apiVersion) return undefined;
+  return { ...manifest, metadata: isObject(manifest.metadata) ? manifest.metadata : {} };
+}
+
+/** Brings an existing copy up to date, or removes it if the new one would not fit. */
+export function refreshLastApplied(object: KubeObject, config: KubeObject): KubeObject {
+  const { [LAST_APPLIED]: copy, ...others } = object.metadata.annotations ?? {};
+  if (!copy) return object;
+  const { [LAST_APPLIED]: nested, ...applied } = config.metadata.annotations ?? {};
+  const manifest = { ...config, metadata: { ...config.metadata, annotations: config.metadata.annotations && applied } };
+  const refreshed = { ...others, [LAST_APPLIED]: `${canonicalJson(manifest)}\n` };
+  const annotations = annotationBytes(refreshed) <= MAX_ANNOTATION_BYTES ? refreshed : others;
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}

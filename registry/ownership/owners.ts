@@ -1,0 +1,134 @@
+import { isObject, jsonEqual } from '../../apis/json.js';
+import { timestamp, type ManagedFieldsEntry } from '../../apis/meta.js';
+import { compareText } from './canonical-json.js';
+import { isEmpty, union, type FieldSet } from './field-set.js';
+import { decodeFields, encodeFields } from './fields-v1.js';
+
+/** One entry of `managedFields`, decoded. */
+export interface Owner {
+  readonly manager: string;
+  readonly operation: 'Apply' | 'Update';
+  readonly apiVersion: string;
+  readonly subresource: string;
+  readonly time?: string;
+  readonly fields: FieldSet;
+}
+
+const MAX_UPDATERS = 10;
+const ANCIENT_CHANGES = 'ancient-changes';
+const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+/** A manager has one entry for its applies, and one for its updates in each version. */
+export function identityOf({ manager, operation, apiVersion, subresource }: Owner): string {
+  return JSON.stringify([manager, operation, operation === 'Update' ? apiVersion : '', subresource]);
+}
+
+/** No owners at all if any entry is malformed. Of two entries with one identity, the later counts. */
+export function decodeOwners(entries: readonly ManagedFieldsEntry[] | undefined): Owner[] {
+  try {
+    const owners = (entries ?? []).map(decodeOwner);
+    return [...new Map(owners.map((owner) => [identityOf(owner), owner])).values()];
+  } catch {
+    return [];
+  }
+}
+
+/** Whether everything but the fields is well-formed. */
+export function isEntry(entry: unknown): entry is ManagedFieldsEntry {
+  if (!isObject(entry)) return false;
+  const { manager, operation, apiVersion, subresource, time, fieldsType } = entry;
+  return (
+    (operation === 'Apply' || operation === 'Update') &&
+    fieldsType === 'FieldsV1' &&
+    typeof apiVersion === 'string' &&
+    apiVersion !== '' &&
+    typeof (manager ?? '') === 'string' &&
+    typeof (subresource ?? '') === 'string' &&
+    (time === undefined || time === null || (typeof time === 'string' && RFC_3339.test(time)))
+  );
+}
+
+function decodeOwner(entry: ManagedFieldsEntry): Owner {
+  if (!isEntry(entry)) throw new Error('malformed entry of managedFields');
+  return {
+    manager: entry.manager ?? '',
+    operation: entry.operation === 'Apply' ? 'Apply' : 'Update',
+    apiVersion: entry.apiVersion ?? '',
+    subresource: entry.subresource ?? '',
+    time: entry.time ? timestamp(new Date(entry.time)) : undefined,
+    fields: decodeFields(entry.fieldsV1),
+  };
+}
+
+/** Applies before updates, each oldest first. Owners of nothing are left out. */
+export function encodeOwners(owners: readonly Owner[]): ManagedFieldsEntry[] {
+  return owners
+    .filter(({ fields }) => !isEmpty(fields))
+    .sort((a, b) => compareText(a.operation, b.operation) || byAge(a, b))
+    .map(({ manager, operation, apiVersion, time, fields, subresource }) => ({
+      ...(manager && { manager }),
+      operation,
+      apiVersion,
+      ...(time && { time }),
+      fieldsType: 'FieldsV1',
+      fieldsV1: encodeFields(fields),
+      ...(subresource && { subresource }),
+    }));
+}
+
+function byAge(a: Owner, b: Owner): number {
+  return compareText(a.time ?? '', b.time ?? '') || byName(a, b);
+}
+
+export function byName(a: Owner, b: Owner): number {
+  return (
+    compareText(a.manager, b.manager) ||
+    compareText(a.operation, b.operation) ||
+    compareText(a.apiVersion, b.apiVersion) ||
+    compareText(a.subresource, b.subresource)
+  );
+}
+
+/** Adds the fields to those that the same owner already has, and takes its time. */
+export function credit(owners: readonly Owner[], owner: Owner): Owner[] {
+  if (isEmpty(owner.fields)) return [...owners];
+  const identity = identityOf(owner);
+  const previous = owners.find((other) => identityOf(other) === identity);
+  const fields = previous ? union(previous.fields, owner.fields) : owner.fields;
+  return [...owners.filter((other) => other !== previous), { ...owner, fields }];
+}
+
+/** Folds the oldest updaters into one entry for each version, until few enough are left. */
+export function capUpdaters(owners: readonly Owner[]): Owner[] {
+  const updaters = owners.filter(({ operation, fields }) => operation === 'Update' && !isEmpty(fields)).sort(byAge);
+  const buckets = new Map<string, Owner>();
+  const kept = new Set(updaters);
+  for (const owner of updaters) {
+    if (kept.size <= MAX_UPDATERS) break;
+    if (!kept.has(owner)) continue;
+    const older = buckets.get(owner.apiVersion);
+    buckets.set(owner.apiVersion, owner);
+    if (!older) continue;
+    const isBucket = (other: Owner): boolean =>
+      other.manager === ANCIENT_CHANGES && other.apiVersion === owner.apiVersion && !other.subresource;
+    // A bucket from an earlier write takes the place of the oldest entry, which then stays as it is.
+    const base = isBucket(older) || isBucket(owner) ? older : (updaters.find(isBucket) ?? older);
+    const bucket = { ...owner, manager: ANCIENT_CHANGES, subresource: '', fields: union(base.fields, owner.fields) };
+    kept.delete(base);
+    kept.delete(owner);
+    kept.add(bucket);
+    buckets.set(owner.apiVersion, bucket);
+  }
+  return [...owners.filter(({ operation }) => operation === 'Apply'), ...kept];
+}
+
+/** Whether the same managers own the same fields. Times do not count, nor does the order, which follows from them. */
+export function sameOwners(a: ManagedFieldsEntry[] | undefined, b: ManagedFieldsEntry[] | undefined): boolean {
+  return a === b || ((a?.length ?? 0) === (b?.length ?? 0) && jsonEqual(timeless(a), timeless(b)));
+}
+
+function timeless(entries: ManagedFieldsEntry[] = []): ManagedFieldsEntry[] {
+  const key = (entry: ManagedFieldsEntry): string =>
+    JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource]);
+  return entries.map((entry) => ({ ...entry, time: undefined })).sort((a, b) => compareText(key(a), key(b)));
+}

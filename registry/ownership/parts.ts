@@ -1,0 +1,79 @@
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../apis/json.js';
+import { buildSet, LEAF, type FieldSet } from './field-set.js';
+import { ATOMIC, type FieldType } from './field-type.js';
+import { fieldElement, fieldName, keyElement, valueElement } from './path-element.js';
+
+export interface Typed {
+  readonly value: Json;
+  readonly type: FieldType;
+}
+
+/** A member of an object, or an item of a list, that can have an owner of its own. */
+export interface Part extends Typed {
+  /** A property that the schema names, as opposed to a map entry or a list item. */
+  readonly declared?: boolean;
+  /** Items that share a key count as one atomic part, whose value is the list of them. */
+  readonly duplicated?: boolean;
+}
+
+type ListType = NonNullable<FieldType['list']>;
+
+/** The parts of a value by path element, or `undefined` if it is atomic. */
+export function partsOf({ value, type }: Typed): Map<string, Part> | undefined {
+  if (Array.isArray(value)) return type.list && itemsOf(value, type.list);
+  if (!type.object || !isObject(value)) return undefined;
+  const parts = new Map<string, Part>();
+  for (const name of Object.keys(value)) {
+    const member = value[name];
+    if (member === undefined) continue;
+    const declared = type.object.declared.get(name);
+    parts.set(fieldElement(name), { value: member, type: declared ?? type.object.other, declared: !!declared });
+  }
+  return parts;
+}
+
+function itemsOf(items: Json[], list: ListType): Map<string, Part> | undefined {
+  const parts = new Map<string, Part>();
+  for (const item of items) {
+    const element = itemElement(item, list);
+    if (element === undefined) return undefined;
+    const twin = parts.get(element);
+    if (!twin) parts.set(element, { value: item, type: list.item });
+    else if (twin.duplicated) (twin.value as Json[]).push(item);
+    else parts.set(element, { value: [twin.value, item], type: ATOMIC, duplicated: true });
+  }
+  return parts;
+}
+
+/** What identifies an item, if anything does. A key that is left out counts with its default. */
+export function itemElement(item: Json, { keys, item: type }: ListType): string | undefined {
+  if (keys.length === 0) return item === null || Array.isArray(item) || isObject(item) ? undefined : valueElement(item);
+  if (!isObject(item)) return undefined;
+  const key: JsonObject = {};
+  for (const name of keys) {
+    const given = getOwn(item, name);
+    const value = given === undefined ? type.object?.declared.get(name)?.default : given;
+    if (value !== undefined) setOwn(key, name, value);
+  }
+  return Object.keys(key).length > 0 ? keyElement(key) : undefined;
+}
+
+/** The type at an element below `type`, whatever the value is. */
+export function typeAt(type: FieldType, element: string): FieldType {
+  const name = fieldName(element);
+  if (name === undefined) return type.list?.item ?? ATOMIC;
+  return type.object?.declared.get(name) ?? type.object?.other ?? ATOMIC;
+}
+
+/** The value and everything in it: what an update owns when it adds the value. */
+export function allFields(typed: Typed): FieldSet {
+  const parts = partsOf(typed);
+  return parts ? buildSet(true, parts, allFields) : LEAF;
+}
+
+/** What an apply of the value owns. It owns a declared object only if that is empty, and never a declared list. */
+export function appliedFields(part: Part): FieldSet {
+  const parts = partsOf(part);
+  if (!parts) return LEAF;
+  return buildSet(!part.declared || (parts.size === 0 && isObject(part.value)), parts, appliedFields);
+}

@@ -1,0 +1,113 @@
+/** The annotations in which a backing object holds field ownership. docs/server-side-apply.md has their format. */
+import { getOwn, isObject } from '../../apis/json.js';
+import type { ManagedFieldsEntry, StringMap } from '../../apis/meta.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from './annotation-size.js';
+import { coarsen } from './coarse.js';
+import { isEntry } from './owners.js';
+import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
+
+export { annotationBytes, MAX_ANNOTATION_BYTES } from './annotation-size.js';
+export { shapeOf } from './shape.js';
+
+export const OWNERS_RECORD = 'apps.cozystack.io/managed-fields';
+export const LAST_APPLIED_RECORD = 'apps.cozystack.io/last-applied';
+
+const FORMAT = '1';
+
+/** Left free for the record of status, which is written later. */
+const RESERVED_BYTES = 1024;
+
+/** The most that one container may add to the record, from the finest grain to the coarsest. */
+const GRAINS = [262_144, 32_768, 4096, 512, 64];
+
+const LIMIT = `the ${MAX_ANNOTATION_BYTES} bytes that Kubernetes allows for annotations`;
+const COARSE_WARNING =
+  `metadata.managedFields does not fit in ${LIMIT}, so it is kept at a coarser grain: ` +
+  'the manager of a large map or list owns all of it that no other manager owns';
+const DROPPED_WARNING =
+  `metadata.managedFields does not fit in ${LIMIT}, so it is not kept: ` +
+  'the next apply will not remove the fields that it leaves out';
+
+export interface OwnersRecord {
+  entries: ManagedFieldsEntry[];
+  /** `shapeOf` the object for which the entries were written. */
+  shape: string;
+}
+
+/** `undefined` if the record is missing, damaged, or in the format of a later release. */
+export function readOwners(annotations: StringMap | undefined): OwnersRecord | undefined {
+  const [format, shape, packed] = annotations?.[OWNERS_RECORD]?.split('.', 3) ?? [];
+  const text = format === FORMAT && packed ? unpack(packed) : undefined;
+  if (text === undefined || shape === undefined) return undefined;
+  try {
+    const entries: unknown = JSON.parse(text);
+    const valid = Array.isArray(entries) && entries.every((entry) => isEntry(entry) && isObject(entry.fieldsV1));
+    return valid ? { entries: entries as ManagedFieldsEntry[], shape } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export interface FitRequest {
+  /** Of the backing object, with kubectl's copy unpacked. Records of ours among them are replaced. */
+  annotations: StringMap;
+  entries: ManagedFieldsEntry[] | undefined;
+  shape: string;
+  /** The key under which the backing object holds kubectl's copy of the last manifest. */
+  lastAppliedKey: string;
+  warn: (message: string) => void;
+}
+
+/**
+ * The annotations with the record of owners, giving up no more than the host's limit demands: first kubectl's copy is
+ * packed, then ownership is coarsened, then dropped. The result is too large only if the caller's own annotations are.
+ */
+export function fitAnnotations({ annotations, entries = [], shape, lastAppliedKey, warn }: FitRequest): StringMap {
+  const { [OWNERS_RECORD]: stored, [LAST_APPLIED_RECORD]: outdated, ...plain } = annotations;
+  const record = entries.length > 0 ? encodeRecord(entries, shape, stored) : {};
+  const roomy = (candidate: StringMap): boolean => annotationBytes(candidate) <= MAX_ANNOTATION_BYTES - RESERVED_BYTES;
+  if (record && roomy({ ...plain, ...record })) return { ...plain, ...record };
+
+  const compact = packLastApplied(plain, lastAppliedKey);
+  if (entries.length === 0) return compact;
+  // Where the caller's annotations have already taken the reserve, giving up ownership would not win it back.
+  const fits = roomy(compact) ? roomy : (all: StringMap) => annotationBytes(all) <= MAX_ANNOTATION_BYTES;
+  if (record && fits({ ...compact, ...record })) return { ...compact, ...record };
+  for (const grain of GRAINS) {
+    const coarse = encodeRecord(coarsen(entries, grain), shape, stored);
+    if (!coarse || !fits({ ...compact, ...coarse })) continue;
+    warn(COARSE_WARNING);
+    return { ...compact, ...coarse };
+  }
+  if (record && annotationBytes({ ...compact, ...record }) <= MAX_ANNOTATION_BYTES) return { ...compact, ...record };
+  warn(DROPPED_WARNING);
+  return compact;
+}
+
+/** `undefined` if it would be too large to open again. */
+function encodeRecord(entries: ManagedFieldsEntry[], shape: string, stored: string | undefined): StringMap | undefined {
+  const text = JSON.stringify(entries);
+  if (Buffer.byteLength(text) > MAX_UNPACKED_BYTES) return undefined;
+  const header = `${FORMAT}.${shape}.`;
+  // Builds of zlib differ in their output, and that alone must not cause a write.
+  const unchanged = stored?.startsWith(header) && unpack(stored.slice(header.length)) === text;
+  return { [OWNERS_RECORD]: unchanged && stored ? stored : header + pack(text) };
+}
+
+function packLastApplied(annotations: StringMap, lastAppliedKey: string): StringMap {
+  const { [lastAppliedKey]: copy, ...others } = annotations;
+  if (copy === undefined || Buffer.byteLength(copy) > MAX_ANNOTATION_BYTES) return annotations;
+  const packed = { ...others, [LAST_APPLIED_RECORD]: `${FORMAT}.${pack(copy)}` };
+  return annotationBytes(packed) < annotationBytes(annotations) ? packed : annotations;
+}
+
+/** The annotations with kubectl's copy back under its key. A plain copy is the newer one, so it wins. */
+export function unpackLastApplied(annotations: StringMap, lastAppliedKey: string): StringMap {
+  const record = getOwn(annotations, LAST_APPLIED_RECORD);
+  if (record === undefined) return annotations;
+  const { [LAST_APPLIED_RECORD]: dropped, ...others } = annotations;
+  if (Object.hasOwn(others, lastAppliedKey)) return others;
+  const [format, packed] = record.split('.', 2);
+  const copy = format === FORMAT && packed ? unpack(packed, MAX_ANNOTATION_BYTES) : undefined;
+  return copy === undefined ? others : { ...others, [lastAppliedKey]: copy };
+}

@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { isObject, type Json } from '../../apis/json.js';
+import type { KubeObject } from '../../apis/meta.js';
+import { canonicalJson } from './canonical-json.js';
+import { isBlank, storedPart } from './tracked.js';
+
+const DIGEST_LENGTH = 12;
+const MAX_DEPTH = 256;
+
+/**
+ * A digest of which fields an object has. A record of owners that was written for another shape is stale.
+ * Scalars count only inside lists, where they identify items, so the digest says nothing of a Secret's content.
+ * Stored records hold it: a change to this function makes all of them stale.
+ */
+export function shapeOf(stored: KubeObject): string {
+  const { metadata, ...content } = storedPart(stored);
+  const { generateName, ...collections } = metadata;
+  const fields = Object.entries({ ...content, metadata: collections }).filter(([, value]) => !isBlank(value));
+  const text = outline(Object.fromEntries(fields), false, 0);
+  return createHash('sha256').update(text).digest('base64url').slice(0, DIGEST_LENGTH);
+}
+
+function outline(value: Json, inList: boolean, depth: number): string {
+  if (depth > MAX_DEPTH) return '';
+  if (Array.isArray(value)) return `[${value.map((item) => outline(item, true, depth + 1)).join(',')}]`;
+  if (!isObject(value)) return inList ? canonicalJson(value) : '';
+  let text = '{';
+  for (const key of Object.keys(value).sort()) {
+    const member = value[key];
+    if (member !== undefined) text += `${JSON.stringify(key)}:${outline(member, inList, depth + 1)},`;
+  }
+  return `${text}}`;
+}
