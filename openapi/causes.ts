@@ -1,0 +1,81 @@
+import { field, show, type FieldError } from '../apis/field-errors.js';
+import { entriesOf, isNumber, isObject, numericValue, stringify, type Json } from '../apis/json.js';
+import type { Schema } from '../apis/schema.js';
+import { toDouble } from './keywords.js';
+import { typesOf } from './structure.js';
+
+const MAX_KEYS_SHOWN = 200;
+
+/** The name that Kubernetes has for a value's type. */
+export function typeName(value: Json): string {
+  if (Array.isArray(value)) return 'array';
+  if (!isNumber(value)) return typeof value;
+  const number = numericValue(value);
+  return typeof number === 'bigint' || Number.isSafeInteger(number) ? 'integer' : 'number';
+}
+
+/** The number of items or members, for a value that has them. */
+export function sizeOf(value: Json | undefined): number | undefined {
+  if (Array.isArray(value)) return value.length;
+  return isObject(value) ? entriesOf(value).length : undefined;
+}
+
+/** A failed keyword, in the words of a CRD. */
+export function causeOf(keyword: string, schema: Schema, value: Json, path: string): FieldError {
+  const should = (what: string, shown = value): FieldError =>
+    field.invalid(path, shown, `${path} in body should ${what}`);
+  const must = (what: string): FieldError => field.invalid(path, value, `"${path}" must ${what}`);
+  const mustBe = (type: string | undefined, shown: Json): FieldError =>
+    field.typeInvalid(path, shown, `${path} in body must be of type ${type}: ${show(shown)}`);
+  const limit = toDouble(schema[keyword]);
+  const counted = (noun: string): string => `${limit} ${noun}${limit === 1 ? '' : 's'}`;
+
+  switch (keyword) {
+    case 'type':
+      return mustBe(typesOf(schema)?.join(), typeName(value));
+    case 'format':
+      return mustBe(schema.format, value);
+    case 'enum':
+      return field.notSupported(path, value, schema.enum ?? []);
+    case 'pattern':
+      return should(`match '${schema.pattern as string}'`);
+    case 'minLength':
+      return should(`be at least ${limit} chars long`);
+    case 'maxLength':
+      return field.tooLong(path, `may not be more than ${counted('byte')}`);
+    case 'minimum':
+    case 'exclusiveMinimum':
+      return should(`be greater than ${schema.exclusiveMinimum ? '' : 'or equal to '}${stringify(schema.minimum)}`);
+    case 'maximum':
+    case 'exclusiveMaximum':
+      return should(`be less than ${schema.exclusiveMaximum ? '' : 'or equal to '}${stringify(schema.maximum)}`);
+    case 'multipleOf':
+      return should(`be a multiple of ${stringify(schema.multipleOf)}`);
+    case 'minItems':
+      return should(`have at least ${limit} items`, sizeOf(value));
+    case 'minProperties':
+      return should(`have at least ${limit} properties`, sizeOf(value));
+    case 'maxItems':
+    case 'maxProperties':
+      return field.tooMany(path, sizeOf(value) ?? 0, `must have at most ${counted('item')}`);
+    case 'anyOf':
+      return must('validate at least one schema (anyOf)');
+    case 'oneOf':
+      return must('validate one and only one schema (oneOf)');
+    case 'not':
+      return must('not validate the schema (not)');
+    default:
+      return must(`validate the schema (${keyword})`);
+  }
+}
+
+export function forbiddenProperty(path: string, key: string): FieldError {
+  return field.invalid(path, key, `${path} in body is a forbidden property`);
+}
+
+/** Shows the keys of an item in a list of type map, where they are short enough. */
+export function duplicateKeys(path: string, keys: Json): FieldError {
+  const cause = field.duplicate(path, keys);
+  const text = stringify(keys);
+  return text.length > MAX_KEYS_SHOWN ? cause : { ...cause, message: `Duplicate value: ${text}` };
+}

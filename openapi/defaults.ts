@@ -1,0 +1,129 @@
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../apis/json.js';
+import { memberSchema, type Schema } from '../apis/schema.js';
+import { containerOf } from './structure.js';
+
+/** A schema node, prepared once for the hot path. Its values are shared by every object that shows them. */
+interface Plan {
+  container?: 'object' | 'array';
+  properties: Map<string, Plan>;
+  entries?: Plan;
+  items?: Plan;
+  whenAbsent?: Json;
+  whenNull: Json;
+}
+
+const plans = new WeakMap<Schema, Plan>();
+const standIns = new WeakSet<object>();
+
+/** The spec as it is read. What needs no default is shared with the argument. */
+export function applyDefaults(schema: Schema, value: JsonObject | undefined): JsonObject {
+  return defaultMembers(planOf(schema), value ?? {});
+}
+
+/** What one member reads as. */
+export function defaultValue(schema: Schema | undefined, value: Json | undefined): Json | undefined {
+  if (!schema) return value;
+  const plan = planOf(schema);
+  return value === undefined ? plan.whenAbsent : defaultPresent(plan, value);
+}
+
+/** Whether this very object or array is what defaulting showed in place of a null, which validation lets pass. */
+export function standsForNull(value: Json): boolean {
+  return typeof value === 'object' && value !== null && standIns.has(value);
+}
+
+function planOf(schema: Schema): Plan {
+  let plan = plans.get(schema);
+  if (!plan) plans.set(schema, (plan = buildPlan(schema)));
+  return plan;
+}
+
+function buildPlan(schema: Schema): Plan {
+  const plan: Plan = {
+    container: containerOf(schema),
+    properties: new Map(Object.entries(schema.properties ?? {}).map(([key, member]) => [key, planOf(member)])),
+    entries: typeof schema.additionalProperties === 'object' ? planOf(schema.additionalProperties) : undefined,
+    items: schema.items && planOf(schema.items),
+    whenNull: null,
+  };
+  if (hasDefault(schema)) plan.whenAbsent = defaultPresent(plan, schema.default);
+  if (!schema.nullable) plan.whenNull = standIn(plan);
+  return plan;
+}
+
+function standIn(plan: Plan): Json {
+  const empty = plan.container === 'object' ? defaultMembers(plan, {}) : plan.container === 'array' ? [] : null;
+  const shown = plan.whenAbsent ?? empty;
+  if (!Array.isArray(shown) && !isObject(shown)) return shown;
+  const copy = Array.isArray(shown) ? [...shown] : { ...shown };
+  standIns.add(copy);
+  return copy;
+}
+
+export function hasDefault(schema: Schema | undefined): schema is Schema & { default: Json } {
+  return schema?.default !== undefined && schema.default !== null;
+}
+
+/** A value of the wrong type is left as it is, for validation to find. */
+function defaultPresent(plan: Plan, value: Json): Json {
+  if (value === null) return plan.whenNull;
+  if (plan.container === 'object' && isObject(value)) return defaultMembers(plan, value);
+  const { items } = plan;
+  if (plan.container !== 'array' || !items || !Array.isArray(value)) return value;
+  return mapItems(value, (item) => defaultPresent(items, item));
+}
+
+function defaultMembers({ properties, entries }: Plan, object: JsonObject): JsonObject {
+  let copy: JsonObject | undefined;
+  for (const [key, plan] of properties) {
+    const member = getOwn(object, key);
+    const shown = member === undefined ? plan.whenAbsent : defaultPresent(plan, member);
+    if (shown !== member) setOwn((copy ??= { ...object }), key, shown);
+  }
+  if (!entries) return copy ?? object;
+  return mapMembers(copy ?? object, (member, key) => (properties.has(key) ? member : defaultPresent(entries, member)));
+}
+
+/**
+ * Helm supplies no defaults inside list items and map entries, so the required fields that are missing there get
+ * theirs. A null is not missing: it is how a caller takes an entry or a field away from the chart.
+ */
+export function fillRequiredInCollections(schema: Schema, spec: JsonObject): JsonObject {
+  return fillMembers(schema, spec, false);
+}
+
+function fill(schema: Schema | undefined, value: Json, inCollection: boolean): Json {
+  if (!schema) return value;
+  const container = containerOf(schema);
+  if (container === 'array' && Array.isArray(value)) return mapItems(value, (item) => fill(schema.items, item, true));
+  return container === 'object' && isObject(value) ? fillMembers(schema, value, inCollection) : value;
+}
+
+function fillMembers(schema: Schema, object: JsonObject, inCollection: boolean): JsonObject {
+  let result = mapMembers(object, (member, key) =>
+    fill(memberSchema(schema, key), member, inCollection || !getOwn(schema.properties, key)),
+  );
+  for (const key of inCollection ? (schema.required ?? []) : []) {
+    const property = getOwn(schema.properties, key);
+    if (getOwn(object, key) !== undefined || !hasDefault(property)) continue;
+    result = { ...result, [key]: fill(property, property.default, true) };
+  }
+  return result;
+}
+
+/** Gives the same array if no item changes. */
+function mapItems(list: Json[], change: (item: Json) => Json): Json[] {
+  const changed = list.map(change);
+  return changed.every((item, index) => item === list[index]) ? list : changed;
+}
+
+/** Gives the same object if no member changes. */
+function mapMembers(object: JsonObject, change: (member: Json, key: string) => Json): JsonObject {
+  let copy: JsonObject | undefined;
+  for (const key of Object.keys(object)) {
+    const member = object[key];
+    const changed = member === undefined ? member : change(member, key);
+    if (changed !== member) setOwn((copy ??= { ...object }), key, changed);
+  }
+  return copy ?? object;
+}

@@ -1,0 +1,147 @@
+import { createHash } from 'node:crypto';
+import type { InfoObject, OpenAPIObject, OperationObject, SchemaObject } from 'openapi3-ts/oas30';
+import { stringify } from '../apis/json.js';
+import type { ResourceInfo } from '../apis/resource-info.js';
+import { metaModels, metaName, reference, TYPE_META } from './meta-models.js';
+import { operationsOf, type ModelNames, type Operation, type Parameter } from './operations.js';
+import { publishSchema, type Dialect } from './publish.js';
+
+export interface PublishedGroup {
+  name: string;
+  version: string;
+  resources: readonly ResourceInfo[];
+}
+
+type Paths<T> = Record<string, Record<string, T>>;
+type Models = Record<string, SchemaObject>;
+
+export interface SwaggerDocument {
+  swagger: '2.0';
+  info: InfoObject;
+  paths: Paths<object>;
+  definitions: Models;
+}
+
+const GVK = 'x-kubernetes-group-version-kind';
+/** A name that needs no escaping in a path or a reference. */
+const PLAIN_NAME = /^[A-Za-z][A-Za-z0-9-]{0,62}$/;
+
+/** The one v2 document, of all groups. Equal groups give equal bytes, in whatever order they come. */
+export function buildV2(groups: readonly PublishedGroup[]): SwaggerDocument {
+  const { info, paths, models } = describe(groups, 'v2', spellV2);
+  return { swagger: '2.0', info, paths, definitions: models };
+}
+
+/** The v3 document of one group version. */
+export function buildV3(group: PublishedGroup): OpenAPIObject {
+  const { info, paths, models } = describe([group], 'v3', spellV3);
+  return { openapi: '3.0.0', info, paths, components: { schemas: models } };
+}
+
+function describe<T extends object>(
+  groups: readonly PublishedGroup[],
+  dialect: Dialect,
+  spell: (operation: Operation) => T,
+): { info: InfoObject; paths: Paths<T>; models: Models } {
+  const resources = publishable(groups);
+  const models = metaModels(dialect);
+  const paths: Paths<T> = {};
+  const kinds = new Set(resources.map(modelName));
+  for (const resource of resources) {
+    const names = addModels(models, resource, dialect, kinds);
+    const { group, version, kind } = resource;
+    for (const operation of operationsOf(resource, names)) {
+      (paths[operation.path] ??= {})[operation.method] = {
+        operationId: operation.id,
+        description: operation.description,
+        ...spell(operation),
+        'x-kubernetes-action': operation.action,
+        [GVK]: { group, version, kind },
+      };
+    }
+  }
+  const hash = createHash('sha256').update(stringify([paths, models]));
+  return { info: { title: 'Cozy', version: `0.1-${hash.digest('hex').slice(0, 16)}` }, paths, models };
+}
+
+function modelName({ group, version, kind }: ResourceInfo): string {
+  return `com.github.cozystack.cozystack.pkg.apis.${group.split('.')[0]}.${version}.${kind}`;
+}
+
+/** One resource for each model name, in the order of those names. */
+function publishable(groups: readonly PublishedGroup[]): ResourceInfo[] {
+  const resources = groups
+    .flatMap((group) => group.resources)
+    .filter(({ kind, plural }) => PLAIN_NAME.test(kind) && PLAIN_NAME.test(plural));
+  const byName = new Map(resources.map((resource) => [modelName(resource), resource]));
+  return [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, resource]) => resource);
+}
+
+/** Adds the models of a resource. `kinds` has the model names of all resources, which a list or status must not take. */
+function addModels(models: Models, resource: ResourceInfo, dialect: Dialect, kinds: ReadonlySet<string>): ModelNames {
+  const { group, version, kind } = resource;
+  const object = modelName(resource);
+  const companion = (suffix: string): string => (kinds.has(object + suffix) ? `${object}_${suffix}` : object + suffix);
+  const list = companion('List');
+
+  const root = { ...resource.schema, type: 'object', nullable: false, 'x-kubernetes-preserve-unknown-fields': false };
+  const { description, required, properties: declared } = publishSchema(root, dialect);
+  const metadata = reference(dialect, metaName('ObjectMeta'), 'The name, labels and other metadata of the object.');
+  const properties: NonNullable<SchemaObject['properties']> = { ...declared, ...TYPE_META, metadata };
+  const status = declared?.status as SchemaObject | undefined;
+  if (status) {
+    models[companion('Status')] = status;
+    properties.status = reference(dialect, companion('Status'), status.description);
+  }
+  models[object] = { type: 'object', description, required, properties, [GVK]: [{ group, version, kind }] };
+
+  models[list] = {
+    type: 'object',
+    description: `A list of ${kind} objects.`,
+    required: ['items'],
+    properties: {
+      ...TYPE_META,
+      metadata: reference(dialect, metaName('ListMeta'), 'The version of the list, and how it goes on.'),
+      items: { type: 'array', description: 'The objects.', items: reference(dialect, object) },
+    },
+    ...(!kinds.has(`${object}List`) && { [GVK]: [{ group, version, kind: `${kind}List` }] }),
+  };
+  return { object, list };
+}
+
+function commonParameter({
+  name,
+  in: location,
+  description,
+}: Parameter): Omit<Parameter, 'type'> & { required?: true } {
+  return { name, in: location, description, ...(location === 'path' && { required: true }) };
+}
+
+function spellResponses<T>(
+  { responses }: Operation,
+  spell: (model: string) => T,
+): Record<string, { description: string }> {
+  const spelled = responses.map(
+    ({ code, model }) => [code, { description: code === 201 ? 'Created' : 'OK', ...spell(model) }] as const,
+  );
+  return { ...Object.fromEntries(spelled), 401: { description: 'Unauthorized' } };
+}
+
+function spellV2(operation: Operation): object {
+  const { body, produces } = operation;
+  const parameters: object[] = operation.parameters.map((one) => ({ ...commonParameter(one), type: one.type }));
+  if (body) parameters.push({ name: 'body', in: 'body', required: body.required, schema: reference('v2', body.model) });
+  const responses = spellResponses(operation, (model) => ({ schema: reference('v2', model) }));
+  return { consumes: body?.mediaTypes, produces, schemes: ['https'], parameters, responses };
+}
+
+function spellV3(operation: Operation): OperationObject {
+  const { body, produces } = operation;
+  const content = (mediaTypes: string[], model: string): Record<string, object> =>
+    Object.fromEntries(mediaTypes.map((type) => [type, { schema: reference('v3', model) }]));
+  return {
+    parameters: operation.parameters.map((one) => ({ ...commonParameter(one), schema: { type: one.type } })),
+    requestBody: body && { required: body.required, content: content(body.mediaTypes, body.model) },
+    responses: spellResponses(operation, (model) => ({ content: content(produces, model) })),
+  };
+}

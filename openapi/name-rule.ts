@@ -1,0 +1,58 @@
+import { entriesOf, isObject } from '../apis/json.js';
+import type { Schema } from '../apis/schema.js';
+import { messageOf } from '../apis/status.js';
+import { COUNT, STRING, toDouble, type Expectation } from './keywords.js';
+import { compilePattern, type Pattern } from './pattern.js';
+
+/** How a kind narrows the names of its applications. */
+export interface NameRule {
+  minLength?: number;
+  maxLength?: number;
+  pattern?: Pattern;
+  /** Shown as the reason for a refusal. */
+  description?: string;
+}
+
+const EXTENSION = 'x-cozystack-name';
+const IGNORED = new Set(['title', 'default', 'examples', 'deprecated', 'readOnly', 'writeOnly', '$comment']);
+const EXPECTED = new Map<string, Expectation>([
+  ['type', { description: 'string', test: (value) => value === 'string' }],
+  ['description', STRING],
+  ['pattern', STRING],
+  ['minLength', COUNT],
+  [
+    'maxLength',
+    { description: 'a whole number, one or more', test: (value) => COUNT.test(value) && toDouble(value) > 0 },
+  ],
+]);
+
+/** Reads the rule at a schema's root. Throws an Error that names what is wrong with it. */
+export function parseNameRule(schema: Schema): NameRule | undefined {
+  const declared = schema[EXTENSION];
+  if (declared === undefined) return undefined;
+  if (!isObject(declared)) throw new Error(`${EXTENSION} must be an object`);
+  for (const [keyword, value] of entriesOf(declared)) {
+    if (IGNORED.has(keyword) || keyword.startsWith('x-')) continue;
+    const expected = EXPECTED.get(keyword);
+    if (!expected) throw new Error(`${EXTENSION} has the unsupported keyword ${JSON.stringify(keyword)}`);
+    if (!expected.test(value)) throw new Error(`${EXTENSION}.${keyword} must be ${expected.description}`);
+  }
+
+  const rule: NameRule = {};
+  if (declared.minLength !== undefined) rule.minLength = toDouble(declared.minLength);
+  if (declared.maxLength !== undefined) rule.maxLength = toDouble(declared.maxLength);
+  if (typeof declared.pattern === 'string') rule.pattern = namePattern(declared.pattern);
+  if (typeof declared.description === 'string') rule.description = declared.description;
+  if ((rule.minLength ?? 0) > (rule.maxLength ?? Infinity)) {
+    throw new Error(`${EXTENSION}.minLength ${rule.minLength} is above its maxLength ${rule.maxLength}`);
+  }
+  return rule;
+}
+
+function namePattern(source: string): Pattern {
+  try {
+    return compilePattern(source);
+  } catch (cause) {
+    throw new Error(`${EXTENSION}.pattern is rejected by RE2: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,161 @@
+import type { ResourceInfo, Verb } from '../apis/resource-info.js';
+import { metaName } from './meta-models.js';
+
+export interface Parameter {
+  name: string;
+  in: 'path' | 'query';
+  type: 'string' | 'integer' | 'boolean';
+  description: string;
+}
+
+/** An operation, before it is spelled in one version of OpenAPI. Models are given by name. */
+export interface Operation {
+  path: string;
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
+  id: string;
+  action: string;
+  description: string;
+  parameters: Parameter[];
+  body?: { model: string; mediaTypes: string[]; required: boolean };
+  produces: string[];
+  responses: { code: number; model: string }[];
+}
+
+export interface ModelNames {
+  object: string;
+  list: string;
+}
+
+const OBJECT_TYPES = ['application/json', 'application/yaml'];
+// kubectl would send a strategic merge patch if it were listed, and work it out from merge keys that specs lack.
+const PATCH_TYPES = ['application/json-patch+json', 'application/merge-patch+json', 'application/apply-patch+yaml'];
+
+function query(name: string, type: Parameter['type'], description: string): Parameter {
+  return { name, in: 'query', type, description };
+}
+
+const NAME: Parameter = { name: 'name', in: 'path', type: 'string', description: 'The name of the object.' };
+const NAMESPACE: Parameter = { name: 'namespace', in: 'path', type: 'string', description: 'The namespace.' };
+const DRY_RUN = query('dryRun', 'string', 'With All, nothing is stored.');
+const FORCE = query('force', 'boolean', 'Lets an apply take fields from other managers.');
+const WRITE = [
+  DRY_RUN,
+  query('fieldManager', 'string', 'Who makes the change.'),
+  query('fieldValidation', 'string', 'Ignore, Warn or Strict, for unknown and repeated fields.'),
+];
+const DELETE = [
+  DRY_RUN,
+  query('gracePeriodSeconds', 'integer', 'The time to shut down.'),
+  query('orphanDependents', 'boolean', 'The older form of the Orphan policy.'),
+  query('propagationPolicy', 'string', 'Orphan, Background or Foreground.'),
+];
+const SELECT = [
+  query('labelSelector', 'string', 'Only objects with these labels.'),
+  query('fieldSelector', 'string', 'Only objects with this name or namespace.'),
+  query('limit', 'integer', 'The most items on a page.'),
+  query('continue', 'string', 'The token from the page before.'),
+  query('resourceVersion', 'string', 'The version to read or to start from.'),
+  query('resourceVersionMatch', 'string', 'Exact or NotOlderThan.'),
+  query('timeoutSeconds', 'integer', 'The longest that the request may take.'),
+];
+const WATCH = [
+  query('watch', 'boolean', 'Streams changes instead of listing.'),
+  query('allowWatchBookmarks', 'boolean', 'Asks for BOOKMARK events.'),
+  query('sendInitialEvents', 'boolean', 'Starts a watch with the current objects.'),
+];
+
+/** What can be done with a resource, by its verbs and its scope. */
+export function operationsOf(resource: ResourceInfo, models: ModelNames): Operation[] {
+  const { group, version, kind, plural, namespaced, verbs } = resource;
+  const base = `/apis/${group}/${version}`;
+  const scope = namespaced ? [NAMESPACE] : [];
+  const collection = namespaced ? `${base}/namespaces/{namespace}/${plural}` : `${base}/${plural}`;
+  const groupId = `${group}.${version}`.replace(/(?:^|[.-])(.)/g, (_, letter: string) => letter.toUpperCase());
+  const id = (verb: string, infix = ''): string => `${verb}${groupId}${infix}${namespaced ? 'Namespaced' : ''}${kind}`;
+
+  const answers = (model: string, ...codes: number[]): Operation['responses'] => codes.map((code) => ({ code, model }));
+  const onOne = { path: `${collection}/{name}`, produces: OBJECT_TYPES, responses: answers(models.object, 200) };
+  const body = { model: models.object, mediaTypes: OBJECT_TYPES, required: true };
+  const deleteOptions = { model: metaName('DeleteOptions'), mediaTypes: OBJECT_TYPES, required: false };
+  const watchable = verbs.includes('watch');
+  const listParameters = watchable ? [...SELECT, ...WATCH] : SELECT;
+
+  const byVerb: Record<Exclude<Verb, 'watch'>, Operation> = {
+    list: {
+      path: collection,
+      method: 'get',
+      id: id('list'),
+      action: 'list',
+      description: `${watchable ? 'Lists or watches' : 'Lists'} ${plural}.`,
+      parameters: [...scope, ...listParameters],
+      produces: watchable ? [...OBJECT_TYPES, 'application/json;stream=watch'] : OBJECT_TYPES,
+      responses: answers(models.list, 200),
+    },
+    create: {
+      path: collection,
+      method: 'post',
+      id: id('create'),
+      action: 'post',
+      description: `Creates one ${kind}.`,
+      parameters: [...scope, ...WRITE],
+      body,
+      produces: OBJECT_TYPES,
+      responses: answers(models.object, 201),
+    },
+    deletecollection: {
+      path: collection,
+      method: 'delete',
+      id: id('delete', 'Collection'),
+      action: 'deletecollection',
+      description: `Deletes the ${plural} that match.`,
+      parameters: [...scope, ...SELECT, ...DELETE],
+      body: deleteOptions,
+      produces: OBJECT_TYPES,
+      responses: answers(models.list, 200),
+    },
+    get: {
+      ...onOne,
+      method: 'get',
+      id: id('read'),
+      action: 'get',
+      description: `Reads one ${kind}.`,
+      parameters: [...scope, NAME],
+    },
+    update: {
+      ...onOne,
+      method: 'put',
+      id: id('replace'),
+      action: 'put',
+      description: `Replaces one ${kind}.`,
+      parameters: [...scope, NAME, ...WRITE],
+      body,
+    },
+    patch: {
+      ...onOne,
+      method: 'patch',
+      id: id('patch'),
+      action: 'patch',
+      description: `Patches or applies one ${kind}.`,
+      parameters: [...scope, NAME, ...WRITE, FORCE],
+      body: { model: metaName('Patch'), mediaTypes: PATCH_TYPES, required: true },
+      responses: answers(models.object, 200, 201),
+    },
+    delete: {
+      ...onOne,
+      method: 'delete',
+      id: id('delete'),
+      action: 'delete',
+      description: `Deletes one ${kind}.`,
+      parameters: [...scope, NAME, ...DELETE],
+      body: deleteOptions,
+      responses: answers(metaName('Status'), 200),
+    },
+  };
+
+  const operations = Object.entries(byVerb).flatMap(([verb, one]) => (verbs.includes(verb as Verb) ? [one] : []));
+  if (namespaced && verbs.includes('list')) {
+    const everywhere = { path: `${base}/${plural}`, id: `list${groupId}${kind}ForAllNamespaces` };
+    operations.push({ ...byVerb.list, ...everywhere, parameters: listParameters });
+  }
+  return operations;
+}

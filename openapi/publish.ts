@@ -1,0 +1,118 @@
+import type { SchemaObject } from 'openapi3-ts/oas30';
+import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../apis/json.js';
+import { KEYWORDS, toDouble } from './keywords.js';
+
+// The cluster merges what we publish into documents that every client parses whole, so one odd node could break
+// kubectl for all kinds. Nothing here trusts its input: only known, well-typed keywords get through.
+
+export type Dialect = 'v2' | 'v3';
+
+const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
+const INT_OR_STRING = 'x-kubernetes-int-or-string';
+const LIST_TYPE = 'x-kubernetes-list-type';
+const LIST_MAP_KEYS = 'x-kubernetes-list-map-keys';
+const MAP_TYPE = 'x-kubernetes-map-type';
+const FREE_FORM = { [PRESERVE]: true };
+const MAX_NESTING = 64;
+
+// kube-apiserver turns the JSON into protobuf with a YAML parser, which refuses these characters, and keys that take
+// more than 1,024 once escaped.
+const NOT_IN_YAML = /[\u007f-\u009f\ufeff\ufffe\uffff]|\p{Cs}/gu;
+const MAX_KEY_LENGTH = 160;
+
+/** A schema in the form that is safe to publish. */
+export function publishSchema(schema: unknown, dialect: Dialect): SchemaObject {
+  return publish(schema, dialect, 0);
+}
+
+function publish(node: unknown, dialect: Dialect, depth: number): JsonObject {
+  if (!isObject(node) || depth > MAX_NESTING) return { ...FREE_FORM };
+  const child = (value: unknown): JsonObject => publish(value, dialect, depth + 1);
+  const result = plainKeywords(node);
+
+  if (node.additionalProperties === true) Object.assign(result, { type: result.type ?? 'object' }, FREE_FORM);
+  if ((result.type ?? 'object') === 'object') {
+    if (isObject(node.properties)) result.properties = mapSafeMembers(node.properties, child);
+    if (isObject(node.additionalProperties)) result.additionalProperties = child(node.additionalProperties);
+  }
+  if (result.type === 'array' || (result.type === undefined && isObject(node.items))) result.items = child(node.items);
+
+  if (dialect === 'v2') reduceForV2(result, node);
+  else Object.assign(result, branches(node, child));
+  dropMisplacedTopology(result);
+  return Object.fromEntries(entriesOf(result));
+}
+
+function plainKeywords(node: JsonObject): JsonObject {
+  const result: JsonObject = {};
+  for (const [keyword, value] of entriesOf(node)) {
+    const isData = keyword === 'default' || keyword === 'example' || /^x-cozystack-[a-z-]{1,63}$/.test(keyword);
+    if (isData ? value === null : !KEYWORDS.get(keyword)?.test(value)) continue;
+    const isEmptyList = !isData && Array.isArray(value) && value.length === 0;
+    if (!isEmptyList) result[keyword] = safeData(value, 0);
+  }
+  if (Array.isArray(result.required)) result.required = [...new Set(result.required)];
+  return result;
+}
+
+function branches(node: JsonObject, child: (value: unknown) => JsonObject): JsonObject {
+  const list = (value: unknown): Json | undefined =>
+    Array.isArray(value) && value.length > 0 ? value.map(child) : undefined;
+  const not = isObject(node.not) ? child(node.not) : undefined;
+  return { allOf: list(node.allOf), anyOf: list(node.anyOf), oneOf: list(node.oneOf), not };
+}
+
+/** v2 has no branches and no nulls, and kubectl refuses unknown keys under `properties`. So it says less, as for CRDs. */
+function reduceForV2(result: JsonObject, node: JsonObject): void {
+  if (isIntOrString(node.anyOf)) Object.assign(result, { type: 'string', [INT_OR_STRING]: true });
+  if (result.nullable || (result[PRESERVE] && (result.type === 'object' || result.type === 'array'))) {
+    result.type = undefined;
+  }
+  if (result.type !== 'array') result.items = undefined;
+  if (result.type !== 'object') Object.assign(result, { properties: undefined, additionalProperties: undefined });
+  result.nullable = undefined;
+
+  const { properties, additionalProperties } = node;
+  if (!Array.isArray(result.required)) return;
+  const required = (result.required as string[]).filter((key) => {
+    const member = isObject(properties) && Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
+    // kubectl takes a null for missing, and does not know that we would fill a default.
+    return !isObject(member) || (member.nullable !== true && (member.default ?? null) === null);
+  });
+  result.required = required.length > 0 ? required : undefined;
+}
+
+function isIntOrString(anyOf: Json | undefined): boolean {
+  if (!Array.isArray(anyOf) || anyOf.length !== 2) return false;
+  return ['integer', 'string'].every((type) => anyOf.some((branch) => isObject(branch) && branch.type === type));
+}
+
+/** Clients that work out field ownership from the document refuse all of it over a merge rule that makes no sense. */
+function dropMisplacedTopology(result: JsonObject): void {
+  const keyed = result[LIST_MAP_KEYS] !== undefined && isObject(result.items) && result.items.type === 'object';
+  if (result.type !== 'array' || (result[LIST_TYPE] === 'map' && !keyed)) result[LIST_TYPE] = undefined;
+  if (result[LIST_TYPE] !== 'map') result[LIST_MAP_KEYS] = undefined;
+  if (result.type !== 'object') result[MAP_TYPE] = undefined;
+}
+
+function safeData(value: Json, depth: number): Json {
+  if (typeof value === 'string') return safeText(value);
+  if (isNumber(value)) return Number.isFinite(toDouble(value)) ? plainNumber(value) : null;
+  if (depth > MAX_NESTING) return null;
+  if (Array.isArray(value)) return value.map((item) => safeData(item, depth + 1));
+  return isObject(value) ? mapSafeMembers(value, (member) => safeData(member, depth + 1)) : value;
+}
+
+/** Go reads a count into an integer, and refuses a spelling such as `1.0`. */
+function plainNumber(value: Json): Json {
+  return Math.abs(toDouble(value)) <= Number.MAX_SAFE_INTEGER ? toDouble(value) : value;
+}
+
+function safeText(text: string): string {
+  return text.replace(NOT_IN_YAML, '\ufffd');
+}
+
+function mapSafeMembers(object: JsonObject, change: (member: Json) => Json): JsonObject {
+  const safe = entriesOf(object).filter(([key]) => key.length <= MAX_KEY_LENGTH && safeText(key) === key);
+  return Object.fromEntries(safe.map(([key, member]) => [key, change(member)]));
+}

@@ -1,0 +1,93 @@
+import type { SchemaObject } from 'ajv';
+import { entriesOf, isNumber, isObject, type Json } from '../apis/json.js';
+import type { Schema } from '../apis/schema.js';
+import { knownFormat } from './formats.js';
+import { toDouble } from './keywords.js';
+import { typeChoices, typesOf } from './structure.js';
+
+// From Kubernetes' dialect of OpenAPI to the JSON Schema that ajv reads, in three parts that are judged apart.
+
+/** Our linear stand-in for `uniqueItems`, which takes ajv quadratic time. */
+export const DISTINCT_ITEMS = 'distinctItems';
+
+/** The type, and what a scalar must satisfy. */
+export function valueKeywords(schema: Schema): SchemaObject {
+  return present({
+    type: typesOf(schema),
+    enum: schema.enum?.map(toAjvData),
+    [schema.exclusiveMinimum ? 'exclusiveMinimum' : 'minimum']: limit(schema.minimum),
+    [schema.exclusiveMaximum ? 'exclusiveMaximum' : 'maximum']: limit(schema.maximum),
+    multipleOf: limit(schema.multipleOf),
+    minLength: limit(schema.minLength),
+    maxLength: limit(schema.maxLength),
+    pattern: schema.pattern,
+    format: knownFormat(schema.format),
+  });
+}
+
+/** How many items or members there may be. */
+export function sizeKeywords(schema: Schema): SchemaObject {
+  const keywords = ['minItems', 'maxItems', 'minProperties', 'maxProperties'];
+  return present(Object.fromEntries(keywords.map((keyword) => [keyword, limit(schema[keyword])])));
+}
+
+/** The keywords that judge a value as a whole, by further schemas. */
+export function logicKeywords(schema: Schema): SchemaObject {
+  const branch = (keyword: string): unknown => schema[keyword] && whole(schema[keyword] as Schema);
+  const choiceIsTheType = schema.type === undefined && typeChoices(schema) !== undefined;
+  return present({
+    anyOf: choiceIsTheType ? undefined : schema.anyOf?.map(whole),
+    oneOf: schema.oneOf?.map(whole),
+    not: branch('not'),
+    if: branch('if'),
+    then: branch('then'),
+    else: branch('else'),
+    contains: branch('contains'),
+    propertyNames: branch('propertyNames'),
+  });
+}
+
+function whole(schema: Schema): SchemaObject {
+  const { properties, additionalProperties: others, items } = schema;
+  const patterns = schema.patternProperties as Record<string, Schema> | undefined;
+  return present({
+    ...valueKeywords(schema),
+    ...sizeKeywords(schema),
+    ...logicKeywords(schema),
+    allOf: schema.allOf?.map(whole),
+    required: schema.required?.map(escapeKey),
+    properties: properties && members(properties, escapeKey),
+    patternProperties: patterns && members(patterns, (source) => source),
+    additionalProperties: typeof others === 'object' ? orNull(others) : others,
+    items: (schema.prefixItems as Schema[] | undefined)?.map(orNull) ?? (items && orNull(items)),
+    [DISTINCT_ITEMS]: schema.uniqueItems ? true : undefined,
+  });
+}
+
+function members(schemas: Record<string, Schema>, rename: (key: string) => string): Record<string, SchemaObject> {
+  return Object.fromEntries(Object.entries(schemas).map(([key, member]) => [rename(key), orNull(member)]));
+}
+
+function orNull(schema: Schema): SchemaObject {
+  return { if: { type: 'null' }, else: whole(schema) };
+}
+
+/** A copy that ajv can look into: it knows only doubles, and trips over keys that are named like built-ins. */
+export function toAjvData(value: Json): Json {
+  if (isNumber(value)) return toDouble(value);
+  if (Array.isArray(value)) return value.map(toAjvData);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(entriesOf(value).map(([key, member]) => [escapeKey(key), toAjvData(member)]));
+}
+
+function escapeKey(key: string): string {
+  return key in Object.prototype || key.startsWith('\0') ? `\0${key}` : key;
+}
+
+function limit(value: unknown): number | undefined {
+  return value === undefined ? undefined : toDouble(value);
+}
+
+function present(keywords: Record<string, unknown>): SchemaObject {
+  return Object.fromEntries(Object.entries(keywords).filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,167 @@
+import { field, type FieldError } from '../apis/field-errors.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/json.js';
+import type { Schema } from '../apis/schema.js';
+import { causeOf, duplicateKeys, forbiddenProperty, sizeOf } from './causes.js';
+import { standsForNull } from './defaults.js';
+import { fingerprint, keyFields, mapKeysOf, pairItems } from './list-items.js';
+import { NodeChecker } from './node-checker.js';
+import { memberPath } from './paths.js';
+import { branchesOf, patternSchemas } from './structure.js';
+
+const MAX_CAUSES = 100;
+
+/** With one of these, a branch may depend on members that it does not name. */
+const ABOUT_ALL_MEMBERS = [
+  'additionalProperties',
+  'patternProperties',
+  'propertyNames',
+  'minProperties',
+  'maxProperties',
+  'enum',
+];
+
+/**
+ * Validates values against a schema, and ratchets: what a write does not change is not judged again.
+ *
+ * It follows the changes down the value and has ajv judge each node on the way. One run of ajv over the whole value
+ * would judge old data too, and could not be stopped after so many errors.
+ */
+export class SchemaValidator {
+  readonly #schema: Schema;
+  readonly #path: string;
+  readonly #checker = new NodeChecker();
+
+  constructor(schema: Schema, path: string) {
+    this.#schema = schema;
+    this.#path = path;
+  }
+
+  /** Takes both values as defaulting returned them. Gives one cause for each bad field. */
+  validate(value: Json, previous?: Json): FieldError[] {
+    const run = new Validation(this.#checker);
+    run.visit(this.#schema, value, previous, this.#path);
+    const causes = [...run.causes.values()];
+    if (causes.length <= MAX_CAUSES) return causes;
+    const more = field.invalid(this.#path, value, `has more errors than the ${MAX_CAUSES} that are shown`);
+    return [...causes.slice(0, MAX_CAUSES), more];
+  }
+}
+
+class Validation {
+  readonly causes = new Map<string, FieldError>();
+  readonly #checker: NodeChecker;
+
+  constructor(checker: NodeChecker) {
+    this.#checker = checker;
+  }
+
+  get #full(): boolean {
+    return this.causes.size > MAX_CAUSES;
+  }
+
+  visit(schema: Schema, value: Json, previous: Json | undefined, path: string): void {
+    if (this.#full || value === null || standsForNull(value) || jsonEqual(value, previous)) return;
+    const failed =
+      this.#checker.checkValue(schema, value) ??
+      this.#checkSize(schema, value, previous) ??
+      this.#checkLogic(schema, value, previous);
+    if (failed) this.#report(causeOf(failed, schema, value, path));
+    if (failed === 'type') return;
+
+    // What stood in for a null was never judged, so it excuses nothing.
+    const before = previous !== undefined && standsForNull(previous) ? undefined : previous;
+    if (isObject(value)) this.#visitMembers(schema, value, isObject(before) ? before : undefined, path);
+    if (Array.isArray(value)) this.#visitItems(schema, value, Array.isArray(before) ? before : [], path);
+    for (const branch of schema.allOf ?? []) this.visit(branch, value, previous, path);
+  }
+
+  #report(cause: FieldError): void {
+    if (!this.#full && !this.causes.has(cause.field)) this.causes.set(cause.field, cause);
+  }
+
+  /** A size that was out of bounds may stay so, or come closer. */
+  #checkSize(schema: Schema, value: Json, previous: Json | undefined): string | undefined {
+    if (!isObject(value) && !Array.isArray(value)) return undefined;
+    const failed = this.#checker.checkSize(schema, value);
+    if (!failed || Array.isArray(value) !== Array.isArray(previous)) return failed;
+    const growth = (sizeOf(value) ?? NaN) - (sizeOf(previous) ?? NaN);
+    return (failed.startsWith('max') ? growth <= 0 : growth >= 0) ? undefined : failed;
+  }
+
+  #checkLogic(schema: Schema, value: Json, previous: Json | undefined): string | undefined {
+    if (!this.#checker.hasLogic(schema)) return undefined;
+    const untouched =
+      isObject(value) &&
+      isObject(previous) &&
+      !schema.propertyNames &&
+      branchesOf({ ...schema, allOf: undefined }).every((branch) => seesNoChange(branch, value, previous));
+    return untouched ? undefined : this.#checker.checkLogic(schema, value);
+  }
+
+  #visitMembers(schema: Schema, object: JsonObject, previous: JsonObject | undefined, path: string): void {
+    for (const key of schema.required ?? []) {
+      const wasMissing = previous !== undefined && getOwn(previous, key) === undefined;
+      if (getOwn(object, key) === undefined && !wasMissing) this.#report(field.required(memberPath(path, key)));
+    }
+    const others = schema.additionalProperties;
+    for (const [key, member] of entriesOf(object)) {
+      if (this.#full) return;
+      const before = getOwn(previous, key);
+      const declared = getOwn(schema.properties, key);
+      const schemas = [...(declared ? [declared] : []), ...patternSchemas(schema, key)];
+      if (schemas.length === 0 && typeof others === 'object') schemas.push(others);
+      for (const one of schemas) this.visit(one, member, before, memberPath(path, key));
+      if (schemas.length === 0 && others === false && member !== null && !jsonEqual(member, before)) {
+        this.#report(forbiddenProperty(memberPath(path, key), key));
+      }
+    }
+  }
+
+  #visitItems(schema: Schema, items: Json[], previous: Json[], path: string): void {
+    const tuple = schema.prefixItems as Schema[] | undefined;
+    const pairs = schema.items || tuple ? pairItems(schema, items, previous) : [];
+    // A further copy of an old item is new data.
+    const continued = new Set<number | undefined>();
+    for (const [index, partner] of pairs.entries()) {
+      if (this.#full) return;
+      const before = partner === undefined || continued.has(partner) ? undefined : previous[partner];
+      continued.add(partner);
+      const itemSchema = tuple?.[index] ?? schema.items;
+      if (itemSchema) this.visit(itemSchema, items[index] ?? null, before, `${path}[${index}]`);
+    }
+    this.#checkDuplicates(schema, items, previous, path);
+  }
+
+  /** Duplicates that the list had before may stay. */
+  #checkDuplicates(schema: Schema, items: Json[], previous: Json[], path: string): void {
+    const keys = mapKeysOf(schema);
+    if (!keys && schema['x-kubernetes-list-type'] !== 'set' && !schema.uniqueItems) return;
+    const identityOf = (item: Json): Json => (keys && !standsForNull(item) ? (keyFields(item, keys) ?? null) : item);
+    const [allowed, seen] = [new Map<string, number>(), new Map<string, number>()];
+    for (const item of previous) increment(allowed, fingerprint(identityOf(item)));
+    for (const [index, item] of items.entries()) {
+      if (this.#full) return;
+      const identity = identityOf(item);
+      if (identity === null || standsForNull(identity)) continue;
+      const print = fingerprint(identity);
+      if (increment(seen, print) !== (allowed.get(print) ?? 1) + 1) continue;
+      this.#report((keys ? duplicateKeys : field.duplicate)(`${path}[${index}]`, identity));
+    }
+  }
+}
+
+/** Whether every member that a branch looks at is as it was, so that its verdict is one on old data. */
+function seesNoChange(branch: Schema, object: JsonObject, previous: JsonObject): boolean {
+  if (ABOUT_ALL_MEMBERS.some((keyword) => branch[keyword] !== undefined)) return false;
+  const keys = [...Object.keys(branch.properties ?? {}), ...(branch.required ?? [])];
+  return (
+    keys.every((key) => jsonEqual(getOwn(object, key), getOwn(previous, key))) &&
+    branchesOf(branch).every((inner) => seesNoChange(inner, object, previous))
+  );
+}
+
+function increment(counts: Map<string, number>, key: string): number {
+  const count = (counts.get(key) ?? 0) + 1;
+  counts.set(key, count);
+  return count;
+}
