@@ -1,0 +1,205 @@
+import { member, optionalMember } from './access.js';
+import { Meter, PRICE } from './cost.js';
+import { CelError } from './errors.js';
+import { errorAt } from './lexer.js';
+import { checkLiteral, overloadsOf, TYPES } from './library/index.js';
+import { MACROS, type Macro } from './macros.js';
+import { dispatch } from './overloads.js';
+import { parse } from './parser.js';
+import { asBool, contentOf, decide, type Frame, type Step } from './steps.js';
+import { dottedName, type Call, type Entry, type Expression, type Item } from './syntax.js';
+import { BuiltMap, CelList, Optional, textLength, type CelValue } from './values.js';
+
+export interface Compiled {
+  run: Step;
+  /** The declared variables that the expression mentions. */
+  used: ReadonlySet<string>;
+}
+
+/** Turns an expression into closures. Every name is resolved here, so an unknown one never waits for its turn. */
+export function compile(source: string, variables: readonly string[]): Compiled {
+  const compiler = new Compiler(source, variables);
+  return { run: compiler.step(parse(source)), used: compiler.used };
+}
+
+class Compiler {
+  readonly used = new Set<string>();
+  readonly #source: string;
+  readonly #variables: readonly string[];
+  readonly #locals: string[] = [];
+  /** Bounds the work of checking literals, such as compiling patterns. */
+  readonly #meter = new Meter();
+
+  constructor(source: string, variables: readonly string[]) {
+    this.#source = source;
+    this.#variables = variables;
+  }
+
+  step(expression: Expression): Step {
+    switch (expression.kind) {
+      case 'literal':
+        return () => expression.value;
+      case 'name':
+        return this.#name(expression.name, expression.offset);
+      case 'select': {
+        const { target, field, optional } = expression;
+        const type = TYPES.get(dottedName(expression) ?? '');
+        return type ? () => type : this.#member(target, () => field, optional);
+      }
+      case 'index':
+        return this.#member(expression.target, this.step(expression.key), expression.optional);
+      case 'list':
+        return this.#list(expression.items);
+      case 'map':
+        return this.#map(expression.entries);
+      case '&&':
+      case '||':
+        return this.#logical(expression.kind === '||', expression.operands);
+      case 'conditional':
+        return this.#conditional(expression.condition, expression.whenTrue, expression.whenFalse);
+      case 'call':
+        return this.#special(expression) ?? this.#call(expression);
+    }
+  }
+
+  #name(name: string, offset: number): Step {
+    const slot = this.#locals.lastIndexOf(name);
+    if (slot >= 0) return ({ locals }) => locals[slot] as CelValue;
+    if (!this.#variables.includes(name)) {
+      const type = TYPES.get(name);
+      if (!type) throw errorAt(this.#source, offset, `undeclared reference to '${name}'`);
+      return () => type;
+    }
+    this.used.add(name);
+    return ({ bindings }) => {
+      const value = bindings[name];
+      if (value === undefined) throw new CelError(`no such attribute(s): ${name}`);
+      return value;
+    };
+  }
+
+  #member(target: Expression, key: Step, optional: boolean): Step {
+    const container = this.step(target);
+    const read = optional ? optionalMember : member;
+    return (frame) => {
+      const from = container(frame);
+      const name = key(frame);
+      frame.meter.charge(1 + textLength(name) * PRICE.scannedCharacter);
+      return read(from, name);
+    };
+  }
+
+  #item({ value, optional }: Item): (frame: Frame) => CelValue | undefined {
+    const step = this.step(value);
+    return optional ? (frame) => contentOf(step(frame)) : step;
+  }
+
+  #list(items: Item[]): Step {
+    const literals = items.flatMap(({ value, optional }) => (value.kind === 'literal' && !optional ? value.value : []));
+    if (literals.length === items.length) {
+      const constant = CelList.of(literals);
+      return () => constant;
+    }
+    const steps = items.map((item) => this.#item(item));
+    return (frame) => {
+      frame.meter.charge(1 + steps.length * PRICE.item);
+      return CelList.of(steps.map((step) => step(frame)).filter((value) => value !== undefined));
+    };
+  }
+
+  #map(entries: Entry[]): Step {
+    const steps = entries.map((entry) => ({ key: this.step(entry.key), value: this.#item(entry) }));
+    const build: Step = (frame) => {
+      frame.meter.charge(5);
+      const map = new BuiltMap();
+      for (const step of steps) {
+        const [key, value] = [step.key(frame), step.value(frame)];
+        frame.meter.charge(1 + textLength(key) * PRICE.scannedCharacter);
+        if (value !== undefined) map.set(key, value);
+      }
+      return map;
+    };
+    if (entries.some(({ key, value }) => key.kind !== 'literal' || value.kind !== 'literal')) return build;
+    let constant: CelValue | undefined;
+    return (frame) => (constant ??= build(frame));
+  }
+
+  #logical(decisive: boolean, operands: Expression[]): Step {
+    const steps = operands.map((operand) => this.step(operand));
+    return (frame) => decide(decisive, steps.length, (index) => (steps[index] as Step)(frame), frame.meter);
+  }
+
+  #conditional(condition: Expression, whenTrue: Expression, whenFalse: Expression): Step {
+    const [test, first, second] = [this.step(condition), this.step(whenTrue), this.step(whenFalse)];
+    return (frame) => {
+      frame.meter.charge(PRICE.branch);
+      return asBool(test(frame)) ? first(frame) : second(frame);
+    };
+  }
+
+  /** The calls that do not simply evaluate their arguments. */
+  #special(call: Call): Step | undefined {
+    const { name, target, args } = call;
+    const macro = MACROS.get(`${name}/${args.length}`);
+    if (target && macro) return this.#macro(macro, target, call);
+    const [argument] = args;
+    if (!argument || args.length > 1) return undefined;
+    if (!target) return name === 'has' ? this.#has(argument, call.offset) : undefined;
+    if (name !== 'or' && name !== 'orValue') return undefined;
+    const [first, fallback] = [this.step(target), this.step(argument)];
+    return (frame) => {
+      frame.meter.charge(PRICE.item);
+      const content = contentOf(first(frame));
+      if (content === undefined) return fallback(frame);
+      return name === 'or' ? new Optional(content) : content;
+    };
+  }
+
+  #has(argument: Expression, offset: number): Step {
+    if (argument.kind !== 'select' || argument.optional) {
+      throw errorAt(this.#source, offset, 'invalid argument to has() macro');
+    }
+    const read = this.#member(argument.target, () => argument.field, true);
+    return (frame) => contentOf(read(frame)) !== undefined;
+  }
+
+  #macro(macro: Macro, target: Expression, { args, offset }: Call): Step {
+    const { variables } = macro;
+    const names = args.slice(0, variables).flatMap((argument) => (argument.kind === 'name' ? argument.name : []));
+    if (new Set(names).size < variables) throw errorAt(this.#source, offset, 'variables must be distinct simple names');
+    const range = this.step(target);
+    const slot = this.#locals.length;
+    this.#locals.push(...names);
+    const [body, filter] = args
+      .slice(variables)
+      .map((argument) => this.step(argument))
+      .reverse();
+    this.#locals.length = slot;
+    const call = { target: range, slot, variables, filter, body: body as Step };
+    return (frame) => {
+      frame.meter.charge(1);
+      return macro.run(call, frame);
+    };
+  }
+
+  #call({ name, target, args, offset }: Call): Step {
+    // `sets.contains(a, b)` is a function in a namespace, though it is written like a method.
+    const namespaced = target?.kind === 'name' ? overloadsOf(`${target.name}.${name}`, false, args.length) : undefined;
+    const operands = target && !namespaced ? [target, ...args] : args;
+    const candidates = namespaced ?? overloadsOf(name, target !== undefined, operands.length);
+    if (!candidates) {
+      throw errorAt(this.#source, offset, `undeclared reference to '${name}' with ${args.length} argument(s)`);
+    }
+    try {
+      checkLiteral(name, operands, this.#meter);
+    } catch (error) {
+      if (!(error instanceof CelError)) throw error;
+      throw errorAt(this.#source, offset, `invalid ${name} argument: ${error.message}`);
+    }
+    const steps = operands.map((operand) => this.step(operand));
+    return (frame) => {
+      const values = steps.map((step) => step(frame));
+      return dispatch(candidates, values, frame.meter);
+    };
+  }
+}

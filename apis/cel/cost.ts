@@ -1,0 +1,56 @@
+import { CostError } from './errors.js';
+
+/** Kubernetes' limits, in its units: one unit is about one step of evaluation. */
+export const EXPRESSION_COST_LIMIT = 1_000_000;
+export const POLICY_COST_BUDGET = 10_000_000;
+export const MATCH_CONDITIONS_COST_BUDGET = 2_500_000;
+
+/** Prices of work that grows with its input. For ordinary input they are at or under Kubernetes' own. */
+export const PRICE = {
+  /** A character that native code compares, copies or scans. */
+  scannedCharacter: 0.01,
+  /** A character that is parsed, converted or added to a new string. */
+  character: 0.1,
+  /** An item that is copied or compared. */
+  item: 0.25,
+  /** A step that Kubernetes gives away, such as one side of `&&`. */
+  branch: 0.1,
+  /** An error that is thrown and discarded. */
+  recovery: 20,
+} as const;
+
+const OUT_OF_BUDGET = 'validation failed due to running out of cost budget, no further validation rules will be run';
+
+/** What several expressions may spend together. */
+export class CostBudget {
+  #remaining: number;
+
+  constructor(limit: number = POLICY_COST_BUDGET) {
+    this.#remaining = limit;
+  }
+
+  /** Once true, every further evaluation on this budget throws a `CostError`. */
+  get exhausted(): boolean {
+    return this.#remaining < 0;
+  }
+
+  spend(cost: number): void {
+    this.#remaining -= cost;
+    if (this.exhausted) throw new CostError(OUT_OF_BUDGET);
+  }
+}
+
+/** The cost of one evaluation. Work is charged before it is done. */
+export class Meter {
+  #spent = 0;
+
+  /** Work that was refused was never done, so this stops at the limit. */
+  get spent(): number {
+    return Math.min(this.#spent, EXPRESSION_COST_LIMIT);
+  }
+
+  charge(cost: number): void {
+    this.#spent += cost;
+    if (this.#spent > EXPRESSION_COST_LIMIT) throw new CostError('operation cancelled: actual cost limit exceeded');
+  }
+}

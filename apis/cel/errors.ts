@@ -1,0 +1,33 @@
+const MAX_QUOTED = 120;
+
+/** An expression that does not compile, or that has no value for its input. */
+export class CelError extends Error {
+  constructor(message: string) {
+    // `&&` and `||` discard these by the thousand, and a stack trace would be most of their price.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(message);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** An evaluation that was cut short. Unlike other errors, no operator can discard it. */
+export class CostError extends CelError {}
+
+/** Whether the other side of `&&` or `||` may still decide the result. */
+export function isRecoverable(error: unknown): error is CelError {
+  return error instanceof CelError && !(error instanceof CostError);
+}
+
+export function noSuchOverload(): CelError {
+  return new CelError('no such overload');
+}
+
+/** A user's text, short enough for a message. */
+export function clip(text: string): string {
+  return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}...` : text;
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(clip(text));
+}

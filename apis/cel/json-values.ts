@@ -1,0 +1,77 @@
+import { ExactNumber, getOwn, isNumber, numberFrom, numericValue, setOwn } from '../json.js';
+import type { Json, JsonObject } from '../json.js';
+import { Meter, PRICE } from './cost.js';
+import { CelError } from './errors.js';
+import { CelList, CelMap, numberOf, textLength, typeName, type CelValue, type Identity } from './values.js';
+
+/**
+ * A JSON value as CEL sees it, in constant time: members are converted when they are read, and once.
+ * A number that is written as an integer and fits 64 bits is an `int`. `undefined` is `null`.
+ */
+export function toCel(json: Json | undefined): CelValue {
+  if (json === undefined || json === null) return null;
+  if (typeof json === 'string' || typeof json === 'boolean') return json;
+  if (isNumber(json)) return numberToCel(json);
+  return Array.isArray(json) ? jsonList(json, toCel) : new JsonMap(json, toCel);
+}
+
+function numberToCel(json: number | ExactNumber): bigint | number {
+  const value = numericValue(json);
+  const writtenAsDouble = json instanceof ExactNumber && /[.eE]/.test(json.text);
+  return Number.isSafeInteger(value) && !writtenAsDouble ? BigInt(value) : value;
+}
+
+export function jsonList(items: readonly Json[], convert: (item: Json) => CelValue, identity?: Identity): CelList {
+  let converted: (CelValue | undefined)[] | undefined;
+  const at = (index: number): CelValue =>
+    ((converted ??= new Array<CelValue | undefined>(items.length))[index] ??= convert(items[index] ?? null));
+  return new CelList(items.length, at, identity);
+}
+
+export class JsonMap extends CelMap {
+  readonly #object: JsonObject;
+  readonly #convert: (member: Json, key: string) => CelValue;
+  #converted: Map<string, CelValue> | undefined;
+  #keys: string[] | undefined;
+
+  constructor(object: JsonObject, convert: (member: Json, key: string) => CelValue) {
+    super();
+    this.#object = object;
+    this.#convert = convert;
+  }
+
+  keys(): readonly string[] {
+    return (this.#keys ??= Object.keys(this.#object).filter((key) => this.#object[key] !== undefined));
+  }
+
+  get(key: CelValue): CelValue | undefined {
+    if (typeof key !== 'string') return undefined;
+    const known = this.#converted?.get(key);
+    if (known !== undefined) return known;
+    const member = getOwn(this.#object, key);
+    if (member === undefined) return undefined;
+    const value = this.#convert(member, key);
+    if (typeof member === 'object' || typeof value === 'object') (this.#converted ??= new Map()).set(key, value);
+    return value;
+  }
+}
+
+/** The JSON form of a result. Throws a `CelError` if it has none, or if it is out of all proportion. */
+export function fromCel(value: CelValue): Json {
+  return toJson(value, new Meter());
+}
+
+function toJson(value: CelValue, meter: Meter): Json {
+  meter.charge(PRICE.item + textLength(value) * PRICE.character);
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+  const number = numberOf(value);
+  if (number !== undefined && Number.isFinite(Number(number))) return numberFrom(String(number));
+  if (value instanceof CelList) return value.toArray().map((item) => toJson(item, meter));
+  if (!(value instanceof CelMap)) throw new CelError(`this ${typeName(value)} has no JSON form`);
+  const object: JsonObject = {};
+  for (const key of value.keys()) {
+    if (typeof key !== 'string') throw new CelError(`a map with ${typeName(key)} keys has no JSON form`);
+    setOwn(object, key, toJson(value.at(key), meter));
+  }
+  return object;
+}

@@ -1,0 +1,166 @@
+import { parseFieldSelector } from '../../field-selector.js';
+import { parseLabelSelector } from '../../label-selector.js';
+import type { UserInfo } from '../../meta.js';
+import { isDns1123Label, isDns1123Subdomain } from '../../names.js';
+import type { FieldRequirement, LabelRequirement } from '../../options.js';
+import { StatusError } from '../../status.js';
+import type { Meter } from '../cost.js';
+import { CelError } from '../errors.js';
+import { method, type Overload } from '../overloads.js';
+import { CelObject, type CelValue } from '../values.js';
+
+/** Kubernetes' price, which allows two checks in one expression. */
+const CHECK_COST = 350_000;
+
+interface Target {
+  group: string;
+  resource: string;
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+}
+
+interface Selection {
+  labelSelector?: readonly LabelRequirement[];
+  fieldSelector?: readonly FieldRequirement[];
+}
+
+export type AccessAttributes = { verb: string } & ({ path: string } | (Target & Selection & { version: string }));
+
+/** With `error`, the expression sees `errored()`. */
+export type AccessDecision = { allowed: boolean; reason: string; error?: string };
+
+/** `user` is the caller, or a service account that the expression names. */
+export type AccessCheck = (user: UserInfo, attributes: AccessAttributes) => Promise<AccessDecision>;
+
+/**
+ * The value to bind as `authorizer`. It remembers its answers, so share one among the expressions of a request, and
+ * never between requests.
+ */
+export function celAuthorizer(options: { user: UserInfo; requestResource: Target; check: AccessCheck }): CelValue {
+  const principal = { user: options.user, answers: new Answers(options.check) };
+  const requestResource = new ResourceCheck(principal, options.requestResource);
+  return new Authorizer(principal, new Map([['requestResource', requestResource]]));
+}
+
+/** Stops an evaluation that needs an answer which is not in yet. */
+export class PendingCheck extends Error {
+  readonly ask: () => Promise<void>;
+
+  constructor(ask: () => Promise<void>) {
+    super('an authorizer check needs evaluateAsync');
+    this.ask = ask;
+  }
+}
+
+class Answers {
+  readonly #check: AccessCheck;
+  readonly #known = new Map<string, AccessDecision>();
+
+  constructor(check: AccessCheck) {
+    this.#check = check;
+  }
+
+  get(user: UserInfo, attributes: AccessAttributes): AccessDecision {
+    const key = JSON.stringify([user, attributes]);
+    const known = this.#known.get(key);
+    if (known) return known;
+    throw new PendingCheck(async () => void this.#known.set(key, await this.#check(user, attributes)));
+  }
+}
+
+type Principal = { user: UserInfo; answers: Answers };
+
+abstract class Stage<T> extends CelObject {
+  readonly fingerprint = undefined;
+  readonly principal: Principal;
+  readonly subject: T;
+
+  constructor(principal: Principal, subject: T) {
+    super();
+    this.principal = principal;
+    this.subject = subject;
+  }
+}
+
+class Authorizer extends Stage<ReadonlyMap<CelValue, CelValue> | undefined> {
+  readonly type = 'kubernetes.authorization.Authorizer';
+  override readonly fields = this.subject;
+}
+
+class PathCheck extends Stage<string> {
+  readonly type = 'kubernetes.authorization.PathCheck';
+}
+
+class GroupCheck extends Stage<string> {
+  readonly type = 'kubernetes.authorization.GroupCheck';
+}
+
+class ResourceCheck extends Stage<Target & Selection> {
+  readonly type = 'kubernetes.authorization.ResourceCheck';
+
+  narrowed(change: Partial<Target & Selection>): ResourceCheck {
+    return new ResourceCheck(this.principal, { ...this.subject, ...change });
+  }
+}
+
+class Decision extends Stage<AccessDecision> {
+  readonly type = 'kubernetes.authorization.Decision';
+}
+
+function serviceAccount({ principal }: Authorizer, namespace: string, name: string): Authorizer {
+  if (!isDns1123Subdomain(name)) throw new CelError('Invalid service account name');
+  if (!isDns1123Label(namespace)) throw new CelError('Invalid service account namespace');
+  const groups = ['system:serviceaccounts', `system:serviceaccounts:${namespace}`];
+  const user = { username: `system:serviceaccount:${namespace}:${name}`, groups };
+  return new Authorizer({ ...principal, user }, undefined);
+}
+
+function nonEmpty(what: string, text: string): string {
+  if (text.trim() === '') throw new CelError(`${what} must not be empty`);
+  return text;
+}
+
+/** As in Kubernetes, a selector that cannot be parsed is left out, which only widens the question. */
+function selector<T>(parse: (text: string) => T[], text: string, meter: Meter): T[] | undefined {
+  meter.charge(50 + text.length * 10);
+  try {
+    return text === '' ? undefined : parse(text);
+  } catch (error) {
+    if (error instanceof StatusError) return undefined;
+    throw error;
+  }
+}
+
+function decision(principal: Principal, attributes: AccessAttributes, meter: Meter): Decision {
+  meter.charge(CHECK_COST);
+  return new Decision(principal, principal.answers.get(principal.user, attributes));
+}
+
+export const AUTHORIZER: Overload[] = [
+  method('serviceAccount', [Authorizer, 'string', 'string'], serviceAccount),
+  method('path', [Authorizer, 'string'], ({ principal }, path) => new PathCheck(principal, nonEmpty('path', path))),
+  method('group', [Authorizer, 'string'], ({ principal }, group) => new GroupCheck(principal, group)),
+  method('resource', [GroupCheck, 'string'], ({ principal, subject: group }, resource) => {
+    return new ResourceCheck(principal, { group, resource: nonEmpty('resource', resource) });
+  }),
+  ...['subresource', 'namespace', 'name'].map((part) =>
+    method(part, [ResourceCheck, 'string'], (check, value) => check.narrowed({ [part]: value })),
+  ),
+  method('labelSelector', [ResourceCheck, 'string'], (check, text, meter) =>
+    check.narrowed({ labelSelector: selector(parseLabelSelector, text, meter) }),
+  ),
+  method('fieldSelector', [ResourceCheck, 'string'], (check, text, meter) =>
+    check.narrowed({ fieldSelector: selector(parseFieldSelector, text, meter) }),
+  ),
+  method('check', [PathCheck, 'string'], ({ principal, subject: path }, verb, meter) =>
+    decision(principal, { verb, path }, meter),
+  ),
+  method('check', [ResourceCheck, 'string'], ({ principal, subject }, verb, meter) =>
+    decision(principal, { ...subject, verb, version: '*' }, meter),
+  ),
+  method('allowed', [Decision], ({ subject }) => subject.allowed),
+  method('reason', [Decision], ({ subject }) => subject.reason),
+  method('errored', [Decision], ({ subject }) => subject.error !== undefined),
+  method('error', [Decision], ({ subject }) => subject.error ?? ''),
+];

@@ -1,0 +1,45 @@
+import type { Meter } from '../cost.js';
+import { overloadKey, type Overload } from '../overloads.js';
+import type { Expression } from '../syntax.js';
+import { CelType } from '../values.js';
+import { AUTHORIZER } from './authorizer.js';
+import { CONVERSIONS } from './conversions.js';
+import { LISTS } from './lists.js';
+import { OPERATORS } from './operators.js';
+import { OPTIONALS } from './optionals.js';
+import { compilePattern, REGEX } from './regex.js';
+import { STRINGS } from './strings.js';
+import { TIME, toDuration, toTimestamp } from './time.js';
+
+const LIBRARIES = [OPERATORS, CONVERSIONS, STRINGS, LISTS, OPTIONALS, REGEX, TIME, AUTHORIZER];
+
+const OVERLOADS = new Map<string, Overload[]>();
+for (const overload of LIBRARIES.flat())
+  OVERLOADS.set(overload.key, [...(OVERLOADS.get(overload.key) ?? []), overload]);
+
+export function overloadsOf(name: string, isMethod: boolean, arity: number): readonly Overload[] | undefined {
+  return OVERLOADS.get(overloadKey(name, isMethod, arity));
+}
+
+/** The types that an expression can name, as in `type(self) == string`. */
+export const TYPES: ReadonlyMap<string, CelType> = new Map(
+  [
+    ...['bool', 'int', 'uint', 'double', 'string', 'bytes', 'list', 'map', 'null_type', 'type', 'optional_type'],
+    ...['google.protobuf.Timestamp', 'google.protobuf.Duration', 'net.IP', 'net.CIDR'],
+  ].map((name) => [name, new CelType(name)]),
+);
+
+const LITERAL_CHECKS = new Map<string, { position: number; check: (text: string, meter: Meter) => unknown }>([
+  ['matches', { position: 1, check: compilePattern }],
+  ['find', { position: 1, check: compilePattern }],
+  ['findAll', { position: 1, check: compilePattern }],
+  ['duration', { position: 0, check: toDuration }],
+  ['timestamp', { position: 0, check: toTimestamp }],
+]);
+
+/** Throws for a literal pattern, duration or time that could never be used, so that it shows when it is loaded. */
+export function checkLiteral(name: string, operands: readonly Expression[], meter: Meter): void {
+  const rule = LITERAL_CHECKS.get(name);
+  const operand = rule && operands[rule.position];
+  if (operand?.kind === 'literal' && typeof operand.value === 'string') rule?.check(operand.value, meter);
+}

@@ -1,0 +1,73 @@
+import { PRICE, type Meter } from './cost.js';
+import { noSuchOverload } from './errors.js';
+import { CelList, CelMap, textLength, Uint, type CelObject, type CelValue } from './values.js';
+
+interface Kinds {
+  any: CelValue;
+  bool: boolean;
+  int: bigint;
+  uint: Uint;
+  double: number;
+  string: string;
+  bytes: Buffer;
+  list: CelList;
+  map: CelMap;
+}
+
+type Parameter = keyof Kinds | (abstract new (...args: never[]) => CelObject);
+type ValueOf<P> = P extends keyof Kinds ? Kinds[P] : P extends abstract new (...args: never[]) => infer T ? T : never;
+type Arguments<P extends readonly Parameter[]> = { -readonly [I in keyof P]: ValueOf<P[I]> };
+type Body<P extends readonly Parameter[]> = (...args: [...Arguments<P>, Meter]) => CelValue;
+type Guard = (value: CelValue) => boolean;
+
+const GUARDS: Record<keyof Kinds, Guard> = {
+  any: () => true,
+  bool: (value) => typeof value === 'boolean',
+  int: (value) => typeof value === 'bigint',
+  uint: (value) => value instanceof Uint,
+  double: (value) => typeof value === 'number',
+  string: (value) => typeof value === 'string',
+  bytes: (value) => value instanceof Buffer,
+  list: (value) => value instanceof CelList,
+  map: (value) => value instanceof CelMap,
+};
+
+/**
+ * One signature of a function. A call costs one unit and a scan of its text arguments; a body that does more charges
+ * the meter, which is its last argument.
+ */
+export interface Overload {
+  key: string;
+  guards: readonly Guard[];
+  body: (...args: (CelValue | Meter)[]) => CelValue;
+}
+
+/** All that tells functions apart before the types of their arguments are known. A receiver is an argument. */
+export function overloadKey(name: string, isMethod: boolean, arity: number): string {
+  return `${isMethod ? '.' : ''}${name}/${arity}`;
+}
+
+function overload(name: string, isMethod: boolean, parameters: readonly Parameter[], body: unknown): Overload {
+  const guards = parameters.map((type): Guard => (typeof type === 'string' ? GUARDS[type] : (v) => v instanceof type));
+  return { key: overloadKey(name, isMethod, guards.length), guards, body: body as Overload['body'] };
+}
+
+/** Declares `name(a, b)`. */
+export function func<const P extends readonly Parameter[]>(name: string, parameters: P, body: Body<P>): Overload {
+  return overload(name, false, parameters, body);
+}
+
+/** Declares `a.name(b)`. */
+export function method<const P extends readonly Parameter[]>(name: string, parameters: P, body: Body<P>): Overload {
+  return overload(name, true, parameters, body);
+}
+
+export function dispatch(candidates: readonly Overload[], args: readonly CelValue[], meter: Meter): CelValue {
+  let characters = 0;
+  for (const argument of args) characters += textLength(argument);
+  meter.charge(1 + characters * PRICE.scannedCharacter);
+  for (const { guards, body } of candidates) {
+    if (guards.every((accepts, index) => accepts(args[index] as CelValue))) return body(...args, meter);
+  }
+  throw noSuchOverload();
+}

@@ -1,0 +1,27 @@
+import type { CelValue } from './values.js';
+
+/** An operator is a call of the function that its symbol names. */
+export type Call = { kind: 'call'; offset: number; name: string; target?: Expression; args: Expression[] };
+
+/** `optional` marks `[?item]` and `{?key: value}`, which are left out when they hold nothing. */
+export type Item = { value: Expression; optional: boolean };
+export type Entry = Item & { key: Expression };
+
+export type Expression =
+  | Call
+  | { kind: 'literal'; value: CelValue }
+  | { kind: 'name'; offset: number; name: string }
+  | { kind: 'select'; target: Expression; field: string; optional: boolean }
+  | { kind: 'index'; target: Expression; key: Expression; optional: boolean }
+  | { kind: 'list'; items: Item[] }
+  | { kind: 'map'; entries: Entry[] }
+  | { kind: '&&' | '||'; operands: Expression[] }
+  | { kind: 'conditional'; condition: Expression; whenTrue: Expression; whenFalse: Expression };
+
+/** `a.b.c` as one name, if the expression is nothing more. */
+export function dottedName(expression: Expression): string | undefined {
+  if (expression.kind === 'name') return expression.name;
+  if (expression.kind !== 'select' || expression.optional) return undefined;
+  const parent = dottedName(expression.target);
+  return parent && `${parent}.${expression.field}`;
+}

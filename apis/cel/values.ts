@@ -1,0 +1,173 @@
+import type { Meter } from './cost.js';
+import { CelError } from './errors.js';
+
+/** An `int` is a bigint, a `double` is a number and `bytes` are a Buffer. */
+export type CelValue = null | boolean | bigint | number | string | Buffer | Uint | CelList | CelMap | CelObject;
+
+export class Uint {
+  readonly value: bigint;
+
+  constructor(value: bigint) {
+    if (BigInt.asUintN(64, value) !== value) throw new CelError('unsigned integer overflow');
+    this.value = value;
+  }
+}
+
+export function checkedInt(value: bigint): bigint {
+  if (BigInt.asIntN(64, value) !== value) throw new CelError('integer overflow');
+  return value;
+}
+
+/** The value of any of the three kinds of number. */
+export function numberOf(value: CelValue): bigint | number | undefined {
+  if (typeof value === 'bigint' || typeof value === 'number') return value;
+  return value instanceof Uint ? value.value : undefined;
+}
+
+/** What makes two items of an unordered list the same one. */
+export type Identity = (item: CelValue, meter: Meter) => string;
+
+export class CelList {
+  readonly size: number;
+  /** The item at an index that is in range. */
+  readonly at: (index: number) => CelValue;
+  /** Present on the lists that a schema declares to be sets or maps. */
+  readonly identity: Identity | undefined;
+
+  constructor(size: number, at: (index: number) => CelValue, identity?: Identity) {
+    this.size = size;
+    this.at = at;
+    this.identity = identity;
+  }
+
+  static of(items: readonly CelValue[], identity?: Identity): CelList {
+    return new CelList(items.length, (index) => items[index] as CelValue, identity);
+  }
+
+  toArray(): CelValue[] {
+    const items: CelValue[] = [];
+    for (let index = 0; index < this.size; index++) items.push(this.at(index));
+    return items;
+  }
+}
+
+export abstract class CelMap {
+  abstract keys(): readonly CelValue[];
+  abstract get(key: CelValue): CelValue | undefined;
+
+  /** The value under one of `keys()`. */
+  at(key: CelValue): CelValue {
+    return this.get(key) as CelValue;
+  }
+}
+
+/** A map that an expression has built. Numbers that are equal are one key, whatever their types. */
+export class BuiltMap extends CelMap {
+  readonly #keys: CelValue[] = [];
+  readonly #values = new Map<CelValue, CelValue>();
+
+  keys(): readonly CelValue[] {
+    return this.#keys;
+  }
+
+  get(key: CelValue): CelValue | undefined {
+    return this.#values.get(slotOf(key));
+  }
+
+  set(key: CelValue, value: CelValue): void {
+    if (typeof key === 'object' && !(key instanceof Uint)) throw new CelError(`unsupported key type: ${typeName(key)}`);
+    const slot = slotOf(key);
+    if (!this.#values.has(slot)) this.#keys.push(key);
+    this.#values.set(slot, value);
+  }
+}
+
+function slotOf(key: CelValue): CelValue {
+  if (key instanceof Uint) return key.value;
+  return typeof key === 'number' && Number.isInteger(key) ? BigInt(key) : key;
+}
+
+/** A value that only functions can look into. */
+export abstract class CelObject {
+  abstract readonly type: string;
+  /** Equal for equal values of one type. Without it, a value equals only itself. */
+  abstract readonly fingerprint: string | bigint | undefined;
+  /** The few that can be selected, such as `authorizer.requestResource`. */
+  declare readonly fields?: ReadonlyMap<CelValue, CelValue>;
+}
+
+export class CelType extends CelObject {
+  readonly type = 'type';
+  readonly fingerprint: string;
+
+  constructor(name: string) {
+    super();
+    this.fingerprint = name;
+  }
+}
+
+export class Optional extends CelObject {
+  static readonly NONE = new Optional(undefined);
+  readonly type = 'optional_type';
+  readonly fingerprint = undefined;
+  readonly value: CelValue | undefined;
+
+  constructor(value: CelValue | undefined) {
+    super();
+    this.value = value;
+  }
+}
+
+export class Duration extends CelObject {
+  readonly type = 'google.protobuf.Duration';
+  readonly nanoseconds: bigint;
+
+  constructor(nanoseconds: bigint) {
+    super();
+    this.nanoseconds = checkedInt(nanoseconds);
+  }
+
+  get fingerprint(): bigint {
+    return this.nanoseconds;
+  }
+}
+
+export const SECOND = 1_000_000_000n;
+export const START_OF_YEAR_1 = -62_135_596_800n * SECOND;
+const START_OF_YEAR_10000 = 253_402_300_800n * SECOND;
+
+export class Timestamp extends CelObject {
+  readonly type = 'google.protobuf.Timestamp';
+  /** Since 1970. */
+  readonly nanoseconds: bigint;
+  /** The offset from UTC that it was written with, and is printed with. */
+  readonly offsetMinutes: number;
+
+  constructor(nanoseconds: bigint, offsetMinutes = 0) {
+    super();
+    if (nanoseconds < START_OF_YEAR_1 || nanoseconds >= START_OF_YEAR_10000) throw new CelError('timestamp overflow');
+    this.nanoseconds = nanoseconds;
+    this.offsetMinutes = offsetMinutes;
+  }
+
+  get fingerprint(): bigint {
+    return this.nanoseconds;
+  }
+}
+
+export function typeName(value: CelValue): string {
+  if (typeof value === 'string') return 'string';
+  if (typeof value === 'bigint') return 'int';
+  if (typeof value === 'boolean') return 'bool';
+  if (typeof value === 'number') return 'double';
+  if (value === null) return 'null_type';
+  if (value instanceof CelList) return 'list';
+  if (value instanceof CelMap) return 'map';
+  if (value instanceof CelObject) return value.type;
+  return value instanceof Uint ? 'uint' : 'bytes';
+}
+
+/** The length of a string or of bytes as they are held, for pricing; zero for anything else. */
+export function textLength(value: CelValue): number {
+  return typeof value === 'string' || value instanceof Buffer ? value.length : 0;
+}

@@ -1,0 +1,67 @@
+import type { CostBudget } from './cost.js';
+import { CelError } from './errors.js';
+import type { CelProgram } from './program.js';
+import type { Bindings } from './steps.js';
+import { CelMap, type CelValue } from './values.js';
+
+export interface Variable {
+  name: string;
+  /** Or why it does not compile, which matters only to the expressions that read it. */
+  program: CelProgram | CelError;
+}
+
+/**
+ * The value to bind as a policy's `variables`. Each is evaluated when it is first read, at most once, with `bindings`
+ * and the variables before it. It has a cost limit of its own and is charged to `budget`. Its error is an error of
+ * each expression that reads it.
+ */
+export function lazyVariables(variables: readonly Variable[], bindings: Bindings, budget?: CostBudget): CelValue {
+  const names = variables.map(({ name }) => name);
+  const positions = new Map<CelValue, number>(names.map((name, position) => [name, position]));
+  const outcomes = new Map<number, CelValue | CelError>();
+
+  function outcomeOf(position: number): CelValue | CelError {
+    const { name, program } = variables[position] as Variable;
+    const failure = (verb: string, { message }: CelError): CelError =>
+      new CelError(`composited variable "${name}" fails to ${verb}: ${message}`);
+    if (program instanceof CelError) return failure('compile', program);
+    try {
+      return program.evaluate({ ...bindings, variables: firstOnes(position) }, budget);
+    } catch (error) {
+      if (!(error instanceof CelError) || budget?.exhausted) throw error;
+      return failure('evaluate', error);
+    }
+  }
+
+  function firstOnes(count: number): CelMap {
+    return new ComputedMap(names.slice(0, count), (name) => {
+      const position = positions.get(name);
+      if (position === undefined || position >= count) return undefined;
+      if (!outcomes.has(position)) outcomes.set(position, outcomeOf(position));
+      const outcome = outcomes.get(position);
+      if (outcome instanceof CelError) throw outcome;
+      return outcome;
+    });
+  }
+
+  return firstOnes(variables.length);
+}
+
+class ComputedMap extends CelMap {
+  readonly #keys: readonly string[];
+  readonly #compute: (key: CelValue) => CelValue | undefined;
+
+  constructor(keys: readonly string[], compute: (key: CelValue) => CelValue | undefined) {
+    super();
+    this.#keys = keys;
+    this.#compute = compute;
+  }
+
+  keys(): readonly string[] {
+    return this.#keys;
+  }
+
+  get(key: CelValue): CelValue | undefined {
+    return this.#compute(key);
+  }
+}

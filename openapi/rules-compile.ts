@@ -1,0 +1,107 @@
+import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
+import { memberSchema, type Schema, type ValidationRule } from '../apis/schema.js';
+
+const VARIABLES = ['self', 'oldSelf'];
+const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;
+
+export interface Rule {
+  source: ValidationRule;
+  /** Or why the rule cannot be used. */
+  program: CelProgram | CelError;
+  /** Whether it reads `oldSelf`. */
+  isTransition: boolean;
+  /** A message that does not compile gives way to the fixed one. */
+  message: CelProgram | undefined;
+  /** What `fieldPath` adds to the path of a failure. */
+  pathSuffix: string;
+}
+
+/** The part of a schema that leads to rules. */
+export interface RuleNode {
+  /** Gives the value its types. For the rules inside an `allOf`, it is the schema around that. */
+  schema: Schema;
+  rules: Rule[];
+  properties: Map<string, RuleNode>;
+  entries: RuleNode | undefined;
+  items: RuleNode | undefined;
+  allOf: RuleNode[];
+  /** Whether any rule here or below reads `oldSelf`. */
+  hasTransitions: boolean;
+}
+
+/** Undefined if there is no rule at or below `declared`. What does not compile is added to `problems`. */
+export function compileRules(
+  declared: Schema | boolean | undefined,
+  typing: Schema | undefined,
+  path: string,
+  problems: string[],
+): RuleNode | undefined {
+  if (typeof declared !== 'object' || declared === null) return undefined;
+  const schema = typing ?? declared;
+  const report = (problem: string): number => problems.push(`${path}: ${problem}`);
+  const rules = [declared['x-kubernetes-validations'] ?? []].flat().map((rule) => compileRule(rule, schema, report));
+  const properties = new Map<string, RuleNode>();
+  for (const [key, property] of Object.entries(declared.properties ?? {})) {
+    const child = compileRules(property, memberSchema(schema, key), childPath(path, key), problems);
+    if (child) properties.set(key, child);
+  }
+  const entrySchema = typeof schema.additionalProperties === 'object' ? schema.additionalProperties : undefined;
+  const entries = compileRules(declared.additionalProperties, entrySchema, `${path}[*]`, problems);
+  const items = compileRules(declared.items, schema.items, `${path}[*]`, problems);
+  const allOf = (declared.allOf ?? []).flatMap((branch) => compileRules(branch, schema, path, problems) ?? []);
+  const children = [...properties.values(), entries, items, ...allOf].filter((child) => child !== undefined);
+  if (rules.length + children.length === 0) return undefined;
+  const hasTransitions = rules.some((rule) => rule.isTransition) || children.some((child) => child.hasTransitions);
+  return { schema, rules, properties, entries, items, allOf, hasTransitions };
+}
+
+export function childPath(path: string, key: string): string {
+  return path ? `${path}.${key}` : key;
+}
+
+function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): Rule {
+  if (!isWellFormed(source)) {
+    const program = new CelError(
+      'a rule is an object whose rule, message, messageExpression and fieldPath are strings',
+    );
+    report(program.message);
+    return { source: { rule: '' }, program, isTransition: false, message: undefined, pathSuffix: '' };
+  }
+  const compile = (what: string, expression: string): CelProgram | CelError => {
+    const program = tryCompileCel(expression, VARIABLES);
+    if (program instanceof CelError) report(`${what} ${JSON.stringify(expression)}: ${program.message}`);
+    return program;
+  };
+  const program = compile('rule', source.rule);
+  const message = source.messageExpression ? compile('messageExpression', source.messageExpression) : undefined;
+  const pathSuffix = resolveFieldPath(source.fieldPath ?? '', schema);
+  if (pathSuffix === undefined) report(`fieldPath ${JSON.stringify(source.fieldPath)} does not refer to a valid field`);
+  const isTransition = !(program instanceof CelError) && program.uses('oldSelf');
+  return {
+    source,
+    program,
+    isTransition,
+    message: message instanceof CelError ? undefined : message,
+    pathSuffix: pathSuffix ?? '',
+  };
+}
+
+/** Nothing checks a definition's schema before it gets here, as Kubernetes checks a CRD's. */
+function isWellFormed(source: ValidationRule | null): boolean {
+  if (typeof source?.rule !== 'string') return false;
+  return [source.message, source.messageExpression, source.fieldPath].every((text) => typeof (text ?? '') === 'string');
+}
+
+/** `.a['b.c']` as errors spell it: `.name` for a property and `[key]` for an entry of a map. */
+function resolveFieldPath(fieldPath: string, root: Schema): string | undefined {
+  let schema: Schema | undefined = root;
+  let suffix = '';
+  let consumed = 0;
+  for (const [step, plain, inQuotes = ''] of fieldPath.matchAll(PATH_STEP)) {
+    const key = plain ?? inQuotes.replace(/\\(.)/g, '$1');
+    suffix += schema?.properties ? `.${key}` : `[${key}]`;
+    schema = memberSchema(schema, key);
+    consumed += step.length;
+  }
+  return schema && consumed === fieldPath.length ? suffix : undefined;
+}

@@ -1,0 +1,154 @@
+import { CelError, CostBudget, CostError, type Bindings } from '../apis/cel/program.js';
+import { Optional } from '../apis/cel/values.js';
+import { field, type FieldError } from '../apis/field-errors.js';
+import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/json.js';
+import type { Schema } from '../apis/schema.js';
+import { childPath, compileRules, type Rule, type RuleNode } from './rules-compile.js';
+import { typedValue } from './rules-values.js';
+
+const MAX_MESSAGE_BYTES = 5 * 1024;
+/** What each check takes from the budget, so that rules which cost nothing cannot go on without end. */
+const VISIT_COST = 2;
+/** The write is refused by then, and a longer list helps nobody. */
+const MAX_ERRORS = 1000;
+
+/** A value, and what stood in its place before the write. */
+interface Place {
+  path: string;
+  value: Json;
+  /** Absent on create, for a new field, and inside a list whose items have no keys. */
+  previous: Json | undefined;
+}
+
+/** Checks a value against the `x-kubernetes-validations` of its schema. */
+export class RuleValidator {
+  /** The rules that do not compile. Each refuses the writes that change its value. */
+  readonly problems: string[] = [];
+  readonly #root: RuleNode | undefined;
+  readonly #path: string;
+
+  constructor(schema: Schema, path: string) {
+    this.#root = compileRules(schema, undefined, path, this.problems);
+    this.#path = path;
+  }
+
+  /** Both values come with their schema defaults. There is no `previous` on create. */
+  validate(value: Json, previous?: Json): FieldError[] {
+    if (!this.#root) return [];
+    const validation = new Validation();
+    validation.visit(this.#root, { path: this.#path, value, previous }, false);
+    return validation.errors;
+  }
+}
+
+class Validation {
+  readonly errors: FieldError[] = [];
+  readonly #budget = new CostBudget();
+  #stopped = false;
+
+  visit(node: RuleNode, place: Place, insideUnchanged: boolean): void {
+    if (place.value === null || this.#stopped) return;
+    const unchanged = insideUnchanged || jsonEqual(place.value, place.previous);
+    // What a write leaves alone is judged only by the rules that compare it with its past.
+    if (unchanged && !node.hasTransitions) return;
+    for (const rule of node.rules) {
+      if (!this.#stopped && (!unchanged || rule.isTransition)) this.#check(rule, node.schema, place, unchanged);
+    }
+    for (const branch of node.allOf) this.visit(branch, place, unchanged);
+    for (const [child, childPlace] of childrenOf(node, place)) this.visit(child, childPlace, unchanged);
+  }
+
+  #check(rule: Rule, schema: Schema, { path, value, previous }: Place, unchanged: boolean): void {
+    const { program, source } = rule;
+    const old = previous ?? undefined;
+    if (rule.isTransition && old === undefined && !source.optionalOldSelf) return;
+    try {
+      this.#budget.spend(VISIT_COST);
+      if (program instanceof CelError) throw program;
+      const self = typedValue(schema, value);
+      const oldSelf = old === undefined ? undefined : typedValue(schema, old);
+      const bindings = { self, oldSelf: source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
+      if (program.evaluate(bindings, this.#budget) === true) return;
+      this.errors.push(failure(rule, path, value, this.#messageOf(rule, bindings)));
+    } catch (error) {
+      if (!(error instanceof CelError)) throw error;
+      // A broken rule must not lock an object. An empty budget is different: other rules would go unchecked.
+      if (unchanged && !this.#budget.exhausted) return;
+      this.#stopped = error instanceof CostError;
+      this.errors.push(field.invalid(path, schema.type ?? '', this.#explain(error, rule)));
+    }
+    this.#stopped ||= this.errors.length >= MAX_ERRORS;
+  }
+
+  #messageOf({ message, source }: Rule, bindings: Bindings): string {
+    const fixed = source.message?.trim() || `failed rule: ${source.rule.trim()}`;
+    try {
+      return usableMessage(message?.evaluate(bindings, this.#budget)) ?? fixed;
+    } catch (error) {
+      if (error instanceof CelError) return fixed;
+      throw error;
+    }
+  }
+
+  #explain(error: CelError, { program, source }: Rule): string {
+    const { message } = error;
+    const name = source.message?.trim() || source.rule.trim();
+    if (this.#budget.exhausted) return message;
+    if (error === program) return `rule compile error: ${message}`;
+    if (error instanceof CostError) {
+      return `'${message}': no further validation rules will be run due to call cost exceeds limit for rule: ${name}`;
+    }
+    if (!message.startsWith('no such overload')) return `${message} evaluating rule: ${name}`;
+    return `'${message}': call arguments did not match a supported operator, function or macro signature for rule: ${name}`;
+  }
+}
+
+function* childrenOf(node: RuleNode, { path, value, previous }: Place): Generator<[RuleNode, Place]> {
+  if (Array.isArray(value) && node.items) {
+    const previousOf = correlate(node.schema, previous);
+    for (const [index, item] of value.entries()) {
+      yield [node.items, { path: `${path}[${index}]`, value: item, previous: previousOf(item) }];
+    }
+  }
+  if (!isObject(value)) return;
+  const before = isObject(previous) ? previous : undefined;
+  for (const [key, child] of node.properties) {
+    yield [child, { path: childPath(path, key), value: getOwn(value, key) ?? null, previous: getOwn(before, key) }];
+  }
+  if (!node.entries) return;
+  for (const [key, entry] of entriesOf(value)) {
+    if (getOwn(node.schema.properties, key)) continue;
+    yield [node.entries, { path: `${path}[${key}]`, value: entry, previous: getOwn(before, key) }];
+  }
+}
+
+/** Finds an item's former self. Only the items of a keyed list have one. */
+function correlate(schema: Schema, previous: Json | undefined): (item: Json) => Json | undefined {
+  if (schema['x-kubernetes-list-type'] !== 'map' || !Array.isArray(previous)) return () => undefined;
+  const names = schema['x-kubernetes-list-map-keys'] ?? [];
+  const keyOf = (item: Json): string => {
+    const parts = names.map((name) => (isObject(item) ? getOwn(item, name) : undefined));
+    return parts.map((part) => (isNumber(part) ? String(numericValue(part)) : JSON.stringify(part))).join();
+  };
+  const byKey = new Map(previous.toReversed().map((item) => [keyOf(item), item]));
+  return (item) => byKey.get(keyOf(item));
+}
+
+function failure({ source, pathSuffix }: Rule, parent: string, value: Json, detail: string): FieldError {
+  const path = (parent + pathSuffix).replace(/^\./, '');
+  switch (source.reason) {
+    case 'FieldValueForbidden':
+      return field.forbidden(path, detail);
+    case 'FieldValueRequired':
+      return field.required(path, detail);
+    case 'FieldValueDuplicate':
+      return field.duplicate(path, value);
+    default:
+      return field.invalid(path, value, detail);
+  }
+}
+
+function usableMessage(result: unknown): string | undefined {
+  const text = typeof result === 'string' ? result.trim() : '';
+  return text && !text.includes('\n') && Buffer.byteLength(text) <= MAX_MESSAGE_BYTES ? text : undefined;
+}
