@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isObject, type Json, type JsonObject } from '../../apis/json.js';
 import { messageOf } from '../../apis/status.js';
-import { loadAll } from 'js-yaml';
+import { decodeYamlDocuments } from '../../apis/yaml-codec.js';
 import { until } from '../until.js';
 import { APPLY_PATCH, reasonOf, type ApiClient } from './api-client.js';
 
@@ -37,7 +37,7 @@ export function readManifests(location: string): Manifest[] {
 
 function readFile(file: string): Manifest[] {
   try {
-    return (loadAll(fs.readFileSync(file, 'utf8')) as Json[])
+    return decodeYamlDocuments(fs.readFileSync(file, 'utf8'))
       .flatMap(objectsOf)
       .map((object) => ({ object, file }));
   } catch (cause) {

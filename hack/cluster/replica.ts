@@ -112,6 +112,10 @@ export async function registerApiServices(plane: ControlPlane, port: number, gro
   );
 }
 
+export async function unregisterApiServices(plane: ControlPlane): Promise<void> {
+  await Promise.all(GROUPS.map((group) => plane.admin.delete(`${API_SERVICES}/${VERSION}.${group}`)));
+}
+
 function apiService(group: string, port: number, ca: string): ManifestObject {
   return {
     apiVersion: 'apiregistration.k8s.io/v1',

@@ -1,0 +1,60 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tryLock } from '../lock.js';
+import { executableIn, type Source, type Tool } from './source.js';
+
+/** Written last. A conda environment cannot be built aside and moved into place, as it records its own path. */
+const COMPLETE = '.complete';
+const LOCK_POLL_MS = 200;
+
+/** Installed programs, a folder per source. An install that was interrupted is never used, and is done again. */
+export class BinaryCache {
+  readonly #root: string;
+  readonly #report: (step: string) => void;
+
+  constructor(root: string, report: (step: string) => void) {
+    this.#root = root;
+    this.#report = report;
+  }
+
+  find(source: Source, tool: Tool): string | undefined {
+    const folder = path.join(this.#root, source.id);
+    return fs.existsSync(path.join(folder, COMPLETE)) ? executableIn([path.join(folder, 'bin')], tool) : undefined;
+  }
+
+  async install(source: Source): Promise<void> {
+    const folder = path.join(this.#root, source.id);
+    const release = await this.#lock(`${folder}.lock`);
+    try {
+      if (!source.tools.every((tool) => this.find(source, tool))) await this.#replace(source, folder);
+    } finally {
+      release();
+    }
+  }
+
+  async #replace(source: Source, folder: string): Promise<void> {
+    const remove = (): void => fs.rmSync(folder, { recursive: true, force: true });
+    remove();
+    try {
+      await source.install(folder, this.#report);
+      const missing = source.tools.filter((tool) => !executableIn([path.join(folder, 'bin')], tool));
+      if (missing.length > 0) throw new Error(`it did not bring ${missing.join(', ')}`);
+    } catch (error) {
+      remove();
+      throw error;
+    }
+    fs.writeFileSync(path.join(folder, COMPLETE), '');
+  }
+
+  async #lock(file: string): Promise<() => void> {
+    let attempt = tryLock(file);
+    if ('heldBy' in attempt)
+      this.#report(`Waiting for process ${attempt.heldBy}, which is installing the same programs`);
+    while ('heldBy' in attempt) {
+      await sleep(LOCK_POLL_MS);
+      attempt = tryLock(file);
+    }
+    return attempt.release;
+  }
+}

@@ -1,0 +1,68 @@
+import path from 'node:path';
+import { packageFile } from '../package-files.js';
+import { TENANT } from './tenant.js';
+
+export interface ServedKind {
+  kind: string;
+  plural: string;
+  /** Of its HelmReleases' names. */
+  prefix: string;
+}
+
+export interface Environment {
+  url: string;
+  kubeconfig: string;
+  kubectl: string;
+  caFile: string;
+  tenantTokenFile: string;
+  directory: string;
+  kinds: ServedKind[];
+}
+
+/** The name in examples/dev/pool.yaml. */
+const POOL = 'demo-workers';
+
+/** What to try. Every indented line is a command, which can be pasted again after a restart. */
+export function instructions(environment: Environment): string {
+  const { kubeconfig, kubectl, directory, kinds } = environment;
+  const pool = kinds.find(({ kind }) => kind === 'KubernetesNodes');
+  const posted = kinds.find(({ kind }) => kind === 'Postgres') ?? kinds[0];
+  const paragraphs = [
+    section('In another terminal, point kubectl at this cluster:', [
+      `export KUBECONFIG=${quote(kubeconfig)}`,
+      `export PATH=${quote(path.dirname(kubectl))}:"$PATH"`,
+    ]),
+    pool
+      ? section("Create a pool of nodes, and see its HelmRelease with the platform's defaults filled in:", [
+          `kubectl apply -f ${quote(packageFile('examples/dev/pool.yaml'))}`,
+          `kubectl get kubernetesnodes ${POOL}`,
+          `kubectl get helmrelease ${pool.prefix}${POOL} -o yaml`,
+        ])
+      : section('See the kinds that are served:', ['kubectl api-resources --api-group=apps.cozystack.io']),
+    posted &&
+      section(`Create a ${posted.kind} over HTTP, with the token of the tenant ${TENANT}:`, curl(environment, posted)),
+    'No Flux runs here, so HelmReleases are stored but never installed, and nothing turns Ready.',
+    `Data and logs are in ${directory}\nCtrl-C stops everything. The data stays until you start with --reset.`,
+  ];
+  return paragraphs.filter(Boolean).join('\n\n');
+}
+
+function curl({ url, caFile, tenantTokenFile }: Environment, { kind, plural }: ServedKind): string[] {
+  const body = { apiVersion: 'apps.cozystack.io/v1alpha1', kind, metadata: { generateName: 'demo-' }, spec: {} };
+  return [
+    `curl --noproxy '*' --cacert ${quote(caFile)} \\`,
+    `  -H "Authorization: Bearer $(cat ${quote(tenantTokenFile)})" \\`,
+    `  -H 'Content-Type: application/json' \\`,
+    `  -d ${quote(JSON.stringify(body))} \\`,
+    `  ${quote(`${url}/apis/${body.apiVersion}/namespaces/${TENANT}/${plural}`)}`,
+  ];
+}
+
+function section(title: string, commands: string[]): string {
+  return [title, '', ...commands.map((command) => `  ${command}`)].join('\n');
+}
+
+/** As one word of a POSIX shell. */
+function quote(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}

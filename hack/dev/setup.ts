@@ -1,0 +1,81 @@
+import fs from 'node:fs';
+import { installedTool } from '../binaries/find.js';
+import type { ApiClient } from '../cluster/api-client.js';
+import type { ControlPlane } from '../cluster/control-plane.js';
+import { installManifests, readManifests, type Manifest } from '../cluster/manifests.js';
+import { installPlatform } from '../cluster/platform.js';
+import { Replica, unregisterApiServices } from '../cluster/replica.js';
+import { packageFile } from '../package-files.js';
+import { until } from '../until.js';
+import type { Environment, ServedKind } from './instructions.js';
+import { TENANT, tenantObjects } from './tenant.js';
+
+export interface Setup {
+  manifests: Manifest[];
+  serveArgs: string[];
+  report: (step: string) => void;
+}
+
+type Definition = {
+  metadata: { name: string };
+  spec: { application: { kind: string; plural: string }; release: { prefix: string } };
+};
+
+const APPS = 'apis/apps.cozystack.io/v1alpha1';
+const VALUES_SECRET = '/api/v1/namespaces/cozy-system/secrets/cozystack-values';
+
+/** Takes a prepared control plane to the point where kubectl can create applications. */
+export async function setUp(plane: ControlPlane, { manifests, serveArgs, report }: Setup): Promise<Environment> {
+  report('Starting etcd and kube-apiserver');
+  await plane.start();
+  // Those of the last start lead nowhere, and the aggregator would wait ever longer between tries.
+  await unregisterApiServices(plane);
+
+  report('Installing the CRDs, the definitions, a tenant and the values Secret');
+  await installPlatform(plane, [...tenantObjects().map((object) => ({ object })), ...manifests]);
+  if ((await plane.admin.get(VALUES_SECRET)).code === 404) {
+    await installManifests(plane.admin, readManifests(packageFile('examples/dev/values.yaml')));
+  }
+
+  report('Starting cozy-apiserver');
+  const server = await Replica.spawn(plane, { name: 'cozy-apiserver', args: serveArgs });
+  await server.whenReady();
+
+  report('Registering its APIServices');
+  await server.register();
+  await until('the OpenAPI document that kubectl reads', () => plane.admin.must('get', `/openapi/v3/${APPS}`));
+  // Without it, deleting a namespace never ends. The envtest archive does not have it.
+  if (installedTool('kube-controller-manager')) await plane.startControllerManager();
+
+  return {
+    url: plane.url,
+    kubectl: plane.binaries.kubectl,
+    caFile: plane.pki.ca.certFile,
+    directory: plane.directory,
+    kinds: await servedKinds(plane.admin, report),
+    ...(await writeCredentials(plane)),
+  };
+}
+
+async function writeCredentials(plane: ControlPlane): Promise<Pick<Environment, 'kubeconfig' | 'tenantTokenFile'>> {
+  const token = await plane.serviceAccountToken(TENANT, TENANT);
+  const tenantTokenFile = plane.file('tenant.token');
+  fs.writeFileSync(tenantTokenFile, token, { mode: 0o600 });
+  plane.kubeconfig('tenant', { token }, { namespace: TENANT });
+  return { kubeconfig: plane.kubeconfig('admin', { token: plane.adminToken }, { namespace: TENANT }), tenantTokenFile };
+}
+
+async function servedKinds(admin: ApiClient, report: Setup['report']): Promise<ServedKind[]> {
+  const { resources } = await admin.must<{ resources: { name: string; kind: string }[] }>('get', `/${APPS}`);
+  const { items } = await admin.must<{ items: Definition[] }>(
+    'get',
+    '/apis/cozystack.io/v1alpha1/applicationdefinitions',
+  );
+  return items.flatMap(({ metadata, spec: { application, release } }) => {
+    const { kind, plural } = application;
+    if (resources.some((one) => one.name === plural && one.kind === kind))
+      return { kind, plural, prefix: release.prefix };
+    report(`The definition ${metadata.name} is not served; logs/cozy-apiserver.log says why`);
+    return [];
+  });
+}

@@ -1,0 +1,50 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+export type LockAttempt = { release: () => void } | { heldBy: number };
+
+const heldHere = new Set<string>();
+
+/**
+ * Takes a lock between processes, or says who has it. The lock is a symbolic link to its holder's process id, since
+ * a link gets its name and its content in one step. That of a dead holder is taken over.
+ */
+export function tryLock(file: string): LockAttempt {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  for (;;) {
+    try {
+      fs.symlinkSync(String(process.pid), file);
+      heldHere.add(file);
+      return { release: () => heldHere.delete(file) && fs.rmSync(file, { force: true }) };
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+    try {
+      const holder = Number(fs.readlinkSync(file));
+      if (stillHolds(holder, file)) return { heldBy: holder };
+      fs.unlinkSync(file);
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT') throw error;
+    }
+  }
+}
+
+/** Process ids come round again: after a reboot, and at each start of a container. */
+function stillHolds(pid: number, file: string): boolean {
+  if (pid === process.pid) return heldHere.has(file);
+  const bootedAt = Date.now() - os.uptime() * 1000;
+  return fs.lstatSync(file).mtimeMs >= bootedAt && isAlive(pid);
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}
