@@ -1,0 +1,47 @@
+import type { UserInfo } from '../../apis/meta.js';
+import { isDns1123Label, isDns1123Subdomain } from '../../apis/names.js';
+import { badRequest } from '../../apis/status.js';
+import type { ResourceAttributes } from '../authorizer.js';
+import type { HeaderLines } from './header-lines.js';
+import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from './users.js';
+
+export interface Impersonation {
+  user: UserInfo;
+  /** The caller must hold every one of these. */
+  permissions: ResourceAttributes[];
+}
+
+const CORE = { verb: 'impersonate', group: '' };
+const AUTHENTICATION = { verb: 'impersonate', group: 'authentication.k8s.io', version: 'v1' };
+
+/** Whom the `Impersonate-*` headers ask to act as, if there are any. */
+export function requestedImpersonation(headers: HeaderLines): Impersonation | undefined {
+  const username = headers.first(['impersonate-user']);
+  const uid = headers.first(['impersonate-uid']);
+  const groups = headers.all('impersonate-group');
+  const extra = headers.extras(['impersonate-extra-']);
+  if (!username) {
+    if (uid || extra || groups.length > 0)
+      throw badRequest('impersonating a group, UID or extra needs Impersonate-User');
+    return undefined;
+  }
+
+  const account = serviceAccountOf(username);
+  const permissions: ResourceAttributes[] = [
+    account ? { ...CORE, resource: 'serviceaccounts', ...account } : { ...CORE, resource: 'users', name: username },
+    ...groups.map((name) => ({ ...CORE, resource: 'groups', name })),
+    ...Object.entries(extra ?? {}).flatMap(([subresource, values]) =>
+      values.map((name) => ({ ...AUTHENTICATION, resource: 'userextras', subresource, name })),
+    ),
+    ...(uid ? [{ ...AUTHENTICATION, resource: 'uids', name: uid }] : []),
+  ];
+  if (account && groups.length === 0)
+    groups.push('system:serviceaccounts', `system:serviceaccounts:${account.namespace}`);
+  if (username === ANONYMOUS && !groups.includes(UNAUTHENTICATED)) groups.push(UNAUTHENTICATED);
+  return { user: withAuthenticatedGroup({ username, uid, groups, extra }), permissions };
+}
+
+function serviceAccountOf(username: string): { namespace: string; name: string } | undefined {
+  const [, namespace = '', name = ''] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
+  return isDns1123Label(namespace) && isDns1123Subdomain(name) ? { namespace, name } : undefined;
+}

@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import type { UserInfo } from '../../apis/meta.js';
+import { unauthorized } from '../../apis/status.js';
+import type { HostClient } from '../../registry/host/client.js';
+import { Reviews } from '../reviews.js';
+
+const PROTOCOL_PREFIX = 'base64url.bearer.authorization.k8s.io.';
+
+interface TokenReviewStatus {
+  authenticated?: boolean;
+  user?: Partial<UserInfo>;
+  error?: string;
+}
+
+/** Asks the host who holds a token. */
+export class TokenReviewer {
+  readonly #reviews: Reviews<TokenReviewStatus>;
+
+  constructor(host: HostClient, ttlMs: number) {
+    this.#reviews = new Reviews(host, {
+      apiVersion: 'authentication.k8s.io/v1',
+      kind: 'TokenReview',
+      purpose: 'check the token',
+      // An error may be a passing fault of the host's own authenticator.
+      ttlMs: ({ error }) => (error ? 0 : ttlMs),
+    });
+  }
+
+  async userOf(token: string, signal: AbortSignal): Promise<UserInfo | undefined> {
+    const key = createHash('sha256').update(token).digest('base64');
+    const { authenticated, user } = await this.#reviews.ask(key, { token }, signal);
+    if (authenticated !== true || !user?.username) return undefined;
+    return { username: user.username, uid: user.uid, groups: user.groups ?? [], extra: user.extra };
+  }
+}
+
+/** The request's tokens, in the order to try them. They are taken out of its headers, so nothing can echo them. */
+export function takeTokens({ headers }: IncomingMessage): string[] {
+  const tokens: string[] = [];
+  if (headers.authorization !== undefined) {
+    const token = /^bearer +(\S+)/i.exec(headers.authorization)?.[1];
+    if (token) tokens.push(token);
+    delete headers.authorization;
+  }
+  // A browser cannot set headers on a WebSocket, so it offers its token as a subprotocol.
+  const offered = headers['sec-websocket-protocol'];
+  if (offered?.includes(PROTOCOL_PREFIX) && headers.upgrade?.toLowerCase() === 'websocket') {
+    const protocols = offered.split(',').map((protocol) => protocol.trim());
+    const others = protocols.filter((protocol) => !protocol.startsWith(PROTOCOL_PREFIX));
+    const encoded = protocols.find((protocol) => protocol.startsWith(PROTOCOL_PREFIX))?.slice(PROTOCOL_PREFIX.length);
+    // The handshake must name a protocol in its answer, so the token cannot be the only one.
+    if (others.length === 0 || others.length !== protocols.length - 1 || !/^[\w-]+$/.test(encoded ?? '')) {
+      throw unauthorized();
+    }
+    tokens.push(Buffer.from(encoded ?? '', 'base64url').toString());
+    headers['sec-websocket-protocol'] = others.join(', ');
+  }
+  return tokens;
+}

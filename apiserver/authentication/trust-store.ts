@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject, StringMap } from '../../apis/meta.js';
+import { messageOf, unavailable } from '../../apis/status.js';
+import { Informer } from '../../registry/cache/informer.js';
+import type { HostClient } from '../../registry/host/client.js';
+import { HostError, HostFailure } from '../../registry/host/errors.js';
+import { HostResource } from '../../registry/host/resource.js';
+import { CONFIG_MAPS } from '../../registry/host/types.js';
+import { explain } from '../../registry/host/unavailable.js';
+import type { ReadinessCheck } from '../../registry/resource.js';
+import type { Telemetry } from '../../registry/telemetry.js';
+import { readTexts, reloadOnChange } from '../reloaded-files.js';
+import { STARTUP_WAIT_MS } from '../serving/listener.js';
+import { parseCaBundle } from './peer-certificate.js';
+import { FRONT_PROXY_DEFAULTS, headerNames, trustFromConfigMap, type Trust } from './trust.js';
+
+const NAMESPACE = 'kube-system';
+const NAME = 'extension-apiserver-authentication';
+/** A kube-apiserver that has just started denies everybody for a moment, so one denial proves nothing. */
+const FATAL_DENIAL_SECONDS = 5;
+const HEADER_LISTS = [
+  'requestheaderUsernameHeaders',
+  'requestheaderUidHeaders',
+  'requestheaderGroupHeaders',
+  'requestheaderExtraHeadersPrefix',
+] as const;
+
+type ConfigMap = KubeObject & { data?: StringMap };
+
+export interface TrustOptions extends Omit<Trust, 'clientCa' | 'requestheaderClientCa'> {
+  clientCaFile?: string;
+  requestheaderClientCaFile?: string;
+  authenticationSkipLookup: boolean;
+  authenticationTolerateLookupFailure: boolean;
+}
+
+/** Keeps the trust current: what the cluster's ConfigMap says, overridden by the flags and their files. */
+export class TrustStore {
+  readonly readiness: ReadinessCheck = { name: 'authentication', ready: () => this.#ready };
+  /** Resolves only if the cluster will not let us read the ConfigMap at start, which is fatal. */
+  readonly denied: Promise<Error>;
+  readonly #telemetry: Telemetry;
+  readonly #signal: AbortSignal;
+  readonly #fromFlags: Trust;
+  #fromCluster: Trust = {};
+  #current: Trust = {};
+  #informer?: Informer<ConfigMap>;
+  #ready = true;
+  #onDenied: (error: Error) => void = () => {};
+
+  private constructor(options: TrustOptions, telemetry: Telemetry, signal: AbortSignal) {
+    this.#telemetry = telemetry;
+    this.#signal = signal;
+    this.denied = new Promise((resolve) => (this.#onDenied = resolve));
+    this.#fromFlags = options.requestheaderClientCaFile ? { ...FRONT_PROXY_DEFAULTS } : {};
+    const names = options.requestheaderAllowedNames;
+    if (names) this.#fromFlags.requestheaderAllowedNames = names;
+    for (const key of HEADER_LISTS) if (options[key]) this.#fromFlags[key] = headerNames(options[key]);
+  }
+
+  static async start(
+    options: TrustOptions,
+    host: HostClient,
+    telemetry: Telemetry,
+    signal: AbortSignal,
+  ): Promise<TrustStore> {
+    const store = new TrustStore(options, telemetry, signal);
+    const { clientCaFile, requestheaderClientCaFile } = options;
+    if (clientCaFile) await store.#followFile('clientCa', clientCaFile);
+    if (requestheaderClientCaFile) await store.#followFile('requestheaderClientCa', requestheaderClientCaFile);
+    if (!options.authenticationSkipLookup && !(clientCaFile && requestheaderClientCaFile)) {
+      store.#followConfigMap(host, options.authenticationTolerateLookupFailure);
+    }
+    return store;
+  }
+
+  /** Waits a few seconds for the first load, then throws a 503: a 401 would blame the caller. */
+  current(): Trust | Promise<Trust> {
+    return this.#ready ? this.#current : this.#awaitLoad();
+  }
+
+  async #awaitLoad(): Promise<Trust> {
+    const deadline = performance.now() + STARTUP_WAIT_MS;
+    while (!this.#ready && performance.now() < deadline) await sleep(20);
+    if (this.#ready) return this.#current;
+    const error = this.#informer?.lastError;
+    const why = error instanceof HostFailure ? explain(error) : 'it is still loading';
+    throw unavailable(`cannot verify certificates without the ConfigMap ${NAMESPACE}/${NAME}: ${why}`);
+  }
+
+  #merge(): void {
+    this.#current = { ...this.#fromCluster, ...this.#fromFlags };
+  }
+
+  async #followFile(key: 'clientCa' | 'requestheaderClientCa', file: string): Promise<void> {
+    const apply = ([pem = '']: string[]): void => {
+      this.#fromFlags[key] = parseCaBundle(pem);
+      this.#merge();
+    };
+    try {
+      const texts = await readTexts([file]);
+      apply(texts);
+      reloadOnChange([file], texts, apply, { log: this.#telemetry.log, signal: this.#signal });
+    } catch (cause) {
+      throw new Error(`cannot use the CA file ${file}: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  #followConfigMap(host: HostClient, tolerateFailure: boolean): void {
+    const { log } = this.#telemetry;
+    const informer = new Informer(new HostResource<ConfigMap>(host, CONFIG_MAPS), this.#telemetry, {
+      namespace: NAMESPACE,
+      // The Role that grants this read names the ConfigMap, so the list must too.
+      fieldSelector: `metadata.name=${NAME}`,
+    });
+    const refresh = (): void => {
+      if (!informer.loaded) return;
+      const data = informer.get(NAMESPACE, NAME)?.data ?? {};
+      this.#fromCluster = trustFromConfigMap(data, this.#fromCluster, (key, problem) =>
+        log.warn({ configMap: NAME, key, problem }, 'unusable value, so the last good one stays in force'),
+      );
+      this.#merge();
+      this.#ready = true;
+      if (!this.#current.requestheaderClientCa) {
+        log.warn({ configMap: NAME }, 'no front-proxy CA is known, so requests through kube-apiserver will get 401');
+      }
+    };
+    this.#informer = informer;
+    this.#ready = tolerateFailure;
+    informer.onChange(refresh);
+    informer.onState(refresh);
+    informer.start(this.#signal);
+    if (!tolerateFailure) void this.#watchForDenial(informer);
+  }
+
+  async #watchForDenial(informer: Informer<ConfigMap>): Promise<void> {
+    let seconds = 0;
+    while (!informer.loaded && !this.#signal.aborted) {
+      const error = informer.lastError;
+      seconds = error instanceof HostError && error.isAccessDenied ? seconds + 1 : 0;
+      if (seconds > FATAL_DENIAL_SECONDS) {
+        const remedy = `bind the Role ${NAME}-reader in ${NAMESPACE} to the server's account`;
+        return this.#onDenied(new Error(`cannot read the ConfigMap ${NAME} (${messageOf(error)}): ${remedy}`));
+      }
+      await sleep(1000);
+    }
+  }
+}

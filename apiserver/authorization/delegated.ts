@@ -1,0 +1,68 @@
+import type { UserInfo } from '../../apis/meta.js';
+import type { HostClient } from '../../registry/host/client.js';
+import { isMaster } from '../authentication/users.js';
+import type { Attributes, Authorizer, Decision, ResourceAttributes } from '../authorizer.js';
+import { Reviews } from '../reviews.js';
+
+export interface AuthorizerOptions {
+  /** Exact, or a prefix that ends in `*`. */
+  alwaysAllowPaths: readonly string[];
+  allowedTtlMs: number;
+  deniedTtlMs: number;
+}
+
+interface AccessReviewStatus {
+  allowed?: boolean;
+  denied?: boolean;
+  reason?: string;
+}
+
+const ALLOWED: Decision = { allowed: true, reason: '' };
+
+/** Leaves each decision to the host, by SubjectAccessReview. */
+export class DelegatedAuthorizer implements Authorizer {
+  readonly #alwaysAllowPaths: readonly string[];
+  readonly #reviews: Reviews<AccessReviewStatus>;
+
+  constructor(host: HostClient, { alwaysAllowPaths, allowedTtlMs, deniedTtlMs }: AuthorizerOptions) {
+    this.#alwaysAllowPaths = alwaysAllowPaths;
+    this.#reviews = new Reviews(host, {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SubjectAccessReview',
+      purpose: 'check your permissions',
+      ttlMs: ({ allowed }) => (allowed ? allowedTtlMs : deniedTtlMs),
+    });
+  }
+
+  async authorize(user: UserInfo, attributes: Attributes, signal: AbortSignal): Promise<Decision> {
+    if (isMaster(user) || ('path' in attributes && this.#isOpen(attributes.path))) return ALLOWED;
+    const spec = {
+      user: user.username,
+      uid: user.uid,
+      groups: user.groups,
+      extra: user.extra,
+      nonResourceAttributes: 'path' in attributes ? attributes : undefined,
+      resourceAttributes: 'path' in attributes ? undefined : reviewForm(attributes),
+    };
+    const { allowed, denied, reason = '' } = await this.#reviews.ask(JSON.stringify(spec), spec, signal);
+    return { allowed: allowed === true && !denied, reason };
+  }
+
+  #isOpen(path: string): boolean {
+    return this.#alwaysAllowPaths.some((open) =>
+      open.endsWith('*') ? path.startsWith(open.slice(0, -1)) : path === open,
+    );
+  }
+}
+
+/** Leaving out a requirement that a review cannot express only widens what is asked for. */
+function reviewForm({ labelSelector = [], fieldSelector = [], ...attributes }: ResourceAttributes): object {
+  if (labelSelector.length === 0 && fieldSelector.length === 0) return attributes;
+  const labels = labelSelector.filter(({ operator }) => operator !== 'Gt' && operator !== 'Lt');
+  const fields = fieldSelector.filter(({ key }) => key).map(({ value, ...rest }) => ({ ...rest, values: [value] }));
+  return {
+    ...attributes,
+    labelSelector: labels.length > 0 ? { requirements: labels } : undefined,
+    fieldSelector: fields.length > 0 ? { requirements: fields } : undefined,
+  };
+}

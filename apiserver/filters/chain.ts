@@ -1,0 +1,117 @@
+import type { RequestHandler } from 'express';
+import type { UserInfo } from '../../apis/meta.js';
+import { badRequest, unavailable } from '../../apis/status.js';
+import type { ApiGroup, RequestContext } from '../../registry/resource.js';
+import type { Telemetry } from '../../registry/telemetry.js';
+import type { Authenticator } from '../authentication/authenticator.js';
+import { HeaderLines } from '../authentication/header-lines.js';
+import { requestedImpersonation } from '../authentication/impersonation.js';
+import { attributesOf, requirePermission } from '../authorization/attributes.js';
+import type { Authorizer } from '../authorizer.js';
+import type { Exchange, RequestInfo } from '../exchange.js';
+import { serveHook, type PublicHook } from '../public-hook.js';
+import { parseRequest } from '../request-info.js';
+import type { Listener } from '../serving/listener.js';
+import { Call } from './call.js';
+import { allowedMs, startDeadline } from './deadline.js';
+import { isHealthPath } from './endpoint.js';
+import { tooManyRequests, type Limits } from './limits.js';
+import { logRequest } from './request-log.js';
+import { RequestMetrics } from './request-metrics.js';
+
+export interface FilterOptions {
+  groups: readonly ApiGroup[];
+  hooks: readonly PublicHook[];
+  authenticator: Authenticator;
+  authorizer: Authorizer;
+  limits: Limits;
+  listener: Listener;
+  requestTimeoutMs: number;
+  shutdownSendRetryAfter: boolean;
+  telemetry: Telemetry;
+}
+
+/** Everything that a request passes before a route sees it, in order. */
+export function filterChain(options: FilterOptions): RequestHandler {
+  const { hooks, authorizer, limits, listener, telemetry } = options;
+  const metrics = new RequestMetrics(options.groups, telemetry.metrics);
+
+  return async (request, response, next) => {
+    const call = new Call(request, response);
+    call.onClose(() => {
+      logRequest(telemetry.log, call);
+      void metrics.record(call);
+    });
+    const info = (call.info = parseRequest(request.method, request.url));
+    const upgrade = upgradeOf(call, listener);
+    if (info.verb !== 'watch') startDeadline(call, allowedMs(info, options.requestTimeoutMs));
+
+    const hook = info.resource ? undefined : hooks.find((one) => one.matches(info.path));
+    if (hook) {
+      limits.admitHook(call);
+      return serveHook(hook, request, response, call.signal);
+    }
+
+    const user = await identify(call, options);
+    // A probe must tell how the server is, however busy it is and to its last moment.
+    if (info.resource || !isHealthPath(info.path)) {
+      if (listener.draining) refuseNewWork(call, info, options);
+      limits.admit(call, info, user);
+    }
+    await requirePermission(authorizer, user, attributesOf(info), call.signal);
+    call.signal.throwIfAborted();
+
+    if (info.verb === 'watch') void metrics.trackWatch(call);
+    const exchange: Exchange = { info, context: contextOf(call, info, user, authorizer), upgrade };
+    response.locals['exchange'] = exchange;
+    next();
+  };
+}
+
+function upgradeOf({ request }: Call, listener: Listener): Exchange['upgrade'] {
+  const head = listener.upgradeHead(request);
+  if (!head) return undefined;
+  // Node reads no body after an Upgrade header, and a delete without its body could lose its dryRun.
+  if (request.method !== 'GET') throw badRequest('only a GET can ask for an upgrade');
+  return request.headers.upgrade?.toLowerCase() === 'websocket' ? { socket: request.socket, head } : undefined;
+}
+
+/** The user whom the request acts as. */
+async function identify(call: Call, { authenticator, authorizer }: FilterOptions): Promise<UserInfo> {
+  const headers = new HeaderLines(call.request.rawHeaders);
+  const caller = (call.user = await authenticator.authenticate(call.request, headers, call.signal));
+  const impersonation = requestedImpersonation(headers);
+  if (!impersonation) return caller;
+  for (const permission of impersonation.permissions) {
+    await requirePermission(authorizer, caller, permission, call.signal);
+  }
+  call.impersonator = caller;
+  return (call.user = impersonation.user);
+}
+
+/** A connection from before the drain still gets its one last answer: its client could not have known. */
+function refuseNewWork(call: Call, { verb }: RequestInfo, { listener, shutdownSendRetryAfter }: FilterOptions): void {
+  if (verb !== 'watch' && !listener.cameLate(call.request)) return;
+  const message = 'the server is shutting down, please try again later';
+  call.terminated = true;
+  throw shutdownSendRetryAfter ? tooManyRequests(message, 5) : unavailable(message);
+}
+
+function contextOf(call: Call, { resource }: RequestInfo, user: UserInfo, authorizer: Authorizer): RequestContext {
+  const { signal } = call;
+  const { group = '', version, plural = '', subresource, namespace = '' } = resource ?? {};
+  return {
+    user,
+    namespace,
+    signal,
+    warn: (text) => call.warn(text),
+    annotate: (key, value) => call.annotate(key, value),
+    authorize: (verb, name) =>
+      requirePermission(
+        authorizer,
+        user,
+        { verb, group, version, resource: plural, subresource, namespace, name },
+        signal,
+      ),
+  };
+}

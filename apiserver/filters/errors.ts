@@ -1,0 +1,23 @@
+import { internalError, StatusError } from '../../apis/status.js';
+import { HostFailure } from '../../registry/host/errors.js';
+import { readFailure } from '../../registry/host/unavailable.js';
+import { writeError } from '../rest/respond.js';
+import type { Call } from './call.js';
+
+/** Answers with the Status for whatever was thrown. The request's log line reports it. */
+export function fail(call: Call, thrown: unknown): void {
+  const { request, response } = call;
+  // Work that was stopped fails in its own way, which is of no interest.
+  if (call.closed || response.writableEnded) return;
+  const { reason } = call.signal as { reason: unknown };
+  call.error = reason instanceof StatusError ? reason : toStatusError(thrown, call.auditId);
+  if (call.code === 499) writeError(request, response, call.error);
+  else request.socket.destroy();
+}
+
+function toStatusError(thrown: unknown, auditId: string): StatusError {
+  if (thrown instanceof StatusError) return thrown;
+  if (thrown instanceof HostFailure) return readFailure('from the cluster', thrown) as StatusError;
+  // The error's own words might quote anything.
+  return internalError(`the server's log has the cause, under the audit ID ${auditId}`, { cause: thrown });
+}

@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Gauge, type Registry } from 'prom-client';
+import type { UserInfo } from '../../apis/meta.js';
+import { StatusError, unavailable } from '../../apis/status.js';
+import { isMaster } from '../authentication/users.js';
+import type { RequestInfo } from '../exchange.js';
+import { isReadOnly } from '../request-info.js';
+import type { Call } from './call.js';
+
+/** Zero is no limit. */
+export interface LimitOptions {
+  maxRequestsInflight: number;
+  maxMutatingRequestsInflight: number;
+  maxWatches: number;
+  maxWatchesPerUser: number;
+}
+
+interface Seats {
+  limit: number;
+  taken: number;
+}
+
+/** Watches end in batches, so that their clients do not all reach the other replicas at once. */
+const WATCH_BATCHES = 40;
+const MIN_WATCH_BATCH = 20;
+const WATCH_BATCH_MS = 50;
+/** A watch that has not ended by then has a consumer who does not read. */
+const WATCH_END_MS = 3000;
+
+export function tooManyRequests(message: string, retryAfterSeconds = 1): StatusError {
+  return new StatusError(429, 'TooManyRequests', message, { details: { retryAfterSeconds } });
+}
+
+/** Counts the requests in flight, and turns away those that are too many. A place is held until the call closes. */
+export class Limits {
+  readonly #options: LimitOptions;
+  readonly #seats: Record<'readOnly' | 'mutating' | 'hook', Seats>;
+  readonly #watches = new Set<Call>();
+  readonly #watchesByUser = new Map<string, number>();
+
+  constructor(options: LimitOptions, metrics: Registry) {
+    this.#options = options;
+    const seats = (this.#seats = {
+      readOnly: { limit: options.maxRequestsInflight, taken: 0 },
+      mutating: { limit: options.maxMutatingRequestsInflight, taken: 0 },
+      // Anybody can call a hook, so it must not be able to take the seats of writes.
+      hook: { limit: options.maxMutatingRequestsInflight, taken: 0 },
+    });
+    new Gauge({
+      name: 'apiserver_current_inflight_requests',
+      help: 'Requests that are being served, without watches.',
+      labelNames: ['request_kind'],
+      registers: [metrics],
+      collect() {
+        for (const [kind, { taken }] of Object.entries(seats)) this.set({ request_kind: kind }, taken);
+      },
+    });
+  }
+
+  admit(call: Call, info: RequestInfo, user: UserInfo): void {
+    if (info.verb === 'watch') this.#admitWatch(call, user);
+    else take(this.#seats[isReadOnly(info) ? 'readOnly' : 'mutating'], call, isMaster(user));
+  }
+
+  admitHook(call: Call): void {
+    take(this.#seats.hook, call, false);
+  }
+
+  /** Ends every open watch cleanly, in about two seconds at most. */
+  async endWatches(): Promise<void> {
+    const reason = unavailable('the server is shutting down');
+    const batchSize = Math.max(MIN_WATCH_BATCH, Math.ceil(this.#watches.size / WATCH_BATCHES));
+    let ended = 0;
+    for (const call of this.#watches) {
+      call.abort(reason);
+      const timer = setTimeout(() => call.request.socket.destroy(), WATCH_END_MS);
+      call.onClose(() => clearTimeout(timer));
+      if (++ended % batchSize === 0) await sleep(WATCH_BATCH_MS);
+    }
+  }
+
+  #admitWatch(call: Call, user: UserInfo): void {
+    const { maxWatches, maxWatchesPerUser } = this.#options;
+    const { username } = user;
+    const held = this.#watchesByUser.get(username) ?? 0;
+    if (isFull(this.#watches.size, maxWatches)) refuse(call, `Too many watches: this server holds ${maxWatches}`);
+    if (isFull(held, maxWatchesPerUser) && !isMaster(user)) refuse(call, `Too many watches: you hold ${held}`);
+    this.#watches.add(call);
+    this.#watchesByUser.set(username, held + 1);
+    call.onClose(() => {
+      this.#watches.delete(call);
+      const left = (this.#watchesByUser.get(username) ?? 1) - 1;
+      if (left > 0) this.#watchesByUser.set(username, left);
+      else this.#watchesByUser.delete(username);
+    });
+  }
+}
+
+function isFull(taken: number, limit: number): boolean {
+  return limit > 0 && taken >= limit;
+}
+
+function take(seats: Seats, call: Call, exempt: boolean): void {
+  if (!exempt && isFull(seats.taken, seats.limit)) refuse(call, 'Too many requests');
+  seats.taken++;
+  call.onClose(() => seats.taken--);
+}
+
+function refuse(call: Call, why: string): never {
+  call.terminated = true;
+  throw tooManyRequests(`${why}, please try again later.`);
+}

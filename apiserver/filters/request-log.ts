@@ -1,0 +1,57 @@
+import type { Logger } from 'pino';
+import { StatusError } from '../../apis/status.js';
+import { HostFailure } from '../../registry/host/errors.js';
+import { isReadOnly } from '../request-info.js';
+import type { Call } from './call.js';
+import { endpointOf, isHealthPath } from './endpoint.js';
+
+/** Callers choose names, and a URL may be a megabyte long. */
+const MAX_TEXT_LENGTH = 512;
+
+/** Writes the one line of a request that has ended. */
+export function logRequest(log: Logger, call: Call): void {
+  const level = levelOf(call);
+  if (!log.isLevelEnabled(level)) return;
+  const { info, error } = call;
+  const resource = info?.resource;
+  const line = {
+    auditID: call.auditId,
+    user: clip(call.user?.username),
+    impersonator: clip(call.impersonator?.username),
+    verb: info?.verb ?? call.request.method.toLowerCase(),
+    group: clip(resource?.group),
+    resource: clip(resource?.plural),
+    subresource: clip(resource?.subresource),
+    namespace: clip(resource?.namespace),
+    name: clip(resource?.name),
+    path: info && !resource && endpointOf(info.path) ? clip(info.path) : undefined,
+    dryRun: info?.query.has('dryRun') || undefined,
+    code: call.code,
+    reason: error?.reason || undefined,
+    // The message of a refusal can quote the spec that was refused.
+    error: error && error.code >= 500 ? error.message : undefined,
+    stack: error?.code === 500 ? framesOf(error.cause) : undefined,
+    ms: Math.round((performance.now() - call.startedAt) * 10) / 10,
+    ...call.annotations,
+  };
+  log[level](line, 'request');
+}
+
+function levelOf({ info, code, error }: Call): 'debug' | 'info' | 'warn' | 'error' {
+  if (error && error.code >= 500) return error.code === 500 ? 'error' : 'warn';
+  if (!info) return 'info';
+  const routine = isReadOnly(info) && (code < 400 || code === 404 || code === 499 || isHealthPath(info.path));
+  return routine ? 'debug' : 'info';
+}
+
+function clip(text: string | undefined): string | undefined {
+  return text?.slice(0, MAX_TEXT_LENGTH) || undefined;
+}
+
+/** Where an unexpected error came from. Its message is left out, since parsers and Node itself quote their input. */
+function framesOf(cause: unknown): string | undefined {
+  if (!(cause instanceof Error) || cause instanceof StatusError || cause instanceof HostFailure) return undefined;
+  const { name, message, stack = '', code } = cause as NodeJS.ErrnoException;
+  const frames = stack.slice(stack.indexOf(message) + message.length).match(/^ {4}at .*/gm) ?? [];
+  return [code ? `${name} ${code}` : name, ...frames].join('\n');
+}

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { unavailable } from '../apis/status.js';
+import type { HostClient } from '../registry/host/client.js';
+import { HostError, HostFailure, HostUnreachable } from '../registry/host/errors.js';
+import { explain } from '../registry/host/unavailable.js';
+
+const TIMEOUT_MS = 10_000;
+const RETRY_DELAYS_MS = [500, 750, 1125, 1688];
+const MAX_ENTRIES = 8192;
+/** Callers choose names and selectors, so a longer key is not kept. */
+const MAX_KEY_LENGTH = 10_000;
+/** Tokens are reviewed before any limit on requests applies. */
+const MAX_PENDING = 1024;
+
+export interface ReviewType<Status> {
+  apiVersion: string;
+  kind: string;
+  /** Completes "cannot ...". */
+  purpose: string;
+  /** Zero if this verdict must not be kept. */
+  ttlMs(status: Status): number;
+}
+
+/** Asks the host for one kind of review. Verdicts are kept for a while, and callers with the same question share a call. */
+export class Reviews<Status extends object> {
+  readonly #host: HostClient;
+  readonly #type: ReviewType<Status>;
+  readonly #verdicts = new LRUCache<string, Status>({ max: MAX_ENTRIES, ttlResolution: 0 });
+  readonly #pending = new Map<string, Promise<Status>>();
+
+  constructor(host: HostClient, type: ReviewType<Status>) {
+    this.#host = host;
+    this.#type = type;
+  }
+
+  /** `key` stands for the whole of `spec`. Throws a 503 if the host gives no verdict. */
+  ask(key: string, spec: object, signal: AbortSignal): Status | Promise<Status> {
+    return this.#verdicts.get(key) ?? untilAborted(this.#pending.get(key) ?? this.#start(key, spec), signal);
+  }
+
+  /** The call has a deadline of its own, so that a caller who leaves does not fail the others. */
+  #start(key: string, spec: object): Promise<Status> {
+    const { purpose } = this.#type;
+    if (this.#pending.size >= MAX_PENDING) throw unavailable(`cannot ${purpose}: too many reviews are under way`);
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), TIMEOUT_MS);
+    const review = this.#send(spec, deadline.signal)
+      .then((status) => {
+        const ttl = Math.ceil(this.#type.ttlMs(status));
+        if (ttl > 0 && key.length <= MAX_KEY_LENGTH) this.#verdicts.set(key, status, { ttl });
+        return status;
+      })
+      .catch((cause: unknown) => {
+        throw cause instanceof HostFailure ? unavailable(`cannot ${purpose}: ${explain(cause)}`, { cause }) : cause;
+      })
+      .finally(() => {
+        clearTimeout(timer);
+        this.#pending.delete(key);
+      });
+    this.#pending.set(key, review);
+    return review;
+  }
+
+  async #send(spec: object, signal: AbortSignal): Promise<Status> {
+    const { apiVersion, kind } = this.#type;
+    const path = `/apis/${apiVersion}/${kind.toLowerCase()}s`;
+    const request = { method: 'POST', path, body: { apiVersion, kind, spec }, signal, repeatable: true } as const;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        const answer = await this.#host.request<{ status?: Status } | null>(request);
+        if (!answer?.status) throw new HostUnreachable(`POST ${path}`, 'the answer holds no verdict', true);
+        return answer.status;
+      } catch (error) {
+        const delay = RETRY_DELAYS_MS[attempt];
+        if (delay === undefined || signal.aborted || !isTransient(error)) throw error;
+        await sleep(delay);
+      }
+    }
+  }
+}
+
+function isTransient(error: unknown): boolean {
+  if (error instanceof HostError) return error.code === 429 || error.code >= 500;
+  return error instanceof HostUnreachable && error.sent;
+}
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(unavailable('the request ended before the cluster had reviewed it'));
+    if (signal.aborted) onAbort();
+    else signal.addEventListener('abort', onAbort, { once: true });
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
+  });
+}

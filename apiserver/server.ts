@@ -1,0 +1,54 @@
+import express, { type ErrorRequestHandler, type RequestHandler, type Response } from 'express';
+import { StatusError } from '../apis/status.js';
+import type { ReadinessCheck } from '../registry/resource.js';
+import { exchangeOf } from './exchange.js';
+import { Call } from './filters/call.js';
+import { filterChain, type FilterOptions } from './filters/chain.js';
+import { isHealthPath } from './filters/endpoint.js';
+import { fail } from './filters/errors.js';
+import { healthReport } from './health.js';
+import { isReadOnly, methodNotAllowed } from './request-info.js';
+import { apiRouter } from './rest/router.js';
+import type { Handler } from './serving/listener.js';
+import { versionInfo } from './version.js';
+
+export interface AppOptions extends FilterOptions {
+  readiness: readonly ReadinessCheck[];
+  version: string;
+}
+
+/** The whole HTTP application: the filters, the endpoints for operators, the API, and the one place for errors. */
+export function createApp(options: AppOptions): Handler {
+  const app = express();
+  app.disable('x-powered-by').disable('etag').set('query parser', false);
+  app.use(filterChain(options), operatorEndpoints(options), apiRouter(options), noSuchPath, renderError);
+  return app;
+}
+
+function operatorEndpoints({ readiness, version, telemetry: { metrics } }: AppOptions): RequestHandler {
+  const versionText = JSON.stringify(versionInfo(version), undefined, 2);
+  return (_, response, next) => {
+    const { info } = exchangeOf(response);
+    if (info.resource || !(info.path === '/version' || info.path === '/metrics' || isHealthPath(info.path))) {
+      return next();
+    }
+    if (!isReadOnly(info)) throw methodNotAllowed();
+    if (info.path === '/version') return send(response, 200, 'application/json', versionText);
+    if (info.path === '/metrics')
+      return metrics.metrics().then((text) => send(response, 200, metrics.contentType, text));
+    const { code, text } = healthReport(info, readiness);
+    return send(response, code, 'text/plain; charset=utf-8', text);
+  };
+}
+
+function send(response: Response, code: number, type: string, text: string): void {
+  response.statusCode = code;
+  response.setHeader('Content-Type', type).setHeader('X-Content-Type-Options', 'nosniff').end(text);
+}
+
+const noSuchPath: RequestHandler = () => {
+  throw new StatusError(404, 'NotFound', 'the server could not find the requested resource', { details: {} });
+};
+
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- express knows an error handler by its four parameters
+const renderError: ErrorRequestHandler = (error, _request, response, _next) => fail(Call.of(response), error);

@@ -1,0 +1,81 @@
+import { Option, type Command } from 'commander';
+import { messageOf } from '../apis/status.js';
+import { boolean } from './flag-types.js';
+import { FLAG_TOPICS, flagName, type Flag, type ServeFlags } from './flags.js';
+import { IGNORED_FLAGS, refusalOf } from './go-flags.js';
+
+const PREFIX = 'COZY_APISERVER_';
+/** What Kubernetes puts into a Pod's environment for a Service whose name starts with cozy-apiserver. */
+const SERVICE_LINK = /_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_.+)$|^COZY_APISERVER_PORT$/;
+
+const FLAGS = Object.values(FLAG_TOPICS).flatMap((topic) => Object.entries<Flag>(topic));
+
+function variableOf(name: string): string {
+  return PREFIX + name.toUpperCase().replaceAll('-', '_');
+}
+
+function flagOf(variable: string): string {
+  return variable.slice(PREFIX.length).toLowerCase().replaceAll('_', '-');
+}
+
+/** Teaches the command every flag. It only collects their texts, which `readFlags` then parses. */
+export function declareFlags(command: Command): Command {
+  for (const [topic, flags] of Object.entries(FLAG_TOPICS)) {
+    for (const [key, { type, default: fallback, help }] of Object.entries<Flag>(flags)) {
+      const value = type === boolean ? '[bool]' : `<${type.placeholder}>`;
+      const option = new Option(`--${flagName(key)} ${value}`, fallback ? `${help} (default: ${fallback})` : help);
+      option.argParser((text, earlier: string[] = []) => [...earlier, text]);
+      command.addOption(option.helpGroup(`${topic}:`));
+    }
+  }
+  for (const [name, form] of Object.entries(IGNORED_FLAGS)) {
+    const names = name.length === 1 ? `-${name}, --${name}` : `--${name}`;
+    command.addOption(new Option(`${names} ${form === 'switch' ? '[bool]' : '<value>'}`).hideHelp());
+  }
+  return command.addHelpText('after', `\nEach flag is also a variable: --secure-port is ${variableOf('secure-port')}.`);
+}
+
+/** Throws if the arguments or the environment hold a flag of the Go server that cannot be honoured. */
+export function refuseGoFlags(args: readonly string[], env: NodeJS.ProcessEnv): void {
+  const refuse = (source: string, name: string): void => {
+    const why = refusalOf(name);
+    if (why) throw new Error(`${source} is not supported: ${why}`);
+  };
+  for (const arg of args) {
+    const name = /^--([^=]+)/.exec(arg)?.[1];
+    if (name) refuse(`--${name}`, name);
+  }
+  for (const variable of Object.keys(env)) if (variable.startsWith(PREFIX)) refuse(variable, flagOf(variable));
+}
+
+/** Variables that look like flags and are none: most likely misspelt. */
+export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
+  const known = new Set([...FLAGS.map(([key]) => flagName(key)), ...Object.keys(IGNORED_FLAGS)].map(variableOf));
+  return Object.keys(env).filter((name) => name.startsWith(PREFIX) && !known.has(name) && !SERVICE_LINK.test(name));
+}
+
+/** The command line wins over the environment, and that over the default. `given` is the command's `opts()`. */
+export function readFlags(given: Record<string, string[] | true | undefined>, env: NodeJS.ProcessEnv): ServeFlags {
+  const values = FLAGS.map(([key, flag]) => [key, readFlag(flagName(key), flag, given[key], env)]);
+  const flags = Object.fromEntries(values) as ServeFlags;
+  if (Boolean(flags.tlsCertFile) !== Boolean(flags.tlsPrivateKeyFile)) {
+    throw new Error('--tls-cert-file and --tls-private-key-file must be given together');
+  }
+  return flags;
+}
+
+function readFlag(name: string, flag: Flag, given: string[] | true | undefined, env: NodeJS.ProcessEnv): unknown {
+  const parse = (source: string, texts: string[]): unknown => {
+    try {
+      return flag.type.parse(texts);
+    } catch (cause) {
+      throw new Error(`invalid value ${JSON.stringify(texts.join())} for ${source}: ${messageOf(cause)}`, { cause });
+    }
+  };
+  if (given) return parse(`--${name}`, given === true ? ['true'] : given);
+  const variable = variableOf(name);
+  const text = env[variable];
+  // Templates leave variables empty to mean unset, but for a list or a path the empty value says something.
+  if (text || (text === '' && ['list', 'path'].includes(flag.type.placeholder))) return parse(variable, [text]);
+  return flag.default === undefined ? undefined : flag.type.parse([flag.default]);
+}
