@@ -135,7 +135,7 @@ class Draft {
     checkDepth(value);
     const text = stringify(value);
     this.#copiedBytes += Buffer.byteLength(text);
-    if (this.#copiedBytes > MAX_COPIED_BYTES) throw tooLarge(`a JSON patch may copy ${MAX_COPIED_BYTES} bytes at most`);
+    if (this.#copiedBytes > MAX_COPIED_BYTES) throw new OperationFailure(`the copies exceed ${MAX_COPIED_BYTES} bytes`);
     return decodeJson(text).value;
   }
 

@@ -4,9 +4,9 @@ import { badRequest, unsupportedMediaType } from './status.js';
 
 const DIRECTIVE = /^\$(?:patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
 
-/** RFC 7386. As in Kubernetes, an object inside one of the patch's lists loses its null members too. */
+/** RFC 7386. As in Kubernetes, objects inside a list lose their null members too, unless the list replaces an object. */
 export function applyMergePatch(target: Json | undefined, patch: Json): Json {
-  if (Array.isArray(patch)) return patch.map((item) => applyMergePatch(undefined, item));
+  if (Array.isArray(patch) && !isObject(target)) return patch.map((item) => applyMergePatch(undefined, item));
   return isObject(patch) ? mergeObjects(target, patch) : patch;
 }
 

@@ -25,7 +25,7 @@ const boolean: Decoder = (value, path) => {
 
 const integer: Decoder = (value, path) => {
   const number = isNumber(value) ? numericValue(value) : NaN;
-  if (typeof number !== 'bigint' && !Number.isSafeInteger(number)) throw wrongType(path, 'an integer', value);
+  if (!Number.isSafeInteger(number)) throw wrongType(path, 'an integer', value);
   return Number(number);
 };
 

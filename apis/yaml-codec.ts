@@ -1,4 +1,4 @@
-import { FAILSAFE_SCHEMA, COLLECTION_STYLE, mapTag, present, SCALAR_STYLE, seqTag, strTag } from 'js-yaml';
+import { COLLECTION_STYLE, FAILSAFE_SCHEMA, mapTag, present, SCALAR_STYLE, seqTag, strTag } from 'js-yaml';
 import type { Node, ScalarStyle } from 'js-yaml';
 import { wellFormed } from './json-codec.js';
 import { entriesOf, isObject, stringify, type Json } from './json.js';
@@ -25,7 +25,17 @@ export function decodeYamlDocuments(text: string): Json[] {
 /** In Kubernetes' layout, with sorted keys. Its reader gets the same value back. */
 export function encodeYaml(value: unknown): string {
   const document = { contents: nodeOf(value), directives: [] };
-  return present([document], { schema: FAILSAFE_SCHEMA, seqNoIndent: true, lineWidth: -1, quoteStyle: 'double' });
+  try {
+    return present([document], { schema: FAILSAFE_SCHEMA, seqNoIndent: true, lineWidth: -1, quoteStyle: 'double' });
+  } catch (error) {
+    // js-yaml's patterns overflow on a string of megabytes. JSON is YAML too, given a few more escapes.
+    if (!(error instanceof RangeError)) throw error;
+    return `${stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)}\n`;
+  }
+}
+
+function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 function nodeOf(value: unknown): Node {

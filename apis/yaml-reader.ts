@@ -95,13 +95,21 @@ export class YamlReader {
 
   #scalar(event: ScalarEvent): Scalar {
     if (event.valueStart !== ABSENT) this.#offset = event.valueStart;
-    const text = getScalarValue(this.#source, event);
+    const text = this.#text(event);
     this.#bytes += text.length;
     const tag = this.#slice(event.tagStart, event.tagEnd);
     if (!tag && event.style === SCALAR_STYLE.PLAIN) return resolvePlain(text);
     const value = tag ? resolveTagged(wellFormed(text), tag) : wellFormed(text);
     if (value === undefined) throw this.#error(`a value is not a valid !!${coreTagName(tag)}`);
     return value;
+  }
+
+  /** js-yaml ends a block with a line break even where the input ends without one; Kubernetes does not. */
+  #text(event: ScalarEvent): string {
+    const text = getScalarValue(this.#source, event);
+    const isBlock = event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK;
+    const cutShort = isBlock && event.valueEnd === this.#source.length && !/[\r\n]/.test(this.#source.slice(-1));
+    return cutShort && text.endsWith('\n') ? text.slice(0, -1) : text;
   }
 
   #sequence(): Json[] {

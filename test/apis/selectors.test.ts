@@ -1,0 +1,110 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import {
+  checkSupportedFields,
+  exactValue,
+  formatFieldSelector,
+  matchesFields,
+  parseFieldSelector,
+} from '../../apis/field-selector.js';
+import { formatLabelSelector, matchesLabels, parseLabelSelector, requirementsOf } from '../../apis/label-selector.js';
+import { StatusError } from '../../apis/status.js';
+import { awkwardText, forAll, outcome, refusal, soup } from './samples.js';
+
+describe('label selectors', () => {
+  const labels = { app: 'db', blank: '', size: '10', in: 'notin' };
+  for (const [text, expected] of Object.entries({
+    '': true,
+    ' app == db , size ': true,
+    'app=db,size=1': false,
+    'app!=db': false,
+    'other!=db': true,
+    'app in (web, db)': true,
+    'app notin (web,db)': false,
+    'blank=': true,
+    'other=': false,
+    'blank in ()': true,
+    'blank in (a,)': true,
+    'in in (notin)': true,
+    '!other': true,
+    constructor: false,
+    'size>9,size<11': true,
+    'size>10': false,
+    'app<1': false,
+  })) {
+    it(`"${text}" ${expected ? 'matches' : 'does not match'}`, () => {
+      expect(matchesLabels(parseLabelSelector(text), labels)).to.equal(expected);
+    });
+  }
+
+  for (const text of ['a,', ',a', '=a', '!a=b', 'a b', 'a in b', 'a in (b', 'a=b=c', 'a>b', 'a>-1', 'a/b/c', 'a=é']) {
+    it(`refuses "${text}"`, () => void refusal(() => parseLabelSelector(text)));
+  }
+
+  it('answers a long selector with a short message', () => {
+    expect(parseLabelSelector(`${'a in (b,c),'.repeat(20_000)}a`)).to.have.length(20_001);
+    expect(refusal(() => parseLabelSelector(`${'a-'.repeat(500_000)}=b`)).message).to.have.length.below(400);
+  });
+
+  it('reads the selector that an object holds', () => {
+    const matchExpressions = [
+      { key: 'b', operator: 'NotIn', values: ['2', '1'] },
+      { key: 'c', operator: 'DoesNotExist' },
+    ];
+    const requirements = requirementsOf({ matchLabels: { a: '' }, matchExpressions });
+    expect(formatLabelSelector(requirements)).to.equal('a=,b notin (1,2),!c');
+    expect(matchesLabels(requirementsOf(undefined), undefined)).to.be.true;
+    for (const bad of [{ operator: 'In' }, { operator: 'Exists', values: ['a'] }, { operator: 'Gt', values: ['1'] }]) {
+      refusal(() => requirementsOf({ matchExpressions: [{ key: 'a', ...bad }] }));
+    }
+  });
+
+  it('never lets a value add a requirement', () => {
+    refusal(() => formatLabelSelector([{ key: 'a', operator: 'In', values: ['b,c=d'] }]));
+  });
+
+  it('gives a 400, or requirements that survive formatting, for any text', () => {
+    const check = (text: string) => {
+      const result = outcome(() => parseLabelSelector(text));
+      if (result instanceof StatusError) expect(result.code).to.equal(400);
+      else expect(parseLabelSelector(formatLabelSelector(result))).to.deep.equal(result);
+    };
+    forAll(soup([...'aa1,,=!()<> /', 'a in (', 'a notin (', 'in', '!='], 6), check, 5000);
+  });
+});
+
+describe('field selectors', () => {
+  it('matches names and namespaces', () => {
+    const requirements = parseFieldSelector('metadata.namespace!=b,,metadata.name==a');
+    checkSupportedFields(requirements);
+    expect(matchesFields(requirements, { name: 'a' })).to.be.true;
+    expect(matchesFields(requirements, { name: 'a', namespace: 'b' })).to.be.false;
+    expect(matchesFields(requirements, { name: 'b', namespace: 'a' })).to.be.false;
+    expect(exactValue(requirements, 'metadata.name')).to.equal('a');
+    expect(exactValue(requirements, 'metadata.namespace')).to.be.undefined;
+  });
+
+  it('names a field that is not supported', () => {
+    const { message } = refusal(() => checkSupportedFields(parseFieldSelector('spec.size=1')));
+    expect(message).to.equal('field label not supported: spec.size');
+  });
+
+  for (const text of ['a', 'a=b=c', 'a=b\\', 'a=\\b', 'a in (b)']) {
+    it(`refuses "${text}"`, () => void refusal(() => parseFieldSelector(text)));
+  }
+
+  it('carries any value', () => {
+    const value = fc.oneof(awkwardText, soup([...'\\,=!a']));
+    const requirement = fc.record({ key: fc.constant('a.b'), operator: fc.constantFrom('In', 'NotIn'), value });
+    forAll(fc.array(requirement), (all) => expect(parseFieldSelector(formatFieldSelector(all))).to.deep.equal(all));
+  });
+
+  it('gives a 400, or requirements that survive formatting, for any text', () => {
+    const check = (text: string) => {
+      const result = outcome(() => parseFieldSelector(text));
+      if (result instanceof StatusError) expect(result.code).to.equal(400);
+      else expect(parseFieldSelector(formatFieldSelector(result))).to.deep.equal(result);
+    };
+    forAll(soup([...'a\\,=! ', 'a=']), check, 2000);
+  });
+});

@@ -1,0 +1,130 @@
+import { expect } from 'chai';
+import { MAX_DEPTH } from '../../apis/json-codec.js';
+import { jsonEqual, numberFrom, stringify } from '../../apis/json.js';
+import { StatusError } from '../../apis/status.js';
+import { decodeYaml, decodeYamlDocuments, encodeYaml } from '../../apis/yaml-codec.js';
+import { BODY_LIMIT, forAll, jsonValue, nested, outcome, refusal, soup } from './samples.js';
+
+const read = (text: string) => stringify(decodeYaml(text).value);
+
+describe('decodeYaml', () => {
+  for (const [text, json] of [
+    ['', 'null'],
+    ['# nothing\n', 'null'],
+    ['[yes, y, Off, N, ~, "yes", yEs]', '[true,true,false,false,null,"yes","yEs"]'],
+    ['[0755, 0o17, 0x1F, 0b11, 1_000, 1e3, 089, 1.50]', '[493,15,31,3,1000,1000,89,1.5]'],
+    ['[1:30, 2024-01-01, 1e99999, 1.2.3]', '["1:30","2024-01-01","1e99999","1.2.3"]'],
+    ['[9007199254740993, -9223372036854775808]', '[9007199254740993,-9223372036854775808]'],
+    ['{0x10: a, on: b, 1.10: c, 1e6: d}', '{"16":"a","true":"b","1.1":"c","1e+06":"d"}'],
+    ['[!!binary aGk=, !!str 1, !!int "2", !custom 3]', '["hi","1",2,"3"]'],
+    ['__proto__: {a: 1}\nconstructor: 2', '{"__proto__":{"a":1},"constructor":2}'],
+    ['a: |\r\n  b\r\n  c\r\n', '{"a":"b\\nc\\n"}'],
+    ['a:\n  b: [\n    1,\n  ]\n  c: "d\ne"', '{"a":{"b":[1],"c":"d e"}}'],
+    ['"\\ud800"', '"\ufffd"'],
+    ['a: |\n  b', '{"a":"b"}'],
+    ['a: 1\n---\nb: 2', '{"a":1}'],
+  ]) {
+    it(`reads ${JSON.stringify(text)}`, () => expect(read(text)).to.equal(json));
+  }
+
+  it('reports duplicates, but not the override of a merged key', () => {
+    const { value, duplicates } = decodeYaml('a: &a {x: 1, z: 1}\nb:\n- <<: *a\n  x: 2\n  w: 1\n  w: 3');
+    expect(value).to.deep.equal({ a: { x: 1, z: 1 }, b: [{ x: 2, z: 1, w: 3 }] });
+    expect(duplicates).to.deep.equal(['b[0].w']);
+  });
+
+  const bomb = Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]`).join('\n');
+  for (const [what, text, message] of [
+    ['bad indentation', 'a: 1\n  secret: 2', 'line 2: bad indentation'],
+    ['an open bracket', 'a: [secret\nb: 1\nc: 2', 'line 2: missed comma'],
+    ['an open quote in a long text', `a: "secret\n${'b\n'.repeat(100_000)}`, 'not closed'],
+    ['infinity', 'a: 1\nb: .inf', 'line 2: JSON has no infinity'],
+    ['a null key', '~: secret', 'a key must be'],
+    ['a list as a key', '[secret]: 1', 'a key must be'],
+    ['a wrong tag', '!!int secret', 'not a valid !!int'],
+    ['a malformed tag', '!secret^ a', 'tag name'],
+    ['an undeclared tag', '!secret!a b', 'undeclared tag handle'],
+    ['an unknown anchor', 'a: *secret', 'unknown anchor'],
+    ['a cycle', '&secret [*secret]', 'contains it'],
+    ['a merge of text', '<<: secret', 'needs a map'],
+    ['an alias bomb', `a0: &a0 []\n${bomb}`, 'excessive aliasing'],
+    ['many copies of a long string', `- &a ${'x'.repeat(100_000)}\n${'- *a\n'.repeat(40)}`, 'excessive aliasing'],
+    ['depth built from aliases', `- &a ${nested(150)}\n- ${'['.repeat(50)}*a${']'.repeat(50)}`, 'maximum depth'],
+    ['endless brackets', '['.repeat(BODY_LIMIT), 'maximum depth'],
+    ['endless dashes', '- '.repeat(BODY_LIMIT / 2), 'maximum depth'],
+  ]) {
+    it(`refuses ${what} without quoting it`, () => {
+      const error = refusal(() => decodeYaml(text));
+      expect(error.message).to.include(message).and.not.include('secret');
+      expect(error.cause).to.be.undefined;
+    });
+  }
+
+  it('has the depth limit of JSON, in either style', () => {
+    const block = (depth: number) => Array.from({ length: depth }, (_, i) => `${' '.repeat(i)}a:`).join('\n') + ' b';
+    for (const text of [nested, block]) {
+      expect(read(text(MAX_DEPTH))).to.have.length.at.least(2 * MAX_DEPTH);
+      refusal(() => decodeYaml(text(MAX_DEPTH + 1)));
+    }
+  });
+
+  it('gives a value that survives a round trip, or a 400, for any text', () => {
+    const pieces = [
+      ...'[]{},"\'\\|>#\t\n\n a1~',
+      '- ',
+      ': ',
+      '? ',
+      'a: ',
+      '\n  ',
+      '&a ',
+      '*a ',
+      '<<: ',
+      '!!int ',
+      '---',
+    ];
+    const check = (text: string) => {
+      const result = outcome(() => decodeYaml(text));
+      if (result instanceof StatusError) expect(result.code).to.equal(400);
+      else expect(jsonEqual(decodeYaml(encodeYaml(result.value)).value, result.value)).to.be.true;
+    };
+    forAll(soup(pieces), check, 5000);
+  });
+});
+
+describe('decodeYamlDocuments', () => {
+  it('reads every document that is not empty', () => {
+    expect(decodeYamlDocuments('---\na: 1\n---\n# none\n---\nb: no\n...\n')).to.deep.equal([{ a: 1 }, { b: false }]);
+  });
+
+  it('keeps an anchor to its own document', () => {
+    expect(refusal(() => decodeYamlDocuments('&a 1\n---\n*a')).message).to.include('line 3');
+  });
+});
+
+describe('encodeYaml', () => {
+  it('lays out an object as Kubernetes does', () => {
+    const value = {
+      size: '10Gi',
+      list: [{ a: null }, []],
+      id: numberFrom('9007199254740993'),
+      file: 'a\nb\n',
+      no: undefined,
+    };
+    expect(encodeYaml(value)).to.equal('file: |\n  a\n  b\nid: 9007199254740993\nlist:\n- a: null\n- []\nsize: 10Gi\n');
+  });
+
+  it('quotes text that some reader would take for something else', () => {
+    for (const text of ['yes', 'n', '0755', '1e3', '1_0', '0x1f', '.5', '<<', '~', '', '1:30', '2024-01-01', '1e999']) {
+      expect(encodeYaml(text)).to.equal(`"${text}"\n`);
+    }
+  });
+
+  it('writes a string of megabytes', () => {
+    const value = { a: `${'x'.repeat(BODY_LIMIT)}\u0085` };
+    expect(jsonEqual(decodeYaml(encodeYaml(value)).value, value)).to.be.true;
+  });
+
+  it('writes what reads back the same', () => {
+    forAll(jsonValue, (value) => expect(jsonEqual(decodeYaml(encodeYaml(value)).value, value)).to.be.true, 2000);
+  });
+});
