@@ -9,6 +9,7 @@ import { grantObjects, type PolicyRule } from '../../hack/cluster/rbac.js';
 import { Replica } from '../../hack/cluster/replica.js';
 import { HostClient } from '../../registry/host/client.js';
 import { afterRun } from './cleanup.js';
+import { downloadFirst } from './downloads.js';
 import { FaultProxy } from './fault-proxy.js';
 import { APPS, DEFINITIONS, ownDefinition, TWIN_GROUP, twinCrd } from './objects.js';
 import { run } from './run.js';
@@ -31,6 +32,8 @@ export interface ServerOptions {
 
 const SECRETS = '/api/v1/namespaces/cozy-system/secrets';
 
+const testBinaries = downloadFirst(findBinaries);
+
 let shared: Promise<TestCluster> | undefined;
 
 /** The control plane of the whole mocha run, started on first use. Tests keep apart by namespace and by kind. */
@@ -40,7 +43,7 @@ export function testCluster() {
 
 /** A control plane of one's own, for tests that break it. With KEEP_LOGS set, its folder outlives the run. */
 export async function startCluster(options: Partial<ControlPlaneOptions> = {}) {
-  const binaries = await findBinaries();
+  const binaries = await testBinaries();
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'cozy-apiserver-test-'));
   const cluster = new TestCluster(await ControlPlane.prepare({ directory, binaries, fsync: false, ...options }));
   afterRun(() => cluster.stop());

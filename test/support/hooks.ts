@@ -1,3 +1,10 @@
 import { runCleanups } from './cleanup.js';
+import { runDownloads } from './downloads.js';
 
-export const mochaHooks = { afterAll: runCleanups };
+export const mochaHooks = {
+  beforeAll(this: Mocha.Context) {
+    this.timeout(0);
+    return runDownloads();
+  },
+  afterAll: runCleanups,
+};
