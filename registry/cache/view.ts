@@ -11,6 +11,6 @@ export interface View<B extends KubeObject> {
   backingName(name: string): string;
   /** The served object, whole. A pure function of the backing object, whose namespace and versions it shares. */
   present(backing: B): KubeObject;
-  /** The name that `present` gives, without its cost. */
-  nameOf(backing: B): string;
+  /** The name that `present` gives. It is shown nothing of the backing object but its name and namespace. */
+  nameOf(backing: Pick<B, 'metadata'>): string;
 }

@@ -1,0 +1,43 @@
+import { badRequest } from '../../apis/status.js';
+import type { Place } from './row-index.js';
+
+export interface ContinueToken {
+  /** Of the snapshot. Zero goes on in the latest one, whatever has changed. */
+  version: number;
+  /** The last row of the page before. */
+  after: Place;
+}
+
+/** Replicas of different releases read each other's tokens during a rollout, so a new format needs a new tag. */
+const FORMAT = 'cozy/v1';
+const MAX_LENGTH = 2048;
+
+export function encodeToken({ version, after }: ContinueToken): string {
+  const fields = [FORMAT, version, after.namespace, after.name, after.entry.name];
+  return Buffer.from(JSON.stringify(fields)).toString('base64url');
+}
+
+/** A token names only a version and a place, so a forged one shows nothing that its bearer could not list. */
+export function decodeToken(text: string): ContinueToken {
+  const [, version, namespace, name, backingName] = fieldsOf(text);
+  if (
+    typeof version === 'number' &&
+    typeof namespace === 'string' &&
+    typeof name === 'string' &&
+    typeof backingName === 'string'
+  ) {
+    const token = { version, after: { namespace, name, entry: { name: backingName } } };
+    if (Number.isSafeInteger(version) && version >= 0 && encodeToken(token) === text) return token;
+  }
+  throw badRequest('invalid continue token: it is not one that this server gave out');
+}
+
+function fieldsOf(text: string): unknown[] {
+  if (text.length > MAX_LENGTH) return [];
+  try {
+    const fields: unknown = JSON.parse(Buffer.from(text, 'base64url').toString());
+    return Array.isArray(fields) ? fields : [];
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,272 @@
+import { matchesLabels, parseLabelSelector } from '../../apis/label-selector.js';
+import type { KubeObject } from '../../apis/meta.js';
+import type { HostResource } from '../host/resource.js';
+import type { Telemetry } from '../telemetry.js';
+import { Change, Entry, keyOf, withoutManagedFields, type ObjectKey } from './entry.js';
+import { History, type HistoryLimits } from './history.js';
+import { versionOf, type HostEvent } from './host-reads.js';
+import { Listeners } from './listeners.js';
+import { OwnWrites, type OwnWrite } from './own-writes.js';
+import { Partition } from './partition.js';
+import { Reflector, type CacheState, type Replacement } from './reflector.js';
+
+export interface WatchCacheOptions<B> {
+  labelSelector?: string;
+  /** An object in no partition is not kept. */
+  partitionsOf(backing: B): string[];
+  /** The type's CRD need not be installed. Without it, readers serve an empty list and a quiet watch. */
+  optional?: boolean;
+  history?: HistoryLimits;
+}
+
+const HISTORY_LIMITS: HistoryLimits = { changes: 10_000, bytes: 16 * 2 ** 20 };
+/** A watch that stays silent for this long after a write has stalled. */
+const EVENT_OVERDUE_MS = 2000;
+const RECONNECTS_BEFORE_RELIST = 3;
+/** A host that is starting may call a type missing, so objects that we have seen are not written off at once. */
+const ABSENCE_CERTAIN_MS = 30_000;
+
+/** All backing objects of one type and their recent changes, fed by a single watch on the host. */
+export class WatchCache<B extends KubeObject> {
+  readonly source: HostResource<B>;
+  readonly telemetry: Telemetry;
+  readonly labelSelector?: string;
+  /** Called after each event, list and change of state. */
+  readonly progress: Listeners;
+  /** Called when a list has started a new history. `rewound` if its version is lower, as after a restore of etcd. */
+  readonly relists: Listeners<[rewound: boolean]>;
+  readonly #options: WatchCacheOptions<B>;
+  readonly #partitionsOf: (backing: B) => string[];
+  readonly #reflector: Reflector<B>;
+  readonly #entries = new Map<string, Entry<B>>();
+  readonly #partitions = new Map<string, Partition<B>>();
+  readonly #ownWrites: OwnWrites<B>;
+  readonly #listeners: Listeners<[current: B | undefined, key: ObjectKey]>;
+  #history: History<B>;
+  #gap = { after: 0, before: 0 };
+  #stalls = 0;
+
+  constructor(source: HostResource<B>, telemetry: Telemetry, options: WatchCacheOptions<B>) {
+    const { labelSelector, history = HISTORY_LIMITS } = options;
+    const required = parseLabelSelector(labelSelector ?? '');
+    const mirror = {
+      name: `served ${labelSelector ?? ''}`.trim(),
+      size: () => this.#entries.size,
+      replace: () => this.#replace(history),
+      apply: (event: HostEvent<B>) => this.#apply(event),
+    };
+    this.source = source;
+    this.telemetry = telemetry;
+    this.labelSelector = labelSelector;
+    this.progress = new Listeners(telemetry.log);
+    this.relists = new Listeners(telemetry.log);
+    this.#options = options;
+    this.#partitionsOf = (backing) =>
+      matchesLabels(required, backing.metadata.labels) ? options.partitionsOf(backing) : [];
+    this.#reflector = new Reflector(source, { labelSelector }, mirror, telemetry);
+    this.#ownWrites = new OwnWrites({ version: () => this.version, get: (key) => this.#entries.get(key) });
+    this.#listeners = new Listeners(telemetry.log);
+    this.#history = new History(0, history);
+    this.#reflector.onState(() => this.progress.call());
+  }
+
+  get state(): CacheState {
+    return this.#reflector.state;
+  }
+
+  get msInState(): number {
+    return this.#reflector.msInState;
+  }
+
+  /** Why it is not current. */
+  get lastError(): Error | undefined {
+    return this.#reflector.lastError;
+  }
+
+  /** Whether it has listed at least once. */
+  get loaded(): boolean {
+    return this.version > 0;
+  }
+
+  /** The type is optional and not installed, so there are no objects to serve. */
+  get vacant(): boolean {
+    if (!this.#options.optional || this.state !== 'absent') return false;
+    return !this.#entries.size || this.msInState > ABSENCE_CERTAIN_MS;
+  }
+
+  /** Memory is exactly the host's state at this version. */
+  get version(): number {
+    return this.#history.version;
+  }
+
+  get history(): History<B> {
+    return this.#history;
+  }
+
+  start(signal: AbortSignal): void {
+    this.#reflector.start(signal);
+    const timer = setInterval(() => (signal.aborted ? clearInterval(timer) : this.#checkForStall()), 500).unref();
+  }
+
+  /** Rejects when the signal aborts. */
+  whenCurrent(signal: AbortSignal): Promise<void> {
+    return this.#reflector.whenCurrent(signal);
+  }
+
+  onState(listener: (state: CacheState) => void): () => void {
+    return this.#reflector.onState(listener);
+  }
+
+  /** Called once the change can be read. A list reports its differences; a new UID is a removal, then an addition. */
+  onChange(listener: (current: B | undefined, key: ObjectKey) => void): () => void {
+    return this.#listeners.add(listener);
+  }
+
+  /** A writer's first guess: a fresh copy without managedFields, and with this replica's own writes. */
+  peek(namespace: string, name: string): B | undefined {
+    const key = keyOf({ namespace, name });
+    const written = this.#ownWrites.get(key);
+    return (written ? written.entry : this.#entries.get(key))?.backing();
+  }
+
+  /** In no order, and with this replica's own writes. */
+  keys(partition: string, namespace = ''): ObjectKey[] {
+    const held = this.#partitions.get(partition)?.entries(namespace) ?? [];
+    const written = this.#ownWrites.within(partition, namespace).flatMap(({ entry }) => entry ?? []);
+    return [...held.filter((entry) => !this.#ownWrites.get(keyOf(entry))), ...written]
+      .filter((entry) => entry.isIn(partition, namespace))
+      .map((entry) => ({ namespace: entry.namespace, name: entry.name }));
+  }
+
+  /** The host has accepted this write, so lists must show it from now on. */
+  noteWrite(backing: B): void {
+    if (versionOf(backing) > this.version) this.#note(backing, { entry: this.entryOf(backing) });
+  }
+
+  /** The host has removed this object for good. */
+  noteDelete(backing: B): void {
+    this.#note(backing, { deletedUid: backing.metadata.uid });
+  }
+
+  /** A test of whether memory shows the writes that have been noted so far. */
+  ownWritesShown(partition: string, namespace: string): () => boolean {
+    const writes = this.#ownWrites.within(partition, namespace);
+    return () => writes.every((write) => !this.#ownWrites.get(keyOf(write)) || this.#ownWrites.isSeen(write));
+  }
+
+  partition(name: string): Partition<B> {
+    const partition = this.#partitions.get(name) ?? new Partition(this.telemetry.log);
+    this.#partitions.set(name, partition);
+    return partition;
+  }
+
+  /** The entry in memory, unless a write of ours has outdated it. */
+  entryAt(namespace: string, name: string): Entry<B> | undefined {
+    const key = keyOf({ namespace, name });
+    return this.#ownWrites.get(key) ? undefined : this.#entries.get(key);
+  }
+
+  /** An entry for an object from the host, if it is in a partition. It is memory's own if that is the same version. */
+  entryOf(backing: B): Entry<B> | undefined {
+    const known = this.#entries.get(keyOf(backing.metadata));
+    if (known && known.version === versionOf(backing) && known.uid === backing.metadata.uid) return known;
+    const partitions = this.#partitionsOf(backing);
+    return partitions.length ? new Entry(backing, partitions) : undefined;
+  }
+
+  /** Whether the last relist jumped over this version. A client that holds it may have been told only differences. */
+  skipped(version: number): boolean {
+    return version > this.#gap.after && version < this.#gap.before;
+  }
+
+  #note(backing: B, outcome: Pick<OwnWrite<B>, 'entry' | 'deletedUid'>): void {
+    const { namespace = '', name = '' } = backing.metadata;
+    const before = this.#entries.get(keyOf(backing.metadata))?.partitions ?? [];
+    const partitions = [...before, ...this.#partitionsOf(backing)];
+    const version = versionOf(backing);
+    this.#ownWrites.note({ namespace, name, version, partitions, notedAt: performance.now(), ...outcome });
+  }
+
+  #checkForStall(): void {
+    const overdue = this.#ownWrites.oldestAgeMs > EVENT_OVERDUE_MS;
+    if (!overdue) this.#stalls = 0;
+    if (!overdue || this.state !== 'current' || this.#reflector.msSinceHeard < EVENT_OVERDUE_MS) return;
+    this.#reflector.distrust(++this.#stalls > RECONNECTS_BEFORE_RELIST ? 'relist' : 'reconnect');
+  }
+
+  #apply({ type, object }: HostEvent<B>): void {
+    const previous = type === 'BOOKMARK' ? undefined : this.#entries.get(keyOf(object.metadata));
+    const current = type === 'BOOKMARK' || type === 'DELETED' ? undefined : this.entryOf(object);
+    const change = (previous ?? current) && new Change(versionOf(object), previous, current);
+    if (change) {
+      this.#store(change);
+      this.#history.append(change);
+    } else {
+      this.#history.advance(versionOf(object));
+    }
+    this.#ownWrites.forgetSeen();
+    if (change) {
+      const touched = new Set([...(previous?.partitions ?? []), ...(current?.partitions ?? [])]);
+      for (const name of touched) this.partition(name).changes.call(change);
+      this.#announce(change, current && withoutManagedFields(object));
+    }
+    this.progress.call();
+  }
+
+  #replace(limits: HistoryLimits): Replacement<B> {
+    const listedAt = performance.now();
+    const listed = new Map<string, Entry<B>>();
+    return {
+      add: (backing) => {
+        const entry = this.entryOf(backing);
+        if (entry) listed.set(keyOf(entry), entry);
+      },
+      commit: (version) => {
+        const ended = this.#history;
+        const differences = this.#differencesTo(listed);
+        for (const change of differences) this.#store(change);
+        if (version !== ended.version || differences.length) {
+          ended.differences = differences;
+          this.#history = new History(version, limits);
+          if (ended.version) this.#gap = { after: ended.version, before: version };
+          if (version < ended.version) for (const partition of this.#partitions.values()) partition.outdatedThrough = 0;
+          this.relists.call(version < ended.version);
+        }
+        this.#ownWrites.forgetSeen(listedAt);
+        if (this.#listeners.size) for (const change of differences) this.#announce(change, change.current?.backing());
+        this.progress.call();
+      },
+    };
+  }
+
+  /**
+   * Ordered so that a client which is cut off after any of them, and resumes from its version, still ends up right.
+   * When an object went is not known, so removals come first, under the version that the cache had before.
+   */
+  #differencesTo(listed: Map<string, Entry<B>>): Change<B>[] {
+    const removals = [...this.#entries]
+      .filter(([key, entry]) => listed.get(key)?.uid !== entry.uid)
+      .map(([, entry]) => new Change(this.version, entry, undefined));
+    const updates = [...listed].flatMap(([key, entry]) => {
+      const known = this.#entries.get(key);
+      return known === entry ? [] : new Change(entry.version, known?.uid === entry.uid ? known : undefined, entry);
+    });
+    return [...removals, ...updates.sort((a, b) => a.version - b.version)];
+  }
+
+  #store({ previous, current }: Change<B>): void {
+    if (previous) {
+      for (const name of previous.partitions) this.partition(name).remove(previous);
+      if (!current) this.#entries.delete(keyOf(previous));
+    }
+    if (current) {
+      for (const name of current.partitions) this.partition(name).add(current);
+      this.#entries.set(keyOf(current), current);
+    }
+  }
+
+  #announce({ previous, current }: Change<B>, backing: B | undefined): void {
+    const entry = current ?? previous;
+    if (entry) this.#listeners.call(backing, { namespace: entry.namespace, name: entry.name });
+  }
+}
