@@ -1,0 +1,64 @@
+import type { Authorizer } from '../apiserver/authorizer.js';
+import type { PublicHook } from '../apiserver/public-hook.js';
+import type { Admission } from '../registry/admission.js';
+import { DefinitionCatalog } from '../registry/application/definitions/catalog.js';
+import { DiscoveryNudge } from '../registry/application/definitions/discovery-nudge.js';
+import { ApplicationGroup } from '../registry/application/group.js';
+import { TenantQuota } from '../registry/application/kinds/tenant-quota.js';
+import { PlatformFiller } from '../registry/application/platform-defaults/filler.js';
+import { applicationPartitions, APPS_GROUP, type HelmRelease } from '../registry/application/release.js';
+import { StatusRecorder } from '../registry/application/status/recorder.js';
+import { WatchCache } from '../registry/cache/watch-cache.js';
+import type { HostClient } from '../registry/host/client.js';
+import { EventRecorder } from '../registry/host/events.js';
+import { HostResource } from '../registry/host/resource.js';
+import { HELM_RELEASES } from '../registry/host/types.js';
+import type { ApiGroup, ReadinessCheck } from '../registry/resource.js';
+import type { Telemetry } from '../registry/telemetry.js';
+import type { BackendOptions } from './backend-options.js';
+
+export interface BackendParts {
+  host: HostClient;
+  options: BackendOptions;
+  telemetry: Telemetry;
+  authorizer: Authorizer;
+  serving: { certificatePem(): string };
+  signal: AbortSignal;
+}
+
+export interface Backend {
+  groups: readonly ApiGroup[];
+  readiness: readonly ReadinessCheck[];
+  hooks?: readonly PublicHook[];
+}
+
+/** Wires up everything behind the routes. It returns at once, and loads in the background. */
+export function startBackend({ host, options, telemetry, signal }: BackendParts): Backend {
+  const { log } = telemetry;
+  const events = new EventRecorder(host, log);
+  const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+  const cache = new WatchCache(releases, telemetry, { partitionsOf: applicationPartitions });
+  const catalog = new DefinitionCatalog(host, options, telemetry, events);
+  const admission: Admission = {
+    mutate: (request) => Promise.resolve(request.object),
+    validate: () => Promise.resolve(),
+  };
+  const storePolicy = { admission, guards: [], allowOwnerReferences: options.allowOwnerReferences };
+
+  const groups: ApiGroup[] = [];
+  if (options.groups.includes(APPS_GROUP)) {
+    const [filler, quota] = [new PlatformFiller(host, telemetry), new TenantQuota(host)];
+    groups.push(new ApplicationGroup({ catalog, releases, cache, storePolicy, filler, quota, policy: options, log }));
+    const nudge = new DiscoveryNudge(host, log);
+    catalog.onChange(() => nudge.soon());
+    new StatusRecorder({ releases, cache, catalog, telemetry, signal }).start();
+  }
+  catalog.start(signal);
+  cache.start(signal);
+
+  const readiness = [
+    { name: 'definitions', ready: () => catalog.ready },
+    { name: 'informer-sync', ready: () => cache.loaded && cache.state !== 'absent' },
+  ];
+  return { groups, readiness };
+}

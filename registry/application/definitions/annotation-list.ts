@@ -1,0 +1,25 @@
+import { decodeJson } from '../../../apis/json-codec.js';
+import { isObject, type JsonObject } from '../../../apis/json.js';
+import { messageOf } from '../../../apis/status.js';
+
+/** Reads an annotation that holds a JSON list of objects. A misspelt key is an error, since it would change the meaning. */
+export function parseAnnotationList<T>(
+  text: string | undefined,
+  keys: readonly string[],
+  parse: (entry: JsonObject) => T,
+): T[] {
+  if (!text?.trim()) return [];
+  const { value } = decodeJson(text);
+  if (!Array.isArray(value)) throw new Error('must be a JSON list');
+  return value.map((entry, index) => {
+    try {
+      if (!isObject(entry)) throw new Error('must be an object');
+      const unknown = Object.keys(entry).find((key) => !keys.includes(key));
+      if (unknown !== undefined)
+        throw new Error(`unknown key ${JSON.stringify(unknown)}; the keys are ${keys.join(', ')}`);
+      return parse(entry);
+    } catch (cause) {
+      throw new Error(`entry ${index + 1}: ${messageOf(cause)}`, { cause });
+    }
+  });
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unavailable, type StatusError } from '../../../apis/status.js';
+import { Informer } from '../../cache/informer.js';
+import { Listeners } from '../../cache/listeners.js';
+import type { HostClient } from '../../host/client.js';
+import { HostFailure } from '../../host/errors.js';
+import type { EventRecorder } from '../../host/events.js';
+import { HostResource } from '../../host/resource.js';
+import { withinTime } from '../../host/time-limit.js';
+import { DEFINITIONS } from '../../host/types.js';
+import { explain, readFailure } from '../../host/unavailable.js';
+import type { Telemetry } from '../../telemetry.js';
+import type { ReleaseFlags } from '../release-settings.js';
+import type { ApplicationDefinition, Definition } from './definition.js';
+import { ProblemReporter } from './problem-reporter.js';
+import { DefinitionResolver } from './resolver.js';
+
+/** Under the aggregator's 5 s for discovery. */
+const PATIENCE_MS = 4000;
+const CATCH_UP_POLL_MS = 50;
+
+/** The definitions in force, kept current by a watch. */
+export class DefinitionCatalog {
+  readonly #source: HostResource<ApplicationDefinition>;
+  readonly #informer: Informer<ApplicationDefinition>;
+  readonly #resolver: DefinitionResolver;
+  readonly #reporter: ProblemReporter;
+  readonly #listeners: Listeners<[]>;
+  #definitions: readonly Definition[] = [];
+  #byKind = new Map<string, Definition>();
+  #dirty = true;
+
+  constructor(host: HostClient, flags: ReleaseFlags, telemetry: Telemetry, events: EventRecorder) {
+    this.#source = new HostResource(host, DEFINITIONS);
+    this.#informer = new Informer(this.#source, telemetry, { transform: withoutDashboard });
+    this.#resolver = new DefinitionResolver(flags);
+    this.#reporter = new ProblemReporter(telemetry, events);
+    this.#listeners = new Listeners(telemetry.log);
+  }
+
+  /** Sorted by plural. */
+  get definitions(): readonly Definition[] {
+    return this.#definitions;
+  }
+
+  get ready(): boolean {
+    return this.#informer.loaded && this.#informer.state !== 'absent';
+  }
+
+  /** False while the watch is lost, when a definition may have changed unseen. */
+  get current(): boolean {
+    return this.#informer.state === 'current';
+  }
+
+  byKind(kind: string): Definition | undefined {
+    return this.#byKind.get(kind);
+  }
+
+  onChange(listener: () => void): void {
+    this.#listeners.add(listener);
+  }
+
+  start(signal: AbortSignal): void {
+    this.#informer.onChange(() => {
+      this.#dirty = true;
+      // A list announces each definition in turn, and they are resolved together.
+      queueMicrotask(() => this.#refresh());
+    });
+    this.#informer.start(signal);
+  }
+
+  /** Waits a few seconds for the first load, then throws a 503. */
+  async whenLoaded(signal: AbortSignal): Promise<void> {
+    if (!this.ready) await this.whenCurrent(signal);
+    this.#refresh();
+  }
+
+  async whenCurrent(signal: AbortSignal): Promise<void> {
+    await withinTime(signal, PATIENCE_MS, (limit) => this.#informer.whenCurrent(limit)).catch(() => {
+      throw this.#notLoaded();
+    });
+    this.#refresh();
+  }
+
+  /** Returns once memory holds every definition that the host has now, so that a kind is never falsely "not found". */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    await withinTime(signal, PATIENCE_MS, async (limit) => {
+      const { items } = await this.#source.list('', { signal: limit, metadataOnly: true }).catch((error: unknown) => {
+        throw readFailure('the ApplicationDefinitions', error);
+      });
+      const newest = Math.max(0, ...items.map(({ metadata }) => Number(metadata.resourceVersion)));
+      while (Number(this.#informer.resourceVersion) < newest) {
+        if (limit.aborted) throw this.#notLoaded();
+        await sleep(CATCH_UP_POLL_MS);
+      }
+    });
+    this.#refresh();
+  }
+
+  #refresh(): void {
+    if (!this.#dirty) return;
+    this.#dirty = false;
+    const { served, problems } = this.#resolver.resolve(this.#informer.list());
+    this.#reporter.report(problems);
+    if (served.length === this.#definitions.length && served.every((one, i) => one === this.#definitions[i])) return;
+    this.#definitions = served;
+    this.#byKind = new Map(served.map((definition) => [definition.kind, definition]));
+    this.#listeners.call();
+  }
+
+  #notLoaded(): StatusError {
+    const { lastError } = this.#informer;
+    return unavailable(
+      `the ApplicationDefinitions are not loaded${lastError instanceof HostFailure ? `: ${explain(lastError)}` : ' yet'}`,
+    );
+  }
+}
+
+/** The dashboard's part holds icons, which are most of a definition's size. */
+function withoutDashboard({ metadata, spec }: ApplicationDefinition): ApplicationDefinition {
+  return {
+    metadata: { ...metadata, managedFields: undefined },
+    spec: { application: spec?.application, release: spec?.release },
+  };
+}

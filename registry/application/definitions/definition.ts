@@ -1,0 +1,134 @@
+import type { Json, JsonObject } from '../../../apis/json.js';
+import type { KubeObject, StringMap } from '../../../apis/meta.js';
+import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/names.js';
+import type { Schema } from '../../../apis/schema.js';
+import { messageOf } from '../../../apis/status.js';
+import { parseSchema } from '../../../openapi/compile.js';
+import { parseNameRule, type NameRule } from '../../../openapi/name-rule.js';
+import { RuleValidator } from '../../../openapi/rules.js';
+import { rulesForKind } from '../kinds/kind-rules.js';
+import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
+import { releaseSettings, type ReleaseFlags } from '../release-settings.js';
+import { parseReferences, type Reference } from './references.js';
+
+/** Cozystack's ApplicationDefinition, as far as we read it. */
+export type ApplicationDefinition = KubeObject & {
+  spec?: {
+    application?: { kind?: string; plural?: string; singular?: string; openAPISchema?: string };
+    release?: {
+      prefix?: string;
+      labels?: StringMap;
+      chartRef?: { kind?: string; name?: string; namespace?: string };
+      waitStrategy?: string;
+      healthCheckExprs?: Json[];
+    };
+  };
+};
+
+export const CREATE_DEFAULTS = 'apps.cozystack.io/create-defaults';
+export const REFERENCES = 'apps.cozystack.io/references';
+export const SHORT_NAMES = 'apps.cozystack.io/short-names';
+
+/** One kind, as its definition gives it. */
+export interface Definition {
+  source: ApplicationDefinition;
+  kind: string;
+  plural: string;
+  singular: string;
+  shortNames: string[];
+  prefix: string;
+  /** Of `spec`. Free-form if the definition is broken. */
+  schema: Schema;
+  schemaRules: RuleValidator;
+  /** An Error if `x-cozystack-name` cannot be used, which refuses creates alone. */
+  nameRule?: NameRule | Error;
+  defaultRules: DefaultRule[];
+  /** An Error if the annotation cannot be read, so that what the kind uses is not known. */
+  references: Reference[] | Error;
+  releaseLabels: StringMap;
+  releaseSettings: JsonObject;
+  /** Why the kind cannot be written. Empty for a good definition. */
+  faults: string[];
+  /** What is wrong with it, but does not stop writes as a whole. */
+  flaws: string[];
+}
+
+const KIND = /^[A-Za-z][A-Za-z0-9]{0,58}$/;
+const PREFIX = /^[a-z0-9-]*$/;
+
+/** Throws only if the kind cannot even be named; any other trouble is among the result's faults or flaws. */
+export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFlags): Definition {
+  const names = parseNames(source);
+  const { annotations = {} } = source.metadata;
+  const faults: string[] = [];
+  const flaws: string[] = [];
+  const attempt = <T>(problems: string[], what: string, parse: () => T): T | Error => {
+    try {
+      return parse();
+    } catch (error) {
+      const problem = `${what}: ${messageOf(error)}`;
+      problems.push(problem);
+      return new Error(problem);
+    }
+  };
+
+  const builtIn = rulesForKind(names.kind).platformDefaults?.rules ?? [];
+  const parsedSchema = attempt(faults, 'openAPISchema', () =>
+    parseSchema(source.spec?.application?.openAPISchema ?? ''),
+  );
+  const settings = attempt(faults, 'release settings', () => releaseSettings(source, flags));
+  const labels = attempt(faults, 'spec.release.labels', () => checkLabels(source.spec?.release?.labels ?? {}));
+  const rules = attempt(faults, CREATE_DEFAULTS, () => parseDefaultRules(builtIn, annotations[CREATE_DEFAULTS]));
+  const references = attempt(faults, REFERENCES, () => parseReferences(annotations[REFERENCES]));
+  const shortNames = attempt(flaws, SHORT_NAMES, () => parseShortNames(annotations[SHORT_NAMES]));
+
+  const schema = parsedSchema instanceof Error || faults.length ? parseSchema('') : parsedSchema;
+  const nameRule = attempt(flaws, 'x-cozystack-name', () => parseNameRule(schema));
+  const schemaRules = new RuleValidator(schema, 'spec');
+  flaws.push(...schemaRules.problems);
+  return {
+    ...names,
+    source,
+    schema,
+    schemaRules,
+    nameRule,
+    references,
+    shortNames: shortNames instanceof Error ? [] : shortNames,
+    defaultRules: rules instanceof Error ? parseDefaultRules(builtIn, undefined) : rules,
+    releaseLabels: labels instanceof Error ? {} : labels,
+    releaseSettings: settings instanceof Error ? {} : settings,
+    faults,
+    flaws,
+  };
+}
+
+function parseNames({ spec }: ApplicationDefinition): Pick<Definition, 'kind' | 'plural' | 'singular' | 'prefix'> {
+  const { kind = '', plural = '' } = spec?.application ?? {};
+  const singular = spec?.application?.singular || kind.toLowerCase();
+  const { prefix = '' } = spec?.release ?? {};
+  if (!KIND.test(kind)) throw new Error(`the kind ${JSON.stringify(kind)} must be letters and digits, a letter first`);
+  for (const name of [plural, singular]) {
+    if (!isDns1035Label(name))
+      throw new Error(`the resource name ${JSON.stringify(name)} must be a lower-case DNS label`);
+  }
+  if (!PREFIX.test(prefix)) throw new Error(`the prefix ${JSON.stringify(prefix)} must match ${PREFIX.source}`);
+  return { kind, plural, singular, prefix };
+}
+
+function parseShortNames(text = ''): string[] {
+  const names = text
+    .split(',')
+    .map((name) => name.trim())
+    .filter(Boolean);
+  const bad = names.find((name) => !isDns1035Label(name));
+  if (bad) throw new Error(`${JSON.stringify(bad)} must be a lower-case DNS label`);
+  return [...new Set(names)];
+}
+
+function checkLabels(labels: StringMap): StringMap {
+  for (const [key, value] of Object.entries(labels)) {
+    const problem = qualifiedNameProblem(key) ?? labelValueProblem(value);
+    if (problem) throw new Error(`${JSON.stringify(key)}: ${problem}`);
+  }
+  return labels;
+}

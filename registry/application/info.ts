@@ -1,0 +1,78 @@
+import type { Column, ResourceInfo } from '../../apis/resource-info.js';
+import type { Schema } from '../../apis/schema.js';
+import { AGE_COLUMN, conditionStatus, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
+import type { Definition } from './definitions/definition.js';
+import { APPS_GROUP, APPS_VERSION } from './release.js';
+
+const WORKLOADS_COLUMN: Column = {
+  name: 'WORKLOADS',
+  type: 'string',
+  description: 'Whether the workloads are operational.',
+  cell: (object) => conditionStatus(object, 'WorkloadsReady') ?? '<none>',
+};
+
+const COLUMNS = [NAME_COLUMN, READY_COLUMN, WORKLOADS_COLUMN, AGE_COLUMN, VERSION_COLUMN];
+
+const text = (description: string): Schema => ({ type: 'string', description });
+const count = (description: string): Schema => ({ type: 'integer', format: 'int64', description });
+
+export const CONDITIONS_SCHEMA: Schema = {
+  type: 'array',
+  description: 'What is known of the release.',
+  items: {
+    type: 'object',
+    properties: {
+      type: text('What the condition is about.'),
+      status: text('True, False or Unknown.'),
+      observedGeneration: count('The generation that it was set for.'),
+      lastTransitionTime: { ...text('When it last changed.'), format: 'date-time' },
+      reason: text('Why, in one word.'),
+      message: text('Why, for people.'),
+    },
+  },
+};
+
+const STATUS_SCHEMA: Schema = {
+  type: 'object',
+  description: 'Set by the server; ignored in a write.',
+  properties: {
+    observedGeneration: count('The last generation that Flux has worked on, or -1.'),
+    version: text('The revision of the chart that Flux last tried.'),
+    conditions: CONDITIONS_SCHEMA,
+    platformDefaults: {
+      type: 'array',
+      items: { type: 'string' },
+      description: 'The fields of the spec that the platform filled at create.',
+    },
+    namespace: text("A Tenant's own namespace."),
+    externalIPsCount: count("How many LoadBalancer Services in a Tenant's namespace have an IP address."),
+  },
+};
+
+/** An application whose spec has this schema. */
+export function applicationSchema(kind: string, spec: Schema): Schema {
+  return {
+    type: 'object',
+    description: `${kind} is a Cozystack application, which Flux installs from a Helm chart.`,
+    properties: { appVersion: text('Accepted and ignored.'), spec, status: STATUS_SCHEMA },
+  };
+}
+
+export function applicationInfo({ kind, plural, singular, shortNames, schema }: Definition): ResourceInfo {
+  // Charts take undocumented values, so no client may prune or refuse them.
+  const spec =
+    schema.additionalProperties === undefined ? { ...schema, 'x-kubernetes-preserve-unknown-fields': true } : schema;
+  return {
+    group: APPS_GROUP,
+    version: APPS_VERSION,
+    kind,
+    plural,
+    singular,
+    namespaced: true,
+    verbs: ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'],
+    shortNames: shortNames.length ? shortNames : undefined,
+    categories: ['cozy'],
+    columns: COLUMNS,
+    schema: applicationSchema(kind, spec),
+  };
+}

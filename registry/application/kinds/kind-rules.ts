@@ -1,0 +1,56 @@
+import type { FieldError } from '../../../apis/field-errors.js';
+import type { JsonObject } from '../../../apis/json.js';
+import type { Schema } from '../../../apis/schema.js';
+import type { DeclaredRule } from '../platform-defaults/rules.js';
+import { kubernetesWarnings, mariaDbWarnings, postgresWarnings } from './deprecations.js';
+import { WORKER_POOL_DEFAULTS } from './kubernetes-nodes.js';
+import { tenantNamespace, validateTenantName } from './tenant.js';
+
+export interface SpecChange {
+  schema: Schema;
+  /** The name of the HelmRelease. */
+  release: string;
+  spec: JsonObject;
+  /** Absent on create. */
+  previous?: JsonObject;
+}
+
+export interface BuiltInDefaults {
+  /** What an error calls them. */
+  subject: string;
+  rules: readonly DeclaredRule[];
+  /** Fields of the spec that the rules read, which a schema need not declare. */
+  reads: string[][];
+  /** Checks and tidies the values that the rules read. Throws `UnreadableValues`. */
+  normalize(cluster: JsonObject): JsonObject;
+}
+
+/** What Cozystack asks of one kind, beyond its definition. */
+export interface KindRules {
+  /** Holds unless the schema has `x-cozystack-name`. */
+  maxNameLength?: number;
+  /** Runs before the general name rules. */
+  validateName?(name: string, namespace: string): FieldError[];
+  /** The namespace that an application of this kind stands for, and where its workloads run. */
+  ownNamespace?(name: string, namespace: string): string;
+  /** Its `resourceQuotas` are a share of its parent's. */
+  sharesQuota?: boolean;
+  platformDefaults?: BuiltInDefaults;
+  warnings?(change: SpecChange): string[];
+}
+
+const RULES = new Map<string, KindRules>([
+  ['Tenant', { validateName: validateTenantName, ownNamespace: tenantNamespace, sharesQuota: true }],
+  ['KubernetesNodes', { platformDefaults: WORKER_POOL_DEFAULTS }],
+  // These charts add suffixes to the release's name, which must still fit Helm's and Kubernetes' limits.
+  ['Kubernetes', { maxNameLength: 32, warnings: kubernetesWarnings }],
+  ['Kafka', { maxNameLength: 44 }],
+  ['Postgres', { warnings: postgresWarnings }],
+  ['MariaDB', { warnings: mariaDbWarnings }],
+]);
+
+const NONE: KindRules = {};
+
+export function rulesForKind(kind: string): KindRules {
+  return RULES.get(kind) ?? NONE;
+}

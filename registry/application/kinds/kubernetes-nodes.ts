@@ -1,0 +1,31 @@
+import type { JsonObject } from '../../../apis/json.js';
+import { looseMember, mapAt, scalarAsText, UnreadableValues } from '../platform-defaults/values.js';
+import type { BuiltInDefaults } from './kind-rules.js';
+
+const SECTION = 'worker-image';
+const SETTINGS = ['catalog', 'factory-url', 'installer-repository'];
+
+// Proxmox clones a template, so it takes neither an image nor a factory.
+const NOT_PROXMOX = '!has(spec.substrate) || spec.substrate != "proxmox"';
+
+/** Where a worker pool gets its machine image from. */
+export const WORKER_POOL_DEFAULTS: BuiltInDefaults = {
+  subject: 'the platform worker pool defaults',
+  reads: [['substrate']],
+  rules: [
+    { path: 'osImage', value: { builtin: {} }, when: `cluster["${SECTION}"].catalog == "true" && (${NOT_PROXMOX})` },
+    { path: 'talos.imageFactoryURL', from: `_cluster.${SECTION}.factory-url`, when: NOT_PROXMOX },
+    { path: 'talos.installerRepository', from: `_cluster.${SECTION}.installer-repository` },
+  ],
+
+  /** Each of the three settings becomes a string, empty if it is not set. */
+  normalize(cluster: JsonObject): JsonObject {
+    const section = mapAt(looseMember(cluster, SECTION), `_cluster.${SECTION}`);
+    const settings = SETTINGS.map((key): [string, string] => {
+      const text = scalarAsText(looseMember(section, key) ?? '');
+      if (typeof text !== 'string') throw new UnreadableValues(`_cluster.${SECTION}.${key} is not a string`);
+      return [key, text];
+    });
+    return { ...cluster, [SECTION]: { ...section, ...Object.fromEntries(settings) } };
+  },
+};

@@ -1,0 +1,30 @@
+import { field, type FieldError } from '../../../apis/field-errors.js';
+
+export const TENANT_PREFIX = 'tenant-';
+const ROOT_NAMESPACE = 'tenant-root';
+const MAX_NAMESPACE_LENGTH = 63;
+
+/** The tree of tenants is spelt in their namespaces' names, joined by dashes. */
+export function tenantNamespace(name: string, namespace: string): string {
+  return namespace === ROOT_NAMESPACE ? TENANT_PREFIX + name : `${namespace}-${name}`;
+}
+
+/** The Tenant whose own namespace this is. The root lives in its own. */
+export function tenantOf(ownNamespace: string): { namespace: string; name: string } | undefined {
+  if (!ownNamespace.startsWith(TENANT_PREFIX)) return undefined;
+  const dash = ownNamespace.lastIndexOf('-');
+  const namespace = dash < TENANT_PREFIX.length ? ROOT_NAMESPACE : ownNamespace.slice(0, dash);
+  return { namespace, name: ownNamespace.slice(dash + 1) };
+}
+
+export function validateTenantName(name: string, namespace: string): FieldError[] {
+  if (!/^[a-z][a-z0-9]*$/.test(name)) {
+    const why =
+      'a tenant name must be lower-case letters and digits, a letter first; dashes separate the levels of tenants';
+    return [field.invalid('metadata.name', name, why)];
+  }
+  const own = tenantNamespace(name, namespace);
+  if (own.length <= MAX_NAMESPACE_LENGTH) return [];
+  const why = `the tenant's namespace "${own}" would have ${own.length} characters, and may have ${MAX_NAMESPACE_LENGTH}`;
+  return [field.invalid('metadata.name', name, why)];
+}

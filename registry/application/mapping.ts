@@ -1,0 +1,148 @@
+import { entriesOf, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/json.js';
+import { apiVersionOf, type Condition, type KubeObject } from '../../apis/meta.js';
+import { HELM_RELEASES } from '../host/types.js';
+import { callersEntries, callersFinalizers, withCallersEntries, withCallersFinalizers } from '../store/prefixed.js';
+import { RECORD_PREFIX, withAnnotations } from '../store/records.js';
+import type { Definition } from './definitions/definition.js';
+import { rulesForKind } from './kinds/kind-rules.js';
+import { PLATFORM_DEFAULTS_RECORD, platformPathsOf } from './platform-defaults/record.js';
+import { refreshSettings } from './release-settings.js';
+import {
+  applicationNameOf,
+  APPS_GROUP,
+  APPS_VERSION,
+  identityLabels,
+  isManagedElsewhere,
+  releaseConditions,
+  type HelmRelease,
+} from './release.js';
+import { readObserved, workloadsCondition } from './status/record.js';
+
+export type ApplicationStatus = {
+  observedGeneration?: number;
+  version?: string;
+  conditions?: Condition[];
+  platformDefaults?: string[];
+  namespace?: string;
+  externalIPsCount?: number;
+};
+
+export type Application = KubeObject & { spec?: JsonObject; status?: ApplicationStatus };
+
+const GENERATE_NAME_RECORD = `${RECORD_PREFIX}generate-name`;
+
+/** Top-level values that start so are the platform's own. */
+export function isReserved(key: string): boolean {
+  return key.startsWith('_');
+}
+
+/** The application as it is stored: a pure function of the release and the definition. */
+export function toApplication(definition: Definition, release: HelmRelease): Application {
+  const { metadata } = release;
+  const name = applicationNameOf(release, definition.prefix);
+  return {
+    apiVersion: `${APPS_GROUP}/${APPS_VERSION}`,
+    kind: definition.kind,
+    metadata: {
+      name,
+      generateName: metadata.annotations?.[GENERATE_NAME_RECORD],
+      namespace: metadata.namespace,
+      uid: metadata.uid,
+      resourceVersion: metadata.resourceVersion,
+      generation: metadata.generation,
+      creationTimestamp: metadata.creationTimestamp,
+      deletionTimestamp: metadata.deletionTimestamp,
+      deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
+      labels: callersEntries(metadata.labels),
+      annotations: callersEntries(metadata.annotations),
+      ownerReferences: metadata.ownerReferences,
+      finalizers: callersFinalizers(metadata.finalizers),
+    },
+    spec: specOf(release),
+    status: statusOf(definition, release, name),
+  };
+}
+
+function specOf({ spec }: HelmRelease): JsonObject | undefined {
+  const values = spec?.values;
+  if (!isObject(values)) return undefined;
+  return Object.keys(values).some(isReserved)
+    ? Object.fromEntries(entriesOf(values).filter(([key]) => !isReserved(key)))
+    : values;
+}
+
+function statusOf({ kind, defaultRules }: Definition, release: HelmRelease, name: string): ApplicationStatus {
+  const { workloads, externalIPsCount } = readObserved(release);
+  const conditions = releaseConditions(release);
+  if (workloads) conditions.push(workloadsCondition(workloads, release));
+  const namespace = rulesForKind(kind).ownNamespace?.(name, release.metadata.namespace ?? '');
+  return {
+    observedGeneration: release.status?.observedGeneration,
+    version: release.status?.lastAttemptedRevision || undefined,
+    conditions: nonEmpty(conditions),
+    platformDefaults: nonEmpty(platformPathsOf(release, defaultRules)),
+    namespace,
+    externalIPsCount: namespace ? externalIPsCount : undefined,
+  };
+}
+
+function nonEmpty<T>(list: T[] | undefined): T[] | undefined {
+  return list?.length ? list : undefined;
+}
+
+/** `current` with what the application owns changed, and all else as it is; or a new release. */
+export function toRelease(
+  definition: Definition,
+  application: Application,
+  current: HelmRelease | undefined,
+): HelmRelease {
+  const { name = '', namespace, labels, annotations, finalizers, ownerReferences, generateName } = application.metadata;
+  const base: HelmRelease = current ?? {
+    apiVersion: apiVersionOf(HELM_RELEASES),
+    kind: HELM_RELEASES.kind,
+    metadata: {
+      name: definition.prefix + name,
+      namespace,
+      annotations: generateName ? { [GENERATE_NAME_RECORD]: generateName } : {},
+    },
+  };
+  const specChanged = !current || !jsonEqual(application.spec ?? {}, specOf(current) ?? {});
+  const refresh = specChanged && !isManagedElsewhere(base);
+  // A controller moves releases between shards by their label, so live labels beat the definition's.
+  const baseLabels = refresh
+    ? { ...definition.releaseLabels, ...base.metadata.labels, ...identityLabels(definition.kind, name) }
+    : base.metadata.labels;
+  const settings = refresh ? refreshSettings(base.spec ?? {}, definition.releaseSettings) : base.spec;
+  const release: HelmRelease = {
+    ...base,
+    metadata: {
+      ...base.metadata,
+      labels: withCallersEntries(baseLabels, labels),
+      annotations: withCallersEntries(base.metadata.annotations, annotations),
+      ownerReferences: nonEmpty(ownerReferences),
+      finalizers: withCallersFinalizers(base.metadata.finalizers, finalizers),
+    },
+    spec: specChanged ? { ...settings, values: valuesOf(application.spec, base) } : base.spec,
+  };
+  return withPlatformRecord(definition, release, application.status?.platformDefaults ?? [], specChanged);
+}
+
+function valuesOf(spec: JsonObject | undefined, current: HelmRelease): Json | undefined {
+  const stored = current.spec?.values;
+  const reserved = isObject(stored) ? entriesOf(stored).filter(([key]) => isReserved(key)) : [];
+  return reserved.length ? { ...spec, ...Object.fromEntries(reserved) } : spec;
+}
+
+/** The record is written even when it is empty, so that a rule added later does not claim the caller's values. */
+function withPlatformRecord(
+  { defaultRules }: Definition,
+  release: HelmRelease,
+  paths: string[],
+  specChanged: boolean,
+): HelmRelease {
+  if (!specChanged && jsonEqual(paths, platformPathsOf(release, defaultRules))) return release;
+  return withAnnotations(release, {
+    ...release.metadata.annotations,
+    [PLATFORM_DEFAULTS_RECORD]: JSON.stringify(paths),
+  });
+}

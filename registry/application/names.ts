@@ -1,0 +1,51 @@
+import { field, type FieldError } from '../../apis/field-errors.js';
+import { dns1035LabelProblem } from '../../apis/names.js';
+import type { Definition } from './definitions/definition.js';
+import { rulesForKind } from './kinds/kind-rules.js';
+
+/** Helm's limit for the name of a release. */
+const MAX_RELEASE_NAME = 53;
+
+function declaredMaximum({ kind, nameRule }: Definition): number {
+  const declared = nameRule instanceof Error ? undefined : nameRule;
+  return (declared ? declared.maxLength : rulesForKind(kind).maxNameLength) ?? Infinity;
+}
+
+export function maxNameLength(definition: Definition): number {
+  return Math.min(MAX_RELEASE_NAME - definition.prefix.length, declaredMaximum(definition));
+}
+
+export function validateApplicationName(definition: Definition, name: string, namespace: string): FieldError[] {
+  const ofKind = rulesForKind(definition.kind).validateName?.(name, namespace) ?? [];
+  if (ofKind.length) return ofKind;
+  const problem = dns1035LabelProblem(name) ?? configurationProblem(definition) ?? limitProblem(definition, name);
+  return problem ? [field.invalid('metadata.name', name, problem)] : [];
+}
+
+function configurationProblem(definition: Definition): string | undefined {
+  const { kind, prefix, nameRule } = definition;
+  const lead = `configuration error in the definition of ${kind}`;
+  if (nameRule instanceof Error) return `${lead}: ${nameRule.message}`;
+  if (prefix.length >= MAX_RELEASE_NAME) return `${lead}: the prefix "${prefix}" leaves no room for a name`;
+  const longest = maxNameLength(definition);
+  const { minLength = 0 } = nameRule ?? {};
+  return minLength > longest
+    ? `${lead}: x-cozystack-name asks for ${minLength} characters, and at most ${longest} fit`
+    : undefined;
+}
+
+function limitProblem(definition: Definition, name: string): string | undefined {
+  const { prefix, nameRule } = definition;
+  const { minLength = 0, pattern, description } = nameRule instanceof Error ? {} : (nameRule ?? {});
+  const reason = description ? `: ${description}` : '';
+  const longest = maxNameLength(definition);
+  if (name.length > longest) {
+    const why =
+      longest === declaredMaximum(definition)
+        ? reason
+        : `, since "${prefix}" and the name must fit Helm's ${MAX_RELEASE_NAME}`;
+    return `must be no more than ${longest} characters${why}`;
+  }
+  if (name.length < minLength) return `must be at least ${minLength} characters${reason}`;
+  return pattern && !pattern.test(name) ? `must match ${pattern.source}${reason}` : undefined;
+}

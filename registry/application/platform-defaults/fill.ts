@@ -1,0 +1,75 @@
+import { toCel } from '../../../apis/cel/program.js';
+import { getOwn, getPath, isObject, jsonEqual, withPath, type Json, type JsonObject } from '../../../apis/json.js';
+import { memberSchema, type Schema } from '../../../apis/schema.js';
+import { applyDefaults } from '../../../openapi/defaults.js';
+import type { DefaultRule } from './rules.js';
+import { mapAt, scalarAsText } from './values.js';
+
+/** A rule's condition gave no answer. The evaluator's own message could quote the platform's values. */
+export class RuleFailure extends Error {}
+
+export interface Filled {
+  spec: JsonObject | undefined;
+  /** Dotted and sorted. */
+  paths: string[];
+}
+
+/** Fills what the caller left unset, and leaves the rest as it was written. Of rules for one path, the first that applies wins. */
+export function fillDefaults(
+  rules: readonly DefaultRule[],
+  schema: Schema,
+  sent: JsonObject | undefined,
+  cluster: JsonObject,
+): Filled {
+  let spec = sent;
+  const paths = new Set<string>();
+  for (const rule of rules) {
+    // The source comes first, so that bad values fail every create of the kind alike.
+    const value = valueOf(rule, schema, cluster);
+    if (value === undefined || paths.has(rule.name) || !isUnset(rule, schema, sent)) continue;
+    const filled = applies(rule, sent ?? {}, cluster) ? withPath(spec, rule.path, value) : undefined;
+    if (!isObject(filled)) continue;
+    spec = filled;
+    paths.add(rule.name);
+  }
+  return { spec, paths: [...paths].sort() };
+}
+
+function valueOf({ from, value, path }: DefaultRule, schema: Schema, cluster: JsonObject): Json | undefined {
+  if (!from) return value;
+  let found: Json | undefined = cluster;
+  for (const [depth, key] of from.entries()) {
+    found = getOwn<Json | undefined>(mapAt(found, ['_cluster', ...from.slice(0, depth)].join('.')), key);
+  }
+  if (found === undefined || found === null || isEmpty(found)) return undefined;
+  return path.reduce<Schema | undefined>(memberSchema, schema)?.type === 'string' ? scalarAsText(found) : found;
+}
+
+function isEmpty(value: Json): boolean {
+  return value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
+}
+
+function isUnset({ path, overSchemaDefault }: DefaultRule, schema: Schema, spec: JsonObject | undefined): boolean {
+  const value = getPath(spec, path);
+  if (value === undefined || value === null) return true;
+  if (!overSchemaDefault) return false;
+  const shown = (candidate: Json | undefined): Json | undefined =>
+    getPath(applyDefaults(schema, isObject(candidate) ? candidate : undefined), path);
+  const own = path.reduce<Schema | undefined>(memberSchema, schema)?.default;
+  const defaults = [shown(undefined), own === undefined ? undefined : shown(withPath({}, path, own))];
+  return defaults.some((fallback) => jsonEqual(shown(spec), fallback));
+}
+
+function applies({ name, when }: DefaultRule, spec: JsonObject, cluster: JsonObject): boolean {
+  if (!when) return true;
+  let verdict: unknown;
+  try {
+    verdict = when.evaluate({ spec: toCel(spec), cluster: toCel(cluster) });
+  } catch {
+    throw new RuleFailure(
+      `the condition of the rule for ${name} cannot be evaluated; guard a field that may be absent with has()`,
+    );
+  }
+  if (typeof verdict !== 'boolean') throw new RuleFailure(`the condition of the rule for ${name} is not true or false`);
+  return verdict;
+}

@@ -1,0 +1,61 @@
+import { compileCel, type CelProgram } from '../../../apis/cel/program.js';
+import type { Json, JsonObject } from '../../../apis/json.js';
+import { parseAnnotationList } from '../definitions/annotation-list.js';
+
+/** A rule as a definition's annotation spells it. */
+export type DeclaredRule = { path: string; from?: string; value?: Json; when?: string; overSchemaDefault?: boolean };
+
+/** Fills one field of the spec at create. */
+export interface DefaultRule {
+  /** Dotted, as `status.platformDefaults` shows it. */
+  name: string;
+  path: string[];
+  /** Keys below `_cluster`. Absent if the rule has a `value`. */
+  from?: string[];
+  value?: Json;
+  /** Over `spec` and `cluster`. */
+  when?: CelProgram;
+  overSchemaDefault: boolean;
+}
+
+const KEYS = ['path', 'from', 'value', 'when', 'overSchemaDefault'];
+const SOURCE_ROOT = '_cluster.';
+
+/** A kind's rules. A declared one replaces the built-in one with the same path. */
+export function parseDefaultRules(builtIn: readonly DeclaredRule[], annotation: string | undefined): DefaultRule[] {
+  const declared = parseAnnotationList(annotation, KEYS, parseRule);
+  const kept = builtIn.filter(({ path }) => !declared.some(({ name }) => name === path));
+  const rules = [...kept.map(parseRule), ...declared];
+  for (const { name } of rules) {
+    const inner = rules.find((other) => other.name.startsWith(`${name}.`));
+    if (inner) throw new Error(`the path ${inner.name} lies within ${name}, which another rule fills`);
+  }
+  return rules;
+}
+
+function parseRule({ path, from, value, when, overSchemaDefault = false }: JsonObject): DefaultRule {
+  const keys = dotted('path', path);
+  if (keys[0]?.startsWith('_')) throw new Error('path may not start with "_", which is reserved');
+  if ((from === undefined) === (value === undefined)) throw new Error('give either from or value');
+  if (value === null) throw new Error('value may not be null');
+  if (from !== undefined && !(typeof from === 'string' && from.startsWith(SOURCE_ROOT))) {
+    throw new Error(`from must start with "${SOURCE_ROOT}"`);
+  }
+  if (when !== undefined && typeof when !== 'string') throw new Error('when must be a CEL expression, as a string');
+  if (typeof overSchemaDefault !== 'boolean') throw new Error('overSchemaDefault must be true or false');
+  return {
+    name: keys.join('.'),
+    path: keys,
+    from: from === undefined ? undefined : dotted('from', from).slice(1),
+    value,
+    when: when === undefined ? undefined : compileCel(when, ['spec', 'cluster']),
+    overSchemaDefault,
+  };
+}
+
+function dotted(key: string, text: Json | undefined): string[] {
+  const keys = typeof text === 'string' ? text.split('.') : [''];
+  if (keys.some((one) => one === '' || /[[\]]/.test(one)))
+    throw new Error(`${key} must be a dotted path of keys, such as storage.class`);
+  return keys;
+}

@@ -1,0 +1,31 @@
+import type { JsonObject } from '../../../apis/json.js';
+import type { HostClient } from '../../host/client.js';
+import { HostResource } from '../../host/resource.js';
+import { SECRETS } from '../../host/types.js';
+import { withinTime } from '../../host/time-limit.js';
+import type { Definition } from '../definitions/definition.js';
+import { rulesForKind } from '../kinds/kind-rules.js';
+import { VALUES_SECRET } from '../release-settings.js';
+import { fillDefaults, type Filled } from './fill.js';
+import { clusterValuesOf, type ValuesSecret } from './values.js';
+
+/** Short enough that kubectl and Helm, which retry on our 503, get several tries in. */
+const READ_TIMEOUT_MS = 3000;
+
+/** Reads the platform's `_cluster` values live. Throws a `HostFailure` or `UnreadableValues`. */
+export async function readClusterValues(host: HostClient, signal: AbortSignal): Promise<JsonObject> {
+  const secrets = new HostResource<ValuesSecret>(host, SECRETS);
+  const { namespace, name } = VALUES_SECRET;
+  return clusterValuesOf(
+    await withinTime(signal, READ_TIMEOUT_MS, (limit) => secrets.get(namespace, name, { signal: limit })),
+  );
+}
+
+/** What a create of this spec gets from these values. Throws `UnreadableValues` or `RuleFailure`. */
+export function fillFor(
+  { kind, defaultRules, schema }: Definition,
+  spec: JsonObject | undefined,
+  cluster: JsonObject,
+): Filled {
+  return fillDefaults(defaultRules, schema, spec, rulesForKind(kind).platformDefaults?.normalize(cluster) ?? cluster);
+}

@@ -1,0 +1,49 @@
+import type { KubeObject } from '../../../apis/meta.js';
+import type { Workloads } from './record.js';
+
+export type WorkloadMonitor = KubeObject & { status?: { operational?: boolean; reason?: string; message?: string } };
+
+export type Service = KubeObject & { status?: { loadBalancer?: { ingress?: { ip?: string }[] } } };
+
+/** The record shares the release's 256 KiB of annotations. */
+const MAX_MESSAGE = 512;
+
+export const UNREADABLE_MONITORS: Workloads = {
+  status: 'Unknown',
+  reason: 'Error',
+  message: 'Cannot read the WorkloadMonitors: the cluster denies them to cozy-apiserver',
+};
+
+export function summarizeMonitors(monitors: readonly WorkloadMonitor[]): Workloads | undefined {
+  if (monitors.length === 0) return undefined;
+  const since = sortedTexts(monitors.map(({ metadata }) => metadata.creationTimestamp)).at(-1);
+  const failing = monitors.filter(({ status }) => status?.operational === false);
+  if (failing.length) {
+    const [reason = 'WorkloadMonitorCheck'] = sortedTexts(failing.map(({ status }) => status?.reason));
+    const message = sortedTexts(failing.map(({ status }) => status?.message)).join('; ');
+    return {
+      status: 'False',
+      reason,
+      message: [...message].slice(0, MAX_MESSAGE).join('') || 'One or more workloads are not operational',
+      since,
+    };
+  }
+  if (monitors.some(({ status }) => status?.operational !== true)) {
+    return {
+      status: 'Unknown',
+      reason: 'Pending',
+      message: 'One or more workloads have not been reconciled yet',
+      since,
+    };
+  }
+  return { status: 'True', reason: 'WorkloadMonitorCheck', message: 'All workloads are operational', since };
+}
+
+function sortedTexts(texts: (string | undefined)[]): string[] {
+  return texts.filter((text): text is string => Boolean(text)).sort();
+}
+
+/** Of LoadBalancer Services. One with several addresses counts once, and a host name does not count. */
+export function countExternalIPs(services: readonly Service[]): number | undefined {
+  return services.filter(({ status }) => status?.loadBalancer?.ingress?.some(({ ip }) => ip)).length || undefined;
+}

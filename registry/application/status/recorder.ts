@@ -1,0 +1,127 @@
+import type { KubeObject } from '../../../apis/meta.js';
+import { messageOf } from '../../../apis/status.js';
+import type { WatchCache } from '../../cache/watch-cache.js';
+import { hostAnswered } from '../../host/errors.js';
+import type { HostResource } from '../../host/resource.js';
+import { withinTime } from '../../host/time-limit.js';
+import type { Telemetry } from '../../telemetry.js';
+import { WorkQueue } from '../../work-queue.js';
+import type { DefinitionCatalog } from '../definitions/catalog.js';
+import { rulesForKind } from '../kinds/kind-rules.js';
+import { tenantOf } from '../kinds/tenant.js';
+import { applicationKindOf, applicationNameOf, KIND_LABEL, NAME_LABEL, type HelmRelease } from '../release.js';
+import { encodeObserved, readObserved, STATUS_RECORD } from './record.js';
+import { StatusSources, type Subject } from './sources.js';
+
+export interface RecorderParts {
+  releases: HostResource<HelmRelease>;
+  cache: WatchCache<HelmRelease>;
+  catalog: DefinitionCatalog;
+  telemetry: Telemetry;
+  signal: AbortSignal;
+}
+
+const TIMEOUT_MS = 10_000;
+/** A denial changes no informer's state after the first time, so nothing else would prompt a look. */
+const SWEEP_MS = 60_000;
+
+/**
+ * Keeps each release's status record true. Every replica runs one: memory only says where to look, and what is
+ * written comes from a live read, under the resourceVersion that the release had before that read.
+ */
+export class StatusRecorder {
+  readonly #parts: RecorderParts;
+  readonly #sources: StatusSources;
+  readonly #queue: WorkQueue;
+  /** The releases that have a record, as `namespace/name`. */
+  readonly #recorded = new Set<string>();
+
+  constructor(parts: RecorderParts) {
+    const { releases, telemetry, signal } = parts;
+    this.#parts = parts;
+    this.#sources = new StatusSources(releases.client, telemetry);
+    this.#queue = new WorkQueue({
+      debounceMs: 100,
+      workers: 4,
+      handle: (key) => withinTime(signal, TIMEOUT_MS, (limit) => this.#reconcile(key, limit)),
+      onError: (key, error) =>
+        telemetry.log.warn({ release: key }, `cannot record workload status: ${messageOf(error)}`),
+      signal,
+    });
+  }
+
+  start(): void {
+    const { cache, catalog, signal } = this.#parts;
+    const { monitors, services } = this.#sources;
+    cache.onChange((release, { namespace, name }) => this.#releaseChanged(`${namespace}/${name}`, release));
+    monitors.onChange((...versions) => versions.forEach((monitor) => this.#monitorChanged(monitor)));
+    services.onChange((current, previous) => this.#serviceChanged(current ?? previous));
+    for (const source of [cache, monitors, services]) source.onState(() => this.#sweep());
+    catalog.onChange(() => this.#sweep());
+    const timer = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+    signal.addEventListener('abort', () => clearInterval(timer));
+    monitors.start(signal);
+    services.start(signal);
+  }
+
+  #releaseChanged(key: string, release: HelmRelease | undefined): void {
+    if (release?.metadata.annotations?.[STATUS_RECORD] === undefined) this.#recorded.delete(key);
+    else this.#recorded.add(key);
+    if (release && this.#suspect(release)) this.#queue.add(key);
+  }
+
+  #monitorChanged(monitor: KubeObject | undefined): void {
+    const { namespace = '', labels = {} } = monitor?.metadata ?? {};
+    const { [KIND_LABEL]: kind = '', [NAME_LABEL]: name } = labels;
+    if (name) this.#look(kind, rulesForKind(kind).ownNamespace ? tenantOf(namespace) : { namespace, name });
+  }
+
+  #serviceChanged(service: KubeObject | undefined): void {
+    const tenant = tenantOf(service?.metadata.namespace ?? '');
+    for (const { kind } of this.#parts.catalog.definitions)
+      if (rulesForKind(kind).ownNamespace) this.#look(kind, tenant);
+  }
+
+  #look(kind: string, application: { namespace: string; name: string } | undefined): void {
+    const definition = this.#parts.catalog.byKind(kind);
+    if (definition && application) this.#queue.add(`${application.namespace}/${definition.prefix}${application.name}`);
+  }
+
+  #sweep(): void {
+    if (this.#parts.cache.state !== 'current') return;
+    for (const key of this.#recorded) this.#queue.add(key);
+    for (const monitor of this.#sources.monitors.list()) this.#monitorChanged(monitor);
+    for (const service of this.#sources.services.list()) this.#serviceChanged(service);
+  }
+
+  /** The release's subject, if memory says that its record is wrong. */
+  #suspect(release: HelmRelease): Subject | undefined {
+    const definition = this.#parts.catalog.byKind(applicationKindOf(release) ?? '');
+    if (!definition) return undefined;
+    const { kind, prefix } = definition;
+    const { namespace = '', annotations } = release.metadata;
+    const name = applicationNameOf(release, prefix);
+    const own = rulesForKind(kind).ownNamespace?.(name, namespace);
+    const subject = { kind, name, namespace: own ?? namespace, countsServices: own !== undefined };
+    const expected = encodeObserved(release, this.#sources.cached(subject, readObserved(release)));
+    return expected === annotations?.[STATUS_RECORD] ? undefined : subject;
+  }
+
+  async #reconcile(key: string, signal: AbortSignal): Promise<void> {
+    const { cache, releases } = this.#parts;
+    const [namespace = '', name = ''] = key.split('/');
+    const release = cache.state === 'current' ? cache.peek(namespace, name) : undefined;
+    const subject = release && this.#suspect(release);
+    if (!subject) return;
+    const record = encodeObserved(release, await this.#sources.live(subject, signal));
+    const { resourceVersion, annotations } = release.metadata;
+    if (record === annotations?.[STATUS_RECORD]) return;
+    const patch = { metadata: { resourceVersion, annotations: { [STATUS_RECORD]: record ?? null } } };
+    try {
+      cache.noteWrite(await releases.mergePatch(namespace, name, patch, { signal }));
+    } catch (error) {
+      // The release has changed or gone, and its event brings us back here.
+      if (!hostAnswered(error, 409) && !hostAnswered(error, 404)) throw error;
+    }
+  }
+}

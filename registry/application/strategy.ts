@@ -1,0 +1,76 @@
+import { jsonEqual } from '../../apis/json.js';
+import type { KubeObject } from '../../apis/meta.js';
+import { unavailable } from '../../apis/status.js';
+import { applyDefaults } from '../../openapi/defaults.js';
+import { CALLER_PREFIX, validatePrefixedKeys } from '../store/prefixed.js';
+import { LAST_APPLIED } from '../store/records.js';
+import type { Strategy, Write } from '../store/strategy.js';
+import type { Definition } from './definitions/definition.js';
+import { applicationInfo, applicationSchema } from './info.js';
+import { rulesForKind } from './kinds/kind-rules.js';
+import type { TenantQuota } from './kinds/tenant-quota.js';
+import { toApplication, toRelease, type Application } from './mapping.js';
+import { maxNameLength, validateApplicationName } from './names.js';
+import { applicationKindOf, applicationNameOf, kindPartition, kindSelector, type HelmRelease } from './release.js';
+import { specOf, SpecRules, type SpecRulesParts } from './spec-rules.js';
+
+export interface ApplicationParts extends SpecRulesParts {
+  quota: TenantQuota;
+}
+
+/** One kind of application, stored as HelmReleases. */
+export function applicationStrategy(definition: Definition, parts: ApplicationParts): Strategy<HelmRelease> {
+  const { kind, prefix, schema } = definition;
+  const info = applicationInfo(definition);
+  const specRules = new SpecRules(definition, info, parts);
+  return {
+    info,
+    partition: kindPartition(kind),
+    hostSelector: kindSelector(kind),
+    backingName: (name) => prefix + name,
+    fallbackName: (name) => (name.startsWith(prefix) ? undefined : name),
+    nameOf: (release) => applicationNameOf(release, prefix),
+    owns: (release) => applicationKindOf(release) === kind,
+    fromBacking: (release) => toApplication(definition, release),
+    withDefaults: (object) => ({ ...object, spec: applyDefaults(schema, specOf(object)) }),
+
+    bodySchema: applicationSchema(kind, { 'x-kubernetes-preserve-unknown-fields': true }),
+    toStored(edit) {
+      const object = specRules.toStored(edit);
+      checkWritable(definition, object, edit.stored);
+      return object;
+    },
+    maxNameLength: maxNameLength(definition),
+    validateName: (name, namespace) => validateApplicationName(definition, name, namespace),
+    prepare: (write) => specRules.prepare(write),
+    validate: (write) => [
+      ...validatePrefixedKeys(write.object.metadata, ['labels', 'annotations', 'finalizers']),
+      ...specRules.validate(write),
+    ],
+    unownedPaths: (object) =>
+      ((object as Application).status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),
+    toBacking: (object, current) => toRelease(definition, object as Application, current),
+    lastAppliedKey: CALLER_PREFIX + LAST_APPLIED,
+    commit: rulesForKind(kind).sharesQuota
+      ? (write: Write, send) => parts.quota.commit(info, prefix, write, send)
+      : undefined,
+    reword: (text) => text.replaceAll('spec.values', 'spec').replaceAll(CALLER_PREFIX, ''),
+    explainClash(release) {
+      const other = applicationKindOf(release);
+      const holder = other ? `holds an application of kind ${other}` : 'belongs to something else';
+      return `it would be stored as the HelmRelease "${release.metadata.name}", which ${holder}`;
+    },
+    deleteWarning: ({ spec }) =>
+      spec?.suspend
+        ? 'the release is suspended, so Flux will not uninstall it: its workloads will be left behind'
+        : undefined,
+  };
+}
+
+/** A delete must be able to finish, so the finalizers of a terminating application can be edited all the same. */
+function checkWritable({ kind, faults, source }: Definition, object: KubeObject, stored: KubeObject | undefined): void {
+  if (faults.length === 0 || (stored?.metadata.deletionTimestamp && jsonEqual(object['spec'], stored['spec']))) return;
+  throw unavailable(
+    `${kind} cannot be written until its ApplicationDefinition "${source.metadata.name}" is fixed: ${faults.join('; ')}`,
+  );
+}

@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import type { Logger } from 'pino';
+import { apiVersionOf, timestamp, type ObjectMeta, type ResourceType } from '../../apis/meta.js';
+import { messageOf } from '../../apis/status.js';
+import type { HostClient } from './client.js';
+import { HostError, hostAnswered } from './errors.js';
+import { HostResource } from './resource.js';
+import { EVENTS } from './types.js';
+
+export interface EventReport {
+  type: ResourceType;
+  about: Pick<ObjectMeta, 'name' | 'namespace' | 'uid' | 'resourceVersion'>;
+  severity: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+}
+
+const COMPONENT = 'cozy-apiserver';
+const MAX_MESSAGE = 1024;
+const TIMEOUT_MS = 10_000;
+
+/** Posts Events in the background. They are a courtesy: without the permission, the server carries on. */
+export class EventRecorder {
+  readonly #events: HostResource;
+  readonly #log: Logger;
+  #toldOfDenial = false;
+
+  constructor(host: HostClient, log: Logger) {
+    this.#events = new HostResource(host, EVENTS);
+    this.#log = log;
+  }
+
+  record({ type, about, severity, reason, message }: EventReport): void {
+    const { name = '', namespace, uid, resourceVersion } = about;
+    // Replicas that report the same thing choose the same name, so it shows once.
+    const digest = createHash('sha256').update([uid, resourceVersion, reason, message].join('\n')).digest('hex');
+    const now = timestamp();
+    const event = {
+      metadata: { name: `${COMPONENT}.${digest.slice(0, 20)}`, namespace: namespace ?? 'default' },
+      involvedObject: { apiVersion: apiVersionOf(type), kind: type.kind, name, namespace, uid },
+      type: severity,
+      reason,
+      message: message.slice(0, MAX_MESSAGE),
+      source: { component: COMPONENT },
+      firstTimestamp: now,
+      lastTimestamp: now,
+      count: 1,
+    };
+    this.#events
+      .create(event, { signal: AbortSignal.timeout(TIMEOUT_MS) })
+      .catch((error: unknown) => this.#failed(error));
+  }
+
+  #failed(error: unknown): void {
+    if (hostAnswered(error, 409)) return;
+    if (!(error instanceof HostError && error.isAccessDenied)) {
+      this.#log.warn(`cannot post an Event: ${messageOf(error)}`);
+    } else if (!this.#toldOfDenial) {
+      this.#toldOfDenial = true;
+      this.#log.warn('may not create Events, so problems show only in the log and the metrics');
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import type { KubeObject } from '../../apis/meta.js';
+import type { RequestContext } from '../resource.js';
+import type { BackingObjects } from './backing-objects.js';
+import { KeyLock } from './key-lock.js';
+import { LostRace, UncertainWrite } from './write-failure.js';
+
+/** Reads, computes, admits and writes on top of one version. `accepted` means that the host stored a change. */
+export type Attempt<B, T> = (context: RequestContext, base: B | undefined) => Promise<{ result: T; accepted: boolean }>;
+
+/** A version to work on, or the absence of one. */
+export interface Base<B> {
+  backing: B | undefined;
+  /** It came from the host during this request. */
+  live: boolean;
+}
+
+interface Outcome<B, T> {
+  base: Base<B>;
+  /** It holds whatever a fresh read would show. */
+  certain: boolean;
+  /** Gives the caller this attempt's warnings, and its result or error. */
+  deliver(): T;
+}
+
+/**
+ * Repeats an attempt until its outcome is known to be about the current version. Only a write that the host accepted
+ * proves a guess from memory; anything else is checked against a live read, and done again if the version differs.
+ */
+export class Attempts<B extends KubeObject> {
+  readonly #objects: BackingObjects<B>;
+  readonly #queue = new KeyLock();
+
+  constructor(objects: BackingObjects<B>) {
+    this.#objects = objects;
+  }
+
+  async firstBase(context: RequestContext, name: string, dryRun: boolean): Promise<Base<B>> {
+    const guess = dryRun ? undefined : this.#objects.guess(context.namespace, name);
+    return guess ? { ...guess, live: false } : this.#read(context, name);
+  }
+
+  async run<T>(context: RequestContext, name: string, base: Base<B>, attempt: Attempt<B, T>): Promise<T> {
+    let outcome = await tryOnce(context, base, attempt);
+    if (outcome.certain) return outcome.deliver();
+    // Those that lost a race take turns, or n writers would need n² attempts. First attempts never wait, so that a
+    // webhook that writes the object it is asked about does not wait for itself.
+    return this.#queue.hold(`${context.namespace}/${name}`, async () => {
+      while (!outcome.certain) {
+        const next = await this.#read(context, name);
+        if (next.backing?.metadata.resourceVersion === outcome.base.backing?.metadata.resourceVersion) break;
+        outcome = await tryOnce(context, next, attempt);
+      }
+      return outcome.deliver();
+    });
+  }
+
+  async #read(context: RequestContext, name: string): Promise<Base<B>> {
+    return { backing: await this.#objects.read(context, name), live: true };
+  }
+}
+
+async function tryOnce<B, T>(context: RequestContext, base: Base<B>, attempt: Attempt<B, T>): Promise<Outcome<B, T>> {
+  const warnings: string[] = [];
+  const outcome = (certain: boolean, finish: () => T): Outcome<B, T> => ({
+    base,
+    certain,
+    deliver() {
+      for (const text of warnings) context.warn(text);
+      return finish();
+    },
+  });
+  try {
+    const { result, accepted } = await attempt(scoped(context, { warn: (text) => warnings.push(text) }), base.backing);
+    return outcome(accepted || base.live, () => result);
+  } catch (error) {
+    const raced = error instanceof LostRace;
+    return outcome(error instanceof UncertainWrite || (base.live && !raced), () => {
+      throw raced ? error.answer : error;
+    });
+  }
+}
+
+export function scoped(context: RequestContext, changes: Partial<RequestContext>): RequestContext {
+  return {
+    user: context.user,
+    namespace: context.namespace,
+    signal: context.signal,
+    warn: (text) => context.warn(text),
+    annotate: (key, value) => context.annotate(key, value),
+    authorize: (verb, name) => context.authorize(verb, name),
+    ...changes,
+  };
+}

@@ -1,0 +1,80 @@
+import { field, show } from '../../apis/field-errors.js';
+import { isObject, type Json } from '../../apis/json.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
+import { decodeObjectMeta } from '../../apis/object-meta.js';
+import type { FieldValidation } from '../../apis/options.js';
+import { badRequest, invalid, type StatusError } from '../../apis/status.js';
+import { decodeTyped } from '../../openapi/typed.js';
+import type { RequestContext } from '../resource.js';
+import type { Strategy } from './strategy.js';
+
+/** The place that the URL names. A create has no name yet. */
+export interface Place {
+  namespace: string;
+  name?: string;
+}
+
+export interface Decoded {
+  object: KubeObject;
+  unknown: string[];
+}
+
+const MAX_REPORTED_FIELDS = 100;
+
+/** A caller's JSON as an object of this resource, at this place. Its `status` is never the caller's to write. */
+export function decodeObject<B extends KubeObject>(strategy: Strategy<B>, value: Json, place: Place): Decoded {
+  const { info } = strategy;
+  if (!isObject(value)) throw badRequest(`the body must be a ${info.kind} object, not ${show(value)}`);
+  const { apiVersion, kind, metadata: rawMetadata, ...fields } = value;
+  const { metadata, unknown } = decodeObjectMeta(rawMetadata);
+
+  const expected = apiVersionOf(info);
+  if (isGiven(apiVersion) && apiVersion !== expected) {
+    throw badRequest(
+      `the API version in the data (${show(apiVersion)}) does not match the expected API version (${expected})`,
+    );
+  }
+  if (isGiven(kind) && kind !== info.kind) {
+    throw invalid(info, metadata.name ?? '', [field.invalid('kind', kind, `must be ${info.kind}`)]);
+  }
+  if (metadata.namespace && metadata.namespace !== place.namespace) {
+    throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
+  }
+  if (place.name !== undefined && metadata.name !== place.name) {
+    throw badRequest(
+      `the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${place.name})`,
+    );
+  }
+
+  const schema = strategy.bodySchema ?? info.schema;
+  if (schema.properties?.['status']) delete fields['status'];
+  const typed = decodeTyped(schema, fields);
+  return {
+    object: {
+      apiVersion: expected,
+      kind: info.kind,
+      metadata: { ...metadata, namespace: place.namespace },
+      ...typed.value,
+    },
+    unknown: [...unknown, ...typed.unknown],
+  };
+}
+
+function isGiven(value: Json | undefined): value is Json {
+  return value !== undefined && value !== null && value !== '';
+}
+
+/** Warns of unknown and duplicate fields or, under `Strict`, throws what `refuse` makes of them. */
+export function reportFields(
+  context: RequestContext,
+  mode: FieldValidation,
+  { unknown, duplicates }: { unknown: string[]; duplicates: string[] },
+  refuse: (message: string) => StatusError,
+): void {
+  const problems = [
+    ...duplicates.map((path) => `duplicate field ${JSON.stringify(path)}`),
+    ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
+  ].slice(0, MAX_REPORTED_FIELDS);
+  if (mode === 'Strict' && problems.length) throw refuse(`strict decoding error: ${problems.join(', ')}`);
+  if (mode === 'Warn') for (const problem of problems) context.warn(problem);
+}

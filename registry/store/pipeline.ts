@@ -1,0 +1,206 @@
+import { field, type FieldError } from '../../apis/field-errors.js';
+import { jsonEqual } from '../../apis/json.js';
+import { timestamp, type KubeObject, type ManagedFieldsEntry } from '../../apis/meta.js';
+import { generateName } from '../../apis/names.js';
+import { validateObjectMeta } from '../../apis/object-meta.js';
+import type { WriteOptions } from '../../apis/options.js';
+import { invalid } from '../../apis/status.js';
+import type { Admission, AdmissionRequest } from '../admission.js';
+import { sameOwners, type FieldManager } from '../ownership/field-manager.js';
+import { fitAnnotations, shapeOf } from '../ownership/record.js';
+import type { RequestContext } from '../resource.js';
+import { validateAnnotationSize } from './annotation-limit.js';
+import type { BackingObjects } from './backing-objects.js';
+import { decodeObject } from './decode.js';
+import type { DeleteJudge } from './deletion.js';
+import { dropNewOwners, judgeAsDelete, newOwners, validateNewOwners } from './owner-references.js';
+import { withAnnotations } from './records.js';
+import type { Edit, Strategy, Write } from './strategy.js';
+import { defaulted, versionOf, withOwners, type Version } from './versions.js';
+
+export interface PipelineParts<B extends KubeObject> {
+  strategy: Strategy<B>;
+  objects: BackingObjects<B>;
+  fields: FieldManager;
+  admission: Admission;
+  deleteJudge: DeleteJudge;
+  allowOwnerReferences: boolean;
+}
+
+export interface Change<B extends KubeObject> {
+  context: RequestContext;
+  options: WriteOptions;
+  edit: Edit;
+  /** Absent on create. */
+  live?: Version<B>;
+  /** The name in the URL, which nothing may change. */
+  name?: string;
+}
+
+type Owners = ManagedFieldsEntry[] | undefined;
+
+/** Matches no shape, so that a record which was stale stays so until an apply repairs it. */
+const STALE_SHAPE = '?';
+
+/** The order of a create or an update, for every resource and every way to write. */
+export class WritePipeline<B extends KubeObject> {
+  readonly #parts: PipelineParts<B>;
+  readonly #strategy: Strategy<B>;
+
+  constructor(parts: PipelineParts<B>) {
+    this.#parts = parts;
+    this.#strategy = parts.strategy;
+  }
+
+  /** The object as it is served afterwards, and whether the host stored a change. */
+  async run(change: Change<B>): Promise<{ result: KubeObject; accepted: boolean }> {
+    const { context, options, live } = change;
+    const { admission, objects } = this.#parts;
+    const strategy = this.#strategy;
+
+    const sent = this.#settle(change, { ...change.edit, stored: live?.stored });
+    const tracked = this.#trackOwners(change, defaulted(strategy, sent));
+    const mutated = await this.#mutate(change, sent, tracked);
+    const write = await this.#prepare({
+      context,
+      object: live ? mutated : this.#named(mutated),
+      previous: live?.stored,
+    });
+    this.#validate(write);
+
+    const admitted = this.#asAdmitted(write, tracked.metadata.managedFields);
+    await admission.validate(this.#admissionRequest(change, admitted));
+    const backing = strategy.toBacking(write.object, live?.backing);
+    await this.#judgeNewOwners(change, admitted, backing);
+
+    const owners = admitted.metadata.managedFields;
+    const same = live && jsonEqual(backing, live.backing);
+    if (same && sameOwners(owners, live.served.metadata.managedFields)) return { result: live.served, accepted: false };
+    const recorded = this.#withRecord(change, backing, owners);
+    // Owners that are kept at a coarser grain can differ and still give the same record.
+    if (same && jsonEqual(recorded.metadata.annotations, live.packedAnnotations ?? {})) {
+      return { result: live.served, accepted: false };
+    }
+    const send = (): Promise<B> => objects.write(context, recorded, options.dryRun);
+    const written = await (strategy.commit ? strategy.commit(write, send) : send());
+    return { result: versionOf(strategy, written).served, accepted: !options.dryRun };
+  }
+
+  /** The stored form of an edit, with what only the server sets. */
+  #settle({ context, live }: Change<B>, edit: Edit): KubeObject {
+    const { uid, resourceVersion, generation, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } =
+      live?.stored.metadata ?? {};
+    const system = {
+      uid,
+      resourceVersion,
+      generation,
+      creationTimestamp,
+      deletionTimestamp,
+      deletionGracePeriodSeconds,
+    };
+    const proposed = {
+      ...edit.proposed,
+      metadata: { ...edit.proposed.metadata, ...system },
+      status: edit.stored?.['status'],
+    };
+    const object = this.#strategy.toStored?.({ ...edit, proposed }) ?? proposed;
+    return this.#parts.allowOwnerReferences ? object : dropNewOwners(context, object, live?.stored);
+  }
+
+  #trackOwners({ edit, live, options }: Change<B>, next: KubeObject): KubeObject {
+    return edit.applied ? next : this.#parts.fields.update({ live: live?.served, next, manager: options.fieldManager });
+  }
+
+  /** Webhooks see the defaults, but only what they change is added to what the caller sent. */
+  async #mutate(change: Change<B>, sent: KubeObject, seen: KubeObject): Promise<KubeObject> {
+    const place = { namespace: change.context.namespace, name: change.name };
+    const proposed = await this.#parts.admission.mutate(this.#admissionRequest(change, seen), (patched) => ({
+      ...defaulted(this.#strategy, decodeObject(this.#strategy, patched, place).object),
+      status: seen['status'],
+    }));
+    return !proposed || proposed === seen ? sent : this.#settle(change, { proposed, stored: sent });
+  }
+
+  #named(object: KubeObject): KubeObject {
+    const { info, maxNameLength } = this.#strategy;
+    const { generateName: prefix, namespace = '' } = object.metadata;
+    const name = object.metadata.name || (prefix && generateName(prefix, maxNameLength));
+    if (!name) throw invalid(info, '', [field.required('metadata.name', 'name or generateName is required')]);
+    this.#refuse(name, this.#strategy.validateName(name, namespace));
+    return { ...object, metadata: { ...object.metadata, name } };
+  }
+
+  async #prepare(write: Write): Promise<Write> {
+    return this.#strategy.prepare ? { ...write, object: await this.#strategy.prepare(write) } : write;
+  }
+
+  #validate(write: Write): void {
+    const { metadata } = write.object;
+    const tooLarge = validateAnnotationSize(metadata.annotations);
+    const checked = tooLarge.length ? { ...metadata, annotations: undefined } : metadata;
+    this.#refuse(metadata.name, [
+      ...tooLarge,
+      ...validateObjectMeta({ ...checked, managedFields: undefined }, write.previous?.metadata),
+      ...validateNewOwners(write.object, write.previous),
+      ...(this.#strategy.validate?.(write) ?? []),
+    ]);
+  }
+
+  /** The object as it will be served, as far as that is known before the host has it. */
+  #asAdmitted({ object, previous }: Write, owners: Owners): KubeObject {
+    const { generation, creationTimestamp = timestamp() } = object.metadata;
+    const moves = previous && generation !== undefined && !jsonEqual(object['spec'], previous['spec']);
+    const metadata = {
+      ...object.metadata,
+      creationTimestamp,
+      generation: moves ? generation + 1 : previous ? generation : 1,
+    };
+    const served = withOwners(defaulted(this.#strategy, { ...object, metadata }), owners);
+    const unowned = this.#strategy.unownedPaths?.(object) ?? [];
+    return unowned.length ? this.#parts.fields.disown(served, unowned) : served;
+  }
+
+  async #judgeNewOwners({ context, live }: Change<B>, object: KubeObject, backing: B): Promise<void> {
+    if (newOwners(object, live?.stored).length === 0) return;
+    await judgeAsDelete(this.#parts.deleteJudge, { context, info: this.#strategy.info, object, backing });
+  }
+
+  #withRecord({ context, edit, live }: Change<B>, backing: B, entries: Owners): B {
+    const strategy = this.#strategy;
+    const staysStale = !edit.applied && live?.ownedShape !== undefined && live.ownedShape !== shapeOf(live.stored);
+    const annotations = fitAnnotations({
+      annotations: backing.metadata.annotations ?? {},
+      entries,
+      shape: staysStale ? STALE_SHAPE : shapeOf(strategy.fromBacking(backing)),
+      lastAppliedKey: strategy.lastAppliedKey,
+      warn: (text) => context.warn(text),
+    });
+    this.#refuse(strategy.nameOf(backing), validateAnnotationSize(annotations));
+    return withAnnotations(backing, annotations);
+  }
+
+  #admissionRequest({ context, options, live }: Change<B>, object: KubeObject): AdmissionRequest {
+    const { dryRun, fieldManager, fieldValidation } = options;
+    const kind = live ? 'UpdateOptions' : 'CreateOptions';
+    return {
+      context,
+      type: this.#strategy.info,
+      operation: live ? 'UPDATE' : 'CREATE',
+      name: object.metadata.name ?? '',
+      object,
+      oldObject: live?.served,
+      dryRun,
+      options: {
+        apiVersion: 'meta.k8s.io/v1',
+        kind,
+        fieldManager,
+        fieldValidation,
+        dryRun: dryRun ? ['All'] : undefined,
+      },
+    };
+  }
+
+  #refuse(name: string | undefined, errors: FieldError[]): void {
+    if (errors.length) throw invalid(this.#strategy.info, name ?? '', errors);
+  }
+}

@@ -1,0 +1,69 @@
+import { field, type FieldError } from '../../apis/field-errors.js';
+import { setOwn } from '../../apis/json.js';
+import type { ObjectMeta, StringMap } from '../../apis/meta.js';
+import { qualifiedNameProblem } from '../../apis/names.js';
+
+/** Goes before a caller's keys on a backing object, so that they cannot pass for anybody else's. */
+export const CALLER_PREFIX = 'apps.cozystack.io-';
+
+/** The garbage collector sees both objects as one, so it must find these on both. */
+const COLLECTOR_FINALIZERS = new Set(['foregroundDeletion', 'orphan']);
+
+/** The caller's entries of a backing object's map. */
+export function callersEntries(map: StringMap | undefined): StringMap | undefined {
+  let entries: StringMap | undefined;
+  for (const [key, value] of Object.entries(map ?? {})) {
+    if (key.startsWith(CALLER_PREFIX)) setOwn((entries ??= {}), key.slice(CALLER_PREFIX.length), value);
+  }
+  return entries;
+}
+
+/** A backing object's map with the caller's entries replaced. */
+export function withCallersEntries(map: StringMap | undefined, entries: StringMap | undefined): StringMap | undefined {
+  const merged = [
+    ...Object.entries(map ?? {}).filter(([key]) => !key.startsWith(CALLER_PREFIX)),
+    ...Object.entries(entries ?? {}).map(([key, value]): [string, string] => [CALLER_PREFIX + key, value]),
+  ];
+  return merged.length ? Object.fromEntries(merged) : undefined;
+}
+
+function isCallers(finalizer: string): boolean {
+  return COLLECTOR_FINALIZERS.has(finalizer) || finalizer.startsWith(CALLER_PREFIX);
+}
+
+function storedFinalizer(finalizer: string): string {
+  return COLLECTOR_FINALIZERS.has(finalizer) ? finalizer : CALLER_PREFIX + finalizer;
+}
+
+export function callersFinalizers(stored: readonly string[] = []): string[] | undefined {
+  const shown = stored
+    .filter(isCallers)
+    .map((one) => (COLLECTOR_FINALIZERS.has(one) ? one : one.slice(CALLER_PREFIX.length)));
+  return shown.length ? shown : undefined;
+}
+
+/** A backing object's finalizers with the caller's replaced. Those of others keep their places. */
+export function withCallersFinalizers(
+  stored: readonly string[] = [],
+  wanted: readonly string[] = [],
+): string[] | undefined {
+  const queue = wanted.map(storedFinalizer);
+  const merged = [...stored.flatMap((one) => (isCallers(one) ? queue.splice(0, 1) : one)), ...queue];
+  return merged.length ? merged : undefined;
+}
+
+/** Keys that are valid as they are, and too long once prefixed. */
+export function validatePrefixedKeys(
+  metadata: ObjectMeta,
+  fields: readonly ('labels' | 'annotations' | 'finalizers')[],
+): FieldError[] {
+  const detail = `is stored after the ${CALLER_PREFIX.length} characters of "${CALLER_PREFIX}", and then its`;
+  return fields.flatMap((name) => {
+    const keys = name === 'finalizers' ? (metadata[name] ?? []) : Object.keys(metadata[name] ?? {});
+    return keys.flatMap((key) => {
+      const problem = qualifiedNameProblem(CALLER_PREFIX + key.toLowerCase());
+      if (!problem || qualifiedNameProblem(key.toLowerCase())) return [];
+      return field.invalid(`metadata.${name}`, key, `${detail} ${problem}`);
+    });
+  });
+}

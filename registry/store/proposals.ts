@@ -1,0 +1,161 @@
+import { field } from '../../apis/field-errors.js';
+import { checkDepth } from '../../apis/json-codec.js';
+import { applyJsonPatch, parseJsonPatch, type JsonPatchOperation } from '../../apis/json-patch.js';
+import { getPath, isObject, setOwn, getOwn, type Json, type JsonObject } from '../../apis/json.js';
+import { applyMergePatch, applyStrategicPatch } from '../../apis/merge-patch.js';
+import type { KubeObject, ObjectMeta } from '../../apis/meta.js';
+import type { DecodedBody, Patch, WriteOptions } from '../../apis/options.js';
+import { badRequest, conflict, invalid, notFound } from '../../apis/status.js';
+import type { FieldManager } from '../ownership/field-manager.js';
+import { shapeOf } from '../ownership/record.js';
+import type { RequestContext } from '../resource.js';
+import { decodeObject, reportFields } from './decode.js';
+import { checkPreconditions, staleVersion } from './preconditions.js';
+import type { Edit, Strategy } from './strategy.js';
+import type { Version } from './versions.js';
+
+/** Works out what the caller wants of one version of the object. Called again whenever that version turns out old. */
+export type Proposer<B extends KubeObject> = (context: RequestContext, live: Version<B> | undefined) => Edit;
+
+const KEPT_IF_LEFT_OUT = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
+
+/** Turns the body of each kind of write into an edit. */
+export class Proposals<B extends KubeObject> {
+  readonly #strategy: Strategy<B>;
+  readonly #fields: FieldManager;
+
+  constructor(strategy: Strategy<B>, fields: FieldManager) {
+    this.#strategy = strategy;
+    this.#fields = fields;
+  }
+
+  create(context: RequestContext, body: DecodedBody, options: WriteOptions): Edit {
+    const proposed = this.#decode(context, body, options);
+    if (statedVersion(proposed.metadata))
+      throw badRequest('resourceVersion should not be set on objects to be created');
+    return { proposed };
+  }
+
+  replace(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Proposer<B> {
+    const object = this.#decode(context, body, options, name);
+    const resourceVersion = statedVersion(object.metadata);
+    return (_, live) => {
+      if (!live) throw notFound(this.#strategy.info, name);
+      checkPreconditions(this.#strategy.info, live.stored, { uid: object.metadata.uid });
+      this.#checkVersion(object, live);
+      if (resourceVersion) return { proposed: object };
+      // A caller that names no version has not read the object, so what it leaves out is not a removal.
+      const kept = KEPT_IF_LEFT_OUT.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
+      return { proposed: { ...object, metadata: { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) } } };
+    };
+  }
+
+  patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): Proposer<B> {
+    if (patch.type === 'apply') return this.#apply(context, name, patch, options);
+    const { info } = this.#strategy;
+    const run = patcherFor(patch);
+    return (attempt, live) => {
+      if (!live) throw notFound(info, name);
+      const { result, ...intent } = run(live.served);
+      checkDepth(result);
+      const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name });
+      reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, (message) =>
+        invalid(info, name, [field.invalid('patch', {}, message)]),
+      );
+      this.#checkIdentity(object, live);
+      return { proposed: object, ...intent };
+    };
+  }
+
+  #apply(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Proposer<B> {
+    const config = this.#decode(context, body, options, name);
+    const { uid } = config.metadata;
+    return (_, live) => {
+      if (live) this.#checkIdentity(config, live);
+      else if (uid) {
+        const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
+        throw conflict(this.#strategy.info, name, why);
+      }
+      const stale = live?.ownedShape !== undefined && live.ownedShape !== shapeOf(live.stored);
+      const base = stale ? this.#fields.creditUnowned(live.served, live.stored) : live?.served;
+      const proposed = this.#fields.apply({
+        live: base,
+        config,
+        manager: options.fieldManager,
+        force: options.force ?? false,
+        unowned: live && this.#strategy.unownedPaths?.(live.stored),
+      });
+      return { proposed, named: config, applied: true };
+    };
+  }
+
+  #decode(context: RequestContext, body: DecodedBody, options: WriteOptions, name?: string): KubeObject {
+    const { kind, version } = this.#strategy.info;
+    const { object, unknown } = decodeObject(this.#strategy, body.value, { namespace: context.namespace, name });
+    reportFields(context, options.fieldValidation, { unknown, duplicates: body.duplicates }, (message) =>
+      badRequest(`${kind} in version "${version}" cannot be handled as a ${kind}: ${message}`),
+    );
+    return object;
+  }
+
+  #checkIdentity(object: KubeObject, live: Version<B>): void {
+    this.#checkVersion(object, live);
+    const { uid, name = '' } = object.metadata;
+    if (uid && uid !== live.stored.metadata.uid) {
+      throw invalid(this.#strategy.info, name, [field.invalid('metadata.uid', uid, 'field is immutable')]);
+    }
+  }
+
+  #checkVersion({ metadata }: KubeObject, live: Version<B>): void {
+    const stated = statedVersion(metadata);
+    if (stated && stated !== live.stored.metadata.resourceVersion) {
+      throw staleVersion(this.#strategy.info, metadata.name ?? '');
+    }
+  }
+}
+
+function statedVersion({ resourceVersion }: ObjectMeta): string | undefined {
+  return resourceVersion === '0' ? undefined : resourceVersion;
+}
+
+type Patcher = (target: KubeObject) => { result: Json } & Pick<Edit, 'named' | 'removed'>;
+
+function patcherFor({ type, value }: Patch): Patcher {
+  if (type === 'json') {
+    const operations = parseJsonPatch(value);
+    const removed = operations.filter(({ op }) => op === 'remove').map(({ path }) => path);
+    return (target) => {
+      const result = applyJsonPatch(target, operations);
+      return { result, removed, named: namedBy(operations, result) };
+    };
+  }
+  if (!isObject(value)) throw badRequest('a merge patch must be a JSON object');
+  const merge = type === 'merge' ? applyMergePatch : applyStrategicPatch;
+  return (target) => ({ result: merge(target, value), named: value });
+}
+
+/** The part of a JSON patch's result that its operations wrote by name. */
+function namedBy(operations: readonly JsonPatchOperation[], result: Json): JsonObject {
+  const root: JsonObject = {};
+  const ours = new Set<Json>([root]);
+  for (const { op, path } of operations) {
+    const value = op === 'remove' || op === 'test' ? undefined : getPath(result, path);
+    if (value === undefined) continue;
+    if (path.length === 0) return isObject(result) ? result : root;
+    let node = root;
+    for (const [depth, key] of path.entries()) {
+      const child = depth === path.length - 1 ? value : (getOwn(node, key) ?? added(ours));
+      setOwn(node, key, child);
+      // Anything else is a part of the result, which an operation has named whole.
+      if (!isObject(child) || !ours.has(child)) break;
+      node = child;
+    }
+  }
+  return root;
+}
+
+function added(nodes: Set<Json>): JsonObject {
+  const node = {};
+  nodes.add(node);
+  return node;
+}

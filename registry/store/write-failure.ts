@@ -1,0 +1,102 @@
+import type { KubeObject, ResourceType } from '../../apis/meta.js';
+import {
+  alreadyExists,
+  notFound,
+  objectDetails,
+  qualifiedName,
+  StatusError,
+  tooLarge,
+  unavailable,
+} from '../../apis/status.js';
+import { HostError, HostFailure, HostUnreachable } from '../host/errors.js';
+import { explain } from '../host/unavailable.js';
+import { staleVersion } from './preconditions.js';
+import type { Strategy } from './strategy.js';
+
+/** The write may have been stored. It has no `Retry-After`, or clients would apply it twice by themselves. */
+export class UncertainWrite extends StatusError {}
+
+/** The host found another version than the one that the write was made for. */
+export class LostRace extends Error {
+  /** What to tell the caller, if a fresh read shows no other version after all. */
+  readonly answer: StatusError;
+
+  constructor(answer: StatusError) {
+    super(answer.message);
+    this.answer = answer;
+  }
+}
+
+export interface FailedWrite<B extends KubeObject> {
+  strategy: Strategy<B>;
+  backingType: ResourceType;
+  name: string;
+  dryRun: boolean;
+}
+
+const TOO_LARGE_FOR_ETCD = /etcdserver: request is too large|trying to send message larger than max/;
+
+/** Puts a failed call to the host in the terms of the served resource, which is all that the caller knows. */
+export function writeFailure<B extends KubeObject>(write: FailedWrite<B>, cause: unknown): unknown {
+  if (!(cause instanceof HostFailure)) return cause;
+  const { strategy, name, dryRun } = write;
+  const subject = `${qualifiedName(strategy.info)} ${JSON.stringify(name)}`;
+  const notStored = (): StatusError => unavailable(`cannot write ${subject}: ${explain(cause)}`, { cause });
+
+  if (cause instanceof HostError) {
+    if (cause.isAccessDenied || cause.isMissingType || cause.code === 429) return notStored();
+    const refusal = refusalOf(write, cause);
+    if (refusal) return refusal;
+  }
+  if (dryRun || (cause instanceof HostUnreachable && !cause.sent)) return notStored();
+  const message = `the write of ${subject} may or may not have been stored, so read it before you repeat it: ${cause.message}`;
+  return new UncertainWrite(503, 'ServiceUnavailable', message, { cause });
+}
+
+/** An answer by which the host has certainly stored nothing. */
+function refusalOf<B extends KubeObject>(write: FailedWrite<B>, error: HostError): Error | undefined {
+  const { strategy, name } = write;
+  const { message = '', reason = '', details } = error.status;
+  if (error.code === 413 || TOO_LARGE_FOR_ETCD.test(message)) {
+    return tooLarge(
+      'the object is past what the cluster stores in one piece (1.5 MiB, unless etcd is set otherwise); ' +
+        'kubectl apply adds a copy of the spec, which --server-side avoids',
+    );
+  }
+  if (error.isMissingObject) {
+    if (details?.kind === 'namespaces') return new StatusError(404, reason, message, { details });
+    return new LostRace(notFound(strategy.info, name));
+  }
+  if (reason === 'AlreadyExists') return new LostRace(alreadyExists(strategy.info, name));
+  if (error.code === 409) {
+    return new LostRace(message.includes('denied') ? reworded(write, error) : staleVersion(strategy.info, name));
+  }
+  const refused = error.code >= 400 && error.code < 500 && error.code !== 408;
+  return refused || message.includes('failed calling webhook') ? reworded(write, error) : undefined;
+}
+
+function reworded<B extends KubeObject>(
+  { strategy, backingType, name }: FailedWrite<B>,
+  error: HostError,
+): StatusError {
+  const { info } = strategy;
+  const { message = error.message, reason = '', details } = error.status;
+  const backingKind = qualifiedName({ group: backingType.group, plural: backingType.kind });
+  const [theirs, ours] = [JSON.stringify(strategy.backingName(name)), JSON.stringify(name)];
+  const reword = (text: string): string => {
+    const renamed = text
+      .replaceAll(`${qualifiedName(backingType)} ${theirs}`, () => `${qualifiedName(info)} ${ours}`)
+      .replaceAll(`${backingKind} ${theirs}`, () => `${info.kind}.${info.group} ${ours}`);
+    return strategy.reword?.(renamed) ?? renamed;
+  };
+  const causes = details?.causes?.map((cause) => ({
+    reason: cause.reason,
+    message: cause.message && reword(cause.message),
+    field: cause.field && reword(cause.field),
+  }));
+  const kind = details?.kind === backingType.kind ? info.kind : info.plural;
+  return new StatusError(error.code, reason, reword(message), {
+    details: { ...objectDetails(info, name), kind, causes },
+    cause: error,
+  });
+}
