@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { InfoObject, OpenAPIObject, OperationObject, SchemaObject } from 'openapi3-ts/oas30';
+import type { ContentObject, InfoObject, OpenAPIObject, OperationObject, SchemaObject } from 'openapi3-ts/oas30';
 import { stringify } from '../apis/json.js';
 import type { ResourceInfo } from '../apis/resource-info.js';
 import { metaModels, metaName, reference, TYPE_META } from './meta-models.js';
@@ -137,7 +137,7 @@ function spellV2(operation: Operation): object {
 
 function spellV3(operation: Operation): OperationObject {
   const { body, produces } = operation;
-  const content = (mediaTypes: string[], model: string): Record<string, object> =>
+  const content = (mediaTypes: string[], model: string): ContentObject =>
     Object.fromEntries(mediaTypes.map((type) => [type, { schema: reference('v3', model) }]));
   return {
     parameters: operation.parameters.map((one) => ({ ...commonParameter(one), schema: { type: one.type } })),

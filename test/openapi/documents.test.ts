@@ -1,0 +1,139 @@
+import { Ajv } from 'ajv';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { numberFrom, stringify } from '../../apis/json.js';
+import { buildV2, buildV3 } from '../../openapi/documents.js';
+import { publishSchema } from '../../openapi/publish.js';
+import { SEEDED } from './generators.js';
+import { junkSchema } from './junk.js';
+
+const PREFIX = 'com.github.cozystack.cozystack.pkg.apis.apps.v1alpha1.';
+const BASE = '/apis/apps.cozystack.io/v1alpha1';
+const GVK = 'x-kubernetes-group-version-kind';
+const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
+const verbs = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
+
+function resource(kind, spec: unknown = { type: 'object' }, more = {}): any {
+  const schema = { type: 'object', properties: { spec, status: { type: 'object', description: 'How it is.' } } };
+  const names = { kind, plural: `${kind.toLowerCase()}s`, singular: kind.toLowerCase() };
+  return { group: 'apps.cozystack.io', version: 'v1alpha1', ...names, namespaced: true, verbs, schema, ...more };
+}
+
+function documents(...resources) {
+  const group = { name: 'apps.cozystack.io', version: 'v1alpha1', resources };
+  const [v2, v3] = [buildV2([group]), buildV3(group)].map((document) => JSON.parse(stringify(document)));
+  return { v2, v3, modelSets: [v2.definitions, v3.components.schemas] };
+}
+
+const ownModels = (models) => Object.keys(models).flatMap((name) => name.split(PREFIX).slice(1));
+const methods = ({ paths }) => Object.entries(paths).map(([path, item]) => `${path} ${Object.keys(item).sort()}`);
+
+describe('OpenAPI documents', () => {
+  it('have three models for a kind, and say which kind they are', () => {
+    for (const models of documents(resource('Foo')).modelSets) {
+      expect(ownModels(models)).to.have.members(['Foo', 'FooList', 'FooStatus']);
+      expect(models[`${PREFIX}Foo`].properties).to.have.keys('apiVersion', 'kind', 'metadata', 'spec', 'status');
+      expect(Object.values(models).flatMap((model) => model[GVK] ?? [])).to.have.deep.members(
+        ['Foo', 'FooList'].map((kind) => ({ group: 'apps.cozystack.io', version: 'v1alpha1', kind })),
+      );
+    }
+  });
+
+  it('have operations for the verbs and the scope of each resource', () => {
+    const { v2, v3 } = documents(resource('Foo'), resource('Bar', {}, { namespaced: false, verbs: ['get', 'list'] }));
+    for (const document of [v2, v3]) {
+      expect(methods(document)).to.have.members([
+        `${BASE}/bars get`,
+        `${BASE}/bars/{name} get`,
+        `${BASE}/foos get`,
+        `${BASE}/namespaces/{namespace}/foos delete,get,post`,
+        `${BASE}/namespaces/{namespace}/foos/{name} delete,get,patch,put`,
+      ]);
+    }
+  });
+
+  it('offer field validation on the server, and no strategic merge patch', () => {
+    const { v2, v3 } = documents(resource('Foo'));
+    for (const document of [v2, v3]) {
+      const { patch } = document.paths[`${BASE}/namespaces/{namespace}/foos/{name}`];
+      expect(patch[GVK]).to.include({ kind: 'Foo' });
+      expect(patch.parameters.find(({ name }) => name === 'fieldValidation')).to.include({ in: 'query' });
+      expect(stringify(patch)).to.contain('apply-patch+yaml').and.not.contain('strategic');
+    }
+  });
+
+  it('are the same bytes in any order, and get a new version with any change', () => {
+    const { v2, v3 } = documents(resource('A'), resource('B'));
+    const swapped = documents(resource('B'), resource('A'));
+    expect(stringify([swapped.v2, swapped.v3])).to.equal(stringify([v2, v3]));
+    expect(v2.info.version).to.match(/^0\.1-[\da-f]{16}$/);
+    expect(documents(resource('A'), resource('B', { default: 1 })).v2.info.version).to.not.equal(v2.info.version);
+  });
+
+  it("let kinds keep their names beside another kind's list and status, and leave unsafe names out", () => {
+    const { modelSets } = documents(...['Foo', 'FooList', 'FooStatus', 'A/B'].map((kind) => resource(kind)));
+    for (const models of modelSets) {
+      const kinds = Object.values(models).flatMap((model) => model[GVK]?.[0].kind ?? []);
+      expect(kinds).to.have.members(['Foo', 'FooList', 'FooListList', 'FooStatus', 'FooStatusList']);
+      expect(models[`${PREFIX}FooList`].properties).to.have.property('spec');
+      expect(stringify(models[`${PREFIX}Foo`].properties.status)).to.contain(`${PREFIX}Foo_Status`);
+    }
+  });
+
+  it('hold nothing that breaks a client, whatever the definition says', () => {
+    const ajv = new Ajv();
+    const property = fc.property(junkSchema, (spec) => {
+      const { modelSets } = documents(resource('Foo', spec));
+      for (const [index, models] of modelSets.entries()) {
+        expect(stringify(models)).to.not.match(/[\u007f-\u009f\ufffe\uffff]|\\ud[89a-f]|"[^"]{1000,}":/);
+        for (const model of Object.values(models)) checkNode(model, models, index === 0);
+      }
+    });
+
+    function checkNode(node, models, isV2) {
+      const { properties = {}, additionalProperties, items, allOf, anyOf, oneOf, not, $ref, ...own } = node;
+      // JSON Schema's meta-schema knows the right type of each keyword, but for these two flags.
+      const { exclusiveMinimum = true, exclusiveMaximum = true, enum: choices = [], ...common } = own;
+      expect(ajv.validateSchema(common), stringify(common)).to.equal(true);
+      expect([true, false]).to.include.members([exclusiveMinimum, exclusiveMaximum]);
+      expect(choices).to.be.an('array');
+      expect(node.type ?? 'any').to.be.oneOf(['any', 'array', 'boolean', 'integer', 'number', 'object', 'string']);
+      if (node.type === 'array') expect(items).to.be.an('object');
+      if ($ref) expect([node.type, $ref.split('/').at(-1) in models]).to.eql([undefined, true]);
+      if (isV2) expect(node).to.not.have.any.keys('allOf', 'anyOf', 'oneOf', 'not', 'nullable');
+      const children = [...Object.values(properties), additionalProperties, items, not, allOf, anyOf, oneOf].flat();
+      for (const child of children.filter((one) => one !== undefined)) {
+        expect(child).to.be.an('object').that.does.not.have.property(GVK);
+        checkNode(child, models, isV2);
+      }
+    }
+    fc.assert(property, { ...SEEDED, numRuns: SEEDED.numRuns / 4 });
+  });
+});
+
+describe('publishSchema', () => {
+  const free = { [PRESERVE]: true };
+  const text = { type: 'string' };
+  const intOrString = { anyOf: [{ type: 'integer' }, text], 'x-kubernetes-int-or-string': true };
+  const hints = { 'x-cozystack-options': { source: 'gpu' }, 'x-kubernetes-validations': [{ rule: 'self == oldSelf' }] };
+  const open = { type: 'object', properties: { a: text }, ...free };
+  const optional = { type: 'object', required: ['a'], properties: { a: { ...text, nullable: true } } };
+
+  for (const [node, v3, v2 = v3] of [
+    [{ ...text, ...hints, default: 'a', enum: ['a'] }, { ...text, ...hints, default: 'a', enum: ['a'] }],
+    [{ additionalProperties: true }, { type: 'object', ...free }, free],
+    [{ type: 'object', additionalProperties: false }, { type: 'object' }],
+    [intOrString, intOrString, { ...text, 'x-kubernetes-int-or-string': true }],
+    [open, open, free],
+    [optional, optional, { type: 'object', properties: { a: {} } }],
+    [{ type: 'array' }, { type: 'array', items: free }],
+    [{ type: 'array', items: [text], 'x-kubernetes-list-type': 'map' }, { type: 'array', items: free }],
+    [{ $ref: '#/nowhere', type: ['string'], default: null, minimum: '1', id: 'x', [GVK]: [] }, {}],
+    [{ maxLength: numberFrom('1.0'), maximum: numberFrom('1e999') }, { maxLength: 1 }],
+    [{ description: 'a\u007fb 🙂' }, { description: 'a\ufffdb 🙂' }],
+  ] as any) {
+    it(`publishes ${stringify(node).slice(0, 90)}`, () => {
+      expect([publishSchema(node, 'v3'), publishSchema(node, 'v2')]).to.eql([v3, v2]);
+    });
+  }
+});
