@@ -61,6 +61,8 @@ function reduceMembers(schema: Schema, proposed: JsonObject, { stored, read, nam
     const place = { stored: at(stored, key), read: at(read, key), named: at(named, key) ?? undefined };
     const kept = reduce(memberSchema(schema, key), member, place);
     if (kept !== undefined) setOwn(result, key, kept);
+    // Only a declared property comes back from its default; a map entry that is left out is gone.
+    else if (!getOwn(schema.properties, key)) setOwn(result, key, member);
   }
   return result;
 }

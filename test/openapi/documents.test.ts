@@ -120,14 +120,20 @@ describe('publishSchema', () => {
   const optional = { type: 'object', required: ['a'], properties: { a: { ...text, nullable: true } } };
 
   for (const [node, v3, v2 = v3] of [
-    [{ ...text, ...hints, default: 'a', enum: ['a'] }, { ...text, ...hints, default: 'a', enum: ['a'] }],
+    [
+      { ...text, ...hints, default: 'a', enum: ['a'] },
+      { ...text, ...hints, default: 'a', enum: ['a'] },
+    ],
     [{ additionalProperties: true }, { type: 'object', ...free }, free],
     [{ type: 'object', additionalProperties: false }, { type: 'object' }],
     [intOrString, intOrString, { ...text, 'x-kubernetes-int-or-string': true }],
     [open, open, free],
     [optional, optional, { type: 'object', properties: { a: {} } }],
     [{ type: 'array' }, { type: 'array', items: free }],
-    [{ type: 'array', items: [text], 'x-kubernetes-list-type': 'map' }, { type: 'array', items: free }],
+    [
+      { type: 'array', items: [text], 'x-kubernetes-list-type': 'map' },
+      { type: 'array', items: free },
+    ],
     [{ $ref: '#/nowhere', type: ['string'], default: null, minimum: '1', id: 'x', [GVK]: [] }, {}],
     [{ maxLength: numberFrom('1.0'), maximum: numberFrom('1e999') }, { maxLength: 1 }],
     [{ description: 'a\u007fb 🙂' }, { description: 'a\ufffdb 🙂' }],

@@ -2,7 +2,18 @@ import fc from 'fast-check';
 import { numberFrom } from '../../apis/json.js';
 import { KEYWORDS, TYPES } from '../../openapi/keywords.js';
 
-const text = fc.constantFrom('a', '', '$ref', '__proto__', '<<', '\u007f', '\u0085', '\ud800', '\uffff', '<'.repeat(1100));
+const text = fc.constantFrom(
+  'a',
+  '',
+  '$ref',
+  '__proto__',
+  '<<',
+  '\u007f',
+  '\u0085',
+  '\ud800',
+  '\uffff',
+  '<'.repeat(1100),
+);
 const number = fc.constantFrom(0, -1, 1.5, 3, 1e300, ...['1.0', '1e999', '9'.repeat(30)].map(numberFrom));
 const word = fc.constantFrom(...TYPES, 'null', 'map', 'set', 'atomic', 'granular', '#/definitions/missing');
 const objectOf = (key, member, maxLength) => fc.array(fc.tuple(key, member), { maxLength }).map(Object.fromEntries);

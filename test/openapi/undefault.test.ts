@@ -14,6 +14,7 @@ const schema = {
     box: { ...box, default: {} },
     preset: { ...box, default: { size: 7 } },
     list: { items: box },
+    map: { additionalProperties: size, default: { a: 1 } },
     seeded: { items: box, default: [{ name: 'a' }] },
   },
 };
@@ -31,6 +32,7 @@ describe('withoutReadDefaults', () => {
     ['stores a change back to the default', { size: 2 }, { size: 1 }, { size: 1 }],
     ['gives a stored null back', { size: null, box: null }, { other: 1 }, { size: null, box: null, other: 1 }],
     ["keeps what only a parent's default gave", {}, { preset: { spare: 2 } }, { preset: { size: 7, spare: 2 } }],
+    ['keeps a map entry that equals the default for entries', {}, { map: { b: 2 } }, { map: { a: 1, b: 2 } }],
     ['stores no shell for a removal that changes nothing', {}, { box: { size: null } }, {}],
     [
       'follows items that moved',
@@ -88,7 +90,7 @@ describe('withoutReadDefaults', () => {
         const proposed: any = applyMergePatch(applyDefaults(schema, stored), named);
         const result = withoutReadDefaults(schema, { proposed, stored, named });
         for (const path of leaves(named).filter((path) => getPath(named, path) !== null)) {
-          expect(jsonEqual(getPath(result, path), getPath(named, path)), path.join('.')).to.equal(true);
+          expect(jsonEqual(getPath(result, path), getPath(proposed, path)), path.join('.')).to.equal(true);
         }
         return jsonEqual(applyDefaults(schema, result), applyDefaults(schema, proposed));
       });

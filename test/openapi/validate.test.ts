@@ -16,7 +16,8 @@ function causes(node, value, previous?) {
 }
 
 /** The bad fields, relative to the value. */
-const fields = (node, value, previous?) => causes(node, value, previous).map(({ field }) => field.slice('spec.'.length));
+const fields = (node, value, previous?) =>
+  causes(node, value, previous).map(({ field }) => field.slice('spec.'.length));
 const json = (text) => decodeJson(text).value;
 
 const integer = { type: 'integer' };
@@ -55,7 +56,12 @@ describe('SchemaValidator', () => {
     ['a pattern does not backtrack', { pattern: '^(a+)+$' }, `${'a'.repeat(5000)}!`, ['v']],
     ['built-in names are keys', builtIns, json('{"__proto__":"x"}'), ['v.toString', 'v.__proto__']],
     ['built-in names are keys in a branch', { anyOf: [builtIns] }, json('{"__proto__":"x","toString":1}'), ['v']],
-    ['built-in names are keys in an enum', { enum: [{ valueOf: 1, constructor: {} }] }, { valueOf: 1, constructor: {} }, []],
+    [
+      'built-in names are keys in an enum',
+      { enum: [{ valueOf: 1, constructor: {} }] },
+      { valueOf: 1, constructor: {} },
+      [],
+    ],
     ['an exact number is no object', { type: 'object' }, big, ['v']],
     ['an exact number is a number in a branch', { anyOf: [{ items: integer }] }, [numberFrom('1.0')], []],
     ['an int64 meets its exact bound', { minimum: big, maximum: big, enum: [big] }, big, []],
@@ -64,6 +70,10 @@ describe('SchemaValidator', () => {
     ['a set ignores order and spelling', set, json('[{"a":1,"b":2},{"b":2.0,"a":1},"1",1]'), ['v[1]']],
     ['uniqueItems holds in a branch', { anyOf: [{ uniqueItems: true }] }, [[1], [1]], ['v']],
     ['if and then hold', { if: { required: ['a'] }, then: { required: ['b'] } }, { a: 1 }, ['v']],
+    ['empty base64 is valid, unlike in a CRD', { format: 'byte' }, '', []],
+    ['a one-word hostname may have dashes, unlike in a CRD', { format: 'hostname' }, 'my-db', []],
+    ['short names are checked', { items: { format: 'k8s-short-name' } }, ['a-b', 'a.b'], ['v[1]']],
+    ['long names are checked', { items: { format: 'k8s-long-name' } }, ['a.b', 'A.b'], ['v[1]']],
     ['allOf names the field', { allOf: [disk, disk] }, { name: 'a' }, ['v.size']],
   ] as any) {
     it(what, () => expect(fields(node, value)).to.eql(expected));
