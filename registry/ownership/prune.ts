@@ -30,10 +30,8 @@ export function prune(container: Typed, scope: Scope, remains: Remains): Json | 
     const wasApplied = covers(previous, part);
     const applied = scope.applied || wasApplied;
     const abandoned = scope.abandoned || (applied && !covers(owned, part));
-    const value =
-      abandoned && wasApplied && !isEmpty(appliedFields(part))
-        ? undefined
-        : prune(part, { previous, owned, applied, abandoned }, remains);
+    const goes = wasApplied && (abandoned || keepsOnlyEmptyLists(part, owned)) && holdsFields(part);
+    const value = goes ? undefined : prune(part, { previous, owned, applied, abandoned }, remains);
     if (value !== part.value) edits.set(element, value);
   }
   if (edits.size === 0) return container.value;
@@ -44,6 +42,23 @@ export function prune(container: Typed, scope: Scope, remains: Remains): Json | 
 /** A declared property goes with what is in it. A map entry or a list item must be owned by name. */
 function covers(set: FieldSet, part: Part): boolean {
   return set.member || (part.declared === true && set.children.size > 0);
+}
+
+/** An empty keyed list or set is no field, and neither is a declared object that has nothing else in it. */
+function holdsFields(part: Part): boolean {
+  return !part.declared || !isEmpty(appliedFields(part));
+}
+
+/** Kubernetes removes such an object even if it has an owner, since no field would be left in it. */
+function keepsOnlyEmptyLists(part: Part, owned: FieldSet): boolean {
+  const parts = part.declared && isObject(part.value) ? partsOf(part) : undefined;
+  let keepsSome = false;
+  for (const [element, child] of parts ?? []) {
+    const childOwned = childOf(owned, element);
+    if (covers(childOwned, child) && !keepsOnlyEmptyLists(child, childOwned) && holdsFields(child)) return false;
+    keepsSome ||= covers(childOwned, child) || !holdsFields(child);
+  }
+  return keepsSome;
 }
 
 function edit({ value, type }: Typed, edits: Map<string, Json | undefined>): Json[] | JsonObject {

@@ -1,0 +1,140 @@
+import { deflateSync } from 'node:zlib';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { numberFrom } from '../../../apis/json.js';
+import { pack } from '../../../registry/ownership/packing.js';
+import {
+  annotationBytes,
+  fitAnnotations,
+  LAST_APPLIED_RECORD,
+  MAX_ANNOTATION_BYTES,
+  OWNERS_RECORD,
+  readOwners,
+  shapeOf,
+  unpackLastApplied,
+} from '../../../registry/ownership/record.js';
+import { entry, gadget, managerFor, ownedPaths } from './gadgets.js';
+import { noise, noisyMap } from './incompressible.js';
+
+const COPY = 'last-applied';
+const ENTRIES = [entry('one', { 'f:spec': { 'f:replicas': {} } }, { time: '2026-01-01T00:00:00Z' })];
+
+function fit(annotations: Record<string, string>, entries: any[] = ENTRIES) {
+  const warnings: string[] = [];
+  const warn = (message: string) => void warnings.push(message);
+  return { fitted: fitAnnotations({ annotations, entries, shape: 'shape', lastAppliedKey: COPY, warn }), warnings };
+}
+
+describe('the record of owners', () => {
+  it('opens what format 1 wrote', () => {
+    expect(
+      readOwners({
+        [OWNERS_RECORD]: '1.shape.eLveMd4Si0Z2WX5eKlGuSq1IzC3IAXk0V7/MkGTLUZMSKCLgPjEy0zUw1DUwDDEwsAKjKKXaWACmPDRj',
+      }),
+    ).to.deep.equal({ entries: ENTRIES, shape: 'shape' });
+    const annotations = { [LAST_APPLIED_RECORD]: '1.eLveMd4Sq1aCCtXWAgAXwgQa' };
+    expect(unpackLastApplied(annotations, COPY)).to.deep.equal({ [COPY]: '{"spec":{}}' });
+  });
+
+  it('still digests shapes as format 1 did', () => {
+    expect(shapeOf(gadget({ size: 'a', disks: [{ name: 'x' }] }, { labels: { a: 'b' } }))).to.equal('doBIpKEmWsi7');
+  });
+
+  it('is added next to the other annotations, and removed with the last entry', () => {
+    const { fitted, warnings } = fit({ a: 'b', [COPY]: '{}' });
+    expect(fitted).to.have.keys('a', COPY, OWNERS_RECORD);
+    expect(readOwners(fitted)?.entries).to.deep.equal(ENTRIES);
+    expect(warnings).to.be.empty;
+    expect(fit(fitted, []).fitted).to.deep.equal({ a: 'b', [COPY]: '{}' });
+  });
+
+  it('keeps the bytes of another compressor while they say the same', () => {
+    const stored = {
+      [OWNERS_RECORD]: `1.shape.${deflateSync(JSON.stringify(ENTRIES), { level: 0 }).toString('base64')}`,
+    };
+    expect(fit(stored).fitted).to.deep.equal(stored);
+  });
+
+  for (const [what, record] of [
+    ['empty', ''],
+    ['of a later format', `2.shape.${pack(JSON.stringify(ENTRIES))}`],
+    ['not JSON', `1.shape.${pack('[')}`],
+    ['not a list of entries', `1.shape.${pack('[{"manager":1}]')}`],
+    ['a compression bomb', `1.shape.${pack(`[${' '.repeat(9 << 20)}]`)}`],
+  ] as const) {
+    it(`reads as missing when it is ${what}`, () => expect(readOwners({ [OWNERS_RECORD]: record })).to.be.undefined);
+  }
+
+  it('never reads as other owners when it is damaged', () => {
+    const record = fit({}).fitted[OWNERS_RECORD]!;
+    const property = fc.property(fc.nat(record.length), fc.nat(5), fc.string(), (at, cut, junk) => {
+      const read = readOwners({ [OWNERS_RECORD]: record.slice(0, at) + junk + record.slice(at + cut) });
+      expect(read?.entries ?? ENTRIES).to.deep.equal(ENTRIES);
+    });
+    fc.assert(property, { seed: 4, numRuns: 500 });
+  });
+
+  describe('near the limit for annotations', () => {
+    it("packs kubectl's copy, which reads back whole unless a newer one is there", () => {
+      const copy = 'é'.repeat(MAX_ANNOTATION_BYTES / 2 - 10);
+      const { fitted, warnings } = fit({ [COPY]: copy });
+      expect(fitted).to.have.keys(LAST_APPLIED_RECORD, OWNERS_RECORD);
+      expect(warnings).to.be.empty;
+      expect(unpackLastApplied(fitted, COPY)[COPY]).to.equal(copy);
+      expect(unpackLastApplied({ ...fitted, [COPY]: 'newer' }, COPY)[COPY]).to.equal('newer');
+    });
+
+    it('drops ownership with a warning, and never goes past the limit for its sake', () => {
+      const full = { a: noise(MAX_ANNOTATION_BYTES - 20) };
+      const { fitted, warnings } = fit(full);
+      expect(fitted).to.deep.equal(full);
+      expect(warnings.join()).to.include('is not kept');
+    });
+
+    describe('with more owned keys than fit', () => {
+      const fields = managerFor();
+      const env = noisyMap(6000, 'a');
+      const [first, second] = Object.keys(env) as [string, string];
+      const apply = (live: any, manager: string, spec: object): any =>
+        fields.apply({ live, config: gadget(spec), manager, force: false });
+      let live: any;
+      let result: ReturnType<typeof fit>;
+
+      before(() => {
+        const exact = apply(apply(undefined, 'small', { env: { x: 'a' } }), 'large', { env, size: 'a' });
+        result = fit({}, exact.metadata.managedFields);
+        live = gadget(exact.spec, { managedFields: readOwners(result.fitted)?.entries });
+      });
+
+      it('coarsens only the large map, with a warning', () => {
+        expect(annotationBytes(result.fitted)).to.be.below(1000);
+        expect(result.warnings.join()).to.include('coarser grain');
+        expect(ownedPaths(live)).to.deep.equal({ large: ['spec.env.k:{}', 'spec.size'], small: ['spec.env.x'] });
+      });
+
+      it('still reports conflicts', () => {
+        expect(() => apply(live, 'small', { env: { [first]: 'b' } })).to.throw('conflict with "large"');
+      });
+
+      it("still prunes, and spares another manager's keys", () => {
+        expect(apply(live, 'large', { env: { [second]: 'a' } }).spec).to.deep.equal({ env: { x: 'a', [second]: 'a' } });
+      });
+    });
+  });
+});
+
+describe('the shape of an object', () => {
+  const spec = { size: 'a', ports: [{ port: 1 }] };
+  const shape = shapeOf(gadget(spec));
+
+  it('ignores scalars outside lists, order, spelling, status and empty metadata', () => {
+    const same = gadget({ ports: [{ port: numberFrom('1.0') }], size: 'b' }, { uid: 'u', labels: {} });
+    expect(shapeOf({ ...same, status: { ready: true } })).to.equal(shape);
+  });
+
+  it('changes with any key or list item', () => {
+    const others = [gadget({ ...spec, note: 'a' }), gadget({ ...spec, ports: [{ port: 2 }] })];
+    others.push(gadget(spec, { labels: { a: 'b' } }), gadget(spec, { finalizers: ['a'] }));
+    expect(new Set([shape, ...others.map(shapeOf)]).size).to.equal(5);
+  });
+});
