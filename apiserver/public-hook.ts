@@ -2,7 +2,7 @@ import type { Request, Response } from 'express';
 import { decodeBody } from '../apis/body.js';
 import { stringify, type Json } from '../apis/json.js';
 import { tooLarge } from '../apis/status.js';
-import { methodNotAllowed } from './request-info.js';
+import { methodNotAllowed } from './rest/errors.js';
 
 /** A JSON POST endpoint that is served with no authentication or authorization. Its path is never logged. */
 export interface PublicHook {
@@ -19,7 +19,7 @@ export async function serveHook(
   response: Response,
   signal: AbortSignal,
 ): Promise<void> {
-  if (request.method !== 'POST') throw methodNotAllowed();
+  if (request.method !== 'POST') throw methodNotAllowed(`${request.method} is not allowed on this URL`);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of request as AsyncIterable<Buffer>) {

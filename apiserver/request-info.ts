@@ -1,5 +1,6 @@
-import { badRequest, StatusError } from '../apis/status.js';
+import { badRequest } from '../apis/status.js';
 import type { RequestInfo } from './exchange.js';
+import { methodNotAllowed } from './rest/errors.js';
 
 const MALFORMED_ESCAPE = /%(?![0-9a-f]{2})/i;
 const WRITE_VERBS = new Map([
@@ -7,10 +8,6 @@ const WRITE_VERBS = new Map([
   ['PUT', 'update'],
   ['PATCH', 'patch'],
 ]);
-
-export function methodNotAllowed(): StatusError {
-  return new StatusError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource');
-}
 
 /** Reads a request line as Kubernetes does, but refuses every path that two readers could understand differently. */
 export function parseRequest(method: string, url: string): RequestInfo {
@@ -28,7 +25,7 @@ export function parseRequest(method: string, url: string): RequestInfo {
   if (legacyWatch) rest.shift();
   const namespace = rest[0] === 'namespaces' && rest.length > 2 ? (rest.splice(0, 2)[1] ?? '') : '';
   const [plural = '', name = '', ...below] = rest;
-  if (legacyWatch && method !== 'GET') throw methodNotAllowed();
+  if (legacyWatch && method !== 'GET') throw methodNotAllowed(`${method} is not allowed on this URL`);
   const verb = legacyWatch ? 'watch' : verbOf(method, name, query);
   return { path, query, verb, resource: { group, version, plural, subresource: below.join('/'), namespace, name } };
 }
@@ -61,7 +58,7 @@ function verbOf(method: string, name: string, query: URLSearchParams): string {
   }
   if (method === 'DELETE') return name ? 'delete' : 'deletecollection';
   const verb = WRITE_VERBS.get(method);
-  if (!verb) throw methodNotAllowed();
+  if (!verb) throw methodNotAllowed(`${method} is not allowed on this URL`);
   return verb;
 }
 

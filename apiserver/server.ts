@@ -1,5 +1,4 @@
 import express, { type ErrorRequestHandler, type RequestHandler, type Response } from 'express';
-import { StatusError } from '../apis/status.js';
 import type { ReadinessCheck } from '../registry/resource.js';
 import { exchangeOf } from './exchange.js';
 import { Call } from './filters/call.js';
@@ -7,7 +6,8 @@ import { filterChain, type FilterOptions } from './filters/chain.js';
 import { isHealthPath } from './filters/endpoint.js';
 import { fail } from './filters/errors.js';
 import { healthReport } from './health.js';
-import { isReadOnly, methodNotAllowed } from './request-info.js';
+import { isReadOnly } from './request-info.js';
+import { methodNotAllowed, unknownPath } from './rest/errors.js';
 import { apiRouter } from './rest/router.js';
 import type { Handler } from './serving/listener.js';
 import { versionInfo } from './version.js';
@@ -27,12 +27,12 @@ export function createApp(options: AppOptions): Handler {
 
 function operatorEndpoints({ readiness, version, telemetry: { metrics } }: AppOptions): RequestHandler {
   const versionText = JSON.stringify(versionInfo(version), undefined, 2);
-  return (_, response, next) => {
+  return (request, response, next) => {
     const { info } = exchangeOf(response);
     if (info.resource || !(info.path === '/version' || info.path === '/metrics' || isHealthPath(info.path))) {
       return next();
     }
-    if (!isReadOnly(info)) throw methodNotAllowed();
+    if (!isReadOnly(info)) throw methodNotAllowed(`${request.method} is not allowed on this URL`);
     if (info.path === '/version') return send(response, 200, 'application/json', versionText);
     if (info.path === '/metrics')
       return metrics.metrics().then((text) => send(response, 200, metrics.contentType, text));
@@ -47,7 +47,7 @@ function send(response: Response, code: number, type: string, text: string): voi
 }
 
 const noSuchPath: RequestHandler = () => {
-  throw new StatusError(404, 'NotFound', 'the server could not find the requested resource', { details: {} });
+  throw unknownPath();
 };
 
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- express knows an error handler by its four parameters

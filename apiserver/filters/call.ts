@@ -4,6 +4,7 @@ import type { Request, Response } from 'express';
 import type { UserInfo } from '../../apis/meta.js';
 import type { StatusError } from '../../apis/status.js';
 import type { RequestInfo } from '../exchange.js';
+import { SWITCHING_PROTOCOLS } from '../rest/respond.js';
 import { Warnings } from './warnings.js';
 
 const AUDIT_ID = /^[ -~]{1,128}$/;
@@ -58,9 +59,8 @@ export class Call {
 
   /** The status code that the caller got: 499, as proxies log it, if the caller left first. */
   get code(): number {
-    if (this.response.headersSent) return this.response.statusCode;
-    // A WebSocket's handshake is written straight to the socket.
-    return this.request.headers.upgrade && this.bytesSent > 0 ? 101 : 499;
+    const { headersSent, statusCode } = this.response;
+    return headersSent || statusCode === SWITCHING_PROTOCOLS ? statusCode : 499;
   }
 
   /** Stops the work on this request. If nothing has been sent yet, the reason is the answer. */

@@ -6,13 +6,11 @@ import type { Call } from './call.js';
 
 /** Answers with the Status for whatever was thrown. The request's log line reports it. */
 export function fail(call: Call, thrown: unknown): void {
-  const { request, response } = call;
   // Work that was stopped fails in its own way, which is of no interest.
-  if (call.closed || response.writableEnded) return;
+  if (call.closed || call.error) return;
   const { reason } = call.signal as { reason: unknown };
   call.error = reason instanceof StatusError ? reason : toStatusError(thrown, call.auditId);
-  if (call.code === 499) writeError(request, response, call.error);
-  else request.socket.destroy();
+  writeError(call.request, call.response, call.error);
 }
 
 function toStatusError(thrown: unknown, auditId: string): StatusError {

@@ -1,12 +1,11 @@
 import type { Logger } from 'pino';
-import { StatusError } from '../../apis/status.js';
-import { HostFailure } from '../../registry/host/errors.js';
 import { isReadOnly } from '../request-info.js';
 import type { Call } from './call.js';
 import { endpointOf, isHealthPath } from './endpoint.js';
 
 /** Callers choose names, and a URL may be a megabyte long. */
 const MAX_TEXT_LENGTH = 512;
+const PLAIN_ERRORS = new Set<unknown>([Error, TypeError, RangeError, ReferenceError]);
 
 /** Writes the one line of a request that has ended. */
 export function logRequest(log: Logger, call: Call): void {
@@ -30,7 +29,7 @@ export function logRequest(log: Logger, call: Call): void {
     reason: error?.reason || undefined,
     // The message of a refusal can quote the spec that was refused.
     error: error && error.code >= 500 ? error.message : undefined,
-    stack: error?.code === 500 ? framesOf(error.cause) : undefined,
+    stack: error?.code === 500 ? stackOf(error.cause) : undefined,
     ms: Math.round((performance.now() - call.startedAt) * 10) / 10,
     ...call.annotations,
   };
@@ -48,10 +47,11 @@ function clip(text: string | undefined): string | undefined {
   return text?.slice(0, MAX_TEXT_LENGTH) || undefined;
 }
 
-/** Where an unexpected error came from. Its message is left out, since parsers and Node itself quote their input. */
-function framesOf(cause: unknown): string | undefined {
-  if (!(cause instanceof Error) || cause instanceof StatusError || cause instanceof HostFailure) return undefined;
+/** Where an unexpected error came from. Parsers and Node's own errors quote their input, so their words are left out. */
+function stackOf(cause: unknown): string | undefined {
+  if (!(cause instanceof Error)) return undefined;
   const { name, message, stack = '', code } = cause as NodeJS.ErrnoException;
+  if (!code && PLAIN_ERRORS.has(cause.constructor)) return stack;
   const frames = stack.slice(stack.indexOf(message) + message.length).match(/^ {4}at .*/gm) ?? [];
   return [code ? `${name} ${code}` : name, ...frames].join('\n');
 }

@@ -5,12 +5,8 @@ import { join } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import type { Logger } from 'pino';
 import { messageOf } from '../../apis/status.js';
+import type { KeyPair } from '../certificates.js';
 import { readTexts, reloadOnChange } from '../reloaded-files.js';
-
-export interface KeyPair {
-  cert: string;
-  key: string;
-}
 
 /** The certificate that the server shows, kept in step with its files. */
 export class ServingCertificate {
