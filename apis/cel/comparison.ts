@@ -49,8 +49,8 @@ function objectsEqual(a: CelObject, b: CelObject, meter: Meter): boolean {
   if (a instanceof Optional && b instanceof Optional) {
     return a.value === undefined || b.value === undefined ? a.value === b.value : equals(a.value, b.value, meter);
   }
-  if (a.fingerprint === undefined || b.fingerprint === undefined) return a === b;
-  return a.type === b.type && equals(a.fingerprint, b.fingerprint, meter);
+  if (a.type !== b.type) return false;
+  return a.fingerprint === undefined ? a.equals(b) : equals(a.fingerprint, b.fingerprint ?? null, meter);
 }
 
 export function includes(list: CelList, value: CelValue, meter: Meter): boolean {

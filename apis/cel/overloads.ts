@@ -1,5 +1,5 @@
 import { PRICE, type Meter } from './cost.js';
-import { noSuchOverload } from './errors.js';
+import { isRecoverable, noSuchOverload } from './errors.js';
 import { CelList, CelMap, textLength, Uint, type CelObject, type CelValue } from './values.js';
 
 interface Kinds {
@@ -70,4 +70,38 @@ export function dispatch(candidates: readonly Overload[], args: readonly CelValu
     if (guards.every((accepts, index) => accepts(args[index] as CelValue))) return body(...args, meter);
   }
   throw noSuchOverload();
+}
+
+/** Whether `attempt` ends without an error. Running out of cost is not an answer, and is thrown on. */
+export function succeeds(attempt: () => unknown, meter: Meter): boolean {
+  try {
+    attempt();
+    return true;
+  } catch (error) {
+    if (!isRecoverable(error)) throw error;
+    meter.charge(PRICE.recovery);
+    return false;
+  }
+}
+
+/** Declares a pair such as `ip(text)` and `isIP(text)`. */
+export function parsers(name: string, testName: string, parse: (text: string, meter: Meter) => CelValue): Overload[] {
+  return [
+    func(name, ['string'], parse),
+    func(testName, ['string'], (text, meter) => succeeds(() => parse(text, meter), meter)),
+  ];
+}
+
+/** Declares `compareTo`, `isLessThan` and `isGreaterThan` for a type. */
+export function orderings<T extends CelObject>(
+  type: new (...args: never[]) => T,
+  compare: (a: T, b: T, meter: Meter) => number,
+): Overload[] {
+  const declare = (name: string, answer: (order: number) => CelValue): Overload =>
+    overload(name, true, [type, type], (a: T, b: T, meter: Meter) => answer(compare(a, b, meter)));
+  return [
+    declare('compareTo', BigInt),
+    declare('isLessThan', (order) => order < 0),
+    declare('isGreaterThan', (order) => order > 0),
+  ];
 }

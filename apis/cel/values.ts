@@ -90,15 +90,20 @@ function slotOf(key: CelValue): CelValue {
 /** A value that only functions can look into. */
 export abstract class CelObject {
   abstract readonly type: string;
-  /** Equal for equal values of one type. Without it, a value equals only itself. */
-  abstract readonly fingerprint: string | bigint | undefined;
+  /** If a type has one, its values are equal when their fingerprints are. */
+  declare readonly fingerprint?: string | bigint;
   /** The few that can be selected, such as `authorizer.requestResource`. */
   declare readonly fields?: ReadonlyMap<CelValue, CelValue>;
+
+  /** For a type without a fingerprint. */
+  equals(other: this): boolean {
+    return this === other;
+  }
 }
 
 export class CelType extends CelObject {
   readonly type = 'type';
-  readonly fingerprint: string;
+  override readonly fingerprint: string;
 
   constructor(name: string) {
     super();
@@ -109,7 +114,6 @@ export class CelType extends CelObject {
 export class Optional extends CelObject {
   static readonly NONE = new Optional(undefined);
   readonly type = 'optional_type';
-  readonly fingerprint = undefined;
   readonly value: CelValue | undefined;
 
   constructor(value: CelValue | undefined) {
@@ -121,14 +125,11 @@ export class Optional extends CelObject {
 export class Duration extends CelObject {
   readonly type = 'google.protobuf.Duration';
   readonly nanoseconds: bigint;
+  override readonly fingerprint: bigint;
 
   constructor(nanoseconds: bigint) {
     super();
-    this.nanoseconds = checkedInt(nanoseconds);
-  }
-
-  get fingerprint(): bigint {
-    return this.nanoseconds;
+    this.nanoseconds = this.fingerprint = checkedInt(nanoseconds);
   }
 }
 
@@ -140,18 +141,15 @@ export class Timestamp extends CelObject {
   readonly type = 'google.protobuf.Timestamp';
   /** Since 1970. */
   readonly nanoseconds: bigint;
+  override readonly fingerprint: bigint;
   /** The offset from UTC that it was written with, and is printed with. */
   readonly offsetMinutes: number;
 
   constructor(nanoseconds: bigint, offsetMinutes = 0) {
     super();
     if (nanoseconds < START_OF_YEAR_1 || nanoseconds >= START_OF_YEAR_10000) throw new CelError('timestamp overflow');
-    this.nanoseconds = nanoseconds;
+    this.nanoseconds = this.fingerprint = nanoseconds;
     this.offsetMinutes = offsetMinutes;
-  }
-
-  get fingerprint(): bigint {
-    return this.nanoseconds;
   }
 }
 

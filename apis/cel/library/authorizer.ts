@@ -72,7 +72,6 @@ class Answers {
 type Principal = { user: UserInfo; answers: Answers };
 
 abstract class Stage<T> extends CelObject {
-  readonly fingerprint = undefined;
   readonly principal: Principal;
   readonly subject: T;
 

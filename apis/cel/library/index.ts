@@ -5,13 +5,34 @@ import { CelType } from '../values.js';
 import { AUTHORIZER } from './authorizer.js';
 import { CONVERSIONS } from './conversions.js';
 import { LISTS } from './lists.js';
+import { NAMED_FORMATS } from './named-formats.js';
+import { NETWORK } from './network.js';
 import { OPERATORS } from './operators.js';
 import { OPTIONALS } from './optionals.js';
+import { QUANTITY } from './quantity.js';
 import { compilePattern, REGEX } from './regex.js';
+import { SEMVER } from './semver.js';
+import { STRING_FORMAT } from './string-format.js';
 import { STRINGS } from './strings.js';
 import { TIME, toDuration, toTimestamp } from './time.js';
+import { URLS } from './url.js';
 
-const LIBRARIES = [OPERATORS, CONVERSIONS, STRINGS, LISTS, OPTIONALS, REGEX, TIME, AUTHORIZER];
+const LIBRARIES = [
+  OPERATORS,
+  CONVERSIONS,
+  STRINGS,
+  LISTS,
+  OPTIONALS,
+  REGEX,
+  TIME,
+  STRING_FORMAT,
+  QUANTITY,
+  SEMVER,
+  NETWORK,
+  URLS,
+  NAMED_FORMATS,
+  AUTHORIZER,
+];
 
 const OVERLOADS = new Map<string, Overload[]>();
 for (const overload of LIBRARIES.flat())

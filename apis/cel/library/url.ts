@@ -1,0 +1,112 @@
+import { PRICE, type Meter } from '../cost.js';
+import { CelError, quoted } from '../errors.js';
+import { func, method, succeeds, type Overload } from '../overloads.js';
+import { BuiltMap, CelList, CelObject } from '../values.js';
+
+// JavaScript's URL repairs and normalizes what it reads. A policy must judge the text as Go programs will read it.
+const PARTS = /^(?:([A-Za-z][A-Za-z\d+.-]*):)?([^?]*)(?:\?(.*))?$/s;
+const CONTROL = /[^ -~\x80-\uffff]/;
+const BAD_ESCAPE = /%(?![\dA-Fa-f]{2})/;
+const BAD_IN_USER = /[^\w.:~!$&'()*+,;=%@-]/;
+const BAD_IN_HOST = /[^\w.~!$&'()*+,;=:[\]<>"%\x80-\uffff-]|%(?!25|[89a-f])/i;
+const PLAIN_PATH = /^[\w.~!$&'()*+,;=:@[\]%/-]*$/;
+
+class Url extends CelObject {
+  readonly type = 'kubernetes.URL';
+  readonly parts: UrlParts;
+  override readonly fingerprint: string;
+
+  constructor(parts: UrlParts, text: string) {
+    super();
+    this.parts = parts;
+    this.fingerprint = parts.scheme + text.slice(parts.scheme.length);
+  }
+}
+
+type UrlParts = { scheme: string; host: string; path: string; query: string };
+
+function refusal(text: string, why: string): CelError {
+  return new CelError(`URL parse error during conversion from string: parse ${quoted(text)}: ${why}`);
+}
+
+function split(text: string, isRequest: boolean): UrlParts {
+  if (CONTROL.test(text)) throw refusal(text, 'invalid control character in URL');
+  const [, scheme = '', rest = '', query = ''] = PARTS.exec(text) ?? [];
+  const parts = { scheme: scheme.toLowerCase(), host: '', path: rest, query };
+  if (!rest.startsWith('/') && text !== '*') {
+    if (!scheme) throw refusal(text, text === '' ? 'empty url' : 'invalid URI for request');
+    return { ...parts, path: '' };
+  }
+  if (BAD_ESCAPE.test(rest)) throw refusal(text, 'invalid URL escape');
+  if (!rest.startsWith('//') || (!scheme && (isRequest || rest.startsWith('///')))) return parts;
+  const [authority = ''] = rest.slice(2).split('/', 1);
+  const at = authority.lastIndexOf('@');
+  const host = authority.slice(at + 1);
+  if (BAD_IN_USER.test(authority.slice(0, at + 1))) throw refusal(text, 'invalid userinfo');
+  if (BAD_IN_HOST.test(host)) throw refusal(text, 'invalid character in host name');
+  if (!hasValidPort(host)) throw refusal(text, 'invalid port after host');
+  return { ...parts, host: decode(host).toString(), path: rest.slice(2 + authority.length) };
+}
+
+function hasValidPort(host: string): boolean {
+  if (host.startsWith('[')) return /\](?::\d*)?$/.test(host);
+  return !host.includes(':') || /:\d*$/.test(host);
+}
+
+/** An absolute URL, or an absolute path. */
+export function checkRequestUri(text: string, meter: Meter): void {
+  meter.charge(5 + text.length * PRICE.item);
+  split(text, true);
+}
+
+function parse(text: string, meter: Meter): Url {
+  checkRequestUri(text, meter);
+  const [beforeFragment = ''] = text.split('#', 1);
+  if (BAD_ESCAPE.test(text.slice(beforeFragment.length))) throw refusal(text, 'invalid URL escape');
+  return new Url(split(beforeFragment, false), text);
+}
+
+function decode(text: string): Buffer {
+  const bytes = Buffer.from(text).toString('latin1');
+  const decoded = bytes.replace(/%(..)/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return Buffer.from(decoded, 'latin1');
+}
+
+function escapedPath({ path }: UrlParts, meter: Meter): string {
+  if (PLAIN_PATH.test(path)) return path;
+  meter.charge(Buffer.byteLength(path) * 2);
+  const escape = (byte: string): string => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+  return decode(path)
+    .toString('latin1')
+    .replace(/[^\w.~$&+,/:;=@-]/g, escape);
+}
+
+function queryOf({ query }: UrlParts, meter: Meter): BuiltMap {
+  meter.charge(query.length);
+  const pairs = query.split('&').filter((pair) => !pair.includes(';') && !BAD_ESCAPE.test(pair));
+  const values = new Map<string, string[]>();
+  for (const [key, value] of new URLSearchParams(`&${pairs.join('&')}`)) {
+    if (!values.get(key)?.push(value)) values.set(key, [value]);
+  }
+  const map = new BuiltMap();
+  for (const [key, list] of values) map.set(key, CelList.of(list));
+  return map;
+}
+
+function getter(name: string, read: (parts: UrlParts, meter: Meter) => string | BuiltMap): Overload {
+  return method(name, [Url], ({ parts, fingerprint }, meter) => {
+    meter.charge(fingerprint.length * PRICE.character);
+    return read(parts, meter);
+  });
+}
+
+export const URLS: Overload[] = [
+  func('url', ['string'], parse),
+  func('isURL', ['string'], (text, meter) => succeeds(() => checkRequestUri(text, meter), meter)),
+  getter('getScheme', ({ scheme }) => scheme),
+  getter('getHost', ({ host }) => host),
+  getter('getHostname', ({ host }) => host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/s, '$1')),
+  getter('getPort', ({ host }) => /:(\d*)$/.exec(host)?.[1] ?? ''),
+  getter('getEscapedPath', escapedPath),
+  getter('getQuery', queryOf),
+];
