@@ -96,12 +96,6 @@ const CASES: Record<string, Case[]> = {
     [422, 'DELETE ~?dryRun=yes'],
     [400, 'DELETE ~?labelSelector=a+in'],
     [400, 'DELETE ~/a?gracePeriodSeconds=soon'],
-    [400, 'DELETE ~/a', { dryRun: 'All' }],
-    [400, 'DELETE ~/a', { preconditions: { uid: 1 } }],
-    [400, 'DELETE ~/a', { gracePeriodSeconds: 1.5 }],
-    [400, 'DELETE ~/a', { kind: 'Pod', apiVersion: 'v1' }],
-    [400, 'DELETE ~/a', '{'],
-    [400, 'DELETE ~/a', '[]'],
     [415, 'DELETE ~/a', 'a=b', type('text/plain')],
   ],
   'request bodies': [
@@ -134,12 +128,29 @@ const CASES: Record<string, Case[]> = {
     [201, 'POST ~?dryRun=All', fresh, accepting('Table')],
     [200, 'PATCH ~/a?dryRun=All', {}, { ...type(MERGE_PATCH), ...accepting('PartialObjectMetadata') }],
     [406, 'GET ~', undefined, accepting('PartialObjectMetadata')],
-    [406, 'GET ~/a', undefined, accepting('PartialObjectMetadataList')],
     [406, 'GET ~/a', undefined, accepting('Table', 'v2')],
     [406, 'GET ~/a', undefined, { accept: 'application/vnd.kubernetes.protobuf' }],
     [406, 'POST ~', fresh, { accept: 'text/html' }],
   ],
 };
+
+const DELIBERATE: Case[] = [
+  // Kubernetes 1.34 answers these mistakes of the caller with a 500.
+  [400, 'DELETE ~/a', { dryRun: 'All' }],
+  [400, 'DELETE ~/a', { preconditions: { uid: 1 } }],
+  [400, 'DELETE ~/a', { gracePeriodSeconds: 1.5 }],
+  [400, 'DELETE ~/a', { kind: 'Pod', apiVersion: 'v1' }],
+  [400, 'DELETE ~/a', '{'],
+  [400, 'DELETE ~/a', '[]'],
+  [406, 'GET ~/a', undefined, accepting('PartialObjectMetadataList')],
+  // A CRD creates the object, though the request was authorized for the name in the URL.
+  [405, 'POST ~/a', fresh],
+];
+
+function titleOf([code, request, ...rest]: Case) {
+  const extras = rest.filter((part) => part !== undefined && typeof part !== 'function');
+  return [code, 'for', request.slice(0, 90), ...extras.map((part) => JSON.stringify(part))].join(' ');
+}
 
 describe('requests, beside a real CRD', () => {
   let t: Twins;
@@ -158,9 +169,8 @@ describe('requests, beside a real CRD', () => {
   for (const [topic, cases] of Object.entries(CASES)) {
     describe(topic, () => {
       for (const one of cases) {
-        const [code, request, ...rest] = one;
-        const extras = rest.filter((part) => part !== undefined && typeof part !== 'function');
-        it(`${code} for ${request.slice(0, 90)} ${extras.map((part) => JSON.stringify(part)).join(' ')}`, async () => {
+        it(titleOf(one), async () => {
+          const [code] = one;
           const [ours, crd] = await Promise.all([outcome(t.ours, one), outcome(t.crd, one)]);
           expect(crd.code, 'the CRD').to.equal(code);
           // kube-apiserver answers a URL that leads nowhere in plain text, and we with a Status.
@@ -171,13 +181,15 @@ describe('requests, beside a real CRD', () => {
     });
   }
 
-  it('has stored nothing in all of the above', async () => {
-    const { items } = await t.api.must<any>('get', t.ours.path);
-    expect(items.map(({ metadata }: any) => [metadata.name, metadata.generation])).to.eql([['a', 1]]);
+  describe('where we differ on purpose', () => {
+    for (const one of DELIBERATE) {
+      it(titleOf(one), async () => expect(await outcome(t.ours, one)).to.include({ code: one[0], status: 'Failure' }));
+    }
   });
 
-  it('refuses a create on a named URL, which was authorized for that name alone', async () => {
-    expect((await t.api.post(`${t.ours.path}/a`, t.ours.object('b'))).body).to.include({ code: 405 });
+  after('nothing was stored', async () => {
+    const { items } = await t.api.must<any>('get', `${t.ours.path}?fieldSelector=metadata.name!%3Dheld`);
+    expect(items.map(({ metadata }: any) => [metadata.name, metadata.generation])).to.eql([['a', 1]]);
   });
 
   it('answers a delete with a Status, or with the object while a finalizer holds it', async () => {
