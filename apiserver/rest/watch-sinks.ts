@@ -3,7 +3,6 @@ import type { Duplex, Writable } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { badRequest } from '../../apis/status.js';
 import { JSON_TYPE } from './negotiation.js';
-import { SWITCHING_PROTOCOLS } from './respond.js';
 
 /** Where the lines of a watch go. */
 export interface WatchSink {
@@ -31,6 +30,7 @@ async function handshake(request: IncomingMessage, socket: Duplex, head: Buffer)
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
+    autoPong: false,
     maxPayload: MAX_INPUT_BYTES,
     // Browsers hang up unless one of their subprotocols comes back. A credential must not.
     handleProtocols: (offered) => [...offered].find((protocol) => !protocol.startsWith(TOKEN_PROTOCOL)) ?? false,
@@ -45,11 +45,12 @@ async function handshake(request: IncomingMessage, socket: Duplex, head: Buffer)
 }
 
 /** One text message for each event. */
-export async function webSocketSink(response: ServerResponse, socket: Duplex, head: Buffer): Promise<WatchSink> {
-  const webSocket = await handshake(response.req, socket, head);
-  response.statusCode = SWITCHING_PROTOCOLS;
+export async function webSocketSink(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<WatchSink> {
+  const webSocket = await handshake(request, socket, head);
   // After a protocol error the library closes the connection, which ends the watch.
   webSocket.on('error', () => undefined);
+  // Pongs must not pile up for a consumer that pings and does not read.
+  webSocket.on('ping', (data) => socket.writableNeedDrain || webSocket.pong(data));
   return {
     stream: socket,
     write(lines) {

@@ -62,14 +62,16 @@ function* inPieces(batch: readonly WatchEvent[], frame: (event: WatchEvent) => B
 export class WatchServer {
   readonly #framer = new EventFramer();
   readonly #sent: Counter;
+  readonly #stalled: Counter;
 
   constructor(metrics: Registry) {
-    this.#sent = new Counter({
-      name: 'apiserver_watch_events_total',
-      help: 'Events sent to watch clients.',
-      labelNames: ['group', 'version', 'resource'],
-      registers: [metrics],
-    });
+    const counter = (name: string, help: string): Counter =>
+      new Counter({ name, help, labelNames: ['group', 'version', 'resource'], registers: [metrics] });
+    this.#sent = counter('apiserver_watch_events_total', 'Events sent to watch clients.');
+    this.#stalled = counter(
+      'cozy_apiserver_stalled_watches_total',
+      'Watches ended because the client stopped reading.',
+    );
   }
 
   async serve(call: Call): Promise<void> {
@@ -79,7 +81,7 @@ export class WatchServer {
     if (request.method === 'HEAD') return void response.setHeader('Content-Type', JSON_TYPE).end();
 
     const events = await resource.reader.watch(context, options);
-    const sink = upgrade ? await webSocketSink(response, upgrade.socket, upgrade.head) : httpSink(response);
+    const sink = upgrade ? await webSocketSink(request, upgrade.socket, upgrade.head) : httpSink(response);
     const frame = (event: WatchEvent): Buffer => this.#framer.frame(event, resource.info, form);
     try {
       await this.#pump(call, events, frame, sink);
@@ -95,13 +97,13 @@ export class WatchServer {
 
   async #pump(call: Call, events: WatchStream, frame: (event: WatchEvent) => Buffer, sink: WatchSink): Promise<void> {
     const { context, resource } = call;
-    const sent = this.#sent.labels(resource.info.group, resource.info.version, resource.info.plural);
+    const labels = { group: resource.info.group, version: resource.info.version, resource: resource.info.plural };
     for await (const batch of events) {
       for (const lines of inPieces(batch, frame)) {
         sink.write(lines);
-        sent.inc(lines.length);
+        this.#sent.inc(labels, lines.length);
         if (!(await caughtUp(sink.stream, context.signal))) {
-          if (!context.signal.aborted && !sink.stream.destroyed) context.annotate('closed', 'the consumer stalled');
+          if (!context.signal.aborted && !sink.stream.destroyed) this.#stalled.inc(labels);
           return;
         }
         if (lines.length < batch.length) await nextTurn();

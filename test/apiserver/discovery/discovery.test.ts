@@ -108,13 +108,17 @@ describe('discovery and OpenAPI', () => {
     }
   });
 
-  for (const output of ['plaintext', 'plaintext-openapiv2']) {
-    it(`explains a field to kubectl, as ${output}`, async () => {
-      const args = ['explain', 'postgreses.spec.replicas', `--api-version=${t.ours.apiVersion}`, `--output=${output}`];
-      await until('the explanation', async () => {
-        const { stdout, stderr } = await t.cluster.kubectl(args);
-        return expect(stdout, stderr).to.include('<integer>').and.include('How many instances run.');
-      });
+  async function expectExplained(field: string, output: string, expected: RegExp) {
+    await until('the explanation', async () => {
+      const args = ['explain', field, `--api-version=${t.ours.apiVersion}`, `--output=${output}`];
+      const { stdout, stderr } = await t.cluster.kubectl(args);
+      return expect(stdout, stderr).to.match(expected);
     });
   }
+
+  it('explains a field to kubectl from v3', () =>
+    expectExplained('postgreses.spec.replicas', 'plaintext', /<integer>[^]*How many instances run/));
+
+  it('explains the kind to kubectl from the cluster’s merged v2', () =>
+    expectExplained('postgreses', 'plaintext-openapiv2', /metadata\s+<Object>[^]*spec\s+</));
 });

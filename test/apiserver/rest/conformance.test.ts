@@ -21,16 +21,13 @@ const CASES: Record<string, Case[]> = {
     [200, 'GET ^/postgreses?limit=1&fieldSelector=metadata.name%3Dnone'],
     [200, 'GET ~/a?watch=true'],
     [404, 'GET ~/none'],
-    [404, 'GET ~/a/scale'],
     [404, 'GET ^/postgreses/a'],
     [404, 'GET ^/namespaces/default/nothings'],
     [404, 'POST ^/postgreses', fresh],
     [404, 'DELETE ^/postgreses'],
     [400, 'PUT ~', existing],
     [400, 'PATCH ~', {}, type(MERGE_PATCH)],
-    [405, 'OPTIONS ~'],
     [400, 'GET ~/a%25b'],
-    [404, 'GET ~/a%2Fb'],
     [404, 'GET ~/a%3Fb'],
     [404, 'GET ~/%D1%8F'],
   ],
@@ -87,8 +84,6 @@ const CASES: Record<string, Case[]> = {
     [200, 'DELETE ~/a?dryRun=All', undefined, accepting('PartialObjectMetadata')],
     [200, 'DELETE ~?dryRun=All'],
     [200, 'DELETE ~?dryRun=All', undefined, accepting('PartialObjectMetadataList')],
-    [409, 'DELETE ~/a?uid=another'],
-    [409, 'DELETE ~/a?resourceVersion=1'],
     [422, 'DELETE ~/a?propagationPolicy=Later'],
     [422, 'DELETE ~/a?propagationPolicy='],
     [422, 'DELETE ~/a', { propagationPolicy: 'Orphan', orphanDependents: true }],
@@ -129,7 +124,6 @@ const CASES: Record<string, Case[]> = {
     [200, 'PATCH ~/a?dryRun=All', {}, { ...type(MERGE_PATCH), ...accepting('PartialObjectMetadata') }],
     [406, 'GET ~', undefined, accepting('PartialObjectMetadata')],
     [406, 'GET ~/a', undefined, accepting('Table', 'v2')],
-    [406, 'GET ~/a', undefined, { accept: 'application/vnd.kubernetes.protobuf' }],
     [406, 'POST ~', fresh, { accept: 'text/html' }],
   ],
 };
@@ -145,6 +139,14 @@ const DELIBERATE: Case[] = [
   [406, 'GET ~/a', undefined, accepting('PartialObjectMetadataList')],
   // A CRD creates the object, though the request was authorized for the name in the URL.
   [405, 'POST ~/a', fresh],
+  // A CRD says of both that the object is not found, though it is there.
+  [404, 'GET ~/a/scale'],
+  [400, 'GET ~/a%2Fb'],
+  // The same codes as a CRD's, whose Status has other details or is in protobuf.
+  [405, 'OPTIONS ~'],
+  [409, 'DELETE ~/a?uid=another'],
+  [409, 'DELETE ~/a?resourceVersion=1'],
+  [406, 'GET ~/a', undefined, { accept: 'application/vnd.kubernetes.protobuf' }],
 ];
 
 function titleOf([code, request, ...rest]: Case) {

@@ -107,6 +107,8 @@ describe('watches over HTTP and WebSocket', () => {
     const closed = once(socket, 'close');
     await once(socket, 'open');
     socket.send('ignored');
+    socket.ping();
+    await once(socket, 'pong');
     await touch(`${t.ours.path}/a`);
     expect([(await closed)[0], socket.protocol]).to.eql([1000, 'chosen']);
     expect(messages.map(({ type }) => type)).to.eql(['ADDED', 'MODIFIED']);
@@ -140,7 +142,9 @@ describe('watches over HTTP and WebSocket', () => {
     // More than the buffers of both ends of a connection hold.
     while (versions.length < 14) versions.push((await touch(path)).metadata.resourceVersion);
     await until('the other watcher', () => healthy.events.length === versions.length);
-    await until('the cut', () => t.server.log().includes('the consumer stalled'));
+    await until('the cut', async () =>
+      /^cozy_apiserver_stalled_watches_total\{/m.test((await t.server.admin.get('/metrics')).text),
+    );
     healthy.stop();
 
     let received = '';
