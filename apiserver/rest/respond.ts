@@ -7,6 +7,8 @@ import { parseAccept } from './media-type.js';
 import { negotiateError, type Representation } from './negotiation.js';
 import { encode, fragmentsOf, PIECE_BYTES, type Payload } from './payload.js';
 
+export const SWITCHING_PROTOCOLS = 101;
+
 export interface Answer {
   code: number;
   representation: Representation;
@@ -66,8 +68,10 @@ export async function send(response: ServerResponse, answer: Answer, signal: Abo
   response.setHeader('Content-Length', first.length).end(first);
 }
 
-/** For a response that has not begun. */
+/** Once an answer has begun, all that an error can do is to keep it from looking complete. */
 export function writeError(request: IncomingMessage, response: ServerResponse, error: StatusError): void {
+  if (response.writableEnded || response.statusCode === SWITCHING_PROTOCOLS) return;
+  if (response.headersSent) return void response.destroy();
   const representation = negotiateError(request);
   const body = Buffer.concat([...encode(fragmentsOf(error.toStatus()), representation)]);
   const retryAfter = error.details?.retryAfterSeconds;

@@ -6,7 +6,8 @@ import type { Telemetry } from '../../registry/telemetry.js';
 import { discoveryEndpoints } from '../discovery/endpoints.js';
 import { openApiEndpoints } from '../discovery/openapi.js';
 import { exchangeOf, type RequestInfo } from '../exchange.js';
-import { isReadOnly, methodNotAllowed } from '../request-info.js';
+import { isReadOnly } from '../request-info.js';
+import { methodNotAllowed } from './errors.js';
 import { serveVerb } from './verbs.js';
 import { WatchServer } from './watch.js';
 
@@ -25,7 +26,7 @@ function servedVerb(info: ResourceInfo, { name }: Target, asked: string): Verb {
     throw new StatusError(405, 'MethodNotAllowed', message, { details: objectDetails(info, '') });
   }
   // A create on a named URL has been authorized for that name, whatever name its body holds.
-  if (verb === 'create' && name) throw methodNotAllowed();
+  if (verb === 'create' && name) throw methodNotAllowed('POST is not allowed on the URL of an object');
   if ((verb === 'update' || verb === 'patch') && !name) throw badRequest('name must be provided');
   return verb;
 }
@@ -44,7 +45,7 @@ export function apiRouter({ groups, telemetry }: { groups: readonly ApiGroup[]; 
     if (!target) {
       const endpoint = documents.get(info.path);
       if (!endpoint) return next();
-      if (!isReadOnly(info)) throw methodNotAllowed();
+      if (!isReadOnly(info)) throw methodNotAllowed(`${request.method} is not allowed on this URL`);
       return endpoint({ request, response, query, signal: context.signal });
     }
 

@@ -3,6 +3,7 @@ import type { Duplex, Writable } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { badRequest } from '../../apis/status.js';
 import { JSON_TYPE } from './negotiation.js';
+import { SWITCHING_PROTOCOLS } from './respond.js';
 
 /** Where the lines of a watch go. */
 export interface WatchSink {
@@ -17,7 +18,8 @@ const MAX_INPUT_BYTES = 4096;
 const TOKEN_PROTOCOL = 'base64url.bearer.authorization.k8s.io.';
 
 export function httpSink(response: ServerResponse): WatchSink {
-  response.setHeader('Content-Type', JSON_TYPE).flushHeaders();
+  // Sends the headers at once. `flushHeaders` would encode a Warning's UTF-8 bytes a second time.
+  response.setHeader('Content-Type', JSON_TYPE).write(Buffer.alloc(0));
   return {
     stream: response,
     write: (lines) => response.write(lines.length === 1 ? lines[0] : Buffer.concat(lines)),
@@ -45,8 +47,9 @@ async function handshake(request: IncomingMessage, socket: Duplex, head: Buffer)
 }
 
 /** One text message for each event. */
-export async function webSocketSink(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<WatchSink> {
-  const webSocket = await handshake(request, socket, head);
+export async function webSocketSink(response: ServerResponse, socket: Duplex, head: Buffer): Promise<WatchSink> {
+  const webSocket = await handshake(response.req, socket, head);
+  response.statusCode = SWITCHING_PROTOCOLS;
   // After a protocol error the library closes the connection, which ends the watch.
   webSocket.on('error', () => undefined);
   // Pongs must not pile up for a consumer that pings and does not read.

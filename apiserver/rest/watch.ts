@@ -81,7 +81,7 @@ export class WatchServer {
     if (request.method === 'HEAD') return void response.setHeader('Content-Type', JSON_TYPE).end();
 
     const events = await resource.reader.watch(context, options);
-    const sink = upgrade ? await webSocketSink(request, upgrade.socket, upgrade.head) : httpSink(response);
+    const sink = upgrade ? await webSocketSink(response, upgrade.socket, upgrade.head) : httpSink(response);
     const frame = (event: WatchEvent): Buffer => this.#framer.frame(event, resource.info, form);
     try {
       await this.#pump(call, events, frame, sink);
