@@ -37,7 +37,7 @@ function stillHolds(pid: number, file: string): boolean {
   return fs.lstatSync(file).mtimeMs >= bootedAt && isAlive(pid);
 }
 
-export function isAlive(pid: number): boolean {
+function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -18,7 +18,7 @@ export interface Manifest {
   file?: string;
 }
 
-export const FIELD_MANAGER = 'cozy-apiserver-dev';
+const FIELD_MANAGER = 'cozy-apiserver-dev';
 
 const EXTENSIONS = ['.json', '.yaml', '.yml'];
 /** Other objects cannot be stored before these. */

@@ -50,7 +50,7 @@ export function instructions(environment: Environment): string {
 function curl({ url, caFile, tenantTokenFile }: Environment, { kind, plural }: ServedKind): string[] {
   const body = { apiVersion: 'apps.cozystack.io/v1alpha1', kind, metadata: { generateName: 'demo-' }, spec: {} };
   return [
-    `curl --noproxy '*' --cacert ${quote(caFile)} \\`,
+    `curl -sS --noproxy '*' --cacert ${quote(caFile)} \\`,
     `  -H "Authorization: Bearer $(cat ${quote(tenantTokenFile)})" \\`,
     `  -H 'Content-Type: application/json' \\`,
     `  -d ${quote(JSON.stringify(body))} \\`,

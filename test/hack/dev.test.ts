@@ -121,7 +121,7 @@ describe('cozy-apiserver dev', function () {
         `kubectl create --dry-run=server -f ${pool}`,
       );
       expect(stderr).to.contain('does not hold readable values.yaml');
-      await dev.paste(`kubectl apply -f '${packageFile('examples/dev/values.yaml')}'`);
+      expect((await dev.paste(`kubectl replace -f '${packageFile('examples/dev/values.yaml')}'`)).status).to.equal(0);
     });
 
     it('shows the 503 once the binding for Secrets is gone', async () => {

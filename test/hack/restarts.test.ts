@@ -10,10 +10,8 @@ describe('a control plane that is disturbed', () => {
     const { metadata } = await admin.must('post', configMaps, { metadata: { name: 'kept' } });
 
     await controlPlane.compactEtcd();
-    await controlPlane.stopApiserver();
-    await controlPlane.stopEtcd();
-    await controlPlane.startEtcd();
-    await controlPlane.startApiserver();
+    await controlPlane.restartEtcd();
+    await controlPlane.restartApiserver();
 
     expect((await admin.must('get', `${configMaps}/kept`)).metadata.uid).to.equal(metadata.uid);
     const old = `${configMaps}?resourceVersion=${metadata.resourceVersion}&resourceVersionMatch=Exact`;

@@ -1,0 +1,22 @@
+import https from 'node:https';
+import { expect } from 'chai';
+import { selfSignedServing } from '../../apiserver/certificates.js';
+import { ApiClient } from '../../hack/cluster/api-client.js';
+import { listen } from '../../hack/cluster/ports.js';
+
+describe('a self-signed serving certificate', () => {
+  it('is its own CA bundle, for its hosts and no others', async () => {
+    const pair = await selfSignedServing(['127.0.0.1', '::1', 'api.example.com']);
+    const server = https.createServer(pair, (_, response) => response.end());
+    const port = await listen(server);
+    const get = (servername?: string) =>
+      new ApiClient(port, { ca: pair.cert, servername }).get('/').catch((error) => error);
+    try {
+      expect((await get()).code).to.equal(200);
+      expect((await get('api.example.com')).code).to.equal(200);
+      expect((await get('other.example.com')).code).to.equal('ERR_TLS_CERT_ALTNAME_INVALID');
+    } finally {
+      server.close().closeAllConnections();
+    }
+  });
+});
