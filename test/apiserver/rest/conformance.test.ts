@@ -141,7 +141,7 @@ const DELIBERATE: Case[] = [
   [405, 'POST ~/a', fresh],
   // A CRD says of both that the object is not found, though it is there.
   [404, 'GET ~/a/scale'],
-  [400, 'GET ~/a%2Fb'],
+  [404, 'GET ~/a%2Fb'],
   // The same codes as a CRD's, whose Status has other details or is in protobuf.
   [405, 'OPTIONS ~'],
   [409, 'DELETE ~/a?uid=another'],
