@@ -1,0 +1,96 @@
+import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../apis/cel/program.js';
+import type { JsonObject } from '../../apis/json.js';
+import type { KubeObject } from '../../apis/meta.js';
+import { forbidden, messageOf, type StatusDetails, type StatusError } from '../../apis/status.js';
+import type { AdmissionRequest } from '../../registry/admission.js';
+import type { Authorizer } from '../authorizer.js';
+
+export interface Lookups {
+  authorizer: Authorizer;
+  /** Throws a 404 if it is missing, and a 503 if that cannot be told. */
+  namespace(name: string, signal: AbortSignal): Promise<KubeObject>;
+}
+
+/** One write, with what is looked up for it on first use. */
+export class Attributes {
+  readonly #lookups: Lookups;
+  #request: AdmissionRequest;
+  #namespace?: Promise<KubeObject>;
+  #authorizer?: CelValue;
+  #bindings?: Bindings;
+
+  constructor(request: AdmissionRequest, lookups: Lookups) {
+    this.#request = request;
+    this.#lookups = lookups;
+  }
+
+  get request(): AdmissionRequest {
+    return this.#request;
+  }
+
+  replaceObject(object: KubeObject): void {
+    this.#request = { ...this.#request, object };
+    this.#bindings = undefined;
+  }
+
+  /** `undefined` for a cluster-scoped resource. */
+  namespace(): Promise<KubeObject> | undefined {
+    const { type, context } = this.#request;
+    if (!type.namespaced) return undefined;
+    return (this.#namespace ??= this.#lookups.namespace(context.namespace, context.signal));
+  }
+
+  /** The CEL variables that every expression has. */
+  get bindings(): Bindings {
+    return (this.#bindings ??= {
+      object: toCel(this.#request.object),
+      oldObject: toCel(this.#request.oldObject),
+      request: toCel({ uid: '', ...describeRequest(this.#request) }),
+      namespaceObject: null,
+      authorizer: (this.#authorizer ??= this.#celAuthorizer()),
+    });
+  }
+
+  #celAuthorizer(): CelValue {
+    const { context, type, name } = this.#request;
+    const check: AccessCheck = (user, attributes) =>
+      this.#lookups.authorizer
+        .authorize(user, attributes, context.signal)
+        .catch((error: unknown) => ({ allowed: false, reason: '', error: messageOf(error) }));
+    const requestResource = { group: type.group, resource: type.plural, namespace: context.namespace, name };
+    return celAuthorizer({ user: context.user, requestResource, check });
+  }
+}
+
+/** The `request` of an AdmissionReview, without its `uid` and its objects. */
+export function describeRequest({ context, type, operation, name, dryRun, options }: AdmissionRequest): JsonObject {
+  const { group, version } = type;
+  const kind = { group, version, kind: type.kind };
+  const resource = { group, version, resource: type.plural };
+  const { username, uid, groups, extra } = context.user;
+  return {
+    kind,
+    resource,
+    requestKind: kind,
+    requestResource: resource,
+    name: name || undefined,
+    namespace: context.namespace || undefined,
+    operation,
+    userInfo: {
+      username,
+      uid: uid || undefined,
+      groups: groups.length ? groups : undefined,
+      extra: extra && Object.keys(extra).length ? extra : undefined,
+    },
+    object: null,
+    oldObject: null,
+    dryRun,
+    options,
+  };
+}
+
+/** A 403 that names the object as well as it can be named yet. */
+export function refusal(request: AdmissionRequest, why: string, causes?: StatusDetails['causes']): StatusError {
+  const { name, generateName } = request.object?.metadata ?? {};
+  return forbidden(request.type, request.name || name || generateName || 'Unknown', why, causes);
+}

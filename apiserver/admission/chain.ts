@@ -1,0 +1,53 @@
+import type { Admission } from '../../registry/admission.js';
+import type { HostClient } from '../../registry/host/client.js';
+import type { ReadinessCheck } from '../../registry/resource.js';
+import type { Telemetry } from '../../registry/telemetry.js';
+import type { Authorizer } from '../authorizer.js';
+import { Attributes, type Lookups } from './attributes.js';
+import { Configuration } from './configuration.js';
+import { admissionMetrics } from './metrics.js';
+import { Namespaces } from './namespaces.js';
+import { PolicyDispatcher } from './policy/dispatcher.js';
+import { Params } from './policy/params.js';
+import { WebhookClient } from './webhook/client.js';
+import { WebhookDispatcher } from './webhook/dispatcher.js';
+import { EndpointResolver } from './webhook/endpoint.js';
+
+export interface AdmissionParts {
+  host: HostClient;
+  telemetry: Telemetry;
+  authorizer: Authorizer;
+  signal: AbortSignal;
+}
+
+/** Kubernetes' admission plugins, in its order. Returns at once, and loads in the background. */
+export function startAdmission(parts: AdmissionParts): Admission & { readiness: ReadinessCheck } {
+  const { host, telemetry, authorizer, signal } = parts;
+  const metrics = admissionMetrics(telemetry.metrics);
+  const configuration = new Configuration({ host, telemetry, metrics });
+  const namespaces = new Namespaces(host, telemetry);
+  const params = new Params(host, telemetry, signal);
+  const policies = new PolicyDispatcher(params, metrics, telemetry.log);
+  const webhooks = new WebhookDispatcher(new WebhookClient(new EndpointResolver(host)), metrics, telemetry.log);
+  const lookups: Lookups = { authorizer, namespace: (name, limit) => namespaces.get(name, limit) };
+
+  configuration.start(signal, (used) => params.keepOnly(used));
+  namespaces.start(signal);
+
+  return {
+    readiness: { name: 'admission', ready: () => configuration.loaded },
+
+    async mutate(request, decode) {
+      const { mutating } = await configuration.candidates(request, request.context.signal);
+      await namespaces.admit(request);
+      return mutating.length ? webhooks.mutate(mutating, new Attributes(request, lookups), decode) : request.object;
+    },
+
+    async validate(request) {
+      const candidates = await configuration.candidates(request, request.context.signal);
+      const attributes = new Attributes(request, lookups);
+      if (candidates.policies.length) await policies.validate(candidates.policies, attributes);
+      if (candidates.validating.length) await webhooks.validate(candidates.validating, attributes);
+    },
+  };
+}

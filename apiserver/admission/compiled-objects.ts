@@ -1,0 +1,101 @@
+import type { KubeObject, ResourceType } from '../../apis/meta.js';
+import { qualifiedName, unavailable } from '../../apis/status.js';
+import { Informer } from '../../registry/cache/informer.js';
+import type { HostClient } from '../../registry/host/client.js';
+import { HostFailure } from '../../registry/host/errors.js';
+import { HostResource } from '../../registry/host/resource.js';
+import { explain } from '../../registry/host/unavailable.js';
+import type { Telemetry } from '../../registry/telemetry.js';
+import type { AdmissionMetrics } from './metrics.js';
+
+export interface Sources {
+  host: HostClient;
+  telemetry: Telemetry;
+  metrics: AdmissionMetrics;
+}
+
+export interface Compiled {
+  /** Its expressions that do not compile. */
+  readonly problems?: readonly string[];
+}
+
+/** The watched objects of one configuration type, each compiled once for each generation. */
+export class CompiledObjects<T extends KubeObject, C extends Compiled> {
+  readonly #sources: Sources;
+  readonly #type: ResourceType;
+  readonly #compile: (object: T) => C[];
+  readonly #informer: Informer<T>;
+  readonly #compiled = new WeakMap<T, C[]>();
+
+  /** `compile` leaves out whatever cannot match our resources. */
+  constructor(sources: Sources, type: ResourceType, compile: (object: T) => C[]) {
+    this.#sources = sources;
+    this.#type = type;
+    this.#compile = compile;
+    this.#informer = new Informer(new HostResource<T>(sources.host, type), sources.telemetry, {
+      transform: (object) => {
+        const { name, uid, generation } = object.metadata;
+        return { ...object, metadata: { name, uid, generation } };
+      },
+    });
+  }
+
+  get loaded(): boolean {
+    return this.#informer.loaded;
+  }
+
+  get current(): boolean {
+    return this.#informer.state === 'current';
+  }
+
+  start(signal: AbortSignal, onChange: () => void): void {
+    this.#informer.onChange(onChange);
+    this.#informer.onChange((current, previous) => this.#load(current, previous));
+    this.#informer.start(signal);
+  }
+
+  /** Throws a 503 if the signal comes first. */
+  async whenCurrent(signal: AbortSignal): Promise<void> {
+    try {
+      await this.#informer.whenCurrent(signal);
+    } catch {
+      const cause = this.#informer.lastError;
+      const state = this.loaded ? 'may have changed unseen' : 'have not been loaded yet';
+      const why = cause instanceof HostFailure ? `: ${explain(cause)}` : '';
+      throw unavailable(`no write can be admitted, since the ${qualifiedName(this.#type)} ${state}${why}`, { cause });
+    }
+  }
+
+  /** In the order of the objects' names. */
+  list(): C[] {
+    return this.#informer
+      .list()
+      .sort((a, b) => ((a.metadata.name ?? '') < (b.metadata.name ?? '') ? -1 : 1))
+      .flatMap((object) => this.#compiledOf(object));
+  }
+
+  /** Also compiles on demand, so that a fault in `compile` fails the writes instead of dropping the object. */
+  #compiledOf(object: T): C[] {
+    const compiled = this.#compiled.get(object) ?? this.#compile(object);
+    this.#compiled.set(object, compiled);
+    return compiled;
+  }
+
+  #load(current: T | undefined, previous: T | undefined): void {
+    const known = previous && this.#compiled.get(previous);
+    const generation = current?.metadata.generation;
+    if (current && known && generation && generation === previous.metadata.generation) {
+      this.#compiled.set(current, known);
+      return;
+    }
+    const { metrics, telemetry } = this.#sources;
+    const labels = { kind: this.#type.kind, name: (current ?? previous)?.metadata.name ?? '' };
+    const problems = current ? this.#compiledOf(current).flatMap((one) => one.problems ?? []) : [];
+    if (problems.length === 0) return metrics.compileErrors.remove(labels);
+    metrics.compileErrors.set(labels, problems.length);
+    telemetry.log.error(
+      { kind: labels.kind, configuration: labels.name, problems },
+      'admission expressions do not compile, so the writes that reach them follow their failurePolicy',
+    );
+  }
+}

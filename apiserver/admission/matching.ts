@@ -1,0 +1,101 @@
+import { matchesLabels, requirementsOf, type LabelSelector } from '../../apis/label-selector.js';
+import type { LabelRequirement } from '../../apis/options.js';
+import { messageOf } from '../../apis/status.js';
+import type { AdmissionRequest } from '../../registry/admission.js';
+import type { Attributes } from './attributes.js';
+import type { MatchResources, Rule } from './types.js';
+
+const OWN_GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
+
+/** What is known of a write before it arrives. */
+export type WriteClass = Pick<AdmissionRequest, 'type' | 'operation'>;
+
+/** A policy, binding or parameter that cannot be used as it is set up. */
+export class ConfigurationError extends Error {}
+
+/** Whether any of these rules can match a resource that this server may serve. */
+export function canMatchOwnGroups(rules: readonly Rule[] = []): boolean {
+  return rules.some(
+    ({ apiGroups, resources = [] }) =>
+      OWN_GROUPS.some((group) => lists(apiGroups, group)) && resources.some((entry) => mainResource(entry)),
+  );
+}
+
+/** A selector that an older Kubernetes stored may be invalid, which matters only to the writes that reach it. */
+export function parseSelector(selector: LabelSelector | undefined): LabelRequirement[] | ConfigurationError {
+  try {
+    return requirementsOf(selector);
+  } catch (error) {
+    return new ConfigurationError(messageOf(error));
+  }
+}
+
+/** Rules and selectors. Each resource has one version, so `matchPolicy` makes no difference. */
+export class Matcher {
+  /** `undefined` matches every resource. */
+  readonly #rules: readonly Rule[] | undefined;
+  readonly #exclusions: readonly Rule[];
+  readonly #namespaceSelector: LabelRequirement[] | ConfigurationError;
+  readonly #objectSelector: LabelRequirement[] | ConfigurationError;
+
+  constructor({ resourceRules, excludeResourceRules = [], namespaceSelector, objectSelector }: MatchResources = {}) {
+    this.#rules = resourceRules?.length ? resourceRules : undefined;
+    this.#exclusions = excludeResourceRules;
+    this.#namespaceSelector = parseSelector(namespaceSelector);
+    this.#objectSelector = parseSelector(objectSelector);
+  }
+
+  /** False if no write of this class can match, whatever its name and labels. */
+  mayMatch(write: WriteClass): boolean {
+    if (this.#exclusions.some((rule) => !rule.resourceNames?.length && covers(rule, write))) return false;
+    return this.#rules?.some((rule) => covers(rule, write)) ?? true;
+  }
+
+  /** Throws a `ConfigurationError` if the answer hangs on an invalid selector. */
+  async matches(attributes: Attributes): Promise<boolean> {
+    const { request } = attributes;
+    const applies = (rule: Rule): boolean =>
+      covers(rule, request) && (!rule.resourceNames?.length || rule.resourceNames.includes(request.name));
+    if (this.#exclusions.some(applies) || this.#rules?.some(applies) === false) return false;
+
+    const byObject = this.#matchesObject(request);
+    const byNamespace = byObject && (await this.#matchesNamespace(attributes));
+    if (byNamespace === false) return false;
+    for (const outcome of [byNamespace, byObject]) if (outcome instanceof ConfigurationError) throw outcome;
+    return true;
+  }
+
+  #matchesObject({ object, oldObject }: AdmissionRequest): boolean | ConfigurationError {
+    const selector = this.#objectSelector;
+    if (selector instanceof ConfigurationError) return selector;
+    return [object, oldObject].some((one) => one && matchesLabels(selector, one.metadata.labels));
+  }
+
+  async #matchesNamespace(attributes: Attributes): Promise<boolean | ConfigurationError> {
+    const selector = this.#namespaceSelector;
+    if (!attributes.request.type.namespaced) return true;
+    if (selector instanceof ConfigurationError) return selector;
+    return selector.length === 0 || matchesLabels(selector, (await attributes.namespace())?.metadata.labels);
+  }
+}
+
+function covers(rule: Rule, { type, operation }: WriteClass): boolean {
+  const { operations, apiGroups, apiVersions, resources = [], scope = '*' } = rule;
+  return (
+    lists(operations, operation) &&
+    lists(apiGroups, type.group) &&
+    lists(apiVersions, type.version) &&
+    lists(resources.map(mainResource), type.plural) &&
+    lists([scope], type.namespaced ? 'Namespaced' : 'Cluster')
+  );
+}
+
+function lists(entries: readonly (string | undefined)[] = [], value: string): boolean {
+  return entries.includes('*') || entries.includes(value);
+}
+
+/** `undefined` for an entry that names only a subresource. A wildcard after the slash covers the resource too. */
+function mainResource(entry: string): string | undefined {
+  const [resource, subresource] = entry.split('/');
+  return !subresource || subresource === '*' ? resource : undefined;
+}

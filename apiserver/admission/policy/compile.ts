@@ -1,0 +1,94 @@
+import type { Variable } from '../../../apis/cel/program.js';
+import type { LabelRequirement } from '../../../apis/options.js';
+import type { Compiled } from '../compiled-objects.js';
+import { compileConditions, Expression, problemsOf, REQUEST_VARIABLES } from '../expression.js';
+import { canMatchOwnGroups, Matcher, parseSelector, type ConfigurationError } from '../matching.js';
+import type { BindingObject, ParamKind, ParamRef, PolicyObject, PolicySpec } from '../types.js';
+
+export interface Validation {
+  expression: Expression;
+  messageExpression?: Expression;
+  /** For when there is no `messageExpression`, or it gives nothing usable. */
+  message: string;
+  reason?: string;
+}
+
+export interface PolicyExpressions {
+  conditions: Expression[];
+  variables: Variable[];
+  validations: Validation[];
+  auditAnnotations: { key: string; value: Expression }[];
+  usesNamespace: boolean;
+  problems: string[];
+}
+
+export interface Policy extends PolicyExpressions {
+  name: string;
+  matcher: Matcher;
+  paramKind?: ParamKind;
+  failsOpen: boolean;
+}
+
+export interface Binding extends Compiled {
+  name: string;
+  policyName: string;
+  matcher: Matcher;
+  paramRef?: ParamRef;
+  paramSelector: LabelRequirement[] | ConfigurationError;
+  actions: readonly string[];
+}
+
+export interface BoundPolicy {
+  policy: Policy;
+  bindings: readonly Binding[];
+}
+
+/** The expressions of a policy that do not compile, each with its field. */
+export function policyProblems(spec: PolicySpec): string[] {
+  return compileExpressions(spec).problems;
+}
+
+/** Nothing, for a policy that cannot match our resources. */
+export function compilePolicy({ metadata: { name = '' }, spec }: PolicyObject): Policy[] {
+  const { matchConstraints, paramKind, failurePolicy } = spec;
+  if (!canMatchOwnGroups(matchConstraints?.resourceRules)) return [];
+  const matcher = new Matcher(matchConstraints);
+  return [{ name, matcher, paramKind, failsOpen: failurePolicy === 'Ignore', ...compileExpressions(spec) }];
+}
+
+export function compileBinding({ metadata: { name = '' }, spec }: BindingObject): Binding {
+  const { policyName, matchResources, paramRef, validationActions: actions = [] } = spec;
+  const paramSelector = parseSelector(paramRef?.selector);
+  return { name, policyName, matcher: new Matcher(matchResources), paramRef, paramSelector, actions };
+}
+
+function compileExpressions(spec: PolicySpec): PolicyExpressions {
+  const inputs = [...REQUEST_VARIABLES, ...(spec.paramKind ? ['params'] : [])];
+  const conditions = compileConditions('spec.matchConditions', spec.matchConditions, inputs);
+  const all = [...conditions];
+  const compile = (path: string, source: string, without?: string): Expression => {
+    const declared = [...inputs, 'variables'].filter((name) => name !== without);
+    const expression = new Expression(`spec.${path}`, source, declared);
+    all.push(expression);
+    return expression;
+  };
+
+  const variables = (spec.variables ?? []).map(({ name, expression }, i) => ({
+    name,
+    program: compile(`variables[${i}].expression`, expression).program,
+  }));
+  const validations = (spec.validations ?? []).map(({ expression, messageExpression, message, reason }, i) => ({
+    expression: compile(`validations[${i}].expression`, expression),
+    messageExpression: messageExpression
+      ? compile(`validations[${i}].messageExpression`, messageExpression, 'authorizer')
+      : undefined,
+    message: message?.trim() || `failed expression: ${expression.trim()}`,
+    reason,
+  }));
+  const auditAnnotations = (spec.auditAnnotations ?? []).map(({ key, valueExpression }, i) => ({
+    key,
+    value: compile(`auditAnnotations[${i}].valueExpression`, valueExpression),
+  }));
+  const usesNamespace = all.some((expression) => expression.uses('namespaceObject'));
+  return { conditions, variables, validations, auditAnnotations, usesNamespace, problems: problemsOf(all) };
+}

@@ -1,0 +1,158 @@
+import { formatLabelSelector, matchesLabels } from '../../../apis/label-selector.js';
+import { apiVersionOf, type KubeObject, type ResourceType } from '../../../apis/meta.js';
+import type { LabelRequirement } from '../../../apis/options.js';
+import { qualifiedName } from '../../../apis/status.js';
+import { Deadline } from '../../../registry/cache/deadline.js';
+import { Informer } from '../../../registry/cache/informer.js';
+import type { HostClient } from '../../../registry/host/client.js';
+import { hostAnswered, HostFailure } from '../../../registry/host/errors.js';
+import { HostResource } from '../../../registry/host/resource.js';
+import { withinTime } from '../../../registry/host/time-limit.js';
+import { explain } from '../../../registry/host/unavailable.js';
+import type { RequestContext } from '../../../registry/resource.js';
+import type { Telemetry } from '../../../registry/telemetry.js';
+import { ConfigurationError } from '../matching.js';
+import type { ParamKind } from '../types.js';
+import type { Binding } from './compile.js';
+
+type Discovery = { resources?: { name: string; kind: string; namespaced: boolean }[] };
+
+const READ_TIMEOUT_MS = 5000;
+
+/** The parameter kinds of policies. Each is watched from its first use until no policy names it. */
+export class Params {
+  readonly #host: HostClient;
+  readonly #telemetry: Telemetry;
+  readonly #signal: AbortSignal;
+  readonly #sources = new Map<string, ParamSource>();
+
+  constructor(host: HostClient, telemetry: Telemetry, signal: AbortSignal) {
+    this.#host = host;
+    this.#telemetry = telemetry;
+    this.#signal = signal;
+  }
+
+  /** Throws a `ConfigurationError` unless the host is known to serve the kind. */
+  async source(kind: ParamKind, signal: AbortSignal): Promise<ParamSource> {
+    const key = keyOf(kind);
+    // A CRD that was removed may come back with another plural or scope.
+    if (this.#sources.get(key)?.absent) this.#drop(key);
+    const known = this.#sources.get(key);
+    if (known) return known;
+    const type = await readParams(`the resources of ${kind.apiVersion}`, signal, (limit) =>
+      this.#discover(kind, limit),
+    );
+    const source =
+      this.#sources.get(key) ?? new ParamSource(new HostResource(this.#host, type), this.#telemetry, this.#signal);
+    this.#sources.set(key, source);
+    return source;
+  }
+
+  keepOnly(kinds: readonly ParamKind[]): void {
+    const used = new Set(kinds.map(keyOf));
+    for (const key of this.#sources.keys()) if (!used.has(key)) this.#drop(key);
+  }
+
+  #drop(key: string): void {
+    this.#sources.get(key)?.stop();
+    this.#sources.delete(key);
+  }
+
+  async #discover({ apiVersion, kind }: ParamKind, signal: AbortSignal): Promise<ResourceType> {
+    const parts = apiVersion.split('/');
+    const [version = '', group = ''] = parts.toReversed();
+    const path = `/${[group ? 'apis' : 'api', ...parts.filter(Boolean)].map(encodeURIComponent).join('/')}`;
+    const { resources } = await this.#host.request<Discovery>({ path, signal }).catch((error: unknown): Discovery => {
+      if (hostAnswered(error, 404)) return {};
+      throw error;
+    });
+    const found = resources?.find((resource) => resource.kind === kind && !resource.name.includes('/'));
+    if (found) return { group, version, kind, plural: found.name, namespaced: found.namespaced };
+    throw new ConfigurationError(
+      `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${kind}'`,
+    );
+  }
+}
+
+/** The objects of one parameter kind: from a watch, and from the host whenever that is not current. */
+export class ParamSource {
+  readonly #resource: HostResource;
+  readonly #informer: Informer;
+  readonly #lifetime: Deadline;
+
+  constructor(resource: HostResource, telemetry: Telemetry, signal: AbortSignal) {
+    this.#resource = resource;
+    this.#informer = new Informer(resource, telemetry, { indexBy: ({ metadata }) => [metadata.namespace ?? ''] });
+    this.#lifetime = new Deadline(signal);
+    this.#informer.start(this.#lifetime.signal);
+  }
+
+  get absent(): boolean {
+    return this.#informer.state === 'absent';
+  }
+
+  stop(): void {
+    this.#lifetime.abort();
+    this.#lifetime.release();
+  }
+
+  /** One object for each evaluation; `undefined` if the binding has no `paramRef`. Throws a `ConfigurationError`. */
+  async collect({ paramRef, paramSelector }: Binding, context: RequestContext): Promise<KubeObject[] | undefined> {
+    if (!paramRef) return undefined;
+    if (paramSelector instanceof ConfigurationError) throw paramSelector;
+    const namespace = this.#namespace(paramRef.namespace, context.namespace);
+    const params = paramRef.name
+      ? await this.#named(namespace, paramRef.name, context.signal)
+      : await this.#selected(namespace, paramSelector, context.signal);
+    if (params.length === 0 && paramRef.parameterNotFoundAction === 'Deny') {
+      throw new ConfigurationError('no params found for policy binding with `Deny` parameterNotFoundAction');
+    }
+    return params;
+  }
+
+  #namespace(given: string | undefined, ofRequest: string): string {
+    if (!this.#resource.type.namespaced) {
+      if (!given) return '';
+      throw new ConfigurationError('paramRef.namespace must not be provided for a cluster-scoped `paramKind`');
+    }
+    const namespace = given || ofRequest;
+    if (namespace) return namespace;
+    throw new ConfigurationError(
+      'cannot use namespaced paramRef in policy binding that matches cluster-scoped resources',
+    );
+  }
+
+  async #named(namespace: string, name: string, signal: AbortSignal): Promise<KubeObject[]> {
+    const param =
+      this.#informer.state === 'current'
+        ? this.#informer.get(namespace, name)
+        : await this.#read(signal, (limit) => this.#resource.get(namespace, name, { signal: limit }));
+    return param ? [param] : [];
+  }
+
+  async #selected(namespace: string, selector: LabelRequirement[], signal: AbortSignal): Promise<KubeObject[]> {
+    if (this.#informer.state === 'current') {
+      return this.#informer.byIndex(namespace).filter(({ metadata }) => matchesLabels(selector, metadata.labels));
+    }
+    const { type } = this.#resource;
+    const query = { labelSelector: formatLabelSelector(selector) };
+    const { items } = await this.#read(signal, (limit) => this.#resource.list(namespace, { query, signal: limit }));
+    return items.map((item) => ({ apiVersion: apiVersionOf(type), kind: type.kind, ...item }));
+  }
+
+  #read<T>(signal: AbortSignal, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return readParams(qualifiedName(this.#resource.type), signal, call);
+  }
+}
+
+async function readParams<T>(what: string, signal: AbortSignal, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  try {
+    return await withinTime(signal, READ_TIMEOUT_MS, call);
+  } catch (error) {
+    throw error instanceof HostFailure ? new ConfigurationError(`cannot read ${what}: ${explain(error)}`) : error;
+  }
+}
+
+function keyOf({ apiVersion, kind }: ParamKind): string {
+  return `${apiVersion} ${kind}`;
+}

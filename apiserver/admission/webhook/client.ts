@@ -1,0 +1,104 @@
+import type { IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { messageOf } from '../../../apis/status.js';
+import { withinTime } from '../../../registry/host/time-limit.js';
+import type { WebhookSpec } from '../types.js';
+import type { Endpoint, EndpointResolver } from './endpoint.js';
+
+/** A webhook gave no usable answer. Its `failurePolicy` decides what follows. */
+export class CallFailure extends Error {
+  /** For the metrics. */
+  readonly code: number;
+
+  constructor(message: string, code = 503) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** Room for a patch, in base64, that replaces the largest object that a request may carry. */
+const MAX_REPLY_MIB = 8;
+const DEFAULT_TIMEOUT_SECONDS = 10;
+const IDLE_TIMEOUT_MS = 30_000;
+
+/** Posts to webhooks over kept-alive connections. It follows no redirect, and sends no credentials. */
+export class WebhookClient {
+  readonly #resolver: EndpointResolver;
+  /** An agent keeps connections apart by their host, server name and trusted roots. */
+  readonly #agent = new https.Agent({ keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS });
+
+  constructor(resolver: EndpointResolver) {
+    this.#resolver = resolver;
+  }
+
+  /** The body of a successful answer. Throws only `CallFailure`. */
+  post(spec: WebhookSpec, body: string, signal: AbortSignal): Promise<string> {
+    const { clientConfig, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
+    const ca = clientConfig.caBundle ? Buffer.from(clientConfig.caBundle, 'base64').toString() : undefined;
+    return withinTime(signal, timeoutSeconds * 1000, async (limit) => {
+      let call = '';
+      try {
+        const endpoint = await this.#resolver.resolve(clientConfig);
+        endpoint.url.search = `timeout=${timeoutSeconds}s`;
+        call = `Post "${endpoint.url.href}": `;
+        return await readReply(await this.#send(endpoint, body, { ca, signal: limit }));
+      } catch (error) {
+        const why = limit.aborted ? 'context deadline exceeded' : describe(error);
+        const code = error instanceof CallFailure ? error.code : undefined;
+        throw new CallFailure(`failed to call webhook: ${call}${why}`, code);
+      }
+    });
+  }
+
+  #send(endpoint: Endpoint, body: string, options: { ca?: string; signal: AbortSignal }): Promise<IncomingMessage> {
+    const { url, externalName } = endpoint;
+    return new Promise((resolve, reject) => {
+      const outgoing = https.request(url, {
+        ...options,
+        ...(externalName && { hostname: externalName, servername: url.hostname }),
+        method: 'POST',
+        agent: this.#agent,
+        headers: {
+          host: url.host,
+          'user-agent': 'cozy-apiserver-admission',
+          accept: 'application/json',
+          'content-type': 'application/json',
+          'content-length': Buffer.byteLength(body),
+        },
+      });
+      let answered = false;
+      outgoing.once('response', (response) => {
+        answered = true;
+        resolve(response);
+      });
+      outgoing.on('error', (error: NodeJS.ErrnoException) => {
+        // The webhook may close an idle connection just as it is reused. Each repeat uses up one of those.
+        const wasDead = !answered && outgoing.reusedSocket && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+        if (wasDead) resolve(this.#send(endpoint, body, options));
+        else reject(error);
+      });
+      outgoing.end(body);
+    });
+  }
+}
+
+async function readReply(response: IncomingMessage): Promise<string> {
+  const code = response.statusCode ?? 0;
+  if (code < 200 || code > 206) {
+    response.destroy();
+    throw new CallFailure(`the webhook answered with status ${code}`, code);
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_REPLY_MIB * 2 ** 20) throw new CallFailure(`the reply is larger than ${MAX_REPLY_MIB} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** A connection that failed on several addresses has no message of its own. */
+function describe(error: unknown): string {
+  return error instanceof AggregateError ? error.errors.map(messageOf).join('; ') : messageOf(error);
+}

@@ -1,0 +1,30 @@
+import { compileConditions, problemsOf, REQUEST_VARIABLES, type Expression } from '../expression.js';
+import { canMatchOwnGroups, Matcher } from '../matching.js';
+import type { WebhookConfiguration, WebhookSpec } from '../types.js';
+
+export interface Webhook {
+  configuration: string;
+  spec: WebhookSpec;
+  matcher: Matcher;
+  conditions: Expression[];
+  failsOpen: boolean;
+  /** The match conditions that do not compile, each with its field. */
+  problems: string[];
+}
+
+/** Those of a configuration's webhooks that can match our resources. */
+export function compileWebhooks({ metadata, webhooks = [] }: WebhookConfiguration): Webhook[] {
+  return webhooks.flatMap((spec, i) => {
+    const { rules, namespaceSelector, objectSelector, matchConditions, failurePolicy } = spec;
+    if (!canMatchOwnGroups(rules)) return [];
+    const conditions = compileConditions(`webhooks[${i}].matchConditions`, matchConditions, REQUEST_VARIABLES);
+    return {
+      configuration: metadata.name ?? '',
+      spec,
+      matcher: new Matcher({ resourceRules: rules, namespaceSelector, objectSelector }),
+      conditions,
+      failsOpen: failurePolicy === 'Ignore',
+      problems: problemsOf(conditions),
+    };
+  });
+}

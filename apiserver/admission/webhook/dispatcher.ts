@@ -1,0 +1,168 @@
+import type { Logger } from 'pino';
+import { checkDepth } from '../../../apis/json-codec.js';
+import { applyJsonPatch, type JsonPatchOperation } from '../../../apis/json-patch.js';
+import { isObject, jsonEqual, type JsonObject } from '../../../apis/json.js';
+import type { KubeObject } from '../../../apis/meta.js';
+import { badRequest, forbidden, internalError, messageOf, StatusError } from '../../../apis/status.js';
+import type { AdmissionRequest } from '../../../registry/admission.js';
+import type { Attributes } from '../attributes.js';
+import { meetsConditions } from '../expression.js';
+import { ConfigurationError } from '../matching.js';
+import type { AdmissionMetrics } from '../metrics.js';
+import { CallFailure, type WebhookClient } from './client.js';
+import type { Webhook } from './compile.js';
+import { buildReview, Denial, patchOf, readVerdict, type Verdict, type WebhookType } from './review.js';
+
+type Decode = (patched: JsonObject) => KubeObject;
+
+interface Call {
+  hook: Webhook;
+  type: WebhookType;
+  request: AdmissionRequest;
+  /** Its place among this write's calls, which ends the keys of its audit annotations. */
+  position: string;
+}
+
+const METRIC_TYPES = { mutating: 'admit', validating: 'validating' };
+const AUDIT_DOMAINS = {
+  mutating: 'mutation.webhook.admission.k8s.io',
+  validating: 'validating.webhook.admission.k8s.io',
+};
+
+/** Calls the webhooks that match a write. */
+export class WebhookDispatcher {
+  readonly #client: WebhookClient;
+  readonly #metrics: AdmissionMetrics;
+  readonly #log: Logger;
+
+  constructor(client: WebhookClient, metrics: AdmissionMetrics, log: Logger) {
+    this.#client = client;
+    this.#metrics = metrics;
+    this.#log = log;
+  }
+
+  /** One by one. A webhook that asks for it runs once more if the object has changed since its turn. */
+  async mutate(hooks: readonly Webhook[], attributes: Attributes, decode: Decode): Promise<KubeObject | undefined> {
+    const leftAs = new Map<Webhook, KubeObject | undefined>();
+    for (const round of [0, 1]) {
+      for (const [index, hook] of hooks.entries()) {
+        const { request } = attributes;
+        if (round > 0 && (!leftAs.has(hook) || leftAs.get(hook) === request.object)) continue;
+        if (!(await this.#applies(hook, 'mutating', attributes))) continue;
+        const position = `round_${round}_index_${index}`;
+        const changed = await this.#call({ hook, type: 'mutating', request, position }, (verdict) =>
+          patched(hook, request.object, patchOf(verdict), decode),
+        );
+        if (changed) attributes.replaceObject(changed);
+        if (hook.spec.reinvocationPolicy === 'IfNeeded') leftAs.set(hook, attributes.request.object);
+        const note = { configuration: hook.configuration, webhook: hook.spec.name, mutated: Boolean(changed) };
+        request.context.annotate(`${AUDIT_DOMAINS.mutating}/${position}`, JSON.stringify(note));
+      }
+    }
+    return attributes.request.object;
+  }
+
+  /** All at once. Of several refusals, the first in the webhooks' order is the answer. */
+  async validate(hooks: readonly Webhook[], attributes: Attributes): Promise<void> {
+    const { request } = attributes;
+    const matching: Webhook[] = [];
+    for (const hook of hooks) if (await this.#applies(hook, 'validating', attributes)) matching.push(hook);
+    const outcomes = await Promise.allSettled(
+      matching.map((hook, index) =>
+        this.#call({ hook, type: 'validating', request, position: `round_0_index_${index}` }, () => undefined),
+      ),
+    );
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  async #applies(hook: Webhook, type: WebhookType, attributes: Attributes): Promise<boolean> {
+    const { name } = hook.spec;
+    const matches = await hook.matcher.matches(attributes).catch((error: unknown) => {
+      throw error instanceof ConfigurationError ? internalError(`webhook "${name}": ${error.message}`) : error;
+    });
+    if (!matches || hook.conditions.length === 0) return matches;
+    const met = await meetsConditions(hook.conditions, attributes.bindings);
+    if (typeof met === 'boolean') return met;
+    if (!hook.failsOpen) throw forbidden(attributes.request.type, attributes.request.name, met.message);
+    this.#metrics.webhookFailOpens.inc({ name, type: METRIC_TYPES[type] });
+    return false;
+  }
+
+  /** What `use` makes of an allowing verdict; `undefined` for a failure that is ignored. */
+  async #call<T>(call: Call, use: (verdict: Verdict) => T): Promise<T | undefined> {
+    const { hook, type, request } = call;
+    const labels = { name: hook.spec.name, type: METRIC_TYPES[type], operation: request.operation };
+    const stopTimer = this.#metrics.webhookSeconds.startTimer(labels);
+    const observe = (code: number, rejected: boolean): void => {
+      stopTimer({ rejected: String(rejected) });
+      this.#metrics.webhookRequests.inc({ ...labels, code: Math.min(code, 600), rejected: String(rejected) });
+    };
+    try {
+      const result = use(await this.#ask(call));
+      observe(200, false);
+      return result;
+    } catch (error) {
+      const failed = error instanceof CallFailure;
+      const code = failed || error instanceof StatusError ? error.code : 500;
+      // A call that was cut short by the request's own end says nothing about the webhook.
+      const ignored = failed && hook.failsOpen && !request.context.signal.aborted;
+      observe(code, !ignored);
+      if (ignored) return void this.#failOpen(call, error);
+      this.#metrics.webhookRejections.inc({ ...labels, ...rejectionLabels(error) });
+      throw failed ? internalError(`failed calling webhook "${labels.name}": ${error.message}`) : error;
+    }
+  }
+
+  async #ask({ hook: { spec }, type, request }: Call): Promise<Verdict> {
+    const { context, dryRun } = request;
+    if (dryRun && spec.sideEffects !== 'None' && spec.sideEffects !== 'NoneOnDryRun') {
+      throw badRequest(`admission webhook "${spec.name}" does not support dry run`);
+    }
+    const review = buildReview(spec, request);
+    const verdict = readVerdict(review, await this.#client.post(spec, review.body, context.signal), type);
+    const { auditAnnotations = {}, warnings = [] } = verdict;
+    for (const [key, value] of Object.entries(auditAnnotations)) context.annotate(`${spec.name}/${key}`, value);
+    for (const warning of warnings) if (warning) context.warn(warning);
+    if (verdict.allowed !== true) throw new Denial(spec.name, verdict.status);
+    return verdict;
+  }
+
+  #failOpen({ hook: { spec }, type, request, position }: Call, { message }: CallFailure): void {
+    this.#metrics.webhookFailOpens.inc({ name: spec.name, type: METRIC_TYPES[type] });
+    request.context.annotate(`failed-open.${AUDIT_DOMAINS[type]}/${position}`, spec.name);
+    this.#log.warn(
+      { webhook: spec.name, cause: message },
+      'a webhook failed, and its failurePolicy lets the write pass',
+    );
+  }
+}
+
+function rejectionLabels(error: unknown): { error_type: string; rejection_code: number } {
+  if (error instanceof Denial) return { error_type: 'no_error', rejection_code: Math.min(error.code, 600) };
+  if (error instanceof CallFailure) return { error_type: 'calling_webhook_error', rejection_code: error.code };
+  return { error_type: 'apiserver_internal_error', rejection_code: 0 };
+}
+
+/** `undefined` if the patch changes nothing. One that does not fit fails the write under any `failurePolicy`. */
+function patched(
+  { spec }: Webhook,
+  object: KubeObject | undefined,
+  patch: JsonPatchOperation[],
+  decode: Decode,
+): KubeObject | undefined {
+  if (patch.length === 0) return undefined;
+  const subject = `admission webhook "${spec.name}"`;
+  if (!object)
+    throw internalError(`${subject} attempted to modify the object, which is not supported for this operation`);
+  try {
+    const json = applyJsonPatch(object, patch);
+    if (jsonEqual(json, object)) return undefined;
+    if (!isObject(json)) throw badRequest('the result is not an object');
+    checkDepth(json);
+    const result = decode(json);
+    return jsonEqual(result, object) ? undefined : result;
+  } catch (cause) {
+    if (!(cause instanceof StatusError)) throw cause;
+    throw internalError(`${subject} returned a patch that cannot be applied: ${messageOf(cause)}`);
+  }
+}

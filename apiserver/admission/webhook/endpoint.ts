@@ -1,0 +1,56 @@
+import { LRUCache } from 'lru-cache';
+import type { ObjectMeta } from '../../../apis/meta.js';
+import type { HostClient } from '../../../registry/host/client.js';
+import { HostFailure } from '../../../registry/host/errors.js';
+import { HostResource } from '../../../registry/host/resource.js';
+import { withinTime } from '../../../registry/host/time-limit.js';
+import { SERVICES } from '../../../registry/host/types.js';
+import type { ServiceReference, WebhookSpec } from '../types.js';
+
+type Service = { metadata: ObjectMeta; spec?: { type?: string; externalName?: string } };
+
+export interface Endpoint {
+  /** Its host is the name that the certificate must carry. */
+  url: URL;
+  /** Where to connect instead of that host. */
+  externalName?: string;
+}
+
+const REMEMBER_MS = 1000;
+const LOOKUP_TIMEOUT_MS = 500;
+
+/** Finds where a webhook listens. */
+export class EndpointResolver {
+  readonly #services: HostResource<Service>;
+  readonly #lookups = new LRUCache<string, Promise<string | undefined>>({ max: 256, ttl: REMEMBER_MS });
+
+  constructor(host: HostClient) {
+    this.#services = new HostResource(host, SERVICES);
+  }
+
+  /** Throws if the Service does not exist. */
+  async resolve({ url = '', service }: WebhookSpec['clientConfig']): Promise<Endpoint> {
+    if (!service) return { url: new URL(url) };
+    const { name, namespace, port = 443, path = '' } = service;
+    const address = new URL(`https://${name}.${namespace}.svc:${port}`);
+    address.pathname = path;
+    const lookup = this.#lookups.get(address.hostname) ?? this.#externalName(service);
+    this.#lookups.set(address.hostname, lookup, { noUpdateTTL: true });
+    return { url: address, externalName: await lookup };
+  }
+
+  async #externalName({ namespace, name }: ServiceReference): Promise<string | undefined> {
+    try {
+      // Several writes share this read, so no one of them may cancel it.
+      const service = await withinTime(new AbortController().signal, LOOKUP_TIMEOUT_MS, (signal) =>
+        this.#services.get(namespace, name, { signal }),
+      );
+      if (!service) throw new Error(`service ${JSON.stringify(name)} not found`);
+      return service.spec?.type === 'ExternalName' ? service.spec.externalName : undefined;
+    } catch (error) {
+      // The cluster's DNS knows the Service as well, so a slow host need not fail the call.
+      if (error instanceof HostFailure) return undefined;
+      throw error;
+    }
+  }
+}
