@@ -1,4 +1,4 @@
-import { entriesOf, getOwn, isNumber, isObject, numericValue, type Json } from '../apis/json.js';
+import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
 
 /** A text that equal values share, whatever the order of their keys and the spelling of their numbers. */
@@ -45,9 +45,13 @@ export function pairItems(list: Schema, items: readonly Json[], before: readonly
     });
   }
 
+  items.forEach((item, index) => jsonEqual(item, before[index]) && pair(index, index));
+  if (!pairs.includes(undefined)) return pairs;
+
   const [prints, printsBefore] = [items.map(fingerprint), before.map(fingerprint)];
-  prints.forEach((print, index) => print === printsBefore[index] && pair(index, index));
   pairByLabel(prints, printsBefore);
+  if (!pairs.includes(undefined)) return pairs;
+
   const originals = new Map(printsBefore.map((print, index) => [print, index]));
   prints.forEach((print, index) => (pairs[index] ??= originals.get(print)));
 

@@ -113,7 +113,10 @@ describe('defaulting and validation, beside a real CRD', () => {
     const read = applyDefaults(schema, spec);
     const ours = validator.validate(read);
     expect(ours.length > 0 ? 422 : 201, `${stringify(spec)} ${body.message}`).to.equal(code);
-    if (code === 201) return expect(JSON.parse(stringify(read))).to.eql(body.spec);
+    if (code === 201) {
+      expect(JSON.parse(stringify(read))).to.eql(body.spec);
+      return;
+    }
     // A CRD may give several causes for one field, and some for no field.
     const theirs = body.details.causes.filter(({ field }) => field !== '<nil>');
     expect(theirs, stringify(spec)).to.include.deep.members(ours);

@@ -1,0 +1,63 @@
+import { expect } from 'chai';
+import { testCluster } from '../support/cluster.js';
+import { application, definition } from '../support/objects.js';
+import { until } from '../support/until.js';
+
+const text = { type: 'string' };
+// With `additionalProperties` at the root, v2 shows the properties too.
+const odd = {
+  type: 'object',
+  additionalProperties: false,
+  properties: {
+    size: { type: 'integer', description: 'How big CONTROLS it is.' },
+    bare: { type: 'array' },
+    tuple: { type: 'array', items: [text, text] },
+    either: { type: ['string', 'integer', 'null'], default: null },
+    linked: { $ref: '#/definitions/text', type: 'string' },
+    open: { additionalProperties: true },
+    anything: true,
+    ['<'.repeat(400)]: text,
+    impostor: { type: 'object', 'x-kubernetes-group-version-kind': [{ group: '', version: 'v1', kind: 'ConfigMap' }] },
+  },
+  definitions: { text },
+};
+
+describe("odd definitions in the cluster's OpenAPI documents", () => {
+  const escaped = JSON.stringify(odd).replace('CONTROLS', String.raw`\u007f\u0085\uffff`);
+  const definitions = [definition('Oddity', escaped), definition('OddityList', escaped)];
+  let cluster;
+
+  before(async () => {
+    cluster = await testCluster();
+    for (const one of definitions) await cluster.define(one);
+    await cluster.server();
+    await until(
+      'the merged v2 document',
+      async () => (await cluster.admin.get('/openapi/v2')).text.includes('OddityListList'),
+      60,
+    );
+  });
+
+  after(async () => {
+    for (const one of definitions) await cluster.undefine(one);
+  });
+
+  async function kubectl(command, input?) {
+    const { status, stdout, stderr } = await cluster.kubectl(command.split(' '), input);
+    expect(status, stderr).to.equal(0);
+    return stdout;
+  }
+
+  it('leave v2 readable, for other kinds and for themselves', async () => {
+    expect(await kubectl('explain configmap.data -o plaintext-openapiv2')).to.contain('map[string]string');
+    expect(await kubectl('explain odditys.spec.size -o plaintext-openapiv2')).to.contain('How big');
+  });
+
+  it('can be explained and applied from v3', async () => {
+    expect(await kubectl('explain odditys --recursive')).to.match(/tuple\s+<\[\]/);
+    expect(await kubectl('explain odditys.metadata.name')).to.contain('Identifies the object');
+    const apply = `apply -n ${await cluster.namespace()} -f -`;
+    expect(await kubectl(apply, application('Oddity', 'a', { size: 1 }))).to.contain('created');
+    expect(await kubectl(apply, application('Oddity', 'a', { size: 2 }))).to.contain('configured');
+  });
+});
