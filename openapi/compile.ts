@@ -1,4 +1,4 @@
-import { checkDepth, parseJson } from '../apis/json-codec.js';
+import { decodeJson } from '../apis/json-codec.js';
 import { entriesOf, getOwn, isNumber, isObject, setOwn, type Json, type JsonObject } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
 import { messageOf } from '../apis/status.js';
@@ -29,8 +29,7 @@ export function parseSchema(text: string): Schema {
 function parseDocument(text: string): JsonObject {
   let document: Json;
   try {
-    document = parseJson(text);
-    checkDepth(document);
+    document = decodeJson(text).value;
   } catch (cause) {
     throw new Error(`the schema is not valid JSON: ${messageOf(cause)}`, { cause });
   }

@@ -40,7 +40,9 @@ function publish(node: unknown, dialect: Dialect, depth: number): JsonObject {
   if (dialect === 'v2') reduceForV2(result, node);
   else Object.assign(result, branches(node, child));
   dropMisplacedTopology(result);
-  return Object.fromEntries(entriesOf(result));
+  const keywords = entriesOf(result);
+  // `kubectl explain` fails on a node that says nothing at all.
+  return keywords.length > 0 ? Object.fromEntries(keywords) : { ...FREE_FORM };
 }
 
 function plainKeywords(node: JsonObject): JsonObject {

@@ -96,6 +96,7 @@ describe('OpenAPI documents', () => {
       const { exclusiveMinimum = true, exclusiveMaximum = true, enum: choices = [], ...common } = own;
       expect(ajv.validateSchema(common), stringify(common)).to.equal(true);
       expect([true, false]).to.include.members([exclusiveMinimum, exclusiveMaximum]);
+      expect(node).to.not.eql({});
       expect(choices).to.be.an('array');
       expect(node.type ?? 'any').to.be.oneOf(['any', 'array', 'boolean', 'integer', 'number', 'object', 'string']);
       if (node.type === 'array') expect(items).to.be.an('object');
@@ -128,13 +129,13 @@ describe('publishSchema', () => {
     [{ type: 'object', additionalProperties: false }, { type: 'object' }],
     [intOrString, intOrString, { ...text, 'x-kubernetes-int-or-string': true }],
     [open, open, free],
-    [optional, optional, { type: 'object', properties: { a: {} } }],
+    [optional, optional, { type: 'object', properties: { a: free } }],
     [{ type: 'array' }, { type: 'array', items: free }],
     [
       { type: 'array', items: [text], 'x-kubernetes-list-type': 'map' },
       { type: 'array', items: free },
     ],
-    [{ $ref: '#/nowhere', type: ['string'], default: null, minimum: '1', id: 'x', [GVK]: [] }, {}],
+    [{ $ref: '#/nowhere', type: ['string'], default: null, minimum: '1', id: 'x', [GVK]: [] }, free],
     [{ maxLength: numberFrom('1.0'), maximum: numberFrom('1e999') }, { maxLength: 1 }],
     [{ description: 'a\u007fb 🙂' }, { description: 'a\ufffdb 🙂' }],
   ] as any) {
