@@ -15,10 +15,11 @@ const MAP_TYPE = 'x-kubernetes-map-type';
 const FREE_FORM = { [PRESERVE]: true };
 const MAX_NESTING = 64;
 
-// kube-apiserver turns the JSON into protobuf with a YAML parser, which refuses these characters, and keys that take
-// more than 1,024 once escaped.
+// On its way to kubectl, v2 passes through YAML parsers. They refuse these characters and keys that take more than
+// 1,024 once escaped, and they read the merge key as an instruction.
 const NOT_IN_YAML = /[\u007f-\u009f\ufeff\ufffe\uffff]|\p{Cs}/gu;
 const MAX_KEY_LENGTH = 160;
+const MERGE_KEY = '<<';
 
 /** A schema in the form that is safe to publish. */
 export function publishSchema(schema: unknown, dialect: Dialect): SchemaObject {
@@ -114,7 +115,11 @@ function safeText(text: string): string {
   return text.replace(NOT_IN_YAML, '\ufffd');
 }
 
+function isSafeKey(key: string): boolean {
+  return key.length <= MAX_KEY_LENGTH && key !== MERGE_KEY && safeText(key) === key;
+}
+
 function mapSafeMembers(object: JsonObject, change: (member: Json) => Json): JsonObject {
-  const safe = entriesOf(object).filter(([key]) => key.length <= MAX_KEY_LENGTH && safeText(key) === key);
+  const safe = entriesOf(object).filter(([key]) => isSafeKey(key));
   return Object.fromEntries(safe.map(([key, member]) => [key, change(member)]));
 }

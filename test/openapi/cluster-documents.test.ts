@@ -16,6 +16,7 @@ const odd = {
     linked: { $ref: '#/definitions/text', type: 'string' },
     open: { additionalProperties: true },
     anything: true,
+    merged: { type: 'object', default: { '<<': 1 } },
     ['<'.repeat(400)]: text,
     impostor: { type: 'object', 'x-kubernetes-group-version-kind': [{ group: '', version: 'v1', kind: 'ConfigMap' }] },
   },

@@ -85,7 +85,7 @@ describe('OpenAPI documents', () => {
     const property = fc.property(junkSchema, (spec) => {
       const { modelSets } = documents(resource('Foo', spec));
       for (const [index, models] of modelSets.entries()) {
-        expect(stringify(models)).to.not.match(/[\u007f-\u009f\ufffe\uffff]|\\ud[89a-f]|"[^"]{1000,}":/);
+        expect(stringify(models)).to.not.match(/[\u007f-\u009f\ufffe\uffff]|\\ud[89a-f]|"([^"]{1000,}|<<)":/);
         for (const model of Object.values(models)) checkNode(model, models, index === 0);
       }
     });
