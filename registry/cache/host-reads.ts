@@ -5,7 +5,8 @@ import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
 import type { Status } from '../../apis/status.js';
 import type { Query } from '../host/client.js';
 import { HostError, HostFailure, HostUnreachable } from '../host/errors.js';
-import { metadataAccept, type HostList, type HostResource } from '../host/resource.js';
+import { metadataAccept, type HostResource } from '../host/resource.js';
+import { withinTime } from '../host/time-limit.js';
 import { Deadline } from './deadline.js';
 
 /** Which objects of a type to read. */
@@ -40,11 +41,13 @@ export async function listFromHost<T extends KubeObject>(
   signal: AbortSignal,
   visit: (object: T) => void,
 ): Promise<number> {
-  const { version, labelSelector } = selection;
+  const { namespace = '', labelSelector, fieldSelector, metadataOnly, version } = selection;
   let start: Query = version === undefined ? {} : { resourceVersion: version, resourceVersionMatch: 'Exact' };
   for (;;) {
-    const query = { ...start, labelSelector, limit: PAGE_SIZE };
-    const page = await readPage(source, selection, query, new Deadline(signal, PAGE_TIMEOUT_MS));
+    const query = { ...start, labelSelector, fieldSelector, limit: PAGE_SIZE };
+    const page = await withinTime(signal, PAGE_TIMEOUT_MS, (signal) =>
+      source.list(namespace, { query, metadataOnly, signal }),
+    );
     for (const object of page.items) {
       // The items of a built-in type's list lack these, though its events have them.
       object.apiVersion ??= apiVersionOf(source.type);
@@ -59,24 +62,11 @@ export async function listFromHost<T extends KubeObject>(
 /** etcd's revision at this moment, which a consistent list of any size carries. */
 export async function currentVersion(
   source: HostResource,
-  { namespace, fieldSelector }: HostSelection,
+  { namespace = '', fieldSelector }: HostSelection,
   signal: AbortSignal,
 ): Promise<number> {
-  const selection = { namespace, fieldSelector, metadataOnly: true };
-  return versionOf(await readPage(source, selection, { limit: 1 }, new Deadline(signal, GRACE_MS)));
-}
-
-async function readPage<T extends KubeObject>(
-  source: HostResource<T>,
-  { namespace = '', fieldSelector, metadataOnly }: HostSelection,
-  query: Query,
-  deadline: Deadline,
-): Promise<HostList<T>> {
-  try {
-    return await source.list(namespace, { query: { ...query, fieldSelector }, metadataOnly, signal: deadline.signal });
-  } finally {
-    deadline.release();
-  }
+  const options = { query: { fieldSelector, limit: 1 }, metadataOnly: true };
+  return versionOf(await withinTime(signal, GRACE_MS, (signal) => source.list(namespace, { ...options, signal })));
 }
 
 /**
