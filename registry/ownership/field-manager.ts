@@ -121,9 +121,10 @@ export class FieldManager {
   creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
     const current = this.#typed(storedPart(object));
     const existing = allFields(current);
-    const owners = this.#settle(decodeOwners(object.metadata.managedFields), current).map((owner) => ({
+    // Wildcards go too: they would claim what was added, and the next apply would remove it.
+    const owners = decodeOwners(object.metadata.managedFields).map((owner) => ({
       ...owner,
-      fields: intersection(owner.fields, existing),
+      fields: intersection(foldAtomic(owner.fields, current.type), existing),
     }));
     const unowned = unownedFields(this.#typed(storedPart(stored)), unionOf(owners.map(({ fields }) => fields)));
     return withOwners(object, credit(owners, this.#owner(BEFORE_FIRST_APPLY, 'Update', unowned)));

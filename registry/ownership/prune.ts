@@ -2,6 +2,7 @@ import { isObject, setOwn, type Json, type JsonObject } from '../../apis/json.js
 import { childOf, isEmpty, type FieldSet } from './field-set.js';
 import { appliedFields, itemElement, partsOf, type Part, type Typed } from './parts.js';
 import { fieldName } from './path-element.js';
+import { isBlank } from './tracked.js';
 
 /** What to leave of a container that lost its last part but still has an owner. `undefined` removes it. */
 export type Remains = (container: Typed) => Json | undefined;
@@ -85,6 +86,6 @@ export const leaveNull: Remains = () => null;
 /** What that null comes to: the default, or a null where one is valid. Kubernetes fails the apply on any other. */
 export const leaveValid: Remains = ({ value, type }) => {
   if (type.nullable) return null;
-  if (type.default !== undefined) return undefined;
+  if (!isBlank(type.default)) return undefined;
   return Array.isArray(value) ? [] : {};
 };

@@ -116,6 +116,11 @@ describe('the record of owners', () => {
         expect(() => apply(live, 'small', { env: { [first]: 'b' } })).to.throw('conflict with "large"');
       });
 
+      it('claims nothing that was added behind its back', () => {
+        const edited = { ...live, spec: { ...live.spec, env: { ...live.spec.env, added: 'a' } } };
+        expect(apply(fields.creditUnowned(edited, edited), 'large', {}).spec.env).to.include({ added: 'a' });
+      });
+
       it("still prunes, and spares another manager's keys", () => {
         expect(apply(live, 'large', { env: { [second]: 'a' } }).spec).to.deep.equal({ env: { x: 'a', [second]: 'a' } });
       });

@@ -58,7 +58,7 @@ function some(members: Record<string, fc.Arbitrary<unknown>>, oneIn: number, req
     .map((object) => JSON.parse(JSON.stringify(object)));
 }
 
-const freeLeaf = fc.oneof(word, count, fc.boolean(), fc.array(word, { maxLength: 2 }));
+const freeLeaf = fc.oneof(word, count, fc.constantFrom(true, null), fc.array(word, { maxLength: 2 }));
 const freeForm = fc.oneof(freeLeaf, mapOf(fc.oneof(freeLeaf, mapOf(freeLeaf))));
 
 const FIELDS: Record<string, fc.Arbitrary<unknown>> = {
@@ -115,12 +115,13 @@ function stepsOver(fields: string[]): fc.Arbitrary<Step[]> {
     fc.tuple(field, fc.constantFrom('0', '1', 'x')).map((path) => ({ op: 'remove', path: `/spec/${path.join('/')}` })),
   );
   const step = fc.oneof(
-    { weight: 4, arbitrary: write('apply') },
-    { weight: 5, arbitrary: write('force') },
-    { weight: 2, arbitrary: write('put', { spec: some(members, 4), without: fc.subarray(fields, { maxLength: 1 }) }) },
-    { weight: 2, arbitrary: write('merge', { spec: fc.oneof(some(members, 3), deletion) }) },
+    { weight: 8, arbitrary: write('apply') },
+    { weight: 10, arbitrary: write('force') },
+    { weight: 1, arbitrary: write('merge', { metadata: fc.constant({ managedFields: [{}] }) }) },
+    { weight: 4, arbitrary: write('put', { spec: some(members, 4), without: fc.subarray(fields, { maxLength: 1 }) }) },
+    { weight: 4, arbitrary: write('merge', { spec: fc.oneof(some(members, 3), deletion) }) },
     {
-      weight: 2,
+      weight: 4,
       arbitrary: fc.record<any>({ verb: fc.constant('json'), manager, operations: operation.map((only) => [only]) }),
     },
   );
