@@ -1,6 +1,6 @@
+import { startAdmission } from '../apiserver/admission/chain.js';
 import type { Authorizer } from '../apiserver/authorizer.js';
 import type { PublicHook } from '../apiserver/public-hook.js';
-import type { Admission } from '../registry/admission.js';
 import { DefinitionCatalog } from '../registry/application/definitions/catalog.js';
 import { DiscoveryNudge } from '../registry/application/definitions/discovery-nudge.js';
 import { ApplicationGroup } from '../registry/application/group.js';
@@ -33,16 +33,13 @@ export interface Backend {
 }
 
 /** Wires up everything behind the routes. It returns at once, and loads in the background. */
-export function startBackend({ host, options, telemetry, signal }: BackendParts): Backend {
+export function startBackend({ host, options, telemetry, authorizer, signal }: BackendParts): Backend {
   const { log } = telemetry;
   const events = new EventRecorder(host, log);
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
   const cache = new WatchCache(releases, telemetry, { partitionsOf: applicationPartitions });
   const catalog = new DefinitionCatalog(host, options, telemetry, events);
-  const admission: Admission = {
-    mutate: (request) => Promise.resolve(request.object),
-    validate: () => Promise.resolve(),
-  };
+  const admission = startAdmission({ host, telemetry, authorizer, signal });
   const storePolicy = { admission, guards: [], allowOwnerReferences: options.allowOwnerReferences };
 
   const groups: ApiGroup[] = [];
@@ -59,6 +56,7 @@ export function startBackend({ host, options, telemetry, signal }: BackendParts)
   const readiness = [
     { name: 'definitions', ready: () => catalog.ready },
     { name: 'informer-sync', ready: () => cache.loaded && cache.state !== 'absent' },
+    admission.readiness,
   ];
   return { groups, readiness };
 }

@@ -78,7 +78,10 @@ export class BackingObjects<B extends KubeObject> {
 
   #fail(backing: B, dryRun: boolean, cause: unknown): never {
     const strategy = this.#strategy;
-    throw writeFailure({ strategy, backingType: this.#source.type, name: strategy.nameOf(backing), dryRun }, cause);
+    throw writeFailure(
+      { strategy, backingType: this.#source.type, backing, name: strategy.nameOf(backing), dryRun },
+      cause,
+    );
   }
 
   async #get(

@@ -3,7 +3,7 @@ import { isObject, type Json } from '../../apis/json.js';
 import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
 import { decodeObjectMeta } from '../../apis/object-meta.js';
 import type { FieldValidation } from '../../apis/options.js';
-import { badRequest, invalid, type StatusError } from '../../apis/status.js';
+import { badRequest, hasCode, invalid, type StatusError } from '../../apis/status.js';
 import { decodeTyped } from '../../openapi/typed.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
@@ -21,12 +21,20 @@ export interface Decoded {
 
 const MAX_REPORTED_FIELDS = 100;
 
-/** A caller's JSON as an object of this resource, at this place. Its `status` is never the caller's to write. */
-export function decodeObject<B extends KubeObject>(strategy: Strategy<B>, value: Json, place: Place): Decoded {
+/**
+ * A caller's JSON as an object of this resource, at this place. Its `status` is never the caller's to write.
+ * A value of the wrong type is a 400, or what `refuse` makes of it.
+ */
+export function decodeObject<B extends KubeObject>(
+  strategy: Strategy<B>,
+  value: Json,
+  place: Place,
+  refuse: (message: string) => StatusError = badRequest,
+): Decoded {
   const { info } = strategy;
-  if (!isObject(value)) throw badRequest(`the body must be a ${info.kind} object, not ${show(value)}`);
+  if (!isObject(value)) throw refuse(`the body must be a ${info.kind} object, not ${show(value)}`);
   const { apiVersion, kind, metadata: rawMetadata, ...fields } = value;
-  const { metadata, unknown } = decodeObjectMeta(rawMetadata);
+  const { metadata, unknown } = refusingWith(refuse, () => decodeObjectMeta(rawMetadata));
 
   const expected = apiVersionOf(info);
   if (isGiven(apiVersion) && apiVersion !== expected) {
@@ -48,7 +56,7 @@ export function decodeObject<B extends KubeObject>(strategy: Strategy<B>, value:
 
   const schema = strategy.bodySchema ?? info.schema;
   if (schema.properties?.['status']) delete fields['status'];
-  const typed = decodeTyped(schema, fields);
+  const typed = refusingWith(refuse, () => decodeTyped(schema, fields));
   return {
     object: {
       apiVersion: expected,
@@ -58,6 +66,14 @@ export function decodeObject<B extends KubeObject>(strategy: Strategy<B>, value:
     },
     unknown: [...unknown, ...typed.unknown],
   };
+}
+
+function refusingWith<T>(refuse: (message: string) => StatusError, decode: () => T): T {
+  try {
+    return decode();
+  } catch (error) {
+    throw hasCode(error, 400) ? refuse(error.message) : error;
+  }
 }
 
 function isGiven(value: Json | undefined): value is Json {

@@ -5,7 +5,7 @@ import { getPath, isObject, setOwn, getOwn, type Json, type JsonObject } from '.
 import { applyMergePatch, applyStrategicPatch } from '../../apis/merge-patch.js';
 import type { KubeObject, ObjectMeta } from '../../apis/meta.js';
 import type { DecodedBody, Patch, WriteOptions } from '../../apis/options.js';
-import { badRequest, conflict, invalid, notFound } from '../../apis/status.js';
+import { badRequest, conflict, invalid, notFound, type StatusError } from '../../apis/status.js';
 import type { FieldManager } from '../ownership/field-manager.js';
 import { shapeOf } from '../ownership/record.js';
 import type { RequestContext } from '../resource.js';
@@ -42,7 +42,7 @@ export class Proposals<B extends KubeObject> {
     return (_, live) => {
       if (!live) throw notFound(this.#strategy.info, name);
       checkPreconditions(this.#strategy.info, live.stored, { uid: object.metadata.uid });
-      this.#checkVersion(object, live);
+      this.#checkIdentity(object, live);
       if (resourceVersion) return { proposed: object };
       // A caller that names no version has not read the object, so what it leaves out is not a removal.
       const kept = KEPT_IF_LEFT_OUT.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
@@ -54,14 +54,13 @@ export class Proposals<B extends KubeObject> {
     if (patch.type === 'apply') return this.#apply(context, name, patch, options);
     const { info } = this.#strategy;
     const run = patcherFor(patch);
+    const refuse = (message: string): StatusError => invalid(info, name, [field.invalid('patch', {}, message)]);
     return (attempt, live) => {
       if (!live) throw notFound(info, name);
       const { result, ...intent } = run(live.served);
       checkDepth(result);
-      const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name });
-      reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, (message) =>
-        invalid(info, name, [field.invalid('patch', {}, message)]),
-      );
+      const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name }, refuse);
+      reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, refuse);
       this.#checkIdentity(object, live);
       return { proposed: object, ...intent };
     };
@@ -98,19 +97,18 @@ export class Proposals<B extends KubeObject> {
     return object;
   }
 
-  #checkIdentity(object: KubeObject, live: Version<B>): void {
-    this.#checkVersion(object, live);
-    const { uid, name = '' } = object.metadata;
-    if (uid && uid !== live.stored.metadata.uid) {
-      throw invalid(this.#strategy.info, name, [field.invalid('metadata.uid', uid, 'field is immutable')]);
-    }
-  }
-
-  #checkVersion({ metadata }: KubeObject, live: Version<B>): void {
+  #checkIdentity({ metadata }: KubeObject, live: Version<B>): void {
+    const { info } = this.#strategy;
+    const { name = '' } = metadata;
+    const current = live.stored.metadata;
     const stated = statedVersion(metadata);
-    if (stated && stated !== live.stored.metadata.resourceVersion) {
-      throw staleVersion(this.#strategy.info, metadata.name ?? '');
-    }
+    if (stated && stated !== current.resourceVersion) throw staleVersion(info, name);
+    const changed = [
+      ...(metadata.uid && metadata.uid !== current.uid ? (['uid'] as const) : []),
+      ...(metadata.deletionTimestamp && !current.deletionTimestamp ? (['deletionTimestamp'] as const) : []),
+    ];
+    const errors = changed.map((key) => field.invalid(`metadata.${key}`, metadata[key], 'field is immutable'));
+    if (errors.length) throw invalid(info, name, errors);
   }
 }
 

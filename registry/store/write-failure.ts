@@ -1,3 +1,4 @@
+import { stringify } from '../../apis/json.js';
 import type { KubeObject, ResourceType } from '../../apis/meta.js';
 import {
   alreadyExists,
@@ -30,6 +31,7 @@ export class LostRace extends Error {
 export interface FailedWrite<B extends KubeObject> {
   strategy: Strategy<B>;
   backingType: ResourceType;
+  backing: B;
   name: string;
   dryRun: boolean;
 }
@@ -59,8 +61,8 @@ function refusalOf<B extends KubeObject>(write: FailedWrite<B>, error: HostError
   const { message = '', reason = '', details } = error.status;
   if (error.code === 413 || TOO_LARGE_FOR_ETCD.test(message)) {
     return tooLarge(
-      'the object is past what the cluster stores in one piece (1.5 MiB, unless etcd is set otherwise); ' +
-        'kubectl apply adds a copy of the spec, which --server-side avoids',
+      `the object would be ${Buffer.byteLength(stringify(write.backing))} bytes, and etcd stores at most 1.5 MiB ` +
+        'unless it is set otherwise; kubectl apply adds a copy of the spec, which --server-side avoids',
     );
   }
   if (error.isMissingObject) {
