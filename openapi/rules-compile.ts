@@ -1,5 +1,6 @@
 import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
 import { memberSchema, type Schema, type ValidationRule } from '../apis/schema.js';
+import { memberPath } from './paths.js';
 
 const VARIABLES = ['self', 'oldSelf'];
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;
@@ -42,7 +43,7 @@ export function compileRules(
   const rules = [declared['x-kubernetes-validations'] ?? []].flat().map((rule) => compileRule(rule, schema, report));
   const properties = new Map<string, RuleNode>();
   for (const [key, property] of Object.entries(declared.properties ?? {})) {
-    const child = compileRules(property, memberSchema(schema, key), childPath(path, key), problems);
+    const child = compileRules(property, memberSchema(schema, key), memberPath(path, key), problems);
     if (child) properties.set(key, child);
   }
   const entrySchema = typeof schema.additionalProperties === 'object' ? schema.additionalProperties : undefined;
@@ -53,10 +54,6 @@ export function compileRules(
   if (rules.length + children.length === 0) return undefined;
   const hasTransitions = rules.some((rule) => rule.isTransition) || children.some((child) => child.hasTransitions);
   return { schema, rules, properties, entries, items, allOf, hasTransitions };
-}
-
-export function childPath(path: string, key: string): string {
-  return path ? `${path}.${key}` : key;
 }
 
 function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): Rule {

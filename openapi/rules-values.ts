@@ -1,20 +1,34 @@
-import { Meter, PRICE } from '../apis/cel/cost.js';
+import { PRICE, type Meter } from '../apis/cel/cost.js';
 import { CelError, quoted } from '../apis/cel/errors.js';
 import { jsonList, JsonMap, toCel } from '../apis/cel/json-values.js';
-import { parseTimestamp, toDuration } from '../apis/cel/library/time.js';
-import { CelList, CelMap, CelObject, numberOf, textLength } from '../apis/cel/values.js';
+import { parseTimestamp } from '../apis/cel/library/time.js';
+import { CelList, CelMap, CelObject, Duration, numberOf, SECOND, textLength } from '../apis/cel/values.js';
 import type { CelValue, Identity } from '../apis/cel/values.js';
+import { parseDuration } from '../apis/duration.js';
 import { isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/json.js';
 import { memberSchema, type Schema } from '../apis/schema.js';
+import { mapKeysOf } from './list-items.js';
 
 const RESERVED_WORD =
   /^__(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)__$/;
 const ESCAPES: Record<string, string> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
 
+const DURATION_TERM = /(?<!\d)(\d{1,19})\s*([a-zµ]+)/gi;
+const DURATION_UNITS: [RegExp, bigint][] = [
+  [/^(ns$|nano)/i, 1n],
+  [/^([uµ]s$|micro)/i, 1000n],
+  [/^(ms$|milli)/i, 1_000_000n],
+  [/^(s$|sec)/i, SECOND],
+  [/^(m$|min)/i, 60n * SECOND],
+  [/^(hr?$|hour)/i, 3600n * SECOND],
+  [/^(d$|day)/i, 86_400n * SECOND],
+  [/^(wk?$|week)/i, 604_800n * SECOND],
+];
+
 const FORMATS = new Map<string | undefined, (text: string) => CelValue | undefined>([
   ['date-time', (text) => parseTimestamp(text.toUpperCase())],
   ['date', (text) => parseTimestamp(`${text}T00:00:00Z`)],
-  ['duration', (text) => toDuration(text, new Meter())],
+  ['duration', parseLooseDuration],
   ['byte', (text) => Buffer.from(text, 'base64')],
 ]);
 
@@ -38,6 +52,18 @@ function formatted(format: string | undefined, text: string): CelValue {
   const value = parse ? parse(text) : text;
   if (value === undefined) throw new CelError(`Invalid ${format} formatted string ${quoted(text)}`);
   return value;
+}
+
+/** The format `duration` takes Go's spelling, and also words and longer units, such as `1 week 3d`. */
+function parseLooseDuration(text: string): Duration | undefined {
+  try {
+    return new Duration(parseDuration(text));
+  } catch {
+    const terms = [...text.matchAll(DURATION_TERM)].flatMap(([, count = '', word = '']) =>
+      DURATION_UNITS.filter(([name]) => name.test(word)).map(([, unit]) => BigInt(count) * unit),
+    );
+    return terms.length > 0 ? new Duration(terms.reduce((sum, term) => sum + term)) : undefined;
+  }
 }
 
 /** An object with declared properties. Rules spell their names with escapes, and a null one counts as absent. */
@@ -66,10 +92,8 @@ function unescapeName(name: string): string {
 }
 
 function identityOf(schema: Schema): Identity | undefined {
-  const type = schema['x-kubernetes-list-type'];
-  if (type === 'set') return spell;
-  if (type !== 'map') return undefined;
-  const keys = schema['x-kubernetes-list-map-keys'] ?? [];
+  const keys = mapKeysOf(schema);
+  if (!keys) return schema['x-kubernetes-list-type'] === 'set' ? spell : undefined;
   return (item, meter) =>
     spell(item instanceof CelMap ? CelList.of(keys.map((key) => item.get(key) ?? null)) : item, meter);
 }

@@ -1,9 +1,12 @@
 import { CelError, CostBudget, CostError, type Bindings } from '../apis/cel/program.js';
 import { Optional } from '../apis/cel/values.js';
 import { field, type FieldError } from '../apis/field-errors.js';
-import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/json.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
-import { childPath, compileRules, type Rule, type RuleNode } from './rules-compile.js';
+import { hasDefault, standsForNull } from './defaults.js';
+import { pairItems } from './list-items.js';
+import { memberPath } from './paths.js';
+import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
 import { typedValue } from './rules-values.js';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
@@ -16,7 +19,7 @@ const MAX_ERRORS = 1000;
 interface Place {
   path: string;
   value: Json;
-  /** Absent on create, for a new field, and inside a list whose items have no keys. */
+  /** Absent on create, and for a new field or item. */
   previous: Json | undefined;
 }
 
@@ -46,9 +49,10 @@ class Validation {
   readonly #budget = new CostBudget();
   #stopped = false;
 
-  visit(node: RuleNode, place: Place, insideUnchanged: boolean): void {
-    if (place.value === null || this.#stopped) return;
-    const unchanged = insideUnchanged || jsonEqual(place.value, place.previous);
+  visit(node: RuleNode, { path, value, previous }: Place, insideUnchanged: boolean): void {
+    if (this.#stopped || isUnset(node.schema, value)) return;
+    const place = { path, value, previous: isUnset(node.schema, previous) ? undefined : previous };
+    const unchanged = insideUnchanged || jsonEqual(value, place.previous);
     // What a write leaves alone is judged only by the rules that compare it with its past.
     if (unchanged && !node.hasTransitions) return;
     for (const rule of node.rules) {
@@ -60,13 +64,12 @@ class Validation {
 
   #check(rule: Rule, schema: Schema, { path, value, previous }: Place, unchanged: boolean): void {
     const { program, source } = rule;
-    const old = previous ?? undefined;
-    if (rule.isTransition && old === undefined && !source.optionalOldSelf) return;
+    if (rule.isTransition && previous === undefined && !source.optionalOldSelf) return;
     try {
       this.#budget.spend(VISIT_COST);
       if (program instanceof CelError) throw program;
       const self = typedValue(schema, value);
-      const oldSelf = old === undefined ? undefined : typedValue(schema, old);
+      const oldSelf = previous === undefined ? undefined : typedValue(schema, previous);
       const bindings = { self, oldSelf: source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
       if (program.evaluate(bindings, this.#budget) === true) return;
       this.errors.push(failure(rule, path, value, this.#messageOf(rule, bindings)));
@@ -103,35 +106,29 @@ class Validation {
   }
 }
 
+/** A null that reads as a default is judged as that default, as on a CRD, or it would get round a transition rule. */
+function isUnset(schema: Schema, value: Json | undefined): boolean {
+  return value === undefined || value === null || (standsForNull(value) && !hasDefault(schema));
+}
+
 function* childrenOf(node: RuleNode, { path, value, previous }: Place): Generator<[RuleNode, Place]> {
   if (Array.isArray(value) && node.items) {
-    const previousOf = correlate(node.schema, previous);
+    const before = Array.isArray(previous) ? previous : [];
+    const pairs = pairItems(node.schema, value, before);
     for (const [index, item] of value.entries()) {
-      yield [node.items, { path: `${path}[${index}]`, value: item, previous: previousOf(item) }];
+      yield [node.items, { path: `${path}[${index}]`, value: item, previous: before[pairs[index] ?? -1] }];
     }
   }
   if (!isObject(value)) return;
   const before = isObject(previous) ? previous : undefined;
   for (const [key, child] of node.properties) {
-    yield [child, { path: childPath(path, key), value: getOwn(value, key) ?? null, previous: getOwn(before, key) }];
+    yield [child, { path: memberPath(path, key), value: getOwn(value, key) ?? null, previous: getOwn(before, key) }];
   }
   if (!node.entries) return;
   for (const [key, entry] of entriesOf(value)) {
     if (getOwn(node.schema.properties, key)) continue;
-    yield [node.entries, { path: `${path}[${key}]`, value: entry, previous: getOwn(before, key) }];
+    yield [node.entries, { path: `${path}[${memberPath('', key)}]`, value: entry, previous: getOwn(before, key) }];
   }
-}
-
-/** Finds an item's former self. Only the items of a keyed list have one. */
-function correlate(schema: Schema, previous: Json | undefined): (item: Json) => Json | undefined {
-  if (schema['x-kubernetes-list-type'] !== 'map' || !Array.isArray(previous)) return () => undefined;
-  const names = schema['x-kubernetes-list-map-keys'] ?? [];
-  const keyOf = (item: Json): string => {
-    const parts = names.map((name) => (isObject(item) ? getOwn(item, name) : undefined));
-    return parts.map((part) => (isNumber(part) ? String(numericValue(part)) : JSON.stringify(part))).join();
-  };
-  const byKey = new Map(previous.toReversed().map((item) => [keyOf(item), item]));
-  return (item) => byKey.get(keyOf(item));
 }
 
 function failure({ source, pathSuffix }: Rule, parent: string, value: Json, detail: string): FieldError {

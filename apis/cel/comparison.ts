@@ -7,6 +7,7 @@ import type { CelValue, Identity } from './values.js';
 export function equals(a: CelValue, b: CelValue, meter: Meter): boolean {
   meter.charge(PRICE.item + Math.min(textLength(a), textLength(b)) * PRICE.scannedCharacter);
   if (typeof a === 'string' || typeof a === 'boolean' || a === null) return a === b;
+  if (typeof a === 'bigint' && typeof b === 'bigint') return a === b;
   if (a instanceof CelList) return b instanceof CelList && listsEqual(a, b, meter);
   if (a instanceof CelMap) return b instanceof CelMap && mapsEqual(a, b, meter);
   if (a instanceof CelObject) return b instanceof CelObject && objectsEqual(a, b, meter);
@@ -73,7 +74,8 @@ export function compare(a: CelValue, b: CelValue, meter: Meter): number {
 }
 
 function compareNumbers(a: CelValue, b: CelValue): number | undefined {
-  const [x, y] = [numberOf(a), numberOf(b)];
+  const x = numberOf(a);
+  const y = numberOf(b);
   if (x === undefined || y === undefined) return undefined;
   // Kubernetes rounds an integer to compare it with a double.
   return typeof x === typeof y ? order(x, y) : order(Number(x), Number(y));

@@ -65,7 +65,8 @@ function toJson(value: CelValue, meter: Meter): Json {
   meter.charge(PRICE.item + textLength(value) * PRICE.character);
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   const number = numberOf(value);
-  if (number !== undefined && Number.isFinite(Number(number))) return numberFrom(String(number));
+  if (typeof number === 'bigint') return numberFrom(String(number));
+  if (number !== undefined && Number.isFinite(number)) return number;
   if (value instanceof CelList) return value.toArray().map((item) => toJson(item, meter));
   if (!(value instanceof CelMap)) throw new CelError(`this ${typeName(value)} has no JSON form`);
   const object: JsonObject = {};

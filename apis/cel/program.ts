@@ -10,6 +10,7 @@
  * const allowed = (await program.evaluateAsync({ ...inputs, variables }, budget)) === true;
  * ```
  */
+import { setImmediate } from 'node:timers/promises';
 import { compile, type Compiled } from './compiler.js';
 import { Meter, type CostBudget } from './cost.js';
 import { CelError, CostError } from './errors.js';
@@ -24,6 +25,9 @@ export { celAuthorizer, type AccessAttributes, type AccessCheck, type AccessDeci
 export type { Bindings } from './steps.js';
 export { typeName, type CelValue } from './values.js';
 export { lazyVariables, type Variable } from './variables.js';
+
+/** After an evaluation that took longer, other requests get their turn before the next one. */
+const LONG_EVALUATION_MS = 10;
 
 /**
  * Throws a `CelError` for bad syntax, or for a function or variable that is unknown. Declare and bind `authorizer`
@@ -75,11 +79,14 @@ export class CelProgram {
    */
   async evaluateAsync(bindings: Bindings, budget?: CostBudget): Promise<CelValue> {
     for (;;) {
+      const started = performance.now();
       try {
         return this.evaluate(bindings, budget);
       } catch (error) {
         if (!(error instanceof PendingCheck)) throw error;
         await error.ask();
+      } finally {
+        if (performance.now() - started > LONG_EVALUATION_MS) await setImmediate();
       }
     }
   }

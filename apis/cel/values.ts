@@ -167,5 +167,6 @@ export function typeName(value: CelValue): string {
 
 /** The length of a string or of bytes as they are held, for pricing; zero for anything else. */
 export function textLength(value: CelValue): number {
-  return typeof value === 'string' || value instanceof Buffer ? value.length : 0;
+  if (typeof value === 'string') return value.length;
+  return typeof value === 'object' && value instanceof Uint8Array ? value.length : 0;
 }

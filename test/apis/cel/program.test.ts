@@ -1,0 +1,174 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import * as cel from '../../../apis/cel/program.js';
+import { ExactNumber, jsonEqual, stringify, type Json } from '../../../apis/json.js';
+import { TRUE } from './expressions.js';
+
+const { CelError, CostBudget, CostError, toCel, fromCel } = cel;
+const NAMES = ['object', 'variables', 'authorizer'];
+const SEEDED = { seed: 5, numRuns: 500 };
+const compile = (source: string) => cel.compileCel(source, NAMES);
+const failureOf = (promise: Promise<unknown>) =>
+  promise.then(() => expect.fail('it succeeded')).catch((error) => error);
+
+function variablesOf(sources: Record<string, string>, bindings: cel.Bindings = {}, budget?: cel.CostBudget) {
+  const list = Object.entries(sources).map(([name, source]) => ({ name, program: cel.tryCompileCel(source, NAMES) }));
+  return { variables: cel.lazyVariables(list, bindings, budget) };
+}
+
+function recordingAuthorizer(
+  answer: cel.AccessCheck = async (_, { verb }) => ({ allowed: verb === 'get', reason: verb }),
+) {
+  const asked: unknown[] = [];
+  const authorizer = cel.celAuthorizer({
+    user: { username: 'dev', groups: ['team'] },
+    requestResource: { group: 'apps.cozystack.io', resource: 'redises', namespace: 'a', name: 'cache' },
+    check: (user, attributes) => {
+      asked.push({ user: user.username, ...attributes });
+      return answer(user, attributes);
+    },
+  });
+  return { authorizer, asked };
+}
+
+describe('a CEL program', () => {
+  it('tells which variables it mentions', () => {
+    const program = compile("[1].all(variables, variables == 1) && object == 'authorizer'");
+    expect(NAMES.filter((name) => program.uses(name))).to.eql(['object']);
+  });
+
+  it('fails on a variable that is declared but not bound', () => {
+    expect(() => compile('object').evaluate({})).to.throw(CelError, 'no such attribute(s): object');
+  });
+
+  it('says where a mistake is', () => {
+    expect(() => compile('true && // why\n  objet.spec')).to.throw("<input>:2:3: undeclared reference to 'objet'");
+  });
+
+  it('reads only the members that it names', () => {
+    const object = Object.defineProperty({ a: 1 }, 'b', { enumerable: true, get: () => expect.fail('b was read') });
+    expect(compile('object.a').evaluate({ object: toCel(object) })).to.equal(1n);
+  });
+
+  it('knows named time zones and their summer time', () => {
+    const hours = "['01', '07'].map(m, timestamp('2024-' + m + '-01T12:00:00Z').getHours('Europe/Paris'))";
+    expect(fromCel(compile(hours).evaluate({}))).to.eql([13, 14]);
+  });
+
+  it('gives back any JSON value, and finds it equal to its copy', () => {
+    const program = compile('object[0] == object[1] ? object[0] : dyn("unequal")');
+    const roundTrip = (value: unknown) =>
+      jsonEqual(fromCel(program.evaluate({ object: toCel([value, structuredClone(value)] as Json) })), value);
+    fc.assert(fc.property(fc.jsonValue(), roundTrip), SEEDED);
+    expect(stringify(fromCel(toCel([new ExactNumber('9007199254740993')])))).to.equal('[9007199254740993]');
+    expect(() => fromCel(compile("duration('1s')").evaluate({}))).to.throw(CelError, 'no JSON form');
+  });
+
+  it('reads back any string that it quotes', () => {
+    const quote = compile('strings.quote(object)');
+    const readsBack = (object: string) => compile(quote.evaluate({ object }) as string).evaluate({}) === object;
+    fc.assert(fc.property(fc.string({ unit: 'binary' }), readsBack), SEEDED);
+  });
+
+  it('meets damaged expressions with a CelError and nothing else', () => {
+    const source = fc.constantFrom(...Object.values(TRUE).flat());
+    const scrap = fc.constantFrom(
+      '',
+      '(',
+      ']',
+      '.',
+      '?',
+      "'",
+      '\\',
+      '-',
+      '0',
+      'u',
+      '%',
+      ',',
+      'null',
+      '😀',
+      '99999999999',
+    );
+    const property = fc.property(source, fc.nat(), fc.nat(3), scrap, (text, at, length, insert) => {
+      const cut = at % text.length;
+      try {
+        compile(text.slice(0, cut) + insert + text.slice(cut + length)).evaluate({ object: toCel({ spec: {} }) });
+      } catch (error) {
+        expect(error).to.be.instanceOf(CelError).and.not.instanceOf(CostError);
+      }
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 3000 });
+  });
+});
+
+describe('CEL variables', () => {
+  it('see the bindings and the variables before them, but not those after', () => {
+    const bindings = variablesOf(
+      { a: 'object + 1', b: 'variables.a * 2', c: 'variables.d', d: 'variables.d' },
+      { object: 1n },
+    );
+    expect(compile('variables.b').evaluate(bindings)).to.equal(4n);
+    for (const name of 'cd') expect(() => compile(`variables.${name}`).evaluate(bindings)).to.throw('no such key: d');
+  });
+
+  it('fail only the expressions that need them', () => {
+    const bindings = variablesOf({ failing: '1 / 0 == 1', malformed: '(', fine: 'true' });
+    expect(compile('variables.failing || variables.fine').evaluate(bindings)).to.equal(true);
+    expect(() => compile('variables.failing').evaluate(bindings)).to.throw(
+      'composited variable "failing" fails to evaluate: division by zero',
+    );
+    expect(() => compile('variables.malformed').evaluate(bindings)).to.throw('"malformed" fails to compile');
+  });
+
+  it('are charged to the budget once, and cannot hide that it ran out', () => {
+    const budget = new CostBudget(1500);
+    const bindings = variablesOf({ a: 'size(lists.range(1000)) > 0', b: 'size(lists.range(1000)) > 0' }, {}, budget);
+    expect(compile('variables.a && variables.a').evaluate(bindings, budget)).to.equal(true);
+    expect(() => compile('variables.b || true').evaluate(bindings, budget)).to.throw(CostError);
+  });
+});
+
+describe('the CEL authorizer', () => {
+  it('asks about a resource, with selectors', async () => {
+    const { authorizer, asked } = recordingAuthorizer();
+    const source = `authorizer.group('').resource('pods').subresource('log').namespace('a').name('b')
+      .labelSelector('x=1').fieldSelector('spec.nodeName!=n').check('get').allowed()`;
+    expect(await compile(source).evaluateAsync({ authorizer })).to.equal(true);
+    expect(asked).to.eql([
+      {
+        ...{ user: 'dev', verb: 'get', group: '', version: '*', resource: 'pods', subresource: 'log' },
+        ...{ namespace: 'a', name: 'b', labelSelector: [{ key: 'x', operator: 'In', values: ['1'] }] },
+        fieldSelector: [{ key: 'spec.nodeName', operator: 'NotIn', value: 'n' }],
+      },
+    ]);
+  });
+
+  it("asks about the request's own resource, and for a service account", async () => {
+    const { authorizer, asked } = recordingAuthorizer();
+    const source = `authorizer.requestResource.labelSelector('((').check('scale').reason() +
+      authorizer.serviceAccount('n', 's').path('/healthz').check('get').reason()`;
+    expect(await compile(source).evaluateAsync({ authorizer })).to.equal('scaleget');
+    expect(asked[0]).to.include({ user: 'dev', resource: 'redises', name: 'cache', labelSelector: undefined });
+    expect(asked[1]).to.eql({ user: 'system:serviceaccount:n:s', verb: 'get', path: '/healthz' });
+  });
+
+  it('asks only what the result needs, once, and charges each check once', async () => {
+    const { authorizer, asked } = recordingAuthorizer();
+    const budget = new CostBudget(1_100_000);
+    const may = (verb: string) => `authorizer.path('/').check('${verb}').allowed()`;
+    const bindings = { authorizer, ...variablesOf({ reads: may('get') }, { authorizer }, budget) };
+    const source = `(variables.reads || ${may('list')}) && ${may('get')} && !${may('put')}`;
+    expect(await compile(source).evaluateAsync(bindings, budget)).to.equal(true);
+    expect(asked.map(({ verb }: any) => verb)).to.eql(['get', 'put']);
+    expect(await failureOf(compile(may('get')).evaluateAsync(bindings, budget))).to.be.instanceOf(CostError);
+  });
+
+  it('shows an error that the check reports, and passes on one that it throws', async () => {
+    const reporting = recordingAuthorizer(async () => ({ allowed: false, reason: '', error: 'down' }));
+    const source = "[authorizer.path('/').check('get')].all(d, d.errored() && d.error() == 'down')";
+    expect(await compile(source).evaluateAsync({ authorizer: reporting.authorizer })).to.equal(true);
+    const outage = new Error('down');
+    const { authorizer } = recordingAuthorizer(() => Promise.reject(outage));
+    expect(await failureOf(compile(`${source} || true`).evaluateAsync({ authorizer }))).to.equal(outage);
+  });
+});
