@@ -14,10 +14,12 @@ const LIST_MAP_KEYS = 'x-kubernetes-list-map-keys';
 const MAP_TYPE = 'x-kubernetes-map-type';
 const FREE_FORM = { [PRESERVE]: true };
 const MAX_NESTING = 64;
+/** Keywords that may hold several lines in v2 too: prose, and schemas, which are checked by themselves. */
+const KEPT_IN_V2 = new Set(['description', 'title', 'properties', 'additionalProperties', 'items']);
 
 // On its way to kubectl, v2 passes through YAML parsers. They refuse these characters and keys that take more than
 // 1,024 once escaped, and they read the merge key as an instruction.
-const NOT_IN_YAML = /[\u007f-\u009f\ufeff\ufffe\uffff]|\p{Cs}/gu;
+const NOT_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]|\p{Cs}/gu;
 const MAX_KEY_LENGTH = 160;
 const MERGE_KEY = '<<';
 
@@ -67,6 +69,10 @@ function branches(node: JsonObject, child: (value: unknown) => JsonObject): Json
 
 /** v2 has no branches and no nulls, and kubectl refuses unknown keys under `properties`. So it says less, as for CRDs. */
 function reduceForV2(result: JsonObject, node: JsonObject): void {
+  for (const [keyword, value] of entriesOf(result)) {
+    // Data reaches kubectl as YAML, and Go writes some texts of several lines in a form that it cannot read back.
+    if (!KEPT_IN_V2.has(keyword) && hasLineBreak(value)) result[keyword] = undefined;
+  }
   if (isIntOrString(node.anyOf)) Object.assign(result, { type: 'string', [INT_OR_STRING]: true });
   if (result.nullable || (result[PRESERVE] && (result.type === 'object' || result.type === 'array'))) {
     result.type = undefined;
@@ -83,6 +89,12 @@ function reduceForV2(result: JsonObject, node: JsonObject): void {
     return !isObject(member) || (member.nullable !== true && (member.default ?? null) === null);
   });
   result.required = required.length > 0 ? required : undefined;
+}
+
+function hasLineBreak(value: Json): boolean {
+  if (typeof value === 'string') return /[\r\n]/.test(value);
+  if (Array.isArray(value)) return value.some(hasLineBreak);
+  return isObject(value) && entriesOf(value).some(hasLineBreak);
 }
 
 function isIntOrString(anyOf: Json | undefined): boolean {

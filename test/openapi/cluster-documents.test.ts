@@ -9,13 +9,15 @@ const odd = {
   type: 'object',
   additionalProperties: false,
   properties: {
-    size: { type: 'integer', description: 'How big CONTROLS it is.' },
+    size: { type: 'integer', description: 'How big \u007f\u0085\uffff it is.' },
     bare: { type: 'array' },
     tuple: { type: 'array', items: [text, text] },
     either: { type: ['string', 'integer', 'null'], default: null },
     linked: { $ref: '#/definitions/text', type: 'string' },
     open: { additionalProperties: true },
     anything: true,
+    lines: { type: 'array', default: [['\n a\nb'], '\ta\n'] },
+    ['a\u2028b']: text,
     merged: { type: 'object', default: { '<<': 1 } },
     ['<'.repeat(400)]: text,
     impostor: { type: 'object', 'x-kubernetes-group-version-kind': [{ group: '', version: 'v1', kind: 'ConfigMap' }] },
@@ -24,7 +26,10 @@ const odd = {
 };
 
 describe("odd definitions in the cluster's OpenAPI documents", () => {
-  const escaped = JSON.stringify(odd).replace('CONTROLS', String.raw`\u007f\u0085\uffff`);
+  const escaped = JSON.stringify(odd).replace(
+    /[^ -~]/g,
+    (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
   const definitions = [definition('Oddity', escaped), definition('OddityList', escaped)];
   let cluster;
 

@@ -129,6 +129,7 @@ describe('publishSchema', () => {
     [{ type: 'object', additionalProperties: false }, { type: 'object' }],
     [intOrString, intOrString, { ...text, 'x-kubernetes-int-or-string': true }],
     [open, open, free],
+    [{ title: 'a\nb', default: ['\n a'] }, { title: 'a\nb', default: ['\n a'] }, { title: 'a\nb' }],
     [optional, optional, { type: 'object', properties: { a: free } }],
     [{ type: 'array' }, { type: 'array', items: free }],
     [
