@@ -1,7 +1,7 @@
 import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../apis/json.js';
 import { memberSchema, type Schema } from '../apis/schema.js';
 import { applyDefaults, defaultValue } from './defaults.js';
-import { pairItems } from './list-items.js';
+import { fingerprint, keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { containerOf } from './structure.js';
 
 export interface Edit {
@@ -33,12 +33,15 @@ export function withoutReadDefaults(schema: Schema, { proposed, stored, named }:
 function reduce(schema: Schema | undefined, proposed: Json, place: Place): Json | undefined {
   const { stored, read, named } = place;
   if (named === undefined && jsonEqual(proposed, read) && readsAlike(schema, stored, proposed)) return stored;
-  if (!schema || jsonEqual(proposed, stored) || (named !== undefined && !isObject(named))) return proposed;
+  if (!schema || jsonEqual(proposed, stored)) return proposed;
+  // An apply merges a keyed list item by item, so the rest of that list was only read.
+  const namedItems = Array.isArray(named) && mapKeysOf(schema) ? named : undefined;
+  if (named !== undefined && !isObject(named) && !namedItems) return proposed;
 
   const container = containerOf(schema);
   if (container === 'object' && isObject(proposed) && isObject(read)) return reduceObject(schema, proposed, place);
-  if (container === 'array' && named === undefined && Array.isArray(proposed) && Array.isArray(read)) {
-    return reduceItems(schema, proposed, read, stored ?? schema.default);
+  if (container === 'array' && !isObject(named) && Array.isArray(proposed) && Array.isArray(read)) {
+    return reduceItems(schema, proposed, read, stored ?? schema.default, namedItems);
   }
   return proposed;
 }
@@ -67,13 +70,23 @@ function reduceMembers(schema: Schema, proposed: JsonObject, { stored, read, nam
   return result;
 }
 
-function reduceItems(schema: Schema, proposed: Json[], read: Json[], source: Json | undefined): Json[] {
+function reduceItems(
+  schema: Schema,
+  proposed: Json[],
+  read: Json[],
+  source: Json | undefined,
+  named: Json[] = [],
+): Json[] {
   if (!Array.isArray(source)) return proposed;
+  const keyOf = (item: Json): string =>
+    fingerprint(keyFields(defaultValue(schema.items, item) ?? item, mapKeysOf(schema) ?? []) ?? null);
+  const namedByKey = new Map(named.map((item) => [keyOf(item), item]));
   const pairs = pairItems(schema, proposed, read);
   return proposed.map((item, index) => {
     const partner = pairs[index];
     if (partner === undefined) return item;
-    const kept = reduce(schema.items, item, { stored: source[partner], read: read[partner] });
+    const namedItem = namedByKey.size > 0 ? (namedByKey.get(keyOf(item)) ?? undefined) : undefined;
+    const kept = reduce(schema.items, item, { stored: source[partner], read: read[partner], named: namedItem });
     return kept === undefined ? item : kept;
   });
 }

@@ -61,6 +61,18 @@ describe('withoutReadDefaults', () => {
     });
   }
 
+  it('stores only the named fields of a keyed list, which an apply merges item by item', () => {
+    const list = { items: box, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] };
+    const edit = {
+      stored: { list: [{ name: 'a' }, { name: 'b' }] },
+      proposed: { list: [read('a'), read('b')] },
+      named: { list: [{ name: 'b', size: 1 }] },
+    };
+    expect(withoutReadDefaults({ properties: { list } }, edit)).to.eql({
+      list: [{ name: 'a' }, { name: 'b', size: 1 }],
+    });
+  });
+
   describe('for any schema and any values', () => {
     it('stores nothing new for what was read, or for what was stored', () => {
       const property = fc.property(scenario, ({ schema, stored }) => {
