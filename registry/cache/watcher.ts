@@ -87,9 +87,9 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
       life.release();
       clearTimeout(this.#timer);
     }
-    if (signal.aborted) return;
-    snapshots.spend(this.namespace, this.#told);
-    if (last.length) yield last;
+    // The server gives a reason when it ends a request. With none, it was the client that left.
+    if (!signal.aborted || signal.reason instanceof StatusError) snapshots.spend(this.namespace, this.#told);
+    if (last.length && !signal.aborted) yield last;
   }
 
   async *#initialEvents({ rows, version }: Snapshot<B>, signal: AbortSignal): AsyncGenerator<WatchEvent[]> {

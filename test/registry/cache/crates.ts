@@ -143,7 +143,7 @@ async function startReplica(world, { ready = true, ...options }: any) {
       const controller = new AbortController();
       cleanups.push(() => controller.abort());
       return Object.assign(collect(await replica.stream(options, controller.signal)), {
-        stop: () => controller.abort(),
+        stop: (reason?) => controller.abort(reason),
       });
     },
     /** Waits until the cache has had the event of this write. */

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { unavailable } from '../../../apis/status.js';
 import { CachedReader } from '../../../registry/cache/reader.js';
 import { until } from '../../support/until.js';
 import { crates, failureOf, outage, stopReplicas, toyView } from './crates.js';
@@ -184,13 +185,14 @@ describe('lists and gets from the watch cache', () => {
       const { resourceVersion } = await replica.list();
       const watch = await replica.watch({ resourceVersion, timeoutMs: end ? 60_000 : 50 });
       await world.tick();
-      end?.();
+      end?.(watch);
       await watch.untilEnd();
       const next = await replica.list();
       expect(Number(next.resourceVersion)).to.be.above(Number(resourceVersion));
       return { watch, next, before: resourceVersion };
     };
-    expect((await newerAfter(undefined)).watch.seen).to.eql([]);
+    const [timeout, shutdown] = [undefined, (watch) => watch.stop(unavailable('shutting down'))];
+    for (const end of [timeout, shutdown]) expect((await newerAfter(end)).watch.seen).to.eql([]);
 
     const { watch, next, before } = await newerAfter(() => {
       replica.reader.close();

@@ -190,6 +190,23 @@ describe('watches from the watch cache', () => {
     expect(await afterRemoval.until(5)).to.include.members(['DELETED gone', 'DELETED reborn']);
   });
 
+  it('sends only 410 when the cluster has gone back to an earlier version', async () => {
+    const world = await crates();
+    const replica = await world.replica();
+    await replica.sees(await world.create('a'));
+    const restored = await world.cluster.admin.must('get', world.path());
+    const { metadata } = await world.create('b');
+    await replica.sees({ metadata });
+    const watch = await replica.watch({ resourceVersion: metadata.resourceVersion });
+
+    replica.proxy.inject({ watch: false }, { code: 200, body: restored }, 2);
+    replica.proxy.inject({ watch: true }, 'stall');
+    replica.proxy.cut();
+    expect(await watch.untilEnd()).to.eql(['ERROR 410']);
+    await until('the cache', () => replica.cache.state === 'current');
+    expect((await replica.list()).names).to.eql(['a']);
+  });
+
   it('serves an optional type as empty until its CRD comes, and a required one not at all', async () => {
     const type = crateType('optional.example.com');
     const world = await crates({ type, install: false });
