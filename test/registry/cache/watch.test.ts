@@ -204,7 +204,8 @@ describe('watches from the watch cache', () => {
     replica.proxy.cut();
     expect(await watch.untilEnd()).to.eql(['ERROR 410']);
     await until('the cache', () => replica.cache.state === 'current');
-    expect((await replica.list()).names).to.eql(['a']);
+    // A list would ask the real host for a newer version, and that host has not gone back.
+    expect(replica.cache.keys('toy').map(({ name }) => name)).to.eql(['toy-a']);
   });
 
   it('serves an optional type as empty until its CRD comes, and a required one not at all', async () => {
