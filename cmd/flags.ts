@@ -41,7 +41,7 @@ export const FLAG_TOPICS = {
     specValidation: {
       type: oneOf('enforce', 'warn'),
       default: 'enforce',
-      help: 'Whether a spec that breaks its schema is refused, or stored with a Warning',
+      help: 'For a spec that breaks its schema: enforce refuses it, warn stores it with a Warning',
     },
     specValidationExemptGroups: {
       type: list,
@@ -80,7 +80,7 @@ export const FLAG_TOPICS = {
     tlsMinVersion: {
       type: oneOf('VersionTLS12', 'VersionTLS13'),
       default: 'VersionTLS12',
-      help: 'Oldest TLS version to accept',
+      help: 'Oldest TLS version to accept: VersionTLS12 or VersionTLS13',
     },
     tlsCipherSuites: {
       type: listOf((names) => names.map(openSslCipherName)),
@@ -154,7 +154,7 @@ export const FLAG_TOPICS = {
     logLevel: {
       type: oneOf('debug', 'info', 'warn', 'error'),
       default: 'info',
-      help: 'Least severe level to log; debug adds a line for each read',
+      help: 'One of debug, info, warn and error; debug adds a line for each read',
     },
   },
 } satisfies Record<string, Record<string, Flag>>;
