@@ -19,6 +19,9 @@ export interface Flag<T = unknown> {
   help: string;
 }
 
+/** Some flags mean something else by their absence in a Pod. */
+export const IN_POD = Boolean(process.env['KUBERNETES_SERVICE_HOST']);
+
 const GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
 
 const groups = listOf((names) => {

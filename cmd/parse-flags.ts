@@ -25,6 +25,7 @@ export function declareFlags(command: Command): Command {
       const value = type === boolean ? '[bool]' : `<${type.placeholder}>`;
       const option = new Option(`--${flagName(key)} ${value}`, fallback ? `${help} (default: ${fallback})` : help);
       option.argParser((text, earlier: string[] = []) => [...earlier, text]);
+      if (type === boolean) option.preset('true');
       command.addOption(option.helpGroup(`${topic}:`));
     }
   }
@@ -55,7 +56,7 @@ export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** The command line wins over the environment, and that over the default. `given` is the command's `opts()`. */
-export function readFlags(given: Record<string, string[] | true | undefined>, env: NodeJS.ProcessEnv): ServeFlags {
+export function readFlags(given: Record<string, string[] | undefined>, env: NodeJS.ProcessEnv): ServeFlags {
   const values = FLAGS.map(([key, flag]) => [key, readFlag(flagName(key), flag, given[key], env)]);
   const flags = Object.fromEntries(values) as ServeFlags;
   if (Boolean(flags.tlsCertFile) !== Boolean(flags.tlsPrivateKeyFile)) {
@@ -64,7 +65,7 @@ export function readFlags(given: Record<string, string[] | true | undefined>, en
   return flags;
 }
 
-function readFlag(name: string, flag: Flag, given: string[] | true | undefined, env: NodeJS.ProcessEnv): unknown {
+function readFlag(name: string, flag: Flag, given: string[] | undefined, env: NodeJS.ProcessEnv): unknown {
   const parse = (source: string, texts: string[]): unknown => {
     try {
       return flag.type.parse(texts);
@@ -72,7 +73,7 @@ function readFlag(name: string, flag: Flag, given: string[] | true | undefined, 
       throw new Error(`invalid value ${JSON.stringify(texts.join())} for ${source}: ${messageOf(cause)}`, { cause });
     }
   };
-  if (given) return parse(`--${name}`, given === true ? ['true'] : given);
+  if (given) return parse(`--${name}`, given);
   const variable = variableOf(name);
   const text = env[variable];
   // Templates leave variables empty to mean unset, but for a list or a path the empty value says something.

@@ -14,14 +14,13 @@ import type { Listener } from '../apiserver/serving/listener.js';
 import { HostClient } from '../registry/host/client.js';
 import { loadCredentials } from '../registry/host/credentials.js';
 import { startBackend } from './backend.js';
-import type { ServeFlags } from './flags.js';
+import { IN_POD, type ServeFlags } from './flags.js';
 import { packageVersion } from './package-version.js';
 import { unknownVariables } from './parse-flags.js';
 import { createTelemetry } from './telemetry.js';
 
 /** Long enough for a Service's endpoints to drop a Pod that is terminating. */
 const POD_SHUTDOWN_DELAY_MS = 5000;
-const IN_POD = Boolean(process.env['KUBERNETES_SERVICE_HOST']);
 
 interface BoundServer {
   flags: ServeFlags;

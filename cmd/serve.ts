@@ -1,10 +1,14 @@
 import { toMilliseconds } from '../apis/duration.js';
 import { ServingCertificate } from '../apiserver/serving/certificate.js';
 import { Listener } from '../apiserver/serving/listener.js';
-import type { ServeFlags } from './flags.js';
+import { IN_POD, type ServeFlags } from './flags.js';
 
 /** Binds the port, and only then loads the rest of the program. Resolves to the exit code. */
 export async function serve(flags: ServeFlags): Promise<number> {
+  // Said before the port is bound or a certificate is written: this is what a newcomer's first try looks like.
+  if (!flags.kubeconfig && !IN_POD) {
+    throw new Error('not running in a cluster: give --kubeconfig, or try "cozy-apiserver dev"');
+  }
   const terminated = terminationSignal();
   const certificate =
     flags.tlsCertFile && flags.tlsPrivateKeyFile
