@@ -46,7 +46,7 @@ export function integer(min: number, max = 2 ** 31 - 1): FlagType<number> {
 }
 
 export function oneOf<const T extends string>(...choices: T[]): FlagType<T> {
-  return single(choices.join('|'), (text) => {
+  return single('name', (text) => {
     if (!choices.includes(text as T)) throw new Error(`must be one of ${choices.join(', ')}`);
     return text as T;
   });

@@ -33,6 +33,8 @@ export function declareFlags(command: Command): Command {
     const names = name.length === 1 ? `-${name}, --${name}` : `--${name}`;
     command.addOption(new Option(`${names} ${form === 'switch' ? '[bool]' : '<value>'}`).hideHelp());
   }
+  // commander would add each switch's preset to its help.
+  command.configureHelp({ optionDescription: ({ description }) => description });
   return command.addHelpText('after', `\nEach flag is also a variable: --secure-port is ${variableOf('secure-port')}.`);
 }
 

@@ -7,9 +7,12 @@ const MAX_LOG_BACKLOG_BYTES = 16 * 1024 * 1024;
 
 /** JSON lines on standard error, and a registry that starts with the metrics of the process. */
 export function createTelemetry(level: pino.Level): Telemetry {
+  const destination = pino.destination({ dest: process.stderr.fd, sync: false, maxLength: MAX_LOG_BACKLOG_BYTES });
+  // A full disk is no reason to stop serving, and there is nowhere left to report it.
+  destination.on('error', () => {});
   const log = pino(
     { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    pino.destination({ dest: process.stderr.fd, sync: false, maxLength: MAX_LOG_BACKLOG_BYTES }),
+    destination,
   );
   const metrics = new Registry();
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });

@@ -120,8 +120,12 @@ export class Listener {
   /** Waits for the open requests, then closes the port and every connection. */
   async drain(): Promise<void> {
     this.#phase = 'draining';
+    const deadline = performance.now() + MAX_DRAIN_MS;
+    const answered = (): Promise<void> => waitUntil(() => this.#open.size === 0, deadline - performance.now());
+    await answered();
+    // A watch that has just ended leaves its connection at the top of its client's pool, about to be used again.
     await waitUntil(() => this.#connections.size === 0, LINGER_MS);
-    await waitUntil(() => this.#open.size === 0, MAX_DRAIN_MS);
+    await answered();
     let closed = false;
     this.#server.close(() => (closed = true));
     await waitUntil(() => closed, LINGER_MS);
