@@ -1,4 +1,4 @@
-import express, { type ErrorRequestHandler, type RequestHandler, type Response } from 'express';
+import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from 'express';
 import type { ReadinessCheck } from '../registry/resource.js';
 import { exchangeOf } from './exchange.js';
 import { Call } from './filters/call.js';
@@ -21,6 +21,10 @@ export interface AppOptions extends FilterOptions {
 export function createApp(options: AppOptions): Handler {
   const app = express();
   app.disable('x-powered-by').disable('etag').set('query parser', false);
+  // express gives each message its own prototype, which slows all of Node's HTTP code unless it was born with that one.
+  const { IncomingMessage, ServerResponse } = options.listener.messages;
+  app.request = Object.setPrototypeOf(IncomingMessage.prototype, app.request) as Request;
+  app.response = Object.setPrototypeOf(ServerResponse.prototype, app.response) as Response;
   app.use(filterChain(options), operatorEndpoints(options), apiRouter(options), noSuchPath, renderError);
   return app;
 }

@@ -78,7 +78,8 @@ export async function runServer({ flags, listener, certificate, terminated }: Bo
   log.info({ signal: failed ? undefined : cause, delayMs }, 'shutting down');
   listener.windDown();
   await sleep(delayMs);
-  await Promise.all([listener.drain(), limits.endWatches()]);
+  limits.endWatches();
+  await listener.drain();
   lifetime.abort();
   log.info('stopped');
   return failed ? 1 : 0;

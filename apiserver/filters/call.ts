@@ -19,7 +19,7 @@ export class Call {
   info?: RequestInfo;
   user?: UserInfo;
   impersonator?: UserInfo;
-  annotations?: Record<string, string>;
+  annotations?: Map<string, string>;
   /** Why the request failed. */
   error?: StatusError;
   /** The server turned the request away or cut it short, to protect itself. */
@@ -81,7 +81,7 @@ export class Call {
   }
 
   annotate(key: string, value: string): void {
-    (this.annotations ??= {})[key] = value;
+    (this.annotations ??= new Map()).set(key, value);
   }
 
   #close(): void {

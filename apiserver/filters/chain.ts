@@ -44,7 +44,9 @@ export function filterChain(options: FilterOptions): RequestHandler {
     });
     const info = (call.info = parseRequest(request.method, request.url));
     const upgrade = upgradeOf(call, listener);
-    if (info.verb !== 'watch') startDeadline(call, allowedMs(info, options.requestTimeoutMs));
+    // Otherwise a watch that a shutdown ends would be reopened on the same connection, to the same replica.
+    if (info.verb === 'watch') response.shouldKeepAlive = false;
+    else startDeadline(call, allowedMs(info, options.requestTimeoutMs));
 
     const hook = info.resource ? undefined : hooks.find((one) => one.matches(info.path));
     if (hook) {
@@ -55,7 +57,8 @@ export function filterChain(options: FilterOptions): RequestHandler {
     const user = await identify(call, options);
     // A probe must tell how the server is, however busy it is and to its last moment.
     if (info.resource || !isHealthPath(info.path)) {
-      if (listener.draining) refuseNewWork(call, info, options);
+      // A connection from before the drain still gets one last answer: its client could not have known.
+      if (listener.cameLate(request)) refuseNewWork(call, options);
       limits.admit(call, info, user);
     }
     await requirePermission(authorizer, user, attributesOf(info), call.signal);
@@ -89,9 +92,7 @@ async function identify(call: Call, { authenticator, authorizer }: FilterOptions
   return (call.user = impersonation.user);
 }
 
-/** A connection from before the drain still gets its one last answer: its client could not have known. */
-function refuseNewWork(call: Call, { verb }: RequestInfo, { listener, shutdownSendRetryAfter }: FilterOptions): void {
-  if (verb !== 'watch' && !listener.cameLate(call.request)) return;
+function refuseNewWork(call: Call, { shutdownSendRetryAfter }: FilterOptions): never {
   const message = 'the server is shutting down, please try again later';
   call.terminated = true;
   throw shutdownSendRetryAfter ? tooManyRequests(message, 5) : unavailable(message);

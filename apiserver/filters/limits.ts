@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Gauge, type Registry } from 'prom-client';
 import type { UserInfo } from '../../apis/meta.js';
 import { StatusError, unavailable } from '../../apis/status.js';
@@ -24,6 +23,8 @@ interface Seats {
 const WATCH_BATCHES = 40;
 const MIN_WATCH_BATCH = 20;
 const WATCH_BATCH_MS = 50;
+/** For a watch that starts in the drain. client-go takes one that ends within a second for a failure, and lists again. */
+const LAST_WATCH_MS = 1200;
 /** A watch that has not ended by then has a consumer who does not read. */
 const WATCH_END_MS = 3000;
 
@@ -37,6 +38,7 @@ export class Limits {
   readonly #seats: Record<'readOnly' | 'mutating' | 'hook', Seats>;
   readonly #watches = new Set<Call>();
   readonly #watchesByUser = new Map<string, number>();
+  #ending = false;
 
   constructor(options: LimitOptions, metrics: Registry) {
     this.#options = options;
@@ -67,15 +69,11 @@ export class Limits {
   }
 
   /** Ends every open watch cleanly, in about two seconds at most. */
-  async endWatches(): Promise<void> {
-    const reason = unavailable('the server is shutting down');
+  endWatches(): void {
+    this.#ending = true;
     const batchSize = Math.max(MIN_WATCH_BATCH, Math.ceil(this.#watches.size / WATCH_BATCHES));
-    let ended = 0;
-    for (const call of this.#watches) {
-      call.abort(reason);
-      const timer = setTimeout(() => call.request.socket.destroy(), WATCH_END_MS);
-      call.onClose(() => clearTimeout(timer));
-      if (++ended % batchSize === 0) await sleep(WATCH_BATCH_MS);
+    for (const [index, call] of [...this.#watches].entries()) {
+      endWatch(call, Math.floor(index / batchSize) * WATCH_BATCH_MS);
     }
   }
 
@@ -85,6 +83,7 @@ export class Limits {
     const held = this.#watchesByUser.get(username) ?? 0;
     if (isFull(this.#watches.size, maxWatches)) refuse(call, `Too many watches: this server holds ${maxWatches}`);
     if (isFull(held, maxWatchesPerUser) && !isMaster(user)) refuse(call, `Too many watches: you hold ${held}`);
+    if (this.#ending) endWatch(call, LAST_WATCH_MS);
     this.#watches.add(call);
     this.#watchesByUser.set(username, held + 1);
     call.onClose(() => {
@@ -94,6 +93,14 @@ export class Limits {
       else this.#watchesByUser.delete(username);
     });
   }
+}
+
+function endWatch(call: Call, afterMs: number): void {
+  const timers = [
+    setTimeout(() => call.abort(unavailable('the server is shutting down')), afterMs),
+    setTimeout(() => call.request.socket.destroy(), afterMs + WATCH_END_MS),
+  ];
+  call.onClose(() => timers.forEach(clearTimeout));
 }
 
 function isFull(taken: number, limit: number): boolean {

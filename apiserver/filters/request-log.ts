@@ -13,7 +13,7 @@ export function logRequest(log: Logger, call: Call): void {
   if (!log.isLevelEnabled(level)) return;
   const { info, error } = call;
   const resource = info?.resource;
-  const line = {
+  const line: Record<string, unknown> = {
     auditID: call.auditId,
     user: clip(call.user?.username),
     impersonator: clip(call.impersonator?.username),
@@ -31,8 +31,8 @@ export function logRequest(log: Logger, call: Call): void {
     error: error && error.code >= 500 ? error.message : undefined,
     stack: error?.code === 500 ? stackOf(error.cause) : undefined,
     ms: Math.round((performance.now() - call.startedAt) * 10) / 10,
-    ...call.annotations,
   };
+  for (const [key, value] of call.annotations ?? []) line[key] = clip(value);
   log[level](line, 'request');
 }
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:crypto';
 import { once } from 'node:events';
-import { ServerResponse, type IncomingMessage } from 'node:http';
+import { IncomingMessage, ServerResponse } from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -28,6 +28,11 @@ const MAX_DRAIN_MS = 60_000;
 
 /** The HTTPS port, from its first connection to its last. It imports little, so that it is bound quickly. */
 export class Listener {
+  /** The classes of this port's requests and responses, which the application may extend. */
+  readonly messages = {
+    IncomingMessage: class extends IncomingMessage {},
+    ServerResponse: class<Request extends IncomingMessage = IncomingMessage> extends ServerResponse<Request> {},
+  };
   readonly #server: https.Server;
   readonly #connections = new Set<Socket>();
   readonly #lateConnections = new WeakSet<Socket>();
@@ -48,6 +53,7 @@ export class Listener {
     });
     this.#server = https.createServer({
       ...secureContext(),
+      ...this.messages,
       // The authenticator verifies certificates, against each CA separately.
       requestCert: true,
       rejectUnauthorized: false,
@@ -102,10 +108,6 @@ export class Listener {
     return this.#phase !== 'serving';
   }
 
-  get draining(): boolean {
-    return this.#phase === 'draining';
-  }
-
   /** Whether the request's connection was made after the drain had begun. */
   cameLate(request: IncomingMessage): boolean {
     return this.#lateConnections.has(request.socket);
@@ -123,7 +125,7 @@ export class Listener {
     const deadline = performance.now() + MAX_DRAIN_MS;
     const answered = (): Promise<void> => waitUntil(() => this.#open.size === 0, deadline - performance.now());
     await answered();
-    // A watch that has just ended leaves its connection at the top of its client's pool, about to be used again.
+    // Under load a client uses each of its idle connections in this time, and is told to close it.
     await waitUntil(() => this.#connections.size === 0, LINGER_MS);
     await answered();
     let closed = false;
@@ -133,7 +135,7 @@ export class Listener {
   }
 
   #onConnection(socket: Socket): void {
-    if (this.draining) this.#lateConnections.add(socket);
+    if (this.#phase === 'draining') this.#lateConnections.add(socket);
     this.#connections.add(socket);
     socket.once('close', () => this.#connections.delete(socket));
   }
@@ -158,7 +160,7 @@ export class Listener {
   #onUpgrade(request: IncomingMessage, head: Buffer): void {
     const { socket } = request;
     socket.on('error', () => socket.destroy());
-    const response = new ServerResponse(request);
+    const response = new this.messages.ServerResponse(request);
     response.shouldKeepAlive = false;
     try {
       response.assignSocket(socket);

@@ -18,8 +18,8 @@ describe('the port', () => {
     const front = await startFront();
     const master = () => front.as('admin', ['system:masters']);
     const watch = await master().open('GET', `${PROBES}?watch=1`);
-    const idle = master();
-    await idle.get(PROBES);
+    const [idle, idleWatcher] = [master(), master()];
+    await Promise.all([idle.get(PROBES), idleWatcher.get(PROBES)]);
     let finish: (() => void) | undefined;
     front.route.work = () => new Promise<void>((resolve) => (finish = resolve));
     const slow = master().delete(PROBES);
@@ -28,11 +28,18 @@ describe('the port', () => {
 
     front.listener.windDown();
     expect(await master().get(PROBES)).to.nested.include({ code: 200, 'headers.connection': 'close' });
-    const drained = Promise.all([front.listener.drain(), front.limits.endWatches()]);
+    front.limits.endWatches();
+    const drained = front.listener.drain();
+    const lastWatch = await idleWatcher.open('GET', `${PROBES}?watch=1`);
     expect(await idle.delete(PROBES)).to.nested.include({ code: 200, 'headers.connection': 'close' });
     expect(await master().get(PROBES)).to.nested.include({ code: 503, 'headers.retry-after': '1' });
     expect((await front.client().get('/livez')).code).to.equal(200);
-    expect(Buffer.concat(await watch.toArray()).toString()).to.not.include('ERROR');
+    for (const stream of [watch, lastWatch]) {
+      expect(stream.headers.connection).to.equal('close');
+      expect(Buffer.concat(await stream.toArray()).toString())
+        .to.include('BOOKMARK')
+        .and.not.include('ERROR');
+    }
     finish!();
     expect(await slow).to.nested.include({ code: 200, 'headers.connection': 'close' });
     await drained;
