@@ -61,7 +61,10 @@ function yamlOf(value: Json): Buffer {
 }
 
 function* yamlText(payload: Payload): Generator<Fragments> {
-  if (!('members' in payload)) return yield [yamlOf(decode(payload))];
+  if (!('members' in payload)) {
+    yield [yamlOf(decode(payload))];
+    return;
+  }
   yield [yamlOf(decode(fragmentsOf(payload.head))), Buffer.from(`${payload.key}:`)];
   let empty = true;
   for (const member of payload.members) {

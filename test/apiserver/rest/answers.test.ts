@@ -104,6 +104,12 @@ describe('the forms of an answer', () => {
       expect((await get(t.ours.path)).items).to.have.length(5);
     });
 
+    it('is plain when only the aggregator asked for gzip, which it would inflate at once', async () => {
+      const inGoOrder = { host: 'localhost', connection: 'close', 'X-Forwarded-For': '::1', 'Accept-Encoding': 'gzip' };
+      const { headers, body } = await t.server.admin.get<any>(t.ours.path, inGoOrder);
+      expect([headers['content-encoding'], body.items.length]).to.eql([undefined, 5]);
+    });
+
     it('has no body for HEAD', async () => {
       expect(await t.server.admin.send('HEAD', t.ours.path)).to.include({ code: 200, text: '' });
     });
