@@ -1,7 +1,7 @@
 import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../apis/cel/program.js';
 import type { JsonObject } from '../../apis/json.js';
 import type { KubeObject } from '../../apis/meta.js';
-import { forbidden, messageOf, type StatusDetails, type StatusError } from '../../apis/status.js';
+import { forbidden, messageOf, unavailable, type StatusDetails, type StatusError } from '../../apis/status.js';
 import type { AdmissionRequest } from '../../registry/admission.js';
 import type { Authorizer } from '../authorizer.js';
 
@@ -53,10 +53,13 @@ export class Attributes {
 
   #celAuthorizer(): CelValue {
     const { context, type, name } = this.#request;
+    // A check that could not be made is no "not allowed": a match condition would then skip its policy.
     const check: AccessCheck = (user, attributes) =>
-      this.#lookups.authorizer
-        .authorize(user, attributes, context.signal)
-        .catch((error: unknown) => ({ allowed: false, reason: '', error: messageOf(error) }));
+      this.#lookups.authorizer.authorize(user, attributes, context.signal).catch((cause: unknown) => {
+        throw unavailable(`cannot make the authorization check of an admission expression: ${messageOf(cause)}`, {
+          cause,
+        });
+      });
     const requestResource = { group: type.group, resource: type.plural, namespace: context.namespace, name };
     return celAuthorizer({ user: context.user, requestResource, check });
   }
