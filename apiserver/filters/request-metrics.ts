@@ -1,4 +1,4 @@
-import { Counter, exponentialBuckets, Gauge, Histogram, type Registry } from 'prom-client';
+import { Counter, exponentialBuckets, Gauge, Histogram, type CounterConfiguration, type Registry } from 'prom-client';
 import type { ApiGroup } from '../../registry/resource.js';
 import type { RequestInfo } from '../exchange.js';
 import type { Call } from './call.js';
@@ -26,7 +26,11 @@ export class RequestMetrics {
 
   constructor(groups: readonly ApiGroup[], registry: Registry) {
     this.#groups = groups;
-    const metric = (name: string, help: string, ...more: string[]) => ({
+    const metric = (
+      name: string,
+      help: string,
+      ...more: string[]
+    ): CounterConfiguration<string> & { collect?: never } => ({
       name: `apiserver_${name}`,
       help,
       labelNames: [...LABELS, ...more],

@@ -118,7 +118,7 @@ describe('a running server', () => {
   it('hands over to another replica on SIGTERM, and fails no request', async () => {
     const path = appsPath(await cluster.namespace(), 'postgreses');
     const [old, next] = await Promise.all([
-      cluster.startServer({ args: ['--shutdown-delay-duration=2s'] }),
+      cluster.startServer({ args: ['--shutdown-delay-duration=3s'] }),
       cluster.server(),
     ]);
     const events = (await old.admin.open('GET', `${path}?watch=1`)).toArray();

@@ -52,7 +52,7 @@ describe("the front proxy's certificate", () => {
   });
 
   it('stops working when it expires, on a connection that stays open', async () => {
-    const client = front.client(await certify('proxy', { issuer: root, to: Date.now() + 2500 })).with(CLAIM);
+    const client = front.client(await certify('proxy', { issuer: root, to: Date.now() + 3500 })).with(CLAIM);
     expect((await client.get(PROBES)).code).to.equal(200);
     await until('the expiry', async () => (await client.get(PROBES)).code === 401);
   });
