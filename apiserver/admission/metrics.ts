@@ -1,9 +1,16 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
-export type AdmissionMetrics = ReturnType<typeof admissionMetrics>;
+export interface AdmissionMetrics {
+  webhookSeconds: Histogram;
+  webhookRequests: Counter;
+  webhookRejections: Counter;
+  webhookFailOpens: Counter;
+  policyChecks: Counter;
+  compileErrors: Gauge;
+}
 
 /** All but the last have kube-apiserver's names and labels, so that its dashboards and alerts fit. */
-export function admissionMetrics(registry: Registry) {
+export function admissionMetrics(registry: Registry): AdmissionMetrics {
   const registers = [registry];
   return {
     webhookSeconds: new Histogram({
