@@ -1,0 +1,42 @@
+import type { HelmRelease } from '../registry/application/release.js';
+import type { WatchCache } from '../registry/cache/watch-cache.js';
+import { CORE_GROUP, CORE_VERSION } from '../registry/core/group.js';
+import type { ListerParts } from '../registry/core/options/lister.js';
+import { Options } from '../registry/core/options/reader.js';
+import { tenantModules } from '../registry/core/tenant-modules.js';
+import { TenantNamespaces } from '../registry/core/tenant-namespaces/reader.js';
+import { TenantTracker } from '../registry/core/tenant-namespaces/tracker.js';
+import { TENANT_SECRETS } from '../registry/core/tenant-secrets/strategy.js';
+import { fixedGroup } from '../registry/fixed-group.js';
+import { startMarkedResource, type MarkedResourceParts } from '../registry/marked/resource.js';
+import type { ApiGroup } from '../registry/resource.js';
+import { SECURITY_GROUPS } from '../registry/sdn/strategy.js';
+import { SDN_GROUP, SDN_VERSION } from '../registry/sdn/types.js';
+
+export interface TenancyParts extends MarkedResourceParts, ListerParts {
+  /** The names of the groups to serve. */
+  served: readonly string[];
+  /** It must keep `modulePartitions`. */
+  releaseCache: WatchCache<HelmRelease>;
+}
+
+/** The core and sdn groups, as far as they are served. None of their caches counts towards readiness. */
+export function startTenancyGroups(parts: TenancyParts): ApiGroup[] {
+  const groups: ApiGroup[] = [];
+  if (parts.served.includes(CORE_GROUP)) {
+    const tracker = new TenantTracker(parts.host, parts.telemetry, parts.signal);
+    tracker.start();
+    groups.push(
+      fixedGroup(CORE_GROUP, CORE_VERSION, [
+        new Options(parts),
+        tenantModules(parts.releaseCache),
+        new TenantNamespaces(tracker),
+        startMarkedResource(TENANT_SECRETS, parts),
+      ]),
+    );
+  }
+  if (parts.served.includes(SDN_GROUP)) {
+    groups.push(fixedGroup(SDN_GROUP, SDN_VERSION, [startMarkedResource(SECURITY_GROUPS, parts)]));
+  }
+  return groups;
+}

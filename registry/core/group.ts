@@ -1,0 +1,2 @@
+export const CORE_GROUP = 'core.cozystack.io';
+export const CORE_VERSION = 'v1alpha1';

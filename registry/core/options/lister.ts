@@ -1,0 +1,34 @@
+import type { KubeObject } from '../../../apis/meta.js';
+import { notFound } from '../../../apis/status.js';
+import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
+import type { HostClient } from '../../host/client.js';
+import { HostResource } from '../../host/resource.js';
+import { DEFINITIONS } from '../../host/types.js';
+import type { ApiGroup, RequestContext } from '../../resource.js';
+import { scoped } from '../../store/attempts.js';
+import type { Listing } from './sources.js';
+
+export interface ListerParts {
+  host: HostClient;
+  catalog: DefinitionCatalog;
+  /** Absent if another server has the applications. */
+  apps?: ApiGroup;
+}
+
+/** Lists for the sources of options: from memory what this server holds anyway, and the rest from the host. */
+export async function listFor(
+  { host, catalog, apps }: ListerParts,
+  context: RequestContext,
+  { type, namespace = context.namespace, metadataOnly }: Listing,
+): Promise<KubeObject[]> {
+  // To the host, no namespace would mean those of all tenants.
+  if (type.namespaced && !namespace) return [];
+  if (type === DEFINITIONS && catalog.current) return catalog.sources;
+  if (type.group !== apps?.name) {
+    return (await new HostResource(host, type).list(namespace, { signal: context.signal, metadataOnly })).items;
+  }
+  const served = (await apps.resources(context.signal)).find(({ info }) => info.plural === type.plural);
+  if (!served) throw notFound(DEFINITIONS, type.kind);
+  const { items } = await served.reader.list(scoped(context, { namespace }), { labelSelector: [], fieldSelector: [] });
+  return items.map((item) => item.object());
+}

@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { matchesFields } from '../../../apis/field-selector.js';
+import { matchesLabels } from '../../../apis/label-selector.js';
+import { apiVersionOf, type KubeObject } from '../../../apis/meta.js';
+import type { Selectors, WatchOptions } from '../../../apis/options.js';
+import type { ResourceInfo } from '../../../apis/resource-info.js';
+import { internalError, messageOf, notFound } from '../../../apis/status.js';
+import { NAME_COLUMN } from '../../columns.js';
+import { HostError, HostFailure } from '../../host/errors.js';
+import { withinTime } from '../../host/time-limit.js';
+import { explain } from '../../host/unavailable.js';
+import { itemOf, type Item } from '../../item.js';
+import { READ_VERBS } from '../../marked/resource.js';
+import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../resource.js';
+import { scoped } from '../../store/attempts.js';
+import { CORE_GROUP, CORE_VERSION } from '../group.js';
+import { listFor, type ListerParts } from './lister.js';
+import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js';
+
+type Option = KubeObject & { spec?: { items?: OptionItem[] } };
+
+/** Options are worked out for each request, and have no history. */
+const VERSION = '0';
+const SOURCE_TIMEOUT_MS = 5000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const INFO: ResourceInfo = {
+  group: CORE_GROUP,
+  version: CORE_VERSION,
+  kind: 'Option',
+  plural: 'options',
+  singular: 'option',
+  namespaced: true,
+  verbs: READ_VERBS,
+  columns: [
+    NAME_COLUMN,
+    {
+      name: 'ITEMS',
+      type: 'integer',
+      description: 'How many choices there are.',
+      cell: (option: Option) => option.spec?.items?.length ?? 0,
+    },
+  ],
+  schema: {
+    type: 'object',
+    description: "Option holds the choices of one dropdown, which a schema's x-cozystack-options names.",
+    properties: {
+      spec: {
+        type: 'object',
+        description: 'The choices.',
+        properties: {
+          items: {
+            type: 'array',
+            description: 'Sorted by value.',
+            items: {
+              type: 'object',
+              required: ['value'],
+              properties: {
+                value: { type: 'string', description: 'What goes into the field.' },
+                label: { type: 'string', description: 'What to show in place of the value.' },
+                description: { type: 'string', description: 'More about this choice.' },
+                default: { type: 'boolean', description: 'Whether a form starts with this choice.' },
+              },
+            },
+          },
+        },
+      },
+    },
+  },
+};
+
+/** The choices for the dashboard's dropdowns. */
+export class Options implements Resource, Reader {
+  readonly info = INFO;
+  readonly reader: Reader = this;
+  readonly #parts: ListerParts;
+
+  constructor(parts: ListerParts) {
+    this.#parts = parts;
+  }
+
+  async get(context: RequestContext, name: string): Promise<Item> {
+    const source = OPTION_SOURCES.find((one) => one.name === name);
+    if (!source) throw notFound(INFO, name);
+    return this.#fetch(context, source).catch((cause: unknown) => {
+      const why = cause instanceof HostFailure ? explain(cause) : messageOf(cause);
+      throw internalError(`cannot read the source of the option "${name}": ${why}`, { cause });
+    });
+  }
+
+  /** A source that fails is left out, so that one missing component does not empty every dropdown. */
+  async list(context: RequestContext, { labelSelector, fieldSelector }: Selectors): Promise<ItemList> {
+    const { namespace } = context;
+    const sources = OPTION_SOURCES.filter(
+      ({ name }) => matchesFields(fieldSelector, { name, namespace }) && matchesLabels(labelSelector, undefined),
+    );
+    const failed: string[] = [];
+    const items = await Promise.all(
+      sources.map((source) =>
+        this.#fetch(context, source).catch((error: unknown) => {
+          if (!(error instanceof HostError && error.isMissingType)) failed.push(source.name);
+          return [];
+        }),
+      ),
+    );
+    if (failed.length) context.annotate('failedSources', failed.join());
+    return { metadata: { resourceVersion: VERSION }, items: items.flat() };
+  }
+
+  async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
+    const { items } = await this.list(context, options);
+    const events = items.map((item): WatchEvent => ({ type: 'ADDED', item }));
+    if (options.sendInitialEvents && options.allowWatchBookmarks) {
+      events.push({ type: 'BOOKMARK', resourceVersion: VERSION, initialEventsEnd: true });
+    }
+    return thenSilence(events, options.timeoutMs, context.signal);
+  }
+
+  async #fetch(context: RequestContext, source: OptionSource): Promise<Item> {
+    const found = await withinTime(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
+      source.items((listing) => listFor(this.#parts, scoped(context, { signal }), listing)),
+    );
+    const items = found
+      .filter(({ value }) => value)
+      .sort((a, b) => Buffer.compare(Buffer.from(a.value), Buffer.from(b.value)))
+      .filter(({ value }, index, sorted) => value !== sorted[index - 1]?.value);
+    const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
+    const spec = { items: items.length ? items : undefined };
+    return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata, spec }, INFO.columns);
+  }
+}
+
+async function* thenSilence(events: WatchEvent[], ms: number, signal: AbortSignal): WatchStream {
+  yield events;
+  await sleep(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined);
+}

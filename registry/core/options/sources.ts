@@ -1,0 +1,108 @@
+import { getPath, isObject, type Json } from '../../../apis/json.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta.js';
+import { DEFINITIONS, HELM_RELEASES, hostType } from '../../host/types.js';
+import { describeDevice, permittedDevices } from './gpu.js';
+
+export type OptionItem = { value: string; label?: string; description?: string; default?: boolean };
+
+/** One list that a source needs. A namespaced type is listed in `namespace`, or else in that of the request. */
+export interface Listing {
+  type: ResourceType;
+  namespace?: string;
+  metadataOnly?: boolean;
+}
+
+/** What fills one dropdown. */
+export interface OptionSource {
+  name: string;
+  /** All that it may list, and so all the permissions that it needs. */
+  listings: readonly Listing[];
+  /** In any order. Of those with one value, the first counts. */
+  items(list: (listing: Listing) => Promise<KubeObject[]>): Promise<OptionItem[]>;
+}
+
+export const VM_DISKS = hostType('apps.cozystack.io/v1alpha1', 'VMDisk', 'vmdisks', 'namespaced');
+
+const BACKUPS = 'backups.cozystack.io/v1alpha1';
+const INSTANCE_TYPES = 'instancetype.kubevirt.io/v1beta1';
+const IMAGE_PREFIX = 'vm-default-images-';
+
+const IMAGES: Listing = {
+  type: hostType('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims', 'namespaced'),
+  namespace: 'cozy-public',
+  metadataOnly: true,
+};
+const KUBEVIRTS: Listing = {
+  type: hostType('kubevirt.io/v1', 'KubeVirt', 'kubevirts', 'namespaced'),
+  namespace: 'cozy-kubevirt',
+};
+const NODES: Listing = { type: hostType('v1', 'Node', 'nodes', 'cluster') };
+const STORAGE_CLASSES: Listing = {
+  type: hostType('storage.k8s.io/v1', 'StorageClass', 'storageclasses', 'cluster'),
+  metadataOnly: true,
+};
+
+/** Sorted by name. */
+export const OPTION_SOURCES: readonly OptionSource[] = [
+  each('appkind', { type: DEFINITIONS }, (definition) => [
+    { value: textAt(definition, ['spec', 'application', 'kind']) },
+  ]),
+  names('backup', hostType(BACKUPS, 'Backup', 'backups', 'namespaced')),
+  names('backupclass', hostType(BACKUPS, 'BackupClass', 'backupclasses', 'cluster')),
+  {
+    name: 'gpu',
+    listings: [KUBEVIRTS, NODES],
+    async items(list) {
+      const devices = permittedDevices((await list(KUBEVIRTS))[0]);
+      const nodes = devices.length ? await list(NODES) : [];
+      return devices.map((value) => ({ value, description: describeDevice(value, nodes) }));
+    },
+  },
+  each('image', IMAGES, ({ metadata: { name = '' } }) =>
+    name.startsWith(IMAGE_PREFIX) ? [{ value: name.slice(IMAGE_PREFIX.length) }] : [],
+  ),
+  names(
+    'instanceprofile',
+    hostType(INSTANCE_TYPES, 'VirtualMachineClusterPreference', 'virtualmachineclusterpreferences', 'cluster'),
+  ),
+  names(
+    'instancetype',
+    hostType(INSTANCE_TYPES, 'VirtualMachineClusterInstancetype', 'virtualmachineclusterinstancetypes', 'cluster'),
+  ),
+  names(
+    'network',
+    hostType('k8s.cni.cncf.io/v1', 'NetworkAttachmentDefinition', 'network-attachment-definitions', 'namespaced'),
+  ),
+  names('plan', hostType(BACKUPS, 'Plan', 'plans', 'namespaced')),
+  each('storageclass', STORAGE_CLASSES, ({ metadata: { name: value = '', annotations } }) => {
+    const isDefault = annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true';
+    return [isDefault ? { value, label: `${value} (default)`, default: true } : { value }];
+  }),
+  each('storagepool', { type: HELM_RELEASES }, (release) => {
+    const volume = getPath(release, ['spec', 'values', 'volume']);
+    const places = [volume, ...Object.values(objectAt(volume, 'zones'))];
+    return places.flatMap((place) => Object.keys(objectAt(place, 'pools')).map((value) => ({ value })));
+  }),
+  each('vmdisk', { type: VM_DISKS }, (disk) => {
+    const [value, size] = [disk.metadata.name ?? '', textAt(disk, ['spec', 'storage'])];
+    return [{ value, label: size ? `${value} (${size})` : undefined }];
+  }),
+];
+
+function each(name: string, listing: Listing, itemsOf: (object: KubeObject) => OptionItem[]): OptionSource {
+  return { name, listings: [listing], items: async (list) => (await list(listing)).flatMap(itemsOf) };
+}
+
+function names(name: string, type: ResourceType): OptionSource {
+  return each(name, { type, metadataOnly: true }, ({ metadata }) => [{ value: metadata.name ?? '' }]);
+}
+
+function textAt(object: KubeObject, path: string[]): string {
+  const value = getPath(object, path);
+  return typeof value === 'string' ? value : '';
+}
+
+function objectAt(value: Json | undefined, key: string): Record<string, Json | undefined> {
+  const member = getPath(value, [key]);
+  return isObject(member) ? member : {};
+}

@@ -1,0 +1,75 @@
+import { getPath } from '../../apis/json.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
+import type { ResourceInfo } from '../../apis/resource-info.js';
+import { CONDITIONS_SCHEMA } from '../application/info.js';
+import { releaseConditions, type HelmRelease } from '../application/release.js';
+import { CachedReader } from '../cache/reader.js';
+import type { WatchCache } from '../cache/watch-cache.js';
+import { AGE_COLUMN, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
+import { MarkedMetadata } from '../marked/metadata.js';
+import { markedView, READ_VERBS, unpaged } from '../marked/resource.js';
+import type { Resource } from '../resource.js';
+import { LAST_APPLIED } from '../store/records.js';
+import { CORE_GROUP, CORE_VERSION } from './group.js';
+
+/** kubectl's copy holds the release's values, whether it is the release's own or, under a prefix, an application's. */
+const METADATA = new MarkedMetadata('internal.cozystack.io/tenantmodule', (key) => key.endsWith(LAST_APPLIED));
+const VIEW = markedView(METADATA);
+
+const INFO: ResourceInfo = {
+  group: CORE_GROUP,
+  version: CORE_VERSION,
+  kind: 'TenantModule',
+  plural: 'tenantmodules',
+  singular: 'tenantmodule',
+  namespaced: true,
+  verbs: READ_VERBS,
+  columns: [NAME_COLUMN, READY_COLUMN, AGE_COLUMN, VERSION_COLUMN],
+  schema: {
+    type: 'object',
+    description: 'TenantModule is a service that is installed for a tenant, such as its ingress or its monitoring.',
+    properties: {
+      appVersion: {
+        type: 'string',
+        description: 'The version of the chart that the release asks for, if it names one.',
+      },
+      status: {
+        type: 'object',
+        description: 'What Flux reports of the release.',
+        properties: {
+          version: { type: 'string', description: 'The revision of the chart that Flux last tried.' },
+          conditions: CONDITIONS_SCHEMA,
+        },
+      },
+    },
+  },
+};
+
+/** For the cache of HelmReleases, which modules share with applications. */
+export function modulePartitions(release: HelmRelease): string[] {
+  return METADATA.marks(release) ? [VIEW.partition] : [];
+}
+
+export function tenantModules(cache: WatchCache<HelmRelease>): Resource {
+  return { info: INFO, reader: unpaged(new CachedReader(cache, { ...VIEW, info: INFO, present: toModule })) };
+}
+
+function toModule(release: HelmRelease): KubeObject {
+  const conditions = releaseConditions(release).map(({ type, status, lastTransitionTime, reason, message }) => ({
+    type,
+    status,
+    lastTransitionTime,
+    reason,
+    message,
+  }));
+  return {
+    apiVersion: apiVersionOf(INFO),
+    kind: INFO.kind,
+    metadata: { ...METADATA.shown(release), deletionTimestamp: release.metadata.deletionTimestamp },
+    appVersion: getPath(release, ['spec', 'chart', 'spec', 'version']) || undefined,
+    status: {
+      version: release.status?.lastAttemptedRevision || undefined,
+      conditions: conditions.length ? conditions : undefined,
+    },
+  };
+}

@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '../../../apis/meta.js';
+import { listFromHost, type HostSelection } from '../../cache/host-reads.js';
+import { Listeners } from '../../cache/listeners.js';
+import { Reflector, type Mirror } from '../../cache/reflector.js';
+import type { HostClient } from '../../host/client.js';
+import { HostResource } from '../../host/resource.js';
+import { withinTime } from '../../host/time-limit.js';
+import { NAMESPACES, ROLE_BINDINGS } from '../../host/types.js';
+import type { Telemetry } from '../../telemetry.js';
+import { applyEvent, Journal, type FactEvent, type Facts } from './journal.js';
+import { bindingFact, namespaceFact, type Fact, type RoleBinding } from './tenant.js';
+
+/** The dashboard lists again this long after a watch has ended, and must then get a newer version from any replica. */
+const FRESH_MS = 1000;
+/** How long the watches may lag behind a read, before the journal starts anew from that read. */
+const CATCH_UP_MS = 2000;
+const READ_TIMEOUT_MS = 20_000;
+const RETRY_MS = 1000;
+const FAILURES_BEFORE_ALARM = 3;
+const MAX_PENDING = 1000;
+
+/**
+ * Keeps the journal of tenants. Namespaces and RoleBindings come by two watches, and neither tells how far the other
+ * has got. So events wait until one consistent read of both types shows that none is missing, and only then enter the
+ * journal. That gives every replica the same changes under the same versions, and a lost watch can never fail open.
+ */
+export class TenantTracker {
+  readonly namespaces: HostResource;
+  readonly bindings: HostResource<RoleBinding>;
+  /** Called when the journal has moved or been replaced, and when a read has failed. */
+  readonly progress: Listeners;
+  readonly #heard: Listeners;
+  readonly #reflectors: Reflector<KubeObject>[];
+  readonly #signal: AbortSignal;
+  #journal = new Journal(new Map(), 0);
+  #pending: FactEvent[] = [];
+  /** Something has been heard, or missed, that may change what a caller sees. */
+  #outdated = true;
+  #confirmedAt = -Infinity;
+  /** The version at which a reflector last listed. */
+  #listedAt = 0;
+  #running?: Promise<void>;
+  #queued?: Promise<void>;
+  #failures: unknown[] = [];
+  #watchers = 0;
+
+  constructor(host: HostClient, telemetry: Telemetry, signal: AbortSignal) {
+    this.namespaces = new HostResource(host, NAMESPACES);
+    this.bindings = new HostResource(host, ROLE_BINDINGS);
+    this.progress = new Listeners(telemetry.log);
+    this.#heard = new Listeners(telemetry.log);
+    this.#signal = signal;
+    this.#reflectors = [
+      new Reflector(this.namespaces, { metadataOnly: true }, this.#mirror(namespaceFact), telemetry),
+      new Reflector<KubeObject>(this.bindings, {}, this.#mirror(bindingFact), telemetry),
+    ];
+  }
+
+  /** Another object once the history has been broken. */
+  get journal(): Journal {
+    return this.#journal;
+  }
+
+  /** Why the host cannot be read, once that has lasted. */
+  get failure(): unknown {
+    return this.#failures.length === FAILURES_BEFORE_ALARM ? this.#failures.at(-1) : undefined;
+  }
+
+  start(): void {
+    for (const reflector of this.#reflectors) {
+      reflector.onState(() => this.#heard.call());
+      reflector.start(this.#signal);
+    }
+    void this.#follow();
+  }
+
+  /** The journal, with all that has been heard, and at `atLeast` if the host has got there. Throws `HostFailure`. */
+  async current(atLeast: number): Promise<Journal> {
+    const fresh = performance.now() - this.#confirmedAt < FRESH_MS && this.#journal.version >= atLeast;
+    if (!fresh || this.#outdated || !this.#isFollowing) await this.#confirm();
+    return this.#journal;
+  }
+
+  /** Keeps the journal moving until the returned function is called. */
+  attend(): () => void {
+    this.#watchers++;
+    this.#heard.call();
+    return () => void this.#watchers--;
+  }
+
+  /** Makes the next list carry the host's newest version. */
+  expire(): void {
+    this.#confirmedAt = -Infinity;
+  }
+
+  get #isFollowing(): boolean {
+    return this.#reflectors.every(({ state }) => state === 'current');
+  }
+
+  async #follow(): Promise<void> {
+    const signal = this.#signal;
+    const isDue = (): boolean => {
+      if (this.#watchers) return this.#outdated || !this.#isFollowing;
+      return this.#journal.version ? this.#pending.length > MAX_PENDING : this.#isFollowing;
+    };
+    while (!signal.aborted && (await this.#heard.until(isDue, signal))) {
+      // Watchers learn of a failure from `failure`, and the reflectors log its cause.
+      await this.#confirm().catch(() => undefined);
+      if (this.#failures.length || !this.#isFollowing) await sleep(RETRY_MS, undefined, { ref: false });
+    }
+  }
+
+  /** Waits for a read that starts after this call. Callers that come during one read share the next. */
+  #confirm(): Promise<void> {
+    if (!this.#running) return (this.#running = this.#attempt().finally(() => (this.#running = undefined)));
+    const next = (): Promise<void> => {
+      this.#queued = undefined;
+      return this.#running ?? this.#confirm();
+    };
+    return (this.#queued ??= this.#running.then(next, next));
+  }
+
+  async #attempt(): Promise<void> {
+    try {
+      await this.#catchUp(await withinTime(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal)));
+      this.#failures = [];
+    } catch (error) {
+      this.#outdated = true;
+      this.#failures = [...this.#failures, error].slice(-FAILURES_BEFORE_ALARM);
+      throw error;
+    } finally {
+      this.progress.call();
+    }
+  }
+
+  async #read(signal: AbortSignal): Promise<{ facts: Facts; version: number }> {
+    const facts: Facts = new Map();
+    const add = (fact: Fact | undefined): void => fact && applyEvent(facts, { fact, removed: false });
+    const selection: HostSelection = { metadataOnly: true };
+    const version = await listFromHost(this.namespaces, selection, signal, (one) => add(namespaceFact(one)));
+    await listFromHost(this.bindings, { version }, signal, (one) => add(bindingFact(one)));
+    return { facts, version };
+  }
+
+  async #catchUp({ facts, version }: { facts: Facts; version: number }): Promise<void> {
+    const journal = this.#journal;
+    // After a restore of etcd, the host's version is lower than ours.
+    const continues = journal.version > 0 && journal.version <= version;
+    const due = (): FactEvent[] => this.#pending.filter(({ fact }) => fact.version <= version);
+    const isComplete = (): boolean => continues && journal.leadsTo(facts, due());
+    await this.#heard.until(() => !continues || !this.#isFollowing || isComplete(), this.#signal, CATCH_UP_MS);
+
+    if (isComplete()) journal.advance(due(), version);
+    else this.#journal = new Journal(facts, version);
+    const pending = journal.version > version ? [] : this.#pending.filter(({ fact }) => fact.version > version);
+    const touched = new Set(pending.map(({ fact }) => fact.tenant));
+    this.#pending = pending;
+    this.#outdated =
+      this.#listedAt > version || [...touched].some((tenant) => this.#journal.isChangedBy(tenant, pending));
+    this.#confirmedAt = performance.now();
+  }
+
+  #mirror(factOf: (object: KubeObject) => Fact | undefined): Mirror<KubeObject> {
+    return {
+      name: 'tenants',
+      size: () => this.#pending.length,
+      // A reflector lists when it has missed events, and the next read shows what they were.
+      replace: () => ({
+        add: () => undefined,
+        commit: (version) => {
+          this.#listedAt = version;
+          this.#outdated = true;
+          this.#heard.call();
+        },
+      }),
+      apply: ({ type, object }) => {
+        const fact = type === 'BOOKMARK' ? undefined : factOf(object);
+        if (!fact || fact.version <= this.#journal.version) return;
+        this.#pending.push({ fact, removed: type === 'DELETED' });
+        // Most RoleBindings name those who are already let in, and are not worth a read.
+        this.#outdated ||= this.#journal.isChangedBy(fact.tenant, this.#pending);
+        this.#heard.call();
+      },
+    };
+  }
+}

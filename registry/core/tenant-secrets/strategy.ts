@@ -1,0 +1,130 @@
+import { field, type FieldError } from '../../../apis/field-errors.js';
+import { apiVersionOf, type KubeObject, type ObjectMeta, type StringMap } from '../../../apis/meta.js';
+import { dns1123SubdomainProblem } from '../../../apis/names.js';
+import type { ResourceInfo } from '../../../apis/resource-info.js';
+import { AGE_COLUMN, NAME_COLUMN } from '../../columns.js';
+import { SECRETS } from '../../host/types.js';
+import { filterKeys, MarkedMetadata } from '../../marked/metadata.js';
+import { markedView, WRITE_VERBS, type MarkedResource } from '../../marked/resource.js';
+import type { RequestContext } from '../../resource.js';
+import { LAST_APPLIED } from '../../store/records.js';
+import type { Edit, Write } from '../../store/strategy.js';
+import { CORE_GROUP, CORE_VERSION } from '../group.js';
+import { patchedValues, replacedValues, type TenantSecret } from './values.js';
+
+type Secret = KubeObject & { type?: string; data?: StringMap };
+
+const METADATA = new MarkedMetadata('internal.cozystack.io/tenantresource');
+const LINEAGE_PREFIXES = ['apps.cozystack.io/application.', 'internal.cozystack.io/'];
+
+const TOKEN_TYPE = 'kubernetes.io/service-account-token';
+const TOKEN_ACCOUNT = 'kubernetes.io/service-account.name';
+
+const INFO: ResourceInfo = {
+  group: CORE_GROUP,
+  version: CORE_VERSION,
+  kind: 'TenantSecret',
+  plural: 'tenantsecrets',
+  singular: 'tenantsecret',
+  namespaced: true,
+  verbs: WRITE_VERBS,
+  columns: [
+    NAME_COLUMN,
+    { name: 'TYPE', type: 'string', description: "The Secret's type.", cell: (secret: Secret) => secret.type ?? '' },
+    AGE_COLUMN,
+  ],
+  schema: {
+    type: 'object',
+    description: 'TenantSecret is a Secret that the platform has marked for tenants to see.',
+    properties: {
+      type: { type: 'string', description: "The Secret's type. Opaque if it is left out." },
+      data: {
+        type: 'object',
+        additionalProperties: { type: 'string', format: 'byte' },
+        description: 'The values, in base64.',
+      },
+      stringData: {
+        type: 'object',
+        additionalProperties: { type: 'string' },
+        description: 'When written, the values as plain text. When read, the same base64 text as data.',
+      },
+    },
+  },
+};
+
+export const TENANT_SECRETS: MarkedResource<Secret> = {
+  backingType: SECRETS,
+  marker: METADATA.marker,
+  strategy: {
+    ...markedView(METADATA),
+    info: INFO,
+    owns: (secret) => METADATA.marks(secret),
+    fromBacking: (secret) => ({
+      apiVersion: apiVersionOf(INFO),
+      kind: INFO.kind,
+      metadata: METADATA.shown(secret),
+      type: secret.type,
+      data: filterKeys(secret.data, () => true),
+    }),
+    withDefaults: (object) => ({ ...object, stringData: object['data'] }),
+
+    keptIfLeftOut: [],
+    // Values have one owner whichever field they were sent in, so they are always owned in `data`.
+    toApplied: ({ stringData, ...config }: TenantSecret, context) => ({
+      ...config,
+      metadata: acceptedMetadata(config.metadata),
+      data: replacedValues({ ...config, stringData }, undefined, (text) => context.warn(text)) ?? config.data,
+    }),
+    toStored,
+    validateName(name) {
+      if (!name) return [field.required('metadata.name', 'a TenantSecret takes no generateName')];
+      const problem = dns1123SubdomainProblem(name);
+      return problem ? [field.invalid('metadata.name', name, problem)] : [];
+    },
+    validate: validateToken,
+    unownedPaths: () => [['stringData']],
+    toBacking: ({ metadata, type, data }: TenantSecret, current) => ({
+      apiVersion: apiVersionOf(SECRETS),
+      kind: SECRETS.kind,
+      ...current,
+      metadata: METADATA.stored(metadata, current),
+      type,
+      data,
+    }),
+    lastAppliedKey: LAST_APPLIED,
+  },
+};
+
+function acceptedMetadata({ generateName, finalizers, ownerReferences, ...metadata }: ObjectMeta): ObjectMeta {
+  return METADATA.accepted(metadata);
+}
+
+function toStored(edit: Edit, context: RequestContext): TenantSecret {
+  const { apiVersion, kind, type }: TenantSecret = edit.proposed;
+  const metadata = acceptedMetadata(edit.proposed.metadata);
+  const lineage = filterKeys(edit.stored?.metadata.labels, (key) =>
+    LINEAGE_PREFIXES.some((one) => key.startsWith(one)),
+  );
+  return {
+    apiVersion,
+    kind,
+    metadata: { ...metadata, labels: lineage ? { ...lineage, ...metadata.labels } : metadata.labels },
+    type: type || 'Opaque',
+    data: valuesOf(edit, context),
+  };
+}
+
+function valuesOf({ proposed, stored, named, applied }: Edit, context: RequestContext): StringMap | undefined {
+  if (named && stored && !applied) return patchedValues(proposed, stored, named);
+  // After an apply, `stringData` can only be the mirror that was read.
+  const sent = applied ? { ...proposed, stringData: undefined } : proposed;
+  return replacedValues(sent, stored?.['data'] as StringMap | undefined, (text) => context.warn(text));
+}
+
+/** Kubernetes fills a Secret of this type with the token of whichever account it names. */
+function validateToken({ object, previous }: Write): FieldError[] {
+  if (object['type'] !== TOKEN_TYPE) return [];
+  if (!previous) return [field.forbidden('type', `a TenantSecret cannot be created with the type ${TOKEN_TYPE}`)];
+  const same = object.metadata.annotations?.[TOKEN_ACCOUNT] === previous.metadata.annotations?.[TOKEN_ACCOUNT];
+  return same ? [] : [field.forbidden(`metadata.annotations[${TOKEN_ACCOUNT}]`, "a token's account cannot be changed")];
+}

@@ -1,0 +1,78 @@
+/** A SecurityGroup's spec as a CiliumNetworkPolicy holds it. Cozystack's controller reads these formats too. */
+import { isObject } from '../../apis/json.js';
+import type { KubeObject, StringMap } from '../../apis/meta.js';
+import { GROUP_LABEL, KIND_LABEL, NAME_LABEL } from '../application/release.js';
+import { readRecord } from '../store/records.js';
+import { canonicalSpec, nonEmpty } from './spec.js';
+import { MEMBER_LABEL_PREFIX } from './types.js';
+import type { AppRef, EgressRule, IngressRule, SecurityGroupSpec } from './types.js';
+
+export const ATTACHMENTS = 'sdn.cozystack.io/attachments';
+
+type Selector = { matchLabels?: StringMap };
+
+type PolicySpec = {
+  endpointSelector?: Selector;
+  ingress?: (Omit<IngressRule, 'fromApp' | 'fromSG'> & { fromEndpoints?: Selector[] })[];
+  egress?: (Omit<EgressRule, 'toApp' | 'toSG'> & { toEndpoints?: Selector[] })[];
+};
+
+export type Policy = KubeObject & { spec?: PolicySpec };
+
+/** `spec` is canonical. */
+export function toPolicySpec(name: string, { ingress = [], egress }: SecurityGroupSpec): PolicySpec {
+  return {
+    endpointSelector: membersOf(name),
+    // Cilium's CRD needs one section of rules, even if it is empty.
+    ingress: ingress.map(({ fromApp, fromSG, ...rest }) => ({ fromEndpoints: selectorsFor(fromApp, fromSG), ...rest })),
+    egress: egress?.map(({ toApp, toSG, ...rest }) => ({ toEndpoints: selectorsFor(toApp, toSG), ...rest })),
+  };
+}
+
+/** What a SecurityGroup cannot express is skipped. */
+export function specOf(policy: Policy): SecurityGroupSpec {
+  if (!policy.spec) return {};
+  const { ingress, egress } = policy.spec;
+  return canonicalSpec({
+    attachments: attachmentsOf(policy),
+    ingress: ingress?.map((rule) => ({
+      ...rule,
+      fromApp: appsIn(rule.fromEndpoints),
+      fromSG: groupsIn(rule.fromEndpoints),
+    })),
+    egress: egress?.map((rule) => ({ ...rule, toApp: appsIn(rule.toEndpoints), toSG: groupsIn(rule.toEndpoints) })),
+  });
+}
+
+function attachmentsOf(policy: Policy): AppRef[] | undefined {
+  const recorded = readRecord(policy, ATTACHMENTS);
+  const isAppRef = (value: unknown): value is AppRef =>
+    isObject(value) && ['apiGroup', 'kind', 'name'].every((key) => ['string', 'undefined'].includes(typeof value[key]));
+  return Array.isArray(recorded) && recorded.every(isAppRef) ? recorded : undefined;
+}
+
+function membersOf(group: string): Selector {
+  return { matchLabels: { [MEMBER_LABEL_PREFIX + group]: '' } };
+}
+
+function selectorsFor(apps: AppRef[] = [], groups: string[] = []): Selector[] | undefined {
+  const ofApps = apps.map(({ apiGroup = '', kind = '', name = '' }) => ({
+    matchLabels: { [GROUP_LABEL]: apiGroup, [KIND_LABEL]: kind, [NAME_LABEL]: name },
+  }));
+  return nonEmpty([...ofApps, ...groups.map(membersOf)]);
+}
+
+function appsIn(selectors: Selector[] = []): AppRef[] {
+  return selectors.flatMap(({ matchLabels = {} }) => {
+    const { [GROUP_LABEL]: apiGroup, [KIND_LABEL]: kind, [NAME_LABEL]: name, ...others } = matchLabels;
+    const isApp = ![apiGroup, kind, name].includes(undefined) && !Object.keys(others).length;
+    return isApp ? { apiGroup, kind, name } : [];
+  });
+}
+
+function groupsIn(selectors: Selector[] = []): string[] {
+  return selectors.flatMap(({ matchLabels = {} }) => {
+    const [key, ...others] = Object.keys(matchLabels);
+    return key?.startsWith(MEMBER_LABEL_PREFIX) && !others.length ? key.slice(MEMBER_LABEL_PREFIX.length) : [];
+  });
+}

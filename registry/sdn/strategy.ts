@@ -1,0 +1,102 @@
+import type { FieldError } from '../../apis/field-errors.js';
+import { jsonEqual } from '../../apis/json.js';
+import { apiVersionOf } from '../../apis/meta.js';
+import { CILIUM_POLICIES } from '../host/types.js';
+import { filterKeys, MarkedMetadata } from '../marked/metadata.js';
+import { markedView, type MarkedResource } from '../marked/resource.js';
+import { CALLER_PREFIX, validatePrefixedKeys } from '../store/prefixed.js';
+import { LAST_APPLIED } from '../store/records.js';
+import type { Edit, Write } from '../store/strategy.js';
+import { acceptedFinalizers, shownFinalizers, storedFinalizers } from './finalizers.js';
+import { SECURITY_GROUP_INFO as INFO } from './info.js';
+import { ATTACHMENTS, specOf, toPolicySpec, type Policy } from './policy.js';
+import { canonicalSpec, nonEmpty } from './spec.js';
+import type { SecurityGroup } from './types.js';
+import { mixedPeerWarnings, validateGroupName, validateSpec } from './validate.js';
+
+const METADATA = new MarkedMetadata('sdn.cozystack.io/securitygroup', (key) => key === ATTACHMENTS);
+
+export const SECURITY_GROUPS: MarkedResource<Policy> = {
+  backingType: CILIUM_POLICIES,
+  marker: METADATA.marker,
+  optional: true,
+  strategy: {
+    ...markedView(METADATA),
+    info: INFO,
+    owns: (policy) => METADATA.marks(policy),
+    fromBacking: toSecurityGroup,
+
+    keptIfLeftOut: ['finalizers', 'ownerReferences'],
+    toApplied,
+    toStored,
+    // The name is judged with the spec, so that one answer names every problem.
+    validateName: () => [],
+    validate,
+    toBacking: toPolicy,
+    lastAppliedKey: LAST_APPLIED,
+    reword: (text) => text.replaceAll(CALLER_PREFIX, ''),
+    deleteAnswersObject: true,
+  },
+};
+
+function toSecurityGroup(policy: Policy): SecurityGroup {
+  const { deletionTimestamp, ownerReferences, finalizers } = policy.metadata;
+  return {
+    apiVersion: apiVersionOf(INFO),
+    kind: INFO.kind,
+    metadata: {
+      ...METADATA.shown(policy),
+      deletionTimestamp,
+      ownerReferences,
+      finalizers: shownFinalizers(finalizers),
+    },
+    spec: specOf(policy),
+  };
+}
+
+/** Two managers that spell one rule differently do not conflict. An empty list is still a claim on its field. */
+function toApplied(config: SecurityGroup): SecurityGroup {
+  const filled = Object.entries(canonicalSpec(config.spec)).filter(([, list]) => list);
+  const spec = config.spec && { ...config.spec, ...Object.fromEntries(filled) };
+  return { ...config, metadata: METADATA.accepted(config.metadata), spec };
+}
+
+function toStored({ proposed, stored }: Edit): SecurityGroup {
+  const { generateName, ...metadata } = METADATA.accepted(proposed.metadata);
+  return {
+    ...proposed,
+    metadata: { ...metadata, finalizers: acceptedFinalizers(metadata.finalizers, stored?.metadata.finalizers) },
+    spec: canonicalSpec((proposed as SecurityGroup).spec),
+  };
+}
+
+/** Rules that a write leaves alone are not judged again, or an old group could never lose a finalizer. */
+function validate({ context, object, previous }: Write): FieldError[] {
+  const { metadata, spec = {} }: SecurityGroup = object;
+  const changed = !jsonEqual(spec, previous?.['spec']);
+  const finalizers = metadata.finalizers?.filter((one) => !previous?.metadata.finalizers?.includes(one));
+  if (changed) for (const text of mixedPeerWarnings(spec)) context.warn(text);
+  return [
+    ...(changed ? validateGroupName(metadata.name ?? '') : []),
+    ...validatePrefixedKeys({ finalizers }, ['finalizers']),
+    ...(changed ? validateSpec(spec) : []),
+  ];
+}
+
+function toPolicy({ metadata, spec = {} }: SecurityGroup, current: Policy | undefined): Policy {
+  const stored = METADATA.stored(metadata, current);
+  const others = filterKeys(stored.annotations, (key) => key !== ATTACHMENTS);
+  // Rules that did not pass are never written. One may read as peerless only because its peers cannot be shown.
+  const unjudged = current && (validateSpec(spec).length > 0 || validateGroupName(metadata.name ?? '').length > 0);
+  return {
+    apiVersion: apiVersionOf(CILIUM_POLICIES),
+    kind: CILIUM_POLICIES.kind,
+    ...(unjudged ? current : { spec: toPolicySpec(metadata.name ?? '', spec), status: current?.['status'] }),
+    metadata: {
+      ...stored,
+      annotations: spec.attachments ? { ...others, [ATTACHMENTS]: JSON.stringify(spec.attachments) } : others,
+      ownerReferences: nonEmpty(metadata.ownerReferences),
+      finalizers: storedFinalizers(current?.metadata.finalizers, metadata.finalizers),
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { KubeObject } from '../../apis/meta.js';
+
+export const SDN_GROUP = 'sdn.cozystack.io';
+export const SDN_VERSION = 'v1alpha1';
+
+/** With a group's name after it, the label that Cozystack's controller puts on the group's pods. */
+export const MEMBER_LABEL_PREFIX = 'securitygroup.sdn.cozystack.io/';
+
+export const PROTOCOLS = ['TCP', 'UDP', 'SCTP', 'ANY'];
+
+export type AppRef = { apiGroup?: string; kind?: string; name?: string };
+export type Port = { port?: string; protocol?: string };
+export type PortRule = { ports?: Port[] };
+export type FqdnSelector = { matchName?: string; matchPattern?: string };
+
+export type IngressRule = { fromApp?: AppRef[]; fromSG?: string[]; fromCIDR?: string[]; toPorts?: PortRule[] };
+
+export type EgressRule = {
+  toApp?: AppRef[];
+  toSG?: string[];
+  toCIDR?: string[];
+  toFQDNs?: FqdnSelector[];
+  toPorts?: PortRule[];
+};
+
+export type SecurityGroupSpec = { attachments?: AppRef[]; ingress?: IngressRule[]; egress?: EgressRule[] };
+export type SecurityGroup = KubeObject & { spec?: SecurityGroupSpec };
