@@ -1,0 +1,167 @@
+import { getOwn } from '../apis/json.js';
+import type { ResourceType } from '../apis/meta.js';
+import { VALUES_SECRET } from './application/release-settings.js';
+import { APPS_GROUP, APPS_VERSION } from './application/release.js';
+import { CORE_GROUP } from './core/group.js';
+import { OPTION_SOURCES } from './core/options/sources.js';
+import {
+  API_SERVICES,
+  CILIUM_POLICIES,
+  CONFIG_MAPS,
+  DEFINITIONS,
+  EVENTS,
+  HELM_RELEASES,
+  NAMESPACES,
+  RESOURCE_QUOTAS,
+  ROLE_BINDINGS,
+  SECRETS,
+  SERVICES,
+  WORKLOAD_MONITORS,
+} from './host/types.js';
+import { SDN_GROUP } from './sdn/types.js';
+
+/** Something that the server does on the host with its own account. */
+export interface Permission {
+  /** A subresource follows the plural after a slash. */
+  resource: Pick<ResourceType, 'group' | 'plural'>;
+  verbs: readonly string[];
+  /** Set if it is used in one namespace alone. */
+  namespace?: string;
+  /** Set if it is used on one object alone. */
+  name?: string;
+  /** Completes "needed to ...". */
+  purpose: string;
+  /** The server carries on without it. */
+  optional?: boolean;
+}
+
+/** The flags that decide which permissions are used. */
+export interface Features {
+  groups: readonly string[];
+  criticalResources: boolean;
+}
+
+export type PolicyRule = { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: string[] };
+
+const WATCH = ['list', 'watch'];
+const READ = ['get', ...WATCH];
+const WRITE = ['create', 'update', 'delete'];
+
+const ADMISSION_CONFIGURATION = [
+  'mutatingwebhookconfigurations',
+  'validatingwebhookconfigurations',
+  'validatingadmissionpolicies',
+  'validatingadmissionpolicybindings',
+];
+
+const ALWAYS: readonly Permission[] = [
+  {
+    resource: CONFIG_MAPS,
+    verbs: WATCH,
+    namespace: 'kube-system',
+    name: 'extension-apiserver-authentication',
+    purpose: "verify kube-apiserver's and callers' certificates",
+  },
+  {
+    resource: { group: 'authentication.k8s.io', plural: 'tokenreviews' },
+    verbs: ['create'],
+    purpose: "verify callers' tokens",
+  },
+  {
+    resource: { group: 'authorization.k8s.io', plural: 'subjectaccessreviews' },
+    verbs: ['create'],
+    purpose: 'authorize callers',
+  },
+  { resource: DEFINITIONS, verbs: WATCH, purpose: 'know the kinds of application' },
+  { resource: HELM_RELEASES, verbs: READ, purpose: 'read applications and tenant modules' },
+  { resource: NAMESPACES, verbs: READ, purpose: "admit writes by their namespace, and show tenants' namespaces" },
+  ...ADMISSION_CONFIGURATION.map((plural) => ({
+    resource: { group: 'admissionregistration.k8s.io', plural },
+    verbs: WATCH,
+    purpose: "apply the cluster's admission to writes",
+  })),
+  { resource: SERVICES, verbs: ['get'], purpose: 'reach webhooks behind an ExternalName Service', optional: true },
+  { resource: EVENTS, verbs: ['create'], namespace: 'default', purpose: 'report problems as Events', optional: true },
+  {
+    resource: { group: 'authorization.k8s.io', plural: 'selfsubjectaccessreviews' },
+    verbs: ['create'],
+    purpose: 'check its own permissions',
+    optional: true,
+  },
+];
+
+const BY_GROUP: Record<string, readonly Permission[]> = {
+  [APPS_GROUP]: [
+    { resource: HELM_RELEASES, verbs: WRITE, purpose: 'store applications' },
+    { resource: SECRETS, verbs: ['get'], ...VALUES_SECRET, purpose: 'give new applications the platform defaults' },
+    { resource: RESOURCE_QUOTAS, verbs: ['list'], purpose: "check a Tenant's quota against its parent's" },
+    { resource: HELM_RELEASES, verbs: ['patch'], purpose: 'record the status of workloads', optional: true },
+    { resource: WORKLOAD_MONITORS, verbs: WATCH, purpose: 'show the WorkloadsReady condition', optional: true },
+    { resource: SERVICES, verbs: WATCH, purpose: "count a Tenant's external IPs", optional: true },
+    {
+      resource: API_SERVICES,
+      verbs: ['patch'],
+      name: `${APPS_VERSION}.${APPS_GROUP}`,
+      purpose: 'show a new kind in discovery at once, not after a minute',
+      optional: true,
+    },
+  ],
+  [CORE_GROUP]: [
+    { resource: SECRETS, verbs: [...READ, ...WRITE], purpose: 'serve tenantsecrets' },
+    { resource: ROLE_BINDINGS, verbs: WATCH, purpose: 'tell who may see a tenant namespace' },
+  ],
+  [SDN_GROUP]: [{ resource: CILIUM_POLICIES, verbs: [...READ, ...WRITE], purpose: 'serve securitygroups' }],
+};
+
+/**
+ * Every permission that the server uses with these flags. Only the cluster's own configuration adds to it: `get`,
+ * `list` and `watch` on the `paramKind` of each policy that matches our resources.
+ */
+export function permissionsFor({ groups }: Features): Permission[] {
+  return [
+    ...ALWAYS,
+    ...groups.flatMap((group) => getOwn(BY_GROUP, group) ?? []),
+    ...(groups.includes(CORE_GROUP) ? optionPermissions(groups) : []),
+  ];
+}
+
+/** What this server serves itself, it lists from memory. */
+function optionPermissions(served: readonly string[]): Permission[] {
+  return OPTION_SOURCES.flatMap(({ name, listings }) =>
+    listings
+      .filter(({ type }) => !served.includes(type.group))
+      .map(({ type, namespace }) => ({
+        resource: type,
+        verbs: ['list'],
+        namespace,
+        purpose: `offer the option ${name}`,
+        optional: true,
+      })),
+  );
+}
+
+/** The rules of a ClusterRole that grants these permissions, with nothing said twice. */
+export function rbacRules(permissions: readonly Permission[]): PolicyRule[] {
+  const verbsOn = ({ resource: { group, plural } }: Permission, name: string | undefined): string[] =>
+    permissions
+      .filter((one) => one.resource.group === group && one.resource.plural === plural && one.name === name)
+      .flatMap(({ verbs }) => verbs);
+
+  const rules = new Map<string, PolicyRule>();
+  for (const permission of permissions) {
+    const { resource, name } = permission;
+    const grantedOnAll = name ? verbsOn(permission, undefined) : [];
+    const verbs = [...new Set(verbsOn(permission, name))].filter((verb) => !grantedOnAll.includes(verb)).sort();
+    if (verbs.length === 0) continue;
+    const key = JSON.stringify([resource.group, name, verbs]);
+    const rule = rules.get(key) ?? {
+      apiGroups: [resource.group],
+      resources: [],
+      ...(name && { resourceNames: [name] }),
+      verbs,
+    };
+    if (!rule.resources.includes(resource.plural)) rule.resources.push(resource.plural);
+    rules.set(key, rule);
+  }
+  return [...rules.values()];
+}
