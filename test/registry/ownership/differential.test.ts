@@ -8,6 +8,7 @@ const SEED = Number(process.env.APPLY_SEED ?? 1);
 const AT_ONCE = 4;
 const KIND = 'Gadget';
 
+const apiVersionIn = (path: string) => path.split('/').slice(2, 4).join('/');
 const isApply = ({ verb }: Step) => verb === 'apply' || verb === 'force';
 const versionOf = ({ body }: { body: any }) => body.metadata.resourceVersion;
 
@@ -35,7 +36,7 @@ class Subject {
   }
 
   #send({ verb, metadata, spec, without = [], operations }: Step, query: string) {
-    const apiVersion = this.#collection.split('/').slice(2, 4).join('/');
+    const apiVersion = apiVersionIn(this.#collection);
     const manifest = { apiVersion, kind: KIND, metadata: { name: this.#name, ...metadata }, spec };
     const path = `${this.#collection}/${this.#name}?${query}`;
     switch (verb) {
@@ -76,15 +77,18 @@ function failsOnItsOwnNull(step: Step, { code, body }: { code: number; body: any
   return isApply(step) && code === 422 && /Invalid value: "null"/.test(body.message);
 }
 
+async function setUp() {
+  const cluster = await testCluster();
+  const gadgets = definition(KIND, SPEC_SCHEMA);
+  const server = await cluster.server();
+  await cluster.define(gadgets);
+  return { cluster, server, twin: await cluster.twin(gadgets), namespace: await cluster.namespace() };
+}
+
 describe('field ownership, next to a CRD with the same schema', () => {
   it(`agrees at each step of ${SEQUENCES} random sequences of writes`, async function () {
     this.timeout(120_000 + SEQUENCES * 2000);
-    const cluster = await testCluster();
-    const gadgets = definition(KIND, SPEC_SCHEMA);
-    const server = await cluster.server();
-    await cluster.define(gadgets);
-    const twin = await cluster.twin(gadgets);
-    const namespace = await cluster.namespace();
+    const { cluster, server, twin, namespace } = await setUp();
     const tally: Record<string, number> = {};
 
     async function replay(steps: Step[], name: string) {
@@ -118,5 +122,27 @@ describe('field ownership, next to a CRD with the same schema', () => {
 
     expect(tally).to.include.keys('apply 200', 'apply 409', 'force 200', 'put 200', 'merge 200', 'json 200');
     if (process.env.APPLY_SEQUENCES) console.log(Object.fromEntries(Object.entries(tally).sort()));
+  });
+
+  it('agrees while kubectl moves from client-side to server-side apply', async function () {
+    this.timeout(120_000);
+    const { cluster, twin, namespace } = await setUp();
+    const moves = [
+      { flags: [], spec: { size: 'a', env: { x: 'a<b', y: 'a' }, tags: ['x'] } },
+      { flags: ['--server-side'], spec: { size: 'b', env: { x: 'a<b' } } },
+    ];
+    async function history(collection: string) {
+      const apiVersion = apiVersionIn(collection);
+      const outcomes = [];
+      for (const { flags, spec } of moves) {
+        const manifest = { apiVersion, kind: KIND, metadata: { name: 'a', namespace }, spec };
+        const { status, stderr } = await cluster.kubectl(['apply', '-f', '-', ...flags], manifest);
+        expect(status, stderr).to.equal(0);
+        const { code, text } = await cluster.admin.get(`${collection}/a`);
+        outcomes.push(outcome({ code, body: JSON.parse(text.replaceAll(apiVersion, 'VERSION')) }));
+      }
+      return outcomes;
+    }
+    expect(await history(appsPath(namespace, 'gadgets'))).to.deep.equal(await history(twin.path(namespace)));
   });
 });
