@@ -46,6 +46,8 @@ export interface WriteOptions {
   dryRun: boolean;
   fieldManager: string;
   fieldValidation: FieldValidation;
+  /** As the caller gave them, which is what admission is shown. */
+  stated: { fieldManager?: string; fieldValidation?: string };
   /** Apply only. */
   force?: boolean;
 }

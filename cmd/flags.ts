@@ -1,3 +1,4 @@
+import { OWN_GROUPS } from '../apis/groups.js';
 import { openSslCipherName } from '../apiserver/serving/ciphers.js';
 import {
   address,
@@ -22,14 +23,12 @@ export interface Flag<T = unknown> {
 /** Some flags mean something else by their absence in a Pod. */
 export const IN_POD = Boolean(process.env['KUBERNETES_SERVICE_HOST']);
 
-const GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
-
 const groups = listOf((names) => {
   const wanted = names.map((name) => (name.includes('.') ? name : `${name}.cozystack.io`));
-  if (wanted.length === 0 || wanted.some((name) => !GROUPS.includes(name))) {
+  if (wanted.length === 0 || wanted.some((name) => !OWN_GROUPS.includes(name))) {
     throw new Error('must be one or more of apps, core and sdn');
   }
-  return GROUPS.filter((name) => wanted.includes(name));
+  return OWN_GROUPS.filter((name) => wanted.includes(name));
 });
 
 const pathPatterns = listOf((patterns) => {

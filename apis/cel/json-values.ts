@@ -1,8 +1,6 @@
-import { ExactNumber, getOwn, isNumber, numberFrom, numericValue, setOwn } from '../json.js';
+import { ExactNumber, getOwn, isNumber, numericValue } from '../json.js';
 import type { Json, JsonObject } from '../json.js';
-import { Meter, PRICE } from './cost.js';
-import { CelError } from './errors.js';
-import { CelList, CelMap, numberOf, textLength, typeName, type CelValue, type Identity } from './values.js';
+import { CelList, CelMap, type CelValue, type Identity } from './values.js';
 
 /**
  * A JSON value as CEL sees it, in constant time: members are converted when they are read, and once.
@@ -54,25 +52,4 @@ export class JsonMap extends CelMap {
     if (typeof member === 'object' || typeof value === 'object') (this.#converted ??= new Map()).set(key, value);
     return value;
   }
-}
-
-/** The JSON form of a result. Throws a `CelError` if it has none, or if it is out of all proportion. */
-export function fromCel(value: CelValue): Json {
-  return toJson(value, new Meter());
-}
-
-function toJson(value: CelValue, meter: Meter): Json {
-  meter.charge(PRICE.item + textLength(value) * PRICE.character);
-  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
-  const number = numberOf(value);
-  if (typeof number === 'bigint') return numberFrom(String(number));
-  if (number !== undefined && Number.isFinite(number)) return number;
-  if (value instanceof CelList) return value.toArray().map((item) => toJson(item, meter));
-  if (!(value instanceof CelMap)) throw new CelError(`this ${typeName(value)} has no JSON form`);
-  const object: JsonObject = {};
-  for (const key of value.keys()) {
-    if (typeof key !== 'string') throw new CelError(`a map with ${typeName(key)} keys has no JSON form`);
-    setOwn(object, key, toJson(value.at(key), meter));
-  }
-  return object;
 }

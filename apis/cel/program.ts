@@ -20,7 +20,7 @@ import type { CelValue } from './values.js';
 
 export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './cost.js';
 export { CelError, CostError } from './errors.js';
-export { fromCel, toCel } from './json-values.js';
+export { toCel } from './json-values.js';
 export { celAuthorizer, type AccessAttributes, type AccessCheck, type AccessDecision } from './library/authorizer.js';
 export type { Bindings } from './steps.js';
 export { typeName, type CelValue } from './values.js';

@@ -1,11 +1,10 @@
+import { OWN_GROUPS } from '../../apis/groups.js';
 import { matchesLabels, requirementsOf, type LabelSelector } from '../../apis/label-selector.js';
 import type { LabelRequirement } from '../../apis/options.js';
 import { messageOf } from '../../apis/status.js';
 import type { AdmissionRequest } from '../../registry/admission.js';
 import type { Attributes } from './attributes.js';
 import type { MatchResources, Rule } from './types.js';
-
-const OWN_GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
 
 /** What is known of a write before it arrives. */
 export type WriteClass = Pick<AdmissionRequest, 'type' | 'operation'>;

@@ -42,6 +42,7 @@ function parse(kind: string, query: URLSearchParams, userAgent: string, problems
     dryRun: dryRun.length > 0,
     fieldManager: manager || managerFromUserAgent(userAgent),
     fieldValidation: (validation || 'Warn') as FieldValidation,
+    stated: { fieldManager: manager || undefined, fieldValidation: validation || undefined },
   };
 }
 

@@ -1,3 +1,4 @@
+import { OWN_GROUPS } from '../../apis/groups.js';
 import type { Condition } from '../../apis/meta.js';
 import { packageFile } from '../package-files.js';
 import { until } from '../until.js';
@@ -25,7 +26,6 @@ export interface ReplicaOptions {
   command?: [string, ...string[]];
 }
 
-const GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
 const VERSION = 'v1alpha1';
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 
@@ -79,8 +79,8 @@ export class Replica {
 
   /** Points the aggregator at this replica, for each group that it serves, and waits until requests get through. */
   async register(): Promise<void> {
-    const replies = await Promise.all(GROUPS.map((group) => this.admin.get(`/apis/${group}/${VERSION}`)));
-    const groups = GROUPS.filter((_, index) => replies[index]?.code !== 404);
+    const replies = await Promise.all(OWN_GROUPS.map((group) => this.admin.get(`/apis/${group}/${VERSION}`)));
+    const groups = OWN_GROUPS.filter((_, index) => replies[index]?.code !== 404);
     await registerApiServices(this.#plane, this.port, groups);
   }
 
@@ -113,7 +113,7 @@ export async function registerApiServices(plane: ControlPlane, port: number, gro
 }
 
 export async function unregisterApiServices(plane: ControlPlane): Promise<void> {
-  await Promise.all(GROUPS.map((group) => plane.admin.delete(`${API_SERVICES}/${VERSION}.${group}`)));
+  await Promise.all(OWN_GROUPS.map((group) => plane.admin.delete(`${API_SERVICES}/${VERSION}.${group}`)));
 }
 
 function apiService(group: string, port: number, ca: string): ManifestObject {

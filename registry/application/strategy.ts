@@ -49,7 +49,7 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     ],
     unownedPaths: (object) =>
       ((object as Application).status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),
-    toBacking: (object, current) => toRelease(definition, object as Application, current),
+    toBacking: (object, current) => toRelease(definition, object, current),
     lastAppliedKey: CALLER_PREFIX + LAST_APPLIED,
     commit: rulesForKind(kind).sharesQuota
       ? (write: Write, send) => parts.quota.commit(info, prefix, write, send)

@@ -47,10 +47,9 @@ export class BackingObjects<B extends KubeObject> {
 
   async write({ signal }: RequestContext, backing: B, dryRun: boolean): Promise<B> {
     const options = { signal, query: { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined } };
-    const verb = backing.metadata.resourceVersion ? 'update' : 'create';
-    const written = await this.#source
-      [verb](backing, options)
-      .catch((cause: unknown) => this.#fail(backing, dryRun, cause));
+    const source = this.#source;
+    const call = backing.metadata.resourceVersion ? source.update(backing, options) : source.create(backing, options);
+    const written = await call.catch((cause: unknown) => this.#fail(backing, dryRun, cause));
     if (!dryRun) this.#note(written);
     return written;
   }

@@ -63,7 +63,7 @@ export class WritePipeline<B extends KubeObject> {
     const mutated = await this.#mutate(change, sent, tracked);
     const write = await this.#prepare({
       context,
-      object: live ? mutated : this.#named(mutated),
+      object: live ? mutated : this.#named(context, mutated),
       previous: live?.stored,
     });
     this.#validate(write);
@@ -121,11 +121,12 @@ export class WritePipeline<B extends KubeObject> {
     return !proposed || proposed === seen ? sent : this.#settle(change, { proposed, stored: sent });
   }
 
-  #named(object: KubeObject): KubeObject {
+  #named(context: RequestContext, object: KubeObject): KubeObject {
     const { info, maxNameLength } = this.#strategy;
     const { generateName: prefix, namespace = '' } = object.metadata;
     const name = object.metadata.name || (prefix && generateName(prefix, maxNameLength));
     if (!name) throw invalid(info, '', [field.required('metadata.name', 'name or generateName is required')]);
+    context.annotate('name', name);
     this.#refuse(name, this.#strategy.validateName(name, namespace));
     return { ...object, metadata: { ...object.metadata, name } };
   }
@@ -180,7 +181,7 @@ export class WritePipeline<B extends KubeObject> {
   }
 
   #admissionRequest({ context, options, live }: Change<B>, object: KubeObject): AdmissionRequest {
-    const { dryRun, fieldManager, fieldValidation } = options;
+    const { dryRun, stated } = options;
     const kind = live ? 'UpdateOptions' : 'CreateOptions';
     return {
       context,
@@ -193,8 +194,7 @@ export class WritePipeline<B extends KubeObject> {
       options: {
         apiVersion: 'meta.k8s.io/v1',
         kind,
-        fieldManager,
-        fieldValidation,
+        ...stated,
         dryRun: dryRun ? ['All'] : undefined,
       },
     };

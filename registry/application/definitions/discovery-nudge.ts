@@ -17,7 +17,7 @@ const TIMEOUT_MS = 10_000;
 export class DiscoveryNudge {
   readonly #services: HostResource;
   readonly #log: Logger;
-  #timer?: NodeJS.Timeout;
+  #scheduled = false;
   #toldOfDenial = false;
 
   constructor(host: HostClient, log: Logger) {
@@ -26,11 +26,13 @@ export class DiscoveryNudge {
   }
 
   soon(): void {
-    this.#timer ??= setTimeout(() => void this.#annotate(), DEBOUNCE_MS).unref();
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setTimeout(() => void this.#annotate(), DEBOUNCE_MS).unref();
   }
 
   async #annotate(): Promise<void> {
-    this.#timer = undefined;
+    this.#scheduled = false;
     const patch = { metadata: { annotations: { [ANNOTATION]: new Date().toISOString() } } };
     try {
       await this.#services.mergePatch('', `${APPS_VERSION}.${APPS_GROUP}`, patch, {

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { compileCel, CostBudget, CostError, fromCel, toCel } from '../../../apis/cel/program.js';
+import { compileCel, CostBudget, CostError, toCel } from '../../../apis/cel/program.js';
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 const spec = {
@@ -69,10 +69,6 @@ describe('the cost of CEL', () => {
     expect(() => evaluate(source, budget)).to.throw(CostError, 'running out of cost budget');
     expect(budget.exhausted).to.equal(true);
     expect(() => evaluate('true', budget)).to.throw(CostError);
-  });
-
-  it('refuses to convert a result that is out of all proportion', () => {
-    expect(() => fromCel(evaluate(hugeTree))).to.throw(CostError);
   });
 
   it('refuses source that is too long or too deep', () => {

@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import * as cel from '../../../apis/cel/program.js';
-import { ExactNumber, jsonEqual, stringify, type Json } from '../../../apis/json.js';
+import { ExactNumber, type Json } from '../../../apis/json.js';
 import { TRUE } from './expressions.js';
 
-const { CelError, CostBudget, CostError, toCel, fromCel } = cel;
+const { CelError, CostBudget, CostError, toCel } = cel;
 const NAMES = ['object', 'variables', 'authorizer'];
 const SEEDED = { seed: 5, numRuns: 500 };
 const compile = (source: string) => cel.compileCel(source, NAMES);
@@ -52,16 +52,15 @@ describe('a CEL program', () => {
 
   it('knows named time zones and their summer time', () => {
     const hours = "['01', '07'].map(m, timestamp('2024-' + m + '-01T12:00:00Z').getHours('Europe/Paris'))";
-    expect(fromCel(compile(hours).evaluate({}))).to.eql([13, 14]);
+    expect(compile(`${hours} == [13, 14]`).evaluate({})).to.equal(true);
   });
 
-  it('gives back any JSON value, and finds it equal to its copy', () => {
-    const program = compile('object[0] == object[1] ? object[0] : dyn("unequal")');
-    const roundTrip = (value: unknown) =>
-      jsonEqual(fromCel(program.evaluate({ object: toCel([value, structuredClone(value)] as Json) })), value);
-    fc.assert(fc.property(fc.jsonValue(), roundTrip), SEEDED);
-    expect(stringify(fromCel(toCel([new ExactNumber('9007199254740993')])))).to.equal('[9007199254740993]');
-    expect(() => fromCel(compile("duration('1s')").evaluate({}))).to.throw(CelError, 'no JSON form');
+  it('finds any JSON value equal to its copy, and keeps 64-bit integers', () => {
+    const program = compile('object[0] == object[1]');
+    const equalsCopy = (value: unknown) =>
+      program.evaluate({ object: toCel([value, structuredClone(value)] as Json) }) === true;
+    fc.assert(fc.property(fc.jsonValue(), equalsCopy), SEEDED);
+    expect(toCel(new ExactNumber('9007199254740993'))).to.equal(9007199254740993n);
   });
 
   it('reads back any string that it quotes', () => {

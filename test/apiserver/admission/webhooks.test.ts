@@ -174,7 +174,7 @@ describe('admission webhooks', () => {
     const { namespace } = mutating;
     const validating = await stage.webhook(namespace, 'validating', allow);
     await stage.settle();
-    const options = 'fieldManager=me&fieldValidation=Strict';
+    const options = 'fieldManager=me';
     for (const { path, object } of [side(GROUP, namespace), side(TWIN_GROUP, namespace)]) {
       await stage.admin.must('post', `${path}?dryRun=All&${options}`, object('a'));
       await stage.admin.must('patch', `${path}/a?${options}`, object('a', { trail: 'x' }), APPLY_PATCH);

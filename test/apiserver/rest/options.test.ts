@@ -42,7 +42,8 @@ describe('request options', () => {
 
   it('reads the options of an apply', () => {
     const options = parsePatchOptions('apply', query('fieldManager=ci&force&dryRun=All&fieldValidation=Strict'), 'x/1');
-    expect(options).to.eql({ fieldManager: 'ci', force: true, dryRun: true, fieldValidation: 'Strict' });
+    const stated = { fieldManager: 'ci', fieldValidation: 'Strict' };
+    expect(options).to.eql({ ...stated, stated, force: true, dryRun: true });
   });
 
   it('reads the same DeleteOptions from a body and from a query', () => {
