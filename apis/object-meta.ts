@@ -1,10 +1,10 @@
+import { validateAnnotationSize } from './annotation-size.js';
 import { field, type FieldError } from './field-errors.js';
 import { entriesOf, getOwn, isNumber, isObject, numericValue, setOwn, type Json, type JsonObject } from './json.js';
 import { timestamp, type ObjectMeta, type OwnerReference, type StringMap } from './meta.js';
 import { labelValueProblem, qualifiedNameProblem } from './names.js';
 import { badRequest, type StatusError } from './status.js';
 
-const MAX_ANNOTATION_BYTES = 256 * 1024;
 /** Keeps an answer small, however many faults a body has. */
 const MAX_REPORTED = 100;
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
@@ -135,14 +135,12 @@ function* labelErrors(labels: StringMap): Iterable<FieldError> {
 
 function* annotationErrors(annotations: StringMap): Iterable<FieldError> {
   const path = 'metadata.annotations';
-  let bytes = 0;
-  for (const [key, value] of Object.entries(annotations)) {
+  for (const key of Object.keys(annotations)) {
     // Unlike a label's, the prefix may have capitals.
     const problem = qualifiedNameProblem(key.toLowerCase());
     if (problem) yield field.invalid(path, key, problem);
-    bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
   }
-  if (bytes > MAX_ANNOTATION_BYTES) yield field.tooLong(path, `may not be more than ${MAX_ANNOTATION_BYTES} bytes`);
+  yield* validateAnnotationSize(annotations);
 }
 
 function* ownerErrors(owners: OwnerReference[]): Iterable<FieldError> {

@@ -2,7 +2,7 @@
 import { decodeJson } from '../../apis/json-codec.js';
 import { isObject, type Json } from '../../apis/json.js';
 import type { KubeObject } from '../../apis/meta.js';
-import { annotationBytes, MAX_ANNOTATION_BYTES } from './annotation-size.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-size.js';
 import { canonicalJson } from './canonical-json.js';
 
 export const KUBECTL = 'kubectl';

@@ -1,12 +1,11 @@
 /** The annotations in which a backing object holds field ownership. docs/server-side-apply.md has their format. */
 import { getOwn, isObject } from '../../apis/json.js';
 import type { ManagedFieldsEntry, StringMap } from '../../apis/meta.js';
-import { annotationBytes, MAX_ANNOTATION_BYTES } from './annotation-size.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-size.js';
 import { coarsen } from './coarse.js';
 import { isEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
 
-export { annotationBytes, MAX_ANNOTATION_BYTES } from './annotation-size.js';
 export { shapeOf } from './shape.js';
 
 export const OWNERS_RECORD = 'apps.cozystack.io/managed-fields';

@@ -1,3 +1,4 @@
+import { validateAnnotationSize } from '../../apis/annotation-size.js';
 import { field, type FieldError } from '../../apis/field-errors.js';
 import { jsonEqual } from '../../apis/json.js';
 import { timestamp, type KubeObject, type ManagedFieldsEntry } from '../../apis/meta.js';
@@ -9,7 +10,6 @@ import type { Admission, AdmissionRequest } from '../admission.js';
 import { sameOwners, type FieldManager } from '../ownership/field-manager.js';
 import { fitAnnotations, shapeOf } from '../ownership/record.js';
 import type { RequestContext } from '../resource.js';
-import { validateAnnotationSize } from './annotation-limit.js';
 import type { BackingObjects } from './backing-objects.js';
 import { decodeObject } from './decode.js';
 import type { DeleteJudge } from './deletion.js';
@@ -137,11 +137,8 @@ export class WritePipeline<B extends KubeObject> {
 
   #validate(write: Write): void {
     const { metadata } = write.object;
-    const tooLarge = validateAnnotationSize(metadata.annotations);
-    const checked = tooLarge.length ? { ...metadata, annotations: undefined } : metadata;
     this.#refuse(metadata.name, [
-      ...tooLarge,
-      ...validateObjectMeta({ ...checked, managedFields: undefined }, write.previous?.metadata),
+      ...validateObjectMeta({ ...metadata, managedFields: undefined }, write.previous?.metadata),
       ...validateNewOwners(write.object, write.previous),
       ...(this.#strategy.validate?.(write) ?? []),
     ]);

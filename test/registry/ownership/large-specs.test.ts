@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { annotationBytes, LAST_APPLIED_RECORD, MAX_ANNOTATION_BYTES } from '../../../registry/ownership/record.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/annotation-size.js';
+import { LAST_APPLIED_RECORD } from '../../../registry/ownership/record.js';
 import { APPLY_PATCH, testCluster, type TestCluster } from '../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
 import { ownedPaths } from './gadgets.js';

@@ -1,13 +1,12 @@
 import { deflateSync } from 'node:zlib';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/annotation-size.js';
 import { numberFrom } from '../../../apis/json.js';
 import { pack } from '../../../registry/ownership/packing.js';
 import {
-  annotationBytes,
   fitAnnotations,
   LAST_APPLIED_RECORD,
-  MAX_ANNOTATION_BYTES,
   OWNERS_RECORD,
   readOwners,
   shapeOf,
