@@ -9,6 +9,7 @@ import { PlatformFiller } from '../registry/application/platform-defaults/filler
 import { applicationPartitions, APPS_GROUP, type HelmRelease } from '../registry/application/release.js';
 import { StatusRecorder } from '../registry/application/status/recorder.js';
 import { WatchCache } from '../registry/cache/watch-cache.js';
+import { modulePartitions } from '../registry/core/tenant-modules.js';
 import type { HostClient } from '../registry/host/client.js';
 import { EventRecorder } from '../registry/host/events.js';
 import { HostResource } from '../registry/host/resource.js';
@@ -16,6 +17,7 @@ import { HELM_RELEASES } from '../registry/host/types.js';
 import type { ApiGroup, ReadinessCheck } from '../registry/resource.js';
 import type { Telemetry } from '../registry/telemetry.js';
 import type { BackendOptions } from './backend-options.js';
+import { startTenancyGroups } from './backend-tenancy.js';
 
 export interface BackendParts {
   host: HostClient;
@@ -37,7 +39,9 @@ export function startBackend({ host, options, telemetry, authorizer, signal }: B
   const { log } = telemetry;
   const events = new EventRecorder(host, log);
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
-  const cache = new WatchCache(releases, telemetry, { partitionsOf: applicationPartitions });
+  const cache = new WatchCache(releases, telemetry, {
+    partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
+  });
   const catalog = new DefinitionCatalog(host, options, telemetry, events);
   const admission = startAdmission({ host, telemetry, authorizer, signal });
   const storePolicy = { admission, guards: [], allowOwnerReferences: options.allowOwnerReferences };
@@ -50,6 +54,10 @@ export function startBackend({ host, options, telemetry, authorizer, signal }: B
     catalog.onChange(() => nudge.soon());
     new StatusRecorder({ releases, cache, catalog, telemetry, signal }).start();
   }
+  const [apps, served] = [groups.find(({ name }) => name === APPS_GROUP), options.groups];
+  groups.push(
+    ...startTenancyGroups({ served, host, telemetry, signal, storePolicy, releaseCache: cache, catalog, apps }),
+  );
   catalog.start(signal);
   cache.start(signal);
 

@@ -10,6 +10,13 @@ import type { WatchCache } from './watch-cache.js';
 
 /** As long as Kubernetes waits for a version from the future. */
 export const FUTURE_WAIT_MS = 3000;
+
+export function tooLargeVersion(version: number, current: number): StatusError {
+  const causes = [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }];
+  return new StatusError(504, 'Timeout', `Timeout: Too large resource version: ${version}, current: ${current}`, {
+    details: { causes, retryAfterSeconds: 1 },
+  });
+}
 const POLL_MS = 200;
 /** A read that takes longer may have stalled, so the next one does not wait for it. */
 const QUEUE_WAIT_MS = 1000;
@@ -72,11 +79,7 @@ export class HostSnapshots<B extends KubeObject> {
   async requireVersion(namespace: string, version: number, signal: AbortSignal): Promise<void> {
     if (version <= this.#cache.version) return;
     const current = await this.awaitVersion(namespace, version, FUTURE_WAIT_MS, signal);
-    if (current >= version) return;
-    const causes = [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }];
-    throw new StatusError(504, 'Timeout', `Timeout: Too large resource version: ${version}, current: ${current}`, {
-      details: { causes, retryAfterSeconds: 1 },
-    });
+    if (current < version) throw tooLargeVersion(version, current);
   }
 
   #begin(

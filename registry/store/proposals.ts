@@ -45,7 +45,8 @@ export class Proposals<B extends KubeObject> {
       this.#checkIdentity(object, live);
       if (resourceVersion) return { proposed: object };
       // A caller that names no version has not read the object, so what it leaves out is not a removal.
-      const kept = KEPT_IF_LEFT_OUT.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
+      const keys = this.#strategy.keptIfLeftOut ?? KEPT_IF_LEFT_OUT;
+      const kept = keys.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
       return { proposed: { ...object, metadata: { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) } } };
     };
   }
@@ -67,7 +68,8 @@ export class Proposals<B extends KubeObject> {
   }
 
   #apply(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Proposer<B> {
-    const config = this.#decode(context, body, options, name);
+    const sent = this.#decode(context, body, options, name);
+    const config = this.#strategy.toApplied?.(sent, context) ?? sent;
     const { uid } = config.metadata;
     return (_, live) => {
       if (live) this.#checkIdentity(config, live);

@@ -41,9 +41,13 @@ export interface Strategy<B extends KubeObject> extends Omit<View<B>, 'present'>
 
   /** The schema that request bodies are pruned by, if not `info.schema`. */
   bodySchema?: Schema;
+  /** The metadata that a PUT without a resourceVersion keeps if it leaves the field out. All four by default. */
+  keptIfLeftOut?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[];
+  /** A server-side apply's manifest, spelled as the object is read, so that it claims the right fields. */
+  toApplied?(config: KubeObject, context: RequestContext): KubeObject;
   /** The stored form of an edit. Runs before mutating admission, and again on its result. */
-  toStored?(edit: Edit): KubeObject;
-  /** The longest name that `generateName` may produce. */
+  toStored?(edit: Edit, context: RequestContext): KubeObject;
+  /** The longest name that `generateName` may produce. Absent if the resource takes no `generateName`. */
   maxNameLength?: number;
   /** Create only. */
   validateName(name: string, namespace: string): FieldError[];

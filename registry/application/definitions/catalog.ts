@@ -43,6 +43,11 @@ export class DefinitionCatalog {
     return this.#definitions;
   }
 
+  /** As the host has them, those that are not served included. */
+  get sources(): ApplicationDefinition[] {
+    return this.#informer.list();
+  }
+
   get ready(): boolean {
     return this.#informer.loaded && this.#informer.state !== 'absent';
   }
