@@ -1,0 +1,76 @@
+import type { Condition, KubeObject, ResourceType } from '../../../apis/meta.js';
+import { qualifiedName } from '../../../apis/status.js';
+import { NAMESPACES } from '../../host/types.js';
+
+export const CRITICAL_RESOURCES: ResourceType = {
+  group: 'protection.cozystack.io',
+  version: 'v1alpha1',
+  kind: 'CriticalResource',
+  plural: 'criticalresources',
+  namespaced: false,
+};
+
+export const WEBHOOK_CONFIGURATIONS: ResourceType = {
+  group: 'admissionregistration.k8s.io',
+  version: 'v1',
+  kind: 'ValidatingWebhookConfiguration',
+  plural: 'validatingwebhookconfigurations',
+  namespaced: false,
+};
+
+/** Of the ValidatingWebhookConfiguration that the server keeps. */
+export const CONFIGURATION_NAME = 'cozy-apiserver-critical-resources';
+
+/** A type of object, in any version. The core group is empty or left out. */
+export type TypeRef = { group?: string; resource: string };
+export type ObjectRef = TypeRef & { namespace?: string; name: string };
+export type FinalizerRef = TypeRef & { finalizerName: string };
+
+export type Blocker =
+  { type: 'SpecificResource'; specificResource: ObjectRef } | { type: 'Finalizer'; finalizer: FinalizerRef };
+
+export type CriticalStatus = {
+  observedGeneration?: number;
+  state?: 'Blocked' | 'Deletable' | 'Absent' | 'Released';
+  blockers?: string[];
+  blockedBy?: string;
+  conditions?: Condition[];
+};
+
+export type CriticalResource = KubeObject & {
+  spec: { resource: ObjectRef; deletionBlockers?: Blocker[]; released?: boolean };
+  status?: CriticalStatus;
+};
+
+/** Deleting it deletes every CriticalResource, and no webhook is asked about those. */
+export const OWN_CRD: ObjectRef = {
+  group: 'apiextensions.k8s.io',
+  resource: 'customresourcedefinitions',
+  name: qualifiedName(CRITICAL_RESOURCES),
+};
+
+export function refTo(type: Pick<ResourceType, 'group' | 'plural'>, { metadata }: KubeObject): ObjectRef {
+  return { group: type.group, resource: type.plural, namespace: metadata.namespace, name: metadata.name ?? '' };
+}
+
+export function namespaceOf({ namespace }: ObjectRef): ObjectRef | undefined {
+  return namespace ? { resource: NAMESPACES.plural, name: namespace } : undefined;
+}
+
+/** Such as `deployments.apps`. */
+export function typeName({ group = '', resource }: TypeRef): string {
+  return qualifiedName({ group, plural: resource });
+}
+
+/** Such as `deployments.apps db-system/db-operator`. It tells objects apart, so it also serves as a key. */
+export function objectName(ref: ObjectRef): string {
+  return `${typeName(ref)} ${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
+}
+
+export function sameObject(a: ObjectRef, b: ObjectRef | undefined): boolean {
+  return b !== undefined && objectName(a) === objectName(b);
+}
+
+export function inForce({ spec }: CriticalResource): boolean {
+  return !spec.released;
+}

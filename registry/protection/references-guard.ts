@@ -1,0 +1,58 @@
+import type { DefinitionCatalog } from '../application/definitions/catalog.js';
+import { REFERENCES, type Definition } from '../application/definitions/definition.js';
+import { toApplication } from '../application/mapping.js';
+import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL, type HelmRelease } from '../application/release.js';
+import type { HostResource } from '../host/resource.js';
+import { readFailure } from '../host/unavailable.js';
+import type { DeleteGuard, Deletion } from '../store/deletion.js';
+import { listing } from './listing.js';
+import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
+
+/** Keeps an application while another one in its namespace names it. */
+export class ReferencesGuard implements DeleteGuard {
+  readonly #catalog: DefinitionCatalog;
+  readonly #releases: HostResource<HelmRelease>;
+
+  constructor(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>) {
+    this.#catalog = catalog;
+    this.#releases = releases;
+  }
+
+  async objection(deletion: Deletion): Promise<string | undefined> {
+    const { context, info, object } = deletion;
+    if (info.group !== APPS_GROUP) return undefined;
+    // A reference may have been declared while the watch was lost.
+    if (!this.#catalog.current) await this.#catalog.whenCurrent(context.signal);
+    const definition = this.#catalog.byKind(info.kind);
+    const kinds = definition ? kindsToRead(definition, this.#catalog.definitions) : [];
+    if (!definition || kinds.length === 0) return undefined;
+
+    const users = usersOf({ definition, application: object }, await this.#readOthers(deletion, kinds));
+    if (users.length === 0) return undefined;
+    return `it is in use by ${listing(users.map(describeUser).sort())}: delete what uses it first, or remove the reference`;
+  }
+
+  async #readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {
+    const byKind = new Map<string | undefined, Definition>(kinds.map((definition) => [definition.kind, definition]));
+    const labelSelector = `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL} in (${[...byKind.keys()].join()})`;
+    const { items } = await this.#releases
+      .list(backing.metadata.namespace ?? '', { signal: context.signal, query: { labelSelector } })
+      .catch((error: unknown) => {
+        throw readFailure('the applications that may use this one', error);
+      });
+    return items.flatMap((release) => {
+      const definition = byKind.get(applicationKindOf(release));
+      if (!definition || release.metadata.name === backing.metadata.name) return [];
+      return { definition, application: toApplication(definition, release) };
+    });
+  }
+}
+
+function describeUser({ definition, application: { metadata } }: DefinedApplication): string {
+  const notes = [
+    metadata.deletionTimestamp && 'terminating',
+    definition.references instanceof Error &&
+      `presumably: its spec has this name, and ${REFERENCES} of the ApplicationDefinition "${definition.source.metadata.name}" cannot be read`,
+  ].filter(Boolean);
+  return `${definition.kind} "${metadata.name}"${notes.length ? ` (${notes.join('; ')})` : ''}`;
+}
