@@ -124,17 +124,12 @@ export class WritePipeline<B extends KubeObject> {
   #named(context: RequestContext, object: KubeObject): KubeObject {
     const { info, maxNameLength } = this.#strategy;
     const { generateName: prefix, namespace = '' } = object.metadata;
-<<<<<<< ours
-    const name = object.metadata.name || (prefix && generateName(prefix, maxNameLength));
-    if (!name) throw invalid(info, '', [field.required('metadata.name', 'name or generateName is required')]);
-    context.annotate('name', name);
-=======
     const generates = maxNameLength !== undefined;
     const name = object.metadata.name || (generates && prefix ? generateName(prefix, maxNameLength) : '');
     if (!name && generates) {
       throw invalid(info, '', [field.required('metadata.name', 'name or generateName is required')]);
     }
->>>>>>> theirs
+    context.annotate('name', name);
     this.#refuse(name, this.#strategy.validateName(name, namespace));
     return { ...object, metadata: { ...object.metadata, name } };
   }
