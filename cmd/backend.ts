@@ -17,6 +17,7 @@ import { HELM_RELEASES } from '../registry/host/types.js';
 import type { ApiGroup, ReadinessCheck } from '../registry/resource.js';
 import type { Telemetry } from '../registry/telemetry.js';
 import type { BackendOptions } from './backend-options.js';
+import { startProtection } from './backend-protection.js';
 import { startTenancyGroups } from './backend-tenancy.js';
 
 export interface BackendParts {
@@ -35,7 +36,7 @@ export interface Backend {
 }
 
 /** Wires up everything behind the routes. It returns at once, and loads in the background. */
-export function startBackend({ host, options, telemetry, authorizer, signal }: BackendParts): Backend {
+export function startBackend({ host, options, telemetry, authorizer, serving, signal }: BackendParts): Backend {
   const { log } = telemetry;
   const events = new EventRecorder(host, log);
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
@@ -44,7 +45,8 @@ export function startBackend({ host, options, telemetry, authorizer, signal }: B
   });
   const catalog = new DefinitionCatalog(host, options, telemetry, events);
   const admission = startAdmission({ host, telemetry, authorizer, signal });
-  const storePolicy = { admission, guards: [], allowOwnerReferences: options.allowOwnerReferences };
+  const { guards, hooks } = startProtection({ host, options, catalog, telemetry, serving, signal });
+  const storePolicy = { admission, guards, allowOwnerReferences: options.allowOwnerReferences };
 
   const groups: ApiGroup[] = [];
   if (options.groups.includes(APPS_GROUP)) {
@@ -66,5 +68,5 @@ export function startBackend({ host, options, telemetry, authorizer, signal }: B
     { name: 'informer-sync', ready: () => cache.loaded && cache.state !== 'absent' },
     admission.readiness,
   ];
-  return { groups, readiness };
+  return { groups, readiness, hooks };
 }

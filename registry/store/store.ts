@@ -111,7 +111,9 @@ export class Store<B extends KubeObject> implements Resource, Reader, Writer {
     try {
       return await this.#change(context, name, options, this.#proposals.patch(context, name, patch, options));
     } catch (error) {
-      throw await this.#explained(context, error);
+      // An apply has met a backing object that this resource hides.
+      const hidden = hasCode(error, 409) && error.reason === 'AlreadyExists' && !this.#strategy.explainClash;
+      throw hidden ? notFound(this.info, name) : await this.#explained(context, error);
     }
   }
 
