@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { messageOf } from '../../apis/status.js';
+import { findBinaries } from '../binaries/find.js';
+import { ControlPlane } from '../cluster/control-plane.js';
+import { readCatalog } from './catalog.js';
+import { drawChart } from './chart.js';
+import { parseOptions, type BenchOptions } from './options.js';
+import { formatReport } from './report.js';
+import type { Results } from './results.js';
+import { runParts } from './run.js';
+import { prepareStage } from './stage.js';
+import { judge } from './targets.js';
+
+function progress(step: string): void {
+  console.error(`[${process.uptime().toFixed(0).padStart(4)} s] ${step}`);
+}
+
+async function measure(options: BenchOptions): Promise<Results> {
+  for (const program of [options.peer, options.etcd]) {
+    if (program !== undefined) fs.accessSync(program, fs.constants.X_OK);
+  }
+  const catalog = readCatalog(options.manifests);
+  fs.mkdirSync(options.out, { recursive: true });
+  const found = await findBinaries();
+  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'cozy-apiserver-bench-'));
+  process.once('exit', () => fs.rmSync(directory, { recursive: true, force: true, maxRetries: 3 }));
+
+  progress('starting etcd and kube-apiserver');
+  const binaries = { ...found, etcd: options.etcd ?? found.etcd };
+  // A wait for the disk would be the same for all, and so would hide part of what an aggregated server costs.
+  const plane = await ControlPlane.prepare({ directory, binaries, fsync: false });
+  const run = async (): Promise<Results> => {
+    await plane.start();
+    return runParts(await prepareStage(plane, catalog, { options, progress }), catalog);
+  };
+  try {
+    return await Promise.race([run(), plane.crashed.then((error) => Promise.reject(error))]);
+  } finally {
+    await plane.stop();
+  }
+}
+
+function publish(results: Results, folder: string): void {
+  const targets = judge(results);
+  const report = formatReport(results, targets);
+  fs.writeFileSync(path.join(folder, 'results.json'), `${JSON.stringify({ ...results, targets }, null, 2)}\n`);
+  fs.writeFileSync(path.join(folder, 'results.md'), report);
+  fs.writeFileSync(path.join(folder, 'chart.svg'), drawChart(results));
+  progress(`wrote results.json, results.md and chart.svg to ${folder}`);
+  fs.writeFileSync(process.stdout.fd, `\n${report}`);
+}
+
+for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  process.once(signal, () => process.exit(128 + os.constants.signals[signal]));
+}
+try {
+  const options = parseOptions(process.argv);
+  publish(await measure(options), options.out);
+  process.exit(0);
+} catch (error) {
+  console.error(`error: ${messageOf(error)}`);
+  process.exit(1);
+}

@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import type { Profiler as V8 } from 'node:inspector';
+import path from 'node:path';
+import WebSocket from 'ws';
+import type { Daemon } from '../cluster/daemon.js';
+import { LOOPBACK } from '../cluster/ports.js';
+import { until } from '../until.js';
+
+/** Makes Node wait for a profiler before it runs anything. */
+export const INSPECT_FLAG = `--inspect-wait=${LOOPBACK}:0`;
+
+const SAMPLING_MICROSECONDS = 250;
+const TOP_COUNT = 30;
+
+/** Records CPU profiles of another Node process. Each is written for DevTools, and as a short text. */
+export class Profiler {
+  readonly #socket: WebSocket;
+  readonly #folder: string;
+
+  static async attach(daemon: Daemon, folder: string): Promise<Profiler> {
+    const socket = new WebSocket(await until('the inspector', () => /ws:\/\/\S+(?=\n)/.exec(daemon.log())?.[0]));
+    await once(socket, 'open');
+    // The process is killed without notice.
+    socket.on('error', () => {});
+    const profiler = new Profiler(socket, folder);
+    await profiler.#call('Profiler.enable');
+    await profiler.#call('Profiler.setSamplingInterval', { interval: SAMPLING_MICROSECONDS });
+    return profiler;
+  }
+
+  private constructor(socket: WebSocket, folder: string) {
+    this.#socket = socket;
+    this.#folder = folder;
+  }
+
+  async record<T>(name: string, work: () => Promise<T>): Promise<T> {
+    await this.#call('Profiler.start');
+    await this.#call('Runtime.runIfWaitingForDebugger');
+    const result = await work();
+    const { profile } = await this.#call<V8.StopReturnType>('Profiler.stop');
+    fs.mkdirSync(this.#folder, { recursive: true });
+    fs.writeFileSync(path.join(this.#folder, `${name}.cpuprofile`), JSON.stringify(profile));
+    fs.writeFileSync(path.join(this.#folder, `${name}.txt`), digest(profile));
+    return result;
+  }
+
+  /** Calls never overlap and no events are asked for, so the next message is the answer. */
+  async #call<T>(method: string, params?: object): Promise<T> {
+    this.#socket.send(JSON.stringify({ id: 1, method, params }));
+    const [data] = (await once(this.#socket, 'message')) as [Buffer];
+    const { result, error } = JSON.parse(data.toString()) as { result: T; error?: { message: string } };
+    if (error) throw new Error(`the inspector refused ${method}: ${error.message}`);
+    return result;
+  }
+}
+
+/** The functions and the files with the most time of their own. */
+function digest({ nodes, samples = [], timeDeltas = [] }: V8.Profile): string {
+  const frames = new Map(nodes.map(({ id, callFrame }) => [id, callFrame]));
+  const top = (label: (frame: V8.ProfileNode['callFrame'], file: string) => string): string => {
+    const totals = new Map<string, number>();
+    for (const [index, id] of samples.entries()) {
+      const frame = frames.get(id);
+      const key = frame ? label(frame, frame.url.replace(/^.*\/(node_modules)\/|^.*?\/dist\//, '')) : '';
+      totals.set(key, (totals.get(key) ?? 0) + (timeDeltas[index] ?? 0) / 1000);
+    }
+    const ranked = [...totals].sort(([, a], [, b]) => b - a).slice(0, TOP_COUNT);
+    return ranked.map(([key, ms]) => `${ms.toFixed(1).padStart(9)} ms  ${key}\n`).join('');
+  };
+  const functions = top(({ functionName, lineNumber }, file) => `${functionName} ${file}:${lineNumber + 1}`);
+  return `By function\n${functions}\nBy file\n${top(({ functionName }, file) => file || functionName)}`;
+}

@@ -1,0 +1,63 @@
+import type { ControlPlane } from '../cluster/control-plane.js';
+import { installObjects, type ManifestObject } from '../cluster/manifests.js';
+import { installPlatform } from '../cluster/platform.js';
+import { grantObjects } from '../cluster/rbac.js';
+import { SERVER_ACCOUNT } from '../cluster/server-account.js';
+import { APPS_GROUP, CRD_GROUP, type Catalog } from './catalog.js';
+import { LoadClient } from './load-client.js';
+import type { BenchOptions } from './options.js';
+import { Population } from './population.js';
+import type { ContenderId } from './results.js';
+import { Servers } from './servers.js';
+import { Work } from './work.js';
+
+/** The admission policy refuses an object that has this label. */
+export const REFUSED_LABEL = 'refused';
+
+const USER = 'bench';
+const GROUPS = [APPS_GROUP, CRD_GROUP];
+
+/** What every part of the benchmark works with. */
+export interface Stage {
+  options: BenchOptions;
+  plane: ControlPlane;
+  servers: Servers;
+  population: Population;
+  work: Record<ContenderId, Work>;
+  progress(step: string): void;
+}
+
+/** Installs the platform, the user's rights and the policy. No server runs yet. */
+export async function prepareStage(
+  plane: ControlPlane,
+  catalog: Catalog,
+  { options, progress }: Pick<Stage, 'options' | 'progress'>,
+): Promise<Stage> {
+  await installPlatform(plane, catalog.manifests);
+  // The peer reads its own priority and fairness settings from the host.
+  const flowControl = { apiGroups: ['flowcontrol.apiserver.k8s.io'], resources: ['*'], verbs: ['list', 'watch'] };
+  await installObjects(plane.admin, [
+    ...grantObjects(USER, [{ kind: 'User', name: USER }], [{ apiGroups: GROUPS, resources: ['*'], verbs: ['*'] }]),
+    ...grantObjects('bench-flow-control', [SERVER_ACCOUNT], [flowControl]),
+    ...policyObjects(),
+  ]);
+  const population = new Population(plane);
+  const client = new LoadClient(plane.client({ token: plane.token(USER) }), options.gzip);
+  const workOf = (id: ContenderId): Work => new Work(id, client, population);
+  const work = { ours: workOf('ours'), crd: workOf('crd'), peer: workOf('peer') };
+  return { options, plane, servers: new Servers(plane, options), population, work, progress };
+}
+
+function policyObjects(): ManifestObject[] {
+  const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'bench' } };
+  const rule = { apiGroups: GROUPS, apiVersions: ['*'], resources: ['*'], operations: ['CREATE', 'UPDATE'] };
+  const expression = `!has(object.metadata.labels) || !('${REFUSED_LABEL}' in object.metadata.labels)`;
+  return [
+    {
+      ...common,
+      kind: 'ValidatingAdmissionPolicy',
+      spec: { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] },
+    },
+    { ...common, kind: 'ValidatingAdmissionPolicyBinding', spec: { policyName: 'bench', validationActions: ['Deny'] } },
+  ];
+}

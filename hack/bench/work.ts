@@ -1,0 +1,139 @@
+import type { ListMeta } from '../../apis/meta.js';
+import { APPLY_PATCH, MERGE_PATCH } from '../cluster/api-client.js';
+import { collectionPath, cycle, manifestOf, objectPath, type Application } from './application.js';
+import { APPS_GROUP, CRD_GROUP } from './catalog.js';
+import type { Answer, Call, LoadClient } from './load-client.js';
+import { FIELD_MANAGER, SCRATCH_NAMESPACE, type Population } from './population.js';
+import type { ContenderId, Sample } from './results.js';
+import { Watchers } from './watchers.js';
+
+const TABLE = 'application/json;as=Table;v=v1;g=meta.k8s.io,application/json;as=Table;v=v1beta1;g=meta.k8s.io';
+const PAGE_SIZE = 500;
+/** A prime, so that successive requests spread over all the applications. */
+const STRIDE = 7919;
+
+/** Every write sets a value that no object had before, so none is a no-op. All have the same number of digits. */
+let lastValue = 1_000_000;
+
+export interface TablePage {
+  metadata: ListMeta;
+  rows: { cells: unknown[] }[];
+}
+
+/** The requests of the benchmark, as one contender gets them. */
+export class Work {
+  readonly id: ContenderId;
+  readonly group: string;
+  readonly client: LoadClient;
+  readonly #population: Population;
+  #reads = 0;
+  #writes = 0;
+
+  constructor(id: ContenderId, client: LoadClient, population: Population) {
+    this.id = id;
+    this.group = id === 'crd' ? CRD_GROUP : APPS_GROUP;
+    this.client = client;
+    this.#population = population;
+  }
+
+  list(query = ''): Promise<Answer> {
+    return this.client.time({ path: `${this.#collection()}${query}` });
+  }
+
+  listNamespace(): Promise<Answer> {
+    return this.client.time({ path: this.#collection(cycle(this.#population.main, this.#nextRead()).namespace) });
+  }
+
+  /** The time is that of the requests alone, without the parsing between them. */
+  async listTable(): Promise<Sample & { pages: TablePage[] }> {
+    const total = { ms: 0, bytes: 0, pages: [] as TablePage[] };
+    let token: string | undefined;
+    do {
+      const path = `${this.#collection()}?limit=${PAGE_SIZE}${token ? `&continue=${encodeURIComponent(token)}` : ''}`;
+      const answer = await this.client.time({ path, headers: { accept: `${TABLE},application/json` } });
+      const page = answer.json<TablePage>();
+      total.ms += answer.ms;
+      total.bytes += answer.bytes;
+      total.pages.push(page);
+      token = page.metadata.continue;
+    } while (token);
+    return total;
+  }
+
+  /** Every fifth get is of another kind than the main one. */
+  get(query = ''): Promise<Answer> {
+    const { main, others } = this.#population;
+    const position = this.#nextRead();
+    const isOther = position % 5 === 0 && others.length > 0;
+    const application = isOther ? cycle(others, position / 5) : cycle(main, position);
+    return this.client.time({ path: `${objectPath(this.group, application)}${query}` });
+  }
+
+  /** An application that does not exist yet. */
+  fresh(): Application {
+    return { ...this.writable(), namespace: SCRATCH_NAMESPACE, name: `new-${++lastValue}` };
+  }
+
+  creation(application: Application, labels?: Record<string, string>): Call {
+    const path = this.#collection(application.namespace);
+    return { method: 'POST', path, body: manifestOf(this.group, application, labels) };
+  }
+
+  create(application = this.fresh()): Promise<Answer> {
+    return this.client.time(this.creation(application));
+  }
+
+  patch(application = this.writable(), replicas = ++lastValue): Promise<Answer> {
+    const path = objectPath(this.group, application);
+    const headers = { 'content-type': MERGE_PATCH };
+    return this.client.time({ method: 'PATCH', path, headers, body: { spec: { replicas } } });
+  }
+
+  apply(application = this.writable()): Promise<Answer> {
+    const path = `${objectPath(this.group, application)}?fieldManager=${FIELD_MANAGER}&force=true`;
+    const headers = { 'content-type': APPLY_PATCH };
+    return this.client.time({ method: 'PATCH', path, headers, body: this.#changed(application) });
+  }
+
+  /** A PUT without a resourceVersion, which a CRD would refuse. */
+  update(application = this.writable()): Promise<Answer> {
+    const path = objectPath(this.group, application);
+    return this.client.time({ method: 'PUT', path, body: this.#changed(application) });
+  }
+
+  delete(application: Application): Promise<Answer> {
+    return this.client.time({ method: 'DELETE', path: objectPath(this.group, application) });
+  }
+
+  watch(namespaces: string[]): Promise<Watchers> {
+    const collections = namespaces.map((namespace) => this.#collection(namespace));
+    return Watchers.open(this.client, collections);
+  }
+
+  /** From sending a patch until `count` watchers have its event. */
+  async propagate(watchers: Watchers, application: Application, count: number): Promise<Sample> {
+    const replicas = ++lastValue;
+    const arrival = watchers.arrival(`"replicas":${replicas}`, count);
+    const start = performance.now();
+    const [end, { bytes }] = await Promise.all([arrival, this.patch(application, replicas)]);
+    return { ms: end - start, bytes };
+  }
+
+  /** The peer writes the odd ones, and we the even: its writes erase our records. */
+  writable(position = this.#writes++ * STRIDE): Application {
+    const { main } = this.#population;
+    return cycle(main, (position % Math.floor(main.length / 2)) * 2 + (this.id === 'peer' ? 1 : 0));
+  }
+
+  #changed(application: Application): unknown {
+    return manifestOf(this.group, { ...application, spec: { ...application.spec, replicas: ++lastValue } });
+  }
+
+  #nextRead(): number {
+    return this.#reads++ * STRIDE;
+  }
+
+  #collection(namespace?: string): string {
+    return collectionPath(this.group, cycle(this.#population.main, 0).kind, namespace);
+  }
+}
