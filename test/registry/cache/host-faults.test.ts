@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { startCluster } from '../../support/cluster.js';
 import { until } from '../../support/until.js';
-import { crates, failureOf, outage, stopReplicas } from './crates.js';
+import { collect, crates, failureOf, outage, stopReplicas } from './crates.js';
 
 describe('the watch cache when the host fails', function () {
   this.timeout(180_000);
@@ -24,6 +24,31 @@ describe('the watch cache when the host fails', function () {
     expect(JSON.stringify(stalled.telemetry.logs)).to.include('the stream stalled');
     expect(idle.proxy.seen({ watch: true }), 'it has been renewed').to.not.be.empty;
     expect(states).to.eql([]);
+  });
+
+  it('lists again when new watches keep failing to bring the event of its own write', async () => {
+    const world = await crates();
+    const replica = await world.replica();
+    replica.proxy.stall({ watch: true });
+    replica.proxy.inject({ watch: true }, 'stall');
+    const watch = await replica.watch();
+    replica.cache.noteWrite(await world.create('a'));
+    expect(await watch.untilEnd()).to.eql(['ADDED a', 'ERROR 410']);
+    expect(await replica.metric('relists_total')).to.equal(1);
+    expect(replica.proxy.seen({ watch: true }), 'it tried new watches first').to.have.lengthOf.at.least(3);
+  });
+
+  it('ends its watches, with no error, once it has been without the host for 30 s', async () => {
+    const world = await crates();
+    const replica = await world.replica();
+    // It looks at the time when a bookmark is due, 2 s before the timeout. A stream starts when it is first read.
+    const options = { timeoutMs: 2500, allowWatchBookmarks: true };
+    const [early, late] = [await replica.stream(options), await replica.stream(options)];
+    await outage(replica.proxy, replica.cache, async () => {
+      expect(await collect(early).untilEnd()).to.eql(['BOOKMARK']);
+      Object.defineProperty(replica.cache, 'msInState', { value: 31_000 });
+      expect(await collect(late).untilEnd()).to.eql([]);
+    });
   });
 
   it('says 410 for what a compaction and a restart have taken, and never a false DELETED', async () => {

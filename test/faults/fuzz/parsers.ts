@@ -1,0 +1,56 @@
+import { CelError, compileCel, toCel } from '../../../apis/cel/program.js';
+import { parseDuration } from '../../../apis/duration.js';
+import { parseFieldSelector } from '../../../apis/field-selector.js';
+import { decodeJson } from '../../../apis/json-codec.js';
+import { applyJsonPatch, parseJsonPatch } from '../../../apis/json-patch.js';
+import { isObject } from '../../../apis/json.js';
+import { matchesLabels, parseLabelSelector } from '../../../apis/label-selector.js';
+import { applyMergePatch, applyStrategicPatch } from '../../../apis/merge-patch.js';
+import { Quantity } from '../../../apis/quantity.js';
+import { StatusError } from '../../../apis/status.js';
+import { decodeYaml } from '../../../apis/yaml-codec.js';
+import { choose, LIST } from '../../../apiserver/rest/negotiation.js';
+import { decodeToken } from '../../../registry/cache/continue-token.js';
+import { decodeOwners, encodeOwners } from '../../../registry/ownership/owners.js';
+import { SPEC } from '../../apis/cel/expressions.js';
+
+const TARGET = {
+  a: { a: [1, { a: 2 }] },
+  l: [[], 'x'],
+  metadata: { finalizers: ['a'], ownerReferences: [{ uid: 'a' }] },
+};
+const BINDINGS = { object: toCel({ spec: decodeJson(SPEC).value }) };
+
+const json = (text: string) => decodeJson(text).value;
+
+function ownersOf(fieldsV1: any) {
+  const owners = decodeOwners([{ operation: 'Apply', apiVersion: 'v1', fieldsType: 'FieldsV1', fieldsV1 }]);
+  if (!owners.length) throw new Error('a malformed entry is dropped');
+  return owners;
+}
+
+const isClientError = (error: any) => error instanceof StatusError && error.code >= 400 && error.code < 500;
+/** Not a `TypeError`, nor the `RangeError` of a stack that has overflowed. */
+const isPlainError = (error: any) => error.constructor === Error || isClientError(error);
+
+/** Each parser with what is first done with its result, and the errors by which it may refuse a text. */
+export const PARSERS = {
+  'label selector': [(text) => matchesLabels(parseLabelSelector(text), { a: '1' }), isClientError],
+  'field selector': [parseFieldSelector, isClientError],
+  quantity: [(text) => Quantity.parse(text).toString(), isPlainError],
+  duration: [parseDuration, isPlainError],
+  'continue token': [(text) => decodeToken(Buffer.from(text).toString('base64url')), isClientError],
+  Accept: [(text) => choose(text, LIST), () => false],
+  JSON: [decodeJson, isClientError],
+  YAML: [decodeYaml, isClientError],
+  'JSON patch': [(text) => applyJsonPatch(TARGET, parseJsonPatch(json(text))), isClientError],
+  'merge patch': [(text) => applyMergePatch(TARGET, json(text)), isClientError],
+  'strategic merge patch': [
+    (text) => [json(text)].filter(isObject).map((patch) => applyStrategicPatch(TARGET, patch)),
+    isClientError,
+  ],
+  FieldsV1: [(text) => encodeOwners(ownersOf(json(text))), isPlainError],
+  CEL: [(text) => compileCel(text, ['object']).evaluate(BINDINGS), (error) => error instanceof CelError],
+} satisfies Record<string, [parse: (text: string) => unknown, isRefusal: (error: unknown) => boolean]>;
+
+export type ParserName = keyof typeof PARSERS;

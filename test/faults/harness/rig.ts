@@ -1,0 +1,60 @@
+import type { ApiClient } from '../../../hack/cluster/api-client.js';
+import { Replica } from '../../../hack/cluster/replica.js';
+import { SERVER_ACCOUNT } from '../../../hack/cluster/server-account.js';
+import { packageFile } from '../../../hack/package-files.js';
+import { startCluster, type TestCluster } from '../../support/cluster.js';
+import type { FaultProxy } from '../../support/fault-proxy.js';
+import { PLATFORM_VALUES } from './pools.js';
+
+export const USER = 'tenant';
+export const MAIN = packageFile('dist/cmd/main.js');
+
+let shared: Promise<TestCluster> | undefined;
+
+/** A control plane that may be broken, with fsync on so that etcd can be killed. */
+export function expendableCluster() {
+  return (shared ??= startCluster({ fsync: true }).then(async (cluster) => {
+    await cluster.setPlatformValues(PLATFORM_VALUES);
+    await cluster.grant(USER, [{ apiGroups: ['apps.cozystack.io'], resources: ['*'], verbs: ['*'] }]);
+    return cluster;
+  }));
+}
+
+/** One replica at a fixed port, through all of its restarts, with a link of its own to the host. */
+export class Seat {
+  readonly link: FaultProxy;
+  replica!: Replica;
+  client!: ApiClient;
+  readonly #spawn: (port?: number) => Promise<Replica>;
+
+  /** `main` is the server's entry point. */
+  static async start(cluster: TestCluster, main = MAIN) {
+    const plane = cluster.controlPlane;
+    const link = await cluster.faultProxy();
+    // Fetched once, since a replica must be able to start while the host is down.
+    const token = await plane.serviceAccountToken(SERVER_ACCOUNT.namespace, SERVER_ACCOUNT.name);
+    const seat = new Seat(link, (port) =>
+      Replica.spawn(plane, { port, token, hostUrl: link.url, command: [process.execPath, main, 'serve'] }),
+    );
+    await seat.restart();
+    seat.client = seat.replica.as(USER);
+    return seat;
+  }
+
+  private constructor(link: FaultProxy, spawn: (port?: number) => Promise<Replica>) {
+    this.link = link;
+    this.#spawn = spawn;
+  }
+
+  /** Clients do not wait for this: they reach the new process as soon as it listens. */
+  async restart() {
+    this.replica = await this.#spawn(this.replica?.port);
+    await this.replica.whenReady();
+  }
+
+  async stop() {
+    await this.replica.kill();
+    this.client.close();
+    this.link.stop();
+  }
+}
