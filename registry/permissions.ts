@@ -18,6 +18,7 @@ import {
   SERVICES,
   WORKLOAD_MONITORS,
 } from './host/types.js';
+import { PROTECTION_PERMISSIONS } from './protection/permissions.js';
 import { SDN_GROUP } from './sdn/types.js';
 
 /** Something that the server does on the host with its own account. */
@@ -117,11 +118,12 @@ const BY_GROUP: Record<string, readonly Permission[]> = {
  * Every permission that the server uses with these flags. Only the cluster's own configuration adds to it: `get`,
  * `list` and `watch` on the `paramKind` of each policy that matches our resources.
  */
-export function permissionsFor({ groups }: Features): Permission[] {
+export function permissionsFor({ groups, criticalResources }: Features): Permission[] {
   return [
     ...ALWAYS,
     ...groups.flatMap((group) => getOwn(BY_GROUP, group) ?? []),
     ...(groups.includes(CORE_GROUP) ? optionPermissions(groups) : []),
+    ...(criticalResources ? PROTECTION_PERMISSIONS : []),
   ];
 }
 

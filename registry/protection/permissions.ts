@@ -1,30 +1,38 @@
 import { API_SERVICES } from '../host/types.js';
-import { CONFIGURATION_NAME, CRITICAL_RESOURCES, WEBHOOK_CONFIGURATIONS } from './critical/types.js';
-
-export interface ProtectionRule {
-  apiGroups: string[];
-  resources: string[];
-  resourceNames?: string[];
-  verbs: string[];
-}
-
-/** What `--critical-resources` cannot work without. */
-export const CRITICAL_RESOURCE_RULES: readonly ProtectionRule[] = [
-  { apiGroups: [CRITICAL_RESOURCES.group], resources: [CRITICAL_RESOURCES.plural], verbs: ['list', 'watch'] },
-  { apiGroups: [CRITICAL_RESOURCES.group], resources: [`${CRITICAL_RESOURCES.plural}/status`], verbs: ['update'] },
-  { apiGroups: [API_SERVICES.group], resources: [API_SERVICES.plural], verbs: ['list', 'watch'] },
-  // RBAC cannot narrow a create to a name.
-  { apiGroups: [WEBHOOK_CONFIGURATIONS.group], resources: [WEBHOOK_CONFIGURATIONS.plural], verbs: ['create'] },
-  {
-    apiGroups: [WEBHOOK_CONFIGURATIONS.group],
-    resources: [WEBHOOK_CONFIGURATIONS.plural],
-    resourceNames: [CONFIGURATION_NAME],
-    verbs: ['get', 'list', 'watch', 'update'],
-  },
-];
+import type { Permission } from '../permissions.js';
+import { CONFIGURATION_NAME, CRITICAL_RESOURCES, OWN_CRD, WEBHOOK_CONFIGURATIONS } from './critical/types.js';
 
 /**
- * Lets the server read whatever a CriticalResource may name. Optional: an operator can grant these verbs on just the
- * types in use, since what cannot be read blocks.
+ * What `--critical-resources` uses. The operator adds `get` on each further type that a CriticalResource names, and
+ * `list` on that of a Finalizer blocker.
  */
-export const READ_ANY_BLOCKER_RULE: ProtectionRule = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] };
+export const PROTECTION_PERMISSIONS: readonly Permission[] = [
+  { resource: CRITICAL_RESOURCES, verbs: ['list', 'watch'], purpose: 'know what CriticalResources protect' },
+  {
+    resource: { group: CRITICAL_RESOURCES.group, plural: `${CRITICAL_RESOURCES.plural}/status` },
+    verbs: ['update'],
+    purpose: 'show what blocks a CriticalResource',
+    optional: true,
+  },
+  { resource: API_SERVICES, verbs: ['list', 'watch'], purpose: "find its own webhook's address" },
+  // RBAC cannot narrow a create to a name.
+  { resource: WEBHOOK_CONFIGURATIONS, verbs: ['create'], purpose: 'register its own webhook' },
+  {
+    resource: WEBHOOK_CONFIGURATIONS,
+    verbs: ['get', 'list', 'watch', 'update'],
+    name: CONFIGURATION_NAME,
+    purpose: 'keep its own webhook up to date',
+  },
+  {
+    resource: { group: 'apps', plural: 'deployments' },
+    verbs: ['get'],
+    purpose: 'tell whether a Deployment that a CriticalResource names exists',
+    optional: true,
+  },
+  {
+    resource: { group: OWN_CRD.group, plural: OWN_CRD.resource },
+    verbs: ['get'],
+    purpose: 'tell whether a CRD that a CriticalResource names exists',
+    optional: true,
+  },
+];

@@ -43,11 +43,11 @@ export type CriticalResource = KubeObject & {
 };
 
 /** Deleting it deletes every CriticalResource, and no webhook is asked about those. */
-export const OWN_CRD: ObjectRef = {
+export const OWN_CRD = {
   group: 'apiextensions.k8s.io',
   resource: 'customresourcedefinitions',
   name: qualifiedName(CRITICAL_RESOURCES),
-};
+} satisfies ObjectRef;
 
 export function refTo(type: Pick<ResourceType, 'group' | 'plural'>, { metadata }: KubeObject): ObjectRef {
   return { group: type.group, resource: type.plural, namespace: metadata.namespace, name: metadata.name ?? '' };

@@ -1,0 +1,24 @@
+import type { KubeObject } from '../../../apis/meta.js';
+import type { HostClient } from '../../host/client.js';
+import { HostResource } from '../../host/resource.js';
+import { API_SERVICES } from '../../host/types.js';
+import { readFailure } from '../../host/unavailable.js';
+
+export type ServiceRef = { namespace: string; name: string; port?: number };
+
+/** One that kube-apiserver serves itself has no `service`. */
+export type ApiService = KubeObject & { spec?: { group?: string; service?: ServiceRef; caBundle?: string } };
+
+/** The APIServices of aggregated servers, sorted by name. */
+export async function readAggregated(host: HostClient, signal: AbortSignal): Promise<ApiService[]> {
+  const { items } = await new HostResource<ApiService>(host, API_SERVICES)
+    .list('', { signal })
+    .catch((error: unknown) => {
+      throw readFailure('the APIServices', error);
+    });
+  return items.filter(({ spec }) => spec?.service);
+}
+
+export function servesAny({ spec }: ApiService, groups: readonly string[]): boolean {
+  return groups.includes(spec?.group ?? '');
+}

@@ -1,0 +1,36 @@
+import type { KubeObject } from '../../../apis/meta.js';
+import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
+import type { Definition } from '../../application/definitions/definition.js';
+import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../application/release.js';
+import { HELM_RELEASES } from '../../host/types.js';
+import { typeName, type ObjectRef, type TypeRef } from './types.js';
+
+// An application and its HelmRelease are one object under two names.
+
+export const RELEASES: TypeRef = { group: HELM_RELEASES.group, resource: HELM_RELEASES.plural };
+
+export function isRelease(type: TypeRef): boolean {
+  return typeName(type) === typeName(RELEASES);
+}
+
+export function definitionOf(catalog: DefinitionCatalog, { group, resource }: TypeRef): Definition | undefined {
+  return group === APPS_GROUP ? catalog.definitions.find(({ plural }) => plural === resource) : undefined;
+}
+
+/** The names that an application's release may have, since one that lacks the prefix keeps its whole name. */
+export function releaseNames({ prefix }: Definition, name: string): string[] {
+  return name.startsWith(prefix) ? [prefix + name] : [prefix + name, name];
+}
+
+/** The release for an application, and any other object as it is. */
+export function storedAs(catalog: DefinitionCatalog, ref: ObjectRef): ObjectRef {
+  const definition = definitionOf(catalog, ref);
+  return definition ? { ...ref, ...RELEASES, name: definition.prefix + ref.name } : ref;
+}
+
+export function applicationIn(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {
+  const definition = catalog.byKind(applicationKindOf(release) ?? '');
+  if (!definition) return undefined;
+  const name = applicationNameOf(release, definition.prefix);
+  return { group: APPS_GROUP, resource: definition.plural, namespace: release.metadata.namespace, name };
+}

@@ -1,0 +1,43 @@
+import { randomBytes } from 'node:crypto';
+import { unavailable } from '../../../apis/status.js';
+import { servesAny, type ApiService } from './api-services.js';
+import type { ClientConfig } from './webhooks.js';
+
+const PATH_PREFIX = '/critical-resources/';
+const SECRET_BYTES = 32;
+const SECRET_PATH = new RegExp(`^${PATH_PREFIX}[0-9a-f]{${SECRET_BYTES * 2}}$`);
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+const MAX_CERTIFICATES = 32;
+
+export interface EndpointSources {
+  aggregated: readonly ApiService[];
+  ownGroups: readonly string[];
+  certificatePem: string;
+  /** From the configuration as it is stored. */
+  stored: Partial<ClientConfig> | undefined;
+}
+
+/** The path is random, and kept in the configuration alone: whoever creates that chooses it for all replicas. */
+export function secretPathOf(stored: Partial<ClientConfig> | undefined): string | undefined {
+  const path = stored?.service?.path ?? '';
+  return SECRET_PATH.test(path) ? path : undefined;
+}
+
+/** kube-apiserver reaches the webhook as it reaches our API. */
+export function endpointFor({ aggregated, ownGroups, certificatePem, stored }: EndpointSources): ClientConfig {
+  const { service, caBundle } = aggregated.find((one) => servesAny(one, ownGroups))?.spec ?? {};
+  if (!service) throw unavailable('no APIService leads to this server, so the webhook has no address');
+  const path = secretPathOf(stored) ?? PATH_PREFIX + randomBytes(SECRET_BYTES).toString('hex');
+  return {
+    service: { namespace: service.namespace, name: service.name, port: service.port ?? 443, path },
+    caBundle: caBundle ?? withCertificate(stored?.caBundle ?? '', certificatePem),
+  };
+}
+
+/** An APIService can skip verification, and a webhook cannot. Each replica then adds its certificate to the others'. */
+function withCertificate(bundle: string, pem: string): string {
+  const known: string[] = Buffer.from(bundle, 'base64').toString().match(CERTIFICATE) ?? [];
+  const own = pem.match(CERTIFICATE)?.[0];
+  if (!own || known.includes(own)) return bundle;
+  return Buffer.from(`${[...known, own].slice(-MAX_CERTIFICATES).join('\n')}\n`).toString('base64');
+}

@@ -1,0 +1,80 @@
+import type { KubeObject } from '../../../apis/meta.js';
+import { applicationKindOf, APPS_GROUP } from '../../application/release.js';
+import { withinTime } from '../../host/time-limit.js';
+import { HELM_RELEASES } from '../../host/types.js';
+import type { DeleteGuard, Deletion } from '../../store/deletion.js';
+import { listing } from '../listing.js';
+import { applicationIn, isRelease } from './applications.js';
+import type { LookupParts } from './served-types.js';
+import { readCriticalResources } from './stored.js';
+import { Survey, SURVEY_MS, type Presence } from './survey.js';
+import {
+  CRITICAL_RESOURCES,
+  inForce,
+  namespaceOf,
+  objectName,
+  OWN_CRD,
+  refTo,
+  sameObject,
+  type CriticalResource,
+  type ObjectRef,
+} from './types.js';
+
+/** An object that somebody wants to delete. */
+interface Doomed {
+  /** An application has two. */
+  names: ObjectRef[];
+  object: KubeObject;
+}
+
+/** Decides, from live reads, whether a CriticalResource stands against a delete: one of ours, or one of the host's. */
+export class CriticalGuard implements DeleteGuard {
+  readonly #parts: LookupParts;
+
+  constructor(parts: LookupParts) {
+    this.#parts = parts;
+  }
+
+  objection({ context, info, object, backing }: Deletion): Promise<string | undefined> {
+    const names = [refTo(info, object), ...(info.group === APPS_GROUP ? [refTo(HELM_RELEASES, backing)] : [])];
+    return this.#judge({ names, object }, context.signal);
+  }
+
+  /** For an object that kube-apiserver serves. */
+  async hostObjection(ref: ObjectRef, object: KubeObject, signal: AbortSignal): Promise<string | undefined> {
+    const { catalog } = this.#parts;
+    const holdsApplication = isRelease(ref) && applicationKindOf(object) !== undefined;
+    if (holdsApplication && !catalog.current) await catalog.whenCurrent(signal);
+    const application = holdsApplication ? applicationIn(catalog, object) : undefined;
+    return this.#judge({ names: application ? [ref, application] : [ref], object }, signal);
+  }
+
+  async #judge(doomed: Doomed, signal: AbortSignal): Promise<string | undefined> {
+    // It is too late for that one, and a Pod needs the kubelet's second delete to go.
+    if (doomed.object.metadata.deletionTimestamp) return undefined;
+    return withinTime(signal, SURVEY_MS, async (limit) => {
+      const criticals = (await readCriticalResources(this.#parts.host, limit)).filter(inForce);
+      const survey = new Survey(this.#parts, limit);
+      const objections = await Promise.all(criticals.map((critical) => objectionOf(critical, doomed, survey)));
+      return objections.filter(Boolean).join('; ') || undefined;
+    });
+  }
+}
+
+async function objectionOf(critical: CriticalResource, doomed: Doomed, survey: Survey): Promise<string | undefined> {
+  const { resource } = critical.spec;
+  const is = (ref: ObjectRef | undefined): boolean => doomed.names.some((name) => sameObject(name, ref));
+  const source = `CriticalResource "${critical.metadata.name}"`;
+  const keeps = async (what: string, found: Presence | undefined): Promise<string | undefined> => {
+    const blockers = found ? await survey.blockers(critical, found.uid) : [];
+    return blockers.length ? `${source} keeps ${what} until these are gone: ${listing(blockers)}` : undefined;
+  };
+
+  if (is(resource)) return keeps('it', doomed.object.metadata);
+  if (is(namespaceOf(resource))) return keeps(objectName(resource), await survey.find(resource));
+  if (!is(refTo(CRITICAL_RESOURCES, critical)) && !is(OWN_CRD)) return undefined;
+  const found = await survey.find(resource);
+  if (!found) return undefined;
+  const state = found.unreadable ? `cannot be read (${found.unreadable})` : 'still exists';
+  return `${source} protects ${objectName(resource)}, which ${state}: delete that first, or set spec.released to true`;
+}

@@ -1,0 +1,102 @@
+import type { ObjectMeta } from '../../../apis/meta.js';
+import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
+import type { Definition } from '../../application/definitions/definition.js';
+import { toApplication } from '../../application/mapping.js';
+import { applicationKindOf, APPS_GROUP, kindSelector, type HelmRelease } from '../../application/release.js';
+import type { HostClient } from '../../host/client.js';
+import { hostAnswered } from '../../host/errors.js';
+import { HostResource } from '../../host/resource.js';
+import { HELM_RELEASES } from '../../host/types.js';
+import { definitionOf, releaseNames } from './applications.js';
+import type { TypeRef } from './types.js';
+
+/** Live reads of the metadata of one type of object. */
+export interface ServedType {
+  namespaced: boolean;
+  verbs: readonly string[];
+  get(namespace: string, name: string): Promise<ObjectMeta | undefined>;
+  /** In all namespaces. */
+  list(): AsyncIterable<ObjectMeta>;
+}
+
+export interface LookupParts {
+  host: HostClient;
+  catalog: DefinitionCatalog;
+}
+
+type GroupDiscovery = { versions?: { version: string }[] };
+type VersionDiscovery = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
+
+const PAGE_SIZE = 500;
+
+/** `undefined` only if the type is certainly not served. Applications are read from their releases, not through us. */
+export async function findType(
+  parts: LookupParts,
+  type: TypeRef,
+  signal: AbortSignal,
+): Promise<ServedType | undefined> {
+  const { host, catalog } = parts;
+  if (type.group !== APPS_GROUP) return discover(host, type, signal);
+  if (!catalog.current) await catalog.whenCurrent(signal);
+  if (!definitionOf(catalog, type)) await catalog.catchUp(signal);
+  const definition = definitionOf(catalog, type);
+  return definition && applicationType(new HostResource(host, HELM_RELEASES), definition, signal);
+}
+
+async function discover(host: HostClient, type: TypeRef, signal: AbortSignal): Promise<ServedType | undefined> {
+  const { group = '', resource: plural } = type;
+  const read = <T>(path: string): Promise<T | undefined> =>
+    host.request<T>({ path, signal }).catch((error: unknown) => {
+      if (hostAnswered(error, 404)) return undefined;
+      throw error;
+    });
+  const root = group ? `/apis/${encodeURIComponent(group)}` : '/api';
+  const versions = group ? (await read<GroupDiscovery>(root))?.versions : [{ version: 'v1' }];
+  for (const { version } of versions ?? []) {
+    const discovery = await read<VersionDiscovery>(`${root}/${encodeURIComponent(version)}`);
+    const found = discovery?.resources?.find(({ name }) => name === plural);
+    if (!found) continue;
+    const { kind, namespaced, verbs = [] } = found;
+    const objects = new HostResource(host, { group, version, kind, plural, namespaced });
+    return {
+      namespaced,
+      verbs,
+      get: async (namespace, name) => (await objects.get(namespace, name, { signal, metadataOnly: true }))?.metadata,
+      list: () => listMetadata(objects, signal),
+    };
+  }
+  return undefined;
+}
+
+function applicationType(releases: HostResource<HelmRelease>, definition: Definition, signal: AbortSignal): ServedType {
+  const present = (metadata: ObjectMeta): ObjectMeta => toApplication(definition, { metadata }).metadata;
+  return {
+    namespaced: true,
+    verbs: ['delete', 'get', 'list'],
+    async get(namespace, name) {
+      for (const releaseName of releaseNames(definition, name)) {
+        const release = await releases.get(namespace, releaseName, { signal, metadataOnly: true });
+        if (release && applicationKindOf(release) === definition.kind) return present(release.metadata);
+      }
+      return undefined;
+    },
+    async *list() {
+      for await (const metadata of listMetadata(releases, signal, kindSelector(definition.kind)))
+        yield present(metadata);
+    },
+  };
+}
+
+async function* listMetadata(
+  objects: HostResource,
+  signal: AbortSignal,
+  labelSelector?: string,
+): AsyncIterable<ObjectMeta> {
+  let token: string | undefined;
+  do {
+    const query = { labelSelector, limit: PAGE_SIZE, continue: token };
+    const page = await objects.list('', { signal, query, metadataOnly: true });
+    for (const { metadata } of page.items) yield metadata;
+    token = page.metadata.continue;
+  } while (token);
+}

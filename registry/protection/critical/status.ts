@@ -1,0 +1,104 @@
+import { describeFieldError } from '../../../apis/field-errors.js';
+import { jsonEqual } from '../../../apis/json.js';
+import { timestamp, type Condition } from '../../../apis/meta.js';
+import { messageOf } from '../../../apis/status.js';
+import { hostAnswered } from '../../host/errors.js';
+import { HostResource } from '../../host/resource.js';
+import { withinTime } from '../../host/time-limit.js';
+import type { Telemetry } from '../../telemetry.js';
+import { WorkQueue } from '../../work-queue.js';
+import { listing } from '../listing.js';
+import { Survey, SURVEY_MS } from './survey.js';
+import { CRITICAL_RESOURCES, inForce, type CriticalResource, type CriticalStatus } from './types.js';
+import { lookAround, validateCritical, type Surroundings, type ValidationParts } from './validation.js';
+
+export interface StatusParts extends ValidationParts {
+  configuration: { readonly problem: string | undefined };
+  telemetry: Telemetry;
+  signal: AbortSignal;
+}
+
+const DEBOUNCE_MS = 100;
+/** Blockers are of any type, and a watch on each would cost more than a look every few seconds. */
+const POLL_MS = 5000;
+const PASS = 'all';
+
+/** Shows in each CriticalResource's status what blocks now. No decision rests on it. */
+export class StatusWriter {
+  readonly #parts: StatusParts;
+  readonly #source: HostResource<CriticalResource>;
+  readonly #queue: WorkQueue;
+  #poll?: NodeJS.Timeout;
+
+  constructor(parts: StatusParts) {
+    const { host, telemetry, signal } = parts;
+    this.#parts = parts;
+    this.#source = new HostResource(host, CRITICAL_RESOURCES);
+    this.#queue = new WorkQueue({
+      debounceMs: DEBOUNCE_MS,
+      workers: 1,
+      handle: () => this.#writeAll(),
+      onError: (_, error) => telemetry.log.warn(`cannot write the status of a CriticalResource: ${messageOf(error)}`),
+      signal,
+    });
+  }
+
+  /** It then goes on by itself, for as long as there are CriticalResources. */
+  soon(): void {
+    this.#queue.add(PASS);
+  }
+
+  async #writeAll(): Promise<void> {
+    const { signal } = this.#parts;
+    clearTimeout(this.#poll);
+    const surroundings = await withinTime(signal, SURVEY_MS, (limit) => lookAround(this.#parts, limit));
+    if (surroundings.criticals.length) this.#poll = setTimeout(() => this.soon(), POLL_MS).unref();
+    const failures: unknown[] = [];
+    for (const critical of surroundings.criticals) {
+      // Each has its own time, so that a blocker that hangs spoils no other's status.
+      const status = await withinTime(signal, SURVEY_MS, (limit) =>
+        this.#statusOf(critical, { ...surroundings, survey: new Survey(this.#parts, limit) }),
+      );
+      if (!jsonEqual(status, critical.status))
+        await this.#write({ ...critical, status }).catch((error: unknown) => failures.push(error));
+    }
+    if (failures.length) throw failures[0];
+  }
+
+  async #write(body: CriticalResource): Promise<void> {
+    const path = `${this.#source.path('', body.metadata.name)}/status`;
+    try {
+      await withinTime(this.#parts.signal, SURVEY_MS, (signal) =>
+        this.#parts.host.request({ method: 'PUT', path, body, signal }),
+      );
+    } catch (error) {
+      // Another replica was first, or the object has changed or gone.
+      if (!hostAnswered(error, 409) && !hostAnswered(error, 404)) throw error;
+    }
+  }
+
+  async #statusOf(critical: CriticalResource, surroundings: Surroundings): Promise<CriticalStatus> {
+    const observedGeneration = critical.metadata.generation;
+    if (!inForce(critical)) return { observedGeneration, state: 'Released' };
+    const { survey } = surroundings;
+    const found = await survey.find(critical.spec.resource);
+    const blockers = found ? await survey.blockers(critical, found.uid) : [];
+    const { errors } = await validateCritical(critical, surroundings);
+    const ready = readiness(errors.map(describeFieldError), this.#parts.configuration.problem);
+    const before = critical.status?.conditions?.find(
+      ({ type, status }) => type === ready.type && status === ready.status,
+    );
+    const conditions = [
+      { ...ready, observedGeneration, lastTransitionTime: before?.lastTransitionTime ?? timestamp() },
+    ];
+    if (blockers.length === 0) return { observedGeneration, conditions, state: found ? 'Deletable' : 'Absent' };
+    return { observedGeneration, conditions, state: 'Blocked', blockers, blockedBy: listing(blockers, 1) };
+  }
+}
+
+function readiness(errors: string[], webhookProblem: string | undefined): Condition {
+  const type = 'Ready';
+  if (errors.length) return { type, status: 'False', reason: 'Invalid', message: errors.join('; ') };
+  if (webhookProblem) return { type, status: 'False', reason: 'WebhookNotConfigured', message: webhookProblem };
+  return { type, status: 'True', reason: 'Enforced', message: 'deletes of the resource are checked' };
+}

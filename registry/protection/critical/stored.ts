@@ -1,0 +1,15 @@
+import type { HostClient } from '../../host/client.js';
+import { HostError } from '../../host/errors.js';
+import { HostResource } from '../../host/resource.js';
+import { readFailure } from '../../host/unavailable.js';
+import { CRITICAL_RESOURCES, type CriticalResource } from './types.js';
+
+/** Every CriticalResource, read live. There are none while the CRD is not installed; any other failure is a 503. */
+export async function readCriticalResources(host: HostClient, signal: AbortSignal): Promise<CriticalResource[]> {
+  try {
+    return (await new HostResource<CriticalResource>(host, CRITICAL_RESOURCES).list('', { signal })).items;
+  } catch (error) {
+    if (error instanceof HostError && error.isMissingType) return [];
+    throw readFailure('the CriticalResources', error);
+  }
+}

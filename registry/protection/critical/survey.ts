@@ -1,0 +1,98 @@
+import type { ObjectMeta } from '../../../apis/meta.js';
+import { messageOf } from '../../../apis/status.js';
+import { HostError, HostFailure } from '../../host/errors.js';
+import { explain } from '../../host/unavailable.js';
+import { findType, type LookupParts, type ServedType } from './served-types.js';
+import {
+  objectName,
+  sameObject,
+  typeName,
+  type Blocker,
+  type CriticalResource,
+  type FinalizerRef,
+  type ObjectRef,
+  type TypeRef,
+} from './types.js';
+
+/** An object that exists, or that has to be taken to exist because it cannot be read. */
+export type Presence = { uid?: string; unreadable?: string };
+
+/** How long the reads of one survey may take: less than the webhook's timeout, so that the answer can say why. */
+export const SURVEY_MS = 7000;
+const MAX_HOLDERS = 10;
+
+/** What exists in the cluster now. It discovers each type once, so it is made for one decision. */
+export class Survey {
+  readonly #parts: LookupParts;
+  readonly #signal: AbortSignal;
+  readonly #types = new Map<string, Promise<ServedType | undefined>>();
+
+  constructor(parts: LookupParts, signal: AbortSignal) {
+    this.#parts = parts;
+    this.#signal = signal;
+  }
+
+  type(ref: TypeRef): Promise<ServedType | undefined> {
+    const type = this.#types.get(typeName(ref)) ?? findType(this.#parts, ref, this.#signal);
+    this.#types.set(typeName(ref), type);
+    return type;
+  }
+
+  async find(ref: ObjectRef): Promise<Presence | undefined> {
+    try {
+      const type = await this.type(ref);
+      const problem = type && scopeProblem(type, ref);
+      if (problem) return { unreadable: problem };
+      const metadata = await type?.get(ref.namespace ?? '', ref.name);
+      return metadata && { uid: metadata.uid };
+    } catch (error) {
+      return { unreadable: whyUnreadable(error) };
+    }
+  }
+
+  /** The blockers that stand, in words. `uid` is the resource's, which may go by another name among them. */
+  async blockers({ spec }: CriticalResource, uid: string | undefined): Promise<string[]> {
+    const isItself = (ref: ObjectRef, found: Pick<ObjectMeta, 'uid'>): boolean =>
+      sameObject(ref, spec.resource) || (Boolean(uid) && found.uid === uid);
+    const check = (blocker: Blocker): Promise<string[]> =>
+      blocker.type === 'Finalizer'
+        ? this.#holders(blocker.finalizer, isItself)
+        : this.#specific(blocker.specificResource, isItself);
+    return [...new Set((await Promise.all((spec.deletionBlockers ?? []).map(check))).flat())];
+  }
+
+  async #specific(ref: ObjectRef, isItself: IsItself): Promise<string[]> {
+    const found = await this.find(ref);
+    if (!found || isItself(ref, found)) return [];
+    return [found.unreadable ? `${objectName(ref)} (cannot be read: ${found.unreadable})` : objectName(ref)];
+  }
+
+  async #holders(finalizer: FinalizerRef, isItself: IsItself): Promise<string[]> {
+    const { group, resource, finalizerName } = finalizer;
+    const holders: string[] = [];
+    try {
+      for await (const metadata of (await this.type(finalizer))?.list() ?? []) {
+        const ref = { group, resource, namespace: metadata.namespace, name: metadata.name ?? '' };
+        if (!metadata.finalizers?.includes(finalizerName) || isItself(ref, metadata)) continue;
+        if (holders.length === MAX_HOLDERS) return [...holders, `more ${typeName(ref)} (finalizer ${finalizerName})`];
+        holders.push(`${objectName(ref)} (finalizer ${finalizerName})`);
+      }
+    } catch (error) {
+      holders.push(`${typeName(finalizer)} (finalizer ${finalizerName}; cannot be read: ${whyUnreadable(error)})`);
+    }
+    return holders;
+  }
+}
+
+type IsItself = (ref: ObjectRef, found: Pick<ObjectMeta, 'uid'>) => boolean;
+
+export function scopeProblem({ namespaced }: ServedType, ref: ObjectRef): string | undefined {
+  if (namespaced === Boolean(ref.namespace)) return undefined;
+  return `${typeName(ref)} is ${namespaced ? 'namespaced, and no namespace is given' : 'cluster-scoped, and a namespace is given'}`;
+}
+
+function whyUnreadable(error: unknown): string {
+  // Discovery has just listed the type, so this may as well be a version that has gone. The next look will tell.
+  if (error instanceof HostError && error.isMissingType) return 'its type has just changed';
+  return error instanceof HostFailure ? explain(error) : messageOf(error);
+}

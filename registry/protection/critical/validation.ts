@@ -1,0 +1,115 @@
+import { field, type FieldError } from '../../../apis/field-errors.js';
+import { readAggregated, servesAny, type ApiService } from './api-services.js';
+import { storedAs } from './applications.js';
+import { waitersFor, WaitGraph } from './deadlock.js';
+import type { LookupParts } from './served-types.js';
+import { readCriticalResources } from './stored.js';
+import { scopeProblem, Survey } from './survey.js';
+import {
+  inForce,
+  typeName,
+  WEBHOOK_CONFIGURATIONS,
+  type CriticalResource,
+  type ObjectRef,
+  type TypeRef,
+} from './types.js';
+
+export interface ValidationParts extends LookupParts {
+  /** The API groups that this server serves, and so guards in process. */
+  ownGroups: readonly string[];
+}
+
+export interface Surroundings extends ValidationParts {
+  /** The stored CriticalResources. */
+  criticals: readonly CriticalResource[];
+  aggregated: readonly ApiService[];
+  survey: Survey;
+}
+
+export interface Findings {
+  errors: FieldError[];
+  warnings: string[];
+}
+
+/** A place in the spec that names a type, and what has to be possible with that type. */
+interface Mention {
+  path: string;
+  ref: TypeRef | ObjectRef;
+  verb: 'delete' | 'get' | 'list';
+}
+
+const RESOURCE_PATH = 'spec.resource';
+
+export async function lookAround(parts: ValidationParts, signal: AbortSignal): Promise<Surroundings> {
+  const { host } = parts;
+  const [criticals, aggregated] = await Promise.all([
+    readCriticalResources(host, signal),
+    readAggregated(host, signal),
+  ]);
+  return { ...parts, criticals, aggregated, survey: new Survey(parts, signal) };
+}
+
+/** What the CRD's schema cannot check, because it depends on the rest of the cluster. */
+export async function validateCritical(critical: CriticalResource, surroundings: Surroundings): Promise<Findings> {
+  const mentions = mentionsOf(critical);
+  const types = await Promise.all(mentions.map((mention) => checkType(mention, surroundings.survey)));
+  return {
+    errors: [
+      ...checkVisible(critical.spec.resource, surroundings),
+      ...checkDeadlocks(critical, mentions, surroundings),
+      ...types.flatMap(({ errors = [] }) => errors),
+    ],
+    warnings: types.flatMap(({ warnings = [] }) => warnings),
+  };
+}
+
+function mentionsOf({ spec }: CriticalResource): Mention[] {
+  const blockers = (spec.deletionBlockers ?? []).map((blocker, index): Mention => {
+    const path = `spec.deletionBlockers[${index}]`;
+    return blocker.type === 'Finalizer'
+      ? { path: `${path}.finalizer`, ref: blocker.finalizer, verb: 'list' }
+      : { path: `${path}.specificResource`, ref: blocker.specificResource, verb: 'get' };
+  });
+  return [{ path: RESOURCE_PATH, ref: spec.resource, verb: 'delete' }, ...blockers];
+}
+
+function checkVisible({ group = '' }: ObjectRef, { aggregated, ownGroups }: Surroundings): FieldError[] {
+  const refuse = (why: string): FieldError[] => [field.invalid(`${RESOURCE_PATH}.group`, group, why)];
+  if (group === WEBHOOK_CONFIGURATIONS.group) return refuse('no webhook is asked about admission configuration');
+  const foreign = !ownGroups.includes(group) && aggregated.some((service) => servesAny(service, [group]));
+  return foreign ? refuse('another aggregated server serves it, and kube-apiserver asks no webhook about that') : [];
+}
+
+function checkDeadlocks(
+  critical: CriticalResource,
+  mentions: Mention[],
+  { criticals, catalog }: Surroundings,
+): FieldError[] {
+  if (!inForce(critical)) return [];
+  const { resource } = critical.spec;
+  const others = criticals.filter((other) => inForce(other) && other.metadata.name !== critical.metadata.name);
+  const graph = new WaitGraph([critical, ...others], (ref) => storedAs(catalog, ref));
+  const check = (path: string, waiter: ObjectRef, awaited: ObjectRef): FieldError[] => {
+    const cycle = graph.cycle(waiter, awaited);
+    return cycle
+      ? [field.forbidden(path, `a deadlock, in a cycle where each waits for the next: ${cycle.join(' -> ')}`)]
+      : [];
+  };
+  const byBlockers = mentions.flatMap(({ path, ref }) => ('name' in ref ? check(path, resource, ref) : []));
+  return byBlockers.length
+    ? byBlockers
+    : waitersFor(critical).flatMap((waiter) => check(RESOURCE_PATH, waiter, resource));
+}
+
+/** A type that is not served is only warned of, since its CRD may come later in the same apply. */
+async function checkType({ path, ref, verb }: Mention, survey: Survey): Promise<Partial<Findings>> {
+  const type = await survey.type(ref).catch(() => 'unknown' as const);
+  if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${typeName(ref)} is served`] };
+  if (!type) return { warnings: [`${path}: ${typeName(ref)} is not served, so there is no such object now`] };
+  if (!type.verbs.includes(verb)) {
+    return { errors: [field.invalid(`${path}.resource`, ref.resource, `${typeName(ref)} has no verb ${verb}`)] };
+  }
+  if (!('name' in ref)) return {};
+  const problem = scopeProblem(type, ref);
+  return problem ? { errors: [field.invalid(`${path}.namespace`, ref.namespace ?? '', problem)] } : {};
+}
