@@ -30,6 +30,8 @@ export interface ListOptions extends Selectors {
   /** Above zero, or absent. */
   limit?: number;
   continue?: string;
+  /** The list must carry the host's newest version, even if memory holds the same objects. */
+  mostRecent?: boolean;
 }
 
 export interface WatchOptions extends Selectors {

@@ -75,7 +75,7 @@ export function parseGetOptions(query: URLSearchParams): GetOptions {
   return { resourceVersion: resourceVersionParameter(query) };
 }
 
-export function parseListOptions(query: URLSearchParams): ListOptions {
+export function parseListOptions(query: URLSearchParams, userAgent = ''): ListOptions {
   const parameters = parseParameters(query);
   refuseInvalidOptions('ListOptions', [...listProblems(parameters)]);
   const { selectors, resourceVersion, match, token, limit } = parameters;
@@ -88,6 +88,9 @@ export function parseListOptions(query: URLSearchParams): ListOptions {
     resourceVersionMatch: match as ListOptions['resourceVersionMatch'],
     limit: limit > 0 ? Math.min(limit, Number.MAX_SAFE_INTEGER) : undefined,
     continue: token,
+    // The dashboard watches again only if its next list has another version, and that list may reach a replica that
+    // knows nothing of the watch that ended.
+    mostRecent: !resourceVersion && userAgent.startsWith('Mozilla/'),
   };
 }
 

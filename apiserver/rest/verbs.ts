@@ -31,8 +31,9 @@ const get: Action = async ({ resource, context, name, query }, form) => {
   return { code: 200, payload: form.object(await resource.reader.get(context, name, parseGetOptions(query))) };
 };
 
-const list: Action = async ({ resource, context, query }, form) => {
-  return { code: 200, payload: form.list(await resource.reader.list(context, parseListOptions(query))) };
+const list: Action = async ({ request, resource, context, query }, form) => {
+  const options = parseListOptions(query, request.headers['user-agent']);
+  return { code: 200, payload: form.list(await resource.reader.list(context, options)) };
 };
 
 const create: Action = async (call, form, body) => {

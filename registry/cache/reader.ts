@@ -125,14 +125,15 @@ export class CachedReader<B extends KubeObject> implements Reader {
 
   async #snapshotFor(
     namespace: string,
-    { resourceVersion, resourceVersionMatch, limit }: ListOptions,
+    { resourceVersion, resourceVersionMatch, limit, mostRecent }: ListOptions,
     token: ContinueToken | undefined,
     signal: AbortSignal,
   ): Promise<Snapshot<B>> {
     const version = token?.version ?? versionFrom(resourceVersion);
     const exact = version > 0 && (token ?? (resourceVersionMatch ? resourceVersionMatch === 'Exact' : limit));
     try {
-      return await this.#snapshots[exact ? 'exact' : 'latest'](namespace, version, signal);
+      if (exact) return await this.#snapshots.exact(namespace, version, signal);
+      return await this.#snapshots.latest(namespace, version, signal, mostRecent);
     } catch (error) {
       if (!exact || !hostAnswered(error, 410)) throw readFailure(qualifiedName(this.#view.info), error);
       if (!token) throw expired('The resourceVersion for the provided list is too old.');

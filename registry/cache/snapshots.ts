@@ -47,11 +47,12 @@ export class Snapshots<B extends KubeObject> {
   }
 
   /** Shows this replica's own writes, and is no older than `atLeast` or than the last answer. */
-  async latest(namespace: string, atLeast: number, signal: AbortSignal): Promise<Snapshot<B>> {
+  async latest(namespace: string, atLeast: number, signal: AbortSignal, mostRecent = false): Promise<Snapshot<B>> {
     const cache = this.#cache;
     if (cache.state === 'loading') await cache.progress.until(() => cache.state !== 'loading', signal, LOAD_WAIT_MS);
     if (cache.vacant) return { version: Math.max(cache.version, this.#partition.outdatedThrough + 1), rows: [] };
     const remembered = await this.#fromMemory(namespace, signal);
+    if (remembered && mostRecent) this.spend(namespace, remembered.version);
     if (remembered && remembered.version >= atLeast && !(await this.#canRenew(namespace, remembered.version, signal))) {
       return this.#give(remembered);
     }
@@ -80,7 +81,7 @@ export class Snapshots<B extends KubeObject> {
     (this.#kept ??= new LRUCache(KEPT)).set(key, snapshot, { size: Math.min(size, KEPT.maxSize) });
   }
 
-  /** We have ended a watch whose client holds this version. */
+  /** A client whose watch has ended may hold this version. */
   spend(namespace: string, version: number): void {
     // A client may claim any version, so no more is believed than we have given out.
     const known = Math.min(version, Math.max(this.#cache.version, this.#proofs.get(namespace)?.version ?? 0));
