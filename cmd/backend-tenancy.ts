@@ -6,7 +6,7 @@ import { Options } from '../registry/core/options/reader.js';
 import { tenantModules } from '../registry/core/tenant-modules.js';
 import { TenantNamespaces } from '../registry/core/tenant-namespaces/reader.js';
 import { TenantTracker } from '../registry/core/tenant-namespaces/tracker.js';
-import { TENANT_SECRETS } from '../registry/core/tenant-secrets/strategy.js';
+import { startTenantSecrets } from '../registry/core/tenant-secrets/strategy.js';
 import { fixedGroup } from '../registry/fixed-group.js';
 import { startMarkedResource, type MarkedResourceParts } from '../registry/marked/resource.js';
 import type { ApiGroup } from '../registry/resource.js';
@@ -31,7 +31,7 @@ export function startTenancyGroups(parts: TenancyParts): ApiGroup[] {
         new Options(parts),
         tenantModules(parts.releaseCache),
         new TenantNamespaces(tracker),
-        startMarkedResource(TENANT_SECRETS, parts),
+        startTenantSecrets(parts),
       ]),
     );
   }

@@ -5,11 +5,14 @@ import type { ResourceInfo } from '../../../apis/resource-info.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../columns.js';
 import { SECRETS } from '../../host/types.js';
 import { filterKeys, MarkedMetadata } from '../../marked/metadata.js';
-import { markedView, WRITE_VERBS, type MarkedResource } from '../../marked/resource.js';
-import type { RequestContext } from '../../resource.js';
+import { markedView, startMarkedResource, WRITE_VERBS } from '../../marked/resource.js';
+import type { MarkedResource, MarkedResourceParts } from '../../marked/resource.js';
+import type { RequestContext, Resource } from '../../resource.js';
+import { withCallersFinalizers } from '../../store/prefixed.js';
 import { LAST_APPLIED } from '../../store/records.js';
 import type { Edit, Write } from '../../store/strategy.js';
 import { CORE_GROUP, CORE_VERSION } from '../group.js';
+import { collectorsMetadata, hidingCollectorsMetadata, keptForCollector } from './collector.js';
 import { patchedValues, replacedValues, type TenantSecret } from './values.js';
 
 type Secret = KubeObject & { type?: string; data?: StringMap };
@@ -52,7 +55,7 @@ const INFO: ResourceInfo = {
   },
 };
 
-export const TENANT_SECRETS: MarkedResource<Secret> = {
+const TENANT_SECRETS: MarkedResource<Secret> = {
   backingType: SECRETS,
   marker: METADATA.marker,
   strategy: {
@@ -62,7 +65,7 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
     fromBacking: (secret) => ({
       apiVersion: apiVersionOf(INFO),
       kind: INFO.kind,
-      metadata: METADATA.shown(secret),
+      metadata: { ...METADATA.shown(secret), ...collectorsMetadata(secret.metadata) },
       type: secret.type,
       data: filterKeys(secret.data, () => true),
     }),
@@ -82,12 +85,16 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
       return problem ? [field.invalid('metadata.name', name, problem)] : [];
     },
     validate: validateToken,
-    unownedPaths: () => [['stringData']],
+    unownedPaths: () => [['stringData'], ['metadata', 'ownerReferences'], ['metadata', 'finalizers']],
     toBacking: ({ metadata, type, data }: TenantSecret, current) => ({
       apiVersion: apiVersionOf(SECRETS),
       kind: SECRETS.kind,
       ...current,
-      metadata: METADATA.stored(metadata, current),
+      metadata: {
+        ...METADATA.stored(metadata, current),
+        ownerReferences: metadata.ownerReferences,
+        finalizers: withCallersFinalizers(current?.metadata.finalizers, metadata.finalizers),
+      },
       type,
       data,
     }),
@@ -95,13 +102,17 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
   },
 };
 
+export function startTenantSecrets(parts: MarkedResourceParts): Resource {
+  return hidingCollectorsMetadata(startMarkedResource(TENANT_SECRETS, parts));
+}
+
 function acceptedMetadata({ generateName, finalizers, ownerReferences, ...metadata }: ObjectMeta): ObjectMeta {
   return METADATA.accepted(metadata);
 }
 
 function toStored(edit: Edit, context: RequestContext): TenantSecret {
   const { apiVersion, kind, type }: TenantSecret = edit.proposed;
-  const metadata = acceptedMetadata(edit.proposed.metadata);
+  const metadata = { ...acceptedMetadata(edit.proposed.metadata), ...keptForCollector(edit) };
   const lineage = filterKeys(edit.stored?.metadata.labels, (key) =>
     LINEAGE_PREFIXES.some((one) => key.startsWith(one)),
   );

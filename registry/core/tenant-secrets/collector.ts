@@ -1,0 +1,44 @@
+/**
+ * The garbage collector takes a TenantSecret and its Secret for one object, since they share a UID, and believes
+ * whichever it heard of last. If it saw no owners on the one, it would never collect the other. So the answers that
+ * hold metadata alone, which are all that it reads, show it what it needs. Whole objects do not.
+ */
+import { getPath } from '../../../apis/json.js';
+import type { ObjectMeta } from '../../../apis/meta.js';
+import { itemOf, type Item } from '../../item.js';
+import { mapItems } from '../../map-items.js';
+import type { Resource } from '../../resource.js';
+import { callersFinalizers } from '../../store/prefixed.js';
+import type { Edit } from '../../store/strategy.js';
+
+const NAMES_THOSE_FIELDS = /"(ownerReferences|finalizers|deletionTimestamp)":/;
+
+export function collectorsMetadata({ ownerReferences, finalizers, deletionTimestamp }: ObjectMeta): ObjectMeta {
+  return { ownerReferences, finalizers: callersFinalizers(finalizers), deletionTimestamp };
+}
+
+/** Nobody adds an owner or a finalizer. Only a patch of a named version, as the collector sends, removes one. */
+export function keptForCollector({ proposed, stored, named, applied }: Edit): ObjectMeta {
+  const { ownerReferences, finalizers } = stored?.metadata ?? {};
+  if (applied || !getPath(named, ['metadata', 'resourceVersion'])) return { ownerReferences, finalizers };
+  const wanted = proposed.metadata;
+  return {
+    ownerReferences: ownerReferences?.filter(({ uid }) => wanted.ownerReferences?.some((owner) => owner.uid === uid)),
+    finalizers: finalizers?.filter((one) => wanted.finalizers?.includes(one)),
+  };
+}
+
+export function hidingCollectorsMetadata(resource: Resource): Resource {
+  const made = new WeakMap<Item, Item>();
+  const strip = (item: Item): Item => {
+    if (!NAMES_THOSE_FIELDS.test(item.metadataJson().toString())) return item;
+    const object = item.object();
+    const { ownerReferences, finalizers, deletionTimestamp, ...metadata } = object.metadata;
+    return { ...itemOf({ ...object, metadata }, resource.info.columns), metadataJson: () => item.metadataJson() };
+  };
+  return mapItems(resource, (item) => {
+    const shown = made.get(item) ?? strip(item);
+    made.set(item, shown);
+    return shown;
+  });
+}
