@@ -1,0 +1,150 @@
+import { expect } from 'chai';
+import type { Replica } from '../../../hack/cluster/replica.js';
+import { testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
+import type { FaultProxy } from '../../support/fault-proxy.js';
+import { until } from '../../support/until.js';
+import { binding, bindingsPath, eventsOf, namesOf, TENANT_NAMESPACES as PATH } from './paths.js';
+
+describe('tenantnamespaces', () => {
+  const GROUP = 'namespace-readers';
+  let cluster: TestCluster;
+  let first: Replica;
+  /** It reaches the host through `proxy`. */
+  let second: Replica;
+  let proxy: FaultProxy;
+
+  before(async () => {
+    cluster = await testCluster();
+    proxy = await cluster.faultProxy();
+    [first, second] = await Promise.all([cluster.server(), cluster.startServer({ via: proxy })]);
+    const role = await cluster.grant('nobody', [
+      { apiGroups: ['core.cozystack.io'], resources: ['tenantnamespaces'], verbs: ['get', 'list', 'watch'] },
+    ]);
+    const readers = binding(GROUP, [{ kind: 'Group', name: GROUP }], role);
+    await cluster.admin.must('post', '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings', readers);
+    await until('the grant', async () => (await cluster.as('early', [GROUP]).get(PATH)).code === 200);
+  });
+  afterEach(() => proxy.clear());
+  after(() => second.stop());
+
+  const letIn = (namespace: string, name: string, subject: object = { kind: 'User', name }) =>
+    cluster.admin.must('post', bindingsPath(namespace), binding(name, [subject]));
+  const turnOut = (namespace: string, name: string) =>
+    cluster.admin.must('delete', `${bindingsPath(namespace)}/${name}`);
+  const touch = (namespace: string, step: string) =>
+    cluster.admin.must('patch', `/api/v1/namespaces/${namespace}`, { metadata: { labels: { step } } });
+  const versionOf = async (api: ApiClient) => (await api.must<any>('get', PATH)).metadata.resourceVersion;
+  const watchFrom = (api: ApiClient, version: string, query = '') =>
+    api.watch<any>(`${PATH}?watch=1&resourceVersion=${version}${query}`);
+
+  it('matches each kind of subject exactly, from the moment of the grant', async () => {
+    const [tenant, plain] = [await cluster.namespace('tenant'), await cluster.namespace()];
+    await letIn(tenant, 'ann');
+    await letIn(plain, 'ann');
+    await letIn(tenant, 'team', { kind: 'Group', name: 'team' });
+    await letIn(tenant, 'local', { kind: 'ServiceAccount', name: 'local' });
+    await letIn(tenant, 'far', { kind: 'ServiceAccount', name: 'far', namespace: plain });
+    const CASES: [string, string[], number][] = [
+      ['ann', [], 200],
+      ['Ann', ['ann'], 403],
+      ['team', [], 403],
+      ['bob', ['team'], 200],
+      ['bob', ['cozystack-cluster-admin'], 200],
+      [`system:serviceaccount:${tenant}:local`, [], 200],
+      [`system:serviceaccount:${plain}:local`, [], 403],
+      [`system:serviceaccount:${plain}:far`, [], 200],
+    ];
+    for (const [user, groups, code] of CASES) {
+      const api = first.as(user, [GROUP, ...groups]);
+      expect((await api.get(`${PATH}/${tenant}`)).code, user).to.equal(code);
+      await until(user, async () => namesOf(await api.must('get', PATH)).includes(tenant) === (code === 200));
+    }
+    const ann = first.as('ann', [GROUP]);
+    expect((await ann.get(`${PATH}/${plain}`)).code).to.equal(404);
+    expect((await ann.get(`${PATH}/tenant-none`)).body).to.include({
+      code: 403,
+      message: 'tenantnamespaces.core.cozystack.io "tenant-none" is forbidden: access denied',
+    });
+  });
+
+  it("ignores the tenant picker's selector on a list", async () => {
+    const tenant = await cluster.namespace('tenant');
+    const picker = `${PATH}?labelSelector=tenant.cozystack.io/tenant-other`;
+    await until('the tenant', async () => namesOf(await first.admin.must('get', picker)).includes(tenant));
+  });
+
+  it('shows grants and revocations in a watch, which any replica resumes from any event', async () => {
+    const [a, b] = [await cluster.namespace('tenant'), await cluster.namespace('tenant')];
+    await versionOf(second.admin);
+    const start = await versionOf(first.as('cy', [GROUP]));
+    const live = await watchFrom(first.as('cy', [GROUP]), start);
+    await touch(a, 'unseen');
+    await letIn(a, 'cy');
+    await letIn(b, 'cy');
+    await touch(a, 'seen');
+    await letIn(a, 'again', { kind: 'User', name: 'cy' });
+    await turnOut(b, 'cy');
+    await touch(b, 'unseen');
+    await turnOut(a, 'cy');
+    await turnOut(a, 'again');
+    await until('five events', () => live.events.length >= 5);
+    live.stop();
+    expect(eventsOf(live)).to.eql([`ADDED ${a}`, `ADDED ${b}`, `MODIFIED ${a}`, `DELETED ${b}`, `DELETED ${a}`]);
+
+    for (const [index, { object }] of live.events.slice(0, -1).entries()) {
+      const resumed = await watchFrom(second.as('cy', [GROUP]), object.metadata.resourceVersion);
+      await until('the rest', () => resumed.events.length >= 4 - index);
+      resumed.stop();
+      expect(resumed.events).to.eql(live.events.slice(index + 1));
+    }
+    const exact = `${PATH}?resourceVersionMatch=Exact&resourceVersion=${live.events[3].object.metadata.resourceVersion}`;
+    expect(namesOf(await second.as('cy', [GROUP]).must('get', exact))).to.eql([a]);
+  });
+
+  it('refuses versions that it cannot resume from, and lists a newer one after ending a watch', async () => {
+    for (const [version, code] of [
+      ['1', 410],
+      ['999999999', 504],
+    ] as const) {
+      const watch = await watchFrom(first.admin, version);
+      await until('the end', () => watch.ended);
+      expect(eventsOf(watch)).to.eql([`ERROR ${code}`]);
+    }
+    const start = await versionOf(first.admin);
+    const watch = await watchFrom(first.admin, start, '&timeoutSeconds=1&allowWatchBookmarks=true');
+    await cluster.namespace();
+    await until('the end', () => watch.ended);
+    expect(eventsOf(watch).at(-1)).to.equal('BOOKMARK');
+    expect(Number(await versionOf(first.admin))).to.be.above(Number(start));
+  });
+
+  it('shows nothing of a tenant after a revocation that a stalled watch has hidden', async () => {
+    const [tenant, api] = [await cluster.namespace('tenant'), second.as('di', [GROUP])];
+    await letIn(tenant, 'di');
+    await until('the tenant', async () => namesOf(await api.must('get', PATH)).includes(tenant));
+    const watch = await watchFrom(api, await versionOf(api));
+    const bindings = { path: /rolebindings$/, watch: true };
+    proxy.inject(bindings, 'stall');
+    proxy.stall(bindings);
+    await turnOut(tenant, 'di');
+    await touch(tenant, 'private');
+    await until('the end', () => watch.ended);
+    expect(eventsOf(watch)).to.eql(['ERROR 410']);
+    expect(namesOf(await api.must('get', PATH))).to.eql([]);
+    proxy.resume();
+  });
+
+  it('answers 503 while RoleBindings cannot be read, stays ready, and recovers', async () => {
+    const [tenant, api] = [await cluster.namespace('tenant'), second.as('ed', [GROUP])];
+    await letIn(tenant, 'ed');
+    const watch = await watchFrom(api, await versionOf(api));
+    proxy.inject('/rolebindings', { code: 500 });
+    proxy.cut('/rolebindings');
+    await until('the end', () => watch.ended);
+    expect(eventsOf(watch).at(-1)).to.equal('ERROR 503');
+    expect([(await api.get(PATH)).code, (await api.get(`${PATH}/${tenant}`)).code]).to.eql([503, 503]);
+    expect((await second.admin.get('/readyz')).code).to.equal(200);
+    proxy.clear();
+    expect(namesOf(await api.must('get', PATH))).to.eql([tenant]);
+  });
+});

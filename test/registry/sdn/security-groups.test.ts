@@ -1,0 +1,158 @@
+import { expect } from 'chai';
+import { APPLY_PATCH, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
+import { until } from '../../support/until.js';
+import { corePath, eventsOf, GROUP_MARKER, groupsPath, namesOf, policiesPath, policy, SDN } from '../core/paths.js';
+
+const ATTACHMENTS = 'sdn.cozystack.io/attachments';
+const MEMBERSHIP = 'sdn.cozystack.io/securitygroup-membership';
+const DB = { apiGroup: 'apps.cozystack.io', kind: 'Postgres', name: 'db' };
+const DB_PODS = {
+  matchLabels: {
+    'apps.cozystack.io/application.group': DB.apiGroup,
+    'apps.cozystack.io/application.kind': DB.kind,
+    'apps.cozystack.io/application.name': DB.name,
+  },
+};
+const members = (name: string) => ({ matchLabels: { [`securitygroup.sdn.cozystack.io/${name}`]: '' } });
+const ports = (...list: object[]) => [{ ports: list }];
+
+describe('securitygroups', () => {
+  let cluster: TestCluster;
+  let api: ApiClient;
+  let namespace: string;
+  let path: string;
+
+  before(async () => {
+    cluster = await testCluster();
+    api = (await cluster.server()).admin;
+    namespace = await cluster.namespace();
+    path = groupsPath(namespace);
+  });
+
+  const stored = (name: string) => cluster.admin.must<any>('get', `${policiesPath(namespace)}/${name}`);
+  const given = (metadata: object, spec?: object) =>
+    cluster.admin.must(
+      'post',
+      policiesPath(namespace),
+      policy({ ...metadata, labels: { [GROUP_MARKER]: 'true' } }, spec),
+    );
+
+  it("writes the policy that Cozystack's controller expects, and reads it back", async () => {
+    const short = { kind: DB.kind, name: DB.name };
+    const egress = [{ toCIDR: ['192.0.2.7', '2001:db8::1/32'] }, { toFQDNs: [{ matchPattern: '*.example.com' }] }];
+    const ingress = [{ fromSG: ['peers'], fromApp: [short], toPorts: ports({ port: 'sql', protocol: 'tcp' }) }];
+    const metadata = { name: 'web', labels: { [GROUP_MARKER]: 'no' }, annotations: { [ATTACHMENTS]: 'forged' } };
+    const { body, warnings } = await api.post<any>(path, { metadata, spec: { attachments: [short], ingress, egress } });
+    const toPorts = ports({ port: 'sql', protocol: 'TCP' });
+    expect(warnings).to.eql([]);
+    expect(body.spec).to.eql({ attachments: [DB], ingress: [{ fromApp: [DB], fromSG: ['peers'], toPorts }], egress });
+    expect(body.metadata).not.to.have.any.keys('labels', 'annotations');
+    const written = await stored('web');
+    expect(written.spec).to.eql({
+      endpointSelector: members('web'),
+      ingress: [{ fromEndpoints: [DB_PODS, members('peers')], toPorts }],
+      egress,
+    });
+    expect(written.metadata.labels).to.eql({ [GROUP_MARKER]: 'true' });
+    expect(written.metadata.annotations[ATTACHMENTS]).to.equal(JSON.stringify([DB]));
+
+    expect((await api.must<any>('put', `${path}/web`, { metadata: { name: 'web' } })).spec).to.eql({});
+    const emptied = await stored('web');
+    expect(emptied.spec).to.eql({ endpointSelector: members('web'), ingress: [] });
+    expect(emptied.metadata.annotations ?? {}).not.to.have.property(ATTACHMENTS);
+    expect((await api.delete(`${path}/web`)).body).to.include({ kind: 'SecurityGroup' });
+  });
+
+  it('names every problem in one 422', async () => {
+    const bad = [{ port: '0' }, { port: '65536' }, { port: 'a--b' }, { port: '80', protocol: 'ICMP' }];
+    const spec = {
+      attachments: [{ name: 'World' }, { apiGroup: 'a/b', kind: 'K', name: 'n' }],
+      ingress: [{ fromSG: ['', 'HOST', 'a/b'], fromCIDR: ['10.0.0.0/33', 'fe80::1%eth0'], toPorts: ports(...bad) }],
+      egress: [{ toFQDNs: [{}] }, { toPorts: ports({ port: '80' }) }, {}],
+    };
+    const { body } = await api.post<any>(path, { metadata: { generateName: 'g-' }, spec });
+    expect(body.details).to.include({ kind: 'SecurityGroup', group: 'sdn.cozystack.io' });
+    expect(body.details.causes.map(({ field, reason }: any) => `${field} ${reason.slice(10)}`)).to.eql([
+      'metadata.name Invalid',
+      'spec.attachments[0].kind Required',
+      'spec.attachments[0].name Invalid',
+      'spec.attachments[1].apiGroup Invalid',
+      'spec.ingress[0].fromSG[0] Required',
+      ...[1, 2].map((i) => `spec.ingress[0].fromSG[${i}] Invalid`),
+      ...[0, 1].map((i) => `spec.ingress[0].fromCIDR[${i}] Invalid`),
+      ...[0, 1, 2].map((i) => `spec.ingress[0].toPorts[0].ports[${i}].port Invalid`),
+      'spec.ingress[0].toPorts[0].ports[3].protocol NotSupported',
+      'spec.egress[0].toFQDNs[0] Required',
+      'spec.egress[1] Required',
+    ]);
+    const numeric = { metadata: { name: 'n' }, spec: { ingress: [{ toPorts: ports({ port: 80 }) }] } };
+    expect((await api.post(path, numeric)).code).to.equal(400);
+  });
+
+  it('warns of a rule that mixes sorts of peer', async () => {
+    const spec = { egress: [{ toSG: ['a'], toCIDR: ['192.0.2.0/24'] }] };
+    const { code, warnings } = await api.post(path, { metadata: { name: 'all' }, spec });
+    expect([code, warnings.length]).to.eql([201, 1]);
+    expect(warnings[0]).to.include('spec.egress[0]');
+  });
+
+  it('lets two managers apply one rule in two spellings', async () => {
+    for (const [manager, protocol] of Object.entries({ one: 'UDP', two: 'udp' })) {
+      const group = { metadata: { name: 'shared' }, spec: { ingress: [{ toPorts: ports({ port: '53', protocol }) }] } };
+      await api.must('patch', `${path}/shared?fieldManager=${manager}`, group, APPLY_PATCH);
+    }
+    expect((await api.must<any>('get', `${path}/shared`)).metadata.managedFields).to.have.length(2);
+  });
+
+  it("prefixes a caller's finalizers, shows the Go server's, and leaves the controller its own", async () => {
+    const url = `${path}/held`;
+    await given({ name: 'held', finalizers: ['example.com/old', MEMBERSHIP] });
+    const finalizers = ['example.com/old', 'example.com/new'];
+    const patched = await api.must<any>('patch', url, { metadata: { finalizers } });
+    expect(patched.metadata.finalizers).to.have.members([...finalizers, MEMBERSHIP]);
+    await api.must('put', url, { metadata: { name: 'held' } });
+    const all = ['example.com/old', MEMBERSHIP, 'apps.cozystack.io-example.com/new'];
+    expect((await stored('held')).metadata.finalizers).to.eql(all);
+    expect((await api.must<any>('delete', url)).metadata).to.have.property('deletionTimestamp');
+    await api.must('patch', url, { metadata: { finalizers: null } });
+    expect((await stored('held')).metadata.finalizers).to.eql([MEMBERSHIP]);
+
+    await api.must('post', path, { metadata: { name: 'free', finalizers: [MEMBERSHIP] } });
+    expect((await stored('free')).metadata).not.to.have.property('finalizers');
+  });
+
+  it('skips peers that it cannot show, and never widens their rule', async () => {
+    const toPorts = ports({ port: '80' });
+    const spec = {
+      endpointSelector: members('odd'),
+      egress: [{ toEndpoints: [{ matchLabels: { a: 'b' } }], toPorts }],
+    };
+    await given({ name: 'odd', annotations: { [ATTACHMENTS]: '[{' } }, spec);
+    const patched = await api.must<any>('patch', `${path}/odd`, { metadata: { labels: { a: 'b' } } });
+    expect(patched.spec).to.eql({ egress: [{ toPorts }] });
+    expect((await stored('odd')).spec).to.eql(spec);
+    expect((await api.patch(`${path}/odd`, { spec: { attachments: [DB] } })).code).to.equal(422);
+  });
+
+  it('is empty and quiet without Cilium, and harms nothing else', async () => {
+    const via = await cluster.faultProxy();
+    via.inject('/apis/cilium.io/', { code: 404, body: '404 page not found' });
+    const replica = await cluster.startServer({ via });
+    const asMetadata = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
+    expect(namesOf(await replica.admin.must('get', `${SDN}/securitygroups`, asMetadata))).to.eql([]);
+    expect((await replica.admin.get(`${path}/none`)).code).to.equal(404);
+    expect((await replica.admin.post(path, { metadata: { name: 'none' } })).body.message).to.include('not installed');
+    await replica.admin.must('get', corePath(namespace, 'tenantsecrets'));
+    for (const { query } of via.seen({ path: '/api/v1/secrets', watch: true })) {
+      expect(query.get('labelSelector')).to.equal('internal.cozystack.io/tenantresource=true');
+    }
+
+    const watch = await replica.admin.watch(`${path}?watch=1&fieldSelector=metadata.name=late`);
+    await given({ name: 'late' });
+    via.clear();
+    await until('the end', () => watch.ended);
+    expect(eventsOf(watch)).to.eql(['ERROR 410']);
+    expect(namesOf(await replica.admin.must('get', path))).to.include('late');
+    await replica.stop();
+  });
+});
