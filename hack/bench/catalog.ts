@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../apis/json.js';
+import { getPath, isObject, type Json, type JsonObject } from '../../apis/json.js';
 import { readManifests, type Manifest, type ManifestObject } from '../cluster/manifests.js';
 import { OWN_DEFINITIONS, OWN_SAMPLES } from './own-catalog.js';
 
@@ -55,7 +55,7 @@ function kindOf({ spec }: ManifestObject): Kind {
 /** A CRD with the kind's schema and columns. */
 export function nativeCrd({ kind, plural, singular, openAPISchema }: Kind): ManifestObject {
   const free = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  const spec = { ...(JSON.parse(openAPISchema || '{}') as JsonObject), ...free };
+  const spec = { ...(JSON.parse(openAPISchema || '{}', fitForCrd) as JsonObject), ...free };
   const version = {
     name: VERSION,
     served: true,
@@ -74,4 +74,15 @@ export function nativeCrd({ kind, plural, singular, openAPISchema }: Kind): Mani
     metadata: { name: `${plural}.${CRD_GROUP}` },
     spec: { group: CRD_GROUP, scope: 'Namespaced', names: { kind, plural, singular }, versions: [version] },
   };
+}
+
+/**
+ * A CRD has no place for Cozystack's own keywords, and refuses a default such as `{}` that lacks a required field,
+ * even if that field has a default too. Such a field is always there, so nothing is lost by not requiring it.
+ */
+function fitForCrd(key: string, node: Json): Json | undefined {
+  if (key.startsWith('x-cozystack-')) return undefined;
+  if (!isObject(node) || !Array.isArray(node.required)) return node;
+  const lacksDefault = (name: string): boolean => getPath(node, ['properties', name, 'default']) === undefined;
+  return { ...node, required: (node.required as string[]).filter(lacksDefault) };
 }

@@ -55,10 +55,13 @@ export class Population {
   /** Needs our server behind the aggregator. Returns a note on each sample that had to be left out. */
   async learn(samples: SampleApplication[]): Promise<string[]> {
     await this.#createNamespaces([TEMPLATE_NAMESPACE, SCRATCH_NAMESPACE]);
-    await installObjects(this.#plane.admin, [...new Set(samples.map(({ kind }) => kind))].map(nativeCrd));
+    const kinds = new Set(samples.map(({ kind }) => kind));
+    const crds = new Map([...kinds].map((kind) => [kind, installObjects(this.#plane.admin, [nativeCrd(kind)])]));
+    await Promise.allSettled(crds.values());
     const notes = [];
     for (const [index, sample] of samples.entries()) {
       try {
+        await crds.get(sample.kind);
         const application = { ...sample, namespace: TEMPLATE_NAMESPACE, name: `sample-${index}` };
         this.#templates.push(await this.#writeTemplate(application));
       } catch (error) {
@@ -70,7 +73,7 @@ export class Population {
     for (const { metadata } of (await this.#plane.admin.must<{ items: KubeObject[] }>('get', releases)).items) {
       await this.#plane.admin.must('patch', `${releases}/${metadata.name}`, { metadata: { finalizers: null } });
     }
-    await this.#clear(TEMPLATE_NAMESPACE, new Set(samples.map(({ kind }) => kind)));
+    await this.#clear(TEMPLATE_NAMESPACE, new Set(this.#templates.map(({ application }) => application.kind)));
     return notes;
   }
 
