@@ -51,8 +51,9 @@ function startCriticalResources({ options, ...rest }: ProtectionParts): { guard:
     metadataOnly: true,
   });
   changes.onChange((current, previous) => {
-    if (current?.metadata.generation === previous?.metadata.generation) return;
-    configuration.soon();
+    const changed = current ?? previous;
+    if (!changed || current?.metadata.generation === previous?.metadata.generation) return;
+    configuration.noteChange(changed);
     status.soon();
   });
   changes.start(parts.signal);

@@ -15,7 +15,14 @@ import { WorkQueue } from '../../work-queue.js';
 import { readAggregated, servesAny, type ApiService } from './api-services.js';
 import { definitionOf } from './applications.js';
 import { endpointFor, secretPathOf } from './endpoint.js';
-import { isOpen, reservationFor, RESERVATIONS, reservationsOn, type Reservation } from './reservations.js';
+import {
+  isOpen,
+  RESERVATION_MS,
+  reservationFor,
+  RESERVATIONS,
+  reservationsOn,
+  type Reservation,
+} from './reservations.js';
 import { readCriticalResources } from './stored.js';
 import { CONFIGURATION_NAME, inForce, WEBHOOK_CONFIGURATIONS, type CriticalResource } from './types.js';
 import type { ValidationParts } from './validation.js';
@@ -44,6 +51,8 @@ export class WebhookConfiguration {
   readonly #informer: Informer<Configuration>;
   readonly #queue: WorkQueue;
   readonly #wanted = new Set<Reservation>();
+  /** So that a CriticalResource that comes and goes between two passes still ends its reservation. */
+  readonly #latelyStored = new Set<KubeObject>();
   #running: Promise<unknown> = Promise.resolve();
   #next?: Promise<void>;
   #problem?: string;
@@ -72,18 +81,21 @@ export class WebhookConfiguration {
     const services = new Informer<ApiService>(new HostResource(host, API_SERVICES), telemetry);
     services.onChange((current, previous) => {
       const ours = [current, previous].some((service) => service && servesAny(service, ownGroups));
-      if (ours && !jsonEqual(current?.spec, previous?.spec)) this.soon();
+      if (ours && !jsonEqual(current?.spec, previous?.spec)) this.#soon();
     });
-    catalog.onChange(() => this.soon());
-    this.#informer.onChange(() => this.soon());
+    catalog.onChange(() => this.#soon());
+    this.#informer.onChange(() => this.#soon());
     services.start(signal);
     this.#informer.start(signal);
-    setInterval(() => this.soon(), RESYNC_MS).unref();
-    this.soon();
+    setInterval(() => this.#soon(), RESYNC_MS).unref();
+    this.#soon();
   }
 
-  soon(): void {
-    this.#queue.add(CONFIGURATION_NAME);
+  /** A CriticalResource has come, changed or gone. */
+  noteChange(critical: KubeObject): void {
+    this.#latelyStored.add(critical);
+    setTimeout(() => this.#latelyStored.delete(critical), RESERVATION_MS).unref();
+    this.#soon();
   }
 
   isHookPath(path: string): boolean {
@@ -97,6 +109,10 @@ export class WebhookConfiguration {
     const reservation = reservationFor(critical);
     this.#wanted.add(reservation);
     await this.#sync().finally(() => this.#wanted.delete(reservation));
+  }
+
+  #soon(): void {
+    this.#queue.add(CONFIGURATION_NAME);
   }
 
   /** Settles with a pass that starts after the call. Passes take turns, and those who wait share one. */
@@ -127,7 +143,7 @@ export class WebhookConfiguration {
     // It is read first, so that a write from older inputs than another replica's is a conflict.
     const stored = await this.#source.get('', CONFIGURATION_NAME, { signal });
     const { webhooks, reservations } = await this.#desired(stored, signal);
-    if (reservations.length) setTimeout(() => this.soon(), RESERVATION_POLL_MS).unref();
+    if (reservations.length) setTimeout(() => this.#soon(), RESERVATION_POLL_MS).unref();
     if (jsonEqual(webhooks, stored?.webhooks) && jsonEqual(reservations, reservationsOn(stored))) return;
 
     const base = stored ?? {
@@ -146,13 +162,16 @@ export class WebhookConfiguration {
     signal: AbortSignal,
   ): Promise<{ webhooks: Webhook[]; reservations: Reservation[] }> {
     const { host, catalog, ownGroups, serving } = this.#parts;
+    const seenBefore = [...this.#latelyStored];
     const [criticals, aggregated] = await Promise.all([
       readCriticalResources(host, signal),
       readAggregated(host, signal),
     ]);
     const recorded = reservationsOn(stored);
     const added = [...this.#wanted].filter((wanted) => !recorded.some((other) => jsonEqual(other, wanted)));
-    const reservations = [...recorded, ...added].filter((reservation) => isOpen(reservation, criticals));
+    const reservations = [...recorded, ...added].filter((reservation) =>
+      isOpen(reservation, [...criticals, ...seenBefore]),
+    );
     const resources = [...criticals.filter(inForce).map(({ spec }) => spec), ...reservations].map(
       ({ resource }) => resource,
     );

@@ -11,13 +11,13 @@ export type Reservation = { uid?: string; generation: number; resource: ObjectRe
 export const RESERVATIONS = `${CRITICAL_RESOURCES.group}/reservations`;
 
 /** For a write that something else refuses after we have admitted it. */
-const LIFETIME_MS = 10_000;
+export const RESERVATION_MS = 10_000;
 
 export function reservationFor({ metadata: { uid, generation = 1 }, spec }: CriticalResource): Reservation {
-  return { uid, generation, resource: spec.resource, expires: Date.now() + LIFETIME_MS };
+  return { uid, generation, resource: spec.resource, expires: Date.now() + RESERVATION_MS };
 }
 
-export function isOpen({ uid, generation, expires }: Reservation, stored: readonly CriticalResource[]): boolean {
+export function isOpen({ uid, generation, expires }: Reservation, stored: readonly KubeObject[]): boolean {
   return (
     expires > Date.now() &&
     !stored.some(({ metadata }) => metadata.uid === uid && (metadata.generation ?? 1) >= generation)
