@@ -55,6 +55,13 @@ const ADMISSION_CONFIGURATION = [
   'validatingadmissionpolicybindings',
 ];
 
+export const VALUES_PERMISSION: Permission = {
+  resource: SECRETS,
+  verbs: ['get'],
+  ...VALUES_SECRET,
+  purpose: 'give new applications the platform defaults',
+};
+
 const ALWAYS: readonly Permission[] = [
   {
     resource: CONFIG_MAPS,
@@ -94,7 +101,7 @@ const ALWAYS: readonly Permission[] = [
 const BY_GROUP: Record<string, readonly Permission[]> = {
   [APPS_GROUP]: [
     { resource: HELM_RELEASES, verbs: WRITE, purpose: 'store applications' },
-    { resource: SECRETS, verbs: ['get'], ...VALUES_SECRET, purpose: 'give new applications the platform defaults' },
+    VALUES_PERMISSION,
     { resource: RESOURCE_QUOTAS, verbs: ['list'], purpose: "check a Tenant's quota against its parent's" },
     { resource: HELM_RELEASES, verbs: ['patch'], purpose: 'record the status of workloads', optional: true },
     { resource: WORKLOAD_MONITORS, verbs: WATCH, purpose: 'show the WorkloadsReady condition', optional: true },

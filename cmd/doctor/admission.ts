@@ -1,0 +1,108 @@
+import type { ResourceType } from '../../apis/meta.js';
+import { qualifiedName } from '../../apis/status.js';
+import { canMatchOwnGroups } from '../../apiserver/admission/matching.js';
+import { policyProblems } from '../../apiserver/admission/policy/compile.js';
+import { MUTATING_WEBHOOKS, POLICIES, POLICY_BINDINGS, VALIDATING_WEBHOOKS } from '../../apiserver/admission/types.js';
+import type { BindingObject, PolicyObject, WebhookConfiguration } from '../../apiserver/admission/types.js';
+import { compileWebhooks } from '../../apiserver/admission/webhook/compile.js';
+import type { HostClient } from '../../registry/host/client.js';
+import { accessProblems, denial, reviewAccess } from '../../registry/preflight/access.js';
+import { couldNotAsk, findings, severity, type Finding, type Problem } from '../../registry/preflight/finding.js';
+import { discoverTypes } from '../../registry/preflight/types.js';
+import { listAll, timeLimit } from '../inspect-cluster.js';
+
+const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
+const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
+
+/** The policies and webhooks that match our groups and that the server could not apply as Kubernetes would. */
+export async function checkAdmission(operator: HostClient, server: HostClient): Promise<Finding[]> {
+  const unseen = (subject: string) => (error: unknown) => [couldNotAsk(subject, error)];
+  const problems = await Promise.all([
+    validatingPolicies(operator, server).catch(unseen(qualifiedName(POLICIES))),
+    mutatingPolicies(operator).catch(unseen(`mutatingadmissionpolicies.${POLICIES.group}`)),
+    ...[MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((type) =>
+      webhooks(operator, type).catch(unseen(qualifiedName(type))),
+    ),
+  ]);
+  return findings(
+    'admission',
+    problems.flat(),
+    'policies and webhooks',
+    'the server can apply all that match its groups',
+  );
+}
+
+async function ownPolicies(host: HostClient, type: ResourceType): Promise<PolicyObject[]> {
+  const policies = await listAll<PolicyObject>(host, type);
+  return policies.filter(({ spec }) => canMatchOwnGroups(spec.matchConstraints?.resourceRules));
+}
+
+async function validatingPolicies(operator: HostClient, server: HostClient): Promise<Problem[]> {
+  const allBindings = await listAll<BindingObject>(operator, POLICY_BINDINGS);
+  const problems: Problem[] = [];
+  for (const policy of await ownPolicies(operator, POLICIES)) {
+    const { metadata, spec } = policy;
+    const subject = `${POLICIES.kind} ${metadata.name}`;
+    const bindings = allBindings.filter((binding) => binding.spec.policyName === metadata.name);
+    const denies = bindings.some((binding) => binding.spec.validationActions?.includes('Deny'));
+    problems.push(...uncompiled(subject, policyProblems(spec), denies && spec.failurePolicy !== 'Ignore'));
+    if (bindings.length) problems.push(...(await paramProblems(server, subject, policy, bindings)));
+  }
+  return problems;
+}
+
+async function paramProblems(
+  server: HostClient,
+  subject: string,
+  { spec: { paramKind, failurePolicy } }: PolicyObject,
+  bindings: readonly BindingObject[],
+): Promise<Problem[]> {
+  if (!paramKind) return [];
+  const optional = failurePolicy === 'Ignore';
+  const types = await discoverTypes(server, paramKind.apiVersion, timeLimit());
+  const resource = types.find(({ kind }) => kind === paramKind.kind);
+  if (!resource) {
+    const message = `its paramKind, ${paramKind.kind} of ${paramKind.apiVersion}, is not installed`;
+    return [
+      { status: severity(!optional), cause: 'absent', subject, message, cure: 'install it, or unbind the policy' },
+    ];
+  }
+  // The server can do without the watch, by reading each binding's parameters live.
+  const purpose = `read the parameters of the ${subject}`;
+  const reads = bindings
+    .flatMap(({ spec }) => spec.paramRef ?? [])
+    .map(({ name, namespace }) => ({ resource, verbs: [name ? 'get' : 'list'], namespace, name, purpose, optional }));
+  const problems = accessProblems(await reviewAccess(server, reads, timeLimit()));
+  if (!problems.some(({ cause }) => cause === 'denied')) return problems;
+  return [denial({ resource, verbs: ['get', 'list', 'watch'], purpose, optional })];
+}
+
+async function mutatingPolicies(host: HostClient): Promise<Problem[]> {
+  for (const version of MUTATING_POLICY_VERSIONS) {
+    const types = await discoverTypes(host, `${POLICIES.group}/${version}`, timeLimit());
+    const type = types.find(({ kind }) => kind === 'MutatingAdmissionPolicy');
+    if (!type) continue;
+    return (await ownPolicies(host, type)).map(({ metadata }) => ({
+      status: 'warning',
+      cause: 'invalid',
+      subject: `${type.kind} ${metadata.name}`,
+      message: "matches the server's groups, but is not run there",
+      cure: 'use a mutating webhook, or platform defaults',
+    }));
+  }
+  return [];
+}
+
+async function webhooks(host: HostClient, type: ResourceType): Promise<Problem[]> {
+  return (await listAll<WebhookConfiguration>(host, type))
+    .flatMap(compileWebhooks)
+    .flatMap(({ configuration, problems, failsOpen }) =>
+      uncompiled(`${type.kind} ${configuration}`, problems, !failsOpen),
+    );
+}
+
+function uncompiled(subject: string, problems: readonly string[], refuses: boolean): Problem[] {
+  if (problems.length === 0) return [];
+  const message = `cannot be evaluated${refuses ? ', so the writes that reach it are refused' : ''}: ${problems.join('; ')}`;
+  return [{ status: severity(refuses), cause: 'invalid', subject, message, cure: REWRITE }];
+}

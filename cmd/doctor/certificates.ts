@@ -1,0 +1,28 @@
+import { X509Certificate } from 'node:crypto';
+import { timestamp } from '../../apis/meta.js';
+import { severity, type Problem } from '../../registry/preflight/finding.js';
+
+const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+/** cert-manager renews a month ahead, so one that is this close has been missed. */
+const NOTICE_MS = 14 * 24 * 60 * 60 * 1000;
+
+/** When each certificate of a bundle ends, in milliseconds. Whatever cannot be parsed is left out, as Go does. */
+export function expiriesOf(base64: string): number[] {
+  return (Buffer.from(base64, 'base64').toString().match(PEM) ?? []).flatMap((pem) => {
+    try {
+      return Date.parse(new X509Certificate(pem).validTo);
+    } catch {
+      return [];
+    }
+  });
+}
+
+export function expiryProblems(subject: string, expiry: number | undefined, cure: string): Problem[] {
+  if (expiry === undefined) {
+    return [{ status: 'failed', cause: 'invalid', subject, message: 'holds no certificate', cure }];
+  }
+  const left = expiry - Date.now();
+  if (left > NOTICE_MS) return [];
+  const message = `${left > 0 ? 'expires' : 'expired'} at ${timestamp(new Date(expiry))}`;
+  return [{ status: severity(left <= 0), cause: 'invalid', subject, message, cure }];
+}

@@ -1,0 +1,66 @@
+import { CREATE_DEFAULTS, REFERENCES, SHORT_NAMES } from '../../registry/application/definitions/definition.js';
+import type { ApplicationDefinition, Definition } from '../../registry/application/definitions/definition.js';
+import type { DefinitionProblem } from '../../registry/application/definitions/resolver.js';
+import { configurationProblem } from '../../registry/application/names.js';
+import { RELEASE_ANNOTATIONS } from '../../registry/application/release-settings.js';
+import { counted, findings, severity, type Finding, type Problem } from '../../registry/preflight/finding.js';
+import type { Definitions } from '../inspect-cluster.js';
+
+type ReleaseField = keyof NonNullable<NonNullable<ApplicationDefinition['spec']>['release']>;
+
+/** A record, so that the compiler keeps it in step with what the server reads. */
+const RELEASE_FIELDS: Record<ReleaseField, true> = {
+  prefix: true,
+  labels: true,
+  chartRef: true,
+  waitStrategy: true,
+  healthCheckExprs: true,
+};
+const ANNOTATIONS: string[] = [CREATE_DEFAULTS, REFERENCES, SHORT_NAMES, ...Object.values(RELEASE_ANNOTATIONS)];
+const SETTING_ANNOTATION = /^(release|apps)\.cozystack\.io\//;
+
+export function checkDefinitions({ sources, served, problems }: Definitions): Finding[] {
+  const all = [
+    ...problems.map((problem) => reported(problem, served)),
+    ...served.flatMap(impossibleNames),
+    ...sources.flatMap(unknownSettings),
+  ];
+  return findings('definitions', all, counted(served.length, 'definition'), 'all served, with every setting known');
+}
+
+function about({ metadata: { name } }: ApplicationDefinition): Pick<Problem, 'cause' | 'subject' | 'cure'> {
+  return {
+    cause: 'invalid',
+    subject: `ApplicationDefinition ${name}`,
+    cure: `kubectl edit applicationdefinition ${name}`,
+  };
+}
+
+function reported({ source, reason, message }: DefinitionProblem, served: readonly Definition[]): Problem {
+  if (reason === 'Conflict') {
+    const isStillServed = served.some(({ plural }) => plural === source.spec?.application?.plural);
+    return { status: severity(!isStillServed), ...about(source), message, cure: 'delete or rename one of the two' };
+  }
+  const definition = served.find((one) => one.source === source);
+  const refuses =
+    reason === 'Broken' || definition?.nameRule instanceof Error || !!definition?.schemaRules.problems.length;
+  return { status: severity(refuses), ...about(source), message };
+}
+
+/** A name rule that cannot even be parsed is among the resolver's problems. */
+function impossibleNames(definition: Definition): Problem[] {
+  const message = definition.nameRule instanceof Error ? undefined : configurationProblem(definition);
+  return message ? [{ status: 'failed', ...about(definition.source), message }] : [];
+}
+
+function unknownSettings(source: ApplicationDefinition): Problem[] {
+  const fields = Object.keys(source.spec?.release ?? {}).filter((key) => !Object.hasOwn(RELEASE_FIELDS, key));
+  const annotations = Object.keys(source.metadata.annotations ?? {}).filter(
+    (key) => SETTING_ANNOTATION.test(key) && !ANNOTATIONS.includes(key),
+  );
+  const unknown = [...fields.map((key) => `spec.release.${key}`), ...annotations];
+  if (unknown.length === 0) return [];
+  const message = `this server does not know, and so ignores, ${unknown.join(', ')}`;
+  const cure = "check the spelling; if a newer Cozystack has added it, upgrade this server or keep to Cozystack's own";
+  return [{ status: 'warning', ...about(source), message, cure }];
+}

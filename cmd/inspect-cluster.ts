@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import type { KubeObject, ResourceType } from '../apis/meta.js';
+import type { ApplicationDefinition } from '../registry/application/definitions/definition.js';
+import { DefinitionResolver, type Resolution } from '../registry/application/definitions/resolver.js';
+import type { ReleaseFlags } from '../registry/application/release-settings.js';
+import { APPS_GROUP, GROUP_LABEL, type HelmRelease } from '../registry/application/release.js';
+import { HostClient } from '../registry/host/client.js';
+import { loadCredentials, type Credentials } from '../registry/host/credentials.js';
+import { HostError } from '../registry/host/errors.js';
+import { HostResource } from '../registry/host/resource.js';
+import { DEFINITIONS, HELM_RELEASES } from '../registry/host/types.js';
+import { IN_POD } from './flags.js';
+
+const TIMEOUT_MS = 30_000;
+const PAGE_SIZE = 250;
+
+export type Definitions = Resolution & { sources: ApplicationDefinition[] };
+
+/** As kubectl finds them, but of several files in `$KUBECONFIG` the first that exists stands alone. */
+export function findCredentials(flag: string | undefined): Promise<Credentials> {
+  if (flag) return loadCredentials(flag);
+  const listed = process.env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
+  const places = listed.length ? listed : [join(homedir(), '.kube', 'config')];
+  const found = places.find((place) => existsSync(place));
+  if (!found && (listed.length || !IN_POD))
+    throw new Error(`no kubeconfig at ${places.join(' or ')}: give --kubeconfig`);
+  return loadCredentials(found);
+}
+
+/** Throws unless the cluster answers, and accepts the identity. */
+export async function connect(credentials: Credentials, headers?: OutgoingHttpHeaders): Promise<HostClient> {
+  const client = new HostClient(credentials, headers);
+  await client.request({ path: '/version', signal: timeLimit() }).catch((cause: Error) => {
+    throw new Error(`cannot use the cluster at ${credentials.server.origin}: ${reasonOf(cause)}`, { cause });
+  });
+  return client;
+}
+
+/** The host's own words where it gave some. Only for reads, whose refusals quote no object. */
+export function reasonOf(error: Error): string {
+  return (error instanceof HostError && error.status.message) || error.message;
+}
+
+export function timeLimit(): AbortSignal {
+  return AbortSignal.timeout(TIMEOUT_MS);
+}
+
+/** Holds one page at a time, however large the cluster. */
+async function* paged<T extends KubeObject>(
+  source: HostResource<T>,
+  namespace: string,
+  labelSelector?: string,
+): AsyncGenerator<T> {
+  let token: string | undefined;
+  do {
+    const query = { labelSelector, limit: PAGE_SIZE, continue: token };
+    const { metadata, items } = await source.list(namespace, { query, signal: timeLimit() });
+    yield* items;
+    token = metadata.continue;
+  } while (token);
+}
+
+export async function listAll<T extends KubeObject>(
+  host: HostClient,
+  type: ResourceType,
+  namespace = '',
+): Promise<T[]> {
+  const all: T[] = [];
+  for await (const object of paged(new HostResource<T>(host, type), namespace)) all.push(object);
+  return all;
+}
+
+export function applicationReleases(host: HostClient, namespace = ''): AsyncGenerator<HelmRelease> {
+  return paged(new HostResource<HelmRelease>(host, HELM_RELEASES), namespace, `${GROUP_LABEL}=${APPS_GROUP}`);
+}
+
+/** The definitions as a replica that started now would take them. */
+export async function readDefinitions(host: HostClient, flags: ReleaseFlags): Promise<Definitions> {
+  const sources = await listAll<ApplicationDefinition>(host, DEFINITIONS);
+  return { sources, ...new DefinitionResolver(flags).resolve(sources) };
+}

@@ -1,0 +1,92 @@
+import { apiVersionOf, type ResourceType } from '../../apis/meta.js';
+import { qualifiedName } from '../../apis/status.js';
+import { APPS_GROUP } from '../application/release.js';
+import { CORE_GROUP } from '../core/group.js';
+import { OPTION_SOURCES } from '../core/options/sources.js';
+import type { HostClient } from '../host/client.js';
+import { hostAnswered } from '../host/errors.js';
+import { withinTime } from '../host/time-limit.js';
+import { CILIUM_POLICIES, DEFINITIONS, HELM_RELEASES, WORKLOAD_MONITORS } from '../host/types.js';
+import type { Features } from '../permissions.js';
+import { CRITICAL_RESOURCES } from '../protection/critical/types.js';
+import { SDN_GROUP } from '../sdn/types.js';
+import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
+
+const TIMEOUT_MS = 10_000;
+
+interface Dependency {
+  type: ResourceType;
+  /** What its absence means. */
+  effect: string;
+  required?: boolean;
+}
+
+type Discovery = { resources?: { name: string; kind: string; namespaced: boolean }[] };
+
+/** The types that the host serves under an `apiVersion`, if any. */
+export async function discoverTypes(
+  host: HostClient,
+  apiVersion: string,
+  signal: AbortSignal,
+): Promise<ResourceType[]> {
+  const parts = apiVersion.split('/');
+  const [version = '', group = ''] = parts.toReversed();
+  const path = `/${[group ? 'apis' : 'api', ...parts].map(encodeURIComponent).join('/')}`;
+  try {
+    const answer = await withinTime(signal, TIMEOUT_MS, (limit) => host.request<Discovery>({ path, signal: limit }));
+    return (answer.resources ?? [])
+      .filter(({ name }) => !name.includes('/'))
+      .map(({ name: plural, kind, namespaced }) => ({ group, version, kind, plural, namespaced }));
+  } catch (error) {
+    if (hostAnswered(error, 404)) return [];
+    throw error;
+  }
+}
+
+/** Whether the CRDs that the server reads are installed. */
+export async function checkTypes(host: HostClient, features: Features, signal: AbortSignal): Promise<Finding[]> {
+  const dependencies = dependenciesOf(features);
+  const apiVersions = [...new Set(dependencies.map(({ type }) => apiVersionOf(type)))];
+  const problems = await Promise.all(
+    apiVersions.map(async (apiVersion) => {
+      try {
+        const served = await discoverTypes(host, apiVersion, signal);
+        return dependencies
+          .filter(({ type }) => apiVersionOf(type) === apiVersion && !served.some(({ kind }) => kind === type.kind))
+          .map(absence);
+      } catch (error) {
+        return [couldNotAsk(apiVersion, error)];
+      }
+    }),
+  );
+  return findings('types', problems.flat(), counted(dependencies.length, 'type'), 'all installed');
+}
+
+function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
+  const all: Dependency[] = [DEFINITIONS, HELM_RELEASES].map((type) => ({
+    type,
+    effect: 'the server stays unready',
+    required: true,
+  }));
+  if (groups.includes(APPS_GROUP)) all.push({ type: WORKLOAD_MONITORS, effect: 'WorkloadsReady is not shown' });
+  if (groups.includes(SDN_GROUP)) all.push({ type: CILIUM_POLICIES, effect: 'there are no securitygroups' });
+  if (criticalResources) all.push({ type: CRITICAL_RESOURCES, effect: '--critical-resources protects nothing' });
+  for (const { name, listings } of groups.includes(CORE_GROUP) ? OPTION_SOURCES : []) {
+    for (const { type } of listings) {
+      const isOurs = groups.includes(type.group);
+      if (!isOurs && !all.some((one) => one.type === type))
+        all.push({ type, effect: `the option ${name} is left out` });
+    }
+  }
+  return all;
+}
+
+function absence({ type, effect, required = false }: Dependency): Problem {
+  return {
+    status: severity(required),
+    cause: 'absent',
+    subject: qualifiedName(type),
+    message: `not installed, so ${effect}`,
+    cure: `install its CRD, with the version ${type.version}${required ? '' : ', if you need that'}`,
+  };
+}

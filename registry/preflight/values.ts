@@ -1,0 +1,70 @@
+import type { JsonObject } from '../../apis/json.js';
+import type { Definition } from '../application/definitions/definition.js';
+import { RuleFailure } from '../application/platform-defaults/fill.js';
+import { fillFor, readClusterValues } from '../application/platform-defaults/source.js';
+import { UnreadableValues, VALUES_KEY } from '../application/platform-defaults/values.js';
+import { VALUES_SECRET } from '../application/release-settings.js';
+import type { HostClient } from '../host/client.js';
+import { hostAnswered } from '../host/errors.js';
+import { VALUES_PERMISSION } from '../permissions.js';
+import { denial } from './access.js';
+import { couldNotAsk, findings, severity, type Finding, type Problem } from './finding.js';
+import { specErrors } from './spec-errors.js';
+
+export const VALUES_SUBJECT = `Secret ${VALUES_SECRET.namespace}/${VALUES_SECRET.name}`;
+
+/** Reads the platform's values as a create does, and tries them on each kind that has rules. */
+export async function checkValues(
+  host: HostClient,
+  definitions: readonly Definition[],
+  signal: AbortSignal,
+): Promise<Finding[]> {
+  const users = definitions.filter(({ defaultRules, faults }) => defaultRules.length && !faults.length);
+  const problems = await readClusterValues(host, signal).then(
+    (cluster) => users.flatMap((definition) => fillProblem(definition, cluster) ?? []),
+    (error: unknown) => [readProblem(error, users)],
+  );
+  return findings('values', problems, VALUES_SUBJECT, 'does not stop any create');
+}
+
+function readProblem(error: unknown, users: readonly Definition[]): Problem {
+  if (error instanceof UnreadableValues) return unreadable(error, users);
+  if (!hostAnswered(error, 403)) return couldNotAsk(VALUES_SUBJECT, error);
+  const message = `the read was denied${effect(users, 503)}`;
+  return { ...denial(VALUES_PERMISSION), status: severity(users.length > 0), subject: VALUES_SUBJECT, message };
+}
+
+function fillProblem(definition: Definition, cluster: JsonObject): Problem | undefined {
+  const about = { cause: 'invalid', subject: `defaults of ${definition.kind}` } as const;
+  try {
+    const { spec, paths } = fillFor(definition, undefined, cluster);
+    const errors = paths.length ? specErrors(definition, spec) : [];
+    const bad = paths.filter((path) =>
+      errors.some(({ field }) => `${field.replace('[', '.')}.`.startsWith(`spec.${path}.`)),
+    );
+    if (bad.length === 0) return undefined;
+    const message = `the value for ${bad.join(', ')} does not fit the schema${effect([definition], 500)}`;
+    return { ...about, status: 'failed', message, cure: `correct it in the ${VALUES_SUBJECT}, or in the kind's rules` };
+  } catch (error) {
+    if (error instanceof UnreadableValues) return unreadable(error, [definition]);
+    if (!(error instanceof RuleFailure)) throw error;
+    // The condition may count on a field that every valid spec has.
+    const status = severity(specErrors(definition, undefined).length === 0);
+    const cure = `correct the rule in the ApplicationDefinition ${definition.source.metadata.name}`;
+    return { ...about, status, message: `for an empty spec, ${error.message}`, cure };
+  }
+}
+
+function unreadable(error: UnreadableValues, users: readonly Definition[]): Problem {
+  return {
+    status: severity(users.length > 0),
+    cause: 'invalid',
+    subject: VALUES_SUBJECT,
+    message: `${VALUES_KEY} cannot be used: ${error.message}${effect(users, 500)}`,
+    cure: `correct the key ${VALUES_KEY} of that Secret`,
+  };
+}
+
+function effect(users: readonly Definition[], code: number): string {
+  return users.length ? `, so creates of ${users.map(({ kind }) => kind).join(', ')} get ${code}` : '';
+}

@@ -1,0 +1,242 @@
+import fs from 'node:fs';
+import { expect } from 'chai';
+import { createAuthority } from '../../apiserver/certificates.js';
+import { expiryProblems } from '../../cmd/doctor/certificates.js';
+import { base64 } from '../../hack/cluster/kubeconfig.js';
+import { installObjects } from '../../hack/cluster/manifests.js';
+import { freePort } from '../../hack/cluster/ports.js';
+import { packageFile } from '../../hack/package-files.js';
+import { permissionsFor, rbacRules } from '../../registry/permissions.js';
+import { foreignRelease, identity, workerImage } from '../registry/application/fixture.js';
+import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';
+import { application, appsPath, definition, releasesPath } from '../support/objects.js';
+import { run } from '../support/run.js';
+import { until } from '../support/until.js';
+
+const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
+const GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
+const RULES = [{ apiGroups: [GROUPS[0]], apiVersions: ['*'], resources: ['*'], operations: ['UPDATE'] }];
+
+const cli = (args: string[], env?: NodeJS.ProcessEnv) =>
+  run(process.execPath, [packageFile('dist/cmd/main.js'), ...args], { env });
+
+// These judge a whole cluster, so they have one of their own. It gets worse from test to test.
+describe('looking at a cluster', () => {
+  let cluster: TestCluster;
+  let admin: string;
+
+  const kubeconfigOf = (user: string) =>
+    `--kubeconfig=${cluster.controlPlane.kubeconfig(user, { token: cluster.controlPlane.token(user) })}`;
+  const admission = (kind: string, name: string, spec: object, version = 'v1') =>
+    ({ apiVersion: `admissionregistration.k8s.io/${version}`, kind, metadata: { name }, spec }) as any;
+
+  async function doctor(...args: string[]) {
+    const { status, stdout, stderr } = await cli(['doctor', '-o', 'json', ...args]);
+    expect(stderr).to.equal('');
+    const { findings } = JSON.parse(stdout);
+    const about = (subject: string) => findings.filter((one: any) => one.subject.includes(subject));
+    const failed = findings.filter((one: any) => one.status === 'failed');
+    return { status, stdout, findings, failed, about };
+  }
+
+  before(async () => {
+    const apiserverArgs = [
+      '--feature-gates=MutatingAdmissionPolicy=true',
+      '--runtime-config=admissionregistration.k8s.io/v1beta1=true',
+    ];
+    cluster = await startCluster({ apiserverArgs });
+    admin = `--kubeconfig=${cluster.controlPlane.adminKubeconfig}`;
+  });
+  after(() => cluster.stop());
+
+  describe('doctor', () => {
+    it('passes before the server is installed, with warnings, from ~/.kube/config', async () => {
+      const home = cluster.controlPlane.file('home');
+      fs.mkdirSync(`${home}/.kube`, { recursive: true });
+      fs.copyFileSync(cluster.controlPlane.adminKubeconfig, `${home}/.kube/config`);
+      const { status, stdout } = await cli(['doctor', '--as', SERVER_USER], { HOME: home, KUBECONFIG: '' });
+      expect(status, stdout).to.equal(0);
+      expect(stdout).to.match(/^ok +permissions .*all granted/m);
+      expect(stdout).to.match(/^ok +dry-run /m);
+      expect(stdout).to.match(/^warning +apiservices +core.cozystack.io: no APIService/m);
+      expect(stdout).to.match(/^warning +types +kubevirts.kubevirt.io: not installed/m);
+      expect(stdout).to.match(/^warning +pool-defaults .*supplies no defaults/m);
+    });
+
+    it('names each missing permission with a rule that cures it, and only warns of what it may not see', async () => {
+      const table = permissionsFor({ groups: GROUPS, criticalResources: false });
+      const kept = table.filter(({ resource, optional }) => !optional && resource.plural !== 'secrets');
+      await cluster.grant('half', rbacRules(kept));
+      const before = await doctor(admin, '--as=half');
+      expect(before.status).to.equal(1);
+      expect(before.failed.map(({ subject }: any) => subject)).to.deep.equal([
+        'get secrets cozystack-values in cozy-system',
+        'get,list,watch,create,update,delete secrets',
+        'Secret cozy-system/cozystack-values',
+      ]);
+      expect(before.about('create events')[0]).to.include({ status: 'warning', cause: 'denied' });
+
+      await cluster.grant(
+        'half',
+        before.failed.map(({ rule }: any) => rule),
+      );
+      const after = await doctor(kubeconfigOf('half'));
+      expect(after.status, after.stdout).to.equal(0);
+      expect(after.about('APIServices')[0]).to.include({ status: 'warning', cause: 'unknown' });
+    });
+
+    it('exits with 2 when it cannot run', async () => {
+      const plane = cluster.controlPlane;
+      const closed = plane.kubeconfig('closed', { token: 'x' }, { server: `https://127.0.0.1:${await freePort()}` });
+      const cases: [string[], string][] = [
+        [[], 'no kubeconfig at'],
+        [[`--kubeconfig=${closed}`], 'no answer from the cluster'],
+        [[kubeconfigOf('half'), '--as=another'], 'cannot impersonate'],
+        [[admin, '--groups=other'], 'must be one or more of'],
+        [[admin, '-o', 'xml'], 'Allowed choices'],
+      ];
+      for (const [args, message] of cases) {
+        const { status, stderr } = await cli(['doctor', ...args], { KUBECONFIG: plane.file('absent') });
+        expect([status, stderr.includes(message)], stderr).to.deep.equal([2, true]);
+      }
+    });
+
+    it('warns of what fails no request, and shows no value', async () => {
+      await cluster.server();
+      await cluster.setPlatformValues(workerImage('s3cr3t.example'));
+      const novel = definition('Novel', '', { 'release.cozystack.io/helm-new': 'x' });
+      Object.assign(novel.spec.release, { postRenderers: [] });
+      await cluster.define(novel);
+      const [labels, pod] = [{ app: 'api' }, { containers: [{ name: 'api', image: 'api' }] }];
+      const mutations = [{ patchType: 'JSONPatch', jsonPatch: { expression: '[JSONPatch{op: "remove", path: "/spec/x"}]' } }];
+      await installObjects(cluster.admin, [
+        {
+          ...{
+            apiVersion: 'apps/v1',
+            kind: 'Deployment',
+            metadata: { namespace: 'cozy-system', name: 'cozystack-api' },
+          },
+          spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+        },
+        admission(
+          'MutatingAdmissionPolicy',
+          'mutator',
+          { matchConstraints: { resourceRules: RULES }, mutations, reinvocationPolicy: 'Never' },
+          'v1beta1',
+        ),
+      ]);
+      // More than a page.
+      const namespace = await cluster.namespace();
+      const store = (i: number) => {
+        const values = { replicas: i % 52 ? 1 : 's3cr3t' };
+        const release = foreignRelease(`postgres-d${i}`, values, { labels: identity('Postgres', `d${i}`) });
+        return cluster.admin.must('post', releasesPath(namespace), release);
+      };
+      for (let i = 0; i < 260; i += 20) await Promise.all(Array.from({ length: 20 }, (_, j) => store(i + j)));
+
+      const { status, stdout, about, findings } = await doctor(admin, `--as=${SERVER_USER}`);
+      expect(status, stdout).to.equal(0);
+      expect(stdout).not.to.contain('s3cr3t');
+      expect(about('3 APIServices')[0].status).to.equal('ok');
+      expect(about('KubernetesNodes')[0].message).to.contain('fills osImage');
+      expect(about('novel')[0].message).to.contain('spec.release.postRenderers, release.cozystack.io/helm-new');
+      expect(about('mutator')[0].message).to.contain('not run');
+      const stored = findings.find(({ check }: any) => check === 'applications');
+      expect(stored.message).to.match(/refuses 5 of 260: .*d0 \(spec.replicas\).* and 2 more/);
+      const [probe, account] = about('Deployment cozy-system');
+      expect(account.cure).to.contain('--as=system:serviceaccount:cozy-system:default');
+      const cure = await cluster.kubectl(probe.cure.replaceAll("'", '').split(' ').slice(1));
+      expect(cure.stdout, cure.stderr).to.contain('patched');
+    });
+
+    it('tells a certificate that has expired from one that soon will', () => {
+      const inDays = (days: number) => expiryProblems('it', Date.now() + days * 86_400_000, '')[0]?.status;
+      expect([-1, 1, 60].map(inDays)).to.deep.equal(['failed', 'warning', undefined]);
+    });
+  });
+
+  describe('drift', () => {
+    it("lists pools that lack today's defaults, with both values, and changes nothing", async () => {
+      await cluster.server();
+      const [here, elsewhere] = [await cluster.namespace(), await cluster.namespace()];
+      const create = (namespace: string, name: string, spec?: object) =>
+        cluster.admin.must(
+          'post',
+          appsPath(namespace, 'kubernetesnodeses'),
+          application('KubernetesNodes', name, spec),
+        );
+      const supply = (url: string) => cluster.setPlatformValues(`_cluster: {worker-image: {factory-url: "${url}"}}`);
+      await supply('https://old');
+      await create(here, 'old');
+      await create(elsewhere, 'far');
+      await create(here, 'own', { talos: { imageFactoryURL: 'https://mine' } });
+      await supply('https://new');
+      await create(here, 'fresh');
+      await create(here, 'form', { talos: { imageFactoryURL: 'https://factory.talos.dev' } });
+
+      const readOnly = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] };
+      await cluster.grant('reader', [readOnly]);
+      const table = await cli(['drift', kubeconfigOf('reader'), '-n', here]);
+      expect(table.stdout.replace(/ +/g, ' ').split('\n'), table.stderr).to.deep.equal([
+        'NAMESPACE KIND NAME FIELD REASON STORED CURRENT',
+        `${here} KubernetesNodes form talos.imageFactoryURL schema-default "https://factory.talos.dev" "https://new"`,
+        `${here} KubernetesNodes old talos.imageFactoryURL changed "https://old" "https://new"`,
+        '',
+        'Drift in 2 of 4 applications whose kind has platform defaults.',
+        '',
+      ]);
+      const json = await cli(['drift', '-o', 'json'], { KUBECONFIG: cluster.controlPlane.adminKubeconfig });
+      expect(json.status).to.equal(0);
+      expect(JSON.parse(json.stdout).applications.map(({ name }: any) => name)).to.have.members(['form', 'old', 'far']);
+    });
+
+    it('reports nothing on a guess', async () => {
+      await cluster.setPlatformValues('_cluster: [s3cr3t');
+      const broken = await cli(['drift', admin]);
+      expect(broken).to.include({ status: 2, stdout: '' });
+      expect(broken.stderr).to.contain('not valid YAML').and.not.to.contain('s3cr3t');
+    });
+  });
+
+  describe('doctor, where requests fail', () => {
+    it('reports every cause together', async () => {
+      await cluster.server();
+      await cluster.setPlatformValues('_cluster: {worker-image: [s3cr3t]}');
+      await cluster.define(definition('Wreck', '{not json'));
+      const policy = (name: string, spec: object, binding: object = {}) => [
+        admission('ValidatingAdmissionPolicy', name, { matchConstraints: { resourceRules: RULES }, ...spec }),
+        admission('ValidatingAdmissionPolicyBinding', name, {
+          policyName: name,
+          validationActions: ['Deny'],
+          ...binding,
+        }),
+      ];
+      const limited = { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' }, validations: [{ expression: 'true' }] };
+      const paramRef = { name: 'limits', parameterNotFoundAction: 'Deny' };
+      await installObjects(cluster.admin, [
+        ...policy('limited', limited, { paramRef }),
+        ...policy('lenient', { ...limited, failurePolicy: 'Ignore' }, { paramRef }),
+      ]);
+      const { cert } = await createAuthority('another');
+      const apps = `${API_SERVICES}/v1alpha1.apps.cozystack.io`;
+      await cluster.admin.must('patch', apps, { spec: { caBundle: base64(cert) } });
+      await until(
+        'the distrust',
+        async () => (await cluster.admin.get('/apis/apps.cozystack.io/v1alpha1')).code === 503,
+      );
+
+      const { status, stdout, failed, findings } = await doctor(admin, `--as=${SERVER_USER}`, '--groups=apps,core');
+      expect(status).to.equal(1);
+      expect(stdout).not.to.contain('s3cr3t');
+      expect(failed.map(({ subject }: any) => subject)).to.deep.equal([
+        'Secret cozy-system/cozystack-values',
+        'v1alpha1.sdn.cozystack.io',
+        'v1alpha1.apps.cozystack.io',
+        'get,list,watch configmaps',
+        'ApplicationDefinition wreck',
+      ]);
+      expect(failed[2].cure).to.contain('caBundle');
+      expect(findings.find(({ message }: any) => message.includes('lenient')).status).to.equal('warning');
+    });
+  });
+});
