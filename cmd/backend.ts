@@ -17,6 +17,7 @@ import { HELM_RELEASES } from '../registry/host/types.js';
 import type { ApiGroup, ReadinessCheck } from '../registry/resource.js';
 import type { Telemetry } from '../registry/telemetry.js';
 import type { BackendOptions } from './backend-options.js';
+import { startPreflight } from './backend-preflight.js';
 import { startProtection } from './backend-protection.js';
 import { startTenancyGroups } from './backend-tenancy.js';
 
@@ -62,6 +63,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
   );
   catalog.start(signal);
   cache.start(signal);
+  startPreflight({ host, options, telemetry, events, catalog, apps, signal });
 
   const readiness = [
     { name: 'definitions', ready: () => catalog.ready },

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { messageOf } from '../apis/status.js';
+import { addInspectCommands } from './inspect-commands.js';
 import { packageVersion } from './package-version.js';
 import { declareFlags, readFlags, refuseGoFlags } from './parse-flags.js';
 
@@ -33,6 +34,8 @@ program
     const { runDev } = await import('../hack/dev.js');
     await runDev({ reset, manifests, serveArgs });
   });
+
+addInspectCommands(program);
 
 program.hook('preSubcommand', (_, command) => {
   if (command !== serveCommand) return;

@@ -22,7 +22,7 @@ export function validateApplicationName(definition: Definition, name: string, na
   return problem ? [field.invalid('metadata.name', name, problem)] : [];
 }
 
-function configurationProblem(definition: Definition): string | undefined {
+export function configurationProblem(definition: Definition): string | undefined {
   const { kind, prefix, nameRule } = definition;
   const lead = `configuration error in the definition of ${kind}`;
   if (nameRule instanceof Error) return `${lead}: ${nameRule.message}`;

@@ -45,14 +45,16 @@ function valueOf({ from, value, path }: DefaultRule, schema: Schema, cluster: Js
   return path.reduce<Schema | undefined>(memberSchema, schema)?.type === 'string' ? scalarAsText(found) : found;
 }
 
-function isEmpty(value: Json): boolean {
+export function isEmpty(value: Json): boolean {
   return value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
 }
 
 function isUnset({ path, overSchemaDefault }: DefaultRule, schema: Schema, spec: JsonObject | undefined): boolean {
   const value = getPath(spec, path);
-  if (value === undefined || value === null) return true;
-  if (!overSchemaDefault) return false;
+  return value === undefined || value === null || (overSchemaDefault && isSchemaDefault(schema, spec, path));
+}
+
+export function isSchemaDefault(schema: Schema, spec: JsonObject | undefined, path: string[]): boolean {
   const shown = (candidate: Json | undefined): Json | undefined =>
     getPath(applyDefaults(schema, isObject(candidate) ? candidate : undefined), path);
   const own = path.reduce<Schema | undefined>(memberSchema, schema)?.default;

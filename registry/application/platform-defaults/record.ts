@@ -6,7 +6,7 @@ import type { DefaultRule } from './rules.js';
 /** A JSON list of the dotted paths that the platform filled and no caller has changed since. */
 export const PLATFORM_DEFAULTS_RECORD = `${RECORD_PREFIX}platform-defaults`;
 
-function recordedPaths(release: HelmRelease): string[] | undefined {
+export function recordedPaths(release: HelmRelease): string[] | undefined {
   const record = readRecord(release, PLATFORM_DEFAULTS_RECORD);
   return Array.isArray(record) && record.every((path) => typeof path === 'string') ? record : undefined;
 }
