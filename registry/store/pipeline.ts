@@ -114,11 +114,13 @@ export class WritePipeline<B extends KubeObject> {
   /** Webhooks see the defaults, but only what they change is added to what the caller sent. */
   async #mutate(change: Change<B>, sent: KubeObject, seen: KubeObject): Promise<KubeObject> {
     const place = { namespace: change.context.namespace, name: change.name };
-    const proposed = await this.#parts.admission.mutate(this.#admissionRequest(change, seen), (patched) => ({
-      ...defaulted(this.#strategy, decodeObject(this.#strategy, patched, place).object),
-      status: seen['status'],
-    }));
-    return !proposed || proposed === seen ? sent : this.#settle(change, { proposed, stored: sent });
+    let stored = sent;
+    await this.#parts.admission.mutate(this.#admissionRequest(change, seen), (patched) => {
+      // Settled before it is defaulted, or a field that a webhook removes would be stored at its schema default.
+      stored = this.#settle(change, { proposed: decodeObject(this.#strategy, patched, place).object, stored });
+      return defaulted(this.#strategy, stored);
+    });
+    return stored;
   }
 
   #named(context: RequestContext, object: KubeObject): KubeObject {

@@ -45,7 +45,7 @@ export interface Strategy<B extends KubeObject> extends Omit<View<B>, 'present'>
   keptIfLeftOut?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[];
   /** A server-side apply's manifest, spelled as the object is read, so that it claims the right fields. */
   toApplied?(config: KubeObject, context: RequestContext): KubeObject;
-  /** The stored form of an edit. Runs before mutating admission, and again on its result. */
+  /** The stored form of an edit. Runs before mutating admission, and again on each webhook's result. */
   toStored?(edit: Edit, context: RequestContext): KubeObject;
   /** The longest name that `generateName` may produce. Absent if the resource takes no `generateName`. */
   maxNameLength?: number;
