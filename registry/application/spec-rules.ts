@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { describeFieldError, show, type FieldError } from '../../apis/field-errors.js';
-import { isObject, jsonEqual, type JsonObject } from '../../apis/json.js';
+import { getPath, isObject, jsonEqual, type JsonObject } from '../../apis/json.js';
 import type { KubeObject, UserInfo } from '../../apis/meta.js';
 import type { ResourceInfo } from '../../apis/resource-info.js';
 import { badRequest, invalid } from '../../apis/status.js';
@@ -15,8 +15,10 @@ import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
 import { rulesForKind } from './kinds/kind-rules.js';
 import { isReserved, type Application } from './mapping.js';
+import { isUnset } from './platform-defaults/fill.js';
 import type { PlatformFiller } from './platform-defaults/filler.js';
 import { keepPlatformDefaults } from './platform-defaults/keep.js';
+import { isSet } from './platform-defaults/record.js';
 
 export interface SpecPolicy {
   specValidation: 'enforce' | 'warn';
@@ -44,18 +46,20 @@ export class SpecRules {
   }
 
   /** Puts back the platform defaults that an edit lost, and takes out the schema defaults that it only read. */
-  toStored({ proposed, stored, named, removed = [], applied }: Edit): Application {
+  toStored({ proposed, stored, named, removed = [], applied, restated }: Edit, context: RequestContext): Application {
     const sent = specOf(proposed);
     if (!stored) return { ...proposed, appVersion: undefined, spec: sent, status: undefined };
 
     const { spec: storedSpec, status } = stored as Application;
     const namedSpec = isObject(named?.['spec']) ? named['spec'] : undefined;
+    const appliedSpec = applied ? namedSpec : undefined;
     const kept = keepPlatformDefaults(
       {
         proposed: sent ?? {},
         stored: storedSpec ?? {},
         removed: removed.filter(([root]) => root === 'spec').map((path) => path.slice(1)),
-        applied: applied ? namedSpec : undefined,
+        applied: appliedSpec,
+        ignored: restated ? this.#repeatedSchemaDefaults(context, applied ? appliedSpec : sent, stored) : [],
       },
       status?.platformDefaults ?? [],
     );
@@ -95,6 +99,20 @@ export class SpecRules {
     if (this.#enforces(context.user)) return errors;
     for (const error of errors) context.warn(describeFieldError(error));
     return [];
+  }
+
+  /** What a rule overrode at create must not undo it when the same manifest comes again. */
+  #repeatedSchemaDefaults(context: RequestContext, sent: JsonObject | undefined, stored: Application): string[] {
+    const { schema, defaultRules } = this.#definition;
+    const repeated = defaultRules.filter((rule) => {
+      const value = getPath(sent, rule.path);
+      const replaces = isSet(value) && !jsonEqual(value, getPath(stored.spec, rule.path));
+      return replaces && stored.status?.platformDefaults?.includes(rule.name) && isUnset(rule, schema, sent);
+    });
+    for (const { name } of repeated) {
+      context.warn(`spec.${name}: the schema's default counts as unset, so the platform default stays`);
+    }
+    return repeated.map(({ name }) => name);
   }
 
   /** A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade. */

@@ -35,8 +35,8 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     withDefaults: (object) => ({ ...object, spec: applyDefaults(schema, specOf(object)) }),
 
     bodySchema: applicationSchema(kind, { 'x-kubernetes-preserve-unknown-fields': true }),
-    toStored(edit) {
-      const object = specRules.toStored(edit);
+    toStored(edit, context) {
+      const object = specRules.toStored(edit, context);
       checkWritable(definition, object, edit.stored);
       return object;
     },

@@ -19,6 +19,9 @@ export type Proposer<B extends KubeObject> = (context: RequestContext, live: Ver
 
 const KEPT_IF_LEFT_OUT = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
 
+/** Its patch holds every field in which the manifest differs from the object. */
+const CLIENT_SIDE_APPLY = 'kubectl-client-side-apply';
+
 /** Turns the body of each kind of write into an edit. */
 export class Proposals<B extends KubeObject> {
   readonly #strategy: Strategy<B>;
@@ -47,7 +50,8 @@ export class Proposals<B extends KubeObject> {
       // A caller that names no version has not read the object, so what it leaves out is not a removal.
       const keys = this.#strategy.keptIfLeftOut ?? KEPT_IF_LEFT_OUT;
       const kept = keys.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
-      return { proposed: { ...object, metadata: { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) } } };
+      const metadata = { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) };
+      return { proposed: { ...object, metadata }, restated: true };
     };
   }
 
@@ -63,7 +67,7 @@ export class Proposals<B extends KubeObject> {
       const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name }, refuse);
       reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, refuse);
       this.#checkIdentity(object, live);
-      return { proposed: object, ...intent };
+      return { proposed: object, ...intent, restated: options.fieldManager === CLIENT_SIDE_APPLY };
     };
   }
 
@@ -86,7 +90,7 @@ export class Proposals<B extends KubeObject> {
         force: options.force ?? false,
         unowned: live && this.#strategy.unownedPaths?.(live.stored),
       });
-      return { proposed, named: config, applied: true };
+      return { proposed, named: config, applied: true, restated: true };
     };
   }
 

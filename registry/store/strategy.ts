@@ -16,6 +16,8 @@ export interface Edit {
   removed?: readonly (readonly string[])[];
   /** It is a server-side apply, so `named` is the caller's whole intent. */
   applied?: boolean;
+  /** It states a manifest or a form, which may be the one that made the object, and not a change to what was read. */
+  restated?: boolean;
 }
 
 /** A create or an update, in stored form: without schema defaults. */

@@ -49,7 +49,12 @@ export function isEmpty(value: Json): boolean {
   return value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
 }
 
-function isUnset({ path, overSchemaDefault }: DefaultRule, schema: Schema, spec: JsonObject | undefined): boolean {
+/** Absent, null or, if the rule says so, equal to the schema's default. */
+export function isUnset(
+  { path, overSchemaDefault }: DefaultRule,
+  schema: Schema,
+  spec: JsonObject | undefined,
+): boolean {
   const value = getPath(spec, path);
   return value === undefined || value === null || (overSchemaDefault && isSchemaDefault(schema, spec, path));
 }

@@ -10,6 +10,8 @@ export interface SpecEdit {
   removed: readonly (readonly string[])[];
   /** The spec of a server-side apply. */
   applied?: JsonObject;
+  /** The paths at which the edit's value only repeats one that the create took for unset. */
+  ignored: readonly string[];
 }
 
 /**
@@ -29,7 +31,7 @@ export function keepPlatformDefaults(
     // An apply states a whole value: merged with the platform's, an empty one could never opt out.
     const wanted = getPath(edit.applied, path) ?? getPath(spec, path);
     if (!isSet(stored) || (wanted === undefined && edit.removed.some((one) => jsonEqual(one, path)))) continue;
-    const value = wanted ?? stored;
+    const value = edit.ignored.includes(name) ? stored : (wanted ?? stored);
     const next = withPath(spec, path, value);
     if (isObject(next)) spec = next;
     else errors.push(field.forbidden(`spec.${name}`, 'is a platform default, so its parent must stay an object'));

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect } from 'chai';
 import { load } from 'js-yaml';
 import { parseDefaultRules } from '../../../registry/application/platform-defaults/rules.js';
-import { testCluster } from '../../support/cluster.js';
+import { APPLY_PATCH, testCluster } from '../../support/cluster.js';
 import { definition, DEFINITIONS } from '../../support/objects.js';
 import { until } from '../../support/until.js';
 import { answer, databases, filledFrom, kindIn, pools, workerImage } from './fixture.js';
@@ -15,9 +15,11 @@ describe('defaults that a definition declares', () => {
     { path: 'workers', from: '_cluster.workers' },
     { path: 'backup', value: { enabled: true }, when: 'has(spec.tier) && spec.tier.startsWith("prod")' },
     { path: 'zone', value: 'eu', when: 'has(cluster.region)' },
+    { path: 'image', from: '_cluster.image', overSchemaDefault: true },
   ];
   const properties = {
     workers: { type: 'integer' },
+    image: { type: 'string', default: 'stock' },
     storage: { type: 'object', properties: { class: { type: 'string' } } },
   };
   const queue = definition('Queue', { type: 'object', properties }, { [ANNOTATION]: JSON.stringify(rules) });
@@ -52,6 +54,22 @@ describe('defaults that a definition declares', () => {
       expect(await t.values('a')).to.deep.equal(stored);
     });
   }
+
+  it('keeps a value that overrode the schema default when the same manifest comes again', async () => {
+    await cluster.setPlatformValues('_cluster: {image: golden}');
+    const [item, manifest] = [`${t.path}/a`, t.object('a', { image: 'stock' })];
+    const apply = () => t.api.patch(`${item}?fieldManager=ci`, manifest, APPLY_PATCH);
+    const clientSide = () => t.api.patch(`${item}?fieldManager=kubectl-client-side-apply`, { spec: manifest.spec });
+    answer(await apply(), 201);
+    for (const write of [apply, clientSide, () => t.api.put(item, manifest)]) {
+      const reply = await write();
+      const { metadata, spec, status } = answer(reply, 200);
+      expect([metadata.generation, spec.image, status.platformDefaults]).to.deep.equal([1, 'golden', ['image']]);
+      expect(reply.warnings.join()).to.include('spec.image');
+    }
+    answer(await t.api.patch(item, { spec: manifest.spec }), 200);
+    expect(await t.values('a')).to.deep.equal({ image: 'stock' });
+  });
 
   const unsure = [
     ['_cluster: {storage: s3cr3t}', {}, '_cluster.storage is not a map'],
