@@ -2,7 +2,15 @@ import { isObject, type Json } from '../../apis/json.js';
 import type { Status } from '../../apis/status.js';
 
 /** A call to the host failed. Never shown to a caller as it is: it speaks of backing objects and of our account. */
-export abstract class HostFailure extends Error {}
+export abstract class HostFailure extends Error {
+  /** The message without the request, whose path names the backing object. */
+  readonly why: string;
+
+  constructor(request: string, why: string, options?: ErrorOptions) {
+    super(`${request}: ${why}`, options);
+    this.why = why;
+  }
+}
 
 /** The host answered, and not with success. */
 export class HostError extends HostFailure {
@@ -12,7 +20,7 @@ export class HostError extends HostFailure {
 
   constructor(request: string, code: number, body: Json | undefined) {
     const status = isObject(body) && body['kind'] === 'Status' ? (body as Partial<Status>) : {};
-    super(`${request}: the cluster answered ${code}${status.reason ? ` ${status.reason}` : ''}`);
+    super(request, `the cluster answered ${code}${status.reason ? ` ${status.reason}` : ''}`);
     this.code = code;
     this.#status = status;
   }
@@ -45,7 +53,7 @@ export class HostUnreachable extends HostFailure {
   readonly sent: boolean;
 
   constructor(request: string, why: string, sent: boolean, options?: ErrorOptions) {
-    super(`${request}: ${why}`, options);
+    super(request, why, options);
     this.sent = sent;
   }
 }

@@ -1,13 +1,20 @@
 import { unavailable } from '../../apis/status.js';
 import { HostError, HostFailure } from './errors.js';
 
-/** Why a call failed, in words that are safe to show and to log. */
+const DENIED = "the cluster denies cozy-apiserver's own service account, not you";
+
+/** Why a call failed, and which. Safe to show and to log. */
 export function explain(failure: HostFailure): string {
   if (!(failure instanceof HostError)) return failure.message;
-  if (failure.isAccessDenied) {
-    return `the cluster denies cozy-apiserver's own service account, not you: ${failure.status.message ?? failure.message}`;
-  }
+  if (failure.isAccessDenied) return `${DENIED}: ${failure.status.message ?? failure.message}`;
   return failure.isMissingType ? `${failure.message}: that type of object is not installed` : failure.message;
+}
+
+/** The same without naming the backing object, of which a caller has never heard. */
+export function explainToCaller(failure: HostFailure): string {
+  if (!(failure instanceof HostError)) return failure.why;
+  if (failure.isAccessDenied) return `${DENIED}; "cozy-apiserver doctor" names the RBAC permission that it lacks`;
+  return failure.isMissingType ? 'the type of object that it is kept in is not installed' : failure.why;
 }
 
 /**
@@ -15,5 +22,7 @@ export function explain(failure: HostFailure): string {
  * Any other error passes through.
  */
 export function readFailure(what: string, error: unknown): unknown {
-  return error instanceof HostFailure ? unavailable(`cannot read ${what}: ${explain(error)}`, { cause: error }) : error;
+  return error instanceof HostFailure
+    ? unavailable(`cannot read ${what}: ${explainToCaller(error)}`, { cause: error })
+    : error;
 }

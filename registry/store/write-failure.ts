@@ -10,7 +10,7 @@ import {
   unavailable,
 } from '../../apis/status.js';
 import { HostError, HostFailure, HostUnreachable } from '../host/errors.js';
-import { explain } from '../host/unavailable.js';
+import { explainToCaller } from '../host/unavailable.js';
 import { staleVersion } from './preconditions.js';
 import type { Strategy } from './strategy.js';
 
@@ -43,7 +43,7 @@ export function writeFailure<B extends KubeObject>(write: FailedWrite<B>, cause:
   if (!(cause instanceof HostFailure)) return cause;
   const { strategy, name, dryRun } = write;
   const subject = `${qualifiedName(strategy.info)} ${JSON.stringify(name)}`;
-  const notStored = (): StatusError => unavailable(`cannot write ${subject}: ${explain(cause)}`, { cause });
+  const notStored = (): StatusError => unavailable(`cannot write ${subject}: ${explainToCaller(cause)}`, { cause });
 
   if (cause instanceof HostError) {
     if (cause.isAccessDenied || cause.isMissingType || cause.code === 429) return notStored();
@@ -51,7 +51,7 @@ export function writeFailure<B extends KubeObject>(write: FailedWrite<B>, cause:
     if (refusal) return refusal;
   }
   if (dryRun || (cause instanceof HostUnreachable && !cause.sent)) return notStored();
-  const message = `the write of ${subject} may or may not have been stored, so read it before you repeat it: ${cause.message}`;
+  const message = `the write of ${subject} may or may not have been stored, so read it before you repeat it: ${cause.why}`;
   return new UncertainWrite(503, 'ServiceUnavailable', message, { cause });
 }
 
@@ -69,7 +69,10 @@ function refusalOf<B extends KubeObject>(write: FailedWrite<B>, error: HostError
     if (details?.kind === 'namespaces') return new StatusError(404, reason, message, { details });
     return new LostRace(notFound(strategy.info, name));
   }
-  if (reason === 'AlreadyExists') return new LostRace(alreadyExists(strategy.info, name));
+  if (reason === 'AlreadyExists') {
+    const taken = message.startsWith('object is being deleted') ? reworded(write, error) : undefined;
+    return new LostRace(taken ?? alreadyExists(strategy.info, name));
+  }
   if (error.code === 409) {
     return new LostRace(message.includes('denied') ? reworded(write, error) : staleVersion(strategy.info, name));
   }
@@ -78,13 +81,13 @@ function refusalOf<B extends KubeObject>(write: FailedWrite<B>, error: HostError
 }
 
 function reworded<B extends KubeObject>(
-  { strategy, backingType, name }: FailedWrite<B>,
+  { strategy, backingType, backing, name }: FailedWrite<B>,
   error: HostError,
 ): StatusError {
   const { info } = strategy;
   const { message = error.message, reason = '', details } = error.status;
   const backingKind = qualifiedName({ group: backingType.group, plural: backingType.kind });
-  const [theirs, ours] = [JSON.stringify(strategy.backingName(name)), JSON.stringify(name)];
+  const [theirs, ours] = [JSON.stringify(backing.metadata.name), JSON.stringify(name)];
   const reword = (text: string): string => {
     const renamed = text
       .replaceAll(`${qualifiedName(backingType)} ${theirs}`, () => `${qualifiedName(info)} ${ours}`)

@@ -83,7 +83,9 @@ describe('writes through the store', () => {
     await direct.must('post', t.path, t.object('a', { log: [] }));
     proxy.inject({ method: 'PUT', path: stored }, 'lose-reply', 1);
     const reply = await direct.patch(item, [{ op: 'add', path: '/spec/log/-', value: 1 }], JSON_PATCH);
-    expect(answer(reply, 503).message).to.include('may or may not have been stored');
+    expect(answer(reply, 503).message)
+      .to.include('may or may not have been stored')
+      .and.not.match(/helmrelease/i);
     expect(reply.headers).not.to.have.property('retry-after');
     expect((await t.values('a')).log).to.deep.equal([1]);
   });
@@ -107,7 +109,9 @@ describe('writes through the store', () => {
         direct.delete(t.path),
       ];
       for (const reply of await Promise.all(requests)) {
-        expect(answer(reply, 503).message).to.include(why);
+        expect(answer(reply, 503).message)
+          .to.include(why)
+          .and.not.match(/helmrelease|postgres-a/i);
         expect(reply.headers['retry-after']).to.equal('1');
       }
     });
@@ -120,6 +124,15 @@ describe('writes through the store', () => {
     const status = answer(await direct.delete(item), 422);
     expect(status.message).to.equal('postgreses.apps.cozystack.io "a" is forbidden: a policy denies spec.size');
     expect(status.details).to.deep.equal({ name: 'a', group: 'apps.cozystack.io', kind: 'postgreses' });
+  });
+
+  it('says when a name is taken by an object that is being deleted', async () => {
+    await t.create('a', {}, { finalizers: ['a.io/hold'] });
+    await t.api.must('delete', item);
+    expect(answer(await t.post('a'), 409)).to.include({
+      reason: 'AlreadyExists',
+      message: 'object is being deleted: postgreses.apps.cozystack.io "a" already exists',
+    });
   });
 
   it('cuts a long generateName to fit, keeps it, and tries another name after a clash', async () => {
