@@ -35,6 +35,7 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     withDefaults: (object) => ({ ...object, spec: applyDefaults(schema, specOf(object)) }),
 
     bodySchema: applicationSchema(kind, { 'x-kubernetes-preserve-unknown-fields': true }),
+    toApplied: (config) => ({ ...config, appVersion: undefined }),
     toStored(edit, context) {
       const object = specRules.toStored(edit, context);
       checkWritable(definition, object, edit.stored);

@@ -63,6 +63,15 @@ describe('server-side apply', () => {
     expect(await db.values()).to.deep.equal({ replicas: 3 });
   });
 
+  it('gives appVersion, which is ignored, no owner to conflict with', async () => {
+    for (const manager of ['one', 'two']) {
+      const manifest = { ...t.object('a', { replicas: 3 }), appVersion: manager };
+      const { code, text } = await t.api.patch(`${t.path}/a?fieldManager=${manager}`, manifest, APPLY_PATCH);
+      expect(code, text).to.be.below(300);
+      expect(text).not.to.include('appVersion');
+    }
+  });
+
   it('records a new owner without starting a Helm upgrade', async () => {
     await db.apply('one', { replicas: 3 });
     const { body } = await db.apply('two', { replicas: 3 });
