@@ -25,10 +25,12 @@ type UnknownKey = { path: string; key: string; siblings: string[] };
 
 /** Unknown keys are kept, since charts take undocumented values. Most are typing errors, so each gets a Warning. */
 export function unknownKeyWarnings(schema: Schema, spec: JsonObject, options: UnknownKeyOptions = {}): string[] {
-  // Every root preserves unknown fields, so there the mark does not mean "free-form".
-  const root = { ...schema, 'x-kubernetes-preserve-unknown-fields': false };
   const warnings: string[] = [];
-  for (const found of inObject(root, spec, { path: 'spec', previous: options.previous, known: options.known ?? [] })) {
+  for (const found of inObject(schema, spec, {
+    path: 'spec',
+    previous: options.previous,
+    known: options.known ?? [],
+  })) {
     if (warnings.length === MAX_WARNINGS) return [...warnings, 'spec has more unknown fields, which are kept too'];
     warnings.push(describe(found));
   }

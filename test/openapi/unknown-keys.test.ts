@@ -3,7 +3,6 @@ import { unknownKeyWarnings } from '../../openapi/unknown-keys.js';
 
 const box = { properties: { size: {}, storageClass: {} } };
 const schema = {
-  'x-kubernetes-preserve-unknown-fields': true,
   properties: {
     replicas: {},
     box,
@@ -35,6 +34,7 @@ describe('unknownKeyWarnings', () => {
   it('says nothing where any key will do, or where validation speaks', () => {
     const spec = { bare: { a: 1 }, open: { a: 1 }, closed: { a: 1 }, branched: { extra: 1, 'x-a': 1 } };
     expect(paths(spec)).to.eql([]);
+    expect(unknownKeyWarnings(schema.properties.open, { a: 1 })).to.eql([]);
     expect(unknownKeyWarnings({ properties: {} }, { a: 1 })).to.eql([]);
   });
 
