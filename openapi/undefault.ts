@@ -8,7 +8,7 @@ export interface Edit {
   /** An edit of what `stored` reads as. */
   proposed: JsonObject;
   stored: JsonObject;
-  /** The fields that a patch named, as a tree. A null names nothing. */
+  /** The fields that a patch named, as a tree. A null names nothing. For a list, an object names items by index. */
   named?: Json;
 }
 
@@ -35,13 +35,13 @@ function reduce(schema: Schema | undefined, proposed: Json, place: Place): Json 
   if (named === undefined && jsonEqual(proposed, read) && readsAlike(schema, stored, proposed)) return stored;
   if (!schema || jsonEqual(proposed, stored)) return proposed;
   // An apply merges a keyed list item by item, so the rest of that list was only read.
-  const namedItems = Array.isArray(named) && mapKeysOf(schema) ? named : undefined;
-  if (named !== undefined && !isObject(named) && !namedItems) return proposed;
+  const namesParts = isObject(named) || (Array.isArray(named) && mapKeysOf(schema));
+  if (named !== undefined && !namesParts) return proposed;
 
   const container = containerOf(schema);
   if (container === 'object' && isObject(proposed) && isObject(read)) return reduceObject(schema, proposed, place);
-  if (container === 'array' && !isObject(named) && Array.isArray(proposed) && Array.isArray(read)) {
-    return reduceItems(schema, proposed, read, stored ?? schema.default, namedItems);
+  if (container === 'array' && Array.isArray(proposed) && Array.isArray(read)) {
+    return reduceItems(schema, proposed, read, stored ?? schema.default, named);
   }
   return proposed;
 }
@@ -75,17 +75,17 @@ function reduceItems(
   proposed: Json[],
   read: Json[],
   source: Json | undefined,
-  named: Json[] = [],
+  named: Json | undefined,
 ): Json[] {
   if (!Array.isArray(source)) return proposed;
   const keyOf = (item: Json): string =>
     fingerprint(keyFields(defaultValue(schema.items, item) ?? item, mapKeysOf(schema) ?? []) ?? null);
-  const namedByKey = new Map(named.map((item) => [keyOf(item), item]));
+  const namedByKey = new Map((Array.isArray(named) ? named : []).map((item) => [keyOf(item), item]));
   const pairs = pairItems(schema, proposed, read);
   return proposed.map((item, index) => {
     const partner = pairs[index];
     if (partner === undefined) return item;
-    const namedItem = namedByKey.size > 0 ? (namedByKey.get(keyOf(item)) ?? undefined) : undefined;
+    const namedItem = (namedByKey.size > 0 ? namedByKey.get(keyOf(item)) : at(named, String(index))) ?? undefined;
     const kept = reduce(schema.items, item, { stored: source[partner], read: read[partner], named: namedItem });
     return kept === undefined ? item : kept;
   });

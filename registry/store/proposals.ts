@@ -138,12 +138,12 @@ function patcherFor({ type, value }: Patch): Patcher {
   return (target) => ({ result: merge(target, value), named: value });
 }
 
-/** The part of a JSON patch's result that its operations wrote by name. */
+/** The part of a JSON patch's result that its operations wrote by name. Items of a list go under their indexes. */
 function namedBy(operations: readonly JsonPatchOperation[], result: Json): JsonObject {
   const root: JsonObject = {};
   const ours = new Set<Json>([root]);
   for (const { op, path } of operations) {
-    const value = op === 'remove' || op === 'test' ? undefined : getPath(result, path);
+    const value = op === 'remove' || op === 'test' ? undefined : path.reduce<Json | undefined>(partAt, result);
     if (value === undefined) continue;
     if (path.length === 0) return isObject(result) ? result : root;
     let node = root;
@@ -156,6 +156,10 @@ function namedBy(operations: readonly JsonPatchOperation[], result: Json): JsonO
     }
   }
   return root;
+}
+
+function partAt(value: Json | undefined, key: string): Json | undefined {
+  return Array.isArray(value) ? value[Number(key)] : getPath(value, [key]);
 }
 
 function added(nodes: Set<Json>): JsonObject {

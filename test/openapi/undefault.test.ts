@@ -61,6 +61,15 @@ describe('withoutReadDefaults', () => {
     });
   }
 
+  it('stores a default that is named inside one item of a list, and no other', () => {
+    const edit = {
+      stored: { list: [{ name: 'a' }, { name: 'b' }] },
+      proposed: { list: [read('a'), read('b')] },
+      named: { list: { 1: { size: 1 } } },
+    };
+    expect(withoutReadDefaults(schema, edit)).to.eql({ list: [{ name: 'a' }, { name: 'b', size: 1 }] });
+  });
+
   it('stores only the named fields of a keyed list, which an apply merges item by item', () => {
     const list = { items: box, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] };
     const edit = {
