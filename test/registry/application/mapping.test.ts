@@ -86,6 +86,15 @@ describe('an Application as a HelmRelease', () => {
     expect(await t.values('a')).to.deep.equal({ replicas: 5, version: 'v18', size: '10Gi', external: false });
   });
 
+  it('pins a default that a JSON patch names inside a list item', async () => {
+    await t.create('a', { databases: [{ name: 'x' }, { name: 'y' }] });
+    answer(
+      await t.api.patch(item, [{ op: 'add', path: '/spec/databases/1/encoding', value: 'UTF8' }], JSON_PATCH),
+      200,
+    );
+    expect(await t.values('a')).to.deep.equal({ databases: [{ name: 'x' }, { name: 'y', encoding: 'UTF8' }] });
+  });
+
   it('shows a stored null or wrong type, and writes neither back changed', async () => {
     const values = { replicas: null, resources: 'lots' };
     await t.api.must('post', t.releases, foreignRelease('postgres-a', values, { labels: identity('Postgres', 'a') }));

@@ -65,8 +65,9 @@ describe('server-side apply', () => {
 
   it('gives appVersion, which is ignored, no owner to conflict with', async () => {
     for (const manager of ['one', 'two']) {
-      const manifest = { ...t.object('a', { replicas: 3 }), appVersion: manager };
-      const { code, text } = await t.api.patch(`${t.path}/a?fieldManager=${manager}`, manifest, APPLY_PATCH);
+      const manifest = { ...application('Postgres', 'a', { replicas: 3 }), appVersion: manager };
+      const url = `${appsPath(namespace, 'postgreses')}/a?fieldManager=${manager}`;
+      const { code, text } = await cluster.admin.patch(url, manifest, APPLY_PATCH);
       expect(code, text).to.be.below(300);
       expect(text).not.to.include('appVersion');
     }
