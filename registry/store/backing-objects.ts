@@ -1,12 +1,12 @@
 import type { JsonObject } from '../../apis/json.js';
 import type { KubeObject } from '../../apis/meta.js';
-import { qualifiedName } from '../../apis/status.js';
+import { alreadyExists, qualifiedName } from '../../apis/status.js';
 import type { WatchCache } from '../cache/watch-cache.js';
 import type { HostResource } from '../host/resource.js';
 import { readFailure } from '../host/unavailable.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
-import { writeFailure } from './write-failure.js';
+import { LostRace, writeFailure } from './write-failure.js';
 
 /** Callers' field managers are kept in our own record; on the backing object, all of their writes are ours. */
 const FIELD_MANAGER = 'cozy-apiserver';
@@ -35,8 +35,9 @@ export class BackingObjects<B extends KubeObject> {
 
   /** An object that lists show under this name must not be "not found", although it is stored under another. */
   async readFallback(context: RequestContext, name: string): Promise<B | undefined> {
-    const known = this.#peekFallback(context.namespace, name);
-    return known && this.#owned(await this.#get(context, name, known.metadata.name));
+    const backingName = this.#strategy.fallbackName?.(name);
+    const ruledOut = this.#cache.state === 'current' && !this.#peekFallback(context.namespace, name);
+    return backingName === undefined || ruledOut ? undefined : this.#owned(await this.#get(context, name, backingName));
   }
 
   /** What holds the name, if that is not an object of this resource. */
@@ -45,10 +46,16 @@ export class BackingObjects<B extends KubeObject> {
     return this.#owned(backing) ? undefined : backing;
   }
 
-  async write({ signal }: RequestContext, backing: B, dryRun: boolean): Promise<B> {
+  async write(context: RequestContext, backing: B, dryRun: boolean): Promise<B> {
+    const { signal } = context;
+    const name = this.#strategy.nameOf(backing);
+    const creates = !backing.metadata.resourceVersion;
+    // The host sees no clash with an object that is stored under another name.
+    if (creates && (await this.readFallback(context, name)))
+      throw new LostRace(alreadyExists(this.#strategy.info, name));
     const options = { signal, query: { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined } };
     const source = this.#source;
-    const call = backing.metadata.resourceVersion ? source.update(backing, options) : source.create(backing, options);
+    const call = creates ? source.create(backing, options) : source.update(backing, options);
     const written = await call.catch((cause: unknown) => this.#fail(backing, dryRun, cause));
     if (!dryRun) this.#note(written);
     return written;

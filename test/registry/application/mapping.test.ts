@@ -123,6 +123,7 @@ describe('an Application as a HelmRelease', () => {
     await t.api.must('post', t.releases, foreignRelease('a', {}, { labels: identity('Postgres', 'a') }));
     await until('the list', async () => (await t.api.must('get', t.path)).items[0]?.metadata.name === 'a');
     answer(await t.api.get(item), 200);
+    expect(answer(await t.post('a'), 409).reason).to.equal('AlreadyExists');
     expect(answer(await t.api.patch(item, { spec: { replicas: 3 } }), 200).spec.replicas).to.equal(3);
     answer(await t.api.delete(item), 200);
     expect(await t.releaseCount()).to.equal(0);
