@@ -110,12 +110,15 @@ function wrongType(path: string, expected: string, value: Json): StatusError {
   return badRequest(`cannot unmarshal ${actual} into ${path}, which must be ${expected}`);
 }
 
-/** Kubernetes' rules for labels, annotations, owners and finalizers. Rules for the name differ by resource. */
+/**
+ * Kubernetes' rules for labels, annotations, owners and finalizers. Rules for the name differ by resource. A key that
+ * the object already has is not judged again: Cozystack's Go server takes some that are valid only once prefixed.
+ */
 export function validateObjectMeta(metadata: ObjectMeta, previous?: ObjectMeta): FieldError[] {
   const errors: FieldError[] = [];
   for (const found of [
-    labelErrors(metadata.labels ?? {}),
-    annotationErrors(metadata.annotations ?? {}),
+    labelErrors(metadata.labels ?? {}, previous?.labels),
+    annotationErrors(metadata.annotations ?? {}, previous?.annotations),
     ownerErrors(metadata.ownerReferences ?? []),
     finalizerErrors(metadata.finalizers ?? [], previous),
   ]) {
@@ -124,20 +127,20 @@ export function validateObjectMeta(metadata: ObjectMeta, previous?: ObjectMeta):
   return errors;
 }
 
-function* labelErrors(labels: StringMap): Iterable<FieldError> {
+function* labelErrors(labels: StringMap, previous: StringMap | undefined): Iterable<FieldError> {
   for (const [key, value] of Object.entries(labels)) {
-    const keyProblem = qualifiedNameProblem(key);
+    const keyProblem = getOwn(previous, key) === undefined && qualifiedNameProblem(key);
     if (keyProblem) yield field.invalid('metadata.labels', key, keyProblem);
     const valueProblem = labelValueProblem(value);
     if (valueProblem) yield field.invalid('metadata.labels', value, valueProblem);
   }
 }
 
-function* annotationErrors(annotations: StringMap): Iterable<FieldError> {
+function* annotationErrors(annotations: StringMap, previous: StringMap | undefined): Iterable<FieldError> {
   const path = 'metadata.annotations';
   for (const key of Object.keys(annotations)) {
     // Unlike a label's, the prefix may have capitals.
-    const problem = qualifiedNameProblem(key.toLowerCase());
+    const problem = getOwn(previous, key) === undefined && qualifiedNameProblem(key.toLowerCase());
     if (problem) yield field.invalid(path, key, problem);
   }
   yield* validateAnnotationSize(annotations);

@@ -47,6 +47,12 @@ describe('validateObjectMeta', () => {
     expect(error).to.include({ field: 'metadata.finalizers', reason: 'FieldValueForbidden' });
   });
 
+  it('judges only the keys that are new', () => {
+    const metadata = { labels: { _old: 'a' }, annotations: { _old: 'a' } };
+    expect(validateObjectMeta(metadata)).to.have.length(2);
+    expect(validateObjectMeta(metadata, metadata)).to.deep.equal([]);
+  });
+
   it('reports a bounded number of faults', () => {
     expect(validateObjectMeta({ finalizers: Array(100_000).fill('-') })).to.have.length(100);
   });
