@@ -11,8 +11,17 @@ type Labels = Record<string, string | undefined>;
 const MAX_REPEATS = 10;
 /** Lets a server that reads from its cache see one write before the next. */
 const PAUSE_MS = 20;
-/** kube-apiserver asks itself about these, whatever the servers do. */
-const HOUSEKEEPING = ['', 'leases', 'apiservices', 'endpoints', 'endpointslices', 'services', 'ipaddresses'];
+/** kube-apiserver asks itself about these, and our server checks its own rights each minute. */
+const HOUSEKEEPING = [
+  '',
+  'leases',
+  'apiservices',
+  'endpoints',
+  'endpointslices',
+  'services',
+  'ipaddresses',
+  'selfsubjectaccessreviews',
+];
 
 /** Returns a function that tells how much a counter of kube-apiserver has grown since the last look, by `keyOf`. */
 async function followCounter(

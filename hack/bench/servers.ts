@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { LOOPBACK } from '../cluster/ports.js';
-import { registerApiServices, Replica, unregisterApiServices } from '../cluster/replica.js';
+import { registerApiServices, Replica, unregisterApiServices, type ReplicaOptions } from '../cluster/replica.js';
 import { packageFile } from '../package-files.js';
 import { until } from '../until.js';
 import { APPS_GROUP, VERSION } from './catalog.js';
@@ -101,10 +101,14 @@ export class Servers {
     this.#running.delete(id);
   }
 
-  #launch(id: ServerId): { command?: [string, ...string[]]; env?: NodeJS.ProcessEnv } {
+  #launch(id: ServerId): ReplicaOptions {
     const { peer, profile } = this.#options;
-    // The peer's own client ignores --kubeconfig, and would fall back to the cluster of whoever runs this.
-    if (id === 'peer' && peer) return { command: [peer], env: { KUBECONFIG: this.#plane.file('peer.kubeconfig') } };
+    if (id === 'peer' && peer) {
+      // Its own client ignores --kubeconfig, and would fall back to the cluster of whoever runs this.
+      const env = { KUBECONFIG: this.#plane.file('peer.kubeconfig') };
+      // With priority and fairness on, it queues and then refuses one user's many watches.
+      return { command: [peer], env, args: ['--enable-priority-and-fairness=false'] };
+    }
     return profile ? { command: [process.execPath, INSPECT_FLAG, packageFile('dist/cmd/main.js'), 'serve'] } : {};
   }
 }

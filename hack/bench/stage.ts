@@ -2,7 +2,6 @@ import type { ControlPlane } from '../cluster/control-plane.js';
 import { installObjects, type ManifestObject } from '../cluster/manifests.js';
 import { installPlatform } from '../cluster/platform.js';
 import { grantObjects } from '../cluster/rbac.js';
-import { SERVER_ACCOUNT } from '../cluster/server-account.js';
 import { APPS_GROUP, CRD_GROUP, type Catalog } from './catalog.js';
 import { LoadClient } from './load-client.js';
 import type { BenchOptions } from './options.js';
@@ -24,7 +23,7 @@ export interface Stage {
   servers: Servers;
   population: Population;
   work: Record<ContenderId, Work>;
-  progress(step: string): void;
+  progress: (step: string) => void;
 }
 
 /** Installs the platform, the user's rights and the policy. No server runs yet. */
@@ -34,11 +33,8 @@ export async function prepareStage(
   { options, progress }: Pick<Stage, 'options' | 'progress'>,
 ): Promise<Stage> {
   await installPlatform(plane, catalog.manifests);
-  // The peer reads its own priority and fairness settings from the host.
-  const flowControl = { apiGroups: ['flowcontrol.apiserver.k8s.io'], resources: ['*'], verbs: ['list', 'watch'] };
   await installObjects(plane.admin, [
     ...grantObjects(USER, [{ kind: 'User', name: USER }], [{ apiGroups: GROUPS, resources: ['*'], verbs: ['*'] }]),
-    ...grantObjects('bench-flow-control', [SERVER_ACCOUNT], [flowControl]),
     ...policyObjects(),
   ]);
   const population = new Population(plane);
