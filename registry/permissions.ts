@@ -123,7 +123,8 @@ const BY_GROUP: Record<string, readonly Permission[]> = {
 
 /**
  * Every permission that the server uses with these flags. Only the cluster's own configuration adds to it: `get`,
- * `list` and `watch` on the `paramKind` of each policy that matches our resources.
+ * `list` and `watch` on the `paramKind` of each policy that matches our resources, and the reads of the types that
+ * CriticalResources name.
  */
 export function permissionsFor({ groups, criticalResources }: Features): Permission[] {
   return [
