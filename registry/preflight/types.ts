@@ -16,8 +16,9 @@ const TIMEOUT_MS = 10_000;
 
 interface Dependency {
   type: ResourceType;
-  /** What its absence means. */
-  effect: string;
+  /** What its absence means. A source of an option names that instead. */
+  effect?: string;
+  option?: string;
   required?: boolean;
 }
 
@@ -47,19 +48,23 @@ export async function discoverTypes(
 export async function checkTypes(host: HostClient, features: Features, signal: AbortSignal): Promise<Finding[]> {
   const dependencies = dependenciesOf(features);
   const apiVersions = [...new Set(dependencies.map(({ type }) => apiVersionOf(type)))];
-  const problems = await Promise.all(
-    apiVersions.map(async (apiVersion) => {
-      try {
-        const served = await discoverTypes(host, apiVersion, signal);
-        return dependencies
-          .filter(({ type }) => apiVersionOf(type) === apiVersion && !served.some(({ kind }) => kind === type.kind))
-          .map(absence);
-      } catch (error) {
-        return [couldNotAsk(apiVersion, error)];
-      }
-    }),
+  const served: ResourceType[] = [];
+  const unknown = new Map<string, Problem>();
+  await Promise.all(
+    apiVersions.map((apiVersion) =>
+      discoverTypes(host, apiVersion, signal).then(
+        (types) => served.push(...types),
+        (error: unknown) => unknown.set(apiVersion, couldNotAsk(apiVersion, error)),
+      ),
+    ),
   );
-  return findings('types', problems.flat(), counted(dependencies.length, 'type'), 'all installed');
+  const absent = dependencies.filter(
+    ({ type }) =>
+      !unknown.has(apiVersionOf(type)) &&
+      !served.some((one) => apiVersionOf(one) === apiVersionOf(type) && one.kind === type.kind),
+  );
+  const problems = [...apiVersions.flatMap((apiVersion) => unknown.get(apiVersion) ?? []), ...absences(absent)];
+  return findings('types', problems, counted(dependencies.length, 'type'), 'all installed');
 }
 
 function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
@@ -74,11 +79,20 @@ function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
   for (const { name, listings } of groups.includes(CORE_GROUP) ? OPTION_SOURCES : []) {
     for (const { type } of listings) {
       const isOurs = groups.includes(type.group);
-      if (!isOurs && !all.some((one) => one.type === type))
-        all.push({ type, effect: `the option ${name} is left out` });
+      if (!isOurs && !all.some((one) => one.type === type)) all.push({ type, option: name });
     }
   }
   return all;
+}
+
+/** Few clusters have every source of options, so those make one finding. */
+function absences(absent: readonly Dependency[]): Problem[] {
+  const problems = absent.filter(({ option }) => !option).map(absence);
+  const sources = absent.filter(({ option }) => option).map(({ option, type }) => `${option} (${qualifiedName(type)})`);
+  if (sources.length === 0) return problems;
+  const message = `not installed, so forms do not offer ${sources.join(', ')}`;
+  const cure = 'install their CRDs, if you need them';
+  return [...problems, { status: 'warning', cause: 'absent', subject: 'sources of options', message, cure }];
 }
 
 function absence({ type, effect, required = false }: Dependency): Problem {
