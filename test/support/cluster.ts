@@ -146,7 +146,9 @@ export class TestCluster {
   /** Another replica, from dist/. The aggregator does not know it: use its own `admin` and `as`. */
   async startServer({ via, user, ready = true, ...options }: ServerOptions = {}) {
     const token = user && this.controlPlane.token(user);
-    const replica = await Replica.spawn(this.controlPlane, { ...options, token, hostUrl: via?.url });
+    // The preflight's calls would show in the proxy's record, and use up its faults. The flag turns it on again.
+    const env = { ...(via && { COZY_APISERVER_PREFLIGHT_INTERVAL: '0' }), ...options.env };
+    const replica = await Replica.spawn(this.controlPlane, { ...options, env, token, hostUrl: via?.url });
     if (ready) await replica.whenReady();
     return replica;
   }
