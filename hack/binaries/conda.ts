@@ -18,6 +18,12 @@ export function condaSources(env: NodeJS.ProcessEnv): Source[] {
       tools: ['helm'],
       install: (folder, report) => createEnvironment(env, folder, ['kubernetes-helm'], report),
     },
+    {
+      id: 'conda-actionlint',
+      title: 'conda-forge',
+      tools: ['actionlint'],
+      install: (folder, report) => createEnvironment(env, folder, ['actionlint', 'shellcheck'], report),
+    },
   ];
 }
 

@@ -18,8 +18,8 @@ export async function findBinaries(options: FindOptions = {}): Promise<Binaries>
   return new Finder(options).require(['etcd', 'kube-apiserver', 'kubectl']);
 }
 
-/** The same for a program that only some tests need. The envtest archive has neither, so PATH is tried as well. */
-export async function findTool(tool: 'kube-controller-manager' | 'helm', options: FindOptions = {}): Promise<string> {
+/** The same for a program that only some tests need. The envtest archive has none of them, so PATH is tried as well. */
+export async function findTool(tool: Exclude<Tool, keyof Binaries>, options: FindOptions = {}): Promise<string> {
   const finder = new Finder(options);
   return finder.installed(tool) ?? onPath(options.env ?? process.env, tool) ?? (await finder.require([tool]))[tool];
 }

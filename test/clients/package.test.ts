@@ -1,0 +1,92 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect } from 'chai';
+import { Daemon } from '../../hack/cluster/daemon.js';
+import { Replica } from '../../hack/cluster/replica.js';
+import { packageFile } from '../../hack/package-files.js';
+import { testCluster } from '../support/cluster.js';
+import { expectToServe, NPM_ENV, output, temporaryFolder } from './packaging.js';
+
+const { version } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8'));
+
+const npm = (cwd: string, ...args: string[]) => output('npm', args, { cwd, env: NPM_ENV });
+const git = (cwd: string, ...args: string[]) => output('git', args, { cwd });
+
+/** A repository of its own with the checkout's files as they are now, and nothing built. */
+async function copyOfCheckout() {
+  const [from, to] = [packageFile('.'), temporaryFolder('source')];
+  await git(to, 'init', '--quiet');
+  await git(from, `--git-dir=${to}/.git`, '--work-tree=.', 'add', '--all');
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgSign=false'];
+  await git(to, ...author, 'commit', '--quiet', '--no-verify', '--message=Copy');
+  await git(to, 'reset', '--quiet', '--hard');
+  return to;
+}
+
+const SOURCES: Record<string, (repository: string) => Promise<string>> = {
+  async 'npm pack'(repository) {
+    fs.symlinkSync(packageFile('node_modules'), path.join(repository, 'node_modules'));
+    await npm(repository, 'pack');
+    return path.join(repository, `cozy-apiserver-${version}.tgz`);
+  },
+  'a git URL': async (repository) => `git+${pathToFileURL(repository)}`,
+};
+
+for (const [source, specifierOf] of Object.entries(SOURCES)) {
+  describe(`the package, installed from ${source}`, function () {
+    this.timeout(600_000);
+    let project: string;
+    let program: string;
+
+    before(async () => {
+      project = temporaryFolder('project');
+      fs.writeFileSync(path.join(project, 'package.json'), '{}');
+      await npm(project, 'install', await specifierOf(await copyOfCheckout()));
+      program = path.join(project, 'node_modules/.bin/cozy-apiserver');
+    });
+
+    it('gives its help and its version, and loads no library for that but the parser of flags', async () => {
+      // V8 lists every script that it has loaded.
+      const env = { NODE_V8_COVERAGE: temporaryFolder('coverage') };
+      expect(await output(program, ['--version'], { env })).to.equal(`${version}\n`);
+      expect(await output(program, ['--help'], { env })).to.match(/^ {2}serve .*^ {2}dev /ms);
+      expect(await output(program, ['serve', '--help'], { env })).to.contain('--tls-cert-file');
+
+      const libraries = fs
+        .readdirSync(env.NODE_V8_COVERAGE)
+        .flatMap((file) => JSON.parse(fs.readFileSync(path.join(env.NODE_V8_COVERAGE, file), 'utf8')).result)
+        .flatMap(({ url }) => /.*node_modules\/([^/]+)/.exec(url)?.[1] ?? []);
+      expect([...new Set(libraries)]).to.have.members(['cozy-apiserver', 'commander']);
+    });
+
+    it('serves', async () => {
+      const cluster = await testCluster();
+      const server = await Replica.spawn(cluster.controlPlane, { command: [program, 'serve'] });
+      try {
+        await server.whenReady();
+        await expectToServe(cluster, server.admin);
+      } finally {
+        await server.stop();
+      }
+    });
+
+    it('runs dev, and the commands that dev prints', async () => {
+      const env = { XDG_DATA_HOME: path.join(project, 'data'), KUBECACHEDIR: path.join(project, 'kubectl') };
+      const logFile = path.join(project, 'dev.log');
+      const dev = new Daemon({ name: 'dev', command: program, args: ['dev'], env, logFile });
+      try {
+        await dev.waitUntil('ready', async () => dev.log().includes('Ctrl-C stops everything'), 200);
+        const commands = dev
+          .log()
+          .match(/^ {2}.*/gm)!
+          .join('\n');
+        expect(commands).to.contain(`${project}/node_modules/cozy-apiserver/examples/dev/pool.yaml`);
+        expect(await output('sh', ['-ec', commands], { env, cwd: project })).to.contain('factory.example.com');
+      } finally {
+        await dev.stop();
+      }
+      expect(dev.exitCode).to.equal(0);
+    });
+  });
+}
