@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Creates one application, exactly once, and waits until it is Ready. Needs curl and jq.
+#   API_SERVER=https://... TOKEN=... [CA_FILE=ca.crt] create.sh NAMESPACE PLURAL MANIFEST.json
+set -euo pipefail
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+[[ $# == 3 ]] || fail "usage: $0 NAMESPACE PLURAL MANIFEST.json"
+: "${API_SERVER:?}" "${TOKEN:?}" "${RETRY_SECONDS:=120}" "${READY_SECONDS:=900}"
+collection=$API_SERVER/apis/apps.cozystack.io/v1alpha1/namespaces/$1/$2
+# With generateName, a repeated create would make a second application.
+name=$(jq -er '.metadata.name // empty | @uri' "$3") || fail "$3 must be JSON with a metadata.name"
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+# In a file, so that the token is not on a command line.
+echo "Authorization: Bearer $TOKEN" >"$work/authorization"
+
+# The mark tells this run's application from another of the same name.
+mark=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+jq --arg mark "$mark" '.metadata.annotations["ci-run"] = $mark' "$3" >"$work/manifest"
+
+header() { tr -d '\r' <"$work/headers" | grep -i "^$1:" | cut -d ' ' -f 2- || true; }
+message() { jq -er .message "$work/body" 2>/dev/null || cat "$work/body"; }
+
+# Sets $code. Tries again for as long as there is no answer, or one that says "not now".
+request() {
+  local deadline=$((SECONDS + RETRY_SECONDS)) pause
+  while true; do
+    : >"$work/headers"
+    : >"$work/body"
+    code=$(curl --silent --show-error --max-time 70 ${CA_FILE:+--cacert "$CA_FILE"} --header @"$work/authorization" \
+      --dump-header "$work/headers" --output "$work/body" --write-out '%{http_code}' "$@") || code=000
+    [[ $code =~ ^(000|429|502|503|504)$ ]] || return 0
+    ((SECONDS < deadline)) || fail "gave up after $RETRY_SECONDS s: $code $(message)"
+    pause=$(header retry-after)
+    [[ $pause =~ ^[0-9]+$ ]] || pause=2
+    echo "trying again in $pause s: $code $(message)" >&2
+    sleep "$pause"
+  done
+}
+
+create() {
+  request --header 'Content-Type: application/json' --data-binary @"$work/manifest" \
+    "$collection?fieldManager=ci&fieldValidation=Strict$1"
+}
+
+read_application() {
+  request "$collection/$name"
+  [[ $code == 200 ]] || fail "cannot read $name: $code $(message)"
+}
+
+# 1. A dry run checks all that the create would. A misspelt key in the spec is only a Warning.
+create '&dryRun=All'
+[[ $code == 201 ]] || fail "the dry run was refused: $code $(message)"
+[[ -z $(header warning) ]] || fail "the dry run gave warnings:"$'\n'"$(header warning)"
+
+# 2. If an attempt was stored but its reply was lost, the next one gets 409.
+create ''
+if [[ $code == 409 ]]; then
+  read_application
+  [[ $(jq -r '.metadata.annotations["ci-run"]' "$work/body") == "$mark" ]] || fail "somebody else has created $name"
+elif [[ $code != 201 ]]; then
+  fail "the create was refused: $code $(message)"
+fi
+echo "$name is created"
+
+# 3. Ready counts only if Flux set it for the present spec.
+# shellcheck disable=SC2016 # $now is jq's.
+ready='.metadata.generation as $now | .status.conditions[]? | select(.type == "Ready" and .observedGeneration == $now)'
+deadline=$((SECONDS + READY_SECONDS))
+until [[ $(jq -r "$ready | .status" "$work/body") == True ]]; do
+  ((SECONDS < deadline)) ||
+    fail "$name is not Ready after $READY_SECONDS s: $(jq -r "[$ready | .message][0] // \"no word from Flux\"" "$work/body")"
+  sleep 1
+  read_application
+done
+echo "$name is Ready"
