@@ -1,0 +1,40 @@
+import type { Grant } from './rules.js';
+
+const READ = ['get', 'list', 'watch'];
+const READ_WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
+
+/** What the ClusterRole of Cozystack 1.6 lets its Go server do. */
+export const COZYSTACK_ROLE: readonly Grant[] = [
+  ...grants(['*'], 'helm.toolkit.fluxcd.io', '*'),
+  ...grants(READ_WRITE, '', 'secrets'),
+  ...grants(READ_WRITE, 'cilium.io', 'ciliumnetworkpolicies'),
+  ...grants(READ, '', 'namespaces', 'nodes', 'persistentvolumeclaims', 'resourcequotas', 'services'),
+  ...grants(READ, 'admissionregistration.k8s.io', 'mutatingwebhookconfigurations', 'validatingwebhookconfigurations'),
+  ...grants(READ, 'admissionregistration.k8s.io', 'validatingadmissionpolicies', 'validatingadmissionpolicybindings'),
+  ...grants(READ, 'apps.cozystack.io', 'vmdisks'),
+  ...grants(READ, 'backups.cozystack.io', 'backupclasses', 'backups', 'plans'),
+  ...grants(READ, 'cozystack.io', '*'),
+  ...grants(READ, 'instancetype.kubevirt.io', 'virtualmachineclusterinstancetypes', 'virtualmachineclusterpreferences'),
+  ...grants(READ, 'k8s.cni.cncf.io', 'network-attachment-definitions'),
+  ...grants(READ, 'kubevirt.io', 'kubevirts'),
+  ...grants(READ, 'rbac.authorization.k8s.io', 'rolebindings'),
+  ...grants(READ, 'storage.k8s.io', 'storageclasses'),
+  ...grants(['list', 'watch'], 'flowcontrol.apiserver.k8s.io', 'flowschemas', 'prioritylevelconfigurations'),
+];
+
+/** With `system:auth-delegator`, `system:basic-user` and `extension-apiserver-authentication-reader`. */
+export const COZYSTACK_ACCOUNT: readonly Grant[] = [
+  ...COZYSTACK_ROLE,
+  ...grants(['create'], 'authentication.k8s.io', 'tokenreviews'),
+  ...grants(['create'], 'authorization.k8s.io', 'subjectaccessreviews', 'selfsubjectaccessreviews'),
+  {
+    resource: { group: '', plural: 'configmaps' },
+    verbs: READ,
+    namespace: 'kube-system',
+    name: 'extension-apiserver-authentication',
+  },
+];
+
+function grants(verbs: string[], group: string, ...plurals: string[]): Grant[] {
+  return plurals.map((plural) => ({ resource: { group, plural }, verbs }));
+}

@@ -1,0 +1,30 @@
+import { format, resolveConfig } from 'prettier';
+import { encodeYaml } from '../../apis/yaml-codec.js';
+import { readManifests } from '../cluster/manifests.js';
+import { packageFile } from '../package-files.js';
+import { cozystackExtras } from './cozystack-extras.js';
+import { chartRules } from './rules.js';
+
+export interface GeneratedFile {
+  path: string;
+  text: string;
+}
+
+const CRD = 'deploy/crds/criticalresources.yaml';
+
+export function generatedFiles(): Promise<GeneratedFile[]> {
+  const crds = readManifests(packageFile(CRD)).map(({ object }) => object);
+  return Promise.all([
+    yamlFile('deploy/chart/files/permissions.yaml', 'registry/permissions.ts', [chartRules()]),
+    // A chart can read no file outside its own folder.
+    yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),
+    yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds)),
+  ]);
+}
+
+async function yamlFile(file: string, source: string, documents: unknown[]): Promise<GeneratedFile> {
+  const path = packageFile(file);
+  const header = `# Written by "npm run generate" from ${source}. Do not edit.\n`;
+  const text = header + documents.map(encodeYaml).join('---\n');
+  return { path, text: await format(text, { ...(await resolveConfig(path)), filepath: path }) };
+}

@@ -1,0 +1,56 @@
+import { permissionsFor, rbacRules, type Permission, type PolicyRule } from '../../registry/permissions.js';
+
+/** By where they hold: `cluster`, or a namespace. */
+export type ScopedRules = Record<string, PolicyRule[]>;
+
+const SHORT_GROUPS = ['apps', 'core', 'sdn'];
+export const GROUPS = SHORT_GROUPS.map(fullName);
+
+/** A Role needs its namespace to exist, and only these always do. */
+const CERTAIN_NAMESPACES = ['default', 'kube-system'];
+
+/** What each of the chart's switches adds to the server's account. */
+export function chartRules(): Record<string, ScopedRules> {
+  const always = permissionsFor({ groups: [], criticalResources: false });
+  const added = (groups: string[], criticalResources: boolean): ScopedRules =>
+    scopedRules(notGrantedBy(always, permissionsFor({ groups, criticalResources })));
+  return {
+    always: scopedRules(always),
+    ...Object.fromEntries(SHORT_GROUPS.map((group) => [group, added([fullName(group)], false)])),
+    criticalResources: added([], true),
+  };
+}
+
+export function scopedRules(permissions: readonly Permission[]): ScopedRules {
+  const scopeOf = ({ namespace = '' }: Permission): string =>
+    CERTAIN_NAMESPACES.includes(namespace) ? namespace : 'cluster';
+  const scopes = [...new Set(permissions.map(scopeOf))].sort();
+  return Object.fromEntries(
+    scopes.map((scope) => [scope, rbacRules(permissions.filter((one) => scopeOf(one) === scope))]),
+  );
+}
+
+export type Grant = Omit<Permission, 'purpose'>;
+
+/** The part of `wanted` that an account with these grants still lacks. */
+export function notGrantedBy(grants: readonly Grant[], wanted: readonly Permission[]): Permission[] {
+  return wanted
+    .map((one) => ({ ...one, verbs: one.verbs.filter((verb) => !grants.some((grant) => allows(grant, one, verb))) }))
+    .filter(({ verbs }) => verbs.length > 0);
+}
+
+function allows(grant: Grant, { resource, namespace, name }: Permission, verb: string): boolean {
+  const covers = (granted: string | undefined, asked: string | undefined): boolean =>
+    granted === undefined || granted === '*' || granted === asked;
+  return (
+    covers(grant.resource.group, resource.group) &&
+    covers(grant.resource.plural, resource.plural) &&
+    covers(grant.namespace, namespace) &&
+    covers(grant.name, name) &&
+    grant.verbs.some((granted) => covers(granted, verb))
+  );
+}
+
+function fullName(group: string): string {
+  return `${group}.cozystack.io`;
+}

@@ -1,0 +1,108 @@
+import { expect } from 'chai';
+import { decodeYamlDocuments } from '../../apis/yaml-codec.js';
+import { findTool } from '../../hack/binaries/find.js';
+import { packageFile } from '../../hack/package-files.js';
+import { downloadFirst } from '../support/downloads.js';
+import { run } from '../support/run.js';
+
+const helm = downloadFirst(() => findTool('helm'));
+const CHART = packageFile('deploy/chart');
+
+async function template(values: object) {
+  return run(await helm(), ['template', 'api', CHART, '--namespace=platform', '--values=-'], { input: values });
+}
+
+async function render(values: object = {}) {
+  const { status, stdout, stderr } = await template(values);
+  expect(status, stderr).to.equal(0);
+  const objects = decodeYamlDocuments(stdout).filter(Boolean) as any[];
+  const all = (kind: string) => objects.filter((object) => object.kind === kind);
+  const one = (kind: string, name = 'api') => all(kind).find(({ metadata }) => metadata.name === name);
+  return { all, one, pod: one('Deployment').spec.template };
+}
+
+describe("the chart's templates", () => {
+  it('pass helm lint', async () => {
+    const args = ['lint', '--strict', CHART, '--set=monitoring.enabled=true,criticalResources.enabled=true'];
+    const { status, stdout } = await run(await helm(), args);
+    expect(status, stdout).to.equal(0);
+  });
+
+  it('give two replicas, which the Service, the budget and the spreading all select', async () => {
+    const { one, pod } = await render({ podLabels: { team: 'a', 'app.kubernetes.io/name': 'other' } });
+    expect(one('Deployment').spec.replicas).to.equal(2);
+    expect(pod.metadata.labels)
+      .to.include({ team: 'a' })
+      .and.include(one('Service').spec.selector)
+      .and.include(one('PodDisruptionBudget').spec.selector.matchLabels)
+      .and.include(pod.spec.topologySpreadConstraints[0].labelSelector.matchLabels);
+    expect(pod.spec.containers[0].ports[0].name).to.equal(one('Service').spec.ports[0].targetPort);
+  });
+
+  it('have cert-manager issue the certificate that the Pod mounts and the APIServices trust', async () => {
+    const { all, one, pod } = await render();
+    const { secretName, dnsNames, issuerRef } = one('Certificate').spec;
+    expect(pod.spec.volumes[0].secret.secretName).to.equal(secretName);
+    expect(dnsNames).to.deep.equal(['api.platform.svc']);
+    const authority = one('Certificate', 'api-ca').spec;
+    expect(one('Issuer', issuerRef.name).spec.ca.secretName).to.equal(authority.secretName);
+    expect(one('Issuer', authority.issuerRef.name).spec).to.have.property('selfSigned');
+    const sources = all('APIService').map(({ metadata }) => metadata.annotations['cert-manager.io/inject-ca-from']);
+    expect(sources).to.deep.equal(Array(3).fill('platform/api'));
+  });
+
+  it('make no CA for a given issuer', async () => {
+    const issuerRef = { kind: 'ClusterIssuer', name: 'internal' };
+    const { all } = await render({ tls: { issuerRef } });
+    expect(all('Certificate').map(({ spec }) => spec.issuerRef)).to.deep.equal([issuerRef]);
+    expect(all('Issuer')).to.be.empty;
+  });
+
+  it('register and grant only what the chosen groups need', async () => {
+    const extra = { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
+    const { all, one } = await render({ groups: ['apps'], rbac: { extraRules: [extra] } });
+    expect(all('APIService').map(({ spec }) => spec.group)).to.deep.equal(['apps.cozystack.io']);
+    expect(all('ClusterRole')).to.have.length(1);
+    const { rules } = one('ClusterRole');
+    expect(rules).to.deep.include(extra);
+    expect(JSON.stringify(rules)).not.to.match(/cilium|"\*"/);
+    expect(rules.filter(({ resources }: any) => resources.includes('secrets'))).to.deep.equal([
+      { apiGroups: [''], resources: ['secrets'], resourceNames: ['cozystack-values'], verbs: ['get'] },
+    ]);
+  });
+
+  it('pass flags of every type on as the server spells them', async () => {
+    const flags = {
+      'max-watches': 2000000,
+      'allow-owner-references': true,
+      'spec-validation-exempt-groups': ['a: b', 'c'],
+    };
+    const { pod } = await render({ flags, shutdownDelaySeconds: 20 });
+    expect(pod.spec.containers[0].args).to.include.members([
+      '--max-watches=2000000',
+      '--allow-owner-references=true',
+      '--spec-validation-exempt-groups=a: b,c',
+      '--shutdown-delay-duration=20s',
+    ]);
+    expect(pod.spec.terminationGracePeriodSeconds).to.equal(60);
+  });
+
+  const MISTAKES: [string, object, string][] = [
+    ['a misspelt key', { replica: 3 }, 'replica'],
+    ['an unknown group', { groups: ['app'] }, 'groups'],
+    ['no group', { groups: [] }, 'groups'],
+    ['a privileged port', { containerPort: 443 }, 'containerPort'],
+    ['a flag with its dashes', { flags: { '--log-level': 'debug' } }, '--log-level'],
+    ['a flag that the chart sets', { flags: { groups: 'apps' } }, 'flags.groups: the chart sets this flag'],
+    ['a Secret whose CA is unknown', { tls: { secretName: 'mine' } }, 'set tls.caBundle'],
+    ['a CA in base64', { tls: { secretName: 'mine', caBundle: 'LS0tLS1CRUdJTg==' } }, 'caBundle'],
+    ['a CA with no Secret', { tls: { caBundle: '-----BEGIN CERTIFICATE-----' } }, 'needs tls.secretName'],
+  ];
+  for (const [mistake, values, message] of MISTAKES) {
+    it(`refuse ${mistake}`, async () => {
+      const { status, stderr } = await template(values);
+      expect(status).to.equal(1);
+      expect(stderr).to.contain(message);
+    });
+  }
+});

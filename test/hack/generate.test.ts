@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import { expect } from 'chai';
+import { decodeYaml } from '../../apis/yaml-codec.js';
+import { COZYSTACK_ACCOUNT } from '../../hack/generate/cozystack-account.js';
+import { generatedFiles } from '../../hack/generate/files.js';
+import { chartRules, GROUPS, notGrantedBy } from '../../hack/generate/rules.js';
+import { packageFile } from '../../hack/package-files.js';
+import { permissionsFor } from '../../registry/permissions.js';
+
+const read = (file: string) => fs.readFileSync(packageFile(file), 'utf8');
+
+function grantsOf(features: string[]) {
+  const table = chartRules();
+  return features
+    .flatMap((feature) => Object.entries(table[feature]))
+    .flatMap(([scope, rules]) => rules.map((rule) => ({ ...rule, namespace: scope === 'cluster' ? undefined : scope })))
+    .flatMap(({ apiGroups: [group], resources, resourceNames, verbs, namespace }) =>
+      resources.map((plural) => ({ resource: { group, plural }, name: resourceNames?.[0], verbs, namespace })),
+    );
+}
+
+describe('the generated files of deploy/', () => {
+  it('are current', async () => {
+    for (const { path, text } of await generatedFiles()) {
+      expect(fs.readFileSync(path, 'utf8'), `${path} is stale: run "npm run generate"`).to.equal(text);
+    }
+  });
+
+  it('grant every permission, whichever switches of the chart are on', () => {
+    const switches = ['apps', 'core', 'sdn', 'criticalResources'];
+    for (let bits = 0; bits < 2 ** switches.length; bits++) {
+      const on = switches.filter((_, index) => bits & (1 << index));
+      const groups = GROUPS.filter((group) => on.includes(group.split('.')[0]));
+      const needed = permissionsFor({ groups, criticalResources: on.includes('criticalResources') });
+      expect(notGrantedBy(grantsOf(['always', ...on]), needed), on.join()).to.be.empty;
+    }
+  });
+
+  it('grant nothing by a wildcard', () => {
+    expect(read('deploy/chart/files/permissions.yaml') + read('deploy/cozystack-extras.yaml')).not.to.match(/- ['"]\*/);
+  });
+
+  it("leave only optional permissions to the extras, under Cozystack's own account", () => {
+    const lacking = notGrantedBy(COZYSTACK_ACCOUNT, permissionsFor({ groups: GROUPS, criticalResources: false }));
+    expect(lacking.map(({ resource }) => resource.plural)).to.include.members(['events', 'apiservices']);
+    expect(lacking.filter(({ optional }) => !optional)).to.be.empty;
+  });
+
+  it("belong to a chart of the package's version", () => {
+    const { version } = JSON.parse(read('package.json'));
+    expect(decodeYaml(read('deploy/chart/Chart.yaml')).value).to.include({ version, appVersion: version });
+  });
+});
