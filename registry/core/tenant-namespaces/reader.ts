@@ -3,7 +3,7 @@ import { matchesFields } from '../../../apis/field-selector.js';
 import { matchesLabels } from '../../../apis/label-selector.js';
 import { apiVersionOf, type ObjectMeta } from '../../../apis/meta.js';
 import { isDns1123Label } from '../../../apis/names.js';
-import type { LabelRequirement, ListOptions, Selectors, WatchOptions } from '../../../apis/options.js';
+import type { GetOptions, LabelRequirement, ListOptions, Selectors, WatchOptions } from '../../../apis/options.js';
 import type { ResourceInfo } from '../../../apis/resource-info.js';
 import { forbidden, hasCode, notFound, qualifiedName, StatusError } from '../../../apis/status.js';
 import { tooLargeVersion } from '../../cache/host-snapshots.js';
@@ -64,8 +64,8 @@ export class TenantNamespaces implements Resource, Reader {
   }
 
   async list(context: RequestContext, options: ListOptions): Promise<ItemList> {
-    const asked = Number(options.resourceVersion ?? 0);
-    const journal = await this.#journalAt(asked);
+    const asked = await this.#askedVersion(context, options);
+    const journal = await this.#tracker.renewed(asked, options.mostRecent ?? false).catch(fail);
     const version = options.resourceVersionMatch === 'Exact' ? asked : journal.version;
     if (version < journal.floor) throw tooOld(version, journal.floor);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;
@@ -75,7 +75,10 @@ export class TenantNamespaces implements Resource, Reader {
 
   async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
     try {
-      return this.#events(context, options, await this.#journalAt(Number(options.resourceVersion ?? 0)));
+      const asked = await this.#askedVersion(context, options);
+      // A watch that resumes ahead of the journal can wait for it. Only one that starts with the state cannot.
+      const journal = await this.#tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
+      return this.#events(context, options, journal);
     } catch (error) {
       // Kubernetes accepts a watch first, and refuses its version inside the stream.
       if (hasCode(error, 504)) return Readable.from([[{ type: 'ERROR', error }]]);
@@ -83,10 +86,12 @@ export class TenantNamespaces implements Resource, Reader {
     }
   }
 
-  async #journalAt(version: number): Promise<Journal> {
-    const journal = await this.#tracker.current(version).catch(fail);
-    if (journal.version < version) throw tooLargeVersion(version, journal.version);
-    return journal;
+  /** Zero for none. Throws a 504 for one from the future. */
+  async #askedVersion({ signal }: RequestContext, { resourceVersion }: GetOptions): Promise<number> {
+    const asked = Number(resourceVersion ?? 0);
+    const reached = await this.#tracker.reached(asked, signal).catch(fail);
+    if (reached < asked) throw tooLargeVersion(asked, reached);
+    return asked;
   }
 
   /** The journal is exact, so what a watcher has seen follows from its version alone. */
@@ -111,7 +116,7 @@ export class TenantNamespaces implements Resource, Reader {
           return;
         }
         const events = journal.changesAfter(position).flatMap((change) => eventFor(change, sees) ?? []);
-        position = journal.version;
+        position = Math.max(position, journal.version);
         if (events.length) yield events;
         if (woken && performance.now() < bookmarkAt) continue;
         if (options.allowWatchBookmarks) yield [{ type: 'BOOKMARK', resourceVersion: String(position) }];

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../../apis/meta.js';
-import { listFromHost, type HostSelection } from '../../cache/host-reads.js';
+import { currentVersion, listFromHost, type HostSelection } from '../../cache/host-reads.js';
 import { Listeners } from '../../cache/listeners.js';
 import { Reflector, type Mirror } from '../../cache/reflector.js';
 import type { HostClient } from '../../host/client.js';
@@ -13,12 +13,21 @@ import { bindingFact, namespaceFact, type Fact, type RoleBinding } from './tenan
 
 /** The dashboard lists again this long after a watch has ended, and must then get a newer version from any replica. */
 const FRESH_MS = 1000;
+/** A read of more objects than this stays fresh for longer, so that browsers cannot keep a large cluster busy. */
+const OBJECTS_PER_FRESH_PERIOD = 200;
 /** How long the watches may lag behind a read, before the journal starts anew from that read. */
 const CATCH_UP_MS = 2000;
 const READ_TIMEOUT_MS = 20_000;
 const RETRY_MS = 1000;
 const FAILURES_BEFORE_ALARM = 3;
 const MAX_PENDING = 1000;
+
+interface Snapshot {
+  facts: Facts;
+  version: number;
+  /** How many objects were read for it. */
+  size: number;
+}
 
 /**
  * Keeps the journal of tenants. Namespaces and RoleBindings come by two watches, and neither tells how far the other
@@ -37,7 +46,9 @@ export class TenantTracker {
   #pending: FactEvent[] = [];
   /** Something has been heard, or missed, that may change what a caller sees. */
   #outdated = true;
-  #confirmedAt = -Infinity;
+  /** A watch has been ended since the last read. */
+  #expired = false;
+  #freshUntil = 0;
   /** The version at which a reflector last listed. */
   #listedAt = 0;
   #running?: Promise<void>;
@@ -75,11 +86,22 @@ export class TenantTracker {
     void this.#follow();
   }
 
-  /** The journal, with all that has been heard, and at `atLeast` if the host has got there. Throws `HostFailure`. */
-  async current(atLeast: number): Promise<Journal> {
-    const fresh = performance.now() - this.#confirmedAt < FRESH_MS && this.#journal.version >= atLeast;
-    if (!fresh || this.#outdated || !this.#isFollowing) await this.#confirm();
+  /** The journal, with all that has been heard. `atLeast` is a version that the host has had. Throws `HostFailure`. */
+  async current(atLeast = 0): Promise<Journal> {
+    if (this.#outdated || !this.#isFollowing || this.#journal.version < atLeast) await this.#confirm();
     return this.#journal;
+  }
+
+  /** As `current`, for a list: with a newer version if a watch has ended here, or `mayHaveEnded` on another replica. */
+  async renewed(atLeast: number, mayHaveEnded: boolean): Promise<Journal> {
+    if (!this.#expired && !(mayHaveEnded && performance.now() > this.#freshUntil)) return this.current(atLeast);
+    await this.#confirm();
+    return this.#journal;
+  }
+
+  /** A version that the host has reached: `wanted` or later, if it has got there. It costs one small read at most. */
+  async reached(wanted: number, signal: AbortSignal): Promise<number> {
+    return wanted <= this.#journal.version ? this.#journal.version : currentVersion(this.namespaces, {}, signal);
   }
 
   /** Keeps the journal moving until the returned function is called. */
@@ -91,7 +113,7 @@ export class TenantTracker {
 
   /** Makes the next list carry the host's newest version. */
   expire(): void {
-    this.#confirmedAt = -Infinity;
+    this.#expired = true;
   }
 
   get #isFollowing(): boolean {
@@ -101,8 +123,8 @@ export class TenantTracker {
   async #follow(): Promise<void> {
     const signal = this.#signal;
     const isDue = (): boolean => {
-      if (this.#watchers) return this.#outdated || !this.#isFollowing;
-      return this.#journal.version ? this.#pending.length > MAX_PENDING : this.#isFollowing;
+      if (this.#pending.length > MAX_PENDING) return true;
+      return this.#watchers ? this.#outdated || !this.#isFollowing : !this.#journal.version && this.#isFollowing;
     };
     while (!signal.aborted && (await this.#heard.until(isDue, signal))) {
       // Watchers learn of a failure from `failure`, and the reflectors log its cause.
@@ -122,8 +144,11 @@ export class TenantTracker {
   }
 
   async #attempt(): Promise<void> {
+    this.#expired = false;
     try {
-      await this.#catchUp(await withinTime(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal)));
+      const snapshot = await withinTime(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
+      await this.#catchUp(snapshot);
+      this.#freshUntil = performance.now() + FRESH_MS * Math.max(1, snapshot.size / OBJECTS_PER_FRESH_PERIOD);
       this.#failures = [];
     } catch (error) {
       this.#outdated = true;
@@ -134,16 +159,20 @@ export class TenantTracker {
     }
   }
 
-  async #read(signal: AbortSignal): Promise<{ facts: Facts; version: number }> {
+  async #read(signal: AbortSignal): Promise<Snapshot> {
     const facts: Facts = new Map();
-    const add = (fact: Fact | undefined): void => fact && applyEvent(facts, { fact, removed: false });
+    let size = 0;
+    const add = (fact: Fact | undefined): void => {
+      size++;
+      if (fact) applyEvent(facts, { fact, removed: false });
+    };
     const selection: HostSelection = { metadataOnly: true };
     const version = await listFromHost(this.namespaces, selection, signal, (one) => add(namespaceFact(one)));
     await listFromHost(this.bindings, { version }, signal, (one) => add(bindingFact(one)));
-    return { facts, version };
+    return { facts, version, size };
   }
 
-  async #catchUp({ facts, version }: { facts: Facts; version: number }): Promise<void> {
+  async #catchUp({ facts, version }: Snapshot): Promise<void> {
     const journal = this.#journal;
     // After a restore of etcd, the host's version is lower than ours.
     const continues = journal.version > 0 && journal.version <= version;
@@ -158,7 +187,6 @@ export class TenantTracker {
     this.#pending = pending;
     this.#outdated =
       this.#listedAt > version || [...touched].some((tenant) => this.#journal.isChangedBy(tenant, pending));
-    this.#confirmedAt = performance.now();
   }
 
   #mirror(factOf: (object: KubeObject) => Fact | undefined): Mirror<KubeObject> {

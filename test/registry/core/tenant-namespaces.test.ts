@@ -118,6 +118,26 @@ describe('tenantnamespaces', () => {
     expect(Number(await versionOf(first.admin))).to.be.above(Number(start));
   });
 
+  it('reads no RoleBindings for a list, nor for a watch from the version of another replica', async () => {
+    const reads = () => proxy.seen({ path: /rolebindings$/, watch: false }).length;
+    const [tenant, api] = [await cluster.namespace('tenant'), second.as('flo', [GROUP])];
+    await until('the tenant', async () => namesOf(await second.admin.must('get', PATH)).includes(tenant));
+    const [before, own] = [reads(), await versionOf(api)];
+    await cluster.namespace();
+    const browser = first.as('flo', [GROUP]).with({ 'user-agent': 'Mozilla/5.0' });
+    const held = await versionOf(browser);
+    await cluster.namespace();
+    await until("a browser's list to carry a newer version", async () => (await versionOf(browser)) !== held);
+
+    const watch = await watchFrom(api, await versionOf(browser));
+    expect((await api.get(`${PATH}?resourceVersion=999999999`)).code).to.equal(504);
+    expect([await versionOf(api), reads()]).to.eql([own, before]);
+    await letIn(tenant, 'flo');
+    await until('the grant', () => watch.events.length);
+    watch.stop();
+    expect(eventsOf(watch)).to.eql([`ADDED ${tenant}`]);
+  });
+
   it('shows nothing of a tenant after a revocation that a stalled watch has hidden', async () => {
     const [tenant, api] = [await cluster.namespace('tenant'), second.as('di', [GROUP])];
     await letIn(tenant, 'di');
