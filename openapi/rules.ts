@@ -1,4 +1,5 @@
 import { CelError, CostBudget, CostError, type Bindings } from '../apis/cel/program.js';
+import { giveWay } from '../apis/cel/turns.js';
 import { Optional } from '../apis/cel/values.js';
 import { field, type FieldError } from '../apis/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/json.js';
@@ -37,50 +38,70 @@ export class RuleValidator {
 
   /** Both values come with their schema defaults. There is no `previous` on create. */
   validate(value: Json, previous?: Json): FieldError[] {
-    if (!this.#root) return [];
-    const validation = new Validation();
-    validation.visit(this.#root, { path: this.#path, value, previous }, false);
-    return validation.errors;
+    return [...this.#outcomes(value, previous)].filter((error) => error !== undefined);
+  }
+
+  /** As `validate`, but lets other requests run between the rules, which together may take seconds. */
+  async validateAsync(value: Json, previous?: Json): Promise<FieldError[]> {
+    const errors: FieldError[] = [];
+    let startedAt = performance.now();
+    for (const error of this.#outcomes(value, previous)) {
+      if (error) errors.push(error);
+      await giveWay(startedAt);
+      startedAt = performance.now();
+    }
+    return errors;
+  }
+
+  #outcomes(value: Json, previous: Json | undefined): Iterable<FieldError | undefined> {
+    return this.#root ? new Validation().visit(this.#root, { path: this.#path, value, previous }, false) : [];
   }
 }
 
 class Validation {
-  readonly errors: FieldError[] = [];
   readonly #budget = new CostBudget();
+  #errors = 0;
   #stopped = false;
 
-  visit(node: RuleNode, { path, value, previous }: Place, insideUnchanged: boolean): void {
+  /** Checks one rule at each step. */
+  *visit(
+    node: RuleNode,
+    { path, value, previous }: Place,
+    insideUnchanged: boolean,
+  ): Generator<FieldError | undefined> {
     if (this.#stopped || isUnset(node.schema, value)) return;
     const place = { path, value, previous: isUnset(node.schema, previous) ? undefined : previous };
     const unchanged = insideUnchanged || jsonEqual(value, place.previous);
     // What a write leaves alone is judged only by the rules that compare it with its past.
     if (unchanged && !node.hasTransitions) return;
     for (const rule of node.rules) {
-      if (!this.#stopped && (!unchanged || rule.isTransition)) this.#check(rule, node.schema, place, unchanged);
+      if (this.#stopped || (unchanged && !rule.isTransition)) continue;
+      const error = this.#check(rule, node.schema, place, unchanged);
+      if (error && ++this.#errors >= MAX_ERRORS) this.#stopped = true;
+      yield error;
     }
-    for (const branch of node.allOf) this.visit(branch, place, unchanged);
-    for (const [child, childPlace] of childrenOf(node, place)) this.visit(child, childPlace, unchanged);
+    for (const branch of node.allOf) yield* this.visit(branch, place, unchanged);
+    for (const [child, childPlace] of childrenOf(node, place)) yield* this.visit(child, childPlace, unchanged);
   }
 
-  #check(rule: Rule, schema: Schema, { path, value, previous }: Place, unchanged: boolean): void {
+  #check(rule: Rule, schema: Schema, { path, value, previous }: Place, unchanged: boolean): FieldError | undefined {
     const { program, source } = rule;
-    if (rule.isTransition && previous === undefined && !source.optionalOldSelf) return;
+    if (rule.isTransition && previous === undefined && !source.optionalOldSelf) return undefined;
     try {
       this.#budget.spend(VISIT_COST);
       if (program instanceof CelError) throw program;
       const self = typedValue(schema, value);
       const oldSelf = previous === undefined ? undefined : typedValue(schema, previous);
       const bindings = { self, oldSelf: source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
-      if (program.evaluate(bindings, this.#budget) === true) return;
-      this.errors.push(failure(rule, path, value, this.#messageOf(rule, bindings)));
+      if (program.evaluate(bindings, this.#budget) === true) return undefined;
+      return failure(rule, path, value, this.#messageOf(rule, bindings));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
       // A broken rule must not lock an object. An empty budget is different: other rules would go unchecked.
-      if (unchanged && !this.#budget.exhausted) return;
+      if (unchanged && !this.#budget.exhausted) return undefined;
       this.#stopped = error instanceof CostError;
-      this.errors.push(field.invalid(path, schema.type ?? '', this.#explain(error, rule)));
+      return field.invalid(path, schema.type ?? '', this.#explain(error, rule));
     }
-    this.#stopped ||= this.errors.length >= MAX_ERRORS;
   }
 
   #messageOf({ message, source }: Rule, bindings: Bindings): string {

@@ -14,6 +14,16 @@ export class CelError extends Error {
 /** An evaluation that was cut short. Unlike other errors, no operator can discard it. */
 export class CostError extends CelError {}
 
+/** Stops an evaluation that needs a value which is not in yet. It starts over once `fetch` has got that. */
+export class Pause extends Error {
+  readonly fetch: () => Promise<void>;
+
+  constructor(fetch: () => Promise<void>) {
+    super('an authorizer check or a variable needs evaluateAsync');
+    this.fetch = fetch;
+  }
+}
+
 /** Whether the other side of `&&` or `||` may still decide the result. */
 export function isRecoverable(error: unknown): error is CelError {
   return error instanceof CelError && !(error instanceof CostError);

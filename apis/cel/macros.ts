@@ -39,7 +39,12 @@ function loopOf({ target, slot, variables }: MacroCall, frame: Frame): Loop {
   if (range instanceof CelList) return turns(range.size, variables === 2 ? BigInt : range.at, range.at);
   if (!(range instanceof CelMap)) throw noSuchOverload();
   const keys = CelList.of(range.keys());
-  return turns(keys.size, keys.at, (index) => range.at(keys.at(index)));
+  // Storing or looking up a key reads all of it.
+  const keyAt = (index: number): CelValue => {
+    frame.meter.charge(textLength(keys.at(index)) * PRICE.scannedCharacter);
+    return keys.at(index);
+  };
+  return turns(keys.size, keyAt, (index) => range.at(keyAt(index)));
 }
 
 function forEach(call: MacroCall, frame: Frame, visit: (result: CelValue, first: CelValue) => void): void {

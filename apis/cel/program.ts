@@ -10,12 +10,11 @@
  * const allowed = (await program.evaluateAsync({ ...inputs, variables }, budget)) === true;
  * ```
  */
-import { setImmediate } from 'node:timers/promises';
 import { compile, type Compiled } from './compiler.js';
 import { Meter, type CostBudget } from './cost.js';
-import { CelError, CostError } from './errors.js';
-import { PendingCheck } from './library/authorizer.js';
+import { CelError, CostError, Pause } from './errors.js';
 import type { Bindings } from './steps.js';
+import { giveWay } from './turns.js';
 import type { CelValue } from './values.js';
 
 export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './cost.js';
@@ -25,9 +24,6 @@ export { celAuthorizer, type AccessAttributes, type AccessCheck, type AccessDeci
 export type { Bindings } from './steps.js';
 export { typeName, type CelValue } from './values.js';
 export { lazyVariables, type Variable } from './variables.js';
-
-/** After an evaluation that took longer, other requests get their turn before the next one. */
-const LONG_EVALUATION_MS = 10;
 
 /**
  * Throws a `CelError` for bad syntax, or for a function or variable that is unknown. Declare and bind `authorizer`
@@ -55,8 +51,7 @@ export class CelProgram {
 
   /**
    * Throws a `CelError` if the expression fails. That is a `CostError` if it went over its own limit, or used up
-   * `budget`, which is then `exhausted`. Use `evaluateAsync` wherever an authorizer is within reach, even if only
-   * through `variables`.
+   * `budget`, which is then `exhausted`. Use `evaluateAsync` wherever `authorizer` or `variables` is bound.
    */
   evaluate(bindings: Bindings, budget?: CostBudget): CelValue {
     budget?.spend(0);
@@ -65,8 +60,8 @@ export class CelProgram {
     try {
       result = this.#compiled.run({ bindings, locals: [], meter });
     } catch (error) {
-      // An attempt that stops for a check is made again, and is charged then.
-      if (!(error instanceof PendingCheck)) budget?.spend(meter.spent);
+      // An attempt that pauses is made again, and is charged then.
+      if (!(error instanceof Pause)) budget?.spend(meter.spent);
       throw error instanceof RangeError ? new CostError(`operation cancelled: ${error.message}`) : error;
     }
     budget?.spend(meter.spent);
@@ -74,20 +69,22 @@ export class CelProgram {
   }
 
   /**
-   * As `evaluate`, but waits for the checks of `celAuthorizer`: at each new check it stops, awaits the answer and
-   * starts over. The price of a check bounds how often. If a check rejects, so does this, with the same error.
+   * As `evaluate`, but lets other requests run, and waits for the checks of `celAuthorizer`: at each new check it
+   * pauses, awaits the answer and starts over. If a check rejects, so does this, with the same error.
    */
   async evaluateAsync(bindings: Bindings, budget?: CostBudget): Promise<CelValue> {
     for (;;) {
-      const started = performance.now();
+      const startedAt = performance.now();
+      let pause: Pause;
       try {
         return this.evaluate(bindings, budget);
       } catch (error) {
-        if (!(error instanceof PendingCheck)) throw error;
-        await error.ask();
+        if (!(error instanceof Pause)) throw error;
+        pause = error;
       } finally {
-        if (performance.now() - started > LONG_EVALUATION_MS) await setImmediate();
+        await giveWay(startedAt);
       }
+      await pause.fetch();
     }
   }
 }

@@ -1,7 +1,8 @@
 import type { CostBudget } from './cost.js';
-import { CelError } from './errors.js';
+import { CelError, Pause } from './errors.js';
 import type { CelProgram } from './program.js';
 import type { Bindings } from './steps.js';
+import { TURN_MS } from './turns.js';
 import { CelMap, type CelValue } from './values.js';
 
 export interface Variable {
@@ -19,17 +20,27 @@ export function lazyVariables(variables: readonly Variable[], bindings: Bindings
   const names = variables.map(({ name }) => name);
   const positions = new Map<CelValue, number>(names.map((name, position) => [name, position]));
   const outcomes = new Map<number, CelValue | CelError>();
+  let turnStartedAt = performance.now();
 
   function outcomeOf(position: number): CelValue | CelError {
     const { name, program } = variables[position] as Variable;
-    const failure = (verb: string, { message }: CelError): CelError =>
-      new CelError(`composited variable "${name}" fails to ${verb}: ${message}`);
-    if (program instanceof CelError) return failure('compile', program);
-    try {
-      return program.evaluate({ ...bindings, variables: firstOnes(position) }, budget);
-    } catch (error) {
+    if (program instanceof CelError) return failure(name, 'compile', program);
+    const inputs = { ...bindings, variables: firstOnes(position) };
+    const failed = (error: unknown): CelError => {
       if (!(error instanceof CelError) || budget?.exhausted) throw error;
-      return failure('evaluate', error);
+      return failure(name, 'evaluate', error);
+    };
+    // Each variable may cost as much as a whole expression, so they must not all run within their reader's turn.
+    if (performance.now() - turnStartedAt > TURN_MS) {
+      throw new Pause(async () => {
+        turnStartedAt = performance.now();
+        outcomes.set(position, await program.evaluateAsync(inputs, budget).catch(failed));
+      });
+    }
+    try {
+      return program.evaluate(inputs, budget);
+    } catch (error) {
+      return failed(error);
     }
   }
 
@@ -45,6 +56,10 @@ export function lazyVariables(variables: readonly Variable[], bindings: Bindings
   }
 
   return firstOnes(variables.length);
+}
+
+function failure(name: string, verb: string, { message }: CelError): CelError {
+  return new CelError(`composited variable "${name}" fails to ${verb}: ${message}`);
 }
 
 class ComputedMap extends CelMap {

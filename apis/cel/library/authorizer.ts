@@ -5,7 +5,7 @@ import { isDns1123Label, isDns1123Subdomain } from '../../names.js';
 import type { FieldRequirement, LabelRequirement } from '../../options.js';
 import { StatusError } from '../../status.js';
 import type { Meter } from '../cost.js';
-import { CelError } from '../errors.js';
+import { CelError, Pause } from '../errors.js';
 import { method, type Overload } from '../overloads.js';
 import { CelObject, type CelValue } from '../values.js';
 
@@ -43,16 +43,6 @@ export function celAuthorizer(options: { user: UserInfo; requestResource: Target
   return new Authorizer(principal, new Map([['requestResource', requestResource]]));
 }
 
-/** Stops an evaluation that needs an answer which is not in yet. */
-export class PendingCheck extends Error {
-  readonly ask: () => Promise<void>;
-
-  constructor(ask: () => Promise<void>) {
-    super('an authorizer check needs evaluateAsync');
-    this.ask = ask;
-  }
-}
-
 class Answers {
   readonly #check: AccessCheck;
   readonly #known = new Map<string, AccessDecision>();
@@ -65,7 +55,7 @@ class Answers {
     const key = JSON.stringify([user, attributes]);
     const known = this.#known.get(key);
     if (known) return known;
-    throw new PendingCheck(async () => void this.#known.set(key, await this.#check(user, attributes)));
+    throw new Pause(async () => void this.#known.set(key, await this.#check(user, attributes)));
   }
 }
 

@@ -6,6 +6,7 @@ const spec = {
   text: 'a'.repeat(1_000_000),
   numbers: range(100_000),
   labels: Object.fromEntries(range(20_000).map((index) => [`key-${index}`, `value-${index}`])),
+  longKeys: Object.fromEntries(range(50).map((index) => [`${'k'.repeat(20_000)}${index}`, index])),
   users: range(5000).map((index) => ({ name: `user-${index}`, roles: ['reader', 'writer'] })),
 };
 const evaluate = (source: string, budget?: CostBudget) =>
@@ -32,6 +33,7 @@ describe('the cost of CEL', () => {
     'a huge separator': 'spec.labels.map(k, k).join(spec.text)',
     'a search for a long near miss': "spec.text.contains(spec.text.substring(500000) + 'b')",
     'scanning a long string in a loop': forever("spec.text.lowerAscii() != ''"),
+    'copying a map with long keys': 'lists.range(200).map(i, spec.longKeys.transformMap(k, v, v))',
     'quadratic set operations': 'sets.equivalent(spec.numbers, spec.numbers)',
     'a quadratic distinct': 'spec.numbers.distinct()',
     'a huge pattern': "'a'.matches(spec.text)",

@@ -101,29 +101,35 @@ describe('a CEL program', () => {
 });
 
 describe('CEL variables', () => {
-  it('see the bindings and the variables before them, but not those after', () => {
+  it('see the bindings and the variables before them, but not those after', async () => {
     const bindings = variablesOf(
       { a: 'object + 1', b: 'variables.a * 2', c: 'variables.d', d: 'variables.d' },
       { object: 1n },
     );
-    expect(compile('variables.b').evaluate(bindings)).to.equal(4n);
-    for (const name of 'cd') expect(() => compile(`variables.${name}`).evaluate(bindings)).to.throw('no such key: d');
+    expect(await compile('variables.b').evaluateAsync(bindings)).to.equal(4n);
+    for (const name of 'cd') {
+      expect((await failureOf(compile(`variables.${name}`).evaluateAsync(bindings))).message).to.include(
+        'no such key: d',
+      );
+    }
   });
 
-  it('fail only the expressions that need them', () => {
+  it('fail only the expressions that need them', async () => {
     const bindings = variablesOf({ failing: '1 / 0 == 1', malformed: '(', fine: 'true' });
-    expect(compile('variables.failing || variables.fine').evaluate(bindings)).to.equal(true);
-    expect(() => compile('variables.failing').evaluate(bindings)).to.throw(
+    expect(await compile('variables.failing || variables.fine').evaluateAsync(bindings)).to.equal(true);
+    expect((await failureOf(compile('variables.failing').evaluateAsync(bindings))).message).to.include(
       'composited variable "failing" fails to evaluate: division by zero',
     );
-    expect(() => compile('variables.malformed').evaluate(bindings)).to.throw('"malformed" fails to compile');
+    expect((await failureOf(compile('variables.malformed').evaluateAsync(bindings))).message).to.include(
+      '"malformed" fails to compile',
+    );
   });
 
-  it('are charged to the budget once, and cannot hide that it ran out', () => {
+  it('are charged to the budget once, and cannot hide that it ran out', async () => {
     const budget = new CostBudget(1500);
     const bindings = variablesOf({ a: 'size(lists.range(1000)) > 0', b: 'size(lists.range(1000)) > 0' }, {}, budget);
-    expect(compile('variables.a && variables.a').evaluate(bindings, budget)).to.equal(true);
-    expect(() => compile('variables.b || true').evaluate(bindings, budget)).to.throw(CostError);
+    expect(await compile('variables.a && variables.a').evaluateAsync(bindings, budget)).to.equal(true);
+    expect(await failureOf(compile('variables.b || true').evaluateAsync(bindings, budget))).to.be.instanceOf(CostError);
   });
 });
 

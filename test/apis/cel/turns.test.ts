@@ -1,0 +1,58 @@
+import { expect } from 'chai';
+import { compileCel, CostBudget, lazyVariables, toCel } from '../../../apis/cel/program.js';
+import { TURN_MS } from '../../../apis/cel/turns.js';
+import { RuleValidator } from '../../../openapi/rules.js';
+
+/** An object whose `slow` holds the event loop for `ms` at each read, and the turns of the loop in which it was read. */
+function slowObject(ms: number) {
+  const turns = new Set<number>();
+  let turn = 0;
+  let ticker = setImmediate(function tick() {
+    turn++;
+    ticker = setImmediate(tick);
+  });
+  const object = {
+    get slow() {
+      turns.add(turn);
+      for (const end = performance.now() + ms; performance.now() < end;);
+      return true;
+    },
+  };
+  return { object, turns, stop: () => clearImmediate(ticker) };
+}
+
+describe('CEL lets other requests run', () => {
+  const NAMES = ['object', 'variables'];
+  const five = <T>(make: (index: number) => T) => Array.from({ length: 5 }, (_, index) => make(index));
+  let probe: ReturnType<typeof slowObject>;
+  afterEach(() => probe.stop());
+
+  it('between expressions, however short each is', async () => {
+    probe = slowObject(TURN_MS / 4);
+    const program = compileCel('object.slow', NAMES);
+    for (let i = 0; i < 25; i++) await program.evaluateAsync({ object: toCel(probe.object) });
+    expect(probe.turns.size).to.be.at.least(5);
+  });
+
+  const layouts = {
+    'side by side': [five(() => 'object.slow'), five((i) => `variables.v${i}`).join(' && ')],
+    'in a chain': [five((i) => (i ? `object.slow && variables.v${i - 1}` : 'object.slow')), 'variables.v4'],
+  } as const;
+  for (const [layout, [sources, reader]] of Object.entries(layouts)) {
+    it(`between variables that are ${layout}`, async () => {
+      probe = slowObject(TURN_MS + 1);
+      const list = sources.map((source, i) => ({ name: `v${i}`, program: compileCel(source, NAMES) }));
+      const budget = new CostBudget();
+      const variables = lazyVariables(list, { object: toCel(probe.object) }, budget);
+      expect(await compileCel(reader, NAMES).evaluateAsync({ variables }, budget)).to.equal(true);
+      expect(probe.turns.size).to.be.at.least(5);
+    });
+  }
+
+  it('between schema rules', async () => {
+    probe = slowObject(TURN_MS + 1);
+    const validator = new RuleValidator({ 'x-kubernetes-validations': five(() => ({ rule: '!self.slow' })) }, 'spec');
+    expect(await validator.validateAsync(probe.object)).to.have.length(5);
+    expect(probe.turns.size).to.equal(5);
+  });
+});
