@@ -21,10 +21,11 @@ export function acceptedFinalizers(wanted: string[] = [], current: readonly stri
 
 /** New ones get the prefix. A plain one stays as it is, for as long as it is wanted. */
 export function storedFinalizers(stored: readonly string[] = [], wanted: readonly string[] = []): string[] | undefined {
-  const kept = stored.filter((one) => !isPlain(one) || wanted.includes(one));
-  const plain = kept.filter(isPlain);
+  const stillWanted = new Set(wanted);
+  const kept = stored.filter((one) => !isPlain(one) || stillWanted.has(one));
+  const plain = new Set(kept.filter(isPlain));
   return withCallersFinalizers(
     kept,
-    wanted.filter((one) => !plain.includes(one)),
+    wanted.filter((one) => !plain.has(one)),
   );
 }

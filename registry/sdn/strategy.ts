@@ -74,7 +74,8 @@ function toStored({ proposed, stored }: Edit): SecurityGroup {
 function validate({ context, object, previous }: Write): FieldError[] {
   const { metadata, spec = {} }: SecurityGroup = object;
   const changed = !jsonEqual(spec, previous?.['spec']);
-  const finalizers = metadata.finalizers?.filter((one) => !previous?.metadata.finalizers?.includes(one));
+  const known = new Set(previous?.metadata.finalizers);
+  const finalizers = metadata.finalizers?.filter((one) => !known.has(one));
   if (changed) for (const text of mixedPeerWarnings(spec)) context.warn(text);
   return [
     ...(changed ? validateGroupName(metadata.name ?? '') : []),

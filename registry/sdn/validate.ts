@@ -10,6 +10,9 @@ const RESERVED = new Set('world cluster kube-apiserver host remote-node health i
 const MAX_PORT = 65_535;
 const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z\d]+(-[a-z\d]+)*$/;
 
+/** A body has room for a million faults, and a longer list helps nobody. */
+const MAX_ERRORS_PER_LIST = 100;
+
 type Check<T> = (value: T, path: string) => FieldError[];
 
 export function validateGroupName(name: string): FieldError[] {
@@ -39,7 +42,12 @@ export function mixedPeerWarnings({ ingress = [], egress = [] }: SecurityGroupSp
 }
 
 function all<T>(list: readonly T[] | undefined, path: string, check: Check<T>): FieldError[] {
-  return (list ?? []).flatMap((item, index) => check(item, `${path}[${index}]`));
+  const errors: FieldError[] = [];
+  for (const [index, item] of (list ?? []).entries()) {
+    errors.push(...check(item, `${path}[${index}]`));
+    if (errors.length >= MAX_ERRORS_PER_LIST) break;
+  }
+  return errors;
 }
 
 function invalidIf(problem: string | undefined, path: string, value: string): FieldError[] {

@@ -89,6 +89,12 @@ describe('securitygroups', () => {
     expect((await api.post(path, numeric)).code).to.equal(400);
   });
 
+  it('keeps that 422 short, however many problems there are', async () => {
+    const spec = { ingress: Array(50).fill({ fromSG: Array(200).fill('') }) };
+    const { body } = await api.post<any>(path, { metadata: { name: 'many' }, spec });
+    expect(body.details.causes).to.have.length(100);
+  });
+
   it('warns of a rule that mixes sorts of peer', async () => {
     const spec = { egress: [{ toSG: ['a'], toCIDR: ['192.0.2.0/24'] }] };
     const { code, warnings } = await api.post(path, { metadata: { name: 'all' }, spec });
