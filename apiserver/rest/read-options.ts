@@ -10,6 +10,8 @@ const MATCH = 'resourceVersionMatch';
 const MIN_DEFAULT_WATCH_MS = 30 * 60 * 1000;
 /** A longer timer would fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
+/** A selector is tested against every object, and a watch keeps it. A URL has room for far more. */
+const MAX_SELECTOR_PARTS = 10_000;
 
 /** The parameters that lists and watches share, before the rules of either. */
 interface Parameters {
@@ -22,11 +24,20 @@ interface Parameters {
   sendInitialEvents?: boolean;
 }
 
-function parseParameters(query: URLSearchParams): Parameters {
+function parseSelectors(query: URLSearchParams): Selectors {
   const fieldSelector = parseFieldSelector(query.get('fieldSelector') ?? '');
   checkSupportedFields(fieldSelector);
+  const labelSelector = parseLabelSelector(query.get('labelSelector') ?? '');
+  const parts = labelSelector.reduce((sum, { values }) => sum + Math.max(1, values.length), fieldSelector.length);
+  if (parts > MAX_SELECTOR_PARTS) {
+    throw badRequest(`the selectors have ${parts} terms and values; the limit is ${MAX_SELECTOR_PARTS}`);
+  }
+  return { labelSelector, fieldSelector };
+}
+
+function parseParameters(query: URLSearchParams): Parameters {
   return {
-    selectors: { labelSelector: parseLabelSelector(query.get('labelSelector') ?? ''), fieldSelector },
+    selectors: parseSelectors(query),
     resourceVersion: resourceVersionParameter(query),
     match: query.get(MATCH) || undefined,
     token: query.get('continue') || undefined,

@@ -18,6 +18,12 @@ describe('request options', () => {
     });
   });
 
+  it('takes selectors of up to 10,000 terms and values', () => {
+    const terms = (count: number) => query(`labelSelector=${Array.from({ length: count }, (_, i) => `!a${i}`)}`);
+    expect(parseListOptions(terms(10_000)).labelSelector).to.have.length(10_000);
+    expect(() => parseWatchOptions(terms(10_001), '')).to.throw('the limit is 10000');
+  });
+
   it('starts a watch with the current state unless it names a version', () => {
     const initial = (text: string) => parseWatchOptions(query(text), '').sendInitialEvents;
     expect(['', 'resourceVersion=0', 'resourceVersion=5'].map(initial)).to.eql([true, true, undefined]);
