@@ -47,6 +47,16 @@ describe('options', () => {
     expect((await api.get(`${path}/instancetype`)).code).to.equal(500);
   });
 
+  it('gives up on a source that hangs, and serves the others', async () => {
+    const via = await cluster.faultProxy();
+    via.inject('/storageclasses', 'hang');
+    const replica = await cluster.startServer({ via });
+    const [list, one] = await Promise.all([replica.admin.get(path), replica.admin.get(`${path}/storageclass`)]);
+    await replica.kill();
+    expect(namesOf(list.body)).to.include('image').but.not.include('storageclass');
+    expect(one.code).to.equal(500);
+  });
+
   it('offers kinds and disks, with their default size', async () => {
     await cluster.define(VM_DISK);
     await api.must('post', appsPath(namespace, 'vmdisks'), application('VMDisk', 'root', {}));
