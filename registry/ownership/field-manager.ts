@@ -99,7 +99,9 @@ export class FieldManager {
     const comparison = compare(before, this.#typed(pruned));
     if (!force) this.#checkConflicts(others, comparison.changed, manager === KUBECTL ? live : undefined);
 
-    const result = pruned === merged.value ? pruned : prune(merged, scope, leaveValid);
+    // An applied null takes the place of what pruning has emptied now, or the same apply would change it next time.
+    const result =
+      pruned === merged.value ? pruned : merge(prune(merged, scope, leaveValid), applied.value, before.type);
     const time = jsonEqual(before.value, pruned) ? previous?.time : applier.time;
     const object = assemble(isObject(result) ? result : {}, config, live);
     return withOwners(manager === KUBECTL ? refreshLastApplied(object, config) : object, [

@@ -63,6 +63,14 @@ describe('server-side apply', () => {
     expect(await db.values()).to.deep.equal({ replicas: 3 });
   });
 
+  it('settles in one apply when a null replaces what the manifest had', async () => {
+    const { apply, values } = subject('Postgres', 'postgreses', 'postgres-', 'a');
+    await apply('one', { resources: { cpu: 1 } });
+    const { metadata } = (await apply('one', { resources: null })).body;
+    expect(await values()).to.deep.equal({ resources: null });
+    expect((await apply('one', { resources: null })).body.metadata).to.deep.equal(metadata);
+  });
+
   it('gives appVersion, which is ignored, no owner to conflict with', async () => {
     for (const manager of ['one', 'two']) {
       const manifest = { ...application('Postgres', 'a', { replicas: 3 }), appVersion: manager };
