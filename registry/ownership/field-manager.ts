@@ -113,7 +113,14 @@ export class FieldManager {
   /** Leaves these fields, and everything below them, without an owner. */
   disown(object: KubeObject, paths: Paths): KubeObject {
     if (paths.length === 0) return object;
-    return withOwners(object, withoutPaths(decodeOwners(object.metadata.managedFields), paths));
+    const owners = withoutPaths(decodeOwners(object.metadata.managedFields), paths);
+    if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
+    // Without any entry the object would be untracked, and the next apply would credit `before-first-apply`.
+    const fields = unionOf(paths.map((path) => withSubtree(EMPTY, path.slice(0, 1).map(fieldElement), LEAF)));
+    return withOwners(
+      object,
+      owners.map((owner) => ({ ...owner, fields })),
+    );
   }
 
   /**

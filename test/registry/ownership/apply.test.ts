@@ -176,6 +176,12 @@ describe('server-side apply', () => {
       expect(await pool.values()).to.deep.equal({ cluster: 'k', ...FILLED });
     });
 
+    it('writes nothing either for a manifest that names nothing else', async () => {
+      const created = await pool.apply('ci', { osImage: null });
+      expect((await pool.apply('ci', { osImage: null })).body.metadata).to.deep.equal(created.body.metadata);
+      expect((await pool.apply('ci', { maxReplicas: 3 })).code).to.equal(200);
+    });
+
     it('keeps them when their parent leaves the manifest', async () => {
       await pool.apply('ci', { cluster: 'k', talos: { version: 'v1.12.0' } });
       await pool.apply('ci', { cluster: 'k' });
