@@ -37,6 +37,7 @@ export const field = {
   tooLong: (path: string, detail: string): FieldError => fieldError('FieldValueTooLong', path, 'Too long', detail),
   tooMany: (path: string, count: number, detail: string): FieldError =>
     fieldError('FieldValueTooMany', path, 'Too many', String(count), detail),
+  internal: (path: string, detail: string): FieldError => fieldError('InternalError', path, 'Internal error', detail),
 };
 
 export function describeFieldError({ field: path, message }: FieldError): string {

@@ -63,7 +63,7 @@ export class TenantQuota {
     const parentKey = tenantOf(namespace);
     const parent = parentKey && (await this.#releases.get(parentKey.namespace, prefix + parentKey.name, { signal }));
     const limits = parseQuotas(getPath(parent?.spec?.values, ['resourceQuotas']));
-    if (limits instanceof Error) return [field.forbidden(FIELD, "the parent tenant's quota cannot be parsed")];
+    if (limits instanceof Error) return [field.internal(FIELD, "the parent tenant's quota cannot be parsed")];
     const keys = [...raised.keys()].filter((key) => limits.has(key)).sort();
     if (keys.length === 0) return [];
 

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { testCluster } from '../../support/cluster.js';
-import { application, appsPath } from '../../support/objects.js';
+import { application, appsPath, releasesPath } from '../../support/objects.js';
 import { answer, causeFields, proxiedServer } from './fixture.js';
 
 describe('tenant quotas', () => {
@@ -91,6 +91,15 @@ describe('tenant quotas', () => {
       const status = answer(await hook.post(appsPath(parent, 'tenants'), tenant('child', { cpu })), 422);
       expect(causeFields(status)).to.deep.equal(['spec.resourceQuotas']);
     }
+  });
+
+  it("refuses with an internal cause while the parent's quota cannot be parsed", async () => {
+    const values = { resourceQuotas: { cpu: 'plenty' } };
+    await api.must('patch', `${releasesPath('tenant-root')}/${parent}`, { spec: { values } });
+    const { causes } = answer(await ask('child', { cpu: 1 }), 422).details;
+    expect(causes.map(({ reason, field }) => [reason, field])).to.deep.equal([
+      ['InternalError', 'spec.resourceQuotas'],
+    ]);
   });
 
   it('answers 503 if the use cannot be read', async () => {
