@@ -76,9 +76,11 @@ function stray({ metadata: { name = '' } }: ApiService): Problem {
 async function routeProblems(host: HostClient, { metadata, spec, status }: ApiService): Promise<Problem[]> {
   const about = { status: 'failed', cause: 'invalid', subject: metadata.name ?? '' } as const;
   const lookAtPods = `look at the Pods and the endpoints of the Service ${spec.service && keyOf(spec.service)}`;
+  const trustIt = `${SET_CA_BUNDLE}, which must be valid now for ${spec.service?.name}.${spec.service?.namespace}.svc`;
   const available = status?.conditions?.find(({ type }) => type === 'Available');
   if (available?.status === 'False') {
-    return [{ ...about, message: `is not available: ${available.message}`, cure: lookAtPods }];
+    const cure = /x509|tls:/.test(available.message ?? '') ? trustIt : lookAtPods;
+    return [{ ...about, message: `is not available: ${available.message}`, cure }];
   }
   try {
     await host.request({ path: `/apis/${spec.group}/${spec.version}`, signal: timeLimit() });
@@ -87,10 +89,9 @@ async function routeProblems(host: HostClient, { metadata, spec, status }: ApiSe
     if (!(error instanceof HostError) || error.code === 403 || error.code === 429) {
       return [couldNotAsk(about.subject, error)];
     }
-    const why = reasonOf(error);
-    const hostName = `${spec.service?.name}.${spec.service?.namespace}.svc`;
-    const cure = /x509|tls:/.test(why) ? `${SET_CA_BUNDLE}, which must be valid now for ${hostName}` : lookAtPods;
-    return [{ ...about, message: `a request through it fails: ${why}`, cure }];
+    // A failed handshake gives a 503 that is no Status, so its reason is not known here.
+    const cure = error.code === 503 ? `${trustIt}; if that is so, ${lookAtPods}` : lookAtPods;
+    return [{ ...about, message: `is Available, yet a request through it fails: ${reasonOf(error)}`, cure }];
   }
 }
 

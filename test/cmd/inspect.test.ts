@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect } from 'chai';
 import { createAuthority } from '../../apiserver/certificates.js';
+import { checkAdmission } from '../../cmd/doctor/admission.js';
 import { expiryProblems } from '../../cmd/doctor/certificates.js';
 import { base64 } from '../../hack/cluster/kubeconfig.js';
 import { installObjects } from '../../hack/cluster/manifests.js';
@@ -21,7 +22,9 @@ const cli = (args: string[], env?: NodeJS.ProcessEnv) =>
   run(process.execPath, [packageFile('dist/cmd/main.js'), ...args], { env });
 
 // These judge a whole cluster, so they have one of their own. It gets worse from test to test.
-describe('looking at a cluster', () => {
+describe('looking at a cluster', function () {
+  // Some tests run the command several times.
+  this.timeout(120_000);
   let cluster: TestCluster;
   let admin: string;
 
@@ -59,7 +62,7 @@ describe('looking at a cluster', () => {
       expect(stdout).to.match(/^ok +permissions .*all granted/m);
       expect(stdout).to.match(/^ok +dry-run /m);
       expect(stdout).to.match(/^warning +apiservices +core.cozystack.io: no APIService/m);
-      expect(stdout).to.match(/^warning +types +kubevirts.kubevirt.io: not installed/m);
+      expect(stdout).to.match(/^warning +types +sources of options: not installed.* gpu /m);
       expect(stdout).to.match(/^warning +pool-defaults .*supplies no defaults/m);
     });
 
@@ -107,8 +110,13 @@ describe('looking at a cluster', () => {
       const novel = definition('Novel', '', { 'release.cozystack.io/helm-new': 'x' });
       Object.assign(novel.spec.release, { postRenderers: [] });
       await cluster.define(novel);
-      const [labels, pod] = [{ app: 'api' }, { containers: [{ name: 'api', image: 'api' }] }];
-      const mutations = [{ patchType: 'JSONPatch', jsonPatch: { expression: '[JSONPatch{op: "remove", path: "/spec/x"}]' } }];
+      const [labels, pod] = [
+        { app: 'api' },
+        { containers: [{ name: 'api', image: 'api' }], volumes: [{ name: 'tls', secret: { secretName: 'serving' } }] },
+      ];
+      const mutations = [
+        { patchType: 'JSONPatch', jsonPatch: { expression: '[JSONPatch{op: "remove", path: "/spec/x"}]' } },
+      ];
       await installObjects(cluster.admin, [
         {
           ...{
@@ -199,6 +207,30 @@ describe('looking at a cluster', () => {
   });
 
   describe('doctor, where requests fail', () => {
+    it('fails for an expression that it cannot compile only if that would refuse writes', async () => {
+      // kube-apiserver stores no such policy, but a newer one may know functions that we do not.
+      const proxy = await cluster.faultProxy();
+      const pretend = (plural: string, items: object[]) =>
+        proxy.inject(plural, { code: 200, body: { metadata: {}, items } });
+      const spec = { matchConstraints: { resourceRules: RULES }, validations: [{ expression: 'invented(1)' }] };
+      const matchConditions = [{ name: 'a', expression: 'invented(1)' }];
+      pretend(
+        'validatingadmissionpolicies',
+        ['bound', 'unbound'].map((name) => ({ metadata: { name }, spec })),
+      );
+      pretend('validatingadmissionpolicybindings', [{ spec: { policyName: 'bound', validationActions: ['Deny'] } }]);
+      pretend('validatingwebhookconfigurations', [
+        { metadata: { name: 'hook' }, webhooks: [{ rules: RULES, matchConditions }] },
+      ]);
+      const host = cluster.hostClient({ via: proxy });
+      const found = (await checkAdmission(host, host)).filter(({ message }) => message.includes('invented'));
+      expect(found.map(({ subject, status }) => `${subject} ${status}`)).to.deep.equal([
+        'ValidatingAdmissionPolicy bound failed',
+        'ValidatingAdmissionPolicy unbound warning',
+        'ValidatingWebhookConfiguration hook failed',
+      ]);
+    });
+
     it('reports every cause together', async () => {
       await cluster.server();
       await cluster.setPlatformValues('_cluster: {worker-image: [s3cr3t]}');
@@ -217,6 +249,8 @@ describe('looking at a cluster', () => {
         ...policy('limited', limited, { paramRef }),
         ...policy('lenient', { ...limited, failurePolicy: 'Ignore' }, { paramRef }),
       ]);
+      const serving = { metadata: { name: 'serving' }, stringData: { 'tls.crt': 's3cr3t' } };
+      await cluster.admin.must('post', '/api/v1/namespaces/cozy-system/secrets', serving);
       const { cert } = await createAuthority('another');
       const apps = `${API_SERVICES}/v1alpha1.apps.cozystack.io`;
       await cluster.admin.must('patch', apps, { spec: { caBundle: base64(cert) } });
@@ -232,10 +266,11 @@ describe('looking at a cluster', () => {
         'Secret cozy-system/cozystack-values',
         'v1alpha1.sdn.cozystack.io',
         'v1alpha1.apps.cozystack.io',
+        'certificate in the Secret cozy-system/serving',
         'get,list,watch configmaps',
         'ApplicationDefinition wreck',
       ]);
-      expect(failed[2].cure).to.contain('caBundle');
+      expect(failed[2].cure, failed[2].message).to.contain('caBundle');
       expect(findings.find(({ message }: any) => message.includes('lenient')).status).to.equal('warning');
     });
   });

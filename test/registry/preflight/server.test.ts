@@ -107,6 +107,19 @@ describe('the preflight of a running server', () => {
       expect(server.log()).not.to.contain('s3cr3t');
     });
 
+    const causes = [{ field: 'spec.install.strategy' }];
+    const REFUSALS = {
+      'a webhook is down': { code: 500, message: 'Internal error occurred: failed calling webhook "shards"' },
+      "Flux's CRD is too old": { code: 422, body: { kind: 'Status', reason: 'Invalid', details: { causes } } },
+    };
+    for (const [title, answer] of Object.entries(REFUSALS)) {
+      it(`fails if no HelmRelease can be stored because ${title}`, async () => {
+        const fault = proxy.inject({ method: 'POST', path: releasesPath('default') }, answer);
+        await shows('check="dry-run",status="failed",cause="invalid"');
+        fault.remove();
+      });
+    }
+
     for (const group of ['apps.cozystack.io', 'helm.toolkit.fluxcd.io']) {
       it(`takes a policy on ${group} that refuses the probe for no missing permission`, async () => {
         const name = 'no-probes';
