@@ -89,12 +89,12 @@ export class SpecRules {
     return { ...application, spec };
   }
 
-  validate({ context, object, previous }: Write): FieldError[] {
+  async validate({ context, object, previous }: Write): Promise<FieldError[]> {
     const { schema, schemaRules } = this.#definition;
     if (previous && object['spec'] === previous['spec']) return [];
     const spec = applyDefaults(schema, specOf(object));
     const before = previous && applyDefaults(schema, specOf(previous));
-    const errors = [...this.#validator.validate(spec, before), ...schemaRules.validate(spec, before)];
+    const errors = [...this.#validator.validate(spec, before), ...(await schemaRules.validateAsync(spec, before))];
     if (!previous) this.#parts.filler.checkFilled((object as Application).status?.platformDefaults ?? [], errors);
     if (this.#enforces(context.user)) return errors;
     for (const error of errors) context.warn(describeFieldError(error));

@@ -44,9 +44,9 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     maxNameLength: maxNameLength(definition),
     validateName: (name, namespace) => validateApplicationName(definition, name, namespace),
     prepare: (write) => specRules.prepare(write),
-    validate: (write) => [
+    validate: async (write) => [
       ...validatePrefixedKeys(write.object.metadata, ['labels', 'annotations', 'finalizers']),
-      ...specRules.validate(write),
+      ...(await specRules.validate(write)),
     ],
     unownedPaths: (object) =>
       ((object as Application).status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),

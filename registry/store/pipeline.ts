@@ -66,7 +66,7 @@ export class WritePipeline<B extends KubeObject> {
       object: live ? mutated : this.#named(context, mutated),
       previous: live?.stored,
     });
-    this.#validate(write);
+    await this.#validate(write);
 
     const admitted = this.#asAdmitted(write, tracked.metadata.managedFields);
     await admission.validate(this.#admissionRequest(change, admitted));
@@ -140,12 +140,12 @@ export class WritePipeline<B extends KubeObject> {
     return this.#strategy.prepare ? { ...write, object: await this.#strategy.prepare(write) } : write;
   }
 
-  #validate(write: Write): void {
+  async #validate(write: Write): Promise<void> {
     const { metadata } = write.object;
     this.#refuse(metadata.name, [
       ...validateObjectMeta({ ...metadata, managedFields: undefined }, write.previous?.metadata),
       ...validateNewOwners(write.object, write.previous),
-      ...(this.#strategy.validate?.(write) ?? []),
+      ...((await this.#strategy.validate?.(write)) ?? []),
     ]);
   }
 

@@ -56,7 +56,7 @@ export interface Strategy<B extends KubeObject> extends Omit<View<B>, 'present'>
   /** The last change to the object, after mutating admission. */
   prepare?(write: Write): Promise<KubeObject>;
   /** Reports every problem, so that one round trip is enough to fix them all. */
-  validate?(write: Write): FieldError[];
+  validate?(write: Write): FieldError[] | Promise<FieldError[]>;
   /** Paths that no field manager may own. */
   unownedPaths?(object: KubeObject): string[][];
   /** `current` with only what the object owns changed, our records included. For a create, a new backing object. */
