@@ -6,13 +6,13 @@ import { scoped } from './attempts.js';
 import type { DeleteJudge, Deletion } from './deletion.js';
 
 /** A reference with a known UID under another name is new too: the collector would find that owner gone. */
-function isSame(a: OwnerReference, b: OwnerReference): boolean {
-  return a.uid === b.uid && a.name === b.name && a.kind === b.kind && a.apiVersion === b.apiVersion;
+function identityOf({ uid, name, kind, apiVersion }: OwnerReference): string {
+  return JSON.stringify([uid, name, kind, apiVersion]);
 }
 
 export function newOwners(object: KubeObject, previous: KubeObject | undefined): OwnerReference[] {
-  const known = previous?.metadata.ownerReferences ?? [];
-  return (object.metadata.ownerReferences ?? []).filter((owner) => !known.some((other) => isSame(owner, other)));
+  const known = new Set(previous?.metadata.ownerReferences?.map(identityOf));
+  return (object.metadata.ownerReferences ?? []).filter((owner) => !known.has(identityOf(owner)));
 }
 
 export function dropNewOwners(
@@ -25,8 +25,9 @@ export function dropNewOwners(
   context.warn(
     'metadata.ownerReferences: new owners are dropped, because the server runs without --allow-owner-references',
   );
+  const known = new Map(previous?.metadata.ownerReferences?.map((owner) => [owner.uid, owner]));
   const ownerReferences = object.metadata.ownerReferences?.flatMap((owner) =>
-    added.has(owner) ? (previous?.metadata.ownerReferences?.find(({ uid }) => uid === owner.uid) ?? []) : owner,
+    added.has(owner) ? (known.get(owner.uid) ?? []) : owner,
   );
   return { ...object, metadata: { ...object.metadata, ownerReferences } };
 }

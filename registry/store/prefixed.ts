@@ -52,6 +52,9 @@ export function withCallersFinalizers(
   return merged.length ? merged : undefined;
 }
 
+/** A name without `/` may have 63 characters, and that is the tightest limit. */
+const ALWAYS_FITS = 63 - CALLER_PREFIX.length;
+
 /** Keys that are valid as they are, and too long once prefixed. */
 export function validatePrefixedKeys(
   metadata: ObjectMeta,
@@ -60,7 +63,8 @@ export function validatePrefixedKeys(
   const detail = `is stored after the ${CALLER_PREFIX.length} characters of "${CALLER_PREFIX}", and then its`;
   return fields.flatMap((name) => {
     const keys = name === 'finalizers' ? (metadata[name] ?? []) : Object.keys(metadata[name] ?? {});
-    return keys.flatMap((key) => {
+    const long = keys.filter((key) => key.length > ALWAYS_FITS);
+    return long.flatMap((key) => {
       const problem = qualifiedNameProblem(CALLER_PREFIX + key.toLowerCase());
       if (!problem || qualifiedNameProblem(key.toLowerCase())) return [];
       return field.invalid(`metadata.${name}`, key, `${detail} ${problem}`);
