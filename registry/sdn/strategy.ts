@@ -1,6 +1,7 @@
 import type { FieldError } from '../../apis/field-errors.js';
 import { jsonEqual } from '../../apis/json.js';
 import { apiVersionOf } from '../../apis/meta.js';
+import { invalid } from '../../apis/status.js';
 import { CILIUM_POLICIES } from '../host/types.js';
 import { filterKeys, MarkedMetadata } from '../marked/metadata.js';
 import { markedView, type MarkedResource } from '../marked/resource.js';
@@ -12,7 +13,7 @@ import { SECURITY_GROUP_INFO as INFO } from './info.js';
 import { ATTACHMENTS, specOf, toPolicySpec, type Policy } from './policy.js';
 import { canonicalSpec, nonEmpty } from './spec.js';
 import type { SecurityGroup } from './types.js';
-import { mixedPeerWarnings, validateGroupName, validateSpec } from './validate.js';
+import { mixedPeerWarnings, validateGroupName, validateSize, validateSpec } from './validate.js';
 
 const METADATA = new MarkedMetadata('sdn.cozystack.io/securitygroup', (key) => key === ATTACHMENTS);
 
@@ -63,6 +64,8 @@ function toApplied(config: SecurityGroup): SecurityGroup {
 
 function toStored({ proposed, stored }: Edit): SecurityGroup {
   const { generateName, ...metadata } = METADATA.accepted(proposed.metadata);
+  const excess = validateSize(proposed['spec'], stored?.['spec']);
+  if (excess.length) throw invalid(INFO, metadata.name ?? '', excess);
   return {
     ...proposed,
     metadata: { ...metadata, finalizers: acceptedFinalizers(metadata.finalizers, stored?.metadata.finalizers) },

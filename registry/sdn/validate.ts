@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { field, type FieldError } from '../../apis/field-errors.js';
+import { isObject, type Json } from '../../apis/json.js';
 import { dns1123SubdomainProblem, labelValueProblem, qualifiedNameProblem } from '../../apis/names.js';
 import { MEMBER_LABEL_PREFIX, PROTOCOLS } from './types.js';
 import type { AppRef, EgressRule, FqdnSelector, IngressRule, Port, PortRule, SecurityGroupSpec } from './types.js';
@@ -12,12 +13,26 @@ const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z\d]+(-[a-z\d]+)*$/;
 
 /** A body has room for a million faults, and a longer list helps nobody. */
 const MAX_ERRORS_PER_LIST = 100;
+/** Of all lists together. A body has room for a million empty rules, which take seconds to convert. */
+const MAX_ITEMS = 50_000;
 
 type Check<T> = (value: T, path: string) => FieldError[];
 
 export function validateGroupName(name: string): FieldError[] {
   const problem = qualifiedNameProblem(MEMBER_LABEL_PREFIX + name) ?? dns1123SubdomainProblem(name);
   return invalidIf(problem, 'metadata.name', name);
+}
+
+/** A spec that is over the limit already may stay so. */
+export function validateSize(spec: Json | undefined, stored: Json | undefined): FieldError[] {
+  const count = itemsIn(spec);
+  if (count <= MAX_ITEMS || count <= itemsIn(stored)) return [];
+  return [field.tooMany('spec', count, `must have at most ${MAX_ITEMS} items in all its lists`)];
+}
+
+function itemsIn(value: Json | undefined): number {
+  if (Array.isArray(value)) return value.reduce((sum: number, item) => sum + itemsIn(item), value.length);
+  return isObject(value) ? Object.values(value).reduce((sum: number, member) => sum + itemsIn(member), 0) : 0;
 }
 
 /** `spec` is canonical. */

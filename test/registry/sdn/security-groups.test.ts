@@ -95,6 +95,12 @@ describe('securitygroups', () => {
     expect(body.details.causes).to.have.length(100);
   });
 
+  it('refuses a spec with more than 50,000 items', async () => {
+    const spec = { ingress: [{ toPorts: Array(50_000).fill({}) }] };
+    const { body } = await api.post<any>(path, { metadata: { name: 'huge' }, spec });
+    expect(body.message).to.include('spec: Too many: 50001: must have at most 50000 items');
+  });
+
   it('warns of a rule that mixes sorts of peer', async () => {
     const spec = { egress: [{ toSG: ['a'], toCIDR: ['192.0.2.0/24'] }] };
     const { code, warnings } = await api.post(path, { metadata: { name: 'all' }, spec });
