@@ -6,7 +6,7 @@ import type { Reply } from '../../../hack/cluster/api-client.js';
 import { listen, LOOPBACK } from '../../../hack/cluster/ports.js';
 import type { Replica } from '../../../hack/cluster/replica.js';
 import { afterRun } from '../../support/cleanup.js';
-import { testCluster, type TestCluster } from '../../support/cluster.js';
+import { SERVER_USER, testCluster, type TestCluster } from '../../support/cluster.js';
 import { definition, TWIN_GROUP } from '../../support/objects.js';
 import { until } from '../../support/until.js';
 
@@ -70,6 +70,8 @@ export class Stage {
   static async start() {
     const cluster = await testCluster();
     const stage = new Stage(cluster, await cluster.server());
+    const params = { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
+    await cluster.grant(SERVER_USER, [params]);
     await Promise.all([cluster.define(TURNSTILE), cluster.twin(TURNSTILE), stage.#listen()]);
     return stage;
   }
