@@ -41,8 +41,11 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
   const { log } = telemetry;
   const events = new EventRecorder(host, log);
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+  const nudge = options.groups.includes(APPS_GROUP) ? new DiscoveryNudge(host, log) : undefined;
+  const moveRevision = async (): Promise<void> => nudge?.moveRevision();
   const cache = new WatchCache(releases, telemetry, {
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
+    moveRevision,
   });
   const catalog = new DefinitionCatalog(host, options, telemetry, events);
   const admission = startAdmission({ host, telemetry, authorizer, signal });
@@ -53,8 +56,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
   if (options.groups.includes(APPS_GROUP)) {
     const [filler, quota] = [new PlatformFiller(host, telemetry), new TenantQuota(host)];
     groups.push(new ApplicationGroup({ catalog, releases, cache, storePolicy, filler, quota, policy: options, log }));
-    const nudge = new DiscoveryNudge(host, log);
-    catalog.onChange(() => nudge.soon());
+    catalog.onChange(() => nudge?.soon());
     new StatusRecorder({ releases, cache, catalog, telemetry, signal }).start();
   }
   const [apps, served] = [groups.find(({ name }) => name === APPS_GROUP), options.groups];
@@ -62,7 +64,8 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
     ...startTenancyGroups({ served, host, telemetry, signal, storePolicy, releaseCache: cache, catalog, apps }),
   );
   catalog.start(signal);
-  cache.start(signal);
+  // The replica that we replace has ended its watches, so our first list must carry a newer version than its last.
+  void moveRevision().then(() => cache.start(signal));
   startPreflight({ host, options, telemetry, events, catalog, apps, signal });
 
   const readiness = [

@@ -52,9 +52,8 @@ export class Snapshots<B extends KubeObject> {
     if (cache.state === 'loading') await cache.progress.until(() => cache.state !== 'loading', signal, LOAD_WAIT_MS);
     if (cache.vacant) return { version: Math.max(cache.version, this.#partition.outdatedThrough + 1), rows: [] };
     const remembered = await this.#fromMemory(namespace, signal);
-    if (remembered && mostRecent) this.spend(namespace, remembered.version);
-    if (remembered && remembered.version >= atLeast && !(await this.#canRenew(namespace, remembered.version, signal))) {
-      return this.#give(remembered);
+    if (remembered && remembered.version >= atLeast) {
+      if (!(await this.#canRenew(namespace, remembered.version, mostRecent, signal))) return this.#give(remembered);
     }
     await this.host.requireVersion(namespace, atLeast, signal);
     return this.#give(await this.#fromHost(namespace, undefined, signal));
@@ -81,7 +80,7 @@ export class Snapshots<B extends KubeObject> {
     (this.#kept ??= new LRUCache(KEPT)).set(key, snapshot, { size: Math.min(size, KEPT.maxSize) });
   }
 
-  /** A client whose watch has ended may hold this version. */
+  /** We have ended a watch whose client holds this version. */
   spend(namespace: string, version: number): void {
     // A client may claim any version, so no more is believed than we have given out.
     const known = Math.min(version, Math.max(this.#cache.version, this.#proofs.get(namespace)?.version ?? 0));
@@ -137,15 +136,20 @@ export class Snapshots<B extends KubeObject> {
     return this.#index.at(namespace, version);
   }
 
-  /** Whether `version` has been spent, and the host has a newer one. */
-  async #canRenew(namespace: string, version: number, signal: AbortSignal): Promise<boolean> {
+  /** Whether `version` has been spent, or the most recent one is wanted, and the host has a newer one. */
+  async #canRenew(namespace: string, version: number, mostRecent: boolean, signal: AbortSignal): Promise<boolean> {
     const { outdatedThrough, outdatedAt } = this.#partition;
     const spent = Math.max(outdatedThrough, this.#spent.get(namespace) ?? 0);
-    if (version > spent) return false;
-    // No watch can start from an outdated version, so just after a definition's change a newer one is worth a wait.
-    const waitMs = version > outdatedThrough ? 0 : outdatedAt + FUTURE_WAIT_MS - performance.now();
+    if (version > spent && !mostRecent) return false;
+    const wanted = Math.max(version, spent) + 1;
+    const reached = async (waitMs: number): Promise<boolean> =>
+      (await this.host.awaitVersion(namespace, wanted, waitMs, signal)) >= wanted;
     try {
-      return (await this.host.awaitVersion(namespace, spent + 1, waitMs, signal)) > spent;
+      if (await reached(0)) return true;
+      if (version > spent) return false;
+      await this.#cache.moveRevision?.();
+      // No watch can start from an outdated version, so just after a definition's change a newer one is worth a wait.
+      return await reached(version > outdatedThrough ? 0 : outdatedAt + FUTURE_WAIT_MS - performance.now());
     } catch (error) {
       if (error instanceof HostFailure) return false;
       throw error;

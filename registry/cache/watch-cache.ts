@@ -17,6 +17,8 @@ export interface WatchCacheOptions<B> {
   /** The type's CRD need not be installed. Without it, readers serve an empty list and a quiet watch. */
   optional?: boolean;
   history?: HistoryLimits;
+  /** Tries a harmless write, for when a list needs a newer version and nothing else moves etcd's revision. */
+  moveRevision?: () => Promise<void>;
 }
 
 const HISTORY_LIMITS: HistoryLimits = { changes: 10_000, bytes: 16 * 2 ** 20 };
@@ -31,6 +33,7 @@ export class WatchCache<B extends KubeObject> {
   readonly source: HostResource<B>;
   readonly telemetry: Telemetry;
   readonly labelSelector?: string;
+  readonly moveRevision?: () => Promise<void>;
   /** Called after each event, list and change of state. */
   readonly progress: Listeners;
   /** Called when a list has started a new history. `rewound` if its version is lower, as after a restore of etcd. */
@@ -58,6 +61,7 @@ export class WatchCache<B extends KubeObject> {
     this.source = source;
     this.telemetry = telemetry;
     this.labelSelector = labelSelector;
+    this.moveRevision = options.moveRevision;
     this.progress = new Listeners(telemetry.log);
     this.relists = new Listeners(telemetry.log);
     this.#options = options;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../../../apis/status.js';
 import type { HostClient } from '../../host/client.js';
@@ -6,9 +7,11 @@ import { HostResource } from '../../host/resource.js';
 import { API_SERVICES } from '../../host/types.js';
 import { APPS_GROUP, APPS_VERSION } from '../release.js';
 
-const ANNOTATION = 'apps.cozystack.io/definitions-changed';
+const ANNOTATION = 'apps.cozystack.io/refreshed';
 const DEBOUNCE_MS = 100;
 const TIMEOUT_MS = 10_000;
+/** A request or the start waits no longer for it. */
+const PATIENCE_MS = 500;
 
 /**
  * kube-apiserver fetches our discovery and OpenAPI v2 each minute, and at once when the APIService changes. Every
@@ -18,6 +21,7 @@ export class DiscoveryNudge {
   readonly #services: HostResource;
   readonly #log: Logger;
   #scheduled = false;
+  #underWay?: Promise<void>;
   #toldOfDenial = false;
 
   constructor(host: HostClient, log: Logger) {
@@ -28,11 +32,20 @@ export class DiscoveryNudge {
   soon(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
-    setTimeout(() => void this.#annotate(), DEBOUNCE_MS).unref();
+    setTimeout(() => {
+      this.#scheduled = false;
+      void this.#annotate();
+    }, DEBOUNCE_MS).unref();
+  }
+
+  /** The same write also moves etcd's revision, which on an idle cluster nothing else may do for ten seconds. */
+  async moveRevision(): Promise<void> {
+    if (this.#toldOfDenial) return;
+    this.#underWay ??= this.#annotate().finally(() => (this.#underWay = undefined));
+    await Promise.race([this.#underWay, sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
 
   async #annotate(): Promise<void> {
-    this.#scheduled = false;
     const patch = { metadata: { annotations: { [ANNOTATION]: new Date().toISOString() } } };
     try {
       await this.#services.mergePatch('', `${APPS_VERSION}.${APPS_GROUP}`, patch, {

@@ -73,4 +73,19 @@ describe('lists and watches through two servers', () => {
     expect(seen(reopened)).to.eql(['ADDED b']);
     reopened.stop();
   });
+
+  it('lists under a newer version after a timeout and after a restart, though nothing else writes', async () => {
+    const versionOn = async (server) => Number((await server.admin.must('get', path)).metadata.resourceVersion);
+    let version = await versionOn(second);
+    for (let round = 0; round < 2; round++) {
+      const watch = await second.admin.watch(`${path}?watch=1&timeoutSeconds=1&resourceVersion=${version}`);
+      await until('the timeout', () => watch.ended);
+      const next = await versionOn(second);
+      expect(next).to.be.above(version);
+      version = next;
+    }
+    await second.stop();
+    second = await cluster.startServer({ via: proxy });
+    expect(await versionOn(second)).to.be.above(version);
+  });
 });
