@@ -17,7 +17,7 @@ const POOLS = 100;
 /** Large enough that the history of changes reaches its limit during the warm-up. */
 const PADDING = 'x'.repeat(8000);
 
-const PROBE = `--expose-gc --import=${import.meta.resolve('./harness/memory-probe.js')}`;
+const PROBE = `--expose-gc --import=${new URL('harness/memory-probe.js', import.meta.url)}`;
 
 async function measure(replica: Replica) {
   const lines = () => replica.log().match(/^memory .*$/gm) ?? [];

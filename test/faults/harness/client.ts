@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { APPLY_PATCH, JSON_PATCH, MERGE_PATCH } from '../../support/cluster.js';
 import type { Intent } from '../checker/history.js';
 import { manifest, poolOfApplication } from './pools.js';
@@ -9,10 +10,12 @@ const NAMES = ['a', 'b', 'c', 'd', 'e'].map((letter) => `pool-${letter}`);
 const COLORS = ['red', 'blue'];
 const WEIGHTS = { create: 3, update: 2, overwrite: 1, merge: 3, append: 5, apply: 2, delete: 2, get: 3, list: 2 };
 const VERBS = Object.entries(WEIGHTS).flatMap(([verb, weight]) => Array<Intent['verb']>(weight).fill(verb as any));
+/** After this it goes on without the answer, or all clients would soon be waiting for the same broken replica. */
+const PATIENCE_MS = 300;
 
 export const selectorOf = (color?: string) => color && `color=${color}`;
 
-/** One caller, with one request under way at a time. */
+/** One caller, which sends one request after another. */
 export class Client {
   readonly #name: string;
   readonly #recorder: Recorder;
@@ -25,12 +28,16 @@ export class Client {
   }
 
   async work(signal: AbortSignal) {
+    const calls: Promise<unknown>[] = [];
     while (!signal.aborted) {
       const verb = this.#random.pick(VERBS);
-      if (verb === 'list') await this.list(this.#random.pick([undefined, ...COLORS]));
-      else await this[verb](this.#random.pick(NAMES));
+      const call =
+        verb === 'list' ? this.list(this.#random.pick([undefined, ...COLORS])) : this[verb](this.#random.pick(NAMES));
+      calls.push(call);
+      await Promise.race([call, sleep(PATIENCE_MS)]);
       await this.#random.pause(0, 40);
     }
+    await Promise.all(calls);
   }
 
   create(name: string) {
