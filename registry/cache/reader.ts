@@ -6,7 +6,7 @@ import { isDns1123Label } from '../../apis/names.js';
 import { badRequest, expired, hasCode, notFound, qualifiedName, unavailable } from '../../apis/status.js';
 import type { StatusError } from '../../apis/status.js';
 import { hostAnswered, HostError, HostFailure } from '../host/errors.js';
-import { explain, readFailure } from '../host/unavailable.js';
+import { explainToCaller, readFailure } from '../host/unavailable.js';
 import { itemOf, type Item } from '../item.js';
 import type { ItemList, Reader, RequestContext, WatchStream } from '../resource.js';
 import { decodeToken, encodeToken, type ContinueToken } from './continue-token.js';
@@ -163,7 +163,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
   async #requireWatch(signal: AbortSignal): Promise<void> {
     const cache = this.#cache;
     if (await cache.progress.until(() => cache.state === 'current' || cache.vacant, signal, LOAD_WAIT_MS)) return;
-    const why = cache.lastError instanceof HostFailure ? explain(cache.lastError) : 'they are still loading';
+    const why = cache.lastError instanceof HostFailure ? explainToCaller(cache.lastError) : 'they are still loading';
     throw unavailable(`cannot watch ${qualifiedName(this.#view.info)}: ${why}`, { cause: cache.lastError });
   }
 

@@ -16,12 +16,11 @@ interface Mutant extends Mutation {
 
 const MUTANTS: Record<string, Mutant> = {
   'writes over a version that it has not read': {
-    file: 'registry/store/backing-objects.js',
-    replace: 'async write({ signal }, backing, dryRun) {',
-    by: `async write({ signal }, backing, dryRun) {
-      const { namespace, name, resourceVersion } = backing.metadata;
-      const live = resourceVersion && (await this.#source.get(namespace, name, { signal }));
-      if (live) backing.metadata.resourceVersion = live.metadata.resourceVersion;`,
+    file: 'registry/host/resource.js',
+    replace: 'update(object, { signal, query }) {',
+    by: `async update(object, { signal, query }) {
+      const live = await this.get(object.metadata.namespace, object.metadata.name, { signal });
+      if (live) object.metadata.resourceVersion = live.metadata.resourceVersion;`,
     fault: 'writes throttled',
     breaks: 'lost',
   },

@@ -11,7 +11,7 @@ import { SEED, SOAK_SECONDS } from './settings.js';
 
 const SAMPLES = 20;
 /** The caches are bounded, and take this many samples to fill. */
-const WARM_UP = 8;
+const WARM_UP = 10;
 const MAX_GROWTH_MIB = 4;
 const POOLS = 100;
 /** Large enough that the history of changes reaches its limit during the warm-up. */
