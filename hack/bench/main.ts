@@ -17,7 +17,7 @@ function progress(step: string): void {
   console.error(`[${process.uptime().toFixed(0).padStart(4)} s] ${step}`);
 }
 
-async function measure(options: BenchOptions): Promise<Results> {
+async function measure(options: BenchOptions, keep: (results: Results) => void): Promise<void> {
   for (const program of [options.peer, options.etcd]) {
     if (program !== undefined) fs.accessSync(program, fs.constants.X_OK);
   }
@@ -31,33 +31,44 @@ async function measure(options: BenchOptions): Promise<Results> {
   const binaries = { ...found, etcd: options.etcd ?? found.etcd };
   // A wait for the disk would be the same for all, and so would hide part of what an aggregated server costs.
   const plane = await ControlPlane.prepare({ directory, binaries, fsync: false });
-  const run = async (): Promise<Results> => {
+  const run = async (): Promise<void> => {
     await plane.start();
-    return runParts(await prepareStage(plane, catalog, { options, progress }), catalog);
+    const stage = await prepareStage(plane, catalog, { options, progress });
+    for await (const results of runParts(stage, catalog)) keep(results);
   };
   try {
-    return await Promise.race([run(), plane.crashed.then((error) => Promise.reject(error))]);
+    await Promise.race([run(), plane.crashed.then((error) => Promise.reject(error))]);
   } finally {
     await plane.stop();
   }
 }
 
-function publish(results: Results, folder: string): void {
+/** Writes the files, and returns the report. */
+function save(results: Results, folder: string): string {
   const targets = judge(results);
   const report = formatReport(results, targets);
   fs.writeFileSync(path.join(folder, 'results.json'), `${JSON.stringify({ ...results, targets }, null, 2)}\n`);
   fs.writeFileSync(path.join(folder, 'results.md'), report);
   fs.writeFileSync(path.join(folder, 'chart.svg'), drawChart(results));
-  progress(`wrote results.json, results.md and chart.svg to ${folder}`);
-  fs.writeFileSync(process.stdout.fd, `\n${report}`);
+  return report;
+}
+
+/** What has been measured is kept, even if a later part fails or the run is interrupted. */
+async function bench(options: BenchOptions): Promise<void> {
+  let report: string | undefined;
+  process.once('exit', () => {
+    if (report === undefined) return;
+    progress(`wrote results.json, results.md and chart.svg to ${options.out}`);
+    fs.writeFileSync(process.stdout.fd, `\n${report}`);
+  });
+  await measure(options, (results) => (report = save(results, options.out)));
 }
 
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
   process.once(signal, () => process.exit(128 + os.constants.signals[signal]));
 }
 try {
-  const options = parseOptions(process.argv);
-  publish(await measure(options), options.out);
+  await bench(parseOptions(process.argv));
   process.exit(0);
 } catch (error) {
   console.error(`error: ${messageOf(error)}`);

@@ -5,14 +5,14 @@ import type { Catalog } from './catalog.js';
 import { countHostRequests, crdListsFromCache } from './host-metrics.js';
 import { percentile, type ByContender, type Results, type StartTimes } from './results.js';
 import { compareRows } from './rows.js';
-import { measureScale } from './scale.js';
+import { measurePeerAtScale, measureScale } from './scale.js';
 import type { Stage } from './stage.js';
 import { measureThroughput } from './throughput.js';
 
 const [LOAD_AT_START = 0] = os.loadavg();
 
-/** Runs the chosen parts, from an empty cluster to the largest one. */
-export async function runParts(stage: Stage, catalog: Catalog): Promise<Results> {
+/** Runs the chosen parts, from an empty cluster to the largest one. Yields all the results so far after each. */
+export async function* runParts(stage: Stage, catalog: Catalog): AsyncGenerator<Results> {
   const { options, servers, population, progress } = stage;
   const { parts } = options;
 
@@ -32,17 +32,24 @@ export async function runParts(stage: Stage, catalog: Catalog): Promise<Results>
 
   const results: Results = { setup: await describeSetup(stage), notes, rows: await compareRows(stage), peakMiB: {} };
   if (empty) results.start = { empty, full };
+  yield results;
   if (parts.has('throughput')) {
     progress('writes per second');
     results.writesPerSecond = await measureThroughput(stage);
+    yield results;
   }
   if (parts.has('host-requests')) {
     progress('host requests');
     results.hostRequests = await countHostRequests(stage);
   }
   results.peakMiB = servers.peakMiB();
-  if (parts.has('scale')) results.scale = await measureScale(stage);
-  return results;
+  yield results;
+  if (!parts.has('scale')) return;
+  results.scale = await measureScale(stage);
+  yield results;
+  if (!options.peer) return;
+  notes.push(...(await measurePeerAtScale(stage, results.scale)));
+  yield results;
 }
 
 /** The medians of some starts of each server. They are left running. */

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../apis/status.js';
 import { cycle } from './application.js';
 import { NAMES, summarize, type RowId, type Sample, type ScaleResults, type Summary } from './results.js';
 import { timeRow } from './rows.js';
@@ -9,6 +11,9 @@ const SCALED_ROWS: RowId[] = ['get', 'patch', 'list-namespace', 'list'];
 const WATCHERS_FACTOR = 5;
 const GETTERS = 4;
 const LISTS_UNDER_GETS = 3;
+const PEER_SECONDS = 180;
+
+type Costs = Pick<ScaleResults, 'start' | 'firstListMs' | 'peakMiB'>;
 
 /** Times our server before and after the applications multiply, each time in a new process. */
 export async function measureScale(stage: Stage): Promise<ScaleResults> {
@@ -24,33 +29,48 @@ export async function measureScale(stage: Stage): Promise<ScaleResults> {
   await servers.stopAll();
   await population.grow(options.scale);
 
-  const costs: Pick<ScaleResults, 'start' | 'firstListMs' | 'peakMiB'> = { start: {}, firstListMs: {}, peakMiB: {} };
-  const start = async (id: ServerId): Promise<void> => {
-    stage.progress(`scale: ${NAMES[id]}`);
-    await servers.stopAll();
-    costs.start[id] = await servers.start(id, 'scale');
-    await servers.activate(id);
-    const answer = await servers.profile(id, 'scale-first-list', () => stage.work[id].list());
-    const { length } = answer.json<{ items: unknown[] }>().items;
-    if (length !== options.scale) throw new Error(`${NAMES[id]} lists ${length} of ${options.scale} applications`);
-    costs.firstListMs[id] = answer.ms;
-  };
-
-  await start('ours');
+  const costs: Costs = { start: {}, firstListMs: {}, peakMiB: {} };
+  await startAndList(stage, 'ours', costs);
   const after = await timeRows(stage, 'scale');
   stage.progress(`scale: ${watchers} watchers, and gets during full lists`);
   const gets = await whileWatched(stage, stage.work.ours, watchers, () =>
     servers.profile('ours', 'scale-gets-during-list', () => getsDuringLists(stage.work.ours)),
   );
   costs.peakMiB.ours = servers.peakMiB().ours;
-
-  if (options.peer) {
-    await start('peer');
-    await whileWatched(stage, stage.work.peer, watchers, () => stage.work.peer.list());
-    costs.peakMiB.peer = servers.peakMiB().peer;
-  }
   const rows = SCALED_ROWS.map((row, index) => [row, { before: before[index], after: after[index] }] as const);
   return { applications: options.scale, watchers, rows: Object.fromEntries(rows), getsDuringList: gets, ...costs };
+}
+
+/** Adds the peer's costs, as far as it gets in the time allowed. Returns a note if it does not finish. */
+export async function measurePeerAtScale(stage: Stage, scale: ScaleResults): Promise<string[]> {
+  const { servers, work } = stage;
+  const measure = async (): Promise<void> => {
+    await startAndList(stage, 'peer', scale);
+    stage.progress(`scale: ${scale.watchers} watchers`);
+    await whileWatched(stage, work.peer, scale.watchers, () => work.peer.list());
+  };
+  const tooSlow = sleep(PEER_SECONDS * 1000).then(() => Promise.reject(new Error(`${PEER_SECONDS} s were not enough`)));
+  try {
+    await Promise.race([measure(), tooSlow]);
+    return [];
+  } catch (error) {
+    return [
+      `The ${NAMES.peer} did not finish the scale part, so its memory is the peak until then: ${messageOf(error)}`,
+    ];
+  } finally {
+    scale.peakMiB.peer = servers.peakMiB().peer;
+  }
+}
+
+async function startAndList({ servers, options, work, progress }: Stage, id: ServerId, costs: Costs): Promise<void> {
+  progress(`scale: ${NAMES[id]}`);
+  await servers.stopAll();
+  costs.start[id] = await servers.start(id, 'scale');
+  await servers.activate(id);
+  const answer = await servers.profile(id, 'scale-first-list', () => work[id].list());
+  const { length } = answer.json<{ items: unknown[] }>().items;
+  if (length !== options.scale) throw new Error(`${NAMES[id]} lists ${length} of ${options.scale} applications`);
+  costs.firstListMs[id] = answer.ms;
 }
 
 async function timeRows(stage: Stage, prefix: string): Promise<Summary[]> {
