@@ -9,8 +9,9 @@ export const TOO_DEEP = `nesting exceeds the maximum depth of ${MAX_DEPTH} level
 /** Longer than any double takes to write out in full. */
 export const MAX_NUMBER_LENGTH = 2000;
 
-// Sixteen digits that may start a number. Spelt out, they let the regular expression engine skip ahead.
-const LONG_INTEGER = new RegExp(`${'\\d'.repeat(16)}(?<![\\w."]\\d{16})`);
+// Sixteen digits that may start a number, which those after "sha256:" cannot. Spelt out, they let the regular
+// expression engine skip ahead.
+const LONG_INTEGER = new RegExp(`${'\\d'.repeat(16)}(?<!(?:[\\w."]|\\w:)\\d{16})`);
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 const LITERALS = [true, false, null].map((value) => ({ value, text: String(value) }));

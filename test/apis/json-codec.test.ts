@@ -87,6 +87,11 @@ describe('parseJson', () => {
     it(`keeps ${text} exact`, () => expect(stringify(parseJson(text))).to.equal(text));
   }
 
+  it('keeps an integer exact beside a digest that starts with as many digits', () => {
+    const text = '{"digest":"sha256:1234567890123456ab","n":9007199254740993}';
+    expect(stringify(parseJson(text))).to.equal(text);
+  });
+
   it('reads whatever depth the host holds', () => {
     let value: any = parseJson(`${'['.repeat(10_000)}9007199254740993${']'.repeat(10_000)}`);
     while (Array.isArray(value)) value = value[0];
