@@ -4,8 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseJson } from '../../apis/json-codec.js';
 import { stringify, type Json } from '../../apis/json.js';
 import { messageOf } from '../../apis/status.js';
-import type { Credentials, TlsIdentity } from './credentials.js';
+import type { Credentials } from './credentials.js';
 import { HostError, HostUnreachable } from './errors.js';
+import type { TlsIdentity } from './kubeconfig.js';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 

@@ -1,47 +1,32 @@
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import type { OutgoingHttpHeaders } from 'node:http';
-import type { RequestOptions } from 'node:https';
-import { dirname, resolve } from 'node:path';
-import type { KubeConfig } from '@kubernetes/client-node';
-import { load } from 'js-yaml';
-import { messageOf } from '../../apis/status.js';
-
-export type TlsIdentity = Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+import { Worker } from 'node:worker_threads';
+import type { Context, Identity } from './kubeconfig.js';
 
 export interface Credentials {
   server: URL;
   /** Asked for each request, since tokens and certificates are renewed while we run. */
-  current(): Promise<{ tls: TlsIdentity; headers: OutgoingHttpHeaders }>;
+  current(): Promise<Identity>;
 }
 
-/** client-node reads certificate files on every call, so its answer is kept for this long. */
+/** How long an identity is used before its files are read again. */
 const REFRESH_MS = 1000;
-const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 /** Credentials from a kubeconfig, or with no path those of the Pod that we run in. */
 export async function loadCredentials(kubeconfigPath?: string): Promise<Credentials> {
-  const config = await loadKubeConfig(kubeconfigPath);
-  const cluster = config.getCurrentCluster();
-  if (!cluster) throw new Error(`the kubeconfig ${kubeconfigPath} has no current context with a cluster`);
-  const tokenFile = kubeconfigPath ? await tokenFileOf(kubeconfigPath, config) : SERVICE_ACCOUNT_TOKEN;
+  if (!kubeconfigPath && !process.env['KUBERNETES_SERVICE_HOST']) {
+    throw new Error('not running in a cluster: give --kubeconfig, or try "cozy-apiserver dev"');
+  }
+  const { server, identity, files } = await readInWorker(kubeconfigPath);
+  const base = identity ? () => Promise.resolve(identity) : await pluginOf(kubeconfigPath);
 
-  const read: Credentials['current'] = async () => {
-    const options: RequestOptions = {};
-    await config.applyToHTTPSOptions(options);
-    const { ca, cert, key, servername, rejectUnauthorized = true, auth } = options;
-    const headers = { ...(options.headers as OutgoingHttpHeaders | undefined) };
-    if (auth) headers['Authorization'] = `Basic ${Buffer.from(auth).toString('base64')}`;
-    if (tokenFile) headers['Authorization'] = `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}`;
-    return { tls: { ca, cert, key, servername, rejectUnauthorized }, headers };
-  };
-
-  let latest: ReturnType<typeof read> | undefined;
+  let latest: Promise<Identity> | undefined;
   let readAt = 0;
   return {
-    server: new URL(cluster.server),
+    server: new URL(server),
     current() {
       if (!latest || performance.now() - readAt > REFRESH_MS) {
-        latest = read();
+        latest = base().then((known) => withFiles(known, files));
         readAt = performance.now();
       }
       return latest;
@@ -49,26 +34,25 @@ export async function loadCredentials(kubeconfigPath?: string): Promise<Credenti
   };
 }
 
-async function loadKubeConfig(path: string | undefined): Promise<KubeConfig> {
-  if (!path && !process.env['KUBERNETES_SERVICE_HOST']) {
-    throw new Error('not running in a cluster: give --kubeconfig, or try "cozy-apiserver dev"');
-  }
-  // Loaded late, because it takes half a second and the port is bound first.
-  const { KubeConfig } = await import('@kubernetes/client-node');
-  const config = new KubeConfig();
-  try {
-    if (path) config.loadFromFile(path);
-    else config.loadFromCluster();
-  } catch (cause) {
-    // Later lines of a YAML error quote the file, which holds credentials.
-    throw new Error(`cannot load the kubeconfig ${path ?? 'of this Pod'}: ${messageOf(cause).split('\n')[0]}`);
-  }
-  return config;
+async function readInWorker(path: string | undefined): Promise<Context> {
+  // With Node's own flags it would wait for a debugger of its own.
+  const worker = new Worker(new URL('kubeconfig-worker.js', import.meta.url), { workerData: path, execArgv: [] });
+  const [context] = (await once(worker, 'message')) as [Context];
+  return context;
 }
 
-/** client-node ignores a user's `tokenFile`. */
-async function tokenFileOf(path: string, config: KubeConfig): Promise<string | undefined> {
-  const { users } = load(await readFile(path, 'utf8')) as { users?: { name: string; user?: { tokenFile?: string } }[] };
-  const file = users?.find(({ name }) => name === config.getCurrentUser()?.name)?.user?.tokenFile;
-  return file && resolve(dirname(path), file);
+/** client-node runs exec plugins and renews their tokens, so for those it must stay loaded. */
+async function pluginOf(path: string | undefined): Promise<() => Promise<Identity>> {
+  const { identityOf, loadKubeConfig } = await import('./kubeconfig.js');
+  const config = loadKubeConfig(path);
+  return () => identityOf(config);
+}
+
+async function withFiles(identity: Identity, files: Context['files']): Promise<Identity> {
+  const [tls, headers] = [{ ...identity.tls }, { ...identity.headers }];
+  for (const part of ['ca', 'cert', 'key'] as const) {
+    if (files[part]) tls[part] = await readFile(files[part], 'utf8');
+  }
+  if (files.token) headers['Authorization'] = `Bearer ${(await readFile(files.token, 'utf8')).trim()}`;
+  return { tls, headers };
 }

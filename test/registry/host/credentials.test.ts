@@ -1,0 +1,61 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { expect } from 'chai';
+import { packageFile } from '../../../hack/package-files.js';
+import { until } from '../../support/until.js';
+
+// From the build, since a worker thread cannot run TypeScript.
+const { loadCredentials } = await import(packageFile('dist/registry/host/credentials.js'));
+
+describe('credentials from a kubeconfig', () => {
+  let folder: string;
+  before(() => (folder = fs.mkdtempSync(path.join(os.tmpdir(), 'credentials-'))));
+  after(() => fs.rmSync(folder, { recursive: true }));
+
+  const write = (name: string, text: string) => {
+    fs.writeFileSync(path.join(folder, name), text);
+    return path.join(folder, name);
+  };
+  const kubeconfig = (cluster: object, user: object) =>
+    write(
+      'config',
+      JSON.stringify({
+        'current-context': 'here',
+        contexts: [{ name: 'here', context: { cluster: 'here', user: 'me' } }],
+        clusters: [{ name: 'here', cluster: { server: 'https://127.0.0.1:1', ...cluster } }],
+        users: [{ name: 'me', user }],
+      }),
+    );
+
+  it('keeps what the file states, and follows the files that it names', async () => {
+    write('me.crt', 'old certificate');
+    write('me.key', 'old key');
+    const credentials = await loadCredentials(
+      kubeconfig(
+        { 'certificate-authority-data': btoa('authority'), 'tls-server-name': 'host' },
+        { 'client-certificate': 'me.crt', 'client-key': 'me.key', token: 'fixed', as: 'other' },
+      ),
+    );
+    expect(await credentials.current()).to.deep.equal({
+      tls: { ca: 'authority', cert: 'old certificate', key: 'old key', servername: 'host', rejectUnauthorized: true },
+      headers: { Authorization: 'Bearer fixed', 'Impersonate-User': 'other' },
+    });
+    write('me.crt', 'new certificate');
+    write('me.key', 'new key');
+    await until('the new key', async () => (await credentials.current()).tls.key === 'new key');
+    expect((await credentials.current()).tls.cert).to.equal('new certificate');
+  });
+
+  it('asks an exec plugin', async () => {
+    const script = `console.log(JSON.stringify({ status: { token: 'from-plugin' } }))`;
+    const exec = { command: process.execPath, args: ['-e', script] };
+    const credentials = await loadCredentials(kubeconfig({}, { exec }));
+    expect((await credentials.current()).headers).to.deep.equal({ Authorization: 'Bearer from-plugin' });
+  });
+
+  it('says why a file cannot be read, without quoting it', async () => {
+    const error = await loadCredentials(write('broken', 'token: [hush')).catch((cause: Error) => cause);
+    expect(error.message).to.include('cannot load the kubeconfig').and.not.include('hush');
+  });
+});
