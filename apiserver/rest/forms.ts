@@ -40,6 +40,7 @@ function itemsForm(apiVersion: string, kind: string, object: Encoder): Form {
       head: { kind: `${kind}List`, apiVersion, metadata },
       key: 'items',
       members: each(items, object),
+      items: object === whole ? items : undefined,
     }),
   };
 }

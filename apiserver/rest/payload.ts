@@ -1,6 +1,8 @@
 import { parseJson } from '../../apis/json-codec.js';
 import { stringify, type Json } from '../../apis/json.js';
 import { encodeYaml } from '../../apis/yaml-codec.js';
+import type { Item } from '../../registry/item.js';
+import { gzipList } from './gzip-list.js';
 import { JsonIndenter } from './indent.js';
 import { YAML_TYPE, type Representation } from './negotiation.js';
 
@@ -12,6 +14,8 @@ export interface Collection {
   head: object;
   key: string;
   members: Iterable<Fragments>;
+  /** The members again, if each is no more than an item's JSON. */
+  items?: readonly Item[];
 }
 
 export type Payload = Fragments | Collection;
@@ -27,9 +31,13 @@ export function fragmentsOf(value: unknown): Fragments {
   return [Buffer.from(stringify(value))];
 }
 
+function openingOf({ head, key }: Collection): Buffer {
+  return Buffer.from(`${stringify(head).slice(0, -1)},"${key}":[`);
+}
+
 function* jsonValues(payload: Payload): Generator<Fragments> {
   if ('members' in payload) {
-    yield [Buffer.from(`${stringify(payload.head).slice(0, -1)},"${payload.key}":[`)];
+    yield [openingOf(payload)];
     let first = true;
     for (const member of payload.members) {
       yield first ? member : [COMMA, ...member];
@@ -101,4 +109,10 @@ function* indented(source: Iterable<Fragments>): Generator<Fragments> {
 export function encode(payload: Payload, { type, pretty }: Representation): Generator<Buffer> {
   if (type === YAML_TYPE) return inPieces(yamlText(payload));
   return inPieces(pretty ? indented(jsonText(payload)) : jsonText(payload));
+}
+
+/** The same body in gzip, for a payload that can share the work of compressing with other answers. */
+export function sharedGzip(payload: Payload, { type, pretty }: Representation): AsyncIterable<Buffer> | undefined {
+  if (!('members' in payload) || !payload.items || type === YAML_TYPE || pretty) return undefined;
+  return gzipList(openingOf(payload), payload.items, Buffer.concat([END_OF_COLLECTION, NEWLINE]));
 }

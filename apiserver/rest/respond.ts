@@ -5,9 +5,11 @@ import { constants, createGzip } from 'node:zlib';
 import type { StatusError } from '../../apis/status.js';
 import { parseAccept } from './media-type.js';
 import { negotiateError, type Representation } from './negotiation.js';
-import { encode, fragmentsOf, PIECE_BYTES, type Payload } from './payload.js';
+import { encode, fragmentsOf, PIECE_BYTES, sharedGzip, type Payload } from './payload.js';
 
 export const SWITCHING_PROTOCOLS = 101;
+
+const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED, chunkSize: PIECE_BYTES / 2 };
 
 export interface Answer {
   code: number;
@@ -39,13 +41,19 @@ async function* paced(first: Buffer, rest: Iterable<Buffer>): AsyncGenerator<Buf
   }
 }
 
-async function sendLarge(response: ServerResponse, pieces: AsyncIterable<Buffer>, signal: AbortSignal): Promise<void> {
+async function sendLarge(
+  response: ServerResponse,
+  answer: Answer,
+  pieces: AsyncIterable<Buffer>,
+  signal: AbortSignal,
+): Promise<void> {
   response.appendHeader('Vary', 'Accept-Encoding');
   try {
     if (wantsGzip(response.req)) {
       response.setHeader('Content-Encoding', 'gzip');
-      const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: PIECE_BYTES / 2 });
-      await pipeline(pieces, gzip, response, { signal });
+      const shared = sharedGzip(answer.payload, answer.representation);
+      if (shared) await pipeline(shared, response, { signal });
+      else await pipeline(pieces, createGzip(GZIP_OPTIONS), response, { signal });
     } else {
       await pipeline(pieces, response, { signal });
     }
@@ -64,7 +72,7 @@ export async function send(response: ServerResponse, answer: Answer, signal: Abo
   const first = pieces.next().value as Buffer;
   response.statusCode = answer.code;
   response.setHeader('Content-Type', answer.contentType ?? answer.representation.type);
-  if (first.length > PIECE_BYTES) return sendLarge(response, paced(first, pieces), signal);
+  if (first.length > PIECE_BYTES) return sendLarge(response, answer, paced(first, pieces), signal);
   response.setHeader('Content-Length', first.length).end(first);
 }
 

@@ -1,0 +1,88 @@
+/**
+ * Compressing a long list takes several times as long as sending it, and most of it has been compressed before. So a
+ * list is cut into runs of items, each deflated on its own and kept. Joined, they are one ordinary gzip stream.
+ */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { constants, crc32, deflateRaw } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
+import type { Item } from '../../registry/item.js';
+
+const ITEMS_PER_RUN = 64;
+const MAX_RUN_BYTES = 512 * 1024;
+/** How much of the list, before compression, one turn of the event loop sends. */
+const TURN_BYTES = 1024 * 1024;
+const KEPT_BYTES = 16 * 1024 * 1024;
+
+const GZIP_HEADER = Buffer.from([0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff]);
+const LAST_BLOCK = Buffer.from([3, 0]);
+const COMMA = Buffer.from(',');
+
+interface Run {
+  /** The same only for the same text. Absent if the run is not worth keeping. */
+  key?: string;
+  text: Buffer[];
+}
+
+const deflate = promisify(deflateRaw);
+const kept = new LRUCache<string, Uint8Array>({
+  maxSize: KEPT_BYTES,
+  sizeCalculation: (deflated, key) => deflated.length + key.length,
+});
+const serials = new WeakMap<Item, number>();
+let lastSerial = 0;
+
+/** The gzip stream of `opening`, the items with commas between them, and `closing`. */
+export async function* gzipList(opening: Buffer, items: readonly Item[], closing: Buffer): AsyncGenerator<Buffer> {
+  let parts: Uint8Array[] = [GZIP_HEADER];
+  let [checksum, length, lengthSent] = [0, 0, 0];
+  for (const run of runsOf(opening, items, closing)) {
+    parts.push(await deflated(run));
+    for (const fragment of run.text) {
+      checksum = crc32(fragment, checksum);
+      length += fragment.length;
+    }
+    if (length - lengthSent < TURN_BYTES) continue;
+    yield Buffer.concat(parts);
+    [parts, lengthSent] = [[], length];
+    await nextTurn();
+  }
+  const trailer = Buffer.alloc(8);
+  trailer.writeUInt32LE(checksum, 0);
+  trailer.writeUInt32LE(length % 2 ** 32, 4);
+  yield Buffer.concat([...parts, LAST_BLOCK, trailer]);
+}
+
+/** The items themselves decide where runs end, so that a change, an addition or a removal spoils only its own run. */
+function* runsOf(opening: Buffer, items: readonly Item[], closing: Buffer): Generator<Run> {
+  yield { text: [opening] };
+  let run = { key: '', text: [] as Buffer[], bytes: 0 };
+  for (const [index, item] of items.entries()) {
+    const [serial, json] = [serialOf(item), item.json()];
+    if (index > 0) run.text.push(COMMA);
+    run.text.push(json);
+    run.key += index > 0 ? `,${serial}` : serial;
+    run.bytes += json.length;
+    if (serial % ITEMS_PER_RUN > 0 && run.bytes < MAX_RUN_BYTES && index < items.length - 1) continue;
+    yield run;
+    run = { key: '', text: [], bytes: 0 };
+  }
+  yield { text: [closing] };
+}
+
+function serialOf(item: Item): number {
+  const known = serials.get(item);
+  if (known === undefined) serials.set(item, ++lastSerial);
+  return known ?? lastSerial;
+}
+
+/** Blocks that end on a byte, and do not end the stream. */
+async function deflated({ key, text }: Run): Promise<Uint8Array> {
+  const known = key && kept.get(key);
+  if (known) return known;
+  const options = { level: constants.Z_BEST_SPEED, finishFlush: constants.Z_SYNC_FLUSH };
+  // A copy, since zlib's answer is a part of a larger buffer.
+  const blocks = new Uint8Array(await deflate(Buffer.concat(text), options));
+  if (key) kept.set(key, blocks);
+  return blocks;
+}
