@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import { HostFailure } from '../../registry/host/errors.js';
+import { explain } from '../../registry/host/unavailable.js';
 import { isReadOnly } from '../request-info.js';
 import type { Call } from './call.js';
 import { endpointOf, isHealthPath } from './endpoint.js';
@@ -29,6 +31,8 @@ export function logRequest(log: Logger, call: Call): void {
     reason: error?.reason || undefined,
     // The message of a refusal can quote the spec that was refused.
     error: error && error.code >= 500 ? error.message : undefined,
+    // The caller was not told which call to the host failed.
+    cause: error && error.code >= 500 && error.cause instanceof HostFailure ? explain(error.cause) : undefined,
     stack: error?.code === 500 ? stackOf(error.cause) : undefined,
     ms: Math.round((performance.now() - call.startedAt) * 10) / 10,
   };

@@ -114,6 +114,10 @@ describe('writes through the store', () => {
           .and.not.match(/helmrelease|postgres-a/i);
         expect(reply.headers['retry-after']).to.equal('1');
       }
+      const { server } = await proxiedServer();
+      const isOurs = (line) =>
+        line.includes(`"namespace":"${t.namespace}"`) && /"cause":"[^\n]*helmreleases/.test(line);
+      await until('the failed call in the log', () => server.log().split('\n').some(isOurs));
     });
   }
 
