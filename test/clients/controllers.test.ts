@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { corePath, SECRET_MARKER, secretsPath } from '../registry/core/paths.js';
 import { APPLY_PATCH, testCluster, type TestCluster } from '../support/cluster.js';
 import { application, appsPath, releasesPath } from '../support/objects.js';
 import { until } from '../support/until.js';
@@ -147,5 +148,26 @@ describe("the cluster's own controllers", function () {
       expect(ours).to.deep.equal(theirs);
       expect(ours[0].code).to.equal(404);
     });
+  });
+
+  it('collect, orphan or delete in the foreground a Secret that is also a TenantSecret', async () => {
+    const secrets = corePath(namespace, 'tenantsecrets');
+    const createSecret = (name: string, metadata?: object) =>
+      cluster.admin.must('post', secretsPath(namespace), {
+        metadata: { name, labels: { [SECRET_MARKER]: 'true' }, ...metadata },
+      });
+    await createSecret('foreground');
+    await remove(`${secrets}/foreground`, 'Foreground');
+    await gone(`${secrets}/foreground`);
+
+    await createSecret('collected', ownedBy(await createMap('deleted')));
+    await createSecret('orphaned', ownedBy(await createMap('orphaning')));
+    const shown = await read(`${secrets}/collected`);
+    const replaced = await cluster.admin.must<any>('put', `${secrets}/collected`, { ...shown, data: { a: 'Mw==' } });
+    for (const { metadata } of [shown, replaced]) expect(metadata).not.to.have.property('ownerReferences');
+    await remove(`${maps()}/orphaning`, 'Orphan');
+    await remove(`${maps()}/deleted`);
+    await Promise.all([gone(`${secrets}/collected`), gone(`${maps()}/orphaning`)]);
+    expect((await read(`${secretsPath(namespace)}/orphaned`)).metadata).not.to.have.property('ownerReferences');
   });
 });

@@ -154,27 +154,6 @@ describe('tenantsecrets', () => {
     expect((await api.patch(url, { metadata: naming('other') })).code).to.equal(422);
   });
 
-  it('leaves a marked Secret to the garbage collector: collected, orphaned or deleted in the foreground', async () => {
-    await cluster.controllers();
-    const owners = `/api/v1/namespaces/${namespace}/configmaps`;
-    const owned = async (name: string) => {
-      const { metadata } = await cluster.admin.must<any>('post', owners, { metadata: { name } });
-      return given({ ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid: metadata.uid }] });
-    };
-    const isGone = async (url: string) => (await cluster.admin.get(url)).code === 404;
-    const foreground = await given();
-    await api.must('delete', foreground.url, { propagationPolicy: 'Foreground' });
-    await until('the collector', () => isGone(foreground.url), 50);
-
-    const [collected, orphaned] = [await owned('deleted'), await owned('orphaning')];
-    const replaced = await api.must<any>('put', collected.url, { ...collected.read, data: { a: base64('3') } });
-    for (const { metadata } of [collected.read, replaced]) expect(metadata).not.to.have.property('ownerReferences');
-    await cluster.admin.must('delete', `${owners}/orphaning`, { propagationPolicy: 'Orphan' });
-    await cluster.admin.must('delete', `${owners}/deleted`);
-    await until('both', async () => (await isGone(collected.url)) && isGone(`${owners}/orphaning`));
-    expect((await stored(orphaned.name)).metadata).not.to.have.property('ownerReferences');
-  });
-
   it('selects by the marker that it hides, on one page', async () => {
     await Promise.all([given(), given()]);
     const listed = async (query: string) => namesOf(await api.must('get', `${path}?${query}`));
