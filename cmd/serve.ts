@@ -1,7 +1,11 @@
+import { setFlagsFromString } from 'node:v8';
 import { toMilliseconds } from '../apis/duration.js';
 import { ServingCertificate } from '../apiserver/serving/certificate.js';
 import { Listener } from '../apiserver/serving/listener.js';
 import { IN_POD, type ServeFlags } from './flags.js';
+
+/** Left alone, V8 lets garbage grow to three times the live heap before it collects. */
+const HEAP_GROWTH = '--heap-growing-percent=30';
 
 /** Binds the port, and only then loads the rest of the program. Resolves to the exit code. */
 export async function serve(flags: ServeFlags): Promise<number> {
@@ -9,6 +13,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
   if (!flags.kubeconfig && !IN_POD) {
     throw new Error('not running in a cluster: give --kubeconfig, or try "cozy-apiserver dev"');
   }
+  setFlagsFromString(HEAP_GROWTH);
   const terminated = terminationSignal();
   const certificate =
     flags.tlsCertFile && flags.tlsPrivateKeyFile
