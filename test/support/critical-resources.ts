@@ -25,6 +25,7 @@ async function start() {
   await cluster.grant(SERVER_USER, [
     ...rbacRules(PROTECTION_PERMISSIONS),
     { apiGroups: [''], resources: ['configmaps', 'pods'], verbs: ['get', 'list'] },
+    { apiGroups: ['core.cozystack.io'], resources: ['tenantsecrets'], verbs: ['get'] },
   ]);
   const server = await cluster.startServer({ args: CRITICAL_ARGS });
   await server.register();

@@ -55,7 +55,7 @@ const INFO: ResourceInfo = {
   },
 };
 
-const TENANT_SECRETS: MarkedResource<Secret> = {
+export const TENANT_SECRETS: MarkedResource<Secret> = {
   backingType: SECRETS,
   marker: METADATA.marker,
   strategy: {

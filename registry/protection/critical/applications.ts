@@ -3,6 +3,7 @@ import type { DefinitionCatalog } from '../../application/definitions/catalog.js
 import type { Definition } from '../../application/definitions/definition.js';
 import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../application/release.js';
 import { HELM_RELEASES } from '../../host/types.js';
+import { markedBehind } from './marked.js';
 import { typeName, type ObjectRef, type TypeRef } from './types.js';
 
 // An application and its HelmRelease are one object under two names.
@@ -22,10 +23,12 @@ export function releaseNames({ prefix }: Definition, name: string): string[] {
   return name.startsWith(prefix) ? [prefix + name] : [prefix + name, name];
 }
 
-/** The release for an application, and any other object as it is. */
+/** The object that stores one of ours, and any other object as it is. */
 export function storedAs(catalog: DefinitionCatalog, ref: ObjectRef): ObjectRef {
   const definition = definitionOf(catalog, ref);
-  return definition ? { ...ref, ...RELEASES, name: definition.prefix + ref.name } : ref;
+  return definition
+    ? { ...ref, ...RELEASES, name: definition.prefix + ref.name }
+    : { ...ref, ...markedBehind(ref)?.type };
 }
 
 export function applicationIn(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {

@@ -5,6 +5,7 @@ import { HELM_RELEASES } from '../../host/types.js';
 import type { DeleteGuard, Deletion } from '../../store/deletion.js';
 import { listing } from '../listing.js';
 import { applicationIn, isRelease } from './applications.js';
+import { markedBehind, shownAs } from './marked.js';
 import type { LookupParts } from './served-types.js';
 import { readCriticalResources } from './stored.js';
 import { Survey, SURVEY_MS, type Presence } from './survey.js';
@@ -22,7 +23,7 @@ import {
 
 /** An object that somebody wants to delete. */
 interface Doomed {
-  /** An application has two. */
+  /** Each of our own objects has two. */
   names: ObjectRef[];
   object: KubeObject;
 }
@@ -36,8 +37,10 @@ export class CriticalGuard implements DeleteGuard {
   }
 
   objection({ context, info, object, backing }: Deletion): Promise<string | undefined> {
-    const names = [refTo(info, object), ...(info.group === APPS_GROUP ? [refTo(HELM_RELEASES, backing)] : [])];
-    return this.#judge({ names, object }, context.signal);
+    const shown = refTo(info, object);
+    const stored =
+      info.group === APPS_GROUP ? refTo(HELM_RELEASES, backing) : { ...shown, ...markedBehind(shown)?.type };
+    return this.#judge({ names: [shown, stored], object }, context.signal);
   }
 
   /** For an object that kube-apiserver serves. */
@@ -45,8 +48,8 @@ export class CriticalGuard implements DeleteGuard {
     const { catalog } = this.#parts;
     const holdsApplication = isRelease(ref) && applicationKindOf(object) !== undefined;
     if (holdsApplication && !catalog.current) await catalog.whenCurrent(signal);
-    const application = holdsApplication ? applicationIn(catalog, object) : undefined;
-    return this.#judge({ names: application ? [ref, application] : [ref], object }, signal);
+    const shown = holdsApplication ? applicationIn(catalog, object) : shownAs(ref, object);
+    return this.#judge({ names: shown ? [ref, shown] : [ref], object }, signal);
   }
 
   async #judge(doomed: Doomed, signal: AbortSignal): Promise<string | undefined> {

@@ -5,6 +5,7 @@ import { APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../application/release.j
 import { append } from '../graph.js';
 import type { ServiceRef } from './api-services.js';
 import { releaseNames, RELEASES } from './applications.js';
+import { markedBehind } from './marked.js';
 import { CRITICAL_RESOURCES, namespaceOf, OWN_CRD, typeName, type ObjectRef, type TypeRef } from './types.js';
 
 export type ClientConfig = { service: ServiceRef & { path: string }; caBundle: string };
@@ -78,6 +79,8 @@ function interestsIn(coverage: Coverage): Interest[] {
     const [type] = refs;
     if (!type) return [];
     if (!ownGroups.includes(type.group ?? '')) return hostInterests(type, refs);
+    const marked = markedBehind(type);
+    if (marked) return among(OLD_OBJECT_KEY, refs, { ...marked, label: type.resource, operations: ['DELETE'] });
     const definition = coverage.definitionOf(type);
     return definition ? releaseInterests(definition, refs) : [];
   });

@@ -151,6 +151,44 @@ describe('CriticalResource', function () {
       await admin.must('delete', apps('kept'));
     });
 
+    it('guards a TenantSecret and a SecurityGroup, and the objects that store them', async () => {
+      const at = (root: string, plural: string) => `${root}/namespaces/${namespace}/${plural}`;
+      const [tenantSecrets, secrets] = [
+        at('/apis/core.cozystack.io/v1alpha1', 'tenantsecrets'),
+        at('/api/v1', 'secrets'),
+      ];
+      const groups = at('/apis/sdn.cozystack.io/v1alpha1', 'securitygroups');
+      const policies = at('/apis/cilium.io/v2', 'ciliumnetworkpolicies');
+      const tenantSecret = (name: string) => ({
+        group: 'core.cozystack.io',
+        resource: 'tenantsecrets',
+        namespace,
+        name,
+      });
+      const secret = (name: string) => ({ resource: 'secrets', namespace, name });
+      await createMaps('blocker');
+      await admin.must('post', tenantSecrets, { metadata: { name: 'kept' } });
+      await admin.must('post', secrets, { metadata: { name: 'unmarked' } });
+      await admin.must('post', groups, { metadata: { name: 'kept' }, spec: {} });
+      await protect('one', tenantSecret('unmarked'), map('blocker'));
+      await protect('two', tenantSecret('kept'), map('blocker'));
+      await protect(
+        'three',
+        { group: 'sdn.cozystack.io', resource: 'securitygroups', namespace, name: 'kept' },
+        map('blocker'),
+      );
+      const kept = [tenantSecrets, secrets, groups, policies].map((path) => `${path}/kept`);
+      for (const path of kept) expect(await refusal(path)).to.include(`configmaps ${namespace}/blocker`);
+      await expectDeletable(`${secrets}/unmarked`);
+      await expectInvalid(critical('bad', map('blocker'), secret('kept')), /deadlock/);
+
+      await admin.must('delete', maps('blocker'));
+      for (const path of kept) await expectDeletable(path);
+      expect(await refusal(`${CRITICALS}/two`)).to.include('still exists');
+      await admin.must('delete', `${tenantSecrets}/kept`);
+      await expectDeletable(`${CRITICALS}/two`);
+    });
+
     it('does not let an application be blocked by its own HelmRelease', async () => {
       const finalizerName = 'example.com/on-release';
       await Promise.all([createApp('kept'), createApp('user', { finalizers: [finalizerName] })]);
