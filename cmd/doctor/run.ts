@@ -10,6 +10,7 @@ import { readFlags } from '../parse-flags.js';
 import { checkAdmission } from './admission.js';
 import { checkApiServices } from './api-services.js';
 import { checkApplications, checkPoolDefaults } from './applications.js';
+import { checkCriticalResources } from './critical-resources.js';
 import { checkDefinitions } from './definitions.js';
 import { checkDeployments } from './deployments.js';
 import { formatReport, reportOf } from './report.js';
@@ -62,6 +63,7 @@ async function examine({ operator, server, account }: Identities, flags: ServeFl
     ...routing.findings,
     ...(await checkDeployments(operator, routing.services, account)),
     ...(await checkAdmission(operator, server)),
+    ...(flags.criticalResources ? await checkCriticalResources(operator, server) : []),
     ...unseen,
   ];
   if (!definitions || !flags.groups.includes(APPS_GROUP)) return findings;

@@ -4,12 +4,13 @@ import { createAuthority } from '../../apiserver/certificates.js';
 import { checkAdmission } from '../../cmd/doctor/admission.js';
 import { expiryProblems } from '../../cmd/doctor/certificates.js';
 import { base64 } from '../../hack/cluster/kubeconfig.js';
-import { installObjects } from '../../hack/cluster/manifests.js';
+import { installManifests, installObjects, readManifests } from '../../hack/cluster/manifests.js';
 import { freePort } from '../../hack/cluster/ports.js';
 import { packageFile } from '../../hack/package-files.js';
 import { permissionsFor, rbacRules } from '../../registry/permissions.js';
 import { foreignRelease, identity, workerImage } from '../registry/application/fixture.js';
 import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';
+import { critical, CRITICALS } from '../support/critical-resources.js';
 import { application, appsPath, definition, releasesPath } from '../support/objects.js';
 import { run } from '../support/run.js';
 import { until } from '../support/until.js';
@@ -86,6 +87,31 @@ describe('looking at a cluster', function () {
       const after = await doctor(kubeconfigOf('half'));
       expect(after.status, after.stdout).to.equal(0);
       expect(after.about('APIServices')[0]).to.include({ status: 'warning', cause: 'unknown' });
+    });
+
+    it('warns of a missing CriticalResource CRD, and of what the server may not read for one', async () => {
+      await cluster.grant('keeper', rbacRules(permissionsFor({ groups: GROUPS, criticalResources: true })));
+      const look = () => doctor(admin, '--as=keeper', '--critical-resources');
+      expect((await look()).about('criticalresources')[0]).to.include({ status: 'warning', cause: 'absent' });
+
+      await installManifests(cluster.admin, readManifests(packageFile('deploy/crds')));
+      const body = critical(
+        'one',
+        { group: 'apps', resource: 'deployments', namespace: 'db', name: 'operator' },
+        { group: GROUPS[0], resource: 'postgreses', namespace: 'db', name: 'shop' },
+        { resource: 'configmaps', namespace: 'db', name: 'lock' },
+        { resource: 'pods', finalizerName: 'example.com/hold' },
+      );
+      await cluster.admin.must('post', CRITICALS, body);
+      const { status, stdout, findings } = await look();
+      expect(status, stdout).to.equal(0);
+      const warnings = findings.filter(({ check }: any) => check === 'critical-resources');
+      expect(warnings.map(({ subject }: any) => subject)).to.deep.equal([
+        'get configmaps lock in db',
+        'list pods',
+        'CriticalResource one',
+      ]);
+      expect(warnings[1].rule).to.deep.equal({ apiGroups: [''], resources: ['pods'], verbs: ['list'] });
     });
 
     it('exits with 2 when it cannot run', async () => {

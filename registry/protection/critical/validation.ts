@@ -63,7 +63,7 @@ export async function validateCritical(critical: CriticalResource, surroundings:
   };
 }
 
-function mentionsOf({ spec }: CriticalResource): Mention[] {
+export function mentionsOf({ spec }: CriticalResource): Mention[] {
   const blockers = (spec.deletionBlockers ?? []).map((blocker, index): Mention => {
     const path = `spec.deletionBlockers[${index}]`;
     return blocker.type === 'Finalizer'

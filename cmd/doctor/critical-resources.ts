@@ -1,0 +1,47 @@
+import { APPS_GROUP } from '../../registry/application/release.js';
+import type { HostClient } from '../../registry/host/client.js';
+import { HostError } from '../../registry/host/errors.js';
+import type { Permission } from '../../registry/permissions.js';
+import { accessProblems, reviewAccess } from '../../registry/preflight/access.js';
+import { couldNotAsk, counted, findings, type Finding, type Problem } from '../../registry/preflight/finding.js';
+import { CRITICAL_RESOURCES, inForce, type CriticalResource } from '../../registry/protection/critical/types.js';
+import { mentionsOf } from '../../registry/protection/critical/validation.js';
+import { listAll, timeLimit } from '../inspect-cluster.js';
+
+const CHECK = 'critical-resources';
+
+/** Only ever a warning: what the server cannot read it takes to exist, so it errs towards keeping. */
+export async function checkCriticalResources(operator: HostClient, server: HostClient): Promise<Finding[]> {
+  let criticals: CriticalResource[];
+  try {
+    criticals = (await listAll<CriticalResource>(operator, CRITICAL_RESOURCES)).filter(inForce);
+  } catch (error) {
+    // The check of the types reports that.
+    if (error instanceof HostError && error.isMissingType) return [];
+    return [{ check: CHECK, ...couldNotAsk('CriticalResources', error) }];
+  }
+  const access = await reviewAccess(server, criticals.flatMap(readsFor), timeLimit());
+  const problems = [...accessProblems(access), ...criticals.flatMap(notReady)];
+  return findings(CHECK, problems, counted(criticals.length, 'CriticalResource'), 'the server may read all they name');
+}
+
+/** Applications are read from their releases. */
+function readsFor(critical: CriticalResource): Permission[] {
+  return mentionsOf(critical)
+    .filter(({ ref }) => ref.group !== APPS_GROUP)
+    .map(({ ref }) => ({
+      resource: { group: ref.group ?? '', plural: ref.resource },
+      ...('name' in ref ? { verbs: ['get'], namespace: ref.namespace, name: ref.name } : { verbs: ['list'] }),
+      purpose: `tell when the CriticalResource ${critical.metadata.name} may let a delete through`,
+      optional: true,
+    }));
+}
+
+function notReady({ metadata: { name }, status }: CriticalResource): Problem[] {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  if (ready?.status === 'True') return [];
+  const about = { status: 'warning', cause: 'invalid', subject: `CriticalResource ${name}` } as const;
+  if (ready) return [{ ...about, message: `is not Ready: ${ready.message}`, cure: 'correct that, or release it' }];
+  const message = 'has no status, so it may protect nothing';
+  return [{ ...about, message, cure: 'run every replica with --critical-resources' }];
+}
