@@ -11,6 +11,8 @@ export const ROWS = [
   { id: 'list-namespace', title: 'List one namespace', crd: 0.4, peer: 0.5 },
   { id: 'get', title: 'Get', crd: 2.5, peer: undefined },
   { id: 'get-cached', title: 'Get, resourceVersion=0', crd: 1.3, peer: 1 },
+  { id: 'get-again', title: 'Get the same one again', crd: undefined, peer: undefined },
+  { id: 'get-cached-again', title: 'The same, resourceVersion=0', crd: undefined, peer: undefined },
   { id: 'create', title: 'Create', crd: 2.5, peer: 1 },
   { id: 'patch', title: 'Patch', crd: 2.5, peer: 1 },
   { id: 'apply', title: 'Apply', crd: 2.5, peer: 1 },

@@ -69,6 +69,11 @@ export class Work {
     return this.client.time({ path: `${objectPath(this.group, application)}${query}` });
   }
 
+  /** Always the same application, so that a server need not ask the host again whether the user may read it. */
+  getAgain(query = ''): Promise<Answer> {
+    return this.client.time({ path: `${objectPath(this.group, cycle(this.#population.main, 0))}${query}` });
+  }
+
   /** An application that does not exist yet. */
   fresh(): Application {
     return { ...this.writable(), namespace: SCRATCH_NAMESPACE, name: `new-${++lastValue}` };

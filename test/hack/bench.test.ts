@@ -23,9 +23,9 @@ describe('the benchmark', () => {
       expect(status, stderr).to.equal(0);
       const results = JSON.parse(fs.readFileSync(path.join(out, 'results.json'), 'utf8'));
       const chart = fs.readFileSync(path.join(out, 'chart.svg'), 'utf8');
-      for (const { id, title } of ROWS) {
+      for (const { id, title, crd } of ROWS) {
         expect(results.rows[id], id).to.have.keys('ours', 'crd');
-        expect(stdout).to.include(`${title} ÷ CRD`);
+        expect(stdout).to.include(crd ? `${title} ÷ CRD` : title);
         expect(chart).to.include(`>${title}<`);
       }
       expect(results.setup).to.include({ applications: 10, otherApplications: 3 });
