@@ -1,5 +1,6 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { parseJson } from '../../apis/json-codec.js';
 import { stringify, type Json } from '../../apis/json.js';
@@ -68,20 +69,20 @@ export class HostClient {
   async #send(request: HostRequest, repeats: number): Promise<IncomingMessage> {
     const { method = 'GET', signal, repeatable = method === 'GET' } = request;
     const { server } = this.#credentials;
-    const identity = await this.#credentials.current().catch((cause: unknown) => {
+    const secure = server.protocol === 'https:';
+    const { agent, headers } = await this.#access(secure).catch((cause: unknown) => {
       throw new HostUnreachable(describe(request), `cannot load credentials: ${messageOf(cause)}`, false, { cause });
     });
     if (signal.aborted) throw new HostUnreachable(describe(request), 'no time was left to ask', false);
     const payload = request.body === undefined ? undefined : Buffer.from(stringify(request.body));
     const content = payload && { 'content-type': 'application/json', 'content-length': payload.length };
-    const secure = server.protocol === 'https:';
 
     return new Promise((resolve, reject) => {
       const outgoing = (secure ? https : http).request(server, {
         method,
         path: server.pathname.replace(/\/$/, '') + request.path + encodeQuery(request.query),
-        headers: { ...this.#headers, ...identity.headers, ...content, ...request.headers },
-        agent: this.#agentFor(identity.tls, secure),
+        headers: { ...this.#headers, ...headers, ...content, ...request.headers },
+        agent,
         signal,
       });
       let connected = false;
@@ -106,16 +107,20 @@ export class HostClient {
     });
   }
 
-  #agentFor(tls: TlsIdentity, secure: boolean): http.Agent {
-    if (this.#pool && (this.#pool.tls === tls || isDeepStrictEqual(this.#pool.tls, tls))) {
-      this.#pool.tls = tls;
-      return this.#pool.agent;
-    }
+  async #access(secure: boolean): Promise<{ agent: http.Agent; headers: OutgoingHttpHeaders }> {
+    const { tls, headers } = await this.#credentials.current();
     // The old agent is not destroyed: its watches go on, and its idle connections time out.
-    const settings = { keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS };
-    this.#pool = { tls, agent: secure ? new https.Agent({ ...settings, ...tls }) : new http.Agent(settings) };
-    return this.#pool.agent;
+    if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) this.#pool = { tls, agent: createAgent(tls, secure) };
+    this.#pool.tls = tls;
+    return { agent: this.#pool.agent, headers };
   }
+}
+
+function createAgent({ ca, cert, key, ...checks }: TlsIdentity, secure: boolean): http.Agent {
+  const settings = { keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS };
+  if (!secure) return new http.Agent(settings);
+  // Given the certificates themselves, an agent parses them for each connection and hashes them for each request.
+  return new https.Agent({ ...settings, ...checks, secureContext: createSecureContext({ ca, cert, key }) });
 }
 
 function describe({ method = 'GET', path }: HostRequest): string {

@@ -53,7 +53,9 @@ export class BackingObjects<B extends KubeObject> {
     // The host sees no clash with an object that is stored under another name.
     if (creates && (await this.readFallback(context, name)))
       throw new LostRace(alreadyExists(this.#strategy.info, name));
-    const options = { signal, query: { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined } };
+    // By default the host decodes more slowly, for the sake of warnings that nobody here reads.
+    const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', dryRun: dryRun ? 'All' : undefined };
+    const options = { signal, query };
     const source = this.#source;
     const call = creates ? source.create(backing, options) : source.update(backing, options);
     const written = await call.catch((cause: unknown) => this.#fail(backing, dryRun, cause));
