@@ -1,7 +1,10 @@
+import { rbacRules } from '../../registry/permissions.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { installObjects, type ManifestObject } from '../cluster/manifests.js';
 import { installPlatform } from '../cluster/platform.js';
 import { grantObjects } from '../cluster/rbac.js';
+import { SERVER_ACCOUNT } from '../cluster/server-account.js';
+import { COZYSTACK_ACCOUNT } from '../generate/cozystack-account.js';
 import { APPS_GROUP, CRD_GROUP, type Catalog } from './catalog.js';
 import { LoadClient } from './load-client.js';
 import type { BenchOptions } from './options.js';
@@ -36,12 +39,19 @@ export async function prepareStage(
   await installObjects(plane.admin, [
     ...grantObjects(USER, [{ kind: 'User', name: USER }], [{ apiGroups: GROUPS, resources: ['*'], verbs: ['*'] }]),
     ...policyObjects(),
+    ...(options.peer ? peerGrant() : []),
   ]);
   const population = new Population(plane);
   const client = new LoadClient(plane.client({ token: plane.token(USER) }), options.gzip);
   const workOf = (id: ContenderId): Work => new Work(id, client, population);
   const work = { ours: workOf('ours'), crd: workOf('crd'), peer: workOf('peer') };
   return { options, plane, servers: new Servers(plane, options), population, work, progress };
+}
+
+/** The two servers share an account, as they do in a switch, and the Go server needs more than ours. */
+function peerGrant(): ManifestObject[] {
+  const rules = rbacRules(COZYSTACK_ACCOUNT.map((grant) => ({ ...grant, purpose: 'run the Go server' })));
+  return grantObjects('peer', [SERVER_ACCOUNT], rules);
 }
 
 function policyObjects(): ManifestObject[] {
