@@ -2,6 +2,8 @@
 # ones, so that such a pool gets the platform's values all the same.
 #
 #   kubectl patch applicationdefinition kubernetes-nodes --type merge --patch-file pools-from-forms.yaml
+#
+# It replaces the whole annotation: to use registry-mirrors.yaml too, put the rules of both in one list.
 metadata:
   annotations:
     apps.cozystack.io/create-defaults: |
