@@ -1,4 +1,4 @@
-/** The annotations in which a backing object holds field ownership. docs/server-side-apply.md has their format. */
+/** The annotations in which a backing object holds field ownership. docs/stored-format.md has their format. */
 import { getOwn, isObject } from '../../apis/json.js';
 import type { ManagedFieldsEntry, StringMap } from '../../apis/meta.js';
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-size.js';
