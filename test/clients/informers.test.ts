@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { testCluster, type TestCluster } from '../support/cluster.js';
+import { startCluster, type TestCluster } from '../support/cluster.js';
 import { application, appsPath } from '../support/objects.js';
 import { until } from '../support/until.js';
 import { goInformer, pythonWithClient, source, startInformer } from './programs.js';
@@ -51,7 +51,8 @@ describe('real clients, through the aggregator', function () {
 
   before(async () => {
     const [go, python] = await Promise.all([goInformer(), pythonWithClient()]);
-    cluster = await testCluster();
+    // The shared cluster may run a garbage collector, whose lists would be counted below.
+    cluster = await startCluster();
     server = await cluster.startServer();
     await server.register();
     const namespace = await cluster.namespace();
@@ -64,7 +65,10 @@ describe('real clients, through the aggregator', function () {
     }
   });
 
-  after(() => informers.forEach((informer) => informer.stop()));
+  after(async () => {
+    informers.forEach((informer) => informer.stop());
+    await cluster?.stop();
+  });
 
   describe('at the start', () => {
     for (const name of Object.keys(clients)) it(`${name}: the cache equals a fresh list`, () => expectCurrent(name));
