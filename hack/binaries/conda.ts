@@ -3,6 +3,8 @@ import path from 'node:path';
 import { Daemon } from '../cluster/daemon.js';
 import { isExecutable, KUBERNETES_VERSION, onPath, type Source } from './source.js';
 
+const PROVIDER = 'terraform-provider-kubernetes';
+
 export function condaSources(env: NodeJS.ProcessEnv): Source[] {
   const kubernetes = [`kubernetes-server=${KUBERNETES_VERSION}`, `kubernetes-client=${KUBERNETES_VERSION}`, 'etcd'];
   return [
@@ -24,7 +26,24 @@ export function condaSources(env: NodeJS.ProcessEnv): Source[] {
       tools: ['actionlint'],
       install: (folder, report) => createEnvironment(env, folder, ['actionlint', 'shellcheck'], report),
     },
+    {
+      id: 'conda-opentofu',
+      title: 'conda-forge',
+      tools: ['tofu', PROVIDER],
+      async install(folder, report) {
+        await createEnvironment(env, folder, ['opentofu', `${PROVIDER}=3`], report);
+        linkProvider(folder);
+      },
+    },
   ];
+}
+
+/** The package puts the provider deep in `plugins`, under a name with its version. Tools are looked for in `bin`. */
+function linkProvider(folder: string): void {
+  const plugins = path.join(folder, 'plugins');
+  const files = fs.readdirSync(plugins, { recursive: true, encoding: 'utf8' });
+  const program = files.find((file) => path.basename(file).startsWith(PROVIDER));
+  if (program) fs.symlinkSync(path.join('..', 'plugins', program), path.join(folder, 'bin', PROVIDER));
 }
 
 async function createEnvironment(

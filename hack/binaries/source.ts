@@ -3,7 +3,15 @@ import path from 'node:path';
 
 export const KUBERNETES_VERSION = '1.34';
 
-export type Tool = 'etcd' | 'kube-apiserver' | 'kubectl' | 'kube-controller-manager' | 'helm' | 'actionlint';
+export type Tool =
+  | 'etcd'
+  | 'kube-apiserver'
+  | 'kubectl'
+  | 'kube-controller-manager'
+  | 'helm'
+  | 'actionlint'
+  | 'tofu'
+  | 'terraform-provider-kubernetes';
 
 /** A set of programs that can be installed into the user's cache. */
 export interface Source {

@@ -120,6 +120,16 @@ describe('finding the binaries', () => {
     expect(calls()).to.have.length(1);
   });
 
+  it("finds Terraform's provider where its package puts it", async () => {
+    const plugin = '../plugins/mirror.test/hashicorp/kubernetes/3.1.0/linux_amd64/terraform-provider-kubernetes_v3.1.0';
+    installer(
+      'micromamba',
+      `cp helm tofu; mkdir -p $(dirname ${plugin}); echo provider > ${plugin}; chmod +x ${plugin}`,
+    );
+    const provider = await findTool('terraform-provider-kubernetes', { env, report: () => {} });
+    expect(contentOf(provider)).to.equal('provider\n');
+  });
+
   it('falls back to the archive when conda fails', async () => {
     installer('conda', 'exit 1');
     publish(['v1.34.0']);
