@@ -4,7 +4,6 @@ import { application, definition } from '../support/objects.js';
 import { until } from '../support/until.js';
 
 const text = { type: 'string' };
-// With `additionalProperties` at the root, v2 shows the properties too.
 const odd = {
   type: 'object',
   additionalProperties: false,

@@ -102,6 +102,7 @@ describe('OpenAPI documents', () => {
       if (node.type === 'array') expect(items).to.be.an('object');
       if ($ref) expect([node.type, $ref.split('/').at(-1) in models]).to.eql([undefined, true]);
       if (isV2) expect(node).to.not.have.any.keys('allOf', 'anyOf', 'oneOf', 'not', 'nullable');
+      if (isV2 && node.properties) expect([node.type, additionalProperties]).to.eql(['object', undefined]);
       const children = [...Object.values(properties), additionalProperties, items, not, allOf, anyOf, oneOf].flat();
       for (const child of children.filter((one) => one !== undefined)) {
         expect(child).to.be.an('object').that.does.not.have.property(GVK);
@@ -116,9 +117,15 @@ describe('publishSchema', () => {
   const free = { [PRESERVE]: true };
   const text = { type: 'string' };
   const intOrString = { anyOf: [{ type: 'integer' }, text], 'x-kubernetes-int-or-string': true };
+  const intOrStringInV2 = { ...text, format: 'int-or-string', 'x-kubernetes-int-or-string': true };
   const hints = { 'x-cozystack-options': { source: 'gpu' }, 'x-kubernetes-validations': [{ rule: 'self == oldSelf' }] };
   const open = { type: 'object', properties: { a: text }, ...free };
   const optional = { type: 'object', required: ['a'], properties: { a: { ...text, nullable: true } } };
+  const untyped = { properties: { a: text } };
+  const textOrObject = { ...untyped, anyOf: [text, { type: 'object' }] };
+  const withConfig = { type: 'object', properties: { config: free } };
+  const withConfigAndDefault = { type: 'object', properties: { config: free, a: { ...text, default: 'a' } } };
+  const listOf = (items) => ({ type: 'array', items });
 
   for (const [node, v3, v2 = v3] of [
     [
@@ -127,15 +134,22 @@ describe('publishSchema', () => {
     ],
     [{ additionalProperties: true }, { type: 'object', ...free }, free],
     [{ type: 'object', additionalProperties: false }, { type: 'object' }],
-    [intOrString, intOrString, { ...text, 'x-kubernetes-int-or-string': true }],
-    [open, open, free],
+    [intOrString, intOrString, intOrStringInV2],
+    [{ 'x-kubernetes-int-or-string': true }, { 'x-kubernetes-int-or-string': true }, intOrStringInV2],
+    [open, open],
+    [{ ...open, nullable: true }, { ...open, nullable: true }, open],
+    [{ ...open, properties: {} }, { ...open, properties: {} }, free],
+    [{ ...open, additionalProperties: text }, { ...open, additionalProperties: text }, open],
+    [untyped, untyped, { ...untyped, type: 'object' }],
+    [textOrObject, textOrObject, free],
+    [listOf(open), listOf(open)],
+    [listOf(withConfig), listOf(withConfig), free],
+    [listOf(listOf({ type: 'object' })), listOf(listOf({ type: 'object' })), free],
+    [listOf(withConfigAndDefault), listOf(withConfigAndDefault)],
     [{ title: 'a\nb', default: ['\n a'] }, { title: 'a\nb', default: ['\n a'] }, { title: 'a\nb' }],
-    [optional, optional, { type: 'object', properties: { a: free } }],
-    [{ type: 'array' }, { type: 'array', items: free }],
-    [
-      { type: 'array', items: [text], 'x-kubernetes-list-type': 'map' },
-      { type: 'array', items: free },
-    ],
+    [optional, optional, { type: 'object', properties: { a: text } }],
+    [{ type: 'array' }, { type: 'array', items: free }, free],
+    [{ type: 'array', items: [text], 'x-kubernetes-list-type': 'map' }, { type: 'array', items: free }, free],
     [{ $ref: '#/nowhere', type: ['string'], default: null, minimum: '1', id: 'x', [GVK]: [] }, free],
     [{ maxLength: numberFrom('1.0'), maximum: numberFrom('1e999') }, { maxLength: 1 }],
     [{ description: 'a\u007fb 🙂' }, { description: 'a\ufffdb 🙂' }],
