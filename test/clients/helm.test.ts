@@ -51,6 +51,13 @@ describe('Helm, with a chart that holds an application', function () {
       await succeed('uninstall', 'shop');
       expect(await releases()).to.be.empty;
     });
+
+    it(`passes undocumented keys on by ${serverSide ? 'server' : 'client'}-side apply`, async () => {
+      const mode = `--server-side=${serverSide}`;
+      await succeed('install', 'shop', chart, mode, '--set', 'tuning=1');
+      await succeed('upgrade', 'shop', chart, mode, '--set', 'tuning=2,resources.gpu=1');
+      expect(await storedValues()).to.deep.equal({ tuning: 2, resources: { gpu: 1 } });
+    });
   }
 
   it('reports a field that somebody else has changed, and takes it back when forced', async () => {
