@@ -149,9 +149,11 @@ class Compiler {
     const [first, fallback] = [this.step(target), this.step(argument)];
     return (frame) => {
       frame.meter.charge(PRICE.item);
-      const content = contentOf(first(frame));
-      if (content === undefined) return fallback(frame);
-      return name === 'or' ? new Optional(content) : content;
+      const value = first(frame);
+      // A value that is not optional is its own result, as in Kubernetes. Published policies depend on that.
+      if (!(value instanceof Optional)) return value;
+      if (value.value === undefined) return fallback(frame);
+      return name === 'or' ? value : value.value;
     };
   }
 

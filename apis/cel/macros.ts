@@ -107,13 +107,13 @@ function sortBy(call: MacroCall, frame: Frame): CelList {
   return sortByKeys(pairs, frame.meter);
 }
 
-function optionalMap(wrap: (result: CelValue) => CelValue | undefined): Macro['run'] {
+function optionalMap(wrap: (result: CelValue) => CelValue): Macro['run'] {
   return ({ target, slot, body }, frame) => {
     frame.meter.charge(1);
     const content = contentOf(target(frame));
     if (content === undefined) return Optional.NONE;
     frame.locals[slot] = content;
-    return new Optional(wrap(body(frame)));
+    return wrap(body(frame));
   };
 }
 
@@ -136,6 +136,6 @@ export const MACROS: ReadonlyMap<string, Macro> = new Map([
   ['transformMapEntry/3', { variables: 2, run: transformMapEntry }],
   ['transformMapEntry/4', { variables: 2, run: transformMapEntry }],
   ['sortBy/2', { variables: 1, run: sortBy }],
-  ['optMap/2', { variables: 1, run: optionalMap((result) => result) }],
-  ['optFlatMap/2', { variables: 1, run: optionalMap(contentOf) }],
+  ['optMap/2', { variables: 1, run: optionalMap((result) => new Optional(result)) }],
+  ['optFlatMap/2', { variables: 1, run: optionalMap((result) => result) }],
 ]);

@@ -101,6 +101,8 @@ export const TRUE: Record<string, string[]> = {
     has(object.?spec.map) && !has(object.?missing.map)
     [?$map.?a, ?$map.?z] == [1] && {?'x': $map.?a, ?'y': $map.?z} == {'x': 1}
     $map.?z.or($map.?b).value() == 2 && $map.?a.orValue($missing) == 1 && $map.?a.or(optional.of($missing)).hasValue()
+    $int.orValue(1) == 3 && $nothing.orValue($int) == null && $empty.orValue($missing) == '' && $map.orValue({}).a == 1
+    $int.or(optional.of(1)).orValue(2) == 3 && $map.?a.optFlatMap(x, x).orValue(2) == 1
     $map.?a.optMap(x, x + 1) == optional.of(2) && !$map.?z.optMap(x, x + 1).hasValue() && !$map.?a.optFlatMap(x, $list[?9]).hasValue()
     [$empty, $none, $blank, $nothing, dyn(0), dyn(0.0), dyn(false), dyn(b''), dyn(duration('0s'))].all(x, !optional.ofNonZeroValue(x).hasValue())
     optional.ofNonZeroValue($word).hasValue() && optional.of(null).hasValue() && optional.of(1) != optional.of(2)
@@ -274,6 +276,8 @@ export const FAILING = failures`
   string($list) => no such overload
   string($nothing) => no such overload
   string(bytes($word) + b'\xff') => invalid UTF-8
+  $missing.orValue(1) == 1 => no such key: missing
+  $int.hasValue() => no such overload
   $map.?z.value() => optional.none() dereference
   $word.charAt(4) => index out of range: 4
   $word.indexOf('a', -1) => index out of range: -1
