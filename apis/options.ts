@@ -66,6 +66,8 @@ export interface DeleteOptions {
 export interface DecodedBody {
   value: Json;
   duplicates: string[];
+  /** It is YAML, and further documents follow the one that was read. */
+  hasMoreDocuments?: boolean;
 }
 
 export type PatchType = 'json' | 'merge' | 'strategic' | 'apply';

@@ -13,8 +13,9 @@ const NEEDS_ESCAPES = /^\s|[\u0085\u2028\u2029\ufeff]/;
 
 /** Reads a body as kube-apiserver does: its first document, or null. An error gives the line and quotes nothing. */
 export function decodeYaml(text: string): DecodedBody {
-  const [first] = new YamlReader(text).documents();
-  return first ?? { value: null, duplicates: [] };
+  const reader = new YamlReader(text);
+  const [first = { value: null, duplicates: [] }] = reader.documents();
+  return reader.hasMore() ? { ...first, hasMoreDocuments: true } : first;
 }
 
 /** Reads a file of manifests as kubectl does: every document that is not empty. */

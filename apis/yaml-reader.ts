@@ -51,6 +51,14 @@ export class YamlReader {
     }
   }
 
+  /** Whether any document that has not been read has content. It builds none of them, so it cannot fail. */
+  hasMore(): boolean {
+    return this.#events.slice(this.#index).some((event) => {
+      if (event.type === EVENT_ID.SCALAR) return this.#text(event) !== '';
+      return event.type !== EVENT_ID.DOCUMENT && event.type !== EVENT_ID.POP;
+    });
+  }
+
   #node(): Value {
     const event = this.#events[this.#index++];
     if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT)

@@ -1,5 +1,5 @@
 import type { ObjectMeta } from '../../apis/meta.js';
-import type { DeleteOptions } from '../../apis/options.js';
+import type { DecodedBody, DeleteOptions } from '../../apis/options.js';
 import type { Verb } from '../../apis/resource-info.js';
 import { internalError, objectDetails, qualifiedName, type Status } from '../../apis/status.js';
 import type { Item } from '../../registry/item.js';
@@ -39,14 +39,14 @@ const list: Action = async ({ request, resource, context, query }, form) => {
 const create: Action = async (call, form, body) => {
   const { request, context, query } = call;
   const options = parseWriteOptions('CreateOptions', query, request.headers['user-agent']);
-  const item = await writerOf(call).create(context, decodeObject(request, body), options);
+  const item = await writerOf(call).create(context, warnOfMore(call, decodeObject(request, body)), options);
   return { code: 201, payload: form.object(item) };
 };
 
 const update: Action = async (call, form, body) => {
   const { request, context, name, query } = call;
   const options = parseWriteOptions('UpdateOptions', query, request.headers['user-agent']);
-  const item = await writerOf(call).update(context, name, decodeObject(request, body), options);
+  const item = await writerOf(call).update(context, name, warnOfMore(call, decodeObject(request, body)), options);
   return { code: 200, payload: form.object(item) };
 };
 
@@ -54,10 +54,17 @@ const patch: Action = async (call, form, body) => {
   const { request, context, name, query } = call;
   const type = patchTypeOf(request);
   const options = parsePatchOptions(type, query, request.headers['user-agent']);
-  const decoded = { ...decodePatch(request, body, type), type };
+  const decoded = { ...warnOfMore(call, decodePatch(request, body, type)), type };
   const { item, created } = await writerOf(call).patch(context, name, decoded, options);
   return { code: created ? 201 : 200, payload: form.object(item) };
 };
+
+function warnOfMore({ context }: Call, body: DecodedBody): DecodedBody {
+  if (body.hasMoreDocuments) {
+    context.warn('the body has several YAML documents, and only the first was read; send one object in each request');
+  }
+  return body;
+}
 
 /** The query counts only if there is no body. */
 function deleteOptionsOf({ request, query }: Call, body: Buffer): DeleteOptions {

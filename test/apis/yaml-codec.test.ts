@@ -91,6 +91,22 @@ describe('decodeYaml', () => {
   });
 });
 
+describe('decodeYaml of several documents', () => {
+  for (const [rest, more] of [
+    ['', false],
+    ['---\n', false],
+    ['...\n---\n# none\n---\n', false],
+    ['---\nb: 2\n', true],
+    ['---\n---\n{}\n', true],
+    ['---\n*unknown\n', true],
+  ] as const) {
+    it(`reads the first, and tells whether ${JSON.stringify(rest)} holds another`, () => {
+      const { value, hasMoreDocuments = false } = decodeYaml(`---\na: 1\n${rest}`);
+      expect([value, hasMoreDocuments]).to.deep.equal([{ a: 1 }, more]);
+    });
+  }
+});
+
 describe('decodeYamlDocuments', () => {
   it('reads every document that is not empty', () => {
     expect(decodeYamlDocuments('---\na: 1\n---\n# none\n---\nb: no\n...\n')).to.deep.equal([{ a: 1 }, { b: false }]);

@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { MAX_BODY_BYTES } from '../../../apiserver/rest/request-body.js';
+import { APPLY_PATCH } from '../../support/cluster.js';
 import { twins, type Twins } from './twins.js';
 
 const YAML = { 'content-type': 'application/yaml' };
@@ -25,6 +26,20 @@ describe('request bodies', () => {
     const options = { host: '127.0.0.1', port, method: 'POST', path: t.ours.path, agent: false, ...tls };
     return https.request({ ...options, headers: { ...identity, ...headers } }).on('error', () => {});
   }
+
+  it('get a Warning if they hold a second YAML document, by every verb', async () => {
+    const one = 'metadata: {name: twice}\nspec: {}\n';
+    const [two, item] = [`${one}---\nmetadata: {name: lost}\n`, `${t.ours.path}/twice`];
+    const replies = [
+      await t.api.post(t.ours.path, two, YAML),
+      await t.api.put(item, two, YAML),
+      await t.api.patch(`${item}?fieldManager=a`, two, APPLY_PATCH),
+    ];
+    expect(replies.map(({ code }) => code)).to.deep.equal([201, 200, 200]);
+    for (const { warnings } of replies) expect(warnings.join()).to.include('only the first was read');
+    expect((await t.api.put(item, `${one}---\n`, YAML)).warnings).to.be.empty;
+    await t.api.must('delete', item);
+  });
 
   describe('that are bad', () => {
     const cases: [string, number, RegExp, string | Buffer, object?][] = [
