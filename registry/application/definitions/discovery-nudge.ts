@@ -12,6 +12,8 @@ const DEBOUNCE_MS = 100;
 const TIMEOUT_MS = 10_000;
 /** A request or the start waits no longer for it. */
 const PATIENCE_MS = 500;
+/** Under the Go server's permissions every try is denied, so requests do not each make one. */
+const PAUSE_AFTER_DENIAL_MS = 2000;
 
 /**
  * kube-apiserver fetches our discovery and OpenAPI v2 each minute, and at once when the APIService changes. Every
@@ -22,7 +24,8 @@ export class DiscoveryNudge {
   readonly #log: Logger;
   #scheduled = false;
   #underWay?: Promise<void>;
-  #toldOfDenial = false;
+  /** Set while the last try was denied. */
+  #deniedAt?: number;
 
   constructor(host: HostClient, log: Logger) {
     this.#services = new HostResource(host, API_SERVICES);
@@ -40,7 +43,7 @@ export class DiscoveryNudge {
 
   /** The same write also moves etcd's revision, which on an idle cluster nothing else may do for ten seconds. */
   async moveRevision(): Promise<void> {
-    if (this.#toldOfDenial) return;
+    if (this.#deniedAt !== undefined && performance.now() < this.#deniedAt + PAUSE_AFTER_DENIAL_MS) return;
     this.#underWay ??= this.#annotate().finally(() => (this.#underWay = undefined));
     await Promise.race([this.#underWay, sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
@@ -51,10 +54,12 @@ export class DiscoveryNudge {
       await this.#services.mergePatch('', `${APPS_VERSION}.${APPS_GROUP}`, patch, {
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
+      this.#deniedAt = undefined;
     } catch (error) {
       const refusal = error instanceof HostError ? error : undefined;
-      if (refusal?.isMissingObject || (refusal?.isAccessDenied && this.#toldOfDenial)) return;
-      this.#toldOfDenial ||= refusal?.isAccessDenied ?? false;
+      const deniedAgain = refusal?.isAccessDenied && this.#deniedAt !== undefined;
+      if (refusal?.isAccessDenied) this.#deniedAt = performance.now();
+      if (refusal?.isMissingObject || deniedAgain) return;
       this.#log.warn(
         `cannot annotate the APIService, so the cluster's discovery may lag by a minute: ${messageOf(error)}`,
       );
