@@ -18,9 +18,17 @@ interface Outcome<B, T> {
   base: Base<B>;
   /** It holds whatever a fresh read would show. */
   certain: boolean;
+  /** The host refused the write because another came first. */
+  raced?: boolean;
   /** Gives the caller this attempt's warnings, and its result or error. */
   deliver(): T;
 }
+
+/**
+ * A turn includes admission, and a webhook may write the object that it is asked about. Its write would wait for the
+ * turn that is waiting for it, so after this long the next writer goes ahead. The host's precondition keeps that safe.
+ */
+const MAX_TURN_MS = 250;
 
 /**
  * Repeats an attempt until its outcome is known to be about the current version. Only a write that the host accepted
@@ -28,7 +36,7 @@ interface Outcome<B, T> {
  */
 export class Attempts<B extends KubeObject> {
   readonly #objects: BackingObjects<B>;
-  readonly #queue = new KeyLock();
+  readonly #queue = new KeyLock(MAX_TURN_MS);
 
   constructor(objects: BackingObjects<B>) {
     this.#objects = objects;
@@ -41,17 +49,26 @@ export class Attempts<B extends KubeObject> {
 
   async run<T>(context: RequestContext, name: string, base: Base<B>, attempt: Attempt<B, T>): Promise<T> {
     let outcome = await tryOnce(context, base, attempt);
+    // A guess that lost no race only needs confirming, so it waits for nobody.
+    if (!outcome.certain && !outcome.raced) outcome = await this.#confirm(context, name, outcome, attempt);
     if (outcome.certain) return outcome.deliver();
-    // Those that lost a race take turns, or n writers would need n² attempts. First attempts never wait, so that a
-    // webhook that writes the object it is asked about does not wait for itself.
+    // Those that lost a race take turns, or n writers would need n² attempts.
     return this.#queue.hold(`${context.namespace}/${name}`, async () => {
-      while (!outcome.certain) {
-        const next = await this.#read(context, name);
-        if (next.backing?.metadata.resourceVersion === outcome.base.backing?.metadata.resourceVersion) break;
-        outcome = await tryOnce(context, next, attempt);
-      }
+      while (!outcome.certain) outcome = await this.#confirm(context, name, outcome, attempt);
       return outcome.deliver();
     });
+  }
+
+  /** The same outcome if its version is still the current one, and otherwise that of a new attempt. */
+  async #confirm<T>(
+    context: RequestContext,
+    name: string,
+    outcome: Outcome<B, T>,
+    attempt: Attempt<B, T>,
+  ): Promise<Outcome<B, T>> {
+    const next = await this.#read(context, name);
+    const same = next.backing?.metadata.resourceVersion === outcome.base.backing?.metadata.resourceVersion;
+    return same ? { ...outcome, certain: true } : tryOnce(context, next, attempt);
   }
 
   async #read(context: RequestContext, name: string): Promise<Base<B>> {
@@ -74,9 +91,10 @@ async function tryOnce<B, T>(context: RequestContext, base: Base<B>, attempt: At
     return outcome(accepted || base.live, () => result);
   } catch (error) {
     const raced = error instanceof LostRace;
-    return outcome(error instanceof UncertainWrite || (base.live && !raced), () => {
+    const failure = outcome(error instanceof UncertainWrite || (base.live && !raced), () => {
       throw raced ? error.answer : error;
     });
+    return { ...failure, raced };
   }
 }
 
