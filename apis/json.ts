@@ -73,6 +73,26 @@ export function entriesOf(object: JsonObject): [string, Json][] {
   return Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
 }
 
+/** Gives the same array if no item changes. */
+export function mapItems(list: Json[], change: (item: Json, index: number) => Json): Json[] {
+  const changed = list.map(change);
+  return changed.every((item, index) => item === list[index]) ? list : changed;
+}
+
+/** Gives the same object if no member changes. A member that changes to `undefined` is removed. */
+export function mapMembers(object: JsonObject, change: (member: Json, key: string) => Json | undefined): JsonObject {
+  let copy: JsonObject | undefined;
+  for (const key of Object.keys(object)) {
+    const member = object[key];
+    const changed = member === undefined ? member : change(member, key);
+    if (changed === member) continue;
+    copy ??= { ...object };
+    if (changed === undefined) delete copy[key];
+    else setOwn(copy, key, changed);
+  }
+  return copy ?? object;
+}
+
 /** Deep equality that ignores the order of keys and the spelling of numbers. */
 export function jsonEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;

@@ -1,4 +1,4 @@
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../apis/json.js';
+import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/json.js';
 import { memberSchema, type Schema } from '../apis/schema.js';
 import { containerOf } from './structure.js';
 
@@ -9,13 +9,11 @@ interface Plan {
   entries?: Plan;
   items?: Plan;
   whenAbsent?: Json;
-  whenNull: Json;
 }
 
 const plans = new WeakMap<Schema, Plan>();
-const standIns = new WeakSet<object>();
 
-/** The spec as it is read. What needs no default is shared with the argument. */
+/** The spec as it is read. A null stays, since Helm sees it too. What needs no default is shared with the argument. */
 export function applyDefaults(schema: Schema, value: JsonObject | undefined): JsonObject {
   return defaultMembers(planOf(schema), value ?? {});
 }
@@ -25,11 +23,6 @@ export function defaultValue(schema: Schema | undefined, value: Json | undefined
   if (!schema) return value;
   const plan = planOf(schema);
   return value === undefined ? plan.whenAbsent : defaultPresent(plan, value);
-}
-
-/** Whether this very object or array is what defaulting showed in place of a null, which validation lets pass. */
-export function standsForNull(value: Json): boolean {
-  return typeof value === 'object' && value !== null && standIns.has(value);
 }
 
 function planOf(schema: Schema): Plan {
@@ -44,20 +37,9 @@ function buildPlan(schema: Schema): Plan {
     properties: new Map(Object.entries(schema.properties ?? {}).map(([key, member]) => [key, planOf(member)])),
     entries: typeof schema.additionalProperties === 'object' ? planOf(schema.additionalProperties) : undefined,
     items: schema.items && planOf(schema.items),
-    whenNull: null,
   };
   if (hasDefault(schema)) plan.whenAbsent = defaultPresent(plan, schema.default);
-  if (!schema.nullable) plan.whenNull = standIn(plan);
   return plan;
-}
-
-function standIn(plan: Plan): Json {
-  const empty = plan.container === 'object' ? defaultMembers(plan, {}) : plan.container === 'array' ? [] : null;
-  const shown = plan.whenAbsent ?? empty;
-  if (!Array.isArray(shown) && !isObject(shown)) return shown;
-  const copy = Array.isArray(shown) ? [...shown] : { ...shown };
-  standIns.add(copy);
-  return copy;
 }
 
 export function hasDefault(schema: Schema | undefined): schema is Schema & { default: Json } {
@@ -66,7 +48,6 @@ export function hasDefault(schema: Schema | undefined): schema is Schema & { def
 
 /** A value of the wrong type is left as it is, for validation to find. */
 function defaultPresent(plan: Plan, value: Json): Json {
-  if (value === null) return plan.whenNull;
   if (plan.container === 'object' && isObject(value)) return defaultMembers(plan, value);
   const { items } = plan;
   if (plan.container !== 'array' || !items || !Array.isArray(value)) return value;
@@ -109,21 +90,4 @@ function fillMembers(schema: Schema, object: JsonObject, inCollection: boolean):
     result = { ...result, [key]: fill(property, property.default, true) };
   }
   return result;
-}
-
-/** Gives the same array if no item changes. */
-function mapItems(list: Json[], change: (item: Json) => Json): Json[] {
-  const changed = list.map(change);
-  return changed.every((item, index) => item === list[index]) ? list : changed;
-}
-
-/** Gives the same object if no member changes. */
-function mapMembers(object: JsonObject, change: (member: Json, key: string) => Json): JsonObject {
-  let copy: JsonObject | undefined;
-  for (const key of Object.keys(object)) {
-    const member = object[key];
-    const changed = member === undefined ? member : change(member, key);
-    if (changed !== member) setOwn((copy ??= { ...object }), key, changed);
-  }
-  return copy ?? object;
 }

@@ -1,35 +1,76 @@
-import { getOwn, isObject, setOwn, type JsonObject } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
-import { hasDefault } from './defaults.js';
+/** To Helm, a null deletes the chart's default, while to a CRD it asks for that default. */
+import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } from '../apis/json.js';
+import { memberSchema, type Schema } from '../apis/schema.js';
+import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
+import { pairItems } from './list-items.js';
+import { memberPath } from './paths.js';
+import { containerOf } from './structure.js';
 
 const MAX_NAMED = 8;
 
-/**
- * Helm reads a null as "delete the chart's default", which fails the render of a required field. So the nulls of
- * required fields that have a default are removed. `removed` has their dotted paths, sorted.
- */
-export function normalizeNulls(schema: Schema, spec: JsonObject): { spec: JsonObject; removed: string[] } {
-  const removed: string[] = [];
-  return { spec: withoutNulls(schema, spec, '', removed), removed: removed.sort() };
+export interface WithoutNulls {
+  spec: JsonObject;
+  /** The field paths of the nulls that were dropped, sorted. */
+  dropped: string[];
 }
 
-function withoutNulls(schema: Schema, object: JsonObject, prefix: string, removed: string[]): JsonObject {
-  let copy: JsonObject | undefined;
-  for (const [key, property] of Object.entries(schema.properties ?? {})) {
-    const member = getOwn(object, key);
-    if (member === null && schema.required?.includes(key) && hasDefault(property) && !property.nullable) {
-      delete (copy ??= { ...object })[key];
-      removed.push(prefix + key);
-    } else if (isObject(member)) {
-      const cleaned = withoutNulls(property, member, `${prefix}${key}.`, removed);
-      if (cleaned !== member) setOwn((copy ??= { ...object }), key, cleaned);
-    }
-  }
-  return copy ?? object;
+/** Drops each null that would hide a default, at any depth, unless `stored` has a null in that place already. */
+export function dropNulls(schema: Schema, sent: JsonObject, stored?: JsonObject): WithoutNulls {
+  const all = dropNewNulls(schema, sent, undefined);
+  // Few specs have such a null, and only those pay for the comparison.
+  return all.dropped.length > 0 && stored ? dropNewNulls(schema, sent, applyDefaults(schema, stored)) : all;
 }
 
-export function nullWarning(removed: readonly string[]): string {
-  const named = removed.toSorted().slice(0, MAX_NAMED).join(', ');
-  const more = removed.length > MAX_NAMED ? ` (and ${removed.length - MAX_NAMED} more)` : '';
+/** The value as a CRD would hold it: with its default in the place of each null that hides one. */
+export function nullsAsDefaults(schema: Schema, value: Json): Json {
+  return defaultValue(schema, new NullDropper().value(schema, value, undefined, '')) ?? null;
+}
+
+export function nullWarning(dropped: readonly string[]): string {
+  const named = dropped.toSorted().slice(0, MAX_NAMED).join(', ');
+  const more = dropped.length > MAX_NAMED ? ` (and ${dropped.length - MAX_NAMED} more)` : '';
   return `spec: ${named} left empty${more}; treated as unset, the chart default applies`;
+}
+
+function dropNewNulls(schema: Schema, sent: JsonObject, previous: JsonObject | undefined): WithoutNulls {
+  const dropper = new NullDropper();
+  return { spec: dropper.members(schema, sent, previous, ''), dropped: dropper.dropped.sort() };
+}
+
+class NullDropper {
+  readonly dropped: string[] = [];
+
+  /** `undefined` if the value itself is dropped. */
+  value(schema: Schema, value: Json, previous: Json | undefined, path: string): Json | undefined {
+    if (value === null) {
+      if (previous === null || schema.nullable || !hasDefault(schema)) return null;
+      this.dropped.push(path);
+      return undefined;
+    }
+    const container = containerOf(schema);
+    if (container === 'array' && Array.isArray(value)) return this.#items(schema, value, previous, path);
+    return container === 'object' && isObject(value) ? this.members(schema, value, previous, path) : value;
+  }
+
+  members(schema: Schema, object: JsonObject, previous: Json | undefined, path: string): JsonObject {
+    const before = isObject(previous) ? previous : undefined;
+    return mapMembers(object, (member, key) => {
+      const node = typeof member === 'object' ? memberSchema(schema, key) : undefined;
+      if (!node) return member;
+      const kept = this.value(node, member, getOwn(before, key), memberPath(path, key));
+      // Nothing would bring a map entry back, so it takes its default now.
+      return kept !== undefined || getOwn(schema.properties, key) ? kept : node.default;
+    });
+  }
+
+  #items(schema: Schema, list: Json[], previous: Json | undefined, path: string): Json[] {
+    const { items } = schema;
+    if (!items) return list;
+    const before = Array.isArray(previous) ? previous : [];
+    const pairs = pairItems(schema, list, before);
+    return mapItems(list, (item, index) => {
+      const kept = this.value(items, item, before[pairs[index] ?? -1], `${path}[${index}]`);
+      return kept === undefined ? (items.default ?? null) : kept;
+    });
+  }
 }

@@ -1,11 +1,11 @@
 import { CelError, CostBudget, CostError, type Bindings } from '../apis/cel/program.js';
 import { giveWay } from '../apis/cel/turns.js';
-import { Optional } from '../apis/cel/values.js';
+import { Optional, type CelValue } from '../apis/cel/values.js';
 import { field, type FieldError } from '../apis/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
-import { hasDefault, standsForNull } from './defaults.js';
 import { pairItems } from './list-items.js';
+import { nullsAsDefaults } from './nulls.js';
 import { memberPath } from './paths.js';
 import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
 import { typedValue } from './rules-values.js';
@@ -69,8 +69,9 @@ class Validation {
     { path, value, previous }: Place,
     insideUnchanged: boolean,
   ): Generator<FieldError | undefined> {
-    if (this.#stopped || isUnset(node.schema, value)) return;
-    const place = { path, value, previous: isUnset(node.schema, previous) ? undefined : previous };
+    if (this.#stopped || value === null) return;
+    const before = previous === null ? nullsAsDefaults(node.schema, previous) : previous;
+    const place = { path, value, previous: before ?? undefined };
     const unchanged = insideUnchanged || jsonEqual(value, place.previous);
     // What a write leaves alone is judged only by the rules that compare it with its past.
     if (unchanged && !node.hasTransitions) return;
@@ -90,8 +91,10 @@ class Validation {
     try {
       this.#budget.spend(VISIT_COST);
       if (program instanceof CelError) throw program;
-      const self = typedValue(schema, value);
-      const oldSelf = previous === undefined ? undefined : typedValue(schema, previous);
+      // A stored null is compared as its default, so it neither gets round an immutable field nor locks the object.
+      const seen = (one: Json): CelValue => typedValue(schema, rule.isTransition ? nullsAsDefaults(schema, one) : one);
+      const self = seen(value);
+      const oldSelf = previous === undefined ? undefined : seen(previous);
       const bindings = { self, oldSelf: source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
       if (program.evaluate(bindings, this.#budget) === true) return undefined;
       return failure(rule, path, value, this.#messageOf(rule, bindings));
@@ -125,11 +128,6 @@ class Validation {
     if (!message.startsWith('no such overload')) return `${message} evaluating rule: ${name}`;
     return `'${message}': call arguments did not match a supported operator, function or macro signature for rule: ${name}`;
   }
-}
-
-/** A null that reads as a default is judged as that default, as on a CRD, or it would get round a transition rule. */
-function isUnset(schema: Schema, value: Json | undefined): boolean {
-  return value === undefined || value === null || (standsForNull(value) && !hasDefault(schema));
 }
 
 function* childrenOf(node: RuleNode, { path, value, previous }: Place): Generator<[RuleNode, Place]> {

@@ -2,7 +2,6 @@ import { field, type FieldError } from '../apis/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
 import { causeOf, duplicateKeys, forbiddenProperty, sizeOf } from './causes.js';
-import { standsForNull } from './defaults.js';
 import { fingerprint, keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { NodeChecker } from './node-checker.js';
 import { memberPath } from './paths.js';
@@ -60,7 +59,7 @@ class Validation {
   }
 
   visit(schema: Schema, value: Json, previous: Json | undefined, path: string): void {
-    if (this.#full || value === null || standsForNull(value) || jsonEqual(value, previous)) return;
+    if (this.#full || value === null || jsonEqual(value, previous)) return;
     const failed =
       this.#checker.checkValue(schema, value) ??
       this.#checkSize(schema, value, previous) ??
@@ -68,10 +67,8 @@ class Validation {
     if (failed) this.#report(causeOf(failed, schema, value, path));
     if (failed === 'type') return;
 
-    // What stood in for a null was never judged, so it excuses nothing.
-    const before = previous !== undefined && standsForNull(previous) ? undefined : previous;
-    if (isObject(value)) this.#visitMembers(schema, value, isObject(before) ? before : undefined, path);
-    if (Array.isArray(value)) this.#visitItems(schema, value, Array.isArray(before) ? before : [], path);
+    if (isObject(value)) this.#visitMembers(schema, value, isObject(previous) ? previous : undefined, path);
+    if (Array.isArray(value)) this.#visitItems(schema, value, Array.isArray(previous) ? previous : [], path);
     for (const branch of schema.allOf ?? []) this.visit(branch, value, previous, path);
   }
 
@@ -136,13 +133,13 @@ class Validation {
   #checkDuplicates(schema: Schema, items: Json[], previous: Json[], path: string): void {
     const keys = mapKeysOf(schema);
     if (!keys && schema['x-kubernetes-list-type'] !== 'set' && !schema.uniqueItems) return;
-    const identityOf = (item: Json): Json => (keys && !standsForNull(item) ? (keyFields(item, keys) ?? null) : item);
+    const identityOf = (item: Json): Json => (keys ? (keyFields(item, keys) ?? null) : item);
     const [allowed, seen] = [new Map<string, number>(), new Map<string, number>()];
     for (const item of previous) increment(allowed, fingerprint(identityOf(item)));
     for (const [index, item] of items.entries()) {
       if (this.#full) return;
       const identity = identityOf(item);
-      if (identity === null || standsForNull(identity)) continue;
+      if (identity === null) continue;
       const print = fingerprint(identity);
       if (increment(seen, print) !== (allowed.get(print) ?? 1) + 1) continue;
       this.#report((keys ? duplicateKeys : field.duplicate)(`${path}[${index}]`, identity));

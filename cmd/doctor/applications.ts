@@ -1,3 +1,4 @@
+import { dropNulls } from '../../openapi/nulls.js';
 import type { Definition } from '../../registry/application/definitions/definition.js';
 import { rulesForKind } from '../../registry/application/kinds/kind-rules.js';
 import { toApplication } from '../../registry/application/mapping.js';
@@ -12,11 +13,14 @@ import { VALUES_SUBJECT } from '../../registry/preflight/values.js';
 import { applicationReleases, timeLimit } from '../inspect-cluster.js';
 
 const MAX_NAMED = 3;
+const MAX_NULLS_NAMED = 10;
 
 interface Tally {
   total: number;
   invalid: number;
   examples: string[];
+  /** One for each application in which a null hides a default. */
+  nulls: Problem[];
 }
 
 /** Whether a new pool would get anything from the platform. It names the fields, and never their values. */
@@ -49,7 +53,7 @@ export async function checkApplications(host: HostClient, definitions: readonly 
   try {
     for await (const release of applicationReleases(host)) {
       const kind = applicationKindOf(release) ?? '';
-      const tally = tallies.get(kind) ?? { total: 0, invalid: 0, examples: [] };
+      const tally = tallies.get(kind) ?? { total: 0, invalid: 0, examples: [], nulls: [] };
       tallies.set(kind, tally);
       count(tally, byKind.get(kind), release);
     }
@@ -57,7 +61,7 @@ export async function checkApplications(host: HostClient, definitions: readonly 
     return [{ check, ...couldNotAsk('stored applications', error) }];
   }
   const problems = [...tallies].flatMap(([kind, tally]) =>
-    byKind.has(kind) ? invalid(kind, tally) : orphaned(kind, tally),
+    byKind.has(kind) ? [...invalid(kind, tally), ...tally.nulls] : orphaned(kind, tally),
   );
   const total = [...tallies.values()].reduce((sum, tally) => sum + tally.total, 0);
   return findings(check, problems, counted(total, 'stored application'), 'none fails its schema');
@@ -67,9 +71,12 @@ function count(tally: Tally, definition: Definition | undefined, release: HelmRe
   tally.total++;
   if (!definition) return;
   const { metadata, spec } = toApplication(definition, release);
+  const place = `${metadata.namespace}/${metadata.name}`;
+  const { dropped } = dropNulls(definition.schema, spec ?? {});
+  if (dropped.length) tally.nulls.push(holdsNulls(`${definition.kind} ${place}`, dropped));
   const fields = [...new Set(specErrors(definition, spec).map(({ field }) => field))];
   if (fields.length === 0 || ++tally.invalid > MAX_NAMED) return;
-  tally.examples.push(`${metadata.namespace}/${metadata.name} (${some(fields, fields.length)})`);
+  tally.examples.push(`${place} (${some(fields, fields.length)})`);
 }
 
 function invalid(kind: string, { total, invalid: failing, examples }: Tally): Problem[] {
@@ -79,12 +86,19 @@ function invalid(kind: string, { total, invalid: failing, examples }: Tally): Pr
   return [{ status: 'warning', cause: 'invalid', subject: kind, message, cure }];
 }
 
+function holdsNulls(subject: string, paths: readonly string[]): Problem {
+  const fields = paths.map((path) => `spec.${path}`);
+  const message = `a stored null makes Helm drop the chart's default of ${some(fields, fields.length, MAX_NULLS_NAMED)}`;
+  const cure = 'set each to the value that should run, or remove it to get the default; either starts a Helm upgrade';
+  return { status: 'warning', cause: 'invalid', subject, message, cure };
+}
+
 function orphaned(kind: string, { total }: Tally): Problem[] {
   const message = `no definition serves this kind, which hides ${counted(total, 'HelmRelease')}`;
   const cure = 'restore the ApplicationDefinition, or delete those releases';
   return [{ status: 'warning', cause: 'absent', subject: kind || 'no kind label', message, cure }];
 }
 
-function some(names: readonly string[], total: number): string {
-  return names.slice(0, MAX_NAMED).join(', ') + (total > MAX_NAMED ? ` and ${total - MAX_NAMED} more` : '');
+function some(names: readonly string[], total: number, limit = MAX_NAMED): string {
+  return names.slice(0, limit).join(', ') + (total > limit ? ` and ${total - limit} more` : '');
 }

@@ -5,7 +5,7 @@ import type { KubeObject, UserInfo } from '../../apis/meta.js';
 import type { ResourceInfo } from '../../apis/resource-info.js';
 import { badRequest, invalid } from '../../apis/status.js';
 import { applyDefaults, fillRequiredInCollections } from '../../openapi/defaults.js';
-import { normalizeNulls, nullWarning } from '../../openapi/nulls.js';
+import { dropNulls, nullWarning } from '../../openapi/nulls.js';
 import { withoutReadDefaults } from '../../openapi/undefault.js';
 import { unknownKeyWarnings } from '../../openapi/unknown-keys.js';
 import { SchemaValidator } from '../../openapi/validate.js';
@@ -14,6 +14,7 @@ import type { Edit, Write } from '../store/strategy.js';
 import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
 import { rulesForKind } from './kinds/kind-rules.js';
+import { namingOf } from './manifest.js';
 import { isReserved, type Application } from './mapping.js';
 import { isUnset } from './platform-defaults/fill.js';
 import type { PlatformFiller } from './platform-defaults/filler.js';
@@ -45,30 +46,31 @@ export class SpecRules {
     this.#validator = new SchemaValidator(definition.schema, 'spec');
   }
 
-  /** Puts back the platform defaults that an edit lost, and takes out the schema defaults that it only read. */
-  toStored({ proposed, stored, named, removed = [], applied, restated }: Edit, context: RequestContext): Application {
-    const sent = specOf(proposed);
+  /** Drops the nulls that hide a default, puts back the platform defaults, and takes out the defaults only read. */
+  toStored(edit: Edit, context: RequestContext): Application {
+    const { schema } = this.#definition;
+    const { proposed, stored, removed = [] } = edit;
+    const withoutNulls = (spec: JsonObject | undefined): JsonObject | undefined =>
+      spec && dropNulls(schema, spec, stored && specOf(stored)).spec;
+    const sent = withoutNulls(specOf(proposed));
     if (!stored) return { ...proposed, appVersion: undefined, spec: sent, status: undefined };
 
     const { spec: storedSpec, status } = stored as Application;
-    const namedSpec = isObject(named?.['spec']) ? named['spec'] : undefined;
-    const appliedSpec = applied ? namedSpec : undefined;
+    const { named, isManifest } = namingOf(schema, edit, stored);
+    const applied = edit.applied ? withoutNulls(named) : undefined;
+    const restated = edit.restated || isManifest;
     const kept = keepPlatformDefaults(
       {
         proposed: sent ?? {},
         stored: storedSpec ?? {},
         removed: removed.filter(([root]) => root === 'spec').map((path) => path.slice(1)),
-        applied: appliedSpec,
-        ignored: restated ? this.#repeatedSchemaDefaults(context, applied ? appliedSpec : sent, stored) : [],
+        applied,
+        ignored: restated ? this.#repeatedSchemaDefaults(context, edit.applied ? applied : sent, stored) : [],
       },
       status?.platformDefaults ?? [],
     );
     if (kept.errors.length) throw invalid(this.#info, proposed.metadata.name ?? '', kept.errors);
-    const spec = withoutReadDefaults(this.#definition.schema, {
-      proposed: kept.spec,
-      stored: storedSpec ?? {},
-      named: namedSpec,
-    });
+    const spec = withoutReadDefaults(schema, { proposed: kept.spec, stored: storedSpec ?? {}, named });
     const unchanged = jsonEqual(spec, storedSpec ?? {});
     return withPlatformPaths(
       { ...proposed, appVersion: undefined, spec: unchanged ? storedSpec : spec, status },
@@ -76,7 +78,7 @@ export class SpecRules {
     );
   }
 
-  async prepare({ context, object, previous }: Write): Promise<Application> {
+  async prepare({ context, object, previous }: Write, edit: Edit): Promise<Application> {
     const before = previous && (specOf(previous) ?? {});
     let application = object as Application;
     checkReservedKeys(application.spec);
@@ -84,7 +86,12 @@ export class SpecRules {
       const { spec, paths } = await this.#parts.filler.fill(this.#definition, application.spec, context.signal);
       application = withPlatformPaths({ ...application, spec }, paths);
     }
-    const spec = application.spec && this.#normalize(context, application.spec, before);
+    this.#warnOfNulls(context, edit, application, before);
+    const changed = !jsonEqual(application.spec ?? {}, before);
+    if (changed && isSuspended(previous)) context.warn(SUSPENDED_WARNING);
+    // A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade.
+    const sent = application.spec;
+    const spec = sent && changed ? fillRequiredInCollections(this.#definition.schema, sent) : sent;
     if (spec) this.#warn(context, application, spec, before);
     return { ...application, spec };
   }
@@ -115,13 +122,16 @@ export class SpecRules {
     return repeated.map(({ name }) => name);
   }
 
-  /** A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade. */
-  #normalize(context: RequestContext, sent: JsonObject, before: JsonObject | undefined): JsonObject {
-    const { schema } = this.#definition;
-    if (jsonEqual(sent, before)) return sent;
-    const { spec, removed } = normalizeNulls(schema, sent);
-    if (removed.length) context.warn(nullWarning(removed));
-    return jsonEqual(spec, before) ? spec : fillRequiredInCollections(schema, spec);
+  /** Names the nulls that `toStored` dropped, except where the platform's default applies and not the chart's. */
+  #warnOfNulls(context: RequestContext, edit: Edit, { status }: Application, before: JsonObject | undefined): void {
+    // An apply's null does not always reach the merged object, so look at the manifest itself.
+    const sent = edit.applied ? edit.named?.['spec'] : edit.proposed['spec'];
+    if (!isObject(sent)) return;
+    const filled = status?.platformDefaults ?? [];
+    const paths = dropNulls(this.#definition.schema, sent, before).dropped.filter(
+      (path) => !filled.some((name) => name === path || name.startsWith(`${path}.`)),
+    );
+    if (paths.length) context.warn(nullWarning(paths));
   }
 
   #warn(context: RequestContext, { metadata }: Application, spec: JsonObject, previous: JsonObject | undefined): void {
@@ -144,6 +154,15 @@ export class SpecRules {
 }
 
 const MAX_LOGGED_PRESETS = 10;
+
+const SUSPENDED_WARNING =
+  'the release is suspended, so Flux will not apply this change of the spec until an operator resumes it';
+
+function isSuspended(application: Application | undefined): boolean {
+  return (
+    application?.status?.conditions?.some(({ type, status }) => type === 'Suspended' && status === 'True') ?? false
+  );
+}
 
 export function specOf({ spec }: KubeObject): JsonObject | undefined {
   if (spec === undefined || spec === null) return undefined;

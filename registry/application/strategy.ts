@@ -43,7 +43,7 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     },
     maxNameLength: maxNameLength(definition),
     validateName: (name, namespace) => validateApplicationName(definition, name, namespace),
-    prepare: (write) => specRules.prepare(write),
+    prepare: (write, edit) => specRules.prepare(write, edit),
     validate: async (write) => [
       ...validatePrefixedKeys(write.object.metadata, ['labels', 'annotations', 'finalizers']),
       ...(await specRules.validate(write)),

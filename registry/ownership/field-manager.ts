@@ -28,10 +28,10 @@ import { allFields, appliedFields, partsOf, typeAt, type Part, type Typed } from
 import { fieldElement } from './path-element.js';
 import { leaveNull, leaveValid, prune } from './prune.js';
 import { assemble, isBlank, storedPart, trackedPart } from './tracked.js';
+import { BEFORE_FIRST_APPLY, creditUnrecorded, UNRECORDED } from './unrecorded.js';
 
 export { sameOwners } from './owners.js';
 
-const BEFORE_FIRST_APPLY = 'before-first-apply';
 const MAX_MANAGER_BYTES = 128;
 const MAX_SUBRESOURCE_BYTES = 256;
 
@@ -56,6 +56,8 @@ export interface ApplyRequest {
   force: boolean;
   /** Fields of `live` that are nobody's, whatever its entries say or lack, and so never conflict. */
   unowned?: Paths;
+  /** `live` has no owners because a caller cleared them, and not for want of a record. */
+  cleared?: boolean;
 }
 
 /** Keeps `metadata.managedFields` for one type of object, as Kubernetes does for a custom resource. Does no I/O. */
@@ -79,14 +81,17 @@ export class FieldManager {
   }
 
   /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
-  apply({ live, config, manager, force, unowned = [] }: ApplyRequest): KubeObject {
+  apply({ live, config, manager, force, unowned = [], cleared }: ApplyRequest): KubeObject {
     this.#checkConfig(config);
     const before = this.#typed(storedPart(live));
     const applied = this.#typed(trackedPart(config));
     checkListItems(applied);
 
     let owners = this.#settle(decodeOwners(live?.metadata.managedFields), before);
-    if (owners.length === 0) owners = credit([], this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before)));
+    if (owners.length === 0) {
+      const existing = this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before));
+      owners = cleared ? credit([], existing) : creditUnrecorded([], existing);
+    }
     owners = withoutPaths(owners, unowned);
     const applier = this.#owner(manager, 'Apply', appliedFields(applied));
     const previous = owners.find((owner) => identityOf(owner) === identityOf(applier));
@@ -115,7 +120,7 @@ export class FieldManager {
     if (paths.length === 0) return object;
     const owners = withoutPaths(decodeOwners(object.metadata.managedFields), paths);
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
-    // Without any entry the object would be untracked, and the next apply would credit `before-first-apply`.
+    // Without any entry the object would be untracked, and the next apply would find every field unrecorded.
     const fields = unionOf(paths.map((path) => withSubtree(EMPTY, path.slice(0, 1).map(fieldElement), LEAF)));
     return withOwners(
       object,
@@ -125,7 +130,7 @@ export class FieldManager {
 
   /**
    * Catches up with edits that were made behind the record's back. `stored` is `object` without its schema defaults:
-   * what it holds and nobody owns goes to `before-first-apply`. Fields that are gone lose their owners.
+   * what it holds and nobody owns counts as unrecorded. Fields that are gone lose their owners.
    */
   creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
     const current = this.#typed(storedPart(object));
@@ -136,7 +141,7 @@ export class FieldManager {
       fields: intersection(foldAtomic(owner.fields, current.type), existing),
     }));
     const unowned = unownedFields(this.#typed(storedPart(stored)), unionOf(owners.map(({ fields }) => fields)));
-    return withOwners(object, credit(owners, this.#owner(BEFORE_FIRST_APPLY, 'Update', unowned)));
+    return withOwners(object, creditUnrecorded(owners, this.#owner(UNRECORDED, 'Update', unowned)));
   }
 
   #typed(value: Json): Typed {
@@ -231,7 +236,7 @@ function unownedFields(part: Part, owned: FieldSet): FieldSet {
 }
 
 /** `[]`, or one entry with nothing in it. */
-function isReset(entries: readonly ManagedFieldsEntry[]): boolean {
+export function isReset(entries: readonly ManagedFieldsEntry[]): boolean {
   const isZero = ([name, value]: [string, Json]): boolean => value === '' || (name !== 'fieldsV1' && isBlank(value));
   return entries.length <= 1 && Object.entries(entries[0] ?? {}).every(isZero);
 }

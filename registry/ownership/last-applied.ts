@@ -6,7 +6,7 @@ import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-siz
 import { canonicalJson } from './canonical-json.js';
 
 export const KUBECTL = 'kubectl';
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** The manifest of the last client-side apply, if the object has a usable copy. */
 export function lastAppliedOf(live: KubeObject): KubeObject | undefined {

@@ -5,6 +5,7 @@ import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-siz
 import { coarsen } from './coarse.js';
 import { isEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
+import { isBeforeFirstApply, withoutBeforeFirstApply } from './unrecorded.js';
 
 export { shapeOf } from './shape.js';
 
@@ -12,6 +13,9 @@ export const OWNERS_RECORD = 'apps.cozystack.io/managed-fields';
 export const LAST_APPLIED_RECORD = 'apps.cozystack.io/last-applied';
 
 const FORMAT = '1';
+
+/** Ends a record whose owners a caller has cleared, for as long as that shows in the entries. */
+const CLEARED = '.cleared';
 
 /** Left free for the record of status, which is written later. */
 const RESERVED_BYTES = 1024;
@@ -28,6 +32,7 @@ const DROPPED_WARNING =
   'the next apply will not remove the fields that it leaves out';
 
 export interface OwnersRecord {
+  /** Empty if a caller has cleared them. */
   entries: ManagedFieldsEntry[];
   /** `shapeOf` the object for which the entries were written. */
   shape: string;
@@ -35,22 +40,29 @@ export interface OwnersRecord {
 
 /** `undefined` if the record is missing, damaged, or in the format of a later release. */
 export function readOwners(annotations: StringMap | undefined): OwnersRecord | undefined {
-  const [format, shape, packed] = annotations?.[OWNERS_RECORD]?.split('.', 3) ?? [];
+  const record = annotations?.[OWNERS_RECORD] ?? '';
+  const [format, shape, packed] = record.split('.', 3);
   const text = format === FORMAT && packed ? unpack(packed) : undefined;
   if (text === undefined || shape === undefined) return undefined;
   try {
     const entries: unknown = JSON.parse(text);
-    const valid = Array.isArray(entries) && entries.every((entry) => isEntry(entry) && isObject(entry.fieldsV1));
-    return valid ? { entries: entries as ManagedFieldsEntry[], shape } : undefined;
+    if (!Array.isArray(entries) || !entries.every(isRecordedEntry)) return undefined;
+    return { entries: record.endsWith(CLEARED) ? entries : withoutBeforeFirstApply(entries), shape };
   } catch {
     return undefined;
   }
+}
+
+function isRecordedEntry(entry: unknown): entry is ManagedFieldsEntry {
+  return isEntry(entry) && isObject(entry.fieldsV1);
 }
 
 export interface FitRequest {
   /** Of the backing object, with kubectl's copy unpacked. Records of ours among them are replaced. */
   annotations: StringMap;
   entries: ManagedFieldsEntry[] | undefined;
+  /** A caller has cleared the owners, so that it is recorded that there are none. */
+  cleared?: boolean;
   shape: string;
   /** The key under which the backing object holds kubectl's copy of the last manifest. */
   lastAppliedKey: string;
@@ -61,9 +73,10 @@ export interface FitRequest {
  * The annotations with the record of owners, giving up no more than the host's limit demands: first kubectl's copy is
  * packed, then ownership is coarsened, then dropped. The result is too large only if the caller's own annotations are.
  */
-export function fitAnnotations({ annotations, entries = [], shape, lastAppliedKey, warn }: FitRequest): StringMap {
+export function fitAnnotations(request: FitRequest): StringMap {
+  const { annotations, entries = [], cleared, shape, lastAppliedKey, warn } = request;
   const { [OWNERS_RECORD]: stored, [LAST_APPLIED_RECORD]: outdated, ...plain } = annotations;
-  const record = entries.length > 0 ? encodeRecord(entries, shape, stored) : {};
+  const record = entries.length > 0 || cleared ? encodeRecord(entries, shape, stored) : {};
   const roomy = (candidate: StringMap): boolean => annotationBytes(candidate) <= MAX_ANNOTATION_BYTES - RESERVED_BYTES;
   if (record && roomy({ ...plain, ...record })) return { ...plain, ...record };
 
@@ -88,9 +101,10 @@ function encodeRecord(entries: ManagedFieldsEntry[], shape: string, stored: stri
   const text = JSON.stringify(entries);
   if (Buffer.byteLength(text) > MAX_UNPACKED_BYTES) return undefined;
   const header = `${FORMAT}.${shape}.`;
+  const ending = entries.length === 0 || entries.some(isBeforeFirstApply) ? CLEARED : '';
   // Builds of zlib differ in their output, and that alone must not cause a write.
-  const unchanged = stored?.startsWith(header) && unpack(stored.slice(header.length)) === text;
-  return { [OWNERS_RECORD]: unchanged && stored ? stored : header + pack(text) };
+  const packed = stored?.startsWith(header) ? stored.split('.', 3)[2] : undefined;
+  return { [OWNERS_RECORD]: header + (packed && unpack(packed) === text ? packed : pack(text)) + ending };
 }
 
 function packLastApplied(annotations: StringMap, lastAppliedKey: string): StringMap {

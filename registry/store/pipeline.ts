@@ -7,7 +7,7 @@ import { validateObjectMeta } from '../../apis/object-meta.js';
 import type { WriteOptions } from '../../apis/options.js';
 import { invalid } from '../../apis/status.js';
 import type { Admission, AdmissionRequest } from '../admission.js';
-import { sameOwners, type FieldManager } from '../ownership/field-manager.js';
+import { isReset, sameOwners, type FieldManager } from '../ownership/field-manager.js';
 import { fitAnnotations, shapeOf } from '../ownership/record.js';
 import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
@@ -61,7 +61,7 @@ export class WritePipeline<B extends KubeObject> {
     const sent = this.#settle(change, { ...change.edit, stored: live?.stored });
     const tracked = this.#trackOwners(change, defaulted(strategy, sent));
     const mutated = await this.#mutate(change, sent, tracked);
-    const write = await this.#prepare({
+    const write = await this.#prepare(change, {
       context,
       object: live ? mutated : this.#named(context, mutated),
       previous: live?.stored,
@@ -136,8 +136,8 @@ export class WritePipeline<B extends KubeObject> {
     return { ...object, metadata: { ...object.metadata, name } };
   }
 
-  async #prepare(write: Write): Promise<Write> {
-    return this.#strategy.prepare ? { ...write, object: await this.#strategy.prepare(write) } : write;
+  async #prepare({ edit }: Change<B>, write: Write): Promise<Write> {
+    return this.#strategy.prepare ? { ...write, object: await this.#strategy.prepare(write, edit) } : write;
   }
 
   async #validate(write: Write): Promise<void> {
@@ -174,6 +174,7 @@ export class WritePipeline<B extends KubeObject> {
     const annotations = fitAnnotations({
       annotations: backing.metadata.annotations ?? {},
       entries,
+      cleared: live && leavesOwnersCleared(edit, live),
       shape: staysStale ? STALE_SHAPE : shapeOf(strategy.fromBacking(backing)),
       lastAppliedKey: strategy.lastAppliedKey,
       warn: (text) => context.warn(text),
@@ -205,4 +206,11 @@ export class WritePipeline<B extends KubeObject> {
   #refuse(name: string | undefined, errors: FieldError[]): void {
     if (errors.length) throw invalid(this.#strategy.info, name ?? '', errors);
   }
+}
+
+/** Whether the edit clears the object's owners, or is an update of an object whose owners were cleared before. */
+function leavesOwnersCleared<B extends KubeObject>({ proposed, applied }: Edit, live: Version<B>): boolean {
+  if (applied) return false;
+  const sent = proposed.metadata.managedFields;
+  return live.ownersCleared || (live.ownedShape !== undefined && sent !== undefined && isReset(sent));
 }

@@ -46,12 +46,12 @@ export class Proposals<B extends KubeObject> {
       if (!live) throw notFound(this.#strategy.info, name);
       checkPreconditions(this.#strategy.info, live.stored, { uid: object.metadata.uid });
       this.#checkIdentity(object, live);
-      if (resourceVersion) return { proposed: object };
+      if (resourceVersion) return { proposed: object, replaced: true };
       // A caller that names no version has not read the object, so what it leaves out is not a removal.
       const keys = this.#strategy.keptIfLeftOut ?? KEPT_IF_LEFT_OUT;
       const kept = keys.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
       const metadata = { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) };
-      return { proposed: { ...object, metadata }, restated: true };
+      return { proposed: { ...object, metadata }, replaced: true, restated: true };
     };
   }
 
@@ -89,6 +89,7 @@ export class Proposals<B extends KubeObject> {
         manager: options.fieldManager,
         force: options.force ?? false,
         unowned: live && this.#strategy.unownedPaths?.(live.stored),
+        cleared: live?.ownersCleared,
       });
       return { proposed, named: config, applied: true, restated: true };
     };

@@ -3,7 +3,7 @@ import type { KubeObject, StringMap } from '../../apis/meta.js';
 /** Annotations under this prefix, on a backing object, are ours. */
 export const RECORD_PREFIX = 'apps.cozystack.io/';
 
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export { LAST_APPLIED } from '../ownership/last-applied.js';
 
 /** A record's JSON. A damaged one reads as a missing one, so that the object still reads whole. */
 export function readRecord(backing: KubeObject, key: string): unknown {

@@ -16,6 +16,8 @@ export interface Edit {
   removed?: readonly (readonly string[])[];
   /** It is a server-side apply, so `named` is the caller's whole intent. */
   applied?: boolean;
+  /** It is a PUT, so `proposed` is all that the caller sent. */
+  replaced?: boolean;
   /** It states a manifest or a form, which may be the one that made the object, and not a change to what was read. */
   restated?: boolean;
 }
@@ -53,8 +55,8 @@ export interface Strategy<B extends KubeObject> extends Omit<View<B>, 'present'>
   maxNameLength?: number;
   /** Create only. */
   validateName(name: string, namespace: string): FieldError[];
-  /** The last change to the object, after mutating admission. */
-  prepare?(write: Write): Promise<KubeObject>;
+  /** The last change to the object, after mutating admission. `edit` is the caller's own. */
+  prepare?(write: Write, edit: Edit): Promise<KubeObject>;
   /** Reports every problem, so that one round trip is enough to fix them all. */
   validate?(write: Write): FieldError[] | Promise<FieldError[]>;
   /** Paths that no field manager may own. */

@@ -15,6 +15,8 @@ export interface Version<B extends KubeObject> {
   served: KubeObject;
   /** The shape that the object had when its field owners were recorded. */
   ownedShape?: string;
+  /** It has no field owners because a caller cleared them. */
+  ownersCleared: boolean;
 }
 
 export function versionOf<B extends KubeObject>(strategy: Strategy<B>, raw: B): Version<B> {
@@ -29,6 +31,7 @@ export function versionOf<B extends KubeObject>(strategy: Strategy<B>, raw: B): 
     stored,
     served: withOwners(defaulted(strategy, stored), owners?.entries),
     ownedShape: owners?.shape,
+    ownersCleared: owners?.entries.length === 0,
   };
 }
 

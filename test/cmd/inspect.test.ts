@@ -162,7 +162,7 @@ describe('looking at a cluster', function () {
       // More than a page.
       const namespace = await cluster.namespace();
       const store = (i: number) => {
-        const values = { replicas: i % 52 ? 1 : 's3cr3t' };
+        const values = { replicas: i % 52 ? 1 : 's3cr3t', ...(i % 50 === 1 && { external: null, other: null }) };
         const release = foreignRelease(`postgres-d${i}`, values, { labels: identity('Postgres', `d${i}`) });
         return cluster.admin.must('post', releasesPath(namespace), release);
       };
@@ -177,6 +177,11 @@ describe('looking at a cluster', function () {
       expect(about('mutator')[0].message).to.contain('not run');
       const stored = findings.find(({ check }: any) => check === 'applications');
       expect(stored.message).to.match(/refuses 5 of 260: .*d0 \(spec.replicas\).* and 2 more/);
+      const nulls = about(`Postgres ${namespace}/`);
+      expect(nulls.map(({ subject }: any) => subject.split('/')[1])).to.have.members(
+        [1, 51, 101, 151, 201, 251].map((i) => `d${i}`),
+      );
+      expect(nulls[0].message).to.match(/stored null .* of spec.external$/);
       const [probe, account] = about('Deployment cozy-system');
       expect(account.cure).to.contain('--as=system:serviceaccount:cozy-system:default');
       const cure = await cluster.kubectl(probe.cure.replaceAll("'", '').split(' ').slice(1));

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { numberFrom, stringify } from '../../apis/json.js';
 import { parseSchema } from '../../openapi/compile.js';
 import { applyDefaults } from '../../openapi/defaults.js';
+import { dropNulls } from '../../openapi/nulls.js';
 import { SchemaValidator } from '../../openapi/validate.js';
 import { testCluster } from '../support/cluster.js';
 import { definition } from '../support/objects.js';
@@ -110,7 +111,7 @@ describe('defaulting and validation, beside a real CRD', () => {
 
   async function compare(spec) {
     const { code, body } = await askCrd(spec);
-    const read = applyDefaults(schema, spec);
+    const read = applyDefaults(schema, dropNulls(schema, spec).spec);
     const ours = validator.validate(read);
     expect(ours.length > 0 ? 422 : 201, `${stringify(spec)} ${body.message}`).to.equal(code);
     if (code === 201) {

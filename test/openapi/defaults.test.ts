@@ -2,7 +2,6 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { jsonEqual, stringify } from '../../apis/json.js';
 import { applyDefaults, defaultValue, fillRequiredInCollections } from '../../openapi/defaults.js';
-import { normalizeNulls, nullWarning } from '../../openapi/nulls.js';
 import { scenario, SEEDED } from './generators.js';
 
 const size = { type: 'integer', default: 1 };
@@ -14,15 +13,11 @@ describe('read-time defaults', () => {
     ['an absent key without one stays absent', box, undefined, undefined],
     ['a default is walked', { ...box, default: {} }, undefined, { size: 1 }],
     ['a zero value is a value', size, 0, 0],
-    ['a null scalar gets its default', size, null, 1],
-    ['a null scalar without one stays', { type: 'string' }, null, null],
-    ['a nullable null stays', { ...box, default: {}, nullable: true }, null, null],
-    ['a null object is shown as its default', { ...box, default: { size: 2 } }, null, { size: 2 }],
-    ['a null object without one is shown as empty, and walked', { properties: { size } }, null, { size: 1 }],
-    ['a null array is shown as empty', { items: size }, null, []],
+    ['a null stays, although there is a default', size, null, null],
+    ['a null object is not walked', { ...box, default: { size: 2 } }, null, null],
     ['a wrong type is not hidden', { ...box, default: {} }, 'big', 'big'],
     ['an array is no object', box, [], []],
-    ['items are walked', { items: box }, [{}, null, 3], [{ size: 1 }, { size: 1 }, 3]],
+    ['items are walked', { items: box }, [{}, null, 3], [{ size: 1 }, null, 3]],
     ['map entries are walked', { additionalProperties: box }, { a: {} }, { a: { size: 1 } }],
     ['a declared property is no map entry', { properties: { a: {} }, additionalProperties: box }, { a: {} }, { a: {} }],
     ['unknown keys are kept', box, { other: null }, { other: null, size: 1 }],
@@ -70,33 +65,5 @@ describe('required fields in list items and map entries', () => {
       jsonEqual(applyDefaults(schema, fillRequiredInCollections(schema, stored)), applyDefaults(schema, stored)),
     );
     fc.assert(property, SEEDED);
-  });
-});
-
-describe('null normalisation', () => {
-  const inner = {
-    required: ['size', 'plain', 'open'],
-    properties: { size, optional: size, plain: {}, open: { ...size, nullable: true } },
-  };
-  const schema = { properties: { z: inner, a: inner, list: { items: inner }, map: { additionalProperties: inner } } };
-
-  it('removes the null of a required field that has a default, and nothing else', () => {
-    const kept = { optional: null, plain: null, open: null, unknown: null };
-    const collections = { list: [{ size: null }], map: { x: { size: null } } };
-    expect(normalizeNulls(schema, { z: { size: null }, a: { ...kept, size: null }, ...collections })).to.eql({
-      spec: { z: {}, a: kept, ...collections },
-      removed: ['a.size', 'z.size'],
-    });
-  });
-
-  it('passes the same spec on if there is nothing to remove', () => {
-    const spec = { a: { size: 2 }, z: null };
-    expect(normalizeNulls(schema, spec).spec).to.equal(spec);
-  });
-
-  it('names at most eight paths', () => {
-    const ending = '; treated as unset, the chart default applies';
-    expect(nullWarning(['c.d', 'a.b'])).to.equal(`spec: a.b, c.d left empty${ending}`);
-    expect(nullWarning([...'abcdefghij'])).to.equal(`spec: a, b, c, d, e, f, g, h left empty (and 2 more)${ending}`);
   });
 });

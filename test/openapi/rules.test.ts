@@ -234,15 +234,35 @@ describe('schema rules', () => {
       expect(validator.validate([b1, a1], [a2, b1]).map(({ field }) => field)).to.eql(['spec[1].size', 'spec[1].size']);
     });
 
-    it('lets a null pass, unless it stands for a default that breaks a rule', () => {
-      const nulls = object({
-        plain: ruled(listOf(text), 'size(self) > 0'),
-        fixed: ruled(listOf(text, { default: ['a'] }), 'self == oldSelf'),
-      });
+    describe('with a stored null', () => {
+      const nulls = ruled(
+        object({
+          plain: ruled(listOf(text), 'size(self) > 0'),
+          fixed: ruled({ ...text, default: 'a' }, 'self == oldSelf'),
+          frozen: ruled(object({ size: { ...integer, default: 1 } }), 'self == oldSelf'),
+          auth: { type: 'boolean', default: true },
+          open: { type: 'boolean', default: false },
+        }),
+        '!self.open || self.auth',
+      );
       const errorsOf = (after: any, before: any) =>
         fieldsOf(new RuleValidator(nulls, 'spec').validate(applyDefaults(nulls, after), applyDefaults(nulls, before)));
-      expect(errorsOf({ plain: null, fixed: null }, { plain: ['a'] })).to.eql([]);
-      expect(errorsOf({ fixed: null }, { fixed: ['b'] })).to.eql(['spec.fixed']);
+
+      it('lets it stay while other fields change', () => {
+        const stored = { plain: null, fixed: null, frozen: { size: null }, auth: null };
+        expect(errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
+      });
+
+      it('lets an immutable field go from it to the default, and to nothing else', () => {
+        const stored = { fixed: null, frozen: { size: null } };
+        expect(errorsOf({ fixed: 'a', frozen: { size: 1 } }, stored)).to.eql([]);
+        expect(errorsOf({ fixed: 'b', frozen: { size: 2 } }, stored)).to.eql(['spec.fixed', 'spec.frozen']);
+      });
+
+      it('does not take it for the default that Helm will not install', () => {
+        expect(errorsOf({ open: true }, {})).to.eql([]);
+        expect(errorsOf({ auth: null, open: true }, { auth: null })).to.eql(['spec']);
+      });
     });
 
     it('checks the rules inside allOf with the types around it', () => {

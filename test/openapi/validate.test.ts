@@ -49,7 +49,7 @@ describe('SchemaValidator', () => {
   for (const [what, node, value, expected] of [
     ['a closed object refuses other keys', closed, { a: 1, b: 1, c: null, 'x-a': 1, 'x-b': '' }, ['v.b', 'v.x-b']],
     ['a null is valid', disk, { name: null, size: null }, []],
-    ['a null is valid although it reads as {}', disk, null, []],
+    ['a null is valid in the place of an object', disk, null, []],
     ['a null item is valid', disks, [null, {}], ['v[1].name', 'v[1].size']],
     ['a null is valid inside a branch', { anyOf: [disk] }, { name: null, size: 1 }, []],
     ['patterns are told apart', { items: [{ pattern: '^a' }, { pattern: '^b' }] }, ['a', 'a'], ['v[1]']],

@@ -99,7 +99,7 @@ describe('an Application as a HelmRelease', () => {
     const values = { replicas: null, resources: 'lots' };
     await t.api.must('post', t.releases, foreignRelease('postgres-a', values, { labels: identity('Postgres', 'a') }));
     const read = await t.api.must('get', item);
-    expect(read.spec).to.include({ replicas: 2, resources: 'lots' });
+    expect(read.spec).to.include(values);
     answer(await t.api.put(item, { ...read, spec: { ...read.spec, external: true } }), 200);
     expect(await t.values('a')).to.deep.equal({ ...values, external: true });
   });

@@ -1,7 +1,9 @@
 import { expect } from 'chai';
+import { LAST_APPLIED } from '../../../registry/ownership/last-applied.js';
 import { OWNERS_RECORD } from '../../../registry/ownership/record.js';
 import { APPLY_PATCH, JSON_PATCH, testCluster, type TestCluster } from '../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
+import { foreignRelease, identity } from '../application/fixture.js';
 import { ownedPaths } from './gadgets.js';
 
 describe('server-side apply', () => {
@@ -67,7 +69,7 @@ describe('server-side apply', () => {
     const { apply, values } = subject('Postgres', 'postgreses', 'postgres-', 'a');
     await apply('one', { resources: { cpu: 1 } });
     const { metadata } = (await apply('one', { resources: null })).body;
-    expect(await values()).to.deep.equal({ resources: null });
+    expect(await values()).to.deep.equal({});
     expect((await apply('one', { resources: null })).body.metadata).to.deep.equal(metadata);
   });
 
@@ -110,21 +112,19 @@ describe('server-side apply', () => {
       await db.apply('one', { replicas: 3, external: true });
     });
 
-    it('credits the new fields to before-first-apply, and still prunes its own', async () => {
+    it('credits the new fields to cozystack-api, and still prunes its own', async () => {
       await db.editRelease({ spec: { values: { size: '5Gi', external: null } } });
       expect((await db.read()).spec).to.include({ replicas: 3, size: '5Gi', external: false });
-      expect((await db.apply('one', { size: '6Gi' })).body.message).to.include('"before-first-apply"');
+      expect((await db.apply('one', { size: '6Gi' })).body.message).to.include('"cozystack-api"');
       const { body } = await db.apply('one', { version: 'v17' });
-      expect(ownedPaths(body)).to.deep.equal({ one: ['spec.version'], 'before-first-apply': ['spec.size'] });
+      expect(ownedPaths(body)).to.deep.equal({ one: ['spec.version'], 'cozystack-api': ['spec.size'] });
       expect(await db.values()).to.deep.equal({ size: '5Gi', version: 'v17' });
     });
 
     it('does so even if another write came between', async () => {
       await db.editRelease({ spec: { values: { size: '5Gi' } } });
       await cluster.admin.must('patch', db.path(), { metadata: { labels: { team: 'a' } } });
-      expect(ownedPaths((await db.apply('one', { replicas: 3 })).body)['before-first-apply']).to.deep.equal([
-        'spec.size',
-      ]);
+      expect(ownedPaths((await db.apply('one', { replicas: 3 })).body)['cozystack-api']).to.deep.equal(['spec.size']);
     });
 
     it('is not blocked by a stored value of the wrong type', async () => {
@@ -144,10 +144,45 @@ describe('server-side apply', () => {
         expect(read.spec).to.include({ replicas: 3, external: true });
         expect(read.metadata.managedFields).to.be.undefined;
         const { body } = await db.apply('one', { replicas: 3 });
-        expect(ownedPaths(body)['before-first-apply']).to.include.members(['spec.replicas', 'spec.external']);
+        expect(ownedPaths(body)['cozystack-api']).to.include.members(['spec.replicas', 'spec.external']);
         expect(await db.values()).to.deep.equal({ replicas: 3, external: true });
       });
     }
+  });
+
+  describe('after a switch from the Go server, which records no owners', () => {
+    const inGit = { replicas: 3, users: { ann: { replication: true } } };
+    const values = { ...inGit, users: { ...inGit.users, bob: { replication: false } }, databases: [{ name: 'shop' }] };
+    const copy = JSON.stringify(application('Postgres', 'db', inGit));
+
+    beforeEach(async () => {
+      const annotations = { [`apps.cozystack.io-${LAST_APPLIED}`]: copy };
+      const release = foreignRelease('postgres-db', values, { labels: identity('Postgres', 'db'), annotations });
+      await cluster.admin.must('post', releasesPath(namespace), release);
+    });
+
+    const managers = async () => Object.keys(ownedPaths(await db.read()));
+
+    it('gives the fields to no manager that Flux takes over, also after edits with kubectl', async () => {
+      await cluster.admin.must('patch', `${db.path()}?fieldManager=kubectl-edit`, { spec: { external: true } });
+      await db.apply('kustomize-controller&force=true', inGit);
+      expect(await managers()).to.have.members(['kustomize-controller', 'cozystack-api']);
+    });
+
+    it("loses nothing to kubectl's move from client-side to server-side apply", async () => {
+      for (const replicas of [4, 5]) await db.kubectl(['--server-side'], { ...inGit, replicas });
+      expect(await db.values()).to.deep.equal({ ...values, replicas: 5 });
+    });
+
+    it('credits before-first-apply only once a caller has cleared the owners', async () => {
+      await db.apply('one', inGit);
+      await cluster.admin.must('patch', db.path(), { metadata: { managedFields: [{}] } });
+      await cluster.admin.must('patch', db.path(), { spec: { external: true } });
+      expect(await managers()).to.be.empty;
+      await db.apply('one', inGit);
+      await cluster.admin.must('patch', `${db.path()}?fieldManager=two`, { spec: { external: false } });
+      expect(await managers()).to.have.members(['one', 'two', 'before-first-apply']);
+    });
   });
 
   describe('with platform defaults', () => {

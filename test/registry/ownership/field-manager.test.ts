@@ -73,13 +73,13 @@ describe('FieldManager', () => {
       );
     });
 
-    it('credits an object without owners to before-first-apply, except what is to stay unowned', () => {
+    it('credits an object without owners to cozystack-api, except what is to stay unowned', () => {
       const request = { live: gadget({ size: 'a', replicas: 1 }), manager: 'one', force: false };
       const config = gadget({ size: 'b' });
-      expect(refusal(() => fields.apply({ ...request, config })).message).to.include('"before-first-apply"');
+      expect(refusal(() => fields.apply({ ...request, config })).message).to.include('"cozystack-api"');
       expect(ownedPaths(fields.apply({ ...request, config, unowned: [['spec', 'size']] }))).to.deep.equal({
         one: ['spec.size'],
-        'before-first-apply': ['spec', 'spec.replicas'],
+        'cozystack-api': ['spec', 'spec.replicas'],
       });
     });
 
@@ -225,7 +225,7 @@ describe('FieldManager', () => {
     const served = gadget({ ...stored.spec, replicas: 2 }, metadata);
     expect(ownedPaths(fields.creditUnowned(served, stored))).to.deep.equal({
       one: ['spec.size'],
-      'before-first-apply': ['spec.env', 'spec.env.x'],
+      'cozystack-api': ['spec.env', 'spec.env.x'],
     });
   });
 

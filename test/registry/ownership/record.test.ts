@@ -35,6 +35,22 @@ describe('the record of owners', () => {
     expect(unpackLastApplied(annotations, COPY)).to.deep.equal({ [COPY]: '{"spec":{}}' });
   });
 
+  it('reads before-first-apply as cozystack-api, unless a caller cleared the owners', () => {
+    const copy = { 'f:annotations': { 'f:kubectl.kubernetes.io/last-applied-configuration': {} } };
+    const found = entry(
+      'before-first-apply',
+      { 'f:metadata': copy, 'f:spec': { 'f:size': {} } },
+      { operation: 'Update' },
+    );
+    const entries = [...ENTRIES, found];
+    const managedFields = readOwners({ [OWNERS_RECORD]: `1.shape.${pack(JSON.stringify(entries))}` })?.entries;
+    expect(ownedPaths(gadget({}, { managedFields }))).to.deep.equal({
+      one: ['spec.replicas'],
+      'cozystack-api': ['spec.size'],
+    });
+    expect(readOwners(fit({}, entries).fitted)?.entries).to.deep.equal(entries);
+  });
+
   it('still digests shapes as format 1 did', () => {
     expect(shapeOf(gadget({ size: 'a', disks: [{ name: 'x' }] }, { labels: { a: 'b' } }))).to.equal('doBIpKEmWsi7');
   });

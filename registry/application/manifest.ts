@@ -1,0 +1,55 @@
+/** A manifest pins the fields that it names, however it arrives. An object that was read and sent back pins none. */
+import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../../apis/json.js';
+import type { KubeObject } from '../../apis/meta.js';
+import type { Schema } from '../../apis/schema.js';
+import { leavesOutDefault } from '../../openapi/left-out.js';
+import { lastAppliedOf } from '../ownership/last-applied.js';
+import { LAST_APPLIED } from '../store/records.js';
+import type { Edit } from '../store/strategy.js';
+
+export interface Naming {
+  /** The fields of the spec that the edit names, as a tree. */
+  named?: JsonObject;
+  /** The edit is a PUT of a manifest. */
+  isManifest: boolean;
+}
+
+export function namingOf(schema: Schema, edit: Edit, stored: KubeObject): Naming {
+  const { proposed, replaced, applied } = edit;
+  if (replaced && leavesOutDefault(schema, specIn(proposed), specIn(stored))) {
+    return { named: specIn(proposed), isManifest: true };
+  }
+  const spec = edit.named?.['spec'];
+  const patched = isObject(spec) ? spec : undefined;
+  const manifest = applied ? undefined : newLastApplied(schema, proposed, stored);
+  const named = manifest ? withNamesOf(manifest, specIn(proposed), patched) : patched;
+  return { named: isObject(named) ? named : undefined, isManifest: false };
+}
+
+/**
+ * The spec in kubectl's last-applied copy, if this write changes that copy. Client-side apply leaves out of its patch
+ * whatever equals the default that a read shows, so only the copy tells that the manifest names it.
+ */
+function newLastApplied(schema: Schema, proposed: KubeObject, stored: KubeObject): JsonObject | undefined {
+  if (proposed.metadata.annotations?.[LAST_APPLIED] === stored.metadata.annotations?.[LAST_APPLIED]) return undefined;
+  const copy = lastAppliedOf(proposed);
+  if (!copy) return undefined;
+  // `kubectl get -o yaml | kubectl replace -f -` also writes a new copy, with every default in it.
+  const wasRead = copy.metadata.resourceVersion && !leavesOutDefault(schema, specIn(copy), specIn(stored));
+  return wasRead ? undefined : specIn(copy);
+}
+
+/** Adds to `named` the fields of a manifest that the write leaves at the manifest's value. */
+function withNamesOf(manifest: Json, proposed: Json | undefined, named: Json | undefined): Json | undefined {
+  if (named !== undefined && !isObject(named)) return named;
+  if (!isObject(manifest) || !isObject(proposed)) return jsonEqual(manifest, proposed) ? manifest : named;
+  const names = { ...named };
+  for (const [key, member] of entriesOf(manifest)) {
+    setOwn(names, key, withNamesOf(member, getOwn(proposed, key), getOwn(named, key)));
+  }
+  return entriesOf(names).length > 0 ? names : named;
+}
+
+function specIn({ spec }: KubeObject): JsonObject {
+  return isObject(spec) ? spec : {};
+}
