@@ -58,6 +58,18 @@ describe("odd definitions in the cluster's OpenAPI documents", () => {
     expect(await kubectl('explain odditys.spec.size -o plaintext-openapiv2')).to.contain('How big');
   });
 
+  it("let kubectl send another kind's undocumented keys", async () => {
+    const namespace = await cluster.namespace();
+    const spec = { tuning: 1, resources: { gpu: 1 } };
+    for (const [index, command] of ['create', 'apply', 'apply --server-side', 'apply --dry-run=client'].entries()) {
+      const answer = await kubectl(
+        `${command} -n ${namespace} -o json -f -`,
+        application('Postgres', `db${index}`, spec),
+      );
+      expect(JSON.parse(answer).spec).to.deep.include(spec);
+    }
+  });
+
   it('can be explained and applied from v3', async () => {
     expect(await kubectl('explain odditys --recursive')).to.match(/tuple\s+<\[\]/);
     expect(await kubectl('explain odditys.metadata.name')).to.contain('Identifies the object');
