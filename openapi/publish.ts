@@ -100,7 +100,7 @@ function typeInV2(result: JsonObject, node: JsonObject): Json | undefined {
   // kubectl reads an object without properties as a map, in which it refuses a null. With no type, it takes anything.
   if (type === 'object' && result[PRESERVE] && childrenOf(result).length === 0) return undefined;
   // Terraform plans a list that holds something free-form as a tuple of one item, and fails if a manifest leaves the
-  // list out and it comes back empty. Only defaults in the items need its type more.
+  // list out and it comes back empty. If its items have defaults, though, it needs its type for those.
   if (type === 'array' && someNode(result.items, isFreeForm) && !someNode(node.items, hasDefault)) return undefined;
   return type;
 }
