@@ -84,7 +84,8 @@ function addModels(models: Models, resource: ResourceInfo, dialect: Dialect, kin
   const companion = (suffix: string): string => (kinds.has(object + suffix) ? `${object}_${suffix}` : object + suffix);
   const list = companion('List');
 
-  const root = { ...resource.schema, type: 'object', nullable: false, 'x-kubernetes-preserve-unknown-fields': false };
+  const schema = resource.publishedSchema ?? resource.schema;
+  const root = { ...schema, type: 'object', nullable: false, 'x-kubernetes-preserve-unknown-fields': false };
   const { description, required, properties: declared } = publishSchema(root, dialect);
   const metadata = reference(dialect, metaName('ObjectMeta'), 'The name, labels and other metadata of the object.');
   const properties: NonNullable<SchemaObject['properties']> = { ...declared, ...TYPE_META, metadata };

@@ -1,7 +1,8 @@
 import type { Column, ResourceInfo } from '../../apis/resource-info.js';
-import { memberSchema, type Schema } from '../../apis/schema.js';
+import type { Schema } from '../../apis/schema.js';
 import { AGE_COLUMN, conditionStatus, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
 import type { Definition } from './definitions/definition.js';
+import { withPlatformFields } from './platform-defaults/declare.js';
 import { APPS_GROUP, APPS_VERSION } from './release.js';
 
 const WORKLOADS_COLUMN: Column = {
@@ -58,29 +59,14 @@ export function applicationSchema(kind: string, spec: Schema): Schema {
   };
 }
 
-/** Declares a field that the platform fills, unless the schema has it already or does not list the keys there. */
-function withPlatformField(schema: Schema, [key, ...rest]: readonly string[]): Schema {
-  const { properties = {} } = schema;
-  if (key === undefined || Object.keys(properties).length === 0) return schema;
-  const member = memberSchema(schema, key);
-  const declared = member ? withPlatformField(member, rest) : platformField(rest);
-  return { ...schema, properties: { ...properties, [key]: declared } };
-}
-
-/** As free as any other undeclared key, but for the path within it that the platform fills. */
-function platformField([key, ...rest]: readonly string[]): Schema {
-  const free = { nullable: true, 'x-kubernetes-preserve-unknown-fields': true };
-  if (key !== undefined) return { ...free, type: 'object', properties: { [key]: platformField(rest) } };
-  return { ...free, description: 'The platform may fill this field at create.' };
+/** Charts take undocumented values, so no client may prune them. */
+function keepingUnknownKeys(spec: Schema): Schema {
+  return spec.additionalProperties === undefined ? { ...spec, 'x-kubernetes-preserve-unknown-fields': true } : spec;
 }
 
 export function applicationInfo(definition: Definition): ResourceInfo {
-  const { kind, plural, singular, shortNames, defaultRules } = definition;
-  // Terraform, and kubectl within a List, refuse a field that is not declared.
-  const schema = defaultRules.map(({ path }) => path).reduce(withPlatformField, definition.schema);
-  // Charts take undocumented values, so no client may prune them.
-  const spec =
-    schema.additionalProperties === undefined ? { ...schema, 'x-kubernetes-preserve-unknown-fields': true } : schema;
+  const { kind, plural, singular, shortNames, schema, defaultRules } = definition;
+  const spec = keepingUnknownKeys(schema);
   return {
     group: APPS_GROUP,
     version: APPS_VERSION,
@@ -93,5 +79,6 @@ export function applicationInfo(definition: Definition): ResourceInfo {
     categories: ['cozy'],
     columns: COLUMNS,
     schema: applicationSchema(kind, spec),
+    publishedSchema: applicationSchema(kind, withPlatformFields(spec, defaultRules)),
   };
 }
