@@ -20,7 +20,7 @@ export const AGE_COLUMN: Column = {
 export const READY_COLUMN: Column = {
   name: 'READY',
   type: 'string',
-  description: 'Whether Flux has installed the release.',
+  description: 'Whether Flux has applied the present spec.',
   cell: (object) => conditionStatus(object, 'Ready') ?? 'Unknown',
 };
 

@@ -36,9 +36,12 @@ const STATUS_SCHEMA: Schema = {
   type: 'object',
   description: 'Set by the server; ignored in a write.',
   properties: {
-    observedGeneration: count('The last generation that Flux has worked on, or -1.'),
+    observedGeneration: count('The last generation that Flux has finished with, or -1.'),
     version: text('The revision of the chart that Flux last tried.'),
     conditions: CONDITIONS_SCHEMA,
+    lastAttemptedReleaseAction: text('What Flux last tried: install or upgrade.'),
+    installFailures: count('How many installs of the present generation have failed.'),
+    upgradeFailures: count('How many upgrades to the present generation have failed.'),
     platformDefaults: {
       type: 'array',
       items: { type: 'string' },

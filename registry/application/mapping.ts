@@ -1,5 +1,5 @@
 import { entriesOf, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/json.js';
-import { apiVersionOf, type Condition, type KubeObject } from '../../apis/meta.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
 import { HELM_RELEASES } from '../host/types.js';
 import { callersEntries, callersFinalizers, withCallersEntries, withCallersFinalizers } from '../store/prefixed.js';
 import { RECORD_PREFIX, withAnnotations } from '../store/records.js';
@@ -13,15 +13,12 @@ import {
   APPS_VERSION,
   identityLabels,
   isManagedElsewhere,
-  releaseConditions,
   type HelmRelease,
 } from './release.js';
+import { fluxStatus, type FluxStatus } from './status/flux.js';
 import { readObserved, workloadsCondition } from './status/record.js';
 
-export type ApplicationStatus = {
-  observedGeneration?: number;
-  version?: string;
-  conditions?: Condition[];
+export type ApplicationStatus = Partial<FluxStatus> & {
   platformDefaults?: string[];
   namespace?: string;
   externalIPsCount?: number;
@@ -73,12 +70,11 @@ function specOf({ spec }: HelmRelease): JsonObject | undefined {
 
 function statusOf({ kind, defaultRules }: Definition, release: HelmRelease, name: string): ApplicationStatus {
   const { workloads, externalIPsCount } = readObserved(release);
-  const conditions = releaseConditions(release);
-  if (workloads) conditions.push(workloadsCondition(workloads, release));
+  const flux = fluxStatus(release);
+  const conditions = workloads ? [...flux.conditions, workloadsCondition(workloads, release)] : flux.conditions;
   const namespace = rulesForKind(kind).ownNamespace?.(name, release.metadata.namespace ?? '');
   return {
-    observedGeneration: release.status?.observedGeneration,
-    version: release.status?.lastAttemptedRevision || undefined,
+    ...flux,
     conditions: nonEmpty(conditions),
     platformDefaults: nonEmpty(platformPathsOf(release, defaultRules)),
     namespace,

@@ -11,7 +11,15 @@ export const NAME_LABEL = 'apps.cozystack.io/application.name';
 /** The fields of Flux's HelmRelease that we read. All others pass through. */
 export type HelmRelease = KubeObject & {
   spec?: JsonObject & { values?: Json; suspend?: boolean };
-  status?: { observedGeneration?: number; lastAttemptedRevision?: string; conditions?: Condition[] };
+  status?: {
+    observedGeneration?: number;
+    conditions?: Condition[];
+    lastAttemptedGeneration?: number;
+    lastAttemptedRevision?: string;
+    lastAttemptedReleaseAction?: string;
+    installFailures?: number;
+    upgradeFailures?: number;
+  };
 };
 
 export function identityLabels(kind: string, name: string): StringMap {
@@ -42,17 +50,26 @@ export function applicationNameOf({ metadata: { name = '' } }: KubeObject, prefi
   return name.startsWith(prefix) && name !== prefix ? name.slice(prefix.length) : name;
 }
 
+/** The names that an application's release may have, the usual one first. */
+export function releaseNames(name: string, prefix: string): string[] {
+  const keepsWholeName = prefix !== '' && applicationNameOf({ metadata: { name } }, prefix) === name;
+  return keepsWholeName ? [prefix + name, name] : [prefix + name];
+}
+
 /** Whether a chart or a Flux Kustomization writes the release, and so decides its settings. */
-export function isManagedElsewhere({ metadata: { labels = {}, annotations = {} } }: HelmRelease): boolean {
+export function isManagedElsewhere(release: HelmRelease): boolean {
+  const { labels = {}, annotations = {} } = release.metadata;
   return (
     labels['app.kubernetes.io/managed-by'] === 'Helm' ||
     'meta.helm.sh/release-name' in annotations ||
-    'helm.toolkit.fluxcd.io/name' in labels ||
+    isFromAnotherRelease(release) ||
     'kustomize.toolkit.fluxcd.io/name' in labels
   );
 }
 
-/** Flux's `Ready` and `Released`, in the release's order. */
-export function releaseConditions(release: HelmRelease): Condition[] {
-  return (release.status?.conditions ?? []).filter(({ type }) => type === 'Ready' || type === 'Released');
+/** Flux labels what a release installs. Cozystack's restore gives a renamed release that label with its own name. */
+function isFromAnotherRelease({ metadata: { name, namespace, labels = {} } }: HelmRelease): boolean {
+  const parentName = labels['helm.toolkit.fluxcd.io/name'];
+  const parentNamespace = labels['helm.toolkit.fluxcd.io/namespace'] ?? namespace;
+  return parentName !== undefined && (parentName !== name || parentNamespace !== namespace);
 }

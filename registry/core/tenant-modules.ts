@@ -2,7 +2,8 @@ import { getPath } from '../../apis/json.js';
 import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
 import type { ResourceInfo } from '../../apis/resource-info.js';
 import { CONDITIONS_SCHEMA } from '../application/info.js';
-import { releaseConditions, type HelmRelease } from '../application/release.js';
+import type { HelmRelease } from '../application/release.js';
+import { fluxStatus, notApplied } from '../application/status/flux.js';
 import { CachedReader } from '../cache/reader.js';
 import type { WatchCache } from '../cache/watch-cache.js';
 import { AGE_COLUMN, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
@@ -55,7 +56,11 @@ export function tenantModules(cache: WatchCache<HelmRelease>): Resource {
 }
 
 function toModule(release: HelmRelease): KubeObject {
-  const conditions = releaseConditions(release).map(({ type, status, lastTransitionTime, reason, message }) => ({
+  const flux = fluxStatus(release);
+  const shown = flux.conditions.filter(({ type }) => type === 'Ready' || type === 'Released');
+  // A module has no generation, so Ready alone can tell kstatus that Flux has yet to see the release.
+  if (!shown.some(({ type }) => type === 'Ready')) shown.push(notApplied(release));
+  const conditions = shown.map(({ type, status, lastTransitionTime, reason, message }) => ({
     type,
     status,
     lastTransitionTime,
@@ -68,8 +73,8 @@ function toModule(release: HelmRelease): KubeObject {
     metadata: { ...METADATA.shown(release), deletionTimestamp: release.metadata.deletionTimestamp },
     appVersion: getPath(release, ['spec', 'chart', 'spec', 'version']) || undefined,
     status: {
-      version: release.status?.lastAttemptedRevision || undefined,
-      conditions: conditions.length ? conditions : undefined,
+      version: flux.version,
+      conditions,
     },
   };
 }

@@ -109,7 +109,7 @@ export class Platform {
       message: 'Installed',
       lastTransitionTime,
     };
-    const status = { conditions: [ready], lastAttemptedRevision: version };
+    const status = { observedGeneration: 1, conditions: [ready], lastAttemptedRevision: version };
     return this.cluster.admin.must('patch', `${releasesPath(SHOP)}/${release}/status`, { status });
   }
 

@@ -9,7 +9,7 @@ import { HELM_RELEASES, RESOURCE_QUOTAS } from '../../host/types.js';
 import { readFailure } from '../../host/unavailable.js';
 import { KeyLock } from '../../store/key-lock.js';
 import type { Write } from '../../store/strategy.js';
-import { applicationNameOf, kindSelector, type HelmRelease } from '../release.js';
+import { applicationKindOf, applicationNameOf, kindSelector, releaseNames, type HelmRelease } from '../release.js';
 import { tenantNamespace, tenantOf } from './tenant.js';
 
 type Quotas = Map<string, Quantity>;
@@ -60,8 +60,7 @@ export class TenantQuota {
   async #judge(kind: string, prefix: string, { context, object }: Write, raised: Quotas): Promise<FieldError[]> {
     const { namespace, signal } = context;
     const own = tenantNamespace(object.metadata.name ?? '', namespace);
-    const parentKey = tenantOf(namespace);
-    const parent = parentKey && (await this.#releases.get(parentKey.namespace, prefix + parentKey.name, { signal }));
+    const parent = await this.#releaseOfTenant(kind, prefix, namespace, signal);
     const limits = parseQuotas(getPath(parent?.spec?.values, ['resourceQuotas']));
     if (limits instanceof Error) return [field.internal(FIELD, "the parent tenant's quota cannot be parsed")];
     const keys = [...raised.keys()].filter((key) => limits.has(key)).sort();
@@ -82,6 +81,23 @@ export class TenantQuota {
       const why = `requested ${asked}, but the parent tenant has ${rest} left: of its ${all}, other tenants hold ${shares} and ${use} is in use`;
       return field.forbidden(`${FIELD}[${key}]`, why);
     });
+  }
+
+  /** The release of the Tenant whose own namespace this is. */
+  async #releaseOfTenant(
+    kind: string,
+    prefix: string,
+    ownNamespace: string,
+    signal: AbortSignal,
+  ): Promise<HelmRelease | undefined> {
+    const tenant = tenantOf(ownNamespace);
+    if (!tenant) return undefined;
+    for (const name of releaseNames(tenant.name, prefix)) {
+      const release = await this.#releases.get(tenant.namespace, name, { signal });
+      // Without the prefix, only the labels tell the tenant's release from any other of that name.
+      if (release && (name.startsWith(prefix) || applicationKindOf(release) === kind)) return release;
+    }
+    return undefined;
   }
 
   /** Each ResourceQuota of a namespace reports the same use, so the largest counts, not the sum. */

@@ -9,7 +9,14 @@ import { WorkQueue } from '../../work-queue.js';
 import type { DefinitionCatalog } from '../definitions/catalog.js';
 import { rulesForKind } from '../kinds/kind-rules.js';
 import { tenantOf } from '../kinds/tenant.js';
-import { applicationKindOf, applicationNameOf, KIND_LABEL, NAME_LABEL, type HelmRelease } from '../release.js';
+import {
+  applicationKindOf,
+  applicationNameOf,
+  KIND_LABEL,
+  NAME_LABEL,
+  releaseNames,
+  type HelmRelease,
+} from '../release.js';
 import { encodeObserved, readObserved, STATUS_RECORD } from './record.js';
 import { StatusSources, type Subject } from './sources.js';
 
@@ -84,7 +91,9 @@ export class StatusRecorder {
 
   #look(kind: string, application: { namespace: string; name: string } | undefined): void {
     const definition = this.#parts.catalog.byKind(kind);
-    if (definition && application) this.#queue.add(`${application.namespace}/${definition.prefix}${application.name}`);
+    if (!definition || !application) return;
+    for (const name of releaseNames(application.name, definition.prefix))
+      this.#queue.add(`${application.namespace}/${name}`);
   }
 
   #sweep(): void {

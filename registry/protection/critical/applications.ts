@@ -4,7 +4,7 @@ import type { Definition } from '../../application/definitions/definition.js';
 import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../application/release.js';
 import { HELM_RELEASES } from '../../host/types.js';
 import { markedBehind } from './marked.js';
-import { typeName, type ObjectRef, type TypeRef } from './types.js';
+import { sameObject, typeName, type ObjectRef, type TypeRef } from './types.js';
 
 // An application and its HelmRelease are one object under two names.
 
@@ -18,17 +18,12 @@ export function definitionOf(catalog: DefinitionCatalog, { group, resource }: Ty
   return group === APPS_GROUP ? catalog.definitions.find(({ plural }) => plural === resource) : undefined;
 }
 
-/** The names that an application's release may have, since one that lacks the prefix keeps its whole name. */
-export function releaseNames({ prefix }: Definition, name: string): string[] {
-  return name.startsWith(prefix) ? [prefix + name] : [prefix + name, name];
-}
-
-/** The object that stores one of ours, and any other object as it is. */
-export function storedAs(catalog: DefinitionCatalog, ref: ObjectRef): ObjectRef {
+/** The object that stores one of ours, and any other object as it is. The `unprefixed` have a release of their name. */
+export function storedAs(catalog: DefinitionCatalog, ref: ObjectRef, unprefixed: readonly ObjectRef[]): ObjectRef {
   const definition = definitionOf(catalog, ref);
-  return definition
-    ? { ...ref, ...RELEASES, name: definition.prefix + ref.name }
-    : { ...ref, ...markedBehind(ref)?.type };
+  if (!definition) return { ...ref, ...markedBehind(ref)?.type };
+  const prefix = unprefixed.some((application) => sameObject(application, ref)) ? '' : definition.prefix;
+  return { ...ref, ...RELEASES, name: prefix + ref.name };
 }
 
 export function applicationIn(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {

@@ -2,12 +2,18 @@ import type { ObjectMeta } from '../../../apis/meta.js';
 import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
 import type { Definition } from '../../application/definitions/definition.js';
 import { toApplication } from '../../application/mapping.js';
-import { applicationKindOf, APPS_GROUP, kindSelector, type HelmRelease } from '../../application/release.js';
+import {
+  applicationKindOf,
+  APPS_GROUP,
+  kindSelector,
+  releaseNames,
+  type HelmRelease,
+} from '../../application/release.js';
 import type { HostClient } from '../../host/client.js';
 import { hostAnswered } from '../../host/errors.js';
 import { HostResource } from '../../host/resource.js';
 import { HELM_RELEASES } from '../../host/types.js';
-import { definitionOf, releaseNames } from './applications.js';
+import { definitionOf } from './applications.js';
 import type { TypeRef } from './types.js';
 
 /** Live reads of the metadata of one type of object. */
@@ -74,7 +80,7 @@ function applicationType(releases: HostResource<HelmRelease>, definition: Defini
     namespaced: true,
     verbs: ['delete', 'get', 'list'],
     async get(namespace, name) {
-      for (const releaseName of releaseNames(definition, name)) {
+      for (const releaseName of releaseNames(name, definition.prefix)) {
         const release = await releases.get(namespace, releaseName, { signal, metadataOnly: true });
         if (release && applicationKindOf(release) === definition.kind) return present(release.metadata);
       }

@@ -1,12 +1,14 @@
 import { field, type FieldError } from '../../../apis/field-errors.js';
+import { APPS_GROUP } from '../../application/release.js';
 import { readAggregated, servesAny, type ApiService } from './api-services.js';
-import { storedAs } from './applications.js';
+import { RELEASES, storedAs } from './applications.js';
 import { waitersFor, WaitGraph } from './deadlock.js';
 import type { LookupParts } from './served-types.js';
 import { readCriticalResources } from './stored.js';
 import { scopeProblem, Survey } from './survey.js';
 import {
   inForce,
+  objectName,
   typeName,
   WEBHOOK_CONFIGURATIONS,
   type CriticalResource,
@@ -56,7 +58,7 @@ export async function validateCritical(critical: CriticalResource, surroundings:
   return {
     errors: [
       ...checkVisible(critical.spec.resource, surroundings),
-      ...checkDeadlocks(critical, mentions, surroundings),
+      ...(await checkDeadlocks(critical, mentions, surroundings)),
       ...types.flatMap(({ errors = [] }) => errors),
     ],
     warnings: types.flatMap(({ warnings = [] }) => warnings),
@@ -80,15 +82,17 @@ function checkVisible({ group = '' }: ObjectRef, { aggregated, ownGroups }: Surr
   return foreign ? refuse('another aggregated server serves it, and kube-apiserver asks no webhook about that') : [];
 }
 
-function checkDeadlocks(
+async function checkDeadlocks(
   critical: CriticalResource,
   mentions: Mention[],
-  { criticals, catalog }: Surroundings,
-): FieldError[] {
+  { criticals, catalog, survey }: Surroundings,
+): Promise<FieldError[]> {
   if (!inForce(critical)) return [];
   const { resource } = critical.spec;
   const others = criticals.filter((other) => inForce(other) && other.metadata.name !== critical.metadata.name);
-  const graph = new WaitGraph([critical, ...others], (ref) => storedAs(catalog, ref));
+  const all = [critical, ...others];
+  const unprefixed = await unprefixedApplications(all, survey);
+  const graph = new WaitGraph(all, (ref) => storedAs(catalog, ref, unprefixed));
   const check = (path: string, waiter: ObjectRef, awaited: ObjectRef): FieldError[] => {
     const cycle = graph.cycle(waiter, awaited);
     return cycle
@@ -99,6 +103,20 @@ function checkDeadlocks(
   return byBlockers.length
     ? byBlockers
     : waitersFor(critical).flatMap((waiter) => check(RESOURCE_PATH, waiter, resource));
+}
+
+/** The applications that these CriticalResources also name by a release that lacks its kind's prefix. */
+async function unprefixedApplications(criticals: CriticalResource[], survey: Survey): Promise<ObjectRef[]> {
+  const objects = criticals.flatMap(mentionsOf).flatMap(({ ref }) => ('name' in ref ? [ref] : []));
+  const named = new Set(objects.map(objectName));
+  const unprefixed: ObjectRef[] = [];
+  for (const ref of objects) {
+    const namesake = { ...ref, ...RELEASES };
+    if (ref.group !== APPS_GROUP || !named.has(objectName(namesake))) continue;
+    const [application, release] = await Promise.all([survey.find(ref), survey.find(namesake)]);
+    if (application?.uid && application.uid === release?.uid) unprefixed.push(ref);
+  }
+  return unprefixed;
 }
 
 /** A type that is not served is only warned of, since its CRD may come later in the same apply. */

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../../../apis/json.js';
 import type { StringMap } from '../../../apis/meta.js';
 import type { Definition } from '../../application/definitions/definition.js';
-import { APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../application/release.js';
+import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, releaseNames } from '../../application/release.js';
 import { append } from '../graph.js';
 import type { ServiceRef } from './api-services.js';
-import { releaseNames, RELEASES } from './applications.js';
+import { RELEASES } from './applications.js';
 import { markedBehind } from './marked.js';
 import { CRITICAL_RESOURCES, namespaceOf, OWN_CRD, typeName, type ObjectRef, type TypeRef } from './types.js';
 
@@ -94,7 +94,7 @@ function hostInterests(type: TypeRef, refs: ObjectRef[]): Interest[] {
 }
 
 function releaseInterests(definition: Definition, refs: ObjectRef[]): Interest[] {
-  const releases = refs.flatMap((ref) => releaseNames(definition, ref.name).map((name) => ({ ...ref, name })));
+  const releases = refs.flatMap((ref) => releaseNames(ref.name, definition.prefix).map((name) => ({ ...ref, name })));
   const matchLabels = { [GROUP_LABEL]: APPS_GROUP, [KIND_LABEL]: definition.kind };
   return among(OLD_OBJECT_KEY, releases, {
     label: definition.plural,

@@ -59,6 +59,17 @@ describe('status from other objects', () => {
     await ready();
   });
 
+  it("follows the monitor of a release that lacks its kind's prefix", async () => {
+    const t = await databases();
+    await t.api.must('post', t.releases, foreignRelease('plain', {}, { labels: identity('Postgres', 'plain') }));
+    const whenWorkloads = (status) =>
+      until(status, async () => workloads(await t.api.must('get', `${t.path}/plain`))?.status === status, 10);
+    const monitor = await addMonitor(t.api, t.namespace, identity('Postgres', 'plain'));
+    await whenWorkloads('Unknown');
+    await monitor.report(true);
+    await whenWorkloads('True');
+  });
+
   it('is not believed when a restore has copied it to another release', async () => {
     const t = await databases();
     const record = JSON.stringify({ uid: 'old', workloads: { status: 'True', reason: 'R', message: 'M' } });

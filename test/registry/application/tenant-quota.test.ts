@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { testCluster } from '../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
-import { answer, causeFields, proxiedServer } from './fixture.js';
+import { answer, causeFields, foreignRelease, identity, proxiedServer } from './fixture.js';
 
 describe('tenant quotas', () => {
   let api, parent;
@@ -78,6 +78,18 @@ describe('tenant quotas', () => {
     } finally {
       await api.must('delete', root);
     }
+  });
+
+  it("finds a parent whose release lacks the prefix, and takes no other release for the parent's", async () => {
+    const releases = releasesPath(parent);
+    await api.must('post', releases, foreignRelease('plain', { resourceQuotas: { cpu: 2 } }));
+    const own = `${parent}-plain`;
+    await api.must('post', '/api/v1/namespaces', { metadata: { name: own } });
+    const askFor = (cpu) => api.post(`${appsPath(own, 'tenants')}?dryRun=All`, tenant('child', { cpu }));
+    answer(await askFor(3), 201);
+    await api.must('patch', `${releases}/plain`, { metadata: { labels: identity('Tenant', 'plain') } });
+    answer(await askFor(3), 422);
+    answer(await askFor(2), 201);
   });
 
   it('gives the last share to one of many racing creates', async () => {

@@ -24,7 +24,7 @@ describe('tenantmodules', () => {
       { ...ready, type: 'Reconciling' },
       { ...ready, observedGeneration: 1 },
     ];
-    const status = { lastAttemptedRevision: '1.2.3+abc', conditions };
+    const status = { observedGeneration: 1, lastAttemptedRevision: '1.2.3+abc', conditions };
     await cluster.admin.must('patch', `${releasesPath(namespace)}/etcd/status`, { status });
 
     const path = corePath(namespace, 'tenantmodules');
@@ -39,5 +39,30 @@ describe('tenantmodules', () => {
     expect(table.body.rows[0].cells[3]).to.equal('abc');
     expect(table.text).not.to.include('hunter2');
     expect(namesOf(await api.must('get', `${path}?labelSelector=${MODULE_MARKER}`))).to.eql([]);
+  });
+
+  it('is Ready only once Flux has applied the present spec', async () => {
+    const cluster = await testCluster();
+    const [{ admin: api }, namespace] = await Promise.all([cluster.server(), cluster.namespace()]);
+    const stored = `${releasesPath(namespace)}/etcd`;
+    const conditions = async () => {
+      const { status } = await api.must<any>('get', `${corePath(namespace, 'tenantmodules')}/etcd`);
+      return status.conditions.map(({ type, status, reason }) => `${type} ${status} ${reason}`);
+    };
+    const fluxSays = (observedGeneration: number) => {
+      const ready = { type: 'Ready', status: 'True', reason: 'Up', observedGeneration };
+      return cluster.admin.must('patch', `${stored}/status`, { status: { observedGeneration, conditions: [ready] } });
+    };
+
+    const metadata = { name: 'etcd', labels: { [MODULE_MARKER]: 'true' } };
+    await cluster.admin.must('post', releasesPath(namespace), release(metadata));
+    expect(await conditions()).to.eql(['Ready Unknown Progressing']);
+    await fluxSays(1);
+    expect(await conditions()).to.eql(['Ready True Up']);
+    await cluster.admin.must('patch', stored, { spec: { values: { replicas: 5 } } });
+    expect(await conditions()).to.eql(['Ready Unknown Progressing']);
+    await cluster.admin.must('patch', stored, { spec: { suspend: true } });
+    await fluxSays(3);
+    expect(await conditions()).to.eql(['Ready Unknown Suspended']);
   });
 });

@@ -15,6 +15,7 @@ import {
 } from '../../support/critical-resources.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
+import { foreignRelease, identity } from '../application/fixture.js';
 
 const HOLD = 'example.com/hold';
 
@@ -268,6 +269,17 @@ describe('CriticalResource', function () {
       await admin.must('patch', `${CRITICALS}/one`, { spec: { released: true } });
       await admin.must('patch', `${CRITICALS}/three`, { spec: { deletionBlockers } });
       expect((await admin.patch(`${CRITICALS}/one`, { spec: { released: false } })).code).to.equal(422);
+    });
+
+    it("refuses a deadlock through a release that lacks its kind's prefix", async () => {
+      const release = { group: 'helm.toolkit.fluxcd.io', resource: 'helmreleases', namespace, name: 'plain' };
+      const closing = critical('bad', release, map('a'));
+      await protect('one', map('a'), app('plain'));
+      await admin.must('post', releasesPath(namespace), foreignRelease('plain', {}));
+      await admin.must('post', `${CRITICALS}?dryRun=All`, closing);
+      const metadata = { labels: identity('Postgres', 'plain') };
+      await admin.must('patch', `${releasesPath(namespace)}/plain`, { metadata });
+      await expectInvalid(closing, /deadlock/);
     });
 
     it("refuses two resources that wait for each other's namespace", async () => {
