@@ -68,13 +68,15 @@ elif [[ $code != 201 ]]; then
 fi
 echo "$name is created"
 
-# 3. Ready counts only if Flux set it for the present spec.
+# 3. Ready counts only if Flux set it for the present spec. Stalled means that Flux has given up on that spec.
 # shellcheck disable=SC2016 # $now is jq's.
 ready='.metadata.generation as $now | .status.conditions[]? | select(.type == "Ready" and .observedGeneration == $now)'
+stalled='.status.conditions[]? | select(.type == "Stalled" and .status == "True")'
+last_word() { jq -r "[$ready | .message][0] // \"no word from Flux\"" "$work/body"; }
 deadline=$((SECONDS + READY_SECONDS))
 until [[ $(jq -r "$ready | .status" "$work/body") == True ]]; do
-  ((SECONDS < deadline)) ||
-    fail "$name is not Ready after $READY_SECONDS s: $(jq -r "[$ready | .message][0] // \"no word from Flux\"" "$work/body")"
+  [[ -z $(jq "$stalled" "$work/body") ]] || fail "$name is Stalled: $(last_word)"
+  ((SECONDS < deadline)) || fail "$name is not Ready after $READY_SECONDS s: $(last_word)"
   sleep 1
   read_application
 done

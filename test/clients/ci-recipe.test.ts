@@ -46,12 +46,15 @@ describe('the recipes for CI', function () {
   const isStored = async () => (await cluster.admin.get(release())).code === 200;
 
   /** Does Flux's part, once the release is there. */
-  async function reconcile(status = 'True', observedGeneration = 1, message = 'done') {
+  async function reconcile(status = 'True', observedGeneration = 1, message = 'done', ...more: object[]) {
     await until('the release', isStored, 90);
     const lastTransitionTime = '2026-01-01T00:00:00Z';
-    const conditions = [{ type: 'Ready', status, reason: 'Test', message, observedGeneration, lastTransitionTime }];
+    const ready = { type: 'Ready', status, reason: 'Test', message, observedGeneration, lastTransitionTime };
+    const conditions = [ready, ...more.map((condition) => ({ ...ready, ...condition }))];
     await cluster.admin.must('patch', `${release()}/status`, { status: { observedGeneration, conditions } });
   }
+
+  const stall = () => reconcile('False', 1, 'no such chart', { type: 'Stalled', status: 'True', message: 'gave up' });
 
   function manifestFile(manifest: object, name = 'manifest.json') {
     const file = path.join(temporaryFolder('ci'), name);
@@ -139,6 +142,10 @@ describe('the recipes for CI', function () {
       await expectFailure(create(EXAMPLE, { READY_SECONDS: '2' }), 'not Ready after 2 s: no such chart');
     });
 
+    it('does not wait for an application that is Stalled', async () => {
+      await Promise.all([expectFailure(create(), 'preview is Stalled: no such chart'), stall()]);
+    });
+
     it('does not count a Ready that was set for an earlier spec', async () => {
       const editAfterReady = async () => {
         await reconcile();
@@ -152,11 +159,12 @@ describe('the recipes for CI', function () {
   describe("the page's kubectl commands", () => {
     const [, commands] = /## With kubectl.*?```sh\n(.*?)```/s.exec(PAGE)!;
 
-    function deploy(spec: object) {
+    function deploy(spec: object, READY_SECONDS?: string) {
       const plane = cluster.controlPlane;
       const cwd = path.dirname(manifestFile(application('Postgres', 'preview', spec, { namespace }), 'app.yaml'));
       const env = {
         KUBECONFIG: plane.kubeconfig('pipeline', { token: plane.token('pipeline') }, { server: proxy.url }),
+        READY_SECONDS,
         KUBECACHEDIR: path.join(cwd, 'cache'),
         PATH: [path.dirname(plane.binaries.kubectl), process.env.PATH].join(path.delimiter),
       };
@@ -168,6 +176,18 @@ describe('the recipes for CI', function () {
       expect(stderr).to.contain('replcas');
       expect(status).to.equal(1);
       expect(await isStored()).to.equal(false);
+    });
+
+    it('do not wait for an application that is Stalled', async () => {
+      const [{ status, stderr }] = await Promise.all([deploy({ replicas: 3 }), stall()]);
+      expect([status, stderr]).to.deep.equal([1, 'Stalled: no such chart\n']);
+    });
+
+    it('wait for the edit that repairs a Stalled application, until their time is up', async () => {
+      await Promise.all([deploy({ replicas: 3 }), stall()]);
+      const { status, stderr } = await deploy({ replicas: 4 }, '1');
+      expect(stderr).to.contain('not Ready in time');
+      expect(status).to.equal(1);
     });
 
     it('get through a 503 and a lost reply, and wait for Ready', async () => {
