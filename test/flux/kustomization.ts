@@ -1,0 +1,42 @@
+import { conditionOf } from '../support/readiness.js';
+import { KUSTOMIZE_GROUP } from './crds.js';
+import type { Tenant } from './tenant.js';
+
+/** A Kustomization with `prune` and `wait` in the tenant's namespace, and the repository that it follows. */
+export function kustomizationIn(t: Tenant) {
+  const { api, namespace } = t;
+  const collection = `/apis/${KUSTOMIZE_GROUP}/v1/namespaces/${namespace}/kustomizations`;
+  const path = `${collection}/apps`;
+  const spec = {
+    sourceRef: { kind: 'ExternalArtifact', name: 'repository' },
+    targetNamespace: namespace,
+    interval: '1h',
+    // The shortest that kustomize-controller allows.
+    timeout: '30s',
+    prune: true,
+    wait: true,
+  };
+  let created: Promise<unknown> | undefined;
+
+  return {
+    path,
+
+    /** Makes these the repository's manifests. Returns the Kustomization's Ready condition for that revision. */
+    async push(...manifests: (object | string)[]) {
+      const texts = manifests.map((manifest) => (typeof manifest === 'string' ? manifest : JSON.stringify(manifest)));
+      const revision = await t.publish(namespace, 'repository', { 'apps.yaml': texts.join('\n---\n') });
+      await (created ??= api.must('post', collection, {
+        apiVersion: `${KUSTOMIZE_GROUP}/v1`,
+        kind: 'Kustomization',
+        metadata: { name: 'apps' },
+        spec,
+      }));
+      const finished = await t.when('the Kustomization', path, (object) => {
+        const { lastAppliedRevision, lastAttemptedRevision } = object.status;
+        const failed = lastAttemptedRevision === revision && conditionOf(object, 'Ready')?.status === 'False';
+        return lastAppliedRevision === revision || failed;
+      });
+      return conditionOf(finished, 'Ready');
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import { expect } from 'chai';
+import { kindIn } from '../registry/application/fixture.js';
+import { until } from '../support/until.js';
+import { GATE_GROUP } from './crds.js';
+import { fluxPlatform } from './platform.js';
+
+export const PATIENCE_SECONDS = 90;
+
+/** What every release of the namespace gets through `valuesFrom`. */
+export const NAMESPACE_VALUES = { _namespace: { host: 'shop.example.com' } };
+
+export type Tenant = Awaited<ReturnType<typeof fluxTenant>>;
+
+/** A fresh namespace under Flux, with helpers for its application `a`. */
+export async function fluxTenant(kind = 'Database', plural = 'databases', prefix = 'database-') {
+  const { cluster, publish } = await fluxPlatform();
+  const t = await kindIn(kind, plural, prefix);
+  const { api, namespace } = t;
+  const [item, stored] = [`${t.path}/a`, `${t.releases}/${prefix}a`];
+  const secrets = `/api/v1/namespaces/${namespace}/secrets`;
+  const workload = `/api/v1/namespaces/${namespace}/configmaps/${prefix}a`;
+  const gate = (name: string) => `/apis/${GATE_GROUP}/v1/namespaces/${namespace}/gates/${name}`;
+  const kubectl = (command: string, input?: string | object) =>
+    cluster.kubectl(['-n', namespace, ...command.split(' ')], input);
+
+  /** Waits until the object at `path` is in that state, and returns it. */
+  const when = (state: string, path: string, holds: (object: any) => unknown = () => true) =>
+    until(
+      state,
+      async () => {
+        const object = await api.must('get', path);
+        if (!holds(object)) throw new Error(`its status is ${JSON.stringify(object.status)}`);
+        return object;
+      },
+      PATIENCE_SECONDS,
+    );
+
+  async function mustKubectl(command: string, input?: string | object) {
+    const result = await kubectl(command, input);
+    expect(result.status, result.stderr).to.equal(0);
+    return result;
+  }
+
+  const addValuesSecret = () =>
+    api.must('post', secrets, {
+      metadata: { name: 'cozystack-values' },
+      stringData: { 'values.yaml': JSON.stringify(NAMESPACE_VALUES) },
+    });
+  await addValuesSecret();
+
+  return {
+    ...t,
+    ...{ publish, item, stored, secrets, workload, kubectl, mustKubectl, when, addValuesSecret },
+    read: () => api.must('get', item),
+    edit: (spec: object) => api.must('patch', item, { spec }),
+    setSuspend: (suspend: boolean) => api.must('patch', stored, { spec: { suspend } }),
+    whenReady: () => mustKubectl(`wait --for=condition=Ready --timeout=${PATIENCE_SECONDS}s ${plural}/a`),
+    whenGone: (path: string) =>
+      until(`${path} to go`, async () => (await api.get(path)).code === 404, PATIENCE_SECONDS),
+    whenAtGate: (name: string) => when('Helm to reach the gate', gate(name)),
+    openGate: (name: string) => api.must('patch', `${gate(name)}/status`, { status: { observedGeneration: 1 } }),
+
+    /** The values that the running workload was rendered with, less the namespace's. */
+    async installed() {
+      const { _namespace, ...values } = JSON.parse((await api.must('get', workload)).data.values);
+      expect({ _namespace }).to.deep.equal(NAMESPACE_VALUES);
+      return values;
+    },
+
+    helmRevisions: async () => (await api.must('get', `${secrets}?labelSelector=owner%3Dhelm`)).items.length,
+
+    /** Has Flux go over the object at `path` once more, as its interval would, and returns the object. */
+    async reconcile(path = stored) {
+      const token = crypto.randomUUID();
+      await api.must('patch', path, { metadata: { annotations: { 'reconcile.fluxcd.io/requestedAt': token } } });
+      return when('a reconciliation', path, ({ status }) => status.lastHandledReconcileAt === token);
+    },
+  };
+}
