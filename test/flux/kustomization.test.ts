@@ -14,32 +14,27 @@ describe('applications in a Kustomization', function () {
     git = kustomizationIn(t);
   });
 
-  async function mustPush(...manifests: (object | string)[]) {
-    const ready = await git.push(...manifests);
-    expect(ready.status, ready.message).to.equal('True');
-  }
-
   it('are installed and upgraded by the time that it is Ready, and pruned', async () => {
-    await mustPush(t.object('a', { replicas: 1 }), t.object('b'));
+    await git.mustPush(t.object('a', { replicas: 1 }), t.object('b'));
     expect(await t.installed()).to.include({ replicas: 1 });
-    await mustPush(t.object('a', { replicas: 3 }), t.object('b'));
+    await git.mustPush(t.object('a', { replicas: 3 }), t.object('b'));
     expect(await t.installed()).to.include({ replicas: 3 });
 
-    await mustPush(t.object('b'));
+    await git.mustPush(t.object('b'));
     await t.whenGone(t.item);
     answer(await t.api.get(t.workload), 404);
     answer(await t.api.get(`${t.path}/b`), 200);
   });
 
   it('are not written again while Git stays the same', async () => {
-    await mustPush(t.object('a', { replicas: 1, users: { app: {} } }));
+    await git.mustPush(t.object('a', { replicas: 1, users: { app: {} } }));
     const { resourceVersion } = (await t.read()).metadata;
     expect(conditionOf(await t.reconcile(git.path), 'Ready')).to.include({ status: 'True' });
     expect((await t.read()).metadata).to.include({ resourceVersion, generation: 1 });
   });
 
   it('fail its health check with an edit that a suspension holds back, until the release is resumed', async () => {
-    await mustPush(t.object('a', { replicas: 1 }));
+    await git.mustPush(t.object('a', { replicas: 1 }));
     await t.setSuspend(true);
     expect(await git.push(t.object('a', { replicas: 3 }))).to.include({ status: 'False', reason: 'HealthCheckFailed' });
     await t.setSuspend(false);
@@ -48,7 +43,7 @@ describe('applications in a Kustomization', function () {
   });
 
   it('fail its health check as stalled once Flux has given up', async () => {
-    await mustPush(t.object('a'));
+    await git.mustPush(t.object('a'));
     // Flux's own strategy gives up after one failure. The label keeps an edit from putting Cozystack's back.
     const metadata = { labels: { 'app.kubernetes.io/managed-by': 'Helm' } };
     await t.api.must('patch', t.stored, { metadata, spec: { upgrade: { strategy: null } } });

@@ -1,3 +1,4 @@
+import { expect } from 'chai';
 import { conditionOf } from '../support/readiness.js';
 import { KUSTOMIZE_GROUP } from './crds.js';
 import type { Tenant } from './tenant.js';
@@ -18,25 +19,28 @@ export function kustomizationIn(t: Tenant) {
   };
   let created: Promise<unknown> | undefined;
 
-  return {
-    path,
+  /** Makes these the repository's manifests. Returns the Kustomization's Ready condition for that revision. */
+  async function push(...manifests: (object | string)[]) {
+    const texts = manifests.map((manifest) => (typeof manifest === 'string' ? manifest : JSON.stringify(manifest)));
+    const revision = await t.publish(namespace, 'repository', { 'apps.yaml': texts.join('\n---\n') });
+    await (created ??= api.must('post', collection, {
+      apiVersion: `${KUSTOMIZE_GROUP}/v1`,
+      kind: 'Kustomization',
+      metadata: { name: 'apps' },
+      spec,
+    }));
+    const finished = await t.when('the Kustomization', path, (object) => {
+      const { lastAppliedRevision, lastAttemptedRevision } = object.status;
+      const failed = lastAttemptedRevision === revision && conditionOf(object, 'Ready')?.status === 'False';
+      return lastAppliedRevision === revision || failed;
+    });
+    return conditionOf(finished, 'Ready');
+  }
 
-    /** Makes these the repository's manifests. Returns the Kustomization's Ready condition for that revision. */
-    async push(...manifests: (object | string)[]) {
-      const texts = manifests.map((manifest) => (typeof manifest === 'string' ? manifest : JSON.stringify(manifest)));
-      const revision = await t.publish(namespace, 'repository', { 'apps.yaml': texts.join('\n---\n') });
-      await (created ??= api.must('post', collection, {
-        apiVersion: `${KUSTOMIZE_GROUP}/v1`,
-        kind: 'Kustomization',
-        metadata: { name: 'apps' },
-        spec,
-      }));
-      const finished = await t.when('the Kustomization', path, (object) => {
-        const { lastAppliedRevision, lastAttemptedRevision } = object.status;
-        const failed = lastAttemptedRevision === revision && conditionOf(object, 'Ready')?.status === 'False';
-        return lastAppliedRevision === revision || failed;
-      });
-      return conditionOf(finished, 'Ready');
-    },
-  };
+  async function mustPush(...manifests: (object | string)[]) {
+    const ready = await push(...manifests);
+    expect(ready.status, ready.message).to.equal('True');
+  }
+
+  return { path, push, mustPush };
 }

@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { foreignRelease, identity } from '../registry/application/fixture.js';
 import { formatStep, record } from '../support/flux-recording.js';
 import { conditionOf, kstatus, waitPasses } from '../support/readiness.js';
 import { watchHistory } from './history.js';
@@ -43,15 +42,6 @@ describe("an application's status under helm-controller", function () {
     return application;
   }
 
-  /** As a chart would write it: with Flux's own strategy, which gives up after one failure. */
-  function createWithoutRetries(values: object, more: object = {}) {
-    const labels = { ...identity('Database', 'a'), 'app.kubernetes.io/managed-by': 'Helm' };
-    const release = foreignRelease('database-a', values, { labels });
-    const chartRef = { kind: 'ExternalArtifact', name: 'database', namespace: 'cozy-system' };
-    const valuesFrom = [{ kind: 'Secret', name: 'cozystack-values' }];
-    return t.api.must('post', t.releases, { ...release, spec: { ...release.spec, chartRef, valuesFrom, ...more } });
-  }
-
   scenario('an install and an upgrade', async () => {
     await install();
     expect(await t.installed()).to.include({ replicas: 1 });
@@ -92,7 +82,8 @@ describe("an application's status under helm-controller", function () {
   });
 
   scenario('a stalled install and its repair', async () => {
-    await createWithoutRetries({ broken: true });
+    // As a chart would write it: with Flux's own strategy, which gives up after one failure.
+    await t.createRelease({ broken: true }, { labels: { 'app.kubernetes.io/managed-by': 'Helm' } });
     await t.mustKubectl('wait --for=condition=Stalled --timeout=90s database/a');
     expect((await expectNotReady('False', 'InstallFailed')).status).to.include({ installFailures: 1 });
     expect(conditionOf(await t.edit({ broken: false }), 'Stalled')).to.equal(undefined);
@@ -141,7 +132,7 @@ describe("an application's status under helm-controller", function () {
   });
 
   scenario('a suspension before the install', async () => {
-    await createWithoutRetries({ replicas: 1 }, { suspend: true });
+    await t.createRelease({ replicas: 1 }, {}, { suspend: true });
     await whenObserved();
     await expectNotReady('Unknown', 'Suspended');
     await t.setSuspend(false);

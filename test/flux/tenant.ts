@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { kindIn } from '../registry/application/fixture.js';
+import { foreignRelease, identity, kindIn } from '../registry/application/fixture.js';
 import { until } from '../support/until.js';
 import { GATE_GROUP } from './crds.js';
 import { fluxPlatform } from './platform.js';
@@ -65,6 +65,17 @@ export async function fluxTenant(kind = 'Database', plural = 'databases', prefix
       const { _namespace, ...values } = JSON.parse((await api.must('get', workload)).data.values);
       expect({ _namespace }).to.deep.equal(NAMESPACE_VALUES);
       return values;
+    },
+
+    /** Stores the release directly, as the Go server or a chart would: with none of this server's records. */
+    createRelease(values: object, { labels, ...metadata }: any = {}, settings: object = {}) {
+      const release = foreignRelease(`${prefix}a`, values, {
+        ...metadata,
+        labels: { ...identity(kind, 'a'), ...labels },
+      });
+      const chartRef = { kind: 'ExternalArtifact', name: prefix.slice(0, -1), namespace: 'cozy-system' };
+      const valuesFrom = [{ kind: 'Secret', name: 'cozystack-values' }];
+      return api.must('post', t.releases, { ...release, spec: { ...release.spec, chartRef, valuesFrom, ...settings } });
     },
 
     helmRevisions: async () => (await api.must('get', `${secrets}?labelSelector=owner%3Dhelm`)).items.length,

@@ -3,11 +3,57 @@ import { installObjects } from '../../hack/cluster/manifests.js';
 import { SECRETS_BINDING, serverAccountObjects } from '../../hack/cluster/server-account.js';
 import { filledFrom, workerImage } from '../registry/application/fixture.js';
 import { until } from '../support/until.js';
+import { kustomizationIn } from './kustomization.js';
 import { fluxTenant, type Tenant } from './tenant.js';
 
 describe('what Helm installs', function () {
   this.timeout(300_000);
   let t: Tenant;
+
+  describe('for a null', () => {
+    const blank = `
+apiVersion: apps.cozystack.io/v1alpha1
+kind: Database
+metadata:
+  name: a
+spec:
+  replicas: 3
+  authEnabled:
+`;
+
+    beforeEach(async () => (t = await fluxTenant()));
+
+    async function expectAuthentication() {
+      await t.whenReady();
+      expect((await t.read()).spec).to.deep.equal({ replicas: 3, authEnabled: true });
+      expect(await t.installed()).to.deep.equal({ replicas: 3, authEnabled: true });
+    }
+
+    for (const verb of ['create', 'apply', 'apply --server-side']) {
+      it(`that kubectl ${verb} sends is the chart's default, as a read says`, async () => {
+        await t.mustKubectl(`${verb} -f -`, blank);
+        await expectAuthentication();
+      });
+    }
+
+    it("in Git is the chart's default, and is not written again and again", async () => {
+      const git = kustomizationIn(t);
+      await git.mustPush(blank);
+      await expectAuthentication();
+      const { resourceVersion } = (await t.read()).metadata;
+      await t.reconcile(git.path);
+      expect((await t.read()).metadata).to.include({ resourceVersion });
+    });
+
+    it('that is already stored lacks the default, as a read says, until a manifest names the field', async () => {
+      await t.createRelease({ replicas: 3, authEnabled: null });
+      await t.whenReady();
+      expect((await t.read()).spec).to.deep.equal({ replicas: 3, authEnabled: null });
+      expect(await t.installed()).to.deep.equal({ replicas: 3 });
+      await t.mustKubectl('apply -f -', t.object('a', { replicas: 3, authEnabled: true }));
+      await expectAuthentication();
+    });
+  });
 
   describe('for a pool', () => {
     const spec = { cluster: 'demo', maxReplicas: 3 };
