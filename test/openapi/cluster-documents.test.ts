@@ -4,7 +4,6 @@ import { application, definition } from '../support/objects.js';
 import { until } from '../support/until.js';
 
 const text = { type: 'string' };
-// With `additionalProperties` at the root, v2 shows the properties too.
 const odd = {
   type: 'object',
   additionalProperties: false,
@@ -57,6 +56,18 @@ describe("odd definitions in the cluster's OpenAPI documents", () => {
   it('leave v2 readable, for other kinds and for themselves', async () => {
     expect(await kubectl('explain configmap.data -o plaintext-openapiv2')).to.contain('map[string]string');
     expect(await kubectl('explain odditys.spec.size -o plaintext-openapiv2')).to.contain('How big');
+  });
+
+  it("let kubectl send another kind's undocumented keys", async () => {
+    const namespace = await cluster.namespace();
+    const spec = { tuning: 1, resources: { gpu: 1 } };
+    for (const [index, command] of ['create', 'apply', 'apply --server-side', 'apply --dry-run=client'].entries()) {
+      const answer = await kubectl(
+        `${command} -n ${namespace} -o json -f -`,
+        application('Postgres', `db${index}`, spec),
+      );
+      expect(JSON.parse(answer).spec).to.deep.include(spec);
+    }
   });
 
   it('can be explained and applied from v3', async () => {
