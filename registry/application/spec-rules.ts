@@ -78,7 +78,8 @@ export class SpecRules {
     );
   }
 
-  async prepare({ context, object, previous }: Write, edit: Edit): Promise<Application> {
+  async prepare(write: Write, edit: Edit): Promise<Application> {
+    const { context, object, previous } = write;
     const before = previous && (specOf(previous) ?? {});
     let application = object as Application;
     checkReservedKeys(application.spec);
@@ -92,7 +93,7 @@ export class SpecRules {
     // A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade.
     const sent = application.spec;
     const spec = sent && changed ? fillRequiredInCollections(this.#definition.schema, sent) : sent;
-    if (spec) this.#warn(context, application, spec, before);
+    if (spec) this.#warn(write, spec, before);
     return { ...application, spec };
   }
 
@@ -134,11 +135,12 @@ export class SpecRules {
     if (paths.length) context.warn(nullWarning(paths));
   }
 
-  #warn(context: RequestContext, { metadata }: Application, spec: JsonObject, previous: JsonObject | undefined): void {
+  #warn({ context, object, backingName }: Write, spec: JsonObject, previous: JsonObject | undefined): void {
     const { kind, schema, prefix, defaultRules } = this.#definition;
-    const { namespace, name } = metadata;
+    const { namespace, name } = object.metadata;
+    const release = backingName ?? prefix + name;
     const rules = rulesForKind(kind);
-    for (const text of rules.warnings?.({ schema, spec, previous, release: prefix + name }) ?? []) context.warn(text);
+    for (const text of rules.warnings?.({ schema, spec, previous, release }) ?? []) context.warn(text);
     if (spec === previous) return;
     const known = [...defaultRules.map(({ path }) => path), ...(rules.platformDefaults?.reads ?? [])];
     for (const text of unknownKeyWarnings(schema, spec, { previous, known })) context.warn(text);

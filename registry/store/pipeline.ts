@@ -65,6 +65,7 @@ export class WritePipeline<B extends KubeObject> {
       context,
       object: live ? mutated : this.#named(context, mutated),
       previous: live?.stored,
+      backingName: live?.backing.metadata.name,
     });
     await this.#validate(write);
 

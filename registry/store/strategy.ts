@@ -28,6 +28,8 @@ export interface Write {
   object: KubeObject;
   /** Absent on create. */
   previous?: KubeObject;
+  /** The name of the backing object. Absent on create. */
+  backingName?: string;
 }
 
 /**
