@@ -183,6 +183,22 @@ describe('the recipes for CI', function () {
       expect([status, stderr]).to.deep.equal([1, 'Stalled: no such chart\n']);
     });
 
+    it('do not wait for a suspended application', async () => {
+      await Promise.all([deploy({ replicas: 3 }), reconcile()]);
+      await cluster.admin.must('patch', release(), { spec: { suspend: true } });
+      const { status, stderr } = await deploy({ replicas: 3 });
+      expect(stderr).to.match(/^Suspended: /);
+      expect(status).to.equal(1);
+    });
+
+    it('do not hide that the account may not wait', async () => {
+      const denial = { code: 403, message: 'postgreses is forbidden' };
+      proxy.inject(({ query }: ProxiedRequest) => query.has('fieldSelector'), denial);
+      const { status, stderr } = await deploy({ replicas: 3 });
+      expect(stderr).to.contain('postgreses is forbidden');
+      expect(status).to.equal(1);
+    });
+
     it('wait for the edit that repairs a Stalled application, until their time is up', async () => {
       await Promise.all([deploy({ replicas: 3 }), stall()]);
       const { status, stderr } = await deploy({ replicas: 4 }, '1');
