@@ -31,7 +31,7 @@ export function condaSources(env: NodeJS.ProcessEnv): Source[] {
       title: 'conda-forge',
       tools: ['tofu', PROVIDER],
       async install(folder, report) {
-        await createEnvironment(env, folder, ['opentofu', `${PROVIDER}=3`], report);
+        await createEnvironment(env, folder, ['opentofu=1.11', `${PROVIDER}=3.1`], report);
         linkProvider(folder);
       },
     },
