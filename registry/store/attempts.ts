@@ -49,18 +49,21 @@ export class Attempts<B extends KubeObject> {
 
   async run<T>(context: RequestContext, name: string, base: Base<B>, attempt: Attempt<B, T>): Promise<T> {
     let outcome = await tryOnce(context, base, attempt);
-    // A guess that lost no race only needs confirming, so it waits for nobody.
-    if (!outcome.certain && !outcome.raced) outcome = await this.#confirm(context, name, outcome, attempt);
-    if (outcome.certain) return outcome.deliver();
+    // A guess that lost no race is checked at once, without waiting for a turn.
+    if (!outcome.certain && !outcome.raced) outcome = await this.#confirmOrRetry(context, name, outcome, attempt);
     // Those that lost a race take turns, or n writers would need n² attempts.
-    return this.#queue.hold(`${context.namespace}/${name}`, async () => {
-      while (!outcome.certain) outcome = await this.#confirm(context, name, outcome, attempt);
-      return outcome.deliver();
-    });
+    while (!outcome.certain) {
+      await this.#queue.hold(`${context.namespace}/${name}`, async () => {
+        const turnEnds = performance.now() + MAX_TURN_MS;
+        do outcome = await this.#confirmOrRetry(context, name, outcome, attempt);
+        while (!outcome.certain && performance.now() < turnEnds);
+      });
+    }
+    return outcome.deliver();
   }
 
   /** The same outcome if its version is still the current one, and otherwise that of a new attempt. */
-  async #confirm<T>(
+  async #confirmOrRetry<T>(
     context: RequestContext,
     name: string,
     outcome: Outcome<B, T>,
