@@ -1,7 +1,7 @@
 import { entriesOf, getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/json.js';
 import { memberSchema, type Schema } from '../apis/schema.js';
-import { applyDefaults, hasDefault } from './defaults.js';
-import { pairItems } from './list-items.js';
+import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
+import { fingerprint } from './list-items.js';
 
 /** One place in the spec. */
 interface Place {
@@ -22,11 +22,14 @@ function leavesOut(schema: Schema | undefined, { sent, stored, read }: Place): b
   if (!schema) return false;
   if (Array.isArray(sent) && Array.isArray(read)) {
     const storedItems = Array.isArray(stored) ? stored : [];
-    return pairItems(schema, sent, read).some(
-      (partner, index) =>
-        partner !== undefined &&
-        leavesOut(schema.items, { sent: sent[index] ?? null, stored: storedItems[partner], read: read[partner] }),
-    );
+    // An item that reads differently may be a new one, which nobody expects to have its defaults.
+    const indexOf = new Map(read.map((item, index) => [fingerprint(item), index]));
+    return sent.some((item) => {
+      const index = indexOf.get(fingerprint(defaultValue(schema.items, item) ?? null));
+      return (
+        index !== undefined && leavesOut(schema.items, { sent: item, stored: storedItems[index], read: read[index] })
+      );
+    });
   }
   if (!isObject(sent) || !isObject(read)) return false;
   return entriesOf(read).some(([key, shown]) => {

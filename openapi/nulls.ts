@@ -26,6 +26,24 @@ export function nullsAsDefaults(schema: Schema, value: Json): Json {
   return defaultValue(schema, new NullDropper().value(schema, value, undefined, '')) ?? null;
 }
 
+/**
+ * Without the nulls that a CRD never holds: those of declared values that have no default and are not nullable. An
+ * expression that is written for a CRD fails on them, and a policy that ignores failures would then let the write pass.
+ */
+export function pruneNulls(schema: Schema | undefined, value: Json): Json {
+  if (!schema) return value;
+  const isPruned = (node: Schema | undefined, part: Json): boolean =>
+    part === null && node !== undefined && !node.nullable && !hasDefault(node);
+  if (Array.isArray(value)) {
+    return value.filter((item) => !isPruned(schema.items, item)).map((item) => pruneNulls(schema.items, item));
+  }
+  if (!isObject(value)) return value;
+  return mapMembers(value, (member, key) => {
+    const node = memberSchema(schema, key);
+    return isPruned(node, member) ? undefined : pruneNulls(node, member);
+  });
+}
+
 export function nullWarning(dropped: readonly string[]): string {
   const named = dropped.toSorted().slice(0, MAX_NAMED).join(', ');
   const more = dropped.length > MAX_NAMED ? ` (and ${dropped.length - MAX_NAMED} more)` : '';

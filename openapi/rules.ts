@@ -1,11 +1,11 @@
-import { CelError, CostBudget, CostError, type Bindings } from '../apis/cel/program.js';
+import { CelError, CostBudget, CostError, type Bindings, type CelProgram } from '../apis/cel/program.js';
 import { giveWay } from '../apis/cel/turns.js';
 import { Optional, type CelValue } from '../apis/cel/values.js';
 import { field, type FieldError } from '../apis/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
 import { pairItems } from './list-items.js';
-import { nullsAsDefaults } from './nulls.js';
+import { nullsAsDefaults, pruneNulls } from './nulls.js';
 import { memberPath } from './paths.js';
 import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
 import { typedValue } from './rules-values.js';
@@ -85,17 +85,14 @@ class Validation {
     for (const [child, childPlace] of childrenOf(node, place)) yield* this.visit(child, childPlace, unchanged);
   }
 
-  #check(rule: Rule, schema: Schema, { path, value, previous }: Place, unchanged: boolean): FieldError | undefined {
+  #check(rule: Rule, schema: Schema, place: Place, unchanged: boolean): FieldError | undefined {
+    const { path, value, previous } = place;
     const { program, source } = rule;
     if (rule.isTransition && previous === undefined && !source.optionalOldSelf) return undefined;
     try {
       this.#budget.spend(VISIT_COST);
       if (program instanceof CelError) throw program;
-      // A stored null is compared as its default, so it neither gets round an immutable field nor locks the object.
-      const seen = (one: Json): CelValue => typedValue(schema, rule.isTransition ? nullsAsDefaults(schema, one) : one);
-      const self = seen(value);
-      const oldSelf = previous === undefined ? undefined : seen(previous);
-      const bindings = { self, oldSelf: source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
+      const bindings = this.#bindings(rule, program, schema, place);
       if (program.evaluate(bindings, this.#budget) === true) return undefined;
       return failure(rule, path, value, this.#messageOf(rule, bindings));
     } catch (error) {
@@ -104,6 +101,32 @@ class Validation {
       if (unchanged && !this.#budget.exhausted) return undefined;
       this.#stopped = error instanceof CostError;
       return field.invalid(path, schema.type ?? '', this.#explain(error, rule));
+    }
+  }
+
+  /**
+   * A stored null is no default, and a rule that reads it fails. The rule gets the default in its place where that
+   * failure would lock the object: if it compares with `oldSelf`, or if it fails on the stored value already.
+   */
+  #bindings(rule: Rule, program: CelProgram, schema: Schema, { value, previous }: Place): Bindings {
+    const typed = (one: Json): CelValue => typedValue(schema, pruneNulls(schema, one));
+    const asDefaults =
+      rule.isTransition ||
+      (previous !== undefined &&
+        nullsAsDefaults(schema, previous) !== previous &&
+        this.#cannotEvaluate(program, { self: typed(previous) }));
+    const seen = (one: Json): CelValue => typed(asDefaults ? nullsAsDefaults(schema, one) : one);
+    const oldSelf = previous === undefined ? undefined : seen(previous);
+    return { self: seen(value), oldSelf: rule.source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
+  }
+
+  #cannotEvaluate(program: CelProgram, bindings: Bindings): boolean {
+    try {
+      program.evaluate(bindings, this.#budget);
+      return false;
+    } catch (error) {
+      if (error instanceof CostError || !(error instanceof CelError)) throw error;
+      return true;
     }
   }
 

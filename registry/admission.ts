@@ -1,11 +1,12 @@
 import type { JsonObject } from '../apis/json.js';
 import type { KubeObject, ResourceType } from '../apis/meta.js';
+import type { Schema } from '../apis/schema.js';
 import type { RequestContext } from './resource.js';
 
 /** One write, as policies and webhooks see it: both objects carry their schema defaults. */
 export interface AdmissionRequest {
   context: RequestContext;
-  type: ResourceType;
+  type: ResourceType & { schema?: Schema };
   operation: 'CREATE' | 'UPDATE' | 'DELETE';
   /** Empty while a `generateName` is not yet resolved. */
   name: string;

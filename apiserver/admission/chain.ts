@@ -1,4 +1,6 @@
-import type { Admission } from '../../registry/admission.js';
+import type { KubeObject } from '../../apis/meta.js';
+import { pruneNulls } from '../../openapi/nulls.js';
+import type { Admission, AdmissionRequest } from '../../registry/admission.js';
 import type { HostClient } from '../../registry/host/client.js';
 import type { ReadinessCheck } from '../../registry/resource.js';
 import type { Telemetry } from '../../registry/telemetry.js';
@@ -45,9 +47,16 @@ export function startAdmission(parts: AdmissionParts): Admission & { readiness: 
 
     async validate(request) {
       const candidates = await configuration.candidates(request, request.context.signal);
-      const attributes = new Attributes(request, lookups);
+      if (candidates.policies.length + candidates.validating.length === 0) return;
+      const attributes = new Attributes(withNullsPruned(request), lookups);
       if (candidates.policies.length) await policies.validate(candidates.policies, attributes);
       if (candidates.validating.length) await webhooks.validate(candidates.validating, attributes);
     },
   };
+}
+
+function withNullsPruned(request: AdmissionRequest): AdmissionRequest {
+  const pruned = (object: KubeObject | undefined): KubeObject | undefined =>
+    object && (pruneNulls(request.type.schema, object) as KubeObject);
+  return { ...request, object: pruned(request.object), oldObject: pruned(request.oldObject) };
 }

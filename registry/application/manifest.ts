@@ -3,8 +3,7 @@ import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObj
 import type { KubeObject } from '../../apis/meta.js';
 import type { Schema } from '../../apis/schema.js';
 import { leavesOutDefault } from '../../openapi/left-out.js';
-import { lastAppliedOf } from '../ownership/last-applied.js';
-import { LAST_APPLIED } from '../store/records.js';
+import { LAST_APPLIED, lastAppliedOf } from '../ownership/last-applied.js';
 import type { Edit } from '../store/strategy.js';
 
 export interface Naming {
@@ -15,8 +14,8 @@ export interface Naming {
 }
 
 export function namingOf(schema: Schema, edit: Edit, stored: KubeObject): Naming {
-  const { proposed, replaced, applied } = edit;
-  if (replaced && leavesOutDefault(schema, specIn(proposed), specIn(stored))) {
+  const { proposed, replaced, fromFile, applied } = edit;
+  if (fromFile || (replaced && leavesOutDefault(schema, specIn(proposed), specIn(stored)))) {
     return { named: specIn(proposed), isManifest: true };
   }
   const spec = edit.named?.['spec'];
@@ -35,7 +34,8 @@ function newLastApplied(schema: Schema, proposed: KubeObject, stored: KubeObject
   const copy = lastAppliedOf(proposed);
   if (!copy) return undefined;
   // `kubectl get -o yaml | kubectl replace -f -` also writes a new copy, with every default in it.
-  const wasRead = copy.metadata.resourceVersion && !leavesOutDefault(schema, specIn(copy), specIn(stored));
+  const { uid, resourceVersion } = copy.metadata;
+  const wasRead = (uid || resourceVersion) && !leavesOutDefault(schema, specIn(copy), specIn(stored));
   return wasRead ? undefined : specIn(copy);
 }
 

@@ -89,10 +89,10 @@ export class SpecRules {
     }
     this.#warnOfNulls(context, edit, application, before);
     const changed = !jsonEqual(application.spec ?? {}, before);
-    if (changed && isSuspended(previous)) context.warn(SUSPENDED_WARNING);
     // A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade.
     const sent = application.spec;
     const spec = sent && changed ? fillRequiredInCollections(this.#definition.schema, sent) : sent;
+    if (isSuspended(previous) && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
     if (spec) this.#warn(write, spec, before);
     return { ...application, spec };
   }
@@ -124,14 +124,21 @@ export class SpecRules {
   }
 
   /** Names the nulls that `toStored` dropped, except where the platform's default applies and not the chart's. */
-  #warnOfNulls(context: RequestContext, edit: Edit, { status }: Application, before: JsonObject | undefined): void {
+  #warnOfNulls(
+    context: RequestContext,
+    edit: Edit,
+    { spec, status }: Application,
+    before: JsonObject | undefined,
+  ): void {
     // An apply's null does not always reach the merged object, so look at the manifest itself.
     const sent = edit.applied ? edit.named?.['spec'] : edit.proposed['spec'];
     if (!isObject(sent)) return;
     const filled = status?.platformDefaults ?? [];
-    const paths = dropNulls(this.#definition.schema, sent, before).dropped.filter(
-      (path) => !filled.some((name) => name === path || name.startsWith(`${path}.`)),
-    );
+    const takesNothingAway = (path: string[]): boolean =>
+      !before || jsonEqual(getPath(spec, path), getPath(before, path));
+    const isPlatforms = (path: string): boolean =>
+      filled.some((name) => name === path || name.startsWith(`${path}.`)) && takesNothingAway(path.split('.'));
+    const paths = dropNulls(this.#definition.schema, sent, before).dropped.filter((path) => !isPlatforms(path));
     if (paths.length) context.warn(nullWarning(paths));
   }
 

@@ -9,8 +9,8 @@ import type { WatchCache } from '../cache/watch-cache.js';
 import { AGE_COLUMN, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
 import { MarkedMetadata } from '../marked/metadata.js';
 import { markedView, READ_VERBS, unpaged } from '../marked/resource.js';
+import { LAST_APPLIED } from '../ownership/last-applied.js';
 import type { Resource } from '../resource.js';
-import { LAST_APPLIED } from '../store/records.js';
 import { CORE_GROUP, CORE_VERSION } from './group.js';
 
 /** kubectl's copy holds the release's values, whether it is the release's own or, under a prefix, an application's. */

@@ -56,7 +56,7 @@ export interface ApplyRequest {
   force: boolean;
   /** Fields of `live` that are nobody's, whatever its entries say or lack, and so never conflict. */
   unowned?: Paths;
-  /** `live` has no owners because a caller cleared them, and not for want of a record. */
+  /** If `live` has no owners, that is because a caller cleared them, and not for want of a record. */
   cleared?: boolean;
 }
 

@@ -5,7 +5,7 @@ import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-siz
 import { coarsen } from './coarse.js';
 import { isEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
-import { isBeforeFirstApply, withoutBeforeFirstApply } from './unrecorded.js';
+import { withoutBeforeFirstApply } from './unrecorded.js';
 
 export { shapeOf } from './shape.js';
 
@@ -14,7 +14,7 @@ export const LAST_APPLIED_RECORD = 'apps.cozystack.io/last-applied';
 
 const FORMAT = '1';
 
-/** Ends a record whose owners a caller has cleared, for as long as that shows in the entries. */
+/** Ends the record of an object whose owners a caller has cleared at some time. */
 const CLEARED = '.cleared';
 
 /** Left free for the record of status, which is written later. */
@@ -32,10 +32,11 @@ const DROPPED_WARNING =
   'the next apply will not remove the fields that it leaves out';
 
 export interface OwnersRecord {
-  /** Empty if a caller has cleared them. */
   entries: ManagedFieldsEntry[];
   /** `shapeOf` the object for which the entries were written. */
   shape: string;
+  /** A caller has cleared the owners at some time. Only then is `before-first-apply` among them. */
+  cleared?: true;
 }
 
 /** `undefined` if the record is missing, damaged, or in the format of a later release. */
@@ -47,7 +48,8 @@ export function readOwners(annotations: StringMap | undefined): OwnersRecord | u
   try {
     const entries: unknown = JSON.parse(text);
     if (!Array.isArray(entries) || !entries.every(isRecordedEntry)) return undefined;
-    return { entries: record.endsWith(CLEARED) ? entries : withoutBeforeFirstApply(entries), shape };
+    if (record.endsWith(CLEARED)) return { entries, shape, cleared: true };
+    return { entries: withoutBeforeFirstApply(entries), shape };
   } catch {
     return undefined;
   }
@@ -61,7 +63,7 @@ export interface FitRequest {
   /** Of the backing object, with kubectl's copy unpacked. Records of ours among them are replaced. */
   annotations: StringMap;
   entries: ManagedFieldsEntry[] | undefined;
-  /** A caller has cleared the owners, so that it is recorded that there are none. */
+  /** A caller has cleared the owners at some time. That is recorded even while there are none. */
   cleared?: boolean;
   shape: string;
   /** The key under which the backing object holds kubectl's copy of the last manifest. */
@@ -74,9 +76,9 @@ export interface FitRequest {
  * packed, then ownership is coarsened, then dropped. The result is too large only if the caller's own annotations are.
  */
 export function fitAnnotations(request: FitRequest): StringMap {
-  const { annotations, entries = [], cleared, shape, lastAppliedKey, warn } = request;
+  const { annotations, entries = [], cleared, lastAppliedKey, warn } = request;
   const { [OWNERS_RECORD]: stored, [LAST_APPLIED_RECORD]: outdated, ...plain } = annotations;
-  const record = entries.length > 0 || cleared ? encodeRecord(entries, shape, stored) : {};
+  const record = entries.length > 0 || cleared ? encodeRecord(entries, request, stored) : {};
   const roomy = (candidate: StringMap): boolean => annotationBytes(candidate) <= MAX_ANNOTATION_BYTES - RESERVED_BYTES;
   if (record && roomy({ ...plain, ...record })) return { ...plain, ...record };
 
@@ -86,7 +88,7 @@ export function fitAnnotations(request: FitRequest): StringMap {
   const fits = roomy(compact) ? roomy : (all: StringMap) => annotationBytes(all) <= MAX_ANNOTATION_BYTES;
   if (record && fits({ ...compact, ...record })) return { ...compact, ...record };
   for (const grain of GRAINS) {
-    const coarse = encodeRecord(coarsen(entries, grain), shape, stored);
+    const coarse = encodeRecord(coarsen(entries, grain), request, stored);
     if (!coarse || !fits({ ...compact, ...coarse })) continue;
     warn(COARSE_WARNING);
     return { ...compact, ...coarse };
@@ -97,11 +99,15 @@ export function fitAnnotations(request: FitRequest): StringMap {
 }
 
 /** `undefined` if it would be too large to open again. */
-function encodeRecord(entries: ManagedFieldsEntry[], shape: string, stored: string | undefined): StringMap | undefined {
+function encodeRecord(
+  entries: ManagedFieldsEntry[],
+  { shape, cleared }: FitRequest,
+  stored: string | undefined,
+): StringMap | undefined {
   const text = JSON.stringify(entries);
   if (Buffer.byteLength(text) > MAX_UNPACKED_BYTES) return undefined;
   const header = `${FORMAT}.${shape}.`;
-  const ending = entries.length === 0 || entries.some(isBeforeFirstApply) ? CLEARED : '';
+  const ending = cleared ? CLEARED : '';
   // Builds of zlib differ in their output, and that alone must not cause a write.
   const packed = stored?.startsWith(header) ? stored.split('.', 3)[2] : undefined;
   return { [OWNERS_RECORD]: header + (packed && unpack(packed) === text ? packed : pack(text)) + ending };

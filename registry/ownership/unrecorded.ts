@@ -22,7 +22,7 @@ export function creditUnrecorded(owners: readonly Owner[], found: Owner): Owner[
   return credit(owners, { ...found, manager: UNRECORDED, fields: withSubtree(found.fields, LAST_APPLIED_PATH, EMPTY) });
 }
 
-export function isBeforeFirstApply({ manager, operation }: Pick<ManagedFieldsEntry, 'manager' | 'operation'>): boolean {
+function isBeforeFirstApply({ manager, operation }: Pick<ManagedFieldsEntry, 'manager' | 'operation'>): boolean {
   return manager === BEFORE_FIRST_APPLY && operation === 'Update';
 }
 

@@ -13,6 +13,7 @@ import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
 import { decodeObject } from './decode.js';
 import type { DeleteJudge } from './deletion.js';
+import { withHiddenChangeNoted } from './dry-run.js';
 import { dropNewOwners, judgeAsDelete, newOwners, validateNewOwners } from './owner-references.js';
 import { withAnnotations } from './records.js';
 import type { Edit, Strategy, Write } from './strategy.js';
@@ -84,7 +85,12 @@ export class WritePipeline<B extends KubeObject> {
     }
     const send = (): Promise<B> => objects.write(context, recorded, options.dryRun);
     const written = await (strategy.commit ? strategy.commit(write, send) : send());
-    return { result: versionOf(strategy, written).served, accepted: !options.dryRun };
+    const result = versionOf(strategy, written);
+    if (!options.dryRun) return { result: result.served, accepted: true };
+    return {
+      result: live && change.edit.applied ? withHiddenChangeNoted(result, live) : result.served,
+      accepted: false,
+    };
   }
 
   /** The stored form of an edit, with what only the server sets. */
@@ -175,7 +181,7 @@ export class WritePipeline<B extends KubeObject> {
     const annotations = fitAnnotations({
       annotations: backing.metadata.annotations ?? {},
       entries,
-      cleared: live && leavesOwnersCleared(edit, live),
+      cleared: live && (live.ownersCleared || clearsOwners(edit, live)),
       shape: staysStale ? STALE_SHAPE : shapeOf(strategy.fromBacking(backing)),
       lastAppliedKey: strategy.lastAppliedKey,
       warn: (text) => context.warn(text),
@@ -209,9 +215,8 @@ export class WritePipeline<B extends KubeObject> {
   }
 }
 
-/** Whether the edit clears the object's owners, or is an update of an object whose owners were cleared before. */
-function leavesOwnersCleared<B extends KubeObject>({ proposed, applied }: Edit, live: Version<B>): boolean {
-  if (applied) return false;
+/** An object without a record has no owners to clear, so its fields stay unrecorded. */
+function clearsOwners<B extends KubeObject>({ proposed, applied }: Edit, live: Version<B>): boolean {
   const sent = proposed.metadata.managedFields;
-  return live.ownersCleared || (live.ownedShape !== undefined && sent !== undefined && isReset(sent));
+  return !applied && live.ownedShape !== undefined && sent !== undefined && isReset(sent);
 }

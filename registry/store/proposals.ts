@@ -21,6 +21,7 @@ const KEPT_IF_LEFT_OUT = ['labels', 'annotations', 'finalizers', 'ownerReference
 
 /** Its patch holds every field in which the manifest differs from the object. */
 const CLIENT_SIDE_APPLY = 'kubectl-client-side-apply';
+const KUBECTL_REPLACE = 'kubectl-replace';
 
 /** Turns the body of each kind of write into an edit. */
 export class Proposals<B extends KubeObject> {
@@ -42,16 +43,17 @@ export class Proposals<B extends KubeObject> {
   replace(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Proposer<B> {
     const object = this.#decode(context, body, options, name);
     const resourceVersion = statedVersion(object.metadata);
+    const intent = { replaced: true, fromFile: options.fieldManager === KUBECTL_REPLACE && !object.metadata.uid };
     return (_, live) => {
       if (!live) throw notFound(this.#strategy.info, name);
       checkPreconditions(this.#strategy.info, live.stored, { uid: object.metadata.uid });
       this.#checkIdentity(object, live);
-      if (resourceVersion) return { proposed: object, replaced: true };
+      if (resourceVersion) return { proposed: object, ...intent };
       // A caller that names no version has not read the object, so what it leaves out is not a removal.
       const keys = this.#strategy.keptIfLeftOut ?? KEPT_IF_LEFT_OUT;
       const kept = keys.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
       const metadata = { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) };
-      return { proposed: { ...object, metadata }, replaced: true, restated: true };
+      return { proposed: { ...object, metadata }, ...intent, restated: true };
     };
   }
 

@@ -3,8 +3,6 @@ import type { KubeObject, StringMap } from '../../apis/meta.js';
 /** Annotations under this prefix, on a backing object, are ours. */
 export const RECORD_PREFIX = 'apps.cozystack.io/';
 
-export { LAST_APPLIED } from '../ownership/last-applied.js';
-
 /** A record's JSON. A damaged one reads as a missing one, so that the object still reads whole. */
 export function readRecord(backing: KubeObject, key: string): unknown {
   const text = backing.metadata.annotations?.[key];

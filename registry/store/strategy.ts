@@ -18,6 +18,8 @@ export interface Edit {
   applied?: boolean;
   /** It is a PUT, so `proposed` is all that the caller sent. */
   replaced?: boolean;
+  /** It is `kubectl replace` of an object without a UID, which therefore was never read. */
+  fromFile?: boolean;
   /** It states a manifest or a form, which may be the one that made the object, and not a change to what was read. */
   restated?: boolean;
 }

@@ -15,7 +15,7 @@ export interface Version<B extends KubeObject> {
   served: KubeObject;
   /** The shape that the object had when its field owners were recorded. */
   ownedShape?: string;
-  /** It has no field owners because a caller cleared them. */
+  /** A caller has cleared its field owners at some time. */
   ownersCleared: boolean;
 }
 
@@ -31,7 +31,7 @@ export function versionOf<B extends KubeObject>(strategy: Strategy<B>, raw: B): 
     stored,
     served: withOwners(defaulted(strategy, stored), owners?.entries),
     ownedShape: owners?.shape,
-    ownersCleared: owners?.entries.length === 0,
+    ownersCleared: owners?.cleared ?? false,
   };
 }
 

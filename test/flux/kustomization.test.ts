@@ -26,6 +26,14 @@ describe('applications in a Kustomization', function () {
     answer(await t.api.get(`${t.path}/b`), 200);
   });
 
+  it('store a default that Git comes to name, and let go of it again', async () => {
+    await git.mustPush(t.object('a', { authEnabled: true }));
+    await git.mustPush(t.object('a', { authEnabled: true, replicas: 2 }));
+    expect(await t.values('a')).to.deep.equal({ authEnabled: true, replicas: 2 });
+    await git.mustPush(t.object('a', { authEnabled: true }));
+    expect(await t.values('a')).to.deep.equal({ authEnabled: true });
+  });
+
   it('are not written again while Git stays the same', async () => {
     await git.mustPush(t.object('a', { replicas: 1, users: { app: {} } }));
     const { resourceVersion } = (await t.read()).metadata;

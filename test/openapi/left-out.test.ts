@@ -26,6 +26,7 @@ describe('leavesOutDefault', () => {
     ['a nested default is left out', { box: {} }, {}, true],
     ['an object that holds a default is left out', { box: undefined }, {}, true],
     ['a default of a stored item is left out', { list: [{ name: 'a' }] }, { list: [{ name: 'a' }] }, true],
+    ['another item takes the place of one', { list: [{ name: 'b' }] }, { list: [{ name: 'a' }] }, false],
     ['a stored value is removed', { size: undefined }, { size: 2 }, false],
     ['a map entry is removed', { map: {} }, {}, false],
     ['a new item or entry lacks its defaults', { list: [{}], map: { ...full.map, b: {} } }, {}, false],

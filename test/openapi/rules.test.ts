@@ -259,6 +259,16 @@ describe('schema rules', () => {
         expect(errorsOf({ fixed: 'b', frozen: { size: 2 } }, stored)).to.eql(['spec.fixed', 'spec.frozen']);
       });
 
+      it('lets other fields change beside it, although a rule cannot read it', () => {
+        const stored = { auth: null, open: true };
+        expect(errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
+      });
+
+      it('leaves a null entry or item out of what a rule sees', () => {
+        const map = ruled({ type: 'object', additionalProperties: listOf(text) }, "self == {'b': ['x']}");
+        expect(new RuleValidator(map, 'spec').validate({ a: null, b: [null, 'x'] })).to.eql([]);
+      });
+
       it('does not take it for the default that Helm will not install', () => {
         expect(errorsOf({ open: true }, {})).to.eql([]);
         expect(errorsOf({ auth: null, open: true }, { auth: null })).to.eql(['spec']);

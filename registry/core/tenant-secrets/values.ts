@@ -4,7 +4,8 @@
  */
 import { getOwn, getPath, isObject, jsonEqual, type JsonObject } from '../../../apis/json.js';
 import type { KubeObject, StringMap } from '../../../apis/meta.js';
-import { LAST_APPLIED, readRecord } from '../../store/records.js';
+import { LAST_APPLIED } from '../../ownership/last-applied.js';
+import { readRecord } from '../../store/records.js';
 
 export type TenantSecret = KubeObject & { type?: string; data?: StringMap; stringData?: StringMap };
 

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { APPLY_PATCH } from '../../support/cluster.js';
 import { answer, databases } from './fixture.js';
 
 describe('a manifest that names a default', () => {
@@ -26,10 +27,21 @@ describe('a manifest that names a default', () => {
     });
   }
 
-  it('pins every default if it names them all', async () => {
-    const { spec } = await t.api.must('get', `${t.path}/a`);
-    await kubectl('apply -f -', t.object('a', spec));
-    expect(await t.values('a')).to.deep.include({ version: 'v18', size: '10Gi', external: false });
+  for (const command of ['apply', 'replace']) {
+    it(`pins every default by kubectl ${command}, if it names them all`, async () => {
+      const { spec } = await t.api.must('get', `${t.path}/a`);
+      await kubectl(`${command} -f -`, t.object('a', spec));
+      expect(await t.values('a')).to.deep.include({ version: 'v18', size: '10Gi', external: false });
+    });
+  }
+
+  it('shows in the dry run of a server-side apply, by which Flux decides whether to apply', async () => {
+    const apply = async (query) =>
+      (await t.api.must('patch', `${t.path}/a?fieldManager=flux${query}`, t.object('a', pinned), APPLY_PATCH)).metadata;
+    expect((await apply('&dryRun=All')).annotations).to.have.property('apps.cozystack.io/dry-run');
+    const { annotations } = await apply('');
+    expect(annotations).not.to.have.property('apps.cozystack.io/dry-run');
+    expect((await apply('&dryRun=All')).annotations).to.deep.equal(annotations);
   });
 
   it('starts no upgrade when only its labels change', async () => {
@@ -52,6 +64,12 @@ describe('a manifest that names a default', () => {
         expect(await generation()).to.equal(1);
       });
     }
+
+    it('without its resourceVersion', async () => {
+      const read = await t.api.must('get', `${t.path}/a`);
+      await kubectl('replace -f -', { ...read, metadata: { ...read.metadata, resourceVersion: undefined } });
+      expect(await generation()).to.equal(1);
+    });
 
     it('by a typed client, which leaves out zero values', async () => {
       const read = await t.api.must('get', `${t.path}/a`);

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { rules, testStage } from '../../apiserver/admission/stage.js';
 import { APPLY_PATCH, JSON_PATCH } from '../../support/cluster.js';
 import { answer, databases, filledFrom, foreignRelease, identity, pools, workerImage } from './fixture.js';
 
@@ -37,19 +38,43 @@ describe('nulls in a spec', () => {
     for (const write of Object.values(updates)) answer(await write({ storageClass: null }), 422);
   });
 
+  it('do not get round a policy that ignores failures, or trip one that does not', async () => {
+    const stage = await testStage();
+    const matchConstraints = { resourceRules: rules(['CREATE'], { resources: ['postgreses'] }) };
+    const expression = 'object.spec.databases.map(d, d.?extensions.orValue([]).size()).sum() <= 1';
+    for (const failurePolicy of ['Ignore', 'Fail']) {
+      const { namespace, post } = await databases();
+      await stage.policy(namespace, { matchConstraints, failurePolicy, validations: [{ expression }] });
+      await stage.settle();
+      const withNulls = (extensions) => ({
+        databases: [
+          { name: 'a', extensions },
+          { name: 'b', extensions: null },
+        ],
+      });
+      answer(await post('a', withNulls(['x', 'y'])), 422);
+      expect(answer(await post('a', withNulls(['x'])), 201).spec.databases[1].extensions).to.equal(null);
+    }
+    await stage.clear();
+  });
+
   it('get their Warning in an apply that leaves the object as it is', async () => {
     await t.create('a', { users: { ann: {} } });
     expect((await apply({ users: null })).warnings.join()).to.include('users left empty');
     expect(await t.values('a')).to.have.nested.property('users.ann');
   });
 
-  it('get no Warning where the platform fills the field', async () => {
+  it('get no Warning where the platform fills the field, unless they take a value of the caller away', async () => {
     const pool = await pools();
     await pool.cluster.setPlatformValues(workerImage('a.example'));
     const reply = await pool.post('a', { maxReplicas: null, talos: { imageFactoryURL: null } });
     await pool.cluster.setPlatformValues(undefined);
     expect(reply.warnings.join()).to.include('spec: maxReplicas left empty');
     expect(await pool.values('a')).to.deep.equal(filledFrom('a.example'));
+    const blankParent = async () => (await pool.api.put(`${pool.path}/a`, pool.object('a', { talos: null }))).warnings;
+    expect(await blankParent()).to.be.empty;
+    await pool.api.must('patch', `${pool.path}/a`, { spec: { talos: { version: 'v1.12.0' } } });
+    expect((await blankParent()).join()).to.include('spec: talos left empty');
   });
 
   describe('that are stored already', () => {

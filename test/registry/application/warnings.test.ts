@@ -11,6 +11,8 @@ describe('Warnings about the release behind an application', () => {
     await suspend(true);
     expect(await edit({ spec: { replicas: 3 } })).to.include('the release is suspended');
     expect(await edit({ spec: { replicas: 3 }, metadata: { labels: { a: 'b' } } })).to.equal('');
+    await edit({ spec: { users: { ann: {} } } });
+    expect((await t.api.put(`${t.path}/a`, t.object('a', { replicas: 3, users: { ann: {} } }))).warnings).to.be.empty;
     await suspend(false);
     expect(await edit({ spec: { replicas: 4 } })).to.equal('');
   });

@@ -48,7 +48,9 @@ describe('the record of owners', () => {
       one: ['spec.replicas'],
       'cozystack-api': ['spec.size'],
     });
-    expect(readOwners(fit({}, entries).fitted)?.entries).to.deep.equal(entries);
+    expect(readOwners(fit({}, entries).fitted)?.entries).to.deep.equal(managedFields);
+    const request = { annotations: {}, entries, shape: 'shape', lastAppliedKey: COPY, warn: expect.fail };
+    expect(readOwners(fitAnnotations({ ...request, cleared: true }))?.entries).to.deep.equal(entries);
   });
 
   it('still digests shapes as format 1 did', () => {
