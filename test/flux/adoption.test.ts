@@ -1,6 +1,6 @@
 import { expect } from 'chai';
+import { LAST_APPLIED } from '../../registry/ownership/last-applied.js';
 import { CALLER_PREFIX } from '../../registry/store/prefixed.js';
-import { LAST_APPLIED } from '../../registry/store/records.js';
 import { filledFrom, workerImage } from '../registry/application/fixture.js';
 import { run } from '../support/run.js';
 import { kustomizationIn } from './kustomization.js';
@@ -61,6 +61,7 @@ describe('a Kustomization that adopts an application', function () {
 
     it('if it was made by kubectl apply', async () => {
       await store({ [CALLER_PREFIX + LAST_APPLIED]: JSON.stringify(t.object('a', STORED)) });
+      expect((await t.read()).metadata.annotations).to.have.keys('kubectl.kubernetes.io/last-applied-configuration');
       await expectTwoPushesToLeave(STORED);
     });
 
