@@ -9,6 +9,7 @@ import { dropNulls, nullWarning } from '../../openapi/nulls.js';
 import { withoutReadDefaults } from '../../openapi/undefault.js';
 import { unknownKeyWarnings } from '../../openapi/unknown-keys.js';
 import { SchemaValidator } from '../../openapi/validate.js';
+import { conditionStatus } from '../columns.js';
 import type { RequestContext } from '../resource.js';
 import type { Edit, Write } from '../store/strategy.js';
 import type { Definition } from './definitions/definition.js';
@@ -92,7 +93,8 @@ export class SpecRules {
     // A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade.
     const sent = application.spec;
     const spec = sent && changed ? fillRequiredInCollections(this.#definition.schema, sent) : sent;
-    if (isSuspended(previous) && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
+    const suspended = previous && conditionStatus(previous, 'Suspended') === 'True';
+    if (suspended && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
     if (spec) this.#warn(write, spec, before);
     return { ...application, spec };
   }
@@ -166,12 +168,6 @@ const MAX_LOGGED_PRESETS = 10;
 
 const SUSPENDED_WARNING =
   'the release is suspended, so Flux will not apply this change of the spec until an operator resumes it';
-
-function isSuspended(application: Application | undefined): boolean {
-  return (
-    application?.status?.conditions?.some(({ type, status }) => type === 'Suspended' && status === 'True') ?? false
-  );
-}
 
 export function specOf({ spec }: KubeObject): JsonObject | undefined {
   if (spec === undefined || spec === null) return undefined;

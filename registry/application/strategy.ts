@@ -11,7 +11,14 @@ import { rulesForKind } from './kinds/kind-rules.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { toApplication, toRelease, type Application } from './mapping.js';
 import { maxNameLength, validateApplicationName } from './names.js';
-import { applicationKindOf, applicationNameOf, kindPartition, kindSelector, type HelmRelease } from './release.js';
+import {
+  applicationKindOf,
+  applicationNameOf,
+  kindPartition,
+  kindSelector,
+  releaseNames,
+  type HelmRelease,
+} from './release.js';
 import { specOf, SpecRules, type SpecRulesParts } from './spec-rules.js';
 
 export interface ApplicationParts extends SpecRulesParts {
@@ -28,7 +35,7 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     partition: kindPartition(kind),
     hostSelector: kindSelector(kind),
     backingName: (name) => prefix + name,
-    fallbackName: (name) => (name.startsWith(prefix) ? undefined : name),
+    fallbackName: (name) => releaseNames(name, prefix)[1],
     nameOf: (release) => applicationNameOf(release, prefix),
     owns: (release) => applicationKindOf(release) === kind,
     fromBacking: (release) => toApplication(definition, release),

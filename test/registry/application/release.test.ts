@@ -6,6 +6,7 @@ describe('a HelmRelease', () => {
     expect(releaseNames('shop', 'postgres-')).to.deep.equal(['postgres-shop', 'shop']);
     expect(releaseNames('postgres-shop', 'postgres-')).to.deep.equal(['postgres-postgres-shop']);
     expect(releaseNames('shop', '')).to.deep.equal(['shop']);
+    expect(releaseNames('db', 'db')).to.deep.equal(['dbdb', 'db']);
   });
 
   describe("with Flux's labels", () => {
