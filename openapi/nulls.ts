@@ -27,21 +27,15 @@ export function nullsAsDefaults(schema: Schema, value: Json): Json {
 }
 
 /**
- * Without the nulls that a CRD never holds: those of declared values that have no default and are not nullable. An
- * expression that is written for a CRD fails on them, and a policy that ignores failures would then let the write pass.
+ * A member's schema, with what its parent's default says about it. Helm merges an object's default key by key, so a
+ * null deletes such a key as well.
  */
-export function pruneNulls(schema: Schema | undefined, value: Json): Json {
-  if (!schema) return value;
-  const isPruned = (node: Schema | undefined, part: Json): boolean =>
-    part === null && node !== undefined && !node.nullable && !hasDefault(node);
-  if (Array.isArray(value)) {
-    return value.filter((item) => !isPruned(schema.items, item)).map((item) => pruneNulls(schema.items, item));
-  }
-  if (!isObject(value)) return value;
-  return mapMembers(value, (member, key) => {
-    const node = memberSchema(schema, key);
-    return isPruned(node, member) ? undefined : pruneNulls(node, member);
-  });
+export function memberWithDefault(parent: Schema, key: string): Schema | undefined {
+  const member = memberSchema(parent, key);
+  const inherited = isObject(parent.default) ? getOwn(parent.default, key) : undefined;
+  if (inherited === undefined) return member;
+  const own = member?.default;
+  return { ...member, default: isObject(inherited) && isObject(own) ? { ...inherited, ...own } : (own ?? inherited) };
 }
 
 export function nullWarning(dropped: readonly string[]): string {
@@ -65,7 +59,8 @@ class NullDropper {
       this.dropped.push(path);
       return undefined;
     }
-    const container = containerOf(schema);
+    // A free-form value has no type, but its default may have keys.
+    const container = containerOf(schema) ?? 'object';
     if (container === 'array' && Array.isArray(value)) return this.#items(schema, value, previous, path);
     return container === 'object' && isObject(value) ? this.members(schema, value, previous, path) : value;
   }
@@ -73,11 +68,11 @@ class NullDropper {
   members(schema: Schema, object: JsonObject, previous: Json | undefined, path: string): JsonObject {
     const before = isObject(previous) ? previous : undefined;
     return mapMembers(object, (member, key) => {
-      const node = typeof member === 'object' ? memberSchema(schema, key) : undefined;
+      const node = typeof member === 'object' ? memberWithDefault(schema, key) : undefined;
       if (!node) return member;
       const kept = this.value(node, member, getOwn(before, key), memberPath(path, key));
-      // Nothing would bring a map entry back, so it takes its default now.
-      return kept !== undefined || getOwn(schema.properties, key) ? kept : node.default;
+      // A read brings back only a declared field's own default. Any other member takes its default now.
+      return kept !== undefined || hasDefault(getOwn(schema.properties, key)) ? kept : node.default;
     });
   }
 

@@ -5,8 +5,9 @@ import { field, type FieldError } from '../apis/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/json.js';
 import type { Schema } from '../apis/schema.js';
 import { pairItems } from './list-items.js';
-import { nullsAsDefaults, pruneNulls } from './nulls.js';
+import { nullsAsDefaults } from './nulls.js';
 import { memberPath } from './paths.js';
+import { policyView } from './policy-view.js';
 import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
 import { typedValue } from './rules-values.js';
 
@@ -109,7 +110,7 @@ class Validation {
    * failure would lock the object: if it compares with `oldSelf`, or if it fails on the stored value already.
    */
   #bindings(rule: Rule, program: CelProgram, schema: Schema, { value, previous }: Place): Bindings {
-    const typed = (one: Json): CelValue => typedValue(schema, pruneNulls(schema, one));
+    const typed = (one: Json): CelValue => typedValue(schema, policyView(schema, one));
     const asDefaults =
       rule.isTransition ||
       (previous !== undefined &&

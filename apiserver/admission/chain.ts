@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../apis/meta.js';
-import { pruneNulls } from '../../openapi/nulls.js';
+import { policyView } from '../../openapi/policy-view.js';
 import type { Admission, AdmissionRequest } from '../../registry/admission.js';
 import type { HostClient } from '../../registry/host/client.js';
 import type { ReadinessCheck } from '../../registry/resource.js';
@@ -48,15 +48,15 @@ export function startAdmission(parts: AdmissionParts): Admission & { readiness: 
     async validate(request) {
       const candidates = await configuration.candidates(request, request.context.signal);
       if (candidates.policies.length + candidates.validating.length === 0) return;
-      const attributes = new Attributes(withNullsPruned(request), lookups);
+      const attributes = new Attributes(withPolicyViews(request), lookups);
       if (candidates.policies.length) await policies.validate(candidates.policies, attributes);
       if (candidates.validating.length) await webhooks.validate(candidates.validating, attributes);
     },
   };
 }
 
-function withNullsPruned(request: AdmissionRequest): AdmissionRequest {
-  const pruned = (object: KubeObject | undefined): KubeObject | undefined =>
-    object && (pruneNulls(request.type.schema, object) as KubeObject);
-  return { ...request, object: pruned(request.object), oldObject: pruned(request.oldObject) };
+function withPolicyViews(request: AdmissionRequest): AdmissionRequest {
+  const view = (object: KubeObject | undefined): KubeObject | undefined =>
+    object && (policyView(request.type.schema, object) as KubeObject);
+  return { ...request, object: view(request.object), oldObject: view(request.oldObject) };
 }

@@ -16,6 +16,9 @@ const schema = {
     map: { additionalProperties: box },
     sizes: { items: size },
     sizeOf: { additionalProperties: size },
+    settings: { additionalProperties: { type: 'string' }, default: { limit: '100' } },
+    free: { default: { remote: { urls: ['a'] } } },
+    preset: { properties: { name: {}, box: { ...box, default: {} } }, default: { name: 'a', box: { plain: 1 } } },
   },
 };
 
@@ -31,8 +34,28 @@ describe('dropNulls', () => {
     it(`drops the null of ${what}`, () => expect(dropNulls(schema, sent)).to.eql({ spec, dropped }));
   }
 
+  for (const [path, sent, spec] of [
+    ['settings.limit', { settings: { limit: null } }, { settings: { limit: '100' } }],
+    ['free.remote.urls', { free: { remote: { urls: null } } }, { free: { remote: { urls: ['a'] } } }],
+    ['preset.name', { preset: { name: null } }, { preset: { name: 'a' } }],
+    ['preset.box.plain', { preset: { box: { plain: null } } }, { preset: { box: { plain: 1 } } }],
+  ] as any) {
+    it(`gives ${path} the value from a parent's default in the place of a new null`, () => {
+      expect(dropNulls(schema, sent)).to.eql({ spec, dropped: [path] });
+      expect(dropNulls(schema, sent, sent).spec).to.equal(sent);
+    });
+  }
+
   it('keeps any other null', () => {
-    const sent = { bare: null, unknown: null, box: { plain: null, open: null }, list: [null], map: { a: null } };
+    const sent = {
+      bare: null,
+      unknown: null,
+      box: { plain: null, open: null },
+      list: [null],
+      map: { a: null },
+      settings: { other: null },
+      free: { remote: { other: null } },
+    };
     expect(dropNulls(schema, sent).spec).to.equal(sent);
   });
 

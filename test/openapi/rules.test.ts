@@ -264,8 +264,8 @@ describe('schema rules', () => {
         expect(errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
       });
 
-      it('leaves a null entry or item out of what a rule sees', () => {
-        const map = ruled({ type: 'object', additionalProperties: listOf(text) }, "self == {'b': ['x']}");
+      it('shows a rule a null entry or item as an empty one', () => {
+        const map = ruled({ type: 'object', additionalProperties: listOf(text) }, "self == {'a': [], 'b': ['', 'x']}");
         expect(new RuleValidator(map, 'spec').validate({ a: null, b: [null, 'x'] })).to.eql([]);
       });
 

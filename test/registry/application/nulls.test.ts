@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { rules, testStage } from '../../apiserver/admission/stage.js';
 import { APPLY_PATCH, JSON_PATCH } from '../../support/cluster.js';
-import { answer, databases, filledFrom, foreignRelease, identity, pools, workerImage } from './fixture.js';
+import { definition } from '../../support/objects.js';
+import { answer, databases, filledFrom, foreignRelease, identity, kindIn, pools, workerImage } from './fixture.js';
 
 describe('nulls in a spec', () => {
   let t, item;
@@ -56,6 +57,34 @@ describe('nulls in a spec', () => {
       expect(answer(await post('a', withNulls(['x'])), 201).spec.databases[1].extensions).to.equal(null);
     }
     await stage.clear();
+  });
+
+  it('do not hide a map entry from a policy', async () => {
+    const stage = await testStage();
+    const matchConstraints = { resourceRules: rules(['CREATE'], { resources: ['postgreses'] }) };
+    const validations = [{ expression: "!('admin' in object.spec.users)" }];
+    await stage.policy(t.namespace, { matchConstraints, validations });
+    await stage.settle();
+    answer(await t.post('a', { users: { admin: null } }), 422);
+    answer(await t.post('a', { users: { ann: null } }), 201);
+    await stage.clear();
+  });
+
+  it("do not delete a key of an object's default, by any verb", async () => {
+    const parameters = { type: 'object', additionalProperties: { type: 'string' }, default: { limit: '100' } };
+    const tuned = definition('Tuned', { type: 'object', properties: { parameters } });
+    await t.cluster.define(tuned);
+    t = await kindIn('Tuned', 'tuneds', 'tuned-');
+    item = `${t.path}/a`;
+    for (const [verb, write] of Object.entries(writes)) {
+      if (verb in updates) await t.create('a', { parameters: { limit: '5' } });
+      const { body, warnings } = await write({ parameters: { limit: null, memory: '8MB' } });
+      const spec = { parameters: { limit: '100', memory: '8MB' } };
+      expect(warnings.join(), verb).to.include('spec: parameters.limit left empty');
+      expect([body.spec, await t.values('a')], verb).to.eql([spec, spec]);
+      await t.api.must('delete', item);
+    }
+    await t.cluster.undefine(tuned);
   });
 
   it('get their Warning in an apply that leaves the object as it is', async () => {
