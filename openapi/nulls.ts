@@ -35,7 +35,7 @@ export function memberWithDefault(parent: Schema, key: string): Schema | undefin
   const inherited = isObject(parent.default) ? getOwn(parent.default, key) : undefined;
   if (inherited === undefined) return member;
   const own = member?.default;
-  return { ...member, default: isObject(inherited) && isObject(own) ? { ...inherited, ...own } : (own ?? inherited) };
+  return { ...member, default: isObject(inherited) && isObject(own) ? { ...own, ...inherited } : (inherited ?? own) };
 }
 
 export function nullWarning(dropped: readonly string[]): string {

@@ -1,8 +1,17 @@
 import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { memberSchema, type Schema } from '../apis/schema.js';
 import { defaultValue, hasDefault } from './defaults.js';
 import { memberWithDefault } from './nulls.js';
 import { containerOf, typesOf } from './structure.js';
+
+/** CEL parses strings of these formats, and would fail on an empty one. */
+const ZERO_OF_FORMAT: Record<string, string> = {
+  duration: '0s',
+  date: '0001-01-01',
+  'date-time': '0001-01-01T00:00:00Z',
+};
+
+const emptyValues = new WeakMap<Schema, Json>();
 
 /**
  * A value as policies, validating webhooks and schema rules see it. They are written for a CRD, which never holds a
@@ -14,37 +23,45 @@ export function policyView(schema: Schema | undefined, value: Json): Json {
   if (!schema) return value;
   if (value === null) return isUnexpectedNull(schema) ? emptyValue(schema) : null;
   if (Array.isArray(value)) return mapItems(value, (item) => policyView(schema.items, item));
-  if (!isObject(value)) return value;
-  return mapMembers(value, (member, key) => {
-    const node = memberWithDefault(schema, key);
-    const isAbsent = member === null && node && getOwn(schema.properties, key) && isUnexpectedNull(node);
-    return isAbsent ? undefined : policyView(node, member);
-  });
+  return isObject(value) ? mapMembers(value, (member, key) => memberView(schema, key, member)) : value;
+}
+
+function memberView(parent: Schema, key: string, member: Json): Json | undefined {
+  const withInherited = memberWithDefault(parent, key);
+  if (member !== null) return policyView(withInherited, member);
+  const schema = memberSchema(parent, key);
+  if (!schema || !isUnexpectedNull(schema)) return null;
+  // Helm deletes an entry that the map's default has, so the chart does not find that one.
+  return getOwn(parent.properties, key) || hasDefault(withInherited) ? undefined : emptyValue(schema);
 }
 
 function isUnexpectedNull(schema: Schema): boolean {
   return !schema.nullable && !hasDefault(schema);
 }
 
-/** The zero value of a type. An object has its defaults and its required fields, which expressions count on. */
 function emptyValue(schema: Schema): Json {
+  let value = emptyValues.get(schema);
+  if (value === undefined) emptyValues.set(schema, (value = zeroOf(schema)));
+  return value;
+}
+
+function zeroOf(schema: Schema): Json {
   switch (containerOf(schema) ?? typesOf(schema)?.[0]) {
-    case 'object':
-      return emptyObject(schema);
     case 'array':
       return [];
     case 'string':
-      return '';
+      return getOwn(ZERO_OF_FORMAT, schema.format ?? '') ?? '';
     case 'integer':
     case 'number':
       return 0;
     case 'boolean':
       return false;
     default:
-      return null;
+      return emptyObject(schema);
   }
 }
 
+/** It has its defaults and its required fields, which expressions count on. */
 function emptyObject(schema: Schema): Json {
   const required: JsonObject = {};
   for (const key of schema.required ?? []) {

@@ -16,7 +16,7 @@ const schema = {
     map: { additionalProperties: box },
     sizes: { items: size },
     sizeOf: { additionalProperties: size },
-    settings: { additionalProperties: { type: 'string' }, default: { limit: '100' } },
+    settings: { additionalProperties: { type: 'string', default: '9' }, default: { limit: '100' } },
     free: { default: { remote: { urls: ['a'] } } },
     preset: { properties: { name: {}, box: { ...box, default: {} } }, default: { name: 'a', box: { plain: 1 } } },
   },
@@ -53,7 +53,6 @@ describe('dropNulls', () => {
       box: { plain: null, open: null },
       list: [null],
       map: { a: null },
-      settings: { other: null },
       free: { remote: { other: null } },
     };
     expect(dropNulls(schema, sent).spec).to.equal(sent);

@@ -20,10 +20,11 @@ describe('policyView', () => {
     ['empties a null entry', { additionalProperties: user }, { ann: null }, { ann: emptyUser }],
     ['empties a null item', { items: user }, [null], [emptyUser]],
     ['empties a null scalar entry', { additionalProperties: text }, { a: null }, { a: '' }],
-    ['keeps a null entry that has no type', { additionalProperties: {} }, { a: null }, { a: null }],
+    ['empties a null entry that has no type', { additionalProperties: {} }, { a: null }, { a: {} }],
+    ['gives a format its zero', { items: { ...text, format: 'duration' } }, [null], ['0s']],
     ['keeps a nullable null', { items: { ...text, nullable: true } }, [null], [null]],
     ['keeps a null that hides a default', user, { admin: null }, { admin: null }],
-    ["keeps a null that hides a parent's default", { ...user, default: { note: 'a' } }, { note: null }, { note: null }],
+    ['leaves out an entry that Helm deletes', { additionalProperties: text, default: { a: 'x' } }, { a: null }, {}],
     ['keeps the null of an unknown key', user, { other: null }, { other: null }],
   ] as any) {
     it(what, () => expect(policyView(schema, value)).to.eql(expected));

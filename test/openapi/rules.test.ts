@@ -269,6 +269,13 @@ describe('schema rules', () => {
         expect(new RuleValidator(map, 'spec').validate({ a: null, b: [null, 'x'] })).to.eql([]);
       });
 
+      it('can read a null entry of any format', () => {
+        for (const format of ['duration', 'date', 'date-time', 'byte']) {
+          const map = ruled({ type: 'object', additionalProperties: { ...text, format } }, 'self.a == self.b');
+          expect(new RuleValidator(map, 'spec').validate({ a: null, b: null }), format).to.eql([]);
+        }
+      });
+
       it('does not take it for the default that Helm will not install', () => {
         expect(errorsOf({ open: true }, {})).to.eql([]);
         expect(errorsOf({ auth: null, open: true }, { auth: null })).to.eql(['spec']);
