@@ -162,8 +162,7 @@ describe('OpenTofu with the Kubernetes provider', function () {
     it("shares its schema with kubectl, which checks a List against it and takes the platform's fields", async () => {
       await create('KubernetesNodes', spec);
       const list = { apiVersion: 'v1', kind: 'List', items: [await pool()] };
-      const { status, stderr } = await cluster.kubectl(['replace', '-f', '-'], list);
-      expect(status, stderr).to.equal(0);
+      await cluster.mustKubectl(['replace', '-f', '-'], list);
     });
   });
 

@@ -20,8 +20,9 @@ export async function fluxTenant(kind = 'Database', plural = 'databases', prefix
   const secrets = `/api/v1/namespaces/${namespace}/secrets`;
   const workload = `/api/v1/namespaces/${namespace}/configmaps/${prefix}a`;
   const gate = (name: string) => `/apis/${GATE_GROUP}/v1/namespaces/${namespace}/gates/${name}`;
-  const kubectl = (command: string, input?: string | object) =>
-    cluster.kubectl(['-n', namespace, ...command.split(' ')], input);
+  const argsOf = (command: string) => ['-n', namespace, ...command.split(' ')];
+  const kubectl = (command: string, input?: string | object) => cluster.kubectl(argsOf(command), input);
+  const mustKubectl = (command: string, input?: string | object) => cluster.mustKubectl(argsOf(command), input);
 
   /** Waits until the object at `path` is in that state, and returns it. */
   const when = (state: string, path: string, holds: (object: any) => unknown = () => true) =>
@@ -34,12 +35,6 @@ export async function fluxTenant(kind = 'Database', plural = 'databases', prefix
       },
       PATIENCE_SECONDS,
     );
-
-  async function mustKubectl(command: string, input?: string | object) {
-    const result = await kubectl(command, input);
-    expect(result.status, result.stderr).to.equal(0);
-    return result;
-  }
 
   const addValuesSecret = () =>
     api.must('post', secrets, {

@@ -48,9 +48,7 @@ describe("odd definitions in the cluster's OpenAPI documents", () => {
   });
 
   async function kubectl(command, input?) {
-    const { status, stdout, stderr } = await cluster.kubectl(command.split(' '), input);
-    expect(status, stderr).to.equal(0);
-    return stdout;
+    return (await cluster.mustKubectl(command.split(' '), input)).stdout;
   }
 
   it('leave v2 readable, for other kinds and for themselves', async () => {

@@ -17,6 +17,7 @@ const schema = {
     sizes: { items: size },
     sizeOf: { additionalProperties: size },
     settings: { additionalProperties: { type: 'string', default: '9' }, default: { limit: '100' } },
+    labels: { additionalProperties: { type: 'string' }, default: { team: 'a' } },
     free: { default: { remote: { urls: ['a'] } } },
     preset: { properties: { name: {}, box: { ...box, default: {} } }, default: { name: 'a', box: { plain: 1 } } },
   },
@@ -53,6 +54,7 @@ describe('dropNulls', () => {
       box: { plain: null, open: null },
       list: [null],
       map: { a: null },
+      labels: { other: null },
       free: { remote: { other: null } },
     };
     expect(dropNulls(schema, sent).spec).to.equal(sent);

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { expect } from 'chai';
 import { findBinaries, findTool } from '../../hack/binaries/find.js';
 import { ControlPlane, type ControlPlaneOptions } from '../../hack/cluster/control-plane.js';
 import { installObjects } from '../../hack/cluster/manifests.js';
@@ -94,6 +95,13 @@ export class TestCluster {
   /** Runs kubectl as the administrator, with no discovery cache from earlier runs. */
   kubectl(args: string[], input?: string | object) {
     return this.#runTool(this.controlPlane.binaries.kubectl, args, input);
+  }
+
+  /** As `kubectl`, for a command that has to succeed. */
+  async mustKubectl(args: string[], input?: string | object) {
+    const result = await this.kubectl(args, input);
+    expect(result.status, result.stderr).to.equal(0);
+    return result;
   }
 
   async helm(args: string[], input?: string | object) {

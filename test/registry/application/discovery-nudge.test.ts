@@ -1,7 +1,6 @@
 import { expect } from 'chai';
 import { pino } from 'pino';
 import { DiscoveryNudge } from '../../../registry/application/definitions/discovery-nudge.js';
-import { HostClient } from '../../../registry/host/client.js';
 import { SERVER_USER, testCluster } from '../../support/cluster.js';
 import { until } from '../../support/until.js';
 
@@ -13,12 +12,7 @@ describe('moving the revision', () => {
       const cluster = await testCluster();
       await cluster.server();
       const proxy = await cluster.faultProxy();
-      const { pki } = cluster.controlPlane;
-      const identity = {
-        tls: { ca: pki.ca.cert },
-        headers: { authorization: `Bearer ${cluster.controlPlane.token(SERVER_USER)}` },
-      };
-      const host = new HostClient({ server: new URL(proxy.url), current: async () => identity });
+      const host = cluster.hostClient({ via: proxy, user: SERVER_USER });
       const logged: string[] = [];
       const nudge = new DiscoveryNudge(host, pino({}, { write: (line) => logged.push(line) }));
       const service = '/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.apps.cozystack.io';

@@ -10,9 +10,7 @@ describe('a manifest that names a default', () => {
   });
 
   async function kubectl(command, input?) {
-    const { status, stdout, stderr } = await t.cluster.kubectl([...command.split(' '), '-n', t.namespace], input);
-    expect(status, stderr).to.equal(0);
-    return stdout;
+    return (await t.cluster.mustKubectl([...command.split(' '), '-n', t.namespace], input)).stdout;
   }
 
   const generation = async () => (await t.release('a')).metadata.generation;

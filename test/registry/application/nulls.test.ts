@@ -126,11 +126,7 @@ describe('nulls in a spec', () => {
     });
 
     it('give way to the default when it is applied, or when the field is removed', async () => {
-      const { status, stderr } = await t.cluster.kubectl(
-        ['apply', '-n', t.namespace, '-f', '-'],
-        t.object('a', { replicas: 2 }),
-      );
-      expect(status, stderr).to.equal(0);
+      await t.cluster.mustKubectl(['apply', '-n', t.namespace, '-f', '-'], t.object('a', { replicas: 2 }));
       expect(answer(await t.api.patch(item, { spec: { resources: null } }), 200).spec.resources).to.deep.equal({});
       expect(await t.values('a')).to.deep.equal({ ...blank, replicas: 2 });
     });

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { summarizeMonitors } from '../../../registry/application/status/observations.js';
+import { conditionOf } from '../../support/readiness.js';
 import { until } from '../../support/until.js';
 import { answer, databases, foreignRelease, identity, kindIn, proxiedServer } from './fixture.js';
 
 const RECORD = 'apps.cozystack.io/status';
-const workloads = (object) => object.status.conditions?.find(({ type }) => type === 'WorkloadsReady');
+const workloads = (object) => conditionOf(object, 'WorkloadsReady');
 
 async function addMonitor(api, namespace, labels) {
   const monitors = `/apis/cozystack.io/v1alpha1/namespaces/${namespace}/workloadmonitors`;
