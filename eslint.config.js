@@ -3,7 +3,18 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 /** Imports point down this list, never up. */
-const LAYERS = ['cmd', 'hack', 'apiserver', 'registry', 'openapi', 'apis'];
+const LAYERS = [
+  'hack',
+  'cmd',
+  'controlplane',
+  'diagnostics',
+  'controllers',
+  'apiserver',
+  'registry',
+  'client',
+  'openapi',
+  'apis',
+];
 const PURE_LAYERS = ['openapi', 'apis'];
 
 function importRule(layer, index) {

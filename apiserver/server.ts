@@ -1,16 +1,16 @@
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from 'express';
-import type { ReadinessCheck } from '../registry/resource.js';
-import { exchangeOf } from './exchange.js';
+import type { ReadinessCheck } from '../registry/generic/resource.js';
+import { methodNotAllowed, unknownPath } from './endpoints/errors.js';
+import { healthReport } from './endpoints/health.js';
+import { apiRouter } from './endpoints/router.js';
+import { versionInfo } from './endpoints/version.js';
 import { Call } from './filters/call.js';
 import { filterChain, type FilterOptions } from './filters/chain.js';
 import { isHealthPath } from './filters/endpoint.js';
 import { fail } from './filters/errors.js';
-import { healthReport } from './health.js';
-import { isReadOnly } from './request-info.js';
-import { methodNotAllowed, unknownPath } from './rest/errors.js';
-import { apiRouter } from './rest/router.js';
+import { exchangeOf } from './request/exchange.js';
+import { isReadOnly } from './request/request-info.js';
 import type { Handler } from './serving/listener.js';
-import { versionInfo } from './version.js';
 
 export interface AppOptions extends FilterOptions {
   readiness: readonly ReadinessCheck[];

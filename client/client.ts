@@ -2,9 +2,9 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http'
 import https from 'node:https';
 import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
-import { parseJson } from '../../apis/json-codec.js';
-import { stringify, type Json } from '../../apis/json.js';
-import { messageOf } from '../../apis/status.js';
+import { parseJson } from '../apis/codec/json-codec.js';
+import { stringify, type Json } from '../apis/meta/json.js';
+import { messageOf } from '../apis/meta/status.js';
 import type { Credentials } from './credentials.js';
 import { HostError, HostUnreachable } from './errors.js';
 import type { TlsIdentity } from './kubeconfig.js';

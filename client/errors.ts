@@ -1,5 +1,5 @@
-import { isObject, type Json } from '../../apis/json.js';
-import type { Status } from '../../apis/status.js';
+import { isObject, type Json } from '../apis/meta/json.js';
+import type { Status } from '../apis/meta/status.js';
 
 /** A call to the host failed. Never shown to a caller as it is: it speaks of backing objects and of our account. */
 export abstract class HostFailure extends Error {

@@ -1,9 +1,9 @@
-import type { KubeObject } from '../../apis/meta.js';
-import type { HostResource } from '../host/resource.js';
-import type { Telemetry } from '../telemetry.js';
-import type { HostEvent, HostSelection } from './host-reads.js';
-import { Listeners } from './listeners.js';
+import type { KubeObject } from '../apis/meta/types.js';
+import { Listeners } from './concurrency/listeners.js';
+import type { HostEvent, HostSelection } from './list-watch.js';
 import { Reflector, type CacheState, type Replacement } from './reflector.js';
+import type { HostResource } from './resource.js';
+import type { Telemetry } from './telemetry.js';
 
 export interface InformerOptions<T> extends HostSelection {
   /** What to keep of each object. */

@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import { parseJson } from '../../apis/json-codec.js';
-import type { Json } from '../../apis/json.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
-import type { Status } from '../../apis/status.js';
-import type { Query } from '../host/client.js';
-import { HostError, HostFailure, HostUnreachable } from '../host/errors.js';
-import { metadataAccept, type HostResource } from '../host/resource.js';
-import { withinTime } from '../host/time-limit.js';
-import { Deadline } from './deadline.js';
+import { parseJson } from '../apis/codec/json-codec.js';
+import type { Json } from '../apis/meta/json.js';
+import type { Status } from '../apis/meta/status.js';
+import { apiVersionOf, type KubeObject } from '../apis/meta/types.js';
+import type { Query } from './client.js';
+import { Deadline } from './concurrency/deadline.js';
+import { withinTime } from './concurrency/time-limit.js';
+import { HostError, HostFailure, HostUnreachable } from './errors.js';
+import { metadataAccept, type HostResource } from './resource.js';
 
 /** Which objects of a type to read. */
 export interface HostSelection {

@@ -1,17 +1,23 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { KubeObject } from '../../apis/meta.js';
-import { qualifiedName } from '../../apis/status.js';
-import { hostAnswered, HostError, HostFailure, HostUnreachable } from '../host/errors.js';
-import type { HostResource } from '../host/resource.js';
-import { explain } from '../host/unavailable.js';
-import type { Telemetry } from '../telemetry.js';
-import { Deadline } from './deadline.js';
-import { currentVersion, listFromHost, versionOf, watchHost } from './host-reads.js';
-import type { HostEvent, HostSelection } from './host-reads.js';
-import { Listeners } from './listeners.js';
-import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './metrics.js';
+import { qualifiedName } from '../apis/meta/status.js';
+import type { KubeObject } from '../apis/meta/types.js';
+import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './cache-metrics.js';
+import { Deadline } from './concurrency/deadline.js';
+import { Listeners } from './concurrency/listeners.js';
+import { hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
+import {
+  currentVersion,
+  listFromHost,
+  versionOf,
+  watchHost,
+  type HostEvent,
+  type HostSelection,
+} from './list-watch.js';
+import type { HostResource } from './resource.js';
+import type { Telemetry } from './telemetry.js';
+import { explain } from './unavailable.js';
 
 export type { CacheState };
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../apis/json.js';
-import type { KubeObject, ListMeta, ResourceType } from '../../apis/meta.js';
+import type { JsonObject } from '../apis/meta/json.js';
+import type { KubeObject, ListMeta, ResourceType } from '../apis/meta/types.js';
 import type { HostClient, Query } from './client.js';
 import { HostError } from './errors.js';
 

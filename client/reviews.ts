@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { unavailable } from '../apis/status.js';
-import type { HostClient } from '../registry/host/client.js';
-import { HostError, HostFailure, HostUnreachable } from '../registry/host/errors.js';
-import { explain } from '../registry/host/unavailable.js';
+import { unavailable } from '../apis/meta/status.js';
+import type { HostClient } from './client.js';
+import { HostError, HostFailure, HostUnreachable } from './errors.js';
+import { explain } from './unavailable.js';
 
 const TIMEOUT_MS = 10_000;
 const RETRY_DELAYS_MS = [500, 750, 1125, 1688];

@@ -1,4 +1,4 @@
-import { unavailable } from '../../apis/status.js';
+import { unavailable } from '../apis/meta/status.js';
 import { HostError, HostFailure } from './errors.js';
 
 const DENIED = "the cluster denies cozy-apiserver's own service account, not you";

@@ -1,5 +1,5 @@
-import { counted, type Finding } from '../../registry/preflight/finding.js';
-import { formatTable, oneLine } from '../table.js';
+import { counted, type Finding } from '../diagnostics/doctor/checks/finding.js';
+import { formatTable, oneLine } from './table.js';
 
 export interface Report {
   cluster: string;

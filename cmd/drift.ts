@@ -1,15 +1,8 @@
-import { stringify, type Json, type JsonObject } from '../apis/json.js';
-import { isDns1123Label } from '../apis/names.js';
-import type { Definition } from '../registry/application/definitions/definition.js';
-import { RuleFailure } from '../registry/application/platform-defaults/fill.js';
-import { readClusterValues } from '../registry/application/platform-defaults/source.js';
-import { UnreadableValues } from '../registry/application/platform-defaults/values.js';
-import { applicationKindOf, applicationNameOf, type HelmRelease } from '../registry/application/release.js';
-import type { HostClient } from '../registry/host/client.js';
-import { HostFailure } from '../registry/host/errors.js';
-import { driftOf, type Drift } from '../registry/preflight/drift.js';
-import { counted } from '../registry/preflight/finding.js';
-import { VALUES_SUBJECT } from '../registry/preflight/values.js';
+import { applicationKindOf, applicationNameOf, type HelmRelease } from '../apis/apps/release.js';
+import { stringify, type Json, type JsonObject } from '../apis/meta/json.js';
+import { isDns1123Label } from '../apis/meta/names.js';
+import type { HostClient } from '../client/client.js';
+import { HostFailure } from '../client/errors.js';
 import {
   applicationReleases,
   connect,
@@ -17,9 +10,16 @@ import {
   readDefinitions,
   reasonOf,
   timeLimit,
-} from './inspect-cluster.js';
-import type { InspectOptions } from './inspect-commands.js';
-import { readFlags } from './parse-flags.js';
+} from '../diagnostics/cluster-reads.js';
+import { counted } from '../diagnostics/doctor/checks/finding.js';
+import { VALUES_SUBJECT } from '../diagnostics/doctor/checks/values.js';
+import { driftOf, type Drift } from '../diagnostics/drift.js';
+import type { Definition } from '../registry/apps/definitions/definition.js';
+import { RuleFailure } from '../registry/apps/platform-defaults/fill.js';
+import { readClusterValues } from '../registry/apps/platform-defaults/source.js';
+import { UnreadableValues } from '../registry/apps/platform-defaults/values.js';
+import type { InspectOptions } from './inspect.js';
+import { readFlags } from './serve/parse-flags.js';
 import { formatTable, oneLine } from './table.js';
 
 export interface DriftOptions extends InspectOptions {

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { messageOf } from '../apis/status.js';
+import { messageOf } from '../apis/meta/status.js';
 
 export interface InspectOptions {
   kubeconfig?: string;
@@ -13,7 +13,9 @@ const COULD_NOT_RUN = 2;
 export function addInspectCommands(program: Command): void {
   const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
-  inspectCommand(program, 'doctor', async (command) => (await import('./doctor/run.js')).runDoctor(command.opts()))
+  inspectCommand(program, 'doctor', async (command) =>
+    (await import('../diagnostics/doctor/run.js')).runDoctor(command.opts()),
+  )
     .description('check that the server can do its job in a cluster, and say how to cure what is wrong')
     .option('--as <user>', "the server's account, such as system:serviceaccount:cozy-system:cozystack-api")
     .option('--as-group <group>', 'a group of that account; repeatable', collect)

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { messageOf } from '../apis/status.js';
-import { addInspectCommands } from './inspect-commands.js';
+import { messageOf } from '../apis/meta/status.js';
+import { addInspectCommands } from './inspect.js';
 import { packageVersion } from './package-version.js';
-import { declareFlags, readFlags, refuseGoFlags } from './parse-flags.js';
+import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
 // Each command imports its code only when it runs, which keeps --help and --version quick.
 
@@ -16,7 +16,7 @@ const serveCommand = declareFlags(program.command('serve', { isDefault: true }))
   .description('serve the API behind a kube-apiserver (the default command)')
   .action(async () => {
     const flags = readFlags(serveCommand.opts(), process.env);
-    const { serve } = await import('./serve.js');
+    const { serve } = await import('./serve/listen.js');
     process.exit(await serve(flags));
   });
 
@@ -31,7 +31,7 @@ program
   )
   .argument('[serve flags...]', 'after --, flags for the server')
   .action(async (serveArgs: string[], { reset = false, manifests = [] }: { reset?: boolean; manifests?: string[] }) => {
-    const { runDev } = await import('../hack/dev.js');
+    const { runDev } = await import('./dev/run.js');
     await runDev({ reset, manifests, serveArgs });
   });
 

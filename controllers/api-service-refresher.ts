@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { messageOf } from '../../../apis/status.js';
-import type { HostClient } from '../../host/client.js';
-import { HostError } from '../../host/errors.js';
-import { HostResource } from '../../host/resource.js';
-import { API_SERVICES } from '../../host/types.js';
-import { APPS_GROUP, APPS_VERSION } from '../release.js';
+import { APPS_GROUP, APPS_VERSION } from '../apis/apps/release.js';
+import { API_SERVICES } from '../apis/meta/builtin-types.js';
+import { messageOf } from '../apis/meta/status.js';
+import type { HostClient } from '../client/client.js';
+import { HostError } from '../client/errors.js';
+import { HostResource } from '../client/resource.js';
 
 const ANNOTATION = 'apps.cozystack.io/refreshed';
 const DEBOUNCE_MS = 100;

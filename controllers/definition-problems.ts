@@ -1,8 +1,8 @@
 import { Gauge } from 'prom-client';
-import type { EventRecorder } from '../../host/events.js';
-import { DEFINITIONS } from '../../host/types.js';
-import type { Telemetry } from '../../telemetry.js';
-import type { DefinitionProblem } from './resolver.js';
+import { DEFINITIONS } from '../apis/meta/builtin-types.js';
+import type { Telemetry } from '../client/telemetry.js';
+import type { DefinitionProblem } from '../registry/apps/definitions/resolver.js';
+import type { EventRecorder } from './events.js';
 
 /** Shows what is wrong with definitions in the log, in a metric and as Events, once for each new problem. */
 export class ProblemReporter {

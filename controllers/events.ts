@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
-import { apiVersionOf, timestamp, type ObjectMeta, type ResourceType } from '../../apis/meta.js';
-import { messageOf } from '../../apis/status.js';
-import type { HostClient } from './client.js';
-import { HostError, hostAnswered } from './errors.js';
-import { HostResource } from './resource.js';
-import { EVENTS } from './types.js';
+import { EVENTS } from '../apis/meta/builtin-types.js';
+import { messageOf } from '../apis/meta/status.js';
+import { apiVersionOf, timestamp, type ObjectMeta, type ResourceType } from '../apis/meta/types.js';
+import type { HostClient } from '../client/client.js';
+import { hostAnswered, HostError } from '../client/errors.js';
+import { HostResource } from '../client/resource.js';
 
 export interface EventReport {
   type: ResourceType;

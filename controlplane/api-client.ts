@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from '
 import https from 'node:https';
 import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
-import { stringify, type JsonObject } from '../../apis/json.js';
+import { stringify, type JsonObject } from '../apis/meta/json.js';
 import { LOOPBACK } from './ports.js';
 
 export const MERGE_PATCH = 'application/merge-patch+json';

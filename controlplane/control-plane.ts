@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { UserInfo } from '../../apis/meta.js';
-import { issueClient, type KeyPair } from '../../apiserver/certificates.js';
-import { findTool, type Binaries } from '../binaries/find.js';
+import type { UserInfo } from '../apis/meta/types.js';
+import { issueClient, type KeyPair } from '../apiserver/serving/issue-certificates.js';
 import { ApiClient } from './api-client.js';
-import { Daemon, type DaemonOptions } from './daemon.js';
+import { findTool, type Binaries } from './binaries/find.js';
 import { compact, ETCD_ENV, etcdFlags, isHealthy, noFsyncFlags } from './etcd.js';
 import { writeKubeconfig, type Credential, type KubeconfigContent } from './kubeconfig.js';
 import { FRONT_PROXY_USER, preparePki, type Pki } from './pki.js';
 import { freePort, LOOPBACK } from './ports.js';
+import { Daemon, type DaemonOptions } from './system/daemon.js';
 import { TokenIssuer } from './token-issuer.js';
 
 export interface ControlPlaneOptions {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import type { KeyPair } from '../../apiserver/certificates.js';
+import type { KeyPair } from '../apiserver/serving/issue-certificates.js';
 
 export type Credential = { token: string } | KeyPair;
 

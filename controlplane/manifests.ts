@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isObject, type Json, type JsonObject } from '../../apis/json.js';
-import { messageOf } from '../../apis/status.js';
-import { decodeYamlDocuments } from '../../apis/yaml-codec.js';
-import { until } from '../until.js';
+import { decodeYamlDocuments } from '../apis/codec/yaml-codec.js';
+import { isObject, type Json, type JsonObject } from '../apis/meta/json.js';
+import { messageOf } from '../apis/meta/status.js';
+import { until } from '../client/concurrency/until.js';
 import { APPLY_PATCH, reasonOf, type ApiClient } from './api-client.js';
 
 export type ManifestObject = JsonObject & {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { createAuthority, issueClient, issueServing, type KeyPair } from '../../apiserver/certificates.js';
+import { createAuthority, issueClient, issueServing, type KeyPair } from '../apiserver/serving/issue-certificates.js';
 import { LOOPBACK } from './ports.js';
 
 /** The Service that the APIServices name. The aggregator expects its DNS name in the server's certificate. */

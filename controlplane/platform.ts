@@ -1,8 +1,8 @@
-import { packageFile } from '../package-files.js';
-import { until } from '../until.js';
+import { until } from '../client/concurrency/until.js';
 import type { ControlPlane } from './control-plane.js';
 import { installManifests, readManifests, type Manifest } from './manifests.js';
 import { serverAccountObjects } from './server-account.js';
+import { packageFile } from './system/package-files.js';
 
 const AUTHENTICATION_CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
 

@@ -1,15 +1,15 @@
-import { OWN_GROUPS } from '../../apis/groups.js';
-import type { Condition } from '../../apis/meta.js';
-import { packageFile } from '../package-files.js';
-import { until } from '../until.js';
+import type { Condition } from '../apis/meta/types.js';
+import { until } from '../client/concurrency/until.js';
+import { OWN_GROUPS } from '../registry/groups.js';
 import type { ApiClient } from './api-client.js';
 import { ADMIN, type ControlPlane } from './control-plane.js';
-import type { Daemon } from './daemon.js';
 import { base64 } from './kubeconfig.js';
 import { installObjects, type ManifestObject } from './manifests.js';
 import { SERVICE } from './pki.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { SERVER_ACCOUNT } from './server-account.js';
+import type { Daemon } from './system/daemon.js';
+import { packageFile } from './system/package-files.js';
 
 export interface ReplicaOptions {
   /** More flags of `serve`. */

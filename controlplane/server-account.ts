@@ -1,8 +1,8 @@
-import { APPS_GROUP } from '../../registry/application/release.js';
-import { CORE_GROUP } from '../../registry/core/group.js';
-import { SECRETS } from '../../registry/host/types.js';
-import { permissionsFor, rbacRules } from '../../registry/permissions.js';
-import { SDN_GROUP } from '../../registry/sdn/types.js';
+import { APPS_GROUP } from '../apis/apps/release.js';
+import { CORE_GROUP } from '../apis/core/types.js';
+import { SECRETS } from '../apis/meta/builtin-types.js';
+import { SDN_GROUP } from '../apis/sdn/types.js';
+import { permissionsFor, rbacRules } from '../diagnostics/permissions.js';
 import type { ManifestObject } from './manifests.js';
 import { SERVICE } from './pki.js';
 import { grantObjects, type Subject } from './rbac.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { UserInfo } from '../../apis/meta.js';
+import type { UserInfo } from '../apis/meta/types.js';
 import { listen, LOOPBACK } from './ports.js';
 
 /** kube-apiserver's token webhook. It reads a token file only at start; this lets users be made at any time. */

@@ -1,10 +1,10 @@
-import { entriesOf, getPath, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/json.js';
-import type { Definition } from '../application/definitions/definition.js';
-import { toApplication } from '../application/mapping.js';
-import { isEmpty, isSchemaDefault } from '../application/platform-defaults/fill.js';
-import { isSet, recordedPaths } from '../application/platform-defaults/record.js';
-import { fillFor } from '../application/platform-defaults/source.js';
-import type { HelmRelease } from '../application/release.js';
+import type { HelmRelease } from '../apis/apps/release.js';
+import { entriesOf, getPath, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
+import type { Definition } from '../registry/apps/definitions/definition.js';
+import { toApplication } from '../registry/apps/mapping.js';
+import { isEmpty, isSchemaDefault } from '../registry/apps/platform-defaults/fill.js';
+import { isSet, recordedPaths } from '../registry/apps/platform-defaults/record.js';
+import { fillFor } from '../registry/apps/platform-defaults/source.js';
 
 export type Drift = {
   path: string;

@@ -1,9 +1,5 @@
-import { getOwn } from '../apis/json.js';
-import type { ResourceType } from '../apis/meta.js';
-import { VALUES_SECRET } from './application/release-settings.js';
-import { APPS_GROUP, APPS_VERSION } from './application/release.js';
-import { CORE_GROUP } from './core/group.js';
-import { OPTION_SOURCES } from './core/options/sources.js';
+import { APPS_GROUP, APPS_VERSION } from '../apis/apps/release.js';
+import { CORE_GROUP } from '../apis/core/types.js';
 import {
   API_SERVICES,
   CILIUM_POLICIES,
@@ -17,9 +13,13 @@ import {
   SECRETS,
   SERVICES,
   WORKLOAD_MONITORS,
-} from './host/types.js';
-import { PROTECTION_PERMISSIONS } from './protection/permissions.js';
-import { SDN_GROUP } from './sdn/types.js';
+} from '../apis/meta/builtin-types.js';
+import { getOwn } from '../apis/meta/json.js';
+import type { ResourceType } from '../apis/meta/types.js';
+import { SDN_GROUP } from '../apis/sdn/types.js';
+import { VALUES_SECRET } from '../registry/apps/definitions/release-settings.js';
+import { OPTION_SOURCES } from '../registry/core/options/sources.js';
+import { PROTECTION_PERMISSIONS } from './protection-permissions.js';
 
 /** Something that the server does on the host with its own account. */
 export interface Permission {

@@ -1,6 +1,6 @@
-import { API_SERVICES } from '../host/types.js';
-import type { Permission } from '../permissions.js';
-import { CONFIGURATION_NAME, CRITICAL_RESOURCES, OWN_CRD, WEBHOOK_CONFIGURATIONS } from './critical/types.js';
+import { API_SERVICES } from '../apis/meta/builtin-types.js';
+import { CONFIGURATION_NAME, CRITICAL_RESOURCES, OWN_CRD, WEBHOOK_CONFIGURATIONS } from '../apis/protection/types.js';
+import type { Permission } from './permissions.js';
 
 /**
  * What `--critical-resources` uses. The operator adds `get` on each further type that a CriticalResource names, and

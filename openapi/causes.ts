@@ -1,6 +1,6 @@
-import { field, show, type FieldError } from '../apis/field-errors.js';
-import { entriesOf, isNumber, isObject, numericValue, stringify, type Json } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { field, show, type FieldError } from '../apis/meta/field-errors.js';
+import { entriesOf, isNumber, isObject, numericValue, stringify, type Json } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
 import { toDouble } from './keywords.js';
 import { typesOf } from './structure.js';
 

@@ -1,7 +1,7 @@
-import { decodeJson } from '../apis/json-codec.js';
-import { entriesOf, getOwn, isNumber, isObject, setOwn, type Json, type JsonObject } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
-import { messageOf } from '../apis/status.js';
+import { decodeJson } from '../apis/codec/json-codec.js';
+import { entriesOf, getOwn, isNumber, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
+import { messageOf } from '../apis/meta/status.js';
 import { KEYWORDS, toDouble } from './keywords.js';
 import { compilePattern } from './pattern.js';
 

@@ -1,5 +1,5 @@
-import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { containerOf } from './structure.js';
 
 /** A schema node, prepared once for the hot path. Its values are shared by every object that shows them. */

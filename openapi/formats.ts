@@ -1,6 +1,6 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
-import { isDns1123Label, isDns1123Subdomain } from '../apis/names.js';
+import { isDns1123Label, isDns1123Subdomain } from '../apis/meta/names.js';
 
 type Test = (text: string) => boolean;
 

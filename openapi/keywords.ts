@@ -1,4 +1,4 @@
-import { isNumber, isObject, numericValue, type Json } from '../apis/json.js';
+import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
 
 /** What a keyword's value must be, with the words for it. */
 export interface Expectation {

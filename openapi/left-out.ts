@@ -1,5 +1,5 @@
-import { entriesOf, getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { entriesOf, getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
 import { fingerprint } from './list-items.js';
 

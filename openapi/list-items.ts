@@ -1,5 +1,5 @@
-import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
 
 /** A text that equal values share, whatever the order of their keys and the spelling of their numbers. */
 export function fingerprint(value: Json): string {

@@ -1,6 +1,6 @@
-import { entriesOf, isObject } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
-import { messageOf } from '../apis/status.js';
+import { entriesOf, isObject } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
+import { messageOf } from '../apis/meta/status.js';
 import { COUNT, STRING, toDouble, type Expectation } from './keywords.js';
 import { compilePattern, type Pattern } from './pattern.js';
 

@@ -1,6 +1,6 @@
 import { Ajv, type SchemaObject, type ValidateFunction } from 'ajv';
-import { isNumber, jsonEqual, numericValue, type Json } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { isNumber, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
 import { FORMATS } from './formats.js';
 import { fingerprint } from './list-items.js';
 import { compilePattern } from './pattern.js';

@@ -1,6 +1,6 @@
 /** To Helm, a null deletes the chart's default, while to a CRD it asks for that default. */
-import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
 import { pairItems } from './list-items.js';
 import { memberPath } from './paths.js';

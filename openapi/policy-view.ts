@@ -1,5 +1,5 @@
-import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { defaultValue, hasDefault } from './defaults.js';
 import { memberWithDefault } from './nulls.js';
 import { containerOf, typesOf } from './structure.js';

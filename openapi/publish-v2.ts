@@ -1,4 +1,4 @@
-import { entriesOf, isObject, type Json, type JsonObject } from '../apis/json.js';
+import { entriesOf, isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { hasDefault } from './defaults.js';
 import { containerOf } from './structure.js';
 

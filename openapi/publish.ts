@@ -1,5 +1,5 @@
 import type { SchemaObject } from 'openapi3-ts/oas30';
-import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../apis/json.js';
+import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { KEYWORDS, toDouble } from './keywords.js';
 import { MAX_NESTING, reduceForV2 } from './publish-v2.js';
 

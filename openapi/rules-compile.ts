@@ -1,5 +1,5 @@
 import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
-import { memberSchema, type Schema, type ValidationRule } from '../apis/schema.js';
+import { memberSchema, type Schema, type ValidationRule } from '../apis/meta/schema.js';
 import { memberPath } from './paths.js';
 
 const VARIABLES = ['self', 'oldSelf'];

@@ -1,12 +1,21 @@
-import { PRICE, type Meter } from '../apis/cel/cost.js';
-import { CelError, quoted } from '../apis/cel/errors.js';
-import { jsonList, JsonMap, toCel } from '../apis/cel/json-values.js';
 import { parseTimestamp } from '../apis/cel/library/time.js';
-import { CelList, CelMap, CelObject, Duration, numberOf, SECOND, textLength } from '../apis/cel/values.js';
-import type { CelValue, Identity } from '../apis/cel/values.js';
-import { parseDuration } from '../apis/duration.js';
-import { isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { PRICE, type Meter } from '../apis/cel/runtime/cost.js';
+import { CelError, quoted } from '../apis/cel/runtime/errors.js';
+import { jsonList, JsonMap, toCel } from '../apis/cel/runtime/json-values.js';
+import {
+  CelList,
+  CelMap,
+  CelObject,
+  Duration,
+  numberOf,
+  SECOND,
+  textLength,
+  type CelValue,
+  type Identity,
+} from '../apis/cel/runtime/values.js';
+import { parseDuration } from '../apis/meta/duration.js';
+import { isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { mapKeysOf } from './list-items.js';
 
 const RESERVED_WORD =

@@ -1,9 +1,9 @@
 import { CelError, CostBudget, CostError, type Bindings, type CelProgram } from '../apis/cel/program.js';
-import { giveWay } from '../apis/cel/turns.js';
-import { Optional, type CelValue } from '../apis/cel/values.js';
-import { field, type FieldError } from '../apis/field-errors.js';
-import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { giveWay } from '../apis/cel/runtime/turns.js';
+import { Optional, type CelValue } from '../apis/cel/runtime/values.js';
+import { field, type FieldError } from '../apis/meta/field-errors.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
 import { nullsAsDefaults } from './nulls.js';
 import { memberPath } from './paths.js';

@@ -1,4 +1,4 @@
-import type { Schema } from '../apis/schema.js';
+import type { Schema } from '../apis/meta/schema.js';
 import { compilePattern } from './pattern.js';
 
 /** What a node describes. Without a `type`, its other keywords tell. */

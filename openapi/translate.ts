@@ -1,6 +1,6 @@
 import type { SchemaObject } from 'ajv';
-import { entriesOf, isNumber, isObject, type Json } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { entriesOf, isNumber, isObject, type Json } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
 import { knownFormat } from './formats.js';
 import { toDouble } from './keywords.js';
 import { typeChoices, typesOf } from './structure.js';

@@ -1,6 +1,6 @@
-import { entriesOf, isObject, setOwn, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
-import { badRequest } from '../apis/status.js';
+import { entriesOf, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
+import { badRequest } from '../apis/meta/status.js';
 import { typeName } from './causes.js';
 import { isBase64 } from './formats.js';
 import { toDouble } from './keywords.js';

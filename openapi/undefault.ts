@@ -1,5 +1,5 @@
-import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { applyDefaults, defaultValue } from './defaults.js';
 import { fingerprint, keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { containerOf } from './structure.js';

@@ -1,5 +1,5 @@
-import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/json.js';
-import { memberSchema, type Schema } from '../apis/schema.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
+import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
 import { memberPath } from './paths.js';
 import { branchesOf, patternSchemas } from './structure.js';

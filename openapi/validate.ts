@@ -1,6 +1,6 @@
-import { field, type FieldError } from '../apis/field-errors.js';
-import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/json.js';
-import type { Schema } from '../apis/schema.js';
+import { field, type FieldError } from '../apis/meta/field-errors.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
+import type { Schema } from '../apis/meta/schema.js';
 import { causeOf, duplicateKeys, forbiddenProperty, sizeOf } from './causes.js';
 import { fingerprint, keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { NodeChecker } from './node-checker.js';

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../../apis/json.js';
-import type { Condition, KubeObject, StringMap } from '../../apis/meta.js';
+import type { Json, JsonObject } from '../meta/json.js';
+import type { Condition, KubeObject, StringMap } from '../meta/types.js';
 
 export const APPS_GROUP = 'apps.cozystack.io';
 export const APPS_VERSION = 'v1alpha1';

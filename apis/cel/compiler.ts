@@ -1,14 +1,14 @@
-import { member, optionalMember } from './access.js';
-import { Meter, PRICE } from './cost.js';
-import { CelError } from './errors.js';
 import { errorAt } from './lexer.js';
 import { checkLiteral, overloadsOf, TYPES } from './library/index.js';
 import { MACROS, type Macro } from './macros.js';
-import { dispatch } from './overloads.js';
 import { parse } from './parser.js';
-import { asBool, contentOf, decide, type Frame, type Step } from './steps.js';
-import { dottedName, type Call, type Entry, type Expression, type Item } from './syntax.js';
-import { BuiltMap, CelList, Optional, textLength, type CelValue } from './values.js';
+import { member, optionalMember } from './runtime/access.js';
+import { Meter, PRICE } from './runtime/cost.js';
+import { CelError } from './runtime/errors.js';
+import { dispatch } from './runtime/overloads.js';
+import { asBool, contentOf, decide, type Frame, type Step } from './runtime/steps.js';
+import { dottedName, type Call, type Entry, type Expression, type Item } from './runtime/syntax.js';
+import { BuiltMap, CelList, Optional, textLength, type CelValue } from './runtime/values.js';
 
 export interface Compiled {
   run: Step;

@@ -1,4 +1,4 @@
-import { CelError, quoted } from './errors.js';
+import { CelError, quoted } from './runtime/errors.js';
 
 export type Token = { text: string; offset: number } & (
   | { kind: 'symbol' | 'name' | 'quotedName' | 'int' | 'uint' | 'double' | 'end' }

@@ -1,8 +1,8 @@
-import { PRICE } from './cost.js';
-import { CelError, noSuchOverload } from './errors.js';
 import { sortByKeys } from './library/lists.js';
-import { asBool, contentOf, decide, type Frame, type Step } from './steps.js';
-import { BuiltMap, CelList, CelMap, Optional, textLength, type CelValue } from './values.js';
+import { PRICE } from './runtime/cost.js';
+import { CelError, noSuchOverload } from './runtime/errors.js';
+import { asBool, contentOf, decide, type Frame, type Step } from './runtime/steps.js';
+import { BuiltMap, CelList, CelMap, Optional, textLength, type CelValue } from './runtime/values.js';
 
 /** The call `target.macro(variables..., filter?, body)`, compiled. */
 export interface MacroCall {

@@ -1,7 +1,7 @@
-import { CelError, quoted } from './errors.js';
 import { errorAt, tokenize, type Token } from './lexer.js';
-import type { Entry, Expression, Item } from './syntax.js';
-import { Uint, type CelValue } from './values.js';
+import { CelError, quoted } from './runtime/errors.js';
+import type { Entry, Expression, Item } from './runtime/syntax.js';
+import { Uint, type CelValue } from './runtime/values.js';
 
 const MAX_LENGTH = 100_000;
 const MAX_DEPTH = 250;

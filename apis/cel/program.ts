@@ -11,18 +11,18 @@
  * ```
  */
 import { compile, type Compiled } from './compiler.js';
-import { Meter, type CostBudget } from './cost.js';
-import { CelError, CostError, Pause } from './errors.js';
-import type { Bindings } from './steps.js';
-import { giveWay } from './turns.js';
-import type { CelValue } from './values.js';
+import { CostBudget, Meter } from './runtime/cost.js';
+import { CelError, CostError, Pause } from './runtime/errors.js';
+import type { Bindings } from './runtime/steps.js';
+import { giveWay } from './runtime/turns.js';
+import type { CelValue } from './runtime/values.js';
 
-export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './cost.js';
-export { CelError, CostError } from './errors.js';
-export { toCel } from './json-values.js';
+export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './runtime/cost.js';
+export { CelError, CostError } from './runtime/errors.js';
+export { toCel } from './runtime/json-values.js';
 export { celAuthorizer, type AccessAttributes, type AccessCheck, type AccessDecision } from './library/authorizer.js';
-export type { Bindings } from './steps.js';
-export { typeName, type CelValue } from './values.js';
+export type { Bindings } from './runtime/steps.js';
+export { typeName, type CelValue } from './runtime/values.js';
 export { lazyVariables, type Variable } from './variables.js';
 
 /**

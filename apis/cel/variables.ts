@@ -1,9 +1,9 @@
-import type { CostBudget } from './cost.js';
-import { CelError, Pause } from './errors.js';
 import type { CelProgram } from './program.js';
-import type { Bindings } from './steps.js';
-import { TURN_MS } from './turns.js';
-import { CelMap, type CelValue } from './values.js';
+import type { CostBudget } from './runtime/cost.js';
+import { CelError, Pause } from './runtime/errors.js';
+import type { Bindings } from './runtime/steps.js';
+import { TURN_MS } from './runtime/turns.js';
+import { CelMap, type CelValue } from './runtime/values.js';
 
 export interface Variable {
   name: string;

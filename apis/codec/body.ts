@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { TextDecoder } from 'node:util';
-import { show } from './field-errors.js';
+import { show } from '../meta/field-errors.js';
+import type { DecodedBody } from '../meta/options.js';
+import { badRequest, unsupportedMediaType } from '../meta/status.js';
 import { decodeJson, JsonSyntaxError } from './json-codec.js';
-import type { DecodedBody } from './options.js';
-import { badRequest, unsupportedMediaType } from './status.js';
 import { decodeYaml } from './yaml-codec.js';
 
 const UTF_8 = new TextDecoder('utf-8', { fatal: true });

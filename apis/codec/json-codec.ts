@@ -1,7 +1,7 @@
+import { isObject, numberFrom, setOwn, type Json, type JsonObject } from '../meta/json.js';
+import type { DecodedBody } from '../meta/options.js';
+import { badRequest, StatusError } from '../meta/status.js';
 import { Duplicates, type PathSegments } from './duplicates.js';
-import { isObject, numberFrom, setOwn, type Json, type JsonObject } from './json.js';
-import type { DecodedBody } from './options.js';
-import { badRequest, StatusError } from './status.js';
 
 /** How deep a body may nest objects and arrays. No real spec comes near it, and recursive code is safe within it. */
 export const MAX_DEPTH = 200;

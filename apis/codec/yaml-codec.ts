@@ -1,8 +1,8 @@
 import { COLLECTION_STYLE, FAILSAFE_SCHEMA, mapTag, present, SCALAR_STYLE, seqTag, strTag } from 'js-yaml';
 import type { Node, ScalarStyle } from 'js-yaml';
+import { entriesOf, isObject, stringify, type Json } from '../meta/json.js';
+import type { DecodedBody } from '../meta/options.js';
 import { wellFormed } from './json-codec.js';
-import { entriesOf, isObject, stringify, type Json } from './json.js';
-import type { DecodedBody } from './options.js';
 import { YamlReader } from './yaml-reader.js';
 import { resolvePlain } from './yaml-scalars.js';
 

@@ -1,6 +1,6 @@
 import { parseEvents, YAMLException, type Event } from 'js-yaml';
+import { badRequest, type StatusError } from '../meta/status.js';
 import { MAX_DEPTH, TOO_DEEP } from './json-codec.js';
-import { badRequest, type StatusError } from './status.js';
 
 /** The parser also counts scalars and its attempts to read a key; the exact limit is applied to its events. */
 const PARSER_DEPTH = MAX_DEPTH + 3;

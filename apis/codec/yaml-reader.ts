@@ -1,9 +1,9 @@
 import { EVENT_ID, getScalarValue, SCALAR_STYLE, type AliasEvent, type Event, type ScalarEvent } from 'js-yaml';
+import { entriesOf, isObject, numberFrom, setOwn, type Json, type JsonObject } from '../meta/json.js';
+import type { DecodedBody } from '../meta/options.js';
+import type { StatusError } from '../meta/status.js';
 import { Duplicates } from './duplicates.js';
 import { MAX_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
-import { entriesOf, isObject, numberFrom, setOwn, type Json, type JsonObject } from './json.js';
-import type { DecodedBody } from './options.js';
-import type { StatusError } from './status.js';
 import { invalidYaml, parseYamlEvents } from './yaml-events.js';
 import { coreTagName, keyOf, resolvePlain, resolveTagged, type Scalar } from './yaml-scalars.js';
 

@@ -1,6 +1,6 @@
-import { decodeJson } from '../../../apis/json-codec.js';
-import { isObject, type JsonObject } from '../../../apis/json.js';
-import { messageOf } from '../../../apis/status.js';
+import { decodeJson } from '../codec/json-codec.js';
+import { isObject, type JsonObject } from '../meta/json.js';
+import { messageOf } from '../meta/status.js';
 
 /** Reads an annotation that holds a JSON list of objects. A misspelt key is an error, since it would change the meaning. */
 export function parseAnnotationList<T>(

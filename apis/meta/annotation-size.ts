@@ -1,5 +1,5 @@
 import { field, type FieldError } from './field-errors.js';
-import type { StringMap } from './meta.js';
+import type { StringMap } from './types.js';
 
 /** Kubernetes' limit for the keys and values of all annotations of one object. */
 export const MAX_ANNOTATION_BYTES = 256 * 1024;

@@ -1,4 +1,4 @@
-import type { ResourceType } from '../../apis/meta.js';
+import type { ResourceType } from './types.js';
 
 export function hostType(
   apiVersion: string,

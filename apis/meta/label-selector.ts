@@ -1,9 +1,9 @@
 import { show } from './field-errors.js';
 import { getOwn } from './json.js';
-import type { StringMap } from './meta.js';
 import { labelValueProblem, qualifiedNameProblem } from './names.js';
 import type { LabelRequirement } from './options.js';
 import { badRequest, type StatusError } from './status.js';
+import type { StringMap } from './types.js';
 
 /** A selector as objects hold it. */
 export type LabelSelector = {

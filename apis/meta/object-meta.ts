@@ -1,9 +1,9 @@
 import { validateAnnotationSize } from './annotation-size.js';
 import { field, type FieldError } from './field-errors.js';
 import { entriesOf, getOwn, isNumber, isObject, numericValue, setOwn, type Json, type JsonObject } from './json.js';
-import { timestamp, type ObjectMeta, type OwnerReference, type StringMap } from './meta.js';
 import { labelValueProblem, qualifiedNameProblem } from './names.js';
 import { badRequest, type StatusError } from './status.js';
+import { timestamp, type ObjectMeta, type OwnerReference, type StringMap } from './types.js';
 
 /** Keeps an answer small, however many faults a body has. */
 const MAX_REPORTED = 100;

@@ -1,5 +1,5 @@
-import type { KubeObject, ResourceType } from './meta.js';
 import type { Schema } from './schema.js';
+import type { KubeObject, ResourceType } from './types.js';
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
 

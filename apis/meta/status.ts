@@ -1,5 +1,5 @@
 import { describeFieldError, type FieldError } from './field-errors.js';
-import type { ResourceType } from './meta.js';
+import type { ResourceType } from './types.js';
 
 export type StatusDetails = {
   name?: string;

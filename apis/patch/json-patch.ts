@@ -1,7 +1,7 @@
-import { show } from './field-errors.js';
-import { checkDepth, decodeJson } from './json-codec.js';
-import { getOwn, isObject, jsonEqual, setOwn, stringify, type Json, type JsonObject } from './json.js';
-import { badRequest, StatusError, tooLarge } from './status.js';
+import { checkDepth, decodeJson } from '../codec/json-codec.js';
+import { show } from '../meta/field-errors.js';
+import { getOwn, isObject, jsonEqual, setOwn, stringify, type Json, type JsonObject } from '../meta/json.js';
+import { badRequest, StatusError, tooLarge } from '../meta/status.js';
 
 const OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
 

@@ -1,6 +1,6 @@
-import { show } from './field-errors.js';
-import { entriesOf, getOwn, getPath, isObject, setOwn, type Json, type JsonObject } from './json.js';
-import { badRequest, unsupportedMediaType } from './status.js';
+import { show } from '../meta/field-errors.js';
+import { entriesOf, getOwn, getPath, isObject, setOwn, type Json, type JsonObject } from '../meta/json.js';
+import { badRequest, unsupportedMediaType } from '../meta/status.js';
 
 const DIRECTIVE = /^\$(?:patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
 

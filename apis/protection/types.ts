@@ -1,6 +1,6 @@
-import type { Condition, KubeObject, ResourceType } from '../../../apis/meta.js';
-import { qualifiedName } from '../../../apis/status.js';
-import { NAMESPACES } from '../../host/types.js';
+import { NAMESPACES } from '../meta/builtin-types.js';
+import { qualifiedName } from '../meta/status.js';
+import type { Condition, KubeObject, ResourceType } from '../meta/types.js';
 
 export const CRITICAL_RESOURCES: ResourceType = {
   group: 'protection.cozystack.io',

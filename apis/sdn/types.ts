@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../apis/meta.js';
+import type { KubeObject } from '../meta/types.js';
 
 export const SDN_GROUP = 'sdn.cozystack.io';
 export const SDN_VERSION = 'v1alpha1';

@@ -1,9 +1,17 @@
-import { withinTime } from '../../registry/host/time-limit.js';
-import { CompiledObjects, type Sources } from './compiled-objects.js';
-import type { WriteClass } from './matching.js';
+import { withinTime } from '../../client/concurrency/time-limit.js';
+import { CompiledObjects, type Sources } from './generic/compiled-objects.js';
+import type { WriteClass } from './generic/matching.js';
+import {
+  MUTATING_WEBHOOKS,
+  POLICIES,
+  POLICY_BINDINGS,
+  VALIDATING_WEBHOOKS,
+  type BindingObject,
+  type ParamKind,
+  type PolicyObject,
+  type WebhookConfiguration,
+} from './generic/types.js';
 import { compileBinding, compilePolicy, type Binding, type BoundPolicy, type Policy } from './policy/compile.js';
-import { MUTATING_WEBHOOKS, POLICIES, POLICY_BINDINGS, VALIDATING_WEBHOOKS } from './types.js';
-import type { BindingObject, ParamKind, PolicyObject, WebhookConfiguration } from './types.js';
 import { compileWebhooks, type Webhook } from './webhook/compile.js';
 
 /** Whatever may match one class of writes, in the order in which it runs. */

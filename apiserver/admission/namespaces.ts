@@ -1,13 +1,13 @@
-import type { KubeObject } from '../../apis/meta.js';
-import { notFound } from '../../apis/status.js';
-import type { AdmissionRequest } from '../../registry/admission.js';
-import { Informer } from '../../registry/cache/informer.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostResource } from '../../registry/host/resource.js';
-import { NAMESPACES } from '../../registry/host/types.js';
-import { readFailure } from '../../registry/host/unavailable.js';
-import type { Telemetry } from '../../registry/telemetry.js';
-import { refusal } from './attributes.js';
+import { NAMESPACES } from '../../apis/meta/builtin-types.js';
+import { notFound } from '../../apis/meta/status.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import type { HostClient } from '../../client/client.js';
+import { Informer } from '../../client/informer.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { readFailure } from '../../client/unavailable.js';
+import type { AdmissionRequest } from '../../registry/generic/admission.js';
+import { refusal } from './generic/attributes.js';
 
 /** Namespaces from a watch. Whatever would refuse a write, and anything while the watch is lost, is read live. */
 export class Namespaces {

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { TLSSocket } from 'node:tls';
-import type { UserInfo } from '../../apis/meta.js';
-import { unauthorized } from '../../apis/status.js';
+import { unauthorized } from '../../apis/meta/status.js';
+import type { UserInfo } from '../../apis/meta/types.js';
 import type { HeaderLines } from './header-lines.js';
 import { PeerCertificate } from './peer-certificate.js';
 import { takeTokens, type TokenReviewer } from './tokens.js';

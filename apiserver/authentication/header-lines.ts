@@ -1,4 +1,4 @@
-import { getOwn, setOwn } from '../../apis/json.js';
+import { getOwn, setOwn } from '../../apis/meta/json.js';
 
 const NON_ASCII = /[\x80-\xff]/;
 

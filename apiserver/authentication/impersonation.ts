@@ -1,7 +1,7 @@
-import type { UserInfo } from '../../apis/meta.js';
-import { isDns1123Label, isDns1123Subdomain } from '../../apis/names.js';
-import { badRequest } from '../../apis/status.js';
-import type { ResourceAttributes } from '../authorizer.js';
+import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
+import { badRequest } from '../../apis/meta/status.js';
+import type { UserInfo } from '../../apis/meta/types.js';
+import type { ResourceAttributes } from '../authorization/authorizer.js';
 import type { HeaderLines } from './header-lines.js';
 import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from './users.js';
 

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import type { UserInfo } from '../../apis/meta.js';
-import { unauthorized } from '../../apis/status.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { Reviews } from '../reviews.js';
+import { unauthorized } from '../../apis/meta/status.js';
+import type { UserInfo } from '../../apis/meta/types.js';
+import type { HostClient } from '../../client/client.js';
+import { Reviews } from '../../client/reviews.js';
 
 const PROTOCOL_PREFIX = 'base64url.bearer.authorization.k8s.io.';
 

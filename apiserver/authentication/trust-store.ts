@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject, StringMap } from '../../apis/meta.js';
-import { messageOf, unavailable } from '../../apis/status.js';
-import { Informer } from '../../registry/cache/informer.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostError, HostFailure } from '../../registry/host/errors.js';
-import { HostResource } from '../../registry/host/resource.js';
-import { CONFIG_MAPS } from '../../registry/host/types.js';
-import { explain } from '../../registry/host/unavailable.js';
-import type { ReadinessCheck } from '../../registry/resource.js';
-import type { Telemetry } from '../../registry/telemetry.js';
-import { readTexts, reloadOnChange } from '../reloaded-files.js';
+import { CONFIG_MAPS } from '../../apis/meta/builtin-types.js';
+import { messageOf, unavailable } from '../../apis/meta/status.js';
+import type { KubeObject, StringMap } from '../../apis/meta/types.js';
+import type { HostClient } from '../../client/client.js';
+import { HostError, HostFailure } from '../../client/errors.js';
+import { Informer } from '../../client/informer.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { explain } from '../../client/unavailable.js';
+import type { ReadinessCheck } from '../../registry/generic/resource.js';
 import { STARTUP_WAIT_MS } from '../serving/listener.js';
+import { readTexts, reloadOnChange } from '../serving/reloaded-files.js';
 import { parseCaBundle } from './peer-certificate.js';
 import { FRONT_PROXY_DEFAULTS, headerNames, trustFromConfigMap, type Trust } from './trust.js';
 

@@ -1,5 +1,5 @@
-import type { StringMap } from '../../apis/meta.js';
-import { messageOf } from '../../apis/status.js';
+import { messageOf } from '../../apis/meta/status.js';
+import type { StringMap } from '../../apis/meta/types.js';
 import { parseCaBundle, type CaBundle } from './peer-certificate.js';
 
 /** Whose certificates are believed. The keys are those of the flags and of the cluster's ConfigMap. */

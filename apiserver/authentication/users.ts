@@ -1,4 +1,4 @@
-import type { UserInfo } from '../../apis/meta.js';
+import type { UserInfo } from '../../apis/meta/types.js';
 
 const AUTHENTICATED = 'system:authenticated';
 export const UNAUTHENTICATED = 'system:unauthenticated';

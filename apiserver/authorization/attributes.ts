@@ -1,10 +1,10 @@
-import { exactValue, parseFieldSelector } from '../../apis/field-selector.js';
-import { parseLabelSelector } from '../../apis/label-selector.js';
-import type { UserInfo } from '../../apis/meta.js';
-import { isPathSegment } from '../../apis/names.js';
-import { forbidden, StatusError } from '../../apis/status.js';
-import type { Attributes, Authorizer } from '../authorizer.js';
-import type { RequestInfo } from '../exchange.js';
+import { exactValue, parseFieldSelector } from '../../apis/meta/field-selector.js';
+import { parseLabelSelector } from '../../apis/meta/label-selector.js';
+import { isPathSegment } from '../../apis/meta/names.js';
+import { forbidden, StatusError } from '../../apis/meta/status.js';
+import type { UserInfo } from '../../apis/meta/types.js';
+import type { RequestInfo } from '../request/exchange.js';
+import type { Attributes, Authorizer } from './authorizer.js';
 
 /** What a request needs permission for. */
 export function attributesOf({ verb, path, query, resource }: RequestInfo): Attributes {

@@ -1,5 +1,5 @@
-import type { UserInfo } from '../apis/meta.js';
-import type { FieldRequirement, LabelRequirement } from '../apis/options.js';
+import type { FieldRequirement, LabelRequirement } from '../../apis/meta/options.js';
+import type { UserInfo } from '../../apis/meta/types.js';
 
 export interface ResourceAttributes {
   verb: string;

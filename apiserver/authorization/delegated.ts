@@ -1,8 +1,8 @@
-import type { UserInfo } from '../../apis/meta.js';
-import type { HostClient } from '../../registry/host/client.js';
+import type { UserInfo } from '../../apis/meta/types.js';
+import type { HostClient } from '../../client/client.js';
+import { Reviews } from '../../client/reviews.js';
 import { isMaster } from '../authentication/users.js';
-import type { Attributes, Authorizer, Decision, ResourceAttributes } from '../authorizer.js';
-import { Reviews } from '../reviews.js';
+import type { Attributes, Authorizer, Decision, ResourceAttributes } from './authorizer.js';
 
 export interface AuthorizerOptions {
   /** Exact, or a prefix that ends in `*`. */

@@ -1,5 +1,5 @@
-import { apiVersionOf } from '../../apis/meta.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
+import type { ResourceInfo } from '../../apis/meta/resource-info.js';
+import { apiVersionOf } from '../../apis/meta/types.js';
 import type { PublishedGroup } from '../../openapi/documents.js';
 
 type GroupVersion = Pick<PublishedGroup, 'name' | 'version'>;

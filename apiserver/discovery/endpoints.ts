@@ -1,8 +1,8 @@
-import { apiVersionOf } from '../../apis/meta.js';
-import type { ApiGroup } from '../../registry/resource.js';
-import { negotiate, PLAIN, type Conversion } from '../rest/negotiation.js';
-import { fragmentsOf, type Fragments } from '../rest/payload.js';
-import { send } from '../rest/respond.js';
+import { apiVersionOf } from '../../apis/meta/types.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
+import { negotiate, PLAIN, type Conversion } from '../endpoints/negotiation.js';
+import { fragmentsOf, type Fragments } from '../endpoints/payload.js';
+import { send } from '../endpoints/respond.js';
 import { apiGroup, apiGroupDiscoveryList, apiGroupList, apiResourceList } from './documents.js';
 import { Publication, sendEdition, type DocumentRequest, type Endpoint } from './publication.js';
 

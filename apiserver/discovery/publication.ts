@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { stringify } from '../../apis/json.js';
+import { stringify } from '../../apis/meta/json.js';
 import type { PublishedGroup } from '../../openapi/documents.js';
-import type { ApiGroup, Resource } from '../../registry/resource.js';
-import { send, type Answer } from '../rest/respond.js';
+import type { ApiGroup, Resource } from '../../registry/generic/resource.js';
+import { send, type Answer } from '../endpoints/respond.js';
 
 export interface DocumentRequest {
   request: IncomingMessage;

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { RequestContext, Resource } from '../../registry/resource.js';
-import type { Exchange } from '../exchange.js';
+import type { RequestContext, Resource } from '../../registry/generic/resource.js';
+import type { Exchange } from '../request/exchange.js';
 
 /** A request that has been routed to a resource that serves its verb. */
 export interface Call {

@@ -1,7 +1,7 @@
-import { field, show } from '../../apis/field-errors.js';
-import { getOwn, isObject, type Json, type JsonObject } from '../../apis/json.js';
-import type { DeleteOptions } from '../../apis/options.js';
-import { badRequest } from '../../apis/status.js';
+import { field, show } from '../../apis/meta/field-errors.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../../apis/meta/json.js';
+import type { DeleteOptions } from '../../apis/meta/options.js';
+import { badRequest } from '../../apis/meta/status.js';
 import { refuseInvalidOptions } from './errors.js';
 import { booleanParameter, integerParameter } from './query.js';
 import { dryRunProblems } from './write-options.js';

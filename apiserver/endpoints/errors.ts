@@ -1,5 +1,5 @@
-import type { FieldError } from '../../apis/field-errors.js';
-import { invalid, StatusError } from '../../apis/status.js';
+import type { FieldError } from '../../apis/meta/field-errors.js';
+import { invalid, StatusError } from '../../apis/meta/status.js';
 
 /** Says nothing of any object: the URL itself leads nowhere. */
 export function unknownPath(): StatusError {

@@ -1,10 +1,10 @@
-import { formatAge } from '../../apis/duration.js';
-import { show } from '../../apis/field-errors.js';
-import { apiVersionOf, type ObjectMeta } from '../../apis/meta.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
-import { badRequest } from '../../apis/status.js';
-import type { Cell, Item } from '../../registry/item.js';
-import type { ItemList } from '../../registry/resource.js';
+import { formatAge } from '../../apis/meta/duration.js';
+import { show } from '../../apis/meta/field-errors.js';
+import type { ResourceInfo } from '../../apis/meta/resource-info.js';
+import { badRequest } from '../../apis/meta/status.js';
+import { apiVersionOf, type ObjectMeta } from '../../apis/meta/types.js';
+import type { Cell, Item } from '../../registry/generic/item.js';
+import type { ItemList } from '../../registry/generic/resource.js';
 import type { Conversion } from './negotiation.js';
 import { flatten, type Collection, type Fragments } from './payload.js';
 

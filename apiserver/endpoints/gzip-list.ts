@@ -6,7 +6,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { constants, crc32, deflateRaw } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import type { Item } from '../../registry/item.js';
+import type { Item } from '../../registry/generic/item.js';
 
 const ITEMS_PER_RUN = 64;
 const MAX_RUN_BYTES = 512 * 1024;

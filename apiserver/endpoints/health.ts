@@ -1,5 +1,5 @@
-import type { ReadinessCheck } from '../registry/resource.js';
-import type { RequestInfo } from './exchange.js';
+import type { ReadinessCheck } from '../../registry/generic/resource.js';
+import type { RequestInfo } from '../request/exchange.js';
 
 const PING: ReadinessCheck = { name: 'ping', ready: () => true };
 

@@ -1,7 +1,7 @@
-import { parseJson } from '../../apis/json-codec.js';
-import { stringify, type Json } from '../../apis/json.js';
-import { encodeYaml } from '../../apis/yaml-codec.js';
-import type { Item } from '../../registry/item.js';
+import { parseJson } from '../../apis/codec/json-codec.js';
+import { encodeYaml } from '../../apis/codec/yaml-codec.js';
+import { stringify, type Json } from '../../apis/meta/json.js';
+import type { Item } from '../../registry/generic/item.js';
 import { gzipList } from './gzip-list.js';
 import { JsonIndenter } from './indent.js';
 import { YAML_TYPE, type Representation } from './negotiation.js';

@@ -1,8 +1,8 @@
 import type { Request, Response } from 'express';
-import { decodeBody } from '../apis/body.js';
-import { stringify, type Json } from '../apis/json.js';
-import { tooLarge } from '../apis/status.js';
-import { methodNotAllowed } from './rest/errors.js';
+import { decodeBody } from '../../apis/codec/body.js';
+import { stringify, type Json } from '../../apis/meta/json.js';
+import { tooLarge } from '../../apis/meta/status.js';
+import { methodNotAllowed } from './errors.js';
 
 /** A JSON POST endpoint that is served with no authentication or authorization. Its path is never logged. */
 export interface PublicHook {

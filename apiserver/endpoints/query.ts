@@ -1,5 +1,5 @@
-import { show } from '../../apis/field-errors.js';
-import { badRequest } from '../../apis/status.js';
+import { show } from '../../apis/meta/field-errors.js';
+import { badRequest } from '../../apis/meta/status.js';
 
 /** As in Kubernetes, everything but `0` and `false` is true, even an empty value. */
 export function booleanParameter(query: URLSearchParams, name: string): boolean | undefined {

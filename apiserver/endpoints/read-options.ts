@@ -1,8 +1,8 @@
-import { field, type FieldError } from '../../apis/field-errors.js';
-import { checkSupportedFields, exactValue, parseFieldSelector } from '../../apis/field-selector.js';
-import { parseLabelSelector } from '../../apis/label-selector.js';
-import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../apis/options.js';
-import { badRequest } from '../../apis/status.js';
+import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import { checkSupportedFields, exactValue, parseFieldSelector } from '../../apis/meta/field-selector.js';
+import { parseLabelSelector } from '../../apis/meta/label-selector.js';
+import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../apis/meta/options.js';
+import { badRequest } from '../../apis/meta/status.js';
 import { refuseInvalidOptions } from './errors.js';
 import { booleanParameter, integerParameter, resourceVersionParameter } from './query.js';
 

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
-import { decodeBody } from '../../apis/body.js';
-import { show } from '../../apis/field-errors.js';
-import type { DecodedBody, PatchType } from '../../apis/options.js';
-import { badRequest, tooLarge, unsupportedMediaType, type StatusError } from '../../apis/status.js';
+import { decodeBody } from '../../apis/codec/body.js';
+import { show } from '../../apis/meta/field-errors.js';
+import type { DecodedBody, PatchType } from '../../apis/meta/options.js';
+import { badRequest, tooLarge, unsupportedMediaType, type StatusError } from '../../apis/meta/status.js';
 import { parseMediaType } from './media-type.js';
 import { JSON_TYPE, YAML_TYPE } from './negotiation.js';
 

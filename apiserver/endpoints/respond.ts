@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { constants, createGzip } from 'node:zlib';
-import type { StatusError } from '../../apis/status.js';
+import type { StatusError } from '../../apis/meta/status.js';
 import { parseAccept } from './media-type.js';
 import { negotiateError, type Representation } from './negotiation.js';
 import { encode, fragmentsOf, PIECE_BYTES, sharedGzip, type Payload } from './payload.js';

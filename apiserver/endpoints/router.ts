@@ -1,12 +1,12 @@
 import { Router } from 'express';
-import type { ResourceInfo, Verb } from '../../apis/resource-info.js';
-import { badRequest, objectDetails, qualifiedName, StatusError } from '../../apis/status.js';
-import type { ApiGroup } from '../../registry/resource.js';
-import type { Telemetry } from '../../registry/telemetry.js';
+import type { ResourceInfo, Verb } from '../../apis/meta/resource-info.js';
+import { badRequest, objectDetails, qualifiedName, StatusError } from '../../apis/meta/status.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
 import { discoveryEndpoints } from '../discovery/endpoints.js';
 import { openApiEndpoints } from '../discovery/openapi.js';
-import { exchangeOf, type RequestInfo } from '../exchange.js';
-import { isReadOnly } from '../request-info.js';
+import { exchangeOf, type RequestInfo } from '../request/exchange.js';
+import { isReadOnly } from '../request/request-info.js';
 import { methodNotAllowed } from './errors.js';
 import { serveVerb } from './verbs.js';
 import { WatchServer } from './watch.js';

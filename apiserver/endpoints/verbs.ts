@@ -1,9 +1,9 @@
-import type { ObjectMeta } from '../../apis/meta.js';
-import type { DecodedBody, DeleteOptions } from '../../apis/options.js';
-import type { Verb } from '../../apis/resource-info.js';
-import { internalError, objectDetails, qualifiedName, type Status } from '../../apis/status.js';
-import type { Item } from '../../registry/item.js';
-import type { Writer } from '../../registry/resource.js';
+import type { DecodedBody, DeleteOptions } from '../../apis/meta/options.js';
+import type { Verb } from '../../apis/meta/resource-info.js';
+import { internalError, objectDetails, qualifiedName, type Status } from '../../apis/meta/status.js';
+import type { ObjectMeta } from '../../apis/meta/types.js';
+import type { Item } from '../../registry/generic/item.js';
+import type { Writer } from '../../registry/generic/resource.js';
 import type { Call } from './call.js';
 import { deleteOptionsFromBody, deleteOptionsFromQuery } from './delete-options.js';
 import { formOf, type Form } from './forms.js';

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { apiVersionOf } from '../../apis/meta.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
-import { itemOf, type Item } from '../../registry/item.js';
-import type { WatchEvent } from '../../registry/resource.js';
+import type { ResourceInfo } from '../../apis/meta/resource-info.js';
+import { apiVersionOf } from '../../apis/meta/types.js';
+import { itemOf, type Item } from '../../registry/generic/item.js';
+import type { WatchEvent } from '../../registry/generic/resource.js';
 import type { Form } from './forms.js';
 import { fragmentsOf, type Fragments } from './payload.js';
 

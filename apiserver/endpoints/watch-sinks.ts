@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex, Writable } from 'node:stream';
 import type { WebSocket } from 'ws';
-import { badRequest } from '../../apis/status.js';
+import { badRequest } from '../../apis/meta/status.js';
 import { JSON_TYPE } from './negotiation.js';
 import { SWITCHING_PROTOCOLS } from './respond.js';
 

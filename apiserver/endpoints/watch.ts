@@ -1,8 +1,8 @@
 import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Counter, type Registry } from 'prom-client';
-import { internalError, StatusError } from '../../apis/status.js';
-import type { WatchEvent, WatchStream } from '../../registry/resource.js';
+import { internalError, StatusError } from '../../apis/meta/status.js';
+import type { WatchEvent, WatchStream } from '../../registry/generic/resource.js';
 import type { Call } from './call.js';
 import { formOf } from './forms.js';
 import { JSON_TYPE, negotiate, STREAM } from './negotiation.js';

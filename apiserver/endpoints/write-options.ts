@@ -1,5 +1,5 @@
-import { field, type FieldError } from '../../apis/field-errors.js';
-import type { FieldValidation, PatchType, WriteOptions } from '../../apis/options.js';
+import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import type { FieldValidation, PatchType, WriteOptions } from '../../apis/meta/options.js';
 import { refuseInvalidOptions } from './errors.js';
 import { booleanParameter } from './query.js';
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Request, Response } from 'express';
-import type { UserInfo } from '../../apis/meta.js';
-import type { StatusError } from '../../apis/status.js';
-import type { RequestInfo } from '../exchange.js';
-import { SWITCHING_PROTOCOLS } from '../rest/respond.js';
+import type { StatusError } from '../../apis/meta/status.js';
+import type { UserInfo } from '../../apis/meta/types.js';
+import { SWITCHING_PROTOCOLS } from '../endpoints/respond.js';
+import type { RequestInfo } from '../request/exchange.js';
 import { Warnings } from './warnings.js';
 
 const AUDIT_ID = /^[ -~]{1,128}$/;

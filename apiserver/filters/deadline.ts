@@ -1,6 +1,6 @@
-import { parseDuration, toMilliseconds } from '../../apis/duration.js';
-import { badRequest, messageOf, timeout } from '../../apis/status.js';
-import type { RequestInfo } from '../exchange.js';
+import { parseDuration, toMilliseconds } from '../../apis/meta/duration.js';
+import { badRequest, messageOf, timeout } from '../../apis/meta/status.js';
+import type { RequestInfo } from '../request/exchange.js';
 import type { Call } from './call.js';
 import { fail } from './errors.js';
 

@@ -1,7 +1,7 @@
-import { internalError, StatusError } from '../../apis/status.js';
-import { HostFailure } from '../../registry/host/errors.js';
-import { readFailure } from '../../registry/host/unavailable.js';
-import { writeError } from '../rest/respond.js';
+import { internalError, StatusError } from '../../apis/meta/status.js';
+import { HostFailure } from '../../client/errors.js';
+import { readFailure } from '../../client/unavailable.js';
+import { writeError } from '../endpoints/respond.js';
 import type { Call } from './call.js';
 
 /** Answers with the Status for whatever was thrown. The request's log line reports it. */

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import { HostFailure } from '../../registry/host/errors.js';
-import { explain } from '../../registry/host/unavailable.js';
-import { isReadOnly } from '../request-info.js';
+import { HostFailure } from '../../client/errors.js';
+import { explain } from '../../client/unavailable.js';
+import { isReadOnly } from '../request/request-info.js';
 import type { Call } from './call.js';
 import { endpointOf, isHealthPath } from './endpoint.js';
 

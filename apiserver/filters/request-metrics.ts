@@ -1,6 +1,6 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, type CounterConfiguration, type Registry } from 'prom-client';
-import type { ApiGroup } from '../../registry/resource.js';
-import type { RequestInfo } from '../exchange.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
+import type { RequestInfo } from '../request/exchange.js';
 import type { Call } from './call.js';
 import { endpointOf } from './endpoint.js';
 

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Response } from 'express';
-import type { RequestContext } from '../registry/resource.js';
+import type { RequestContext } from '../../registry/generic/resource.js';
 
 /** The one parse of a URL, shared by the authorizer, the router and the handlers. */
 export interface RequestInfo {

@@ -1,6 +1,6 @@
-import { badRequest } from '../apis/status.js';
+import { badRequest } from '../../apis/meta/status.js';
+import { methodNotAllowed } from '../endpoints/errors.js';
 import type { RequestInfo } from './exchange.js';
-import { methodNotAllowed } from './rest/errors.js';
 
 const MALFORMED_ESCAPE = /%(?![0-9a-f]{2})/i;
 const WRITE_VERBS = new Map([

@@ -4,9 +4,9 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import type { Logger } from 'pino';
-import { messageOf } from '../../apis/status.js';
-import type { KeyPair } from '../certificates.js';
-import { readTexts, reloadOnChange } from '../reloaded-files.js';
+import { messageOf } from '../../apis/meta/status.js';
+import type { KeyPair } from './issue-certificates.js';
+import { readTexts, reloadOnChange } from './reloaded-files.js';
 
 /** The certificate that the server shows, kept in step with its files. */
 export class ServingCertificate {
@@ -32,7 +32,7 @@ export class ServingCertificate {
   static async selfSigned(folder: string, bindAddress: string): Promise<ServingCertificate> {
     const [certFile, keyFile] = [join(folder, 'apiserver.crt'), join(folder, 'apiserver.key')];
     if (folder && (existsSync(certFile) || existsSync(keyFile))) return this.fromFiles(certFile, keyFile);
-    const { selfSignedServing } = await import('../certificates.js');
+    const { selfSignedServing } = await import('./issue-certificates.js');
     const bound = ['0.0.0.0', '::'].includes(bindAddress) ? [] : [bindAddress];
     const pair = await selfSignedServing([...new Set(['localhost', '127.0.0.1', ...bound])]);
     if (!folder) return new ServingCertificate(pair, []);

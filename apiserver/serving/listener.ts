@@ -5,7 +5,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContextOptions } from 'node:tls';
-import { messageOf, unavailable } from '../../apis/status.js';
+import { messageOf, unavailable } from '../../apis/meta/status.js';
 import type { ServingCertificate } from './certificate.js';
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void;

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { messageOf } from '../apis/status.js';
+import { messageOf } from '../../apis/meta/status.js';
 
 /** Polling, unlike file events, survives the renames and swapped links by which Kubernetes updates a volume. */
 const POLL_MS = 1000;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../apis/status.js';
+import { messageOf } from '../../apis/meta/status.js';
 
 type Falsy = false | null | undefined | 0 | '';
 

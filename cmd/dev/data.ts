@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { tryLock } from '../lock.js';
-import { dataFolder } from '../user-folders.js';
+import { tryLock } from '../../controlplane/system/lock.js';
+import { dataFolder } from '../../controlplane/system/user-folders.js';
 
 /** Each set of manifests has a folder of its own, whatever their order and however their paths are spelled. */
 export function dataDirectoryFor(manifests: string[], env: NodeJS.ProcessEnv): string {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { packageFile } from '../package-files.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { TENANT } from './tenant.js';
 
 export interface ServedKind {

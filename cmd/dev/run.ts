@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { messageOf } from '../apis/status.js';
-import { findBinaries } from './binaries/find.js';
-import { ControlPlane } from './cluster/control-plane.js';
-import { readManifests } from './cluster/manifests.js';
-import { ownDefinitions } from './cluster/platform.js';
-import { claimDataDirectory, dataDirectoryFor, lastPort, rememberPort } from './dev/data.js';
-import { instructions } from './dev/instructions.js';
-import { setUp } from './dev/setup.js';
+import { messageOf } from '../../apis/meta/status.js';
+import { findBinaries } from '../../controlplane/binaries/find.js';
+import { ControlPlane } from '../../controlplane/control-plane.js';
+import { readManifests } from '../../controlplane/manifests.js';
+import { ownDefinitions } from '../../controlplane/platform.js';
+import { claimDataDirectory, dataDirectoryFor, lastPort, rememberPort } from './data.js';
+import { instructions } from './instructions.js';
+import { setUp } from './setup.js';
 
 export interface DevOptions {
   reset: boolean;

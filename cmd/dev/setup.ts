@@ -1,12 +1,12 @@
 import fs from 'node:fs';
-import { installedTool } from '../binaries/find.js';
-import type { ApiClient } from '../cluster/api-client.js';
-import type { ControlPlane } from '../cluster/control-plane.js';
-import { installManifests, readManifests, type Manifest } from '../cluster/manifests.js';
-import { installPlatform } from '../cluster/platform.js';
-import { Replica, unregisterApiServices } from '../cluster/replica.js';
-import { packageFile } from '../package-files.js';
-import { until } from '../until.js';
+import { until } from '../../client/concurrency/until.js';
+import type { ApiClient } from '../../controlplane/api-client.js';
+import { installedTool } from '../../controlplane/binaries/find.js';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { installManifests, readManifests, type Manifest } from '../../controlplane/manifests.js';
+import { installPlatform } from '../../controlplane/platform.js';
+import { Replica, unregisterApiServices } from '../../controlplane/replica.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import type { Environment, ServedKind } from './instructions.js';
 import { TENANT, tenantObjects } from './tenant.js';
 

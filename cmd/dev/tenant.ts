@@ -1,5 +1,5 @@
-import type { ManifestObject } from '../cluster/manifests.js';
-import { grantObjects, type PolicyRule, type Subject } from '../cluster/rbac.js';
+import type { ManifestObject } from '../../controlplane/manifests.js';
+import { grantObjects, type PolicyRule, type Subject } from '../../controlplane/rbac.js';
 
 /** The namespace of the one tenant of `dev`, and the name of its ServiceAccount. */
 export const TENANT = 'tenant-root';

@@ -1,14 +1,14 @@
-import { toMilliseconds } from '../apis/duration.js';
-import type { DefinitionCatalog } from '../registry/application/definitions/catalog.js';
-import { APPS_VERSION } from '../registry/application/release.js';
-import type { HostClient } from '../registry/host/client.js';
-import type { EventRecorder } from '../registry/host/events.js';
-import { runPreflight } from '../registry/preflight/checks.js';
-import type { Kinds } from '../registry/preflight/dry-run.js';
-import { PreflightReporter } from '../registry/preflight/reporter.js';
-import { PreflightSchedule } from '../registry/preflight/schedule.js';
-import type { ApiGroup } from '../registry/resource.js';
-import type { Telemetry } from '../registry/telemetry.js';
+import { APPS_VERSION } from '../../apis/apps/release.js';
+import { toMilliseconds } from '../../apis/meta/duration.js';
+import type { HostClient } from '../../client/client.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import type { EventRecorder } from '../../controllers/events.js';
+import type { Kinds } from '../../diagnostics/doctor/checks/dry-run.js';
+import { runPreflight } from '../../diagnostics/doctor/preflight.js';
+import { PreflightReporter } from '../../diagnostics/doctor/reporter.js';
+import { PreflightSchedule } from '../../diagnostics/doctor/schedule.js';
+import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
 import type { BackendOptions } from './backend-options.js';
 
 export interface PreflightParts {

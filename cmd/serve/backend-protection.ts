@@ -1,20 +1,20 @@
-import type { PublicHook } from '../apiserver/public-hook.js';
-import type { DefinitionCatalog } from '../registry/application/definitions/catalog.js';
-import type { HelmRelease } from '../registry/application/release.js';
-import { Informer } from '../registry/cache/informer.js';
-import type { HostClient } from '../registry/host/client.js';
-import { HostResource } from '../registry/host/resource.js';
-import { HELM_RELEASES, NAMESPACES } from '../registry/host/types.js';
-import { WebhookConfiguration } from '../registry/protection/critical/configuration.js';
-import { CriticalGuard } from '../registry/protection/critical/guard.js';
-import { CriticalHook } from '../registry/protection/critical/hook.js';
-import { StatusWriter } from '../registry/protection/critical/status.js';
-import { CRITICAL_RESOURCES } from '../registry/protection/critical/types.js';
-import { externalManagerGuard } from '../registry/protection/external-manager-guard.js';
-import { ReferencesGuard } from '../registry/protection/references-guard.js';
-import { unlessNamespaceTerminates } from '../registry/protection/terminating-namespace.js';
-import type { DeleteGuard } from '../registry/store/deletion.js';
-import type { Telemetry } from '../registry/telemetry.js';
+import type { HelmRelease } from '../../apis/apps/release.js';
+import { HELM_RELEASES, NAMESPACES } from '../../apis/meta/builtin-types.js';
+import { CRITICAL_RESOURCES } from '../../apis/protection/types.js';
+import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
+import type { HostClient } from '../../client/client.js';
+import { Informer } from '../../client/informer.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { WebhookConfiguration } from '../../controllers/critical-resources/configuration.js';
+import { CriticalHook } from '../../controllers/critical-resources/hook.js';
+import { StatusWriter } from '../../controllers/critical-resources/status.js';
+import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
+import type { DeleteGuard } from '../../registry/generic/store/deletion.js';
+import { CriticalGuard } from '../../registry/protection/critical/guard.js';
+import { externalManagerGuard } from '../../registry/protection/external-manager-guard.js';
+import { ReferencesGuard } from '../../registry/protection/references-guard.js';
+import { unlessNamespaceTerminates } from '../../registry/protection/terminating-namespace.js';
 import type { BackendOptions } from './backend-options.js';
 
 export interface ProtectionParts {

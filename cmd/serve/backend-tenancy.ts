@@ -1,17 +1,17 @@
-import type { HelmRelease } from '../registry/application/release.js';
-import type { WatchCache } from '../registry/cache/watch-cache.js';
-import { CORE_GROUP, CORE_VERSION } from '../registry/core/group.js';
-import type { ListerParts } from '../registry/core/options/lister.js';
-import { Options } from '../registry/core/options/reader.js';
-import { tenantModules } from '../registry/core/tenant-modules.js';
-import { TenantNamespaces } from '../registry/core/tenant-namespaces/reader.js';
-import { TenantTracker } from '../registry/core/tenant-namespaces/tracker.js';
-import { startTenantSecrets } from '../registry/core/tenant-secrets/strategy.js';
-import { fixedGroup } from '../registry/fixed-group.js';
-import { startMarkedResource, type MarkedResourceParts } from '../registry/marked/resource.js';
-import type { ApiGroup } from '../registry/resource.js';
-import { SECURITY_GROUPS } from '../registry/sdn/strategy.js';
-import { SDN_GROUP, SDN_VERSION } from '../registry/sdn/types.js';
+import type { HelmRelease } from '../../apis/apps/release.js';
+import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
+import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
+import type { ListerParts } from '../../registry/core/options/lister.js';
+import { Options } from '../../registry/core/options/reader.js';
+import { tenantModules } from '../../registry/core/tenant-modules.js';
+import { TenantNamespaces } from '../../registry/core/tenant-namespaces/reader.js';
+import { TenantTracker } from '../../registry/core/tenant-namespaces/tracker.js';
+import { startTenantSecrets } from '../../registry/core/tenant-secrets/strategy.js';
+import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
+import { fixedGroup } from '../../registry/generic/fixed-group.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
+import { startMarkedResource, type MarkedResourceParts } from '../../registry/marked/resource.js';
+import { SECURITY_GROUPS } from '../../registry/sdn/strategy.js';
 
 export interface TenancyParts extends MarkedResourceParts, ListerParts {
   /** The names of the groups to serve. */

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { parseDuration } from '../apis/duration.js';
+import { parseDuration } from '../../apis/meta/duration.js';
 
 /** How the text of a flag is read. The syntax is Go's. */
 export interface FlagType<T> {

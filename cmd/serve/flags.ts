@@ -1,5 +1,5 @@
-import { OWN_GROUPS } from '../apis/groups.js';
-import { openSslCipherName } from '../apiserver/serving/ciphers.js';
+import { openSslCipherName } from '../../apiserver/serving/ciphers.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 import {
   address,
   boolean,

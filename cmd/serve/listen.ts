@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
-import { toMilliseconds } from '../apis/duration.js';
-import { ServingCertificate } from '../apiserver/serving/certificate.js';
-import { Listener } from '../apiserver/serving/listener.js';
+import { toMilliseconds } from '../../apis/meta/duration.js';
+import { ServingCertificate } from '../../apiserver/serving/certificate.js';
+import { Listener } from '../../apiserver/serving/listener.js';
 import { IN_POD, type ServeFlags } from './flags.js';
 
 /** Left alone, V8 lets garbage grow to three times the live heap before it collects. */
@@ -26,7 +26,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
   });
   await listener.listen(flags.bindAddress, flags.securePort);
 
-  const { runServer } = await import('./run-server.js');
+  const { runServer } = await import('./server.js');
   return runServer({ flags, listener, certificate, terminated });
 }
 

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { messageOf } from '../apis/status.js';
+import { messageOf } from '../../apis/meta/status.js';
 import { boolean } from './flag-types.js';
 import { FLAG_TOPICS, flagName, type Flag, type ServeFlags } from './flags.js';
 import { IGNORED_FLAGS, refusalOf } from './go-flags.js';

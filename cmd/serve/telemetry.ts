@@ -1,6 +1,6 @@
 import pino from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import type { Telemetry } from '../registry/telemetry.js';
+import type { Telemetry } from '../../client/telemetry.js';
 
 /** Lines are dropped beyond this backlog, so that a stalled log collector cannot stall or fill the server. */
 const MAX_LOG_BACKLOG_BYTES = 16 * 1024 * 1024;

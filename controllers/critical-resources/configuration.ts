@@ -1,19 +1,27 @@
 import { timingSafeEqual } from 'node:crypto';
-import { jsonEqual } from '../../../apis/json.js';
-import { apiVersionOf, type KubeObject } from '../../../apis/meta.js';
-import { messageOf, unavailable } from '../../../apis/status.js';
-import { APPS_GROUP } from '../../application/release.js';
-import { Informer } from '../../cache/informer.js';
-import { hostAnswered, HostFailure } from '../../host/errors.js';
-import { HostResource } from '../../host/resource.js';
-import { withinTime } from '../../host/time-limit.js';
-import { API_SERVICES } from '../../host/types.js';
-import { explain } from '../../host/unavailable.js';
-import { withAnnotations } from '../../store/records.js';
-import type { Telemetry } from '../../telemetry.js';
-import { WorkQueue } from '../../work-queue.js';
-import { readAggregated, servesAny, type ApiService } from './api-services.js';
-import { definitionOf } from './applications.js';
+import { APPS_GROUP } from '../../apis/apps/release.js';
+import { API_SERVICES } from '../../apis/meta/builtin-types.js';
+import { jsonEqual } from '../../apis/meta/json.js';
+import { messageOf, unavailable } from '../../apis/meta/status.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import {
+  CONFIGURATION_NAME,
+  inForce,
+  WEBHOOK_CONFIGURATIONS,
+  type CriticalResource,
+} from '../../apis/protection/types.js';
+import { withinTime } from '../../client/concurrency/time-limit.js';
+import { hostAnswered, HostFailure } from '../../client/errors.js';
+import { Informer } from '../../client/informer.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { explain } from '../../client/unavailable.js';
+import { WorkQueue } from '../../client/work-queue.js';
+import { withAnnotations } from '../../registry/generic/store/records.js';
+import { readAggregated, servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
+import { definitionOf } from '../../registry/protection/critical/applications.js';
+import { readCriticalResources } from '../../registry/protection/critical/stored.js';
+import type { ValidationParts } from '../../registry/protection/critical/validation.js';
 import { endpointFor, secretPathOf } from './endpoint.js';
 import {
   isOpen,
@@ -23,9 +31,6 @@ import {
   reservationsOn,
   type Reservation,
 } from './reservations.js';
-import { readCriticalResources } from './stored.js';
-import { CONFIGURATION_NAME, inForce, WEBHOOK_CONFIGURATIONS, type CriticalResource } from './types.js';
-import type { ValidationParts } from './validation.js';
 import { buildWebhooks, type Webhook } from './webhooks.js';
 
 export interface ConfigurationParts extends ValidationParts {

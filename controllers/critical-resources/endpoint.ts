@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { unavailable } from '../../../apis/status.js';
-import { servesAny, type ApiService } from './api-services.js';
+import { unavailable } from '../../apis/meta/status.js';
+import { servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
 import type { ClientConfig } from './webhooks.js';
 
 const PATH_PREFIX = '/critical-resources/';

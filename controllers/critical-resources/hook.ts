@@ -1,12 +1,19 @@
-import { getPath, type Json } from '../../../apis/json.js';
-import type { KubeObject } from '../../../apis/meta.js';
-import { badRequest, invalid, StatusError } from '../../../apis/status.js';
-import { withinTime } from '../../host/time-limit.js';
+import { getPath, type Json } from '../../apis/meta/json.js';
+import { badRequest, invalid, StatusError } from '../../apis/meta/status.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import {
+  CRITICAL_RESOURCES,
+  inForce,
+  objectName,
+  refTo,
+  type CriticalResource,
+  type ObjectRef,
+} from '../../apis/protection/types.js';
+import { withinTime } from '../../client/concurrency/time-limit.js';
+import type { CriticalGuard } from '../../registry/protection/critical/guard.js';
+import { SURVEY_MS } from '../../registry/protection/critical/survey.js';
+import { lookAround, validateCritical, type ValidationParts } from '../../registry/protection/critical/validation.js';
 import type { WebhookConfiguration } from './configuration.js';
-import type { CriticalGuard } from './guard.js';
-import { SURVEY_MS } from './survey.js';
-import { CRITICAL_RESOURCES, inForce, objectName, refTo, type CriticalResource, type ObjectRef } from './types.js';
-import { lookAround, validateCritical, type ValidationParts } from './validation.js';
 
 export interface HookParts extends ValidationParts {
   guard: CriticalGuard;

@@ -1,6 +1,6 @@
-import { isObject, type Json } from '../../../apis/json.js';
-import type { KubeObject } from '../../../apis/meta.js';
-import { CRITICAL_RESOURCES, type CriticalResource, type ObjectRef } from './types.js';
+import { isObject, type Json } from '../../apis/meta/json.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import { CRITICAL_RESOURCES, type CriticalResource, type ObjectRef } from '../../apis/protection/types.js';
 
 /**
  * A resource that the webhook covers ahead of time, for a CriticalResource that is being admitted. It is recorded on

@@ -1,16 +1,26 @@
-import { describeFieldError } from '../../../apis/field-errors.js';
-import { jsonEqual } from '../../../apis/json.js';
-import { timestamp, type Condition } from '../../../apis/meta.js';
-import { messageOf } from '../../../apis/status.js';
-import { hostAnswered } from '../../host/errors.js';
-import { HostResource } from '../../host/resource.js';
-import { withinTime } from '../../host/time-limit.js';
-import type { Telemetry } from '../../telemetry.js';
-import { WorkQueue } from '../../work-queue.js';
-import { listing } from '../listing.js';
-import { Survey, SURVEY_MS } from './survey.js';
-import { CRITICAL_RESOURCES, inForce, type CriticalResource, type CriticalStatus } from './types.js';
-import { lookAround, validateCritical, type Surroundings, type ValidationParts } from './validation.js';
+import { describeFieldError } from '../../apis/meta/field-errors.js';
+import { jsonEqual } from '../../apis/meta/json.js';
+import { messageOf } from '../../apis/meta/status.js';
+import { timestamp, type Condition } from '../../apis/meta/types.js';
+import {
+  CRITICAL_RESOURCES,
+  inForce,
+  type CriticalResource,
+  type CriticalStatus,
+} from '../../apis/protection/types.js';
+import { withinTime } from '../../client/concurrency/time-limit.js';
+import { hostAnswered } from '../../client/errors.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { WorkQueue } from '../../client/work-queue.js';
+import { Survey, SURVEY_MS } from '../../registry/protection/critical/survey.js';
+import {
+  lookAround,
+  validateCritical,
+  type Surroundings,
+  type ValidationParts,
+} from '../../registry/protection/critical/validation.js';
+import { listing } from '../../registry/protection/listing.js';
 
 export interface StatusParts extends ValidationParts {
   configuration: { readonly problem: string | undefined };

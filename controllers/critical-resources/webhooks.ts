@@ -1,12 +1,19 @@
-import type { JsonObject } from '../../../apis/json.js';
-import type { StringMap } from '../../../apis/meta.js';
-import type { Definition } from '../../application/definitions/definition.js';
-import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, releaseNames } from '../../application/release.js';
-import { append } from '../graph.js';
-import type { ServiceRef } from './api-services.js';
-import { RELEASES } from './applications.js';
-import { markedBehind } from './marked.js';
-import { CRITICAL_RESOURCES, namespaceOf, OWN_CRD, typeName, type ObjectRef, type TypeRef } from './types.js';
+import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, releaseNames } from '../../apis/apps/release.js';
+import type { JsonObject } from '../../apis/meta/json.js';
+import type { StringMap } from '../../apis/meta/types.js';
+import {
+  CRITICAL_RESOURCES,
+  namespaceOf,
+  OWN_CRD,
+  typeName,
+  type ObjectRef,
+  type TypeRef,
+} from '../../apis/protection/types.js';
+import type { Definition } from '../../registry/apps/definitions/definition.js';
+import type { ServiceRef } from '../../registry/protection/critical/api-services.js';
+import { RELEASES } from '../../registry/protection/critical/applications.js';
+import { markedBehind } from '../../registry/protection/critical/marked.js';
+import { append } from '../../registry/protection/graph.js';
 
 export type ClientConfig = { service: ServiceRef & { path: string }; caBundle: string };
 export type Webhook = JsonObject & { clientConfig: Partial<ClientConfig> };

@@ -1,14 +1,3 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import { messageOf } from '../../../apis/status.js';
-import type { WatchCache } from '../../cache/watch-cache.js';
-import { hostAnswered } from '../../host/errors.js';
-import type { HostResource } from '../../host/resource.js';
-import { withinTime } from '../../host/time-limit.js';
-import type { Telemetry } from '../../telemetry.js';
-import { WorkQueue } from '../../work-queue.js';
-import type { DefinitionCatalog } from '../definitions/catalog.js';
-import { rulesForKind } from '../kinds/kind-rules.js';
-import { tenantOf } from '../kinds/tenant.js';
 import {
   applicationKindOf,
   applicationNameOf,
@@ -16,8 +5,19 @@ import {
   NAME_LABEL,
   releaseNames,
   type HelmRelease,
-} from '../release.js';
-import { encodeObserved, readObserved, STATUS_RECORD } from './record.js';
+} from '../../apis/apps/release.js';
+import { messageOf } from '../../apis/meta/status.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import { withinTime } from '../../client/concurrency/time-limit.js';
+import { hostAnswered } from '../../client/errors.js';
+import type { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { WorkQueue } from '../../client/work-queue.js';
+import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
+import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
+import { tenantOf } from '../../registry/apps/kinds/tenant.js';
+import { encodeObserved, readObserved, STATUS_RECORD } from '../../registry/apps/status/record.js';
+import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import { StatusSources, type Subject } from './sources.js';
 
 export interface RecorderParts {

@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import type { Workloads } from './record.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import type { Workloads } from '../../registry/apps/status/record.js';
 
 export type WorkloadMonitor = KubeObject & { status?: { operational?: boolean; reason?: string; message?: string } };
 

@@ -1,11 +1,12 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import { Informer } from '../../cache/informer.js';
-import type { HostClient } from '../../host/client.js';
-import { HostError } from '../../host/errors.js';
-import { HostResource } from '../../host/resource.js';
-import { SERVICES, WORKLOAD_MONITORS } from '../../host/types.js';
-import type { Telemetry } from '../../telemetry.js';
-import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, kindSelector, NAME_LABEL } from '../release.js';
+import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, kindSelector, NAME_LABEL } from '../../apis/apps/release.js';
+import { SERVICES, WORKLOAD_MONITORS } from '../../apis/meta/builtin-types.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import type { HostClient } from '../../client/client.js';
+import { HostError } from '../../client/errors.js';
+import { Informer } from '../../client/informer.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import type { Observed } from '../../registry/apps/status/record.js';
 import {
   countExternalIPs,
   summarizeMonitors,
@@ -13,7 +14,6 @@ import {
   type Service,
   type WorkloadMonitor,
 } from './observations.js';
-import type { Observed } from './record.js';
 
 /** An application, by where its workloads are. */
 export interface Subject {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tryLock } from '../lock.js';
+import { tryLock } from '../system/lock.js';
 import { executableIn, type Source, type Tool } from './source.js';
 
 /** Written last. A conda environment cannot be built aside and moved into place, as it records its own path. */

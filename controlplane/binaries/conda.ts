@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Daemon } from '../cluster/daemon.js';
+import { Daemon } from '../system/daemon.js';
 import { isExecutable, KUBERNETES_VERSION, onPath, type Source } from './source.js';
 
 const PROVIDER = 'terraform-provider-kubernetes';

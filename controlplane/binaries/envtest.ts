@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { getPath, isObject, type Json } from '../../apis/json.js';
-import { messageOf } from '../../apis/status.js';
-import { decodeYaml } from '../../apis/yaml-codec.js';
+import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import { getPath, isObject, type Json } from '../../apis/meta/json.js';
+import { messageOf } from '../../apis/meta/status.js';
 import { KUBERNETES_VERSION, type Source } from './source.js';
 
 interface Archive {

@@ -1,5 +1,5 @@
-import { messageOf } from '../../apis/status.js';
-import { cacheFolder } from '../user-folders.js';
+import { messageOf } from '../../apis/meta/status.js';
+import { cacheFolder } from '../system/user-folders.js';
 import { BinaryCache } from './cache.js';
 import { condaSources } from './conda.js';
 import { envtestSource } from './envtest.js';

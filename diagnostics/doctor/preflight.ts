@@ -1,11 +1,11 @@
-import { APPS_GROUP } from '../application/release.js';
-import type { HostClient } from '../host/client.js';
+import { APPS_GROUP } from '../../apis/apps/release.js';
+import type { HostClient } from '../../client/client.js';
 import { permissionsFor, type Features } from '../permissions.js';
-import { accessFindings, reviewAccess, type Review } from './access.js';
-import { checkDryRun, type Kinds } from './dry-run.js';
-import type { Finding } from './finding.js';
-import { checkTypes } from './types.js';
-import { checkValues } from './values.js';
+import { checkDryRun, type Kinds } from './checks/dry-run.js';
+import type { Finding } from './checks/finding.js';
+import { accessFindings, reviewAccess, type Review } from './checks/permissions.js';
+import { checkTypes } from './checks/types.js';
+import { checkValues } from './checks/values.js';
 
 export interface PreflightResult {
   findings: Finding[];

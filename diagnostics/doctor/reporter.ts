@@ -1,9 +1,9 @@
 import { Gauge } from 'prom-client';
-import { timestamp } from '../../apis/meta.js';
-import type { EventRecorder, EventReport } from '../host/events.js';
-import { API_SERVICES } from '../host/types.js';
-import type { Telemetry } from '../telemetry.js';
-import type { Finding } from './finding.js';
+import { API_SERVICES } from '../../apis/meta/builtin-types.js';
+import { timestamp } from '../../apis/meta/types.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import type { EventRecorder, EventReport } from '../../controllers/events.js';
+import type { Finding } from './checks/finding.js';
 
 /** Shows each result in a metric, and each change of it in one log line and one Event. */
 export class PreflightReporter {

@@ -1,19 +1,19 @@
 import { setMaxListeners } from 'node:events';
-import { APPS_GROUP } from '../../registry/application/release.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { runPreflight } from '../../registry/preflight/checks.js';
-import { couldNotAsk, type Finding } from '../../registry/preflight/finding.js';
-import type { ServeFlags } from '../flags.js';
-import { connect, findCredentials, readDefinitions, timeLimit } from '../inspect-cluster.js';
-import type { InspectOptions } from '../inspect-commands.js';
-import { readFlags } from '../parse-flags.js';
-import { checkAdmission } from './admission.js';
-import { checkApiServices } from './api-services.js';
-import { checkApplications, checkPoolDefaults } from './applications.js';
-import { checkCriticalResources } from './critical-resources.js';
-import { checkDefinitions } from './definitions.js';
-import { checkDeployments } from './deployments.js';
-import { formatReport, reportOf } from './report.js';
+import { APPS_GROUP } from '../../apis/apps/release.js';
+import type { HostClient } from '../../client/client.js';
+import { formatReport, reportOf } from '../../cmd/doctor.js';
+import type { InspectOptions } from '../../cmd/inspect.js';
+import type { ServeFlags } from '../../cmd/serve/flags.js';
+import { readFlags } from '../../cmd/serve/parse-flags.js';
+import { connect, findCredentials, readDefinitions, timeLimit } from '../cluster-reads.js';
+import { checkAdmission } from './checks/admission.js';
+import { checkApiServices } from './checks/api-services.js';
+import { checkApplications, checkPoolDefaults } from './checks/applications.js';
+import { checkCriticalResources } from './checks/critical-resources.js';
+import { checkDefinitions } from './checks/definitions.js';
+import { checkDeployments } from './checks/deployments.js';
+import { couldNotAsk, type Finding } from './checks/finding.js';
+import { runPreflight } from './preflight.js';
 import { standaloneKinds } from './stores.js';
 
 export interface DoctorOptions extends InspectOptions {

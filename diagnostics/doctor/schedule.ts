@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
-import type { HostError } from '../host/errors.js';
-import type { Review } from './access.js';
-import type { PreflightResult } from './checks.js';
-import type { Finding } from './finding.js';
+import type { HostError } from '../../client/errors.js';
+import type { Finding } from './checks/finding.js';
+import type { Review } from './checks/permissions.js';
+import type { PreflightResult } from './preflight.js';
 
 export interface Timing {
   intervalMs: number;

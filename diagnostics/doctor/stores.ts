@@ -1,20 +1,20 @@
 import pino from 'pino';
 import { Registry } from 'prom-client';
-import type { Admission } from '../../registry/admission.js';
-import type { Definition } from '../../registry/application/definitions/definition.js';
-import { TenantQuota } from '../../registry/application/kinds/tenant-quota.js';
-import { PlatformFiller } from '../../registry/application/platform-defaults/filler.js';
-import { applicationPartitions, type HelmRelease } from '../../registry/application/release.js';
-import type { SpecPolicy } from '../../registry/application/spec-rules.js';
-import { applicationStrategy } from '../../registry/application/strategy.js';
-import { CachedReader } from '../../registry/cache/reader.js';
-import { WatchCache } from '../../registry/cache/watch-cache.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostResource } from '../../registry/host/resource.js';
-import { HELM_RELEASES } from '../../registry/host/types.js';
-import type { Kinds } from '../../registry/preflight/dry-run.js';
-import { Store } from '../../registry/store/store.js';
-import { viewOf } from '../../registry/store/versions.js';
+import { applicationPartitions, type HelmRelease } from '../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../apis/meta/builtin-types.js';
+import type { HostClient } from '../../client/client.js';
+import { HostResource } from '../../client/resource.js';
+import type { Definition } from '../../registry/apps/definitions/definition.js';
+import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
+import { PlatformFiller } from '../../registry/apps/platform-defaults/filler.js';
+import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
+import { applicationStrategy } from '../../registry/apps/strategy.js';
+import type { Admission } from '../../registry/generic/admission.js';
+import { CachedReader } from '../../registry/generic/cacher/reader.js';
+import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
+import { Store } from '../../registry/generic/store/store.js';
+import { viewOf } from '../../registry/generic/store/versions.js';
+import type { Kinds } from './checks/dry-run.js';
 
 /** Webhooks cannot be reached from outside the cluster, so doctor reads the admission configuration instead. */
 const NO_ADMISSION: Admission = {

@@ -1,5 +1,5 @@
-import { jsonEqual, stringify, type JsonObject } from '../../apis/json.js';
-import type { Condition, ObjectMeta } from '../../apis/meta.js';
+import { jsonEqual, stringify, type JsonObject } from '../../apis/meta/json.js';
+import type { Condition, ObjectMeta } from '../../apis/meta/types.js';
 import { collectionPath, cycle, objectPath } from './application.js';
 import { NAMES } from './results.js';
 import { REFUSED_LABEL, type Stage } from './stage.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../apis/json.js';
+import type { JsonObject } from '../../apis/meta/json.js';
 import { VERSION, type Kind, type SampleApplication } from './catalog.js';
 
 export const RELEASES = { group: 'helm.toolkit.fluxcd.io', version: 'v2', plural: 'helmreleases' };

@@ -1,5 +1,5 @@
-import { getPath, isObject, type Json, type JsonObject } from '../../apis/json.js';
-import { readManifests, type Manifest, type ManifestObject } from '../cluster/manifests.js';
+import { getPath, isObject, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { readManifests, type Manifest, type ManifestObject } from '../../controlplane/manifests.js';
 import { OWN_DEFINITIONS, OWN_SAMPLES } from './own-catalog.js';
 
 export const APPS_GROUP = 'apps.cozystack.io';

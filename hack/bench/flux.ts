@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import type { JsonObject } from '../../apis/json.js';
-import type { ApiClient } from '../cluster/api-client.js';
+import type { JsonObject } from '../../apis/meta/json.js';
+import type { ApiClient } from '../../controlplane/api-client.js';
 import { releasePath, type Application } from './application.js';
 
 const CHART_VERSION = '1.4.2+5d41402abc4b';

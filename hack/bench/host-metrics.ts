@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ApiClient } from '../cluster/api-client.js';
+import type { ApiClient } from '../../controlplane/api-client.js';
 import { cycle } from './application.js';
 import { APPS_GROUP, CRD_GROUP } from './catalog.js';
 import type { Results } from './results.js';

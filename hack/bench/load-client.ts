@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { gunzipSync } from 'node:zlib';
-import { stringify } from '../../apis/json.js';
-import type { ApiClient } from '../cluster/api-client.js';
+import { stringify } from '../../apis/meta/json.js';
+import type { ApiClient } from '../../controlplane/api-client.js';
 import type { Sample } from './results.js';
 
 export interface Call {

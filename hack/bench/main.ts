@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { messageOf } from '../../apis/status.js';
-import { findBinaries } from '../binaries/find.js';
-import { ControlPlane } from '../cluster/control-plane.js';
+import { messageOf } from '../../apis/meta/status.js';
+import { findBinaries } from '../../controlplane/binaries/find.js';
+import { ControlPlane } from '../../controlplane/control-plane.js';
 import { readCatalog } from './catalog.js';
 import { drawChart } from './chart.js';
 import { parseOptions, type BenchOptions } from './options.js';

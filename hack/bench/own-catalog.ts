@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../../apis/json.js';
-import type { ManifestObject } from '../cluster/manifests.js';
+import type { Json, JsonObject } from '../../apis/meta/json.js';
+import type { ManifestObject } from '../../controlplane/manifests.js';
 
 // Kinds about as large as a real chart's: dozens of described fields, most with defaults, some with patterns and rules.
 

@@ -1,16 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { JsonObject } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { messageOf } from '../../apis/status.js';
-import { fitAnnotations, readOwners } from '../../registry/ownership/record.js';
-import { APPLY_PATCH } from '../cluster/api-client.js';
-import type { ControlPlane } from '../cluster/control-plane.js';
-import { installObjects } from '../cluster/manifests.js';
-import { until } from '../until.js';
-import { collectionPath, cycle, manifestOf, objectPath, releasePath, RELEASES } from './application.js';
-import type { Application } from './application.js';
+import type { JsonObject } from '../../apis/meta/json.js';
+import { messageOf } from '../../apis/meta/status.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import { until } from '../../client/concurrency/until.js';
+import { APPLY_PATCH } from '../../controlplane/api-client.js';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { installObjects } from '../../controlplane/manifests.js';
+import { fitAnnotations, readOwners } from '../../registry/generic/fieldmanager/record.js';
+import {
+  collectionPath,
+  cycle,
+  manifestOf,
+  objectPath,
+  releasePath,
+  RELEASES,
+  type Application,
+} from './application.js';
 import { APPS_GROUP, CRD_GROUP, MAIN_KIND, nativeCrd, type Kind, type SampleApplication } from './catalog.js';
 import { concurrently } from './concurrently.js';
 import { randomDigest, reconcile } from './flux.js';

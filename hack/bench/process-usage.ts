@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Daemon } from '../cluster/daemon.js';
+import type { Daemon } from '../../controlplane/system/daemon.js';
 
 const QUIET_WINDOW_MS = 100;
 const MAX_WINDOWS = 30;

@@ -1,5 +1,13 @@
-import { NAMES, ROWS, summarize } from './results.js';
-import type { ByContender, ContenderId, Results, RowId, Sample } from './results.js';
+import {
+  NAMES,
+  ROWS,
+  summarize,
+  type ByContender,
+  type ContenderId,
+  type Results,
+  type RowId,
+  type Sample,
+} from './results.js';
 import type { Stage } from './stage.js';
 import type { Work } from './work.js';
 

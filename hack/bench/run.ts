@@ -1,5 +1,5 @@
 import os from 'node:os';
-import type { ControlPlane } from '../cluster/control-plane.js';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { checkAgreement } from './agreement.js';
 import type { Catalog } from './catalog.js';
 import { countHostRequests, crdListsFromCache } from './host-metrics.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../apis/status.js';
+import { messageOf } from '../../apis/meta/status.js';
 import { cycle } from './application.js';
 import { NAMES, summarize, type RowId, type Sample, type ScaleResults, type Summary } from './results.js';
 import { timeRow } from './rows.js';

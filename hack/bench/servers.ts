@@ -2,11 +2,16 @@ import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ControlPlane } from '../cluster/control-plane.js';
-import { LOOPBACK } from '../cluster/ports.js';
-import { registerApiServices, Replica, unregisterApiServices, type ReplicaOptions } from '../cluster/replica.js';
-import { packageFile } from '../package-files.js';
-import { until } from '../until.js';
+import { until } from '../../client/concurrency/until.js';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { LOOPBACK } from '../../controlplane/ports.js';
+import {
+  registerApiServices,
+  Replica,
+  unregisterApiServices,
+  type ReplicaOptions,
+} from '../../controlplane/replica.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { APPS_GROUP, VERSION } from './catalog.js';
 import type { BenchOptions } from './options.js';
 import { peakMiB, whenQuiet } from './process-usage.js';

@@ -1,9 +1,9 @@
-import { rbacRules } from '../../registry/permissions.js';
-import type { ControlPlane } from '../cluster/control-plane.js';
-import { installObjects, type ManifestObject } from '../cluster/manifests.js';
-import { installPlatform } from '../cluster/platform.js';
-import { grantObjects } from '../cluster/rbac.js';
-import { SERVER_ACCOUNT } from '../cluster/server-account.js';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { installObjects, type ManifestObject } from '../../controlplane/manifests.js';
+import { installPlatform } from '../../controlplane/platform.js';
+import { grantObjects } from '../../controlplane/rbac.js';
+import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
+import { rbacRules } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from '../generate/cozystack-account.js';
 import { APPS_GROUP, CRD_GROUP, type Catalog } from './catalog.js';
 import { LoadClient } from './load-client.js';

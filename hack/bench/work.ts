@@ -1,5 +1,5 @@
-import type { ListMeta } from '../../apis/meta.js';
-import { APPLY_PATCH, MERGE_PATCH } from '../cluster/api-client.js';
+import type { ListMeta } from '../../apis/meta/types.js';
+import { APPLY_PATCH, MERGE_PATCH } from '../../controlplane/api-client.js';
 import { collectionPath, cycle, manifestOf, objectPath, type Application } from './application.js';
 import { APPS_GROUP, CRD_GROUP } from './catalog.js';
 import type { Answer, Call, LoadClient } from './load-client.js';

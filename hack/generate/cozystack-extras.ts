@@ -1,11 +1,11 @@
 import fs from 'node:fs';
-import { decodeYaml } from '../../apis/yaml-codec.js';
-import { permissionsFor, type Permission } from '../../registry/permissions.js';
-import type { ManifestObject } from '../cluster/manifests.js';
-import { SERVICE } from '../cluster/pki.js';
-import { grantObjects } from '../cluster/rbac.js';
-import { SERVER_ACCOUNT } from '../cluster/server-account.js';
-import { packageFile } from '../package-files.js';
+import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import type { ManifestObject } from '../../controlplane/manifests.js';
+import { SERVICE } from '../../controlplane/pki.js';
+import { grantObjects } from '../../controlplane/rbac.js';
+import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
+import { permissionsFor, type Permission } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from './cozystack-account.js';
 import { GROUPS, notGrantedBy, scopedRules } from './rules.js';
 

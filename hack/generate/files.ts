@@ -1,7 +1,7 @@
 import { format, resolveConfig } from 'prettier';
-import { encodeYaml } from '../../apis/yaml-codec.js';
-import { readManifests } from '../cluster/manifests.js';
-import { packageFile } from '../package-files.js';
+import { encodeYaml } from '../../apis/codec/yaml-codec.js';
+import { readManifests } from '../../controlplane/manifests.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { cozystackExtras } from './cozystack-extras.js';
 import { chartRules } from './rules.js';
 
@@ -15,7 +15,7 @@ const CRD = 'deploy/crds/criticalresources.yaml';
 export function generatedFiles(): Promise<GeneratedFile[]> {
   const crds = readManifests(packageFile(CRD)).map(({ object }) => object);
   return Promise.all([
-    yamlFile('deploy/chart/files/permissions.yaml', 'registry/permissions.ts', [chartRules()]),
+    yamlFile('deploy/chart/files/permissions.yaml', 'diagnostics/permissions.ts', [chartRules()]),
     // A chart can read no file outside its own folder.
     yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),
     yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds)),

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { generatedFiles } from './generate/files.js';
+import { generatedFiles } from './files.js';
 
 for (const { path, text } of await generatedFiles()) {
   fs.writeFileSync(path, text);

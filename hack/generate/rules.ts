@@ -1,4 +1,4 @@
-import { permissionsFor, rbacRules, type Permission, type PolicyRule } from '../../registry/permissions.js';
+import { permissionsFor, rbacRules, type Permission, type PolicyRule } from '../../diagnostics/permissions.js';
 
 /** By where they hold: `cluster`, or a namespace. */
 export type ScopedRules = Record<string, PolicyRule[]>;

@@ -1,13 +1,13 @@
-import { stringify } from '../../apis/json.js';
-import { CachedReader } from '../cache/reader.js';
-import type { WatchCache } from '../cache/watch-cache.js';
-import type { HostResource } from '../host/resource.js';
-import type { ApiGroup, Resource } from '../resource.js';
-import { Store, type StorePolicy } from '../store/store.js';
-import { viewOf } from '../store/versions.js';
+import { APPS_GROUP, APPS_VERSION, type HelmRelease } from '../../apis/apps/release.js';
+import { stringify } from '../../apis/meta/json.js';
+import type { HostResource } from '../../client/resource.js';
+import { CachedReader } from '../generic/cacher/reader.js';
+import type { WatchCache } from '../generic/cacher/watch-cache.js';
+import type { ApiGroup, Resource } from '../generic/resource.js';
+import { Store, type StorePolicy } from '../generic/store/store.js';
+import { viewOf } from '../generic/store/versions.js';
 import type { DefinitionCatalog } from './definitions/catalog.js';
 import type { Definition } from './definitions/definition.js';
-import { APPS_GROUP, APPS_VERSION, type HelmRelease } from './release.js';
 import { applicationStrategy, type ApplicationParts } from './strategy.js';
 
 export interface ApplicationGroupParts extends ApplicationParts {

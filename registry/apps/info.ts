@@ -1,9 +1,9 @@
-import type { Column, ResourceInfo } from '../../apis/resource-info.js';
-import type { Schema } from '../../apis/schema.js';
-import { AGE_COLUMN, conditionStatus, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
+import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
+import type { Column, ResourceInfo } from '../../apis/meta/resource-info.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import { AGE_COLUMN, conditionStatus, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../generic/columns.js';
 import type { Definition } from './definitions/definition.js';
 import { withPlatformFields } from './platform-defaults/declare.js';
-import { APPS_GROUP, APPS_VERSION } from './release.js';
 
 const WORKLOADS_COLUMN: Column = {
   name: 'WORKLOADS',

@@ -1,10 +1,10 @@
 /** A manifest pins the fields that it names, however it arrives. An object that was read and sent back pins none. */
-import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import type { Schema } from '../../apis/schema.js';
+import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import type { KubeObject } from '../../apis/meta/types.js';
 import { leavesOutDefault } from '../../openapi/left-out.js';
-import { LAST_APPLIED, lastAppliedOf } from '../ownership/last-applied.js';
-import type { Edit } from '../store/strategy.js';
+import { LAST_APPLIED, lastAppliedOf } from '../generic/fieldmanager/last-applied.js';
+import type { Edit } from '../generic/store/strategy.js';
 
 export interface Naming {
   /** The fields of the spec that the edit names, as a tree. */

@@ -1,12 +1,3 @@
-import { entriesOf, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/json.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
-import { HELM_RELEASES } from '../host/types.js';
-import { callersEntries, callersFinalizers, withCallersEntries, withCallersFinalizers } from '../store/prefixed.js';
-import { RECORD_PREFIX, withAnnotations } from '../store/records.js';
-import type { Definition } from './definitions/definition.js';
-import { rulesForKind } from './kinds/kind-rules.js';
-import { PLATFORM_DEFAULTS_RECORD, platformPathsOf } from './platform-defaults/record.js';
-import { refreshSettings } from './release-settings.js';
 import {
   applicationNameOf,
   APPS_GROUP,
@@ -14,7 +5,16 @@ import {
   identityLabels,
   isManagedElsewhere,
   type HelmRelease,
-} from './release.js';
+} from '../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../apis/meta/builtin-types.js';
+import { entriesOf, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { RECORD_PREFIX, withAnnotations } from '../generic/store/records.js';
+import type { Definition } from './definitions/definition.js';
+import { refreshSettings } from './definitions/release-settings.js';
+import { rulesForKind } from './kinds/kind-rules.js';
+import { PLATFORM_DEFAULTS_RECORD, platformPathsOf } from './platform-defaults/record.js';
+import { callersEntries, callersFinalizers, withCallersEntries, withCallersFinalizers } from './prefixed.js';
 import { fluxStatus, type FluxStatus } from './status/flux.js';
 import { readObserved, workloadsCondition } from './status/record.js';
 

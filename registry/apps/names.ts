@@ -1,5 +1,5 @@
-import { field, type FieldError } from '../../apis/field-errors.js';
-import { dns1035LabelProblem } from '../../apis/names.js';
+import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import { dns1035LabelProblem } from '../../apis/meta/names.js';
 import type { Definition } from './definitions/definition.js';
 import { rulesForKind } from './kinds/kind-rules.js';
 

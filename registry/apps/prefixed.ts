@@ -1,7 +1,7 @@
-import { field, type FieldError } from '../../apis/field-errors.js';
-import { setOwn } from '../../apis/json.js';
-import type { ObjectMeta, StringMap } from '../../apis/meta.js';
-import { qualifiedNameProblem } from '../../apis/names.js';
+import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import { setOwn } from '../../apis/meta/json.js';
+import { qualifiedNameProblem } from '../../apis/meta/names.js';
+import type { ObjectMeta, StringMap } from '../../apis/meta/types.js';
 
 /** Goes before a caller's keys on a backing object, so that they cannot pass for anybody else's. */
 export const CALLER_PREFIX = 'apps.cozystack.io-';

@@ -1,16 +1,3 @@
-import { jsonEqual } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { unavailable } from '../../apis/status.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { LAST_APPLIED } from '../ownership/last-applied.js';
-import { CALLER_PREFIX, validatePrefixedKeys } from '../store/prefixed.js';
-import type { Strategy, Write } from '../store/strategy.js';
-import type { Definition } from './definitions/definition.js';
-import { applicationInfo, applicationSchema } from './info.js';
-import { rulesForKind } from './kinds/kind-rules.js';
-import type { TenantQuota } from './kinds/tenant-quota.js';
-import { toApplication, toRelease, type Application } from './mapping.js';
-import { maxNameLength, validateApplicationName } from './names.js';
 import {
   applicationKindOf,
   applicationNameOf,
@@ -18,7 +5,20 @@ import {
   kindSelector,
   releaseNames,
   type HelmRelease,
-} from './release.js';
+} from '../../apis/apps/release.js';
+import { jsonEqual } from '../../apis/meta/json.js';
+import { unavailable } from '../../apis/meta/status.js';
+import type { KubeObject } from '../../apis/meta/types.js';
+import { applyDefaults } from '../../openapi/defaults.js';
+import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
+import type { Strategy, Write } from '../generic/store/strategy.js';
+import type { Definition } from './definitions/definition.js';
+import { applicationInfo, applicationSchema } from './info.js';
+import { rulesForKind } from './kinds/kind-rules.js';
+import type { TenantQuota } from './kinds/tenant-quota.js';
+import { toApplication, toRelease, type Application } from './mapping.js';
+import { maxNameLength, validateApplicationName } from './names.js';
+import { CALLER_PREFIX, validatePrefixedKeys } from './prefixed.js';
 import { specOf, SpecRules, type SpecRulesParts } from './spec-rules.js';
 
 export interface ApplicationParts extends SpecRulesParts {

@@ -1,17 +1,17 @@
-import { getPath } from '../../apis/json.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
-import { CONDITIONS_SCHEMA } from '../application/info.js';
-import type { HelmRelease } from '../application/release.js';
-import { fluxStatus, notApplied } from '../application/status/flux.js';
-import { CachedReader } from '../cache/reader.js';
-import type { WatchCache } from '../cache/watch-cache.js';
-import { AGE_COLUMN, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../columns.js';
+import type { HelmRelease } from '../../apis/apps/release.js';
+import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
+import { getPath } from '../../apis/meta/json.js';
+import type { ResourceInfo } from '../../apis/meta/resource-info.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { CONDITIONS_SCHEMA } from '../apps/info.js';
+import { fluxStatus, notApplied } from '../apps/status/flux.js';
+import { CachedReader } from '../generic/cacher/reader.js';
+import type { WatchCache } from '../generic/cacher/watch-cache.js';
+import { AGE_COLUMN, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../generic/columns.js';
+import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
+import type { Resource } from '../generic/resource.js';
 import { MarkedMetadata } from '../marked/metadata.js';
 import { markedView, READ_VERBS, unpaged } from '../marked/resource.js';
-import { LAST_APPLIED } from '../ownership/last-applied.js';
-import type { Resource } from '../resource.js';
-import { CORE_GROUP, CORE_VERSION } from './group.js';
 
 /** kubectl's copy holds the release's values, whether it is the release's own or, under a prefix, an application's. */
 const METADATA = new MarkedMetadata('internal.cozystack.io/tenantmodule', (key) => key.endsWith(LAST_APPLIED));

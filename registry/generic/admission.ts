@@ -1,6 +1,6 @@
-import type { JsonObject } from '../apis/json.js';
-import type { KubeObject, ResourceType } from '../apis/meta.js';
-import type { Schema } from '../apis/schema.js';
+import type { JsonObject } from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import type { KubeObject, ResourceType } from '../../apis/meta/types.js';
 import type { RequestContext } from './resource.js';
 
 /** One write, as policies and webhooks see it: both objects carry their schema defaults. */

@@ -1,6 +1,6 @@
-import { getPath } from '../apis/json.js';
-import type { Condition, KubeObject } from '../apis/meta.js';
-import type { Column } from '../apis/resource-info.js';
+import { getPath } from '../../apis/meta/json.js';
+import type { Column } from '../../apis/meta/resource-info.js';
+import type { Condition, KubeObject } from '../../apis/meta/types.js';
 
 export const NAME_COLUMN: Column = {
   name: 'NAME',

@@ -1,6 +1,6 @@
-import { stringify } from '../apis/json.js';
-import type { KubeObject } from '../apis/meta.js';
-import type { Column } from '../apis/resource-info.js';
+import { stringify } from '../../apis/meta/json.js';
+import type { Column } from '../../apis/meta/resource-info.js';
+import type { KubeObject } from '../../apis/meta/types.js';
 
 export type Cell = string | number;
 

@@ -1,4 +1,3 @@
-import type { ListMeta, UserInfo } from '../apis/meta.js';
 import type {
   DecodedBody,
   DeleteOptions,
@@ -7,9 +6,10 @@ import type {
   Patch,
   WatchOptions,
   WriteOptions,
-} from '../apis/options.js';
-import type { ResourceInfo, Verb } from '../apis/resource-info.js';
-import type { StatusError } from '../apis/status.js';
+} from '../../apis/meta/options.js';
+import type { ResourceInfo, Verb } from '../../apis/meta/resource-info.js';
+import type { StatusError } from '../../apis/meta/status.js';
+import type { ListMeta, UserInfo } from '../../apis/meta/types.js';
 import type { Item } from './item.js';
 
 /** Who asks, and for how long. The request has been authorized for its own verb. */

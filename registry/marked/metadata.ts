@@ -1,7 +1,7 @@
-import { isObject } from '../../apis/json.js';
-import type { KubeObject, ObjectMeta, StringMap } from '../../apis/meta.js';
-import { LAST_APPLIED } from '../ownership/last-applied.js';
-import { readRecord, RECORD_PREFIX } from '../store/records.js';
+import { isObject } from '../../apis/meta/json.js';
+import type { KubeObject, ObjectMeta, StringMap } from '../../apis/meta/types.js';
+import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
+import { readRecord, RECORD_PREFIX } from '../generic/store/records.js';
 
 /** The only value of a marker label that counts. */
 export const MARKED = 'true';

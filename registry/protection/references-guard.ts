@@ -1,10 +1,10 @@
-import type { DefinitionCatalog } from '../application/definitions/catalog.js';
-import { REFERENCES, type Definition } from '../application/definitions/definition.js';
-import { toApplication } from '../application/mapping.js';
-import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL, type HelmRelease } from '../application/release.js';
-import type { HostResource } from '../host/resource.js';
-import { readFailure } from '../host/unavailable.js';
-import type { DeleteGuard, Deletion } from '../store/deletion.js';
+import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL, type HelmRelease } from '../../apis/apps/release.js';
+import type { HostResource } from '../../client/resource.js';
+import { readFailure } from '../../client/unavailable.js';
+import type { DefinitionCatalog } from '../apps/definitions/catalog.js';
+import { REFERENCES, type Definition } from '../apps/definitions/definition.js';
+import { toApplication } from '../apps/mapping.js';
+import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
 import { listing } from './listing.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
 

@@ -1,6 +1,6 @@
-import type { HostResource } from '../host/resource.js';
-import { readFailure } from '../host/unavailable.js';
-import type { DeleteGuard, Deletion } from '../store/deletion.js';
+import type { HostResource } from '../../client/resource.js';
+import { readFailure } from '../../client/unavailable.js';
+import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
 
 /** The guard, except that it never holds up a namespace that is being deleted. That is read only when it matters. */
 export function unlessNamespaceTerminates(guard: DeleteGuard, namespaces: HostResource): DeleteGuard {

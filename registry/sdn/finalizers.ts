@@ -1,4 +1,4 @@
-import { callersFinalizers, withCallersFinalizers } from '../store/prefixed.js';
+import { callersFinalizers, withCallersFinalizers } from '../apps/prefixed.js';
 import { nonEmpty } from './spec.js';
 
 /** Cozystack's controller adds this to the policy, and removes it once the group's pods have lost their label. */

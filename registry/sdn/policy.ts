@@ -1,11 +1,16 @@
 /** A SecurityGroup's spec as a CiliumNetworkPolicy holds it. Cozystack's controller reads these formats too. */
-import { isObject } from '../../apis/json.js';
-import type { KubeObject, StringMap } from '../../apis/meta.js';
-import { GROUP_LABEL, KIND_LABEL, NAME_LABEL } from '../application/release.js';
-import { readRecord } from '../store/records.js';
+import { GROUP_LABEL, KIND_LABEL, NAME_LABEL } from '../../apis/apps/release.js';
+import { isObject } from '../../apis/meta/json.js';
+import type { KubeObject, StringMap } from '../../apis/meta/types.js';
+import {
+  MEMBER_LABEL_PREFIX,
+  type AppRef,
+  type EgressRule,
+  type IngressRule,
+  type SecurityGroupSpec,
+} from '../../apis/sdn/types.js';
+import { readRecord } from '../generic/store/records.js';
 import { canonicalSpec, nonEmpty } from './spec.js';
-import { MEMBER_LABEL_PREFIX } from './types.js';
-import type { AppRef, EgressRule, IngressRule, SecurityGroupSpec } from './types.js';
 
 export const ATTACHMENTS = 'sdn.cozystack.io/attachments';
 

@@ -1,5 +1,5 @@
-import { APPS_GROUP } from '../application/release.js';
-import { PROTOCOLS, type AppRef, type PortRule, type SecurityGroupSpec } from './types.js';
+import { APPS_GROUP } from '../../apis/apps/release.js';
+import { PROTOCOLS, type AppRef, type PortRule, type SecurityGroupSpec } from '../../apis/sdn/types.js';
 
 /** A spec as it is read back: with known fields only, nothing empty, and one spelling for each value. */
 export function canonicalSpec({ attachments, ingress, egress }: SecurityGroupSpec = {}): SecurityGroupSpec {

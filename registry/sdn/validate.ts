@@ -1,9 +1,18 @@
 import { isIP } from 'node:net';
-import { field, type FieldError } from '../../apis/field-errors.js';
-import { isObject, type Json } from '../../apis/json.js';
-import { dns1123SubdomainProblem, labelValueProblem, qualifiedNameProblem } from '../../apis/names.js';
-import { MEMBER_LABEL_PREFIX, PROTOCOLS } from './types.js';
-import type { AppRef, EgressRule, FqdnSelector, IngressRule, Port, PortRule, SecurityGroupSpec } from './types.js';
+import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import { isObject, type Json } from '../../apis/meta/json.js';
+import { dns1123SubdomainProblem, labelValueProblem, qualifiedNameProblem } from '../../apis/meta/names.js';
+import {
+  MEMBER_LABEL_PREFIX,
+  PROTOCOLS,
+  type AppRef,
+  type EgressRule,
+  type FqdnSelector,
+  type IngressRule,
+  type Port,
+  type PortRule,
+  type SecurityGroupSpec,
+} from '../../apis/sdn/types.js';
 
 /** Cilium's names for whole classes of peers. A rule that names one would not mean what its author thinks. */
 const RESERVED = new Set('world cluster kube-apiserver host remote-node health init unmanaged all'.split(' '));

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { numberFrom, type Json, type JsonObject } from '../../apis/json.js';
-import { StatusError } from '../../apis/status.js';
+import { numberFrom, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { StatusError } from '../../apis/meta/status.js';
 
 export const SEED = 20_261_225;
 export const BODY_LIMIT = 3 * 1024 * 1024;

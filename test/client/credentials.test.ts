@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
-import { packageFile } from '../../../hack/package-files.js';
-import { until } from '../../support/until.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
+import { until } from '../support/until.js';
 
 // From the build, since a worker thread cannot run TypeScript.
-const { loadCredentials } = await import(packageFile('dist/registry/host/credentials.js'));
+const { loadCredentials } = await import(packageFile('dist/client/credentials.js'));
 
 describe('credentials from a kubeconfig', () => {
   let folder: string;

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { Informer } from '../../../registry/cache/informer.js';
-import { testTelemetry } from '../../support/telemetry.js';
-import { until } from '../../support/until.js';
-import { crateCrd, crates, crateType, outage, stopReplicas, testSignal } from './crates.js';
+import { Informer } from '../../client/informer.js';
+import { crateCrd, crates, crateType, outage, stopReplicas, testSignal } from '../registry/generic/cacher/crates.js';
+import { testTelemetry } from '../support/telemetry.js';
+import { until } from '../support/until.js';
 
 async function inform(world, options = {}, telemetry = testTelemetry()) {
   const { proxy, source } = await world.link();

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { decodeYamlDocuments } from '../../apis/yaml-codec.js';
-import { findTool } from '../../hack/binaries/find.js';
-import { packageFile } from '../../hack/package-files.js';
+import { decodeYamlDocuments } from '../../apis/codec/yaml-codec.js';
+import { findTool } from '../../controlplane/binaries/find.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
 

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
-import { issueServing } from '../../apiserver/certificates.js';
-import { findTool } from '../../hack/binaries/find.js';
-import type { Daemon } from '../../hack/cluster/daemon.js';
-import { freePort, LOOPBACK } from '../../hack/cluster/ports.js';
+import { issueServing } from '../../apiserver/serving/issue-certificates.js';
+import { findTool } from '../../controlplane/binaries/find.js';
+import { freePort, LOOPBACK } from '../../controlplane/ports.js';
+import type { Daemon } from '../../controlplane/system/daemon.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { GROUPS } from '../../hack/generate/rules.js';
-import { packageFile } from '../../hack/package-files.js';
 import { ApiClient, startCluster, type TestCluster } from '../support/cluster.js';
 import { downloadFirst } from '../support/downloads.js';
 import { until } from '../support/until.js';

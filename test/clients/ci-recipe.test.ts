@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
-import type { Replica } from '../../hack/cluster/replica.js';
-import { packageFile } from '../../hack/package-files.js';
+import type { Replica } from '../../controlplane/replica.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';
 import type { FaultProxy, ProxiedRequest } from '../support/fault-proxy.js';
 import { application, appsPath, releasesPath } from '../support/objects.js';

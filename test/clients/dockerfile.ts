@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { packageFile } from '../../hack/package-files.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { NPM_ENV, output, temporaryFolder } from './packaging.js';
 
 export interface Stage {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
-import { freePort, LOOPBACK } from '../../hack/cluster/ports.js';
-import { SERVER_ACCOUNT } from '../../hack/cluster/server-account.js';
-import { packageFile } from '../../hack/package-files.js';
+import { freePort, LOOPBACK } from '../../controlplane/ports.js';
+import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { testCluster } from '../support/cluster.js';
 import { buildWithoutEngine, type Stage } from './dockerfile.js';
 import { expectToServe, output } from './packaging.js';

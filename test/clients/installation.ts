@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect } from 'chai';
-import { ApiClient } from '../../hack/cluster/api-client.js';
-import { installManifests, readManifests } from '../../hack/cluster/manifests.js';
-import { packageFile } from '../../hack/package-files.js';
+import { ApiClient } from '../../controlplane/api-client.js';
+import { installManifests, readManifests } from '../../controlplane/manifests.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { APPLY_PATCH, type TestCluster } from '../support/cluster.js';
 import { application, appsPath, releasesPath } from '../support/objects.js';
 import { run } from '../support/run.js';

@@ -1,5 +1,5 @@
 import net from 'node:net';
-import { listen, LOOPBACK } from '../../hack/cluster/ports.js';
+import { listen, LOOPBACK } from '../../controlplane/ports.js';
 
 /** As kube-proxy does, it hands each new connection to the next endpoint, and leaves open connections alone. */
 export class LoopbackService {

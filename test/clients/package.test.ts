@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from 'chai';
-import { Daemon } from '../../hack/cluster/daemon.js';
-import { Replica } from '../../hack/cluster/replica.js';
-import { packageFile } from '../../hack/package-files.js';
+import { Replica } from '../../controlplane/replica.js';
+import { Daemon } from '../../controlplane/system/daemon.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { testCluster } from '../support/cluster.js';
 import { expectToServe, NPM_ENV, output, temporaryFolder } from './packaging.js';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { PLATFORM } from '../../hack/binaries/envtest.js';
-import { findTool } from '../../hack/binaries/find.js';
+import { PLATFORM } from '../../controlplane/binaries/envtest.js';
+import { findTool } from '../../controlplane/binaries/find.js';
 import type { TestCluster } from '../support/cluster.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';

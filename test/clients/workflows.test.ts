@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
-import { decodeYaml } from '../../apis/yaml-codec.js';
-import { findTool } from '../../hack/binaries/find.js';
-import { packageFile } from '../../hack/package-files.js';
+import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import { findTool } from '../../controlplane/binaries/find.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
 

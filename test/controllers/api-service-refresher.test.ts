@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import { pino } from 'pino';
-import { DiscoveryNudge } from '../../../registry/application/definitions/discovery-nudge.js';
-import { SERVER_USER, testCluster } from '../../support/cluster.js';
-import { until } from '../../support/until.js';
+import { DiscoveryNudge } from '../../controllers/api-service-refresher.js';
+import { SERVER_USER, testCluster } from '../support/cluster.js';
+import { until } from '../support/until.js';
 
 const REFRESHED = 'apps.cozystack.io/refreshed';
 

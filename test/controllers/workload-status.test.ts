@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { summarizeMonitors } from '../../../registry/application/status/observations.js';
-import { conditionOf } from '../../support/readiness.js';
-import { until } from '../../support/until.js';
-import { answer, databases, foreignRelease, identity, kindIn, proxiedServer } from './fixture.js';
+import { summarizeMonitors } from '../../controllers/workload-status/observations.js';
+import { answer, databases, foreignRelease, identity, kindIn, proxiedServer } from '../registry/apps/fixture.js';
+import { conditionOf } from '../support/readiness.js';
+import { until } from '../support/until.js';
 
 const RECORD = 'apps.cozystack.io/status';
 const workloads = (object) => conditionOf(object, 'WorkloadsReady');

@@ -5,9 +5,9 @@ import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
-import { PLATFORM } from '../../hack/binaries/envtest.js';
-import { findBinaries, findTool } from '../../hack/binaries/find.js';
-import { listen } from '../../hack/cluster/ports.js';
+import { PLATFORM } from '../../controlplane/binaries/envtest.js';
+import { findBinaries, findTool } from '../../controlplane/binaries/find.js';
+import { listen } from '../../controlplane/ports.js';
 
 const TOOLS = ['etcd', 'kube-apiserver', 'kubectl'];
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
-import { Daemon } from '../../hack/cluster/daemon.js';
+import { Daemon } from '../../controlplane/system/daemon.js';
 
 describe('a daemon', () => {
   let folder: string;

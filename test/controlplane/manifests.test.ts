@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
-import { installManifests, readManifests } from '../../hack/cluster/manifests.js';
+import { installManifests, readManifests } from '../../controlplane/manifests.js';
 import { testCluster } from '../support/cluster.js';
 
 const configMap = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });

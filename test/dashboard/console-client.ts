@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ApiClient } from '../../hack/cluster/api-client.js';
+import type { ApiClient } from '../../controlplane/api-client.js';
 import { until } from '../support/until.js';
 
 const BROWSER = { 'user-agent': 'Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0.0.0', accept: '*/*' };

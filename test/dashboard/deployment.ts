@@ -1,7 +1,7 @@
 import net from 'node:net';
 import { pipeline } from 'node:stream';
-import { listen, LOOPBACK } from '../../hack/cluster/ports.js';
-import { registerApiServices, type Replica } from '../../hack/cluster/replica.js';
+import { listen, LOOPBACK } from '../../controlplane/ports.js';
+import { registerApiServices, type Replica } from '../../controlplane/replica.js';
 import type { TestCluster } from '../support/cluster.js';
 
 const GROUPS = ['apps.cozystack.io', 'core.cozystack.io'];

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
-import { decodeYaml } from '../../apis/yaml-codec.js';
-import { installObjects, readManifests } from '../../hack/cluster/manifests.js';
-import { installPlatform } from '../../hack/cluster/platform.js';
-import { grantObjects } from '../../hack/cluster/rbac.js';
-import { SECRETS_BINDING, SERVER_USER, serverAccountObjects } from '../../hack/cluster/server-account.js';
-import { TENANT, tenantObjects } from '../../hack/dev/tenant.js';
-import { packageFile } from '../../hack/package-files.js';
+import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import { TENANT, tenantObjects } from '../../cmd/dev/tenant.js';
+import { installObjects, readManifests } from '../../controlplane/manifests.js';
+import { installPlatform } from '../../controlplane/platform.js';
+import { grantObjects } from '../../controlplane/rbac.js';
+import { SECRETS_BINDING, SERVER_USER, serverAccountObjects } from '../../controlplane/server-account.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { startCluster, type ApiClient, type TestCluster } from '../support/cluster.js';
 import { application, appsPath, DEFINITIONS, releasesPath } from '../support/objects.js';
 import { run } from '../support/run.js';

@@ -3,9 +3,9 @@ import http2 from 'node:http2';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { buffer } from 'node:stream/consumers';
-import type { KeyPair } from '../../apiserver/certificates.js';
-import type { ApiClient } from '../../hack/cluster/api-client.js';
-import { listen, LOOPBACK } from '../../hack/cluster/ports.js';
+import type { KeyPair } from '../../apiserver/serving/issue-certificates.js';
+import type { ApiClient } from '../../controlplane/api-client.js';
+import { listen, LOOPBACK } from '../../controlplane/ports.js';
 
 type Request = http2.Http2ServerRequest;
 type Response = http2.Http2ServerResponse;

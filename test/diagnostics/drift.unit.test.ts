@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { readFlags } from '../../../cmd/parse-flags.js';
-import { parseDefinition } from '../../../registry/application/definitions/definition.js';
-import { driftOf } from '../../../registry/preflight/drift.js';
-import { ownDefinition } from '../../support/objects.js';
+import { readFlags } from '../../cmd/serve/parse-flags.js';
+import { driftOf } from '../../diagnostics/drift.js';
+import { parseDefinition } from '../../registry/apps/definitions/definition.js';
+import { ownDefinition } from '../support/objects.js';
 
 const URL = 'talos.imageFactoryURL';
 const PUBLIC = 'https://factory.talos.dev';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { permissionsFor, rbacRules } from '../../registry/permissions.js';
+import { permissionsFor, rbacRules } from '../../diagnostics/permissions.js';
 
 const rulesFor = (...groups: string[]) =>
   rbacRules(permissionsFor({ groups: groups.map((name) => `${name}.cozystack.io`), criticalResources: false }));

@@ -16,7 +16,7 @@ interface Mutant extends Mutation {
 
 const MUTANTS: Record<string, Mutant> = {
   'writes over a version that it has not read': {
-    file: 'registry/host/resource.js',
+    file: 'client/resource.js',
     replace: 'update(object, { signal, query }) {',
     by: `async update(object, { signal, query }) {
       const live = await this.get(object.metadata.namespace, object.metadata.name, { signal });
@@ -25,28 +25,28 @@ const MUTANTS: Record<string, Mutant> = {
     breaks: 'lost',
   },
   'asks for a retry of a write whose reply was lost': {
-    file: 'registry/store/write-failure.js',
+    file: 'registry/generic/store/write-failure.js',
     replace: '!cause.sent',
     by: 'true',
     fault: 'replies lost',
     breaks: 'twice',
   },
   'takes a Secret that it cannot read for a missing one': {
-    file: 'registry/application/platform-defaults/filler.js',
+    file: 'registry/apps/platform-defaults/filler.js',
     replace: 'await readClusterValues(this.#host, signal)',
     by: 'await readClusterValues(this.#host, signal).catch(() => ({}))',
     fault: 'Secret unparsable',
     breaks: 'defaults',
   },
   'says "not found" when the host does not answer': {
-    file: 'registry/host/unavailable.js',
+    file: 'client/unavailable.js',
     replace: 'import { unavailable }',
     by: "const unavailable = (message) => new StatusError(404, 'NotFound', message);\nimport { StatusError }",
     fault: 'link cut',
     breaks: 'gone',
   },
   'carries a watch over a relist with no 410': {
-    file: 'registry/cache/watcher.js',
+    file: 'registry/generic/cacher/watcher.js',
     replace: 'else if (this.#survives(history))',
     by: 'else if ((this.#version = cache.history.floor))',
     fault: 'watch expired',

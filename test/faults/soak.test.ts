@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import type { Replica } from '../../hack/cluster/replica.js';
+import type { Replica } from '../../controlplane/replica.js';
 import { APPLY_PATCH } from '../support/cluster.js';
 import { until } from '../support/until.js';
 import { manifest, poolsPath } from './harness/pools.js';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { LAST_APPLIED } from '../../registry/ownership/last-applied.js';
-import { CALLER_PREFIX } from '../../registry/store/prefixed.js';
-import { filledFrom, workerImage } from '../registry/application/fixture.js';
+import { CALLER_PREFIX } from '../../registry/apps/prefixed.js';
+import { LAST_APPLIED } from '../../registry/generic/fieldmanager/last-applied.js';
+import { filledFrom, workerImage } from '../registry/apps/fixture.js';
 import { run } from '../support/run.js';
 import { kustomizationIn } from './kustomization.js';
 import { fluxTenant, type Tenant } from './tenant.js';

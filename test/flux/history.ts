@@ -1,5 +1,5 @@
 import { gunzipSync } from 'node:zlib';
-import { jsonEqual } from '../../apis/json.js';
+import { jsonEqual } from '../../apis/meta/json.js';
 import type { Step } from '../support/flux-recording.js';
 import { until } from '../support/until.js';
 import { NAMESPACE_VALUES, type Tenant } from './tenant.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { answer } from '../registry/application/fixture.js';
+import { answer } from '../registry/apps/fixture.js';
 import { conditionOf } from '../support/readiness.js';
 import { kustomizationIn } from './kustomization.js';
 import { fluxTenant, type Tenant } from './tenant.js';

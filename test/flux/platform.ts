@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { installObjects } from '../../hack/cluster/manifests.js';
-import { freePort, LOOPBACK } from '../../hack/cluster/ports.js';
+import { installObjects } from '../../controlplane/manifests.js';
+import { freePort, LOOPBACK } from '../../controlplane/ports.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';
 import { serveArtifacts } from './artifacts.js';
 import { chart, DATABASE, DATABASE_DEFAULTS } from './charts.js';

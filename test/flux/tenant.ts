@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { foreignRelease, identity, kindIn } from '../registry/application/fixture.js';
+import { foreignRelease, identity, kindIn } from '../registry/apps/fixture.js';
 import { until } from '../support/until.js';
 import { GATE_GROUP } from './crds.js';
 import { fluxPlatform } from './platform.js';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { installObjects } from '../../hack/cluster/manifests.js';
-import { SECRETS_BINDING, serverAccountObjects } from '../../hack/cluster/server-account.js';
-import { filledFrom, workerImage } from '../registry/application/fixture.js';
+import { installObjects } from '../../controlplane/manifests.js';
+import { SECRETS_BINDING, serverAccountObjects } from '../../controlplane/server-account.js';
+import { filledFrom, workerImage } from '../registry/apps/fixture.js';
 import { until } from '../support/until.js';
 import { kustomizationIn } from './kustomization.js';
 import { fluxTenant, type Tenant } from './tenant.js';

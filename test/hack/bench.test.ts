@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { firstDifference } from '../../hack/bench/agreement.js';
 import { ROWS, summarize } from '../../hack/bench/results.js';
 import { judge } from '../../hack/bench/targets.js';
-import { packageFile } from '../../hack/package-files.js';
 import { run } from '../support/run.js';
 
 const bench = (flags: string, ...more: string[]) =>

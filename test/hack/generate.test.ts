@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { expect } from 'chai';
-import { decodeYaml } from '../../apis/yaml-codec.js';
+import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
+import { permissionsFor } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from '../../hack/generate/cozystack-account.js';
 import { generatedFiles } from '../../hack/generate/files.js';
 import { chartRules, GROUPS, notGrantedBy } from '../../hack/generate/rules.js';
-import { packageFile } from '../../hack/package-files.js';
-import { permissionsFor } from '../../registry/permissions.js';
 
 const read = (file: string) => fs.readFileSync(packageFile(file), 'utf8');
 

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { stringify } from '../../apis/json.js';
+import { stringify } from '../../apis/meta/json.js';
 import { parseSchema } from '../../openapi/compile.js';
 import { parseNameRule } from '../../openapi/name-rule.js';
 

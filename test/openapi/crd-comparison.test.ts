@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { numberFrom, stringify } from '../../apis/json.js';
+import { numberFrom, stringify } from '../../apis/meta/json.js';
 import { parseSchema } from '../../openapi/compile.js';
 import { applyDefaults } from '../../openapi/defaults.js';
 import { dropNulls } from '../../openapi/nulls.js';

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { jsonEqual, stringify } from '../../apis/json.js';
+import { jsonEqual, stringify } from '../../apis/meta/json.js';
 import { applyDefaults, defaultValue, fillRequiredInCollections } from '../../openapi/defaults.js';
 import { scenario, SEEDED } from './generators.js';
 

@@ -1,7 +1,7 @@
 import { Ajv } from 'ajv';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { numberFrom, stringify } from '../../apis/json.js';
+import { numberFrom, stringify } from '../../apis/meta/json.js';
 import { buildV2, buildV3 } from '../../openapi/documents.js';
 import { publishSchema } from '../../openapi/publish.js';
 import { SEEDED } from './generators.js';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { ExactNumber, isObject } from '../../apis/json.js';
+import { ExactNumber, isObject } from '../../apis/meta/json.js';
 
 // Few keys and few values, so that random schemas and random values often meet.
 export const key = fc.constantFrom('a', 'b', 'name', '__proto__', 'constructor');

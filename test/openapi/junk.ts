@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { numberFrom } from '../../apis/json.js';
+import { numberFrom } from '../../apis/meta/json.js';
 import { KEYWORDS, TYPES } from '../../openapi/keywords.js';
 
 const text = fc.constantFrom(

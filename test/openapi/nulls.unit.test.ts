@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { jsonEqual, stringify } from '../../apis/json.js';
+import { jsonEqual, stringify } from '../../apis/meta/json.js';
 import { applyDefaults } from '../../openapi/defaults.js';
 import { dropNulls, nullWarning } from '../../openapi/nulls.js';
 import { scenario, SEEDED } from './generators.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import type { FieldError } from '../../apis/field-errors.js';
+import type { FieldError } from '../../apis/meta/field-errors.js';
 import { applyDefaults } from '../../openapi/defaults.js';
 import { RuleValidator } from '../../openapi/rules.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';

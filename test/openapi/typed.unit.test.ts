@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { StatusError } from '../../apis/status.js';
+import { StatusError } from '../../apis/meta/status.js';
 import { decodeTyped } from '../../openapi/typed.js';
 
 const port = { type: 'object', properties: { port: { type: 'integer', format: 'int32' } } };

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { entriesOf, getOwn, getPath, isObject, jsonEqual } from '../../apis/json.js';
-import { applyMergePatch } from '../../apis/merge-patch.js';
+import { entriesOf, getOwn, getPath, isObject, jsonEqual } from '../../apis/meta/json.js';
+import { applyMergePatch } from '../../apis/patch/merge-patch.js';
 import { applyDefaults } from '../../openapi/defaults.js';
 import { withoutReadDefaults } from '../../openapi/undefault.js';
 import { dice, mix, scenario, SEEDED } from './generators.js';

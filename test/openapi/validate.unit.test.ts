@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { describeFieldError } from '../../apis/field-errors.js';
-import { decodeJson } from '../../apis/json-codec.js';
-import { numberFrom, stringify } from '../../apis/json.js';
+import { decodeJson } from '../../apis/codec/json-codec.js';
+import { describeFieldError } from '../../apis/meta/field-errors.js';
+import { numberFrom, stringify } from '../../apis/meta/json.js';
 import { parseSchema } from '../../openapi/compile.js';
 import { applyDefaults } from '../../openapi/defaults.js';
 import { SchemaValidator } from '../../openapi/validate.js';

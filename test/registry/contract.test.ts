@@ -1,6 +1,13 @@
 import { expect } from 'chai';
-import { APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, testCluster } from '../support/cluster.js';
-import type { ApiClient, TestCluster } from '../support/cluster.js';
+import {
+  APPLY_PATCH,
+  JSON_PATCH,
+  MERGE_PATCH,
+  STRATEGIC_PATCH,
+  testCluster,
+  type ApiClient,
+  type TestCluster,
+} from '../support/cluster.js';
 import { definition, releasesPath } from '../support/objects.js';
 import { until } from '../support/until.js';
 import { base64, eventsOf, MODULE_MARKER, namesOf, release } from './core/paths.js';

@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
-import { findBinaries, findTool } from '../../hack/binaries/find.js';
-import { ControlPlane, type ControlPlaneOptions } from '../../hack/cluster/control-plane.js';
-import { installObjects } from '../../hack/cluster/manifests.js';
-import { installPlatform } from '../../hack/cluster/platform.js';
-import { grantObjects, type PolicyRule } from '../../hack/cluster/rbac.js';
-import { Replica } from '../../hack/cluster/replica.js';
-import { HostClient } from '../../registry/host/client.js';
+import { HostClient } from '../../client/client.js';
+import { findBinaries, findTool } from '../../controlplane/binaries/find.js';
+import { ControlPlane, type ControlPlaneOptions } from '../../controlplane/control-plane.js';
+import { installObjects } from '../../controlplane/manifests.js';
+import { installPlatform } from '../../controlplane/platform.js';
+import { grantObjects, type PolicyRule } from '../../controlplane/rbac.js';
+import { Replica } from '../../controlplane/replica.js';
 import { afterRun } from './cleanup.js';
 import { downloadFirst } from './downloads.js';
 import { FaultProxy } from './fault-proxy.js';
@@ -16,8 +16,8 @@ import { APPS, DEFINITIONS, ownDefinition, TWIN_GROUP, twinCrd } from './objects
 import { run } from './run.js';
 import { until } from './until.js';
 
-export { ApiClient, APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH } from '../../hack/cluster/api-client.js';
-export { SERVER_USER } from '../../hack/cluster/server-account.js';
+export { ApiClient, APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH } from '../../controlplane/api-client.js';
+export { SERVER_USER } from '../../controlplane/server-account.js';
 
 export interface ServerOptions {
   args?: string[];

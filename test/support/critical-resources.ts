@@ -1,8 +1,8 @@
-import { installManifests, readManifests } from '../../hack/cluster/manifests.js';
-import type { Replica } from '../../hack/cluster/replica.js';
-import { packageFile } from '../../hack/package-files.js';
-import { rbacRules } from '../../registry/permissions.js';
-import { PROTECTION_PERMISSIONS } from '../../registry/protection/permissions.js';
+import { installManifests, readManifests } from '../../controlplane/manifests.js';
+import type { Replica } from '../../controlplane/replica.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
+import { rbacRules } from '../../diagnostics/permissions.js';
+import { PROTECTION_PERMISSIONS } from '../../diagnostics/protection-permissions.js';
 import { SERVER_USER, startCluster, type TestCluster } from './cluster.js';
 import { until } from './until.js';
 

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
-import type { ControlPlane } from '../../hack/cluster/control-plane.js';
-import { listen, LOOPBACK } from '../../hack/cluster/ports.js';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { listen, LOOPBACK } from '../../controlplane/ports.js';
 
 export interface ProxiedRequest {
   method: string;

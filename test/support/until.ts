@@ -1,1 +1,1 @@
-export { until } from '../../hack/until.js';
+export { until } from '../../client/concurrency/until.js';

@@ -1,13 +1,13 @@
-import { parseFieldSelector } from '../../field-selector.js';
-import { parseLabelSelector } from '../../label-selector.js';
-import type { UserInfo } from '../../meta.js';
-import { isDns1123Label, isDns1123Subdomain } from '../../names.js';
-import type { FieldRequirement, LabelRequirement } from '../../options.js';
-import { StatusError } from '../../status.js';
-import type { Meter } from '../cost.js';
-import { CelError, Pause } from '../errors.js';
-import { method, type Overload } from '../overloads.js';
-import { CelObject, type CelValue } from '../values.js';
+import { parseFieldSelector } from '../../meta/field-selector.js';
+import { parseLabelSelector } from '../../meta/label-selector.js';
+import { isDns1123Label, isDns1123Subdomain } from '../../meta/names.js';
+import type { FieldRequirement, LabelRequirement } from '../../meta/options.js';
+import { StatusError } from '../../meta/status.js';
+import type { UserInfo } from '../../meta/types.js';
+import type { Meter } from '../runtime/cost.js';
+import { CelError, Pause } from '../runtime/errors.js';
+import { method, type Overload } from '../runtime/overloads.js';
+import { CelObject, type CelValue } from '../runtime/values.js';
 
 /** Kubernetes' price, which allows two checks in one expression. */
 const CHECK_COST = 350_000;

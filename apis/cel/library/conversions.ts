@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { PRICE } from '../cost.js';
-import { CelError } from '../errors.js';
-import { func, type Overload } from '../overloads.js';
-import { CelType, checkedInt, typeName, Uint } from '../values.js';
+import { PRICE } from '../runtime/cost.js';
+import { CelError } from '../runtime/errors.js';
+import { func, type Overload } from '../runtime/overloads.js';
+import { CelType, checkedInt, typeName, Uint } from '../runtime/values.js';
 
 const INTEGER = /^([+-]?)0*?([1-9]\d{0,19}|0)$/;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;

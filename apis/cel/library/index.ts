@@ -1,7 +1,7 @@
-import type { Meter } from '../cost.js';
-import { overloadKey, type Overload } from '../overloads.js';
-import type { Expression } from '../syntax.js';
-import { CelType } from '../values.js';
+import type { Meter } from '../runtime/cost.js';
+import { overloadKey, type Overload } from '../runtime/overloads.js';
+import type { Expression } from '../runtime/syntax.js';
+import { CelType } from '../runtime/values.js';
 import { AUTHORIZER } from './authorizer.js';
 import { CONVERSIONS } from './conversions.js';
 import { LISTS } from './lists.js';

@@ -1,8 +1,8 @@
-import { compare, equals, includes } from '../comparison.js';
-import { PRICE, type Meter } from '../cost.js';
-import { CelError, noSuchOverload } from '../errors.js';
-import { func, method, type Overload } from '../overloads.js';
-import { CelList, Duration, numberOf, typeName, type CelValue } from '../values.js';
+import { compare, equals, includes } from '../runtime/comparison.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError, noSuchOverload } from '../runtime/errors.js';
+import { func, method, type Overload } from '../runtime/overloads.js';
+import { CelList, Duration, numberOf, typeName, type CelValue } from '../runtime/values.js';
 import { add } from './operators.js';
 
 function itemsOf(list: CelList, meter: Meter): CelValue[] {

@@ -1,7 +1,7 @@
-import * as names from '../../names.js';
-import { PRICE, type Meter } from '../cost.js';
-import { func, method, succeeds, type Overload } from '../overloads.js';
-import { CelList, CelObject, Optional } from '../values.js';
+import * as names from '../../meta/names.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { func, method, succeeds, type Overload } from '../runtime/overloads.js';
+import { CelList, CelObject, Optional } from '../runtime/values.js';
 import { parseTimestamp } from './time.js';
 import { checkRequestUri } from './url.js';
 

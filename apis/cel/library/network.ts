@@ -1,8 +1,8 @@
 import { isIPv4, isIPv6 } from 'node:net';
-import type { Meter } from '../cost.js';
-import { CelError, quoted } from '../errors.js';
-import { func, method, parsers, type Overload } from '../overloads.js';
-import { CelObject } from '../values.js';
+import type { Meter } from '../runtime/cost.js';
+import { CelError, quoted } from '../runtime/errors.js';
+import { func, method, parsers, type Overload } from '../runtime/overloads.js';
+import { CelObject } from '../runtime/values.js';
 
 const MAX_ADDRESS_LENGTH = 45;
 const ADDRESS_COST = 10;

@@ -1,8 +1,8 @@
-import { compare, equals, includes } from '../comparison.js';
-import { PRICE, type Meter } from '../cost.js';
-import { CelError } from '../errors.js';
-import { dispatch, func, type Overload } from '../overloads.js';
-import { CelList, checkedInt, Duration, Timestamp, Uint, type CelValue } from '../values.js';
+import { compare, equals, includes } from '../runtime/comparison.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError } from '../runtime/errors.js';
+import { dispatch, func, type Overload } from '../runtime/overloads.js';
+import { CelList, checkedInt, Duration, Timestamp, Uint, type CelValue } from '../runtime/values.js';
 
 const MIN_INT = -(2n ** 63n);
 

@@ -1,8 +1,17 @@
-import { PRICE, type Meter } from '../cost.js';
-import { CelError } from '../errors.js';
-import { func, method, type Overload } from '../overloads.js';
-import { contentOf } from '../steps.js';
-import { CelList, CelMap, Duration, numberOf, Optional, START_OF_YEAR_1, Timestamp, type CelValue } from '../values.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError } from '../runtime/errors.js';
+import { func, method, type Overload } from '../runtime/overloads.js';
+import { contentOf } from '../runtime/steps.js';
+import {
+  CelList,
+  CelMap,
+  Duration,
+  numberOf,
+  Optional,
+  START_OF_YEAR_1,
+  Timestamp,
+  type CelValue,
+} from '../runtime/values.js';
 
 function isZero(value: CelValue): boolean {
   if (value instanceof CelList) return value.size === 0;

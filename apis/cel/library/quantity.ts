@@ -1,8 +1,8 @@
-import { Quantity } from '../../quantity.js';
-import type { Meter } from '../cost.js';
-import { CelError } from '../errors.js';
-import { func, method, orderings, parsers, type Overload } from '../overloads.js';
-import { CelObject } from '../values.js';
+import { Quantity } from '../../meta/quantity.js';
+import type { Meter } from '../runtime/cost.js';
+import { CelError } from '../runtime/errors.js';
+import { func, method, orderings, parsers, type Overload } from '../runtime/overloads.js';
+import { CelObject } from '../runtime/values.js';
 
 class CelQuantity extends CelObject {
   readonly type = 'kubernetes.Quantity';

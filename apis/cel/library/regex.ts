@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { RE2JS, RE2JSException } from 're2js';
-import type { Meter } from '../cost.js';
-import { CelError, clip } from '../errors.js';
-import { func, method, type Overload } from '../overloads.js';
-import { CelList } from '../values.js';
+import type { Meter } from '../runtime/cost.js';
+import { CelError, clip } from '../runtime/errors.js';
+import { func, method, type Overload } from '../runtime/overloads.js';
+import { CelList } from '../runtime/values.js';
 
 /** Kubernetes' price for a character of text and one of pattern. Ours is per instruction, which counts repeats. */
 const STEP_PRICE = 0.025;

@@ -1,8 +1,8 @@
-import { order } from '../comparison.js';
-import { PRICE, type Meter } from '../cost.js';
-import { CelError, quoted } from '../errors.js';
-import { func, method, orderings, parsers, succeeds, type Overload } from '../overloads.js';
-import { CelObject } from '../values.js';
+import { order } from '../runtime/comparison.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError, quoted } from '../runtime/errors.js';
+import { func, method, orderings, parsers, succeeds, type Overload } from '../runtime/overloads.js';
+import { CelObject } from '../runtime/values.js';
 
 const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:-([\dA-Za-z.-]+))?(?:\+([\dA-Za-z.-]+))?$/;
 const NUMBER = /^(?:0|[1-9]\d{0,19})$/;

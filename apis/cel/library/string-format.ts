@@ -1,9 +1,18 @@
-import { compareStrings } from '../comparison.js';
-import { PRICE, type Meter } from '../cost.js';
-import { CelError } from '../errors.js';
-import { dispatch, method, type Overload } from '../overloads.js';
-import { CelList, CelMap, CelType, Duration, numberOf, textLength, Timestamp, typeName } from '../values.js';
-import type { CelValue } from '../values.js';
+import { compareStrings } from '../runtime/comparison.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError } from '../runtime/errors.js';
+import { dispatch, method, type Overload } from '../runtime/overloads.js';
+import {
+  CelList,
+  CelMap,
+  CelType,
+  Duration,
+  numberOf,
+  textLength,
+  Timestamp,
+  typeName,
+  type CelValue,
+} from '../runtime/values.js';
 import { CONVERSIONS, formatDouble } from './conversions.js';
 import { quote } from './strings.js';
 import { TIME } from './time.js';

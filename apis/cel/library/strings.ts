@@ -1,7 +1,7 @@
-import { PRICE, type Meter } from '../cost.js';
-import { CelError } from '../errors.js';
-import { func, method, type Overload } from '../overloads.js';
-import { CelList, typeName } from '../values.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError } from '../runtime/errors.js';
+import { func, method, type Overload } from '../runtime/overloads.js';
+import { CelList, typeName } from '../runtime/values.js';
 
 const SURROGATE = /[\ud800-\udfff]/;
 const SPACE = /\p{White_Space}/u;

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { parseDuration } from '../../duration.js';
-import type { Meter } from '../cost.js';
-import { CelError, clip } from '../errors.js';
-import { func, method, type Overload } from '../overloads.js';
-import { Duration, SECOND, Timestamp } from '../values.js';
+import { parseDuration } from '../../meta/duration.js';
+import type { Meter } from '../runtime/cost.js';
+import { CelError, clip } from '../runtime/errors.js';
+import { func, method, type Overload } from '../runtime/overloads.js';
+import { Duration, SECOND, Timestamp } from '../runtime/values.js';
 import { notConvertible } from './conversions.js';
 
 const MILLISECOND = 1_000_000n;

@@ -1,7 +1,7 @@
-import { PRICE, type Meter } from '../cost.js';
-import { CelError, quoted } from '../errors.js';
-import { func, method, succeeds, type Overload } from '../overloads.js';
-import { BuiltMap, CelList, CelObject } from '../values.js';
+import { PRICE, type Meter } from '../runtime/cost.js';
+import { CelError, quoted } from '../runtime/errors.js';
+import { func, method, succeeds, type Overload } from '../runtime/overloads.js';
+import { BuiltMap, CelList, CelObject } from '../runtime/values.js';
 
 // JavaScript's URL repairs and normalizes what it reads. A policy must judge the text as Go programs will read it.
 const PARTS = /^(?:([A-Za-z][A-Za-z\d+.-]*):)?([^?]*)(?:\?(.*))?$/s;

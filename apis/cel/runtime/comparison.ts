@@ -1,7 +1,17 @@
 import { PRICE, type Meter } from './cost.js';
 import { noSuchOverload } from './errors.js';
-import { CelList, CelMap, CelObject, Duration, numberOf, Optional, textLength, Timestamp } from './values.js';
-import type { CelValue, Identity } from './values.js';
+import {
+  CelList,
+  CelMap,
+  CelObject,
+  Duration,
+  numberOf,
+  Optional,
+  textLength,
+  Timestamp,
+  type CelValue,
+  type Identity,
+} from './values.js';
 
 /** CEL's `==`: values of different types are unequal, except that numbers compare by value. */
 export function equals(a: CelValue, b: CelValue, meter: Meter): boolean {

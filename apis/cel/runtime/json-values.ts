@@ -1,5 +1,4 @@
-import { ExactNumber, getOwn, isNumber, numericValue } from '../json.js';
-import type { Json, JsonObject } from '../json.js';
+import { ExactNumber, getOwn, isNumber, numericValue, type Json, type JsonObject } from '../../meta/json.js';
 import { CelList, CelMap, type CelValue, type Identity } from './values.js';
 
 /**

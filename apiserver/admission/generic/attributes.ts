@@ -1,9 +1,9 @@
-import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../apis/cel/program.js';
-import type { JsonObject } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { forbidden, messageOf, unavailable, type StatusDetails, type StatusError } from '../../apis/status.js';
-import type { AdmissionRequest } from '../../registry/admission.js';
-import type { Authorizer } from '../authorizer.js';
+import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../../apis/cel/program.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import { forbidden, messageOf, unavailable, type StatusDetails, type StatusError } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { AdmissionRequest } from '../../../registry/generic/admission.js';
+import type { Authorizer } from '../../authorization/authorizer.js';
 
 export interface Lookups {
   authorizer: Authorizer;

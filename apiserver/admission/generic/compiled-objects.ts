@@ -1,11 +1,11 @@
-import type { KubeObject, ResourceType } from '../../apis/meta.js';
-import { qualifiedName, unavailable } from '../../apis/status.js';
-import { Informer } from '../../registry/cache/informer.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostFailure } from '../../registry/host/errors.js';
-import { HostResource } from '../../registry/host/resource.js';
-import { explain } from '../../registry/host/unavailable.js';
-import type { Telemetry } from '../../registry/telemetry.js';
+import { qualifiedName, unavailable } from '../../../apis/meta/status.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { HostFailure } from '../../../client/errors.js';
+import { Informer } from '../../../client/informer.js';
+import { HostResource } from '../../../client/resource.js';
+import type { Telemetry } from '../../../client/telemetry.js';
+import { explain } from '../../../client/unavailable.js';
 import type { AdmissionMetrics } from './metrics.js';
 
 export interface Sources {

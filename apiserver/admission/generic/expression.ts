@@ -1,5 +1,13 @@
-import { CelError, CostBudget, MATCH_CONDITIONS_COST_BUDGET, tryCompileCel, typeName } from '../../apis/cel/program.js';
-import type { Bindings, CelProgram, CelValue } from '../../apis/cel/program.js';
+import {
+  CelError,
+  CostBudget,
+  MATCH_CONDITIONS_COST_BUDGET,
+  tryCompileCel,
+  typeName,
+  type Bindings,
+  type CelProgram,
+  type CelValue,
+} from '../../../apis/cel/program.js';
 import type { NamedExpression } from './types.js';
 
 export const REQUEST_VARIABLES = ['object', 'oldObject', 'request', 'namespaceObject', 'authorizer'];

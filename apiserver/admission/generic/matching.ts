@@ -1,8 +1,8 @@
-import { OWN_GROUPS } from '../../apis/groups.js';
-import { matchesLabels, requirementsOf, type LabelSelector } from '../../apis/label-selector.js';
-import type { LabelRequirement } from '../../apis/options.js';
-import { messageOf } from '../../apis/status.js';
-import type { AdmissionRequest } from '../../registry/admission.js';
+import { matchesLabels, requirementsOf, type LabelSelector } from '../../../apis/meta/label-selector.js';
+import type { LabelRequirement } from '../../../apis/meta/options.js';
+import { messageOf } from '../../../apis/meta/status.js';
+import type { AdmissionRequest } from '../../../registry/generic/admission.js';
+import { OWN_GROUPS } from '../../../registry/groups.js';
 import type { Attributes } from './attributes.js';
 import type { MatchResources, Rule } from './types.js';
 

@@ -1,5 +1,5 @@
-import type { LabelSelector } from '../../apis/label-selector.js';
-import type { ObjectMeta, ResourceType } from '../../apis/meta.js';
+import type { LabelSelector } from '../../../apis/meta/label-selector.js';
+import type { ObjectMeta, ResourceType } from '../../../apis/meta/types.js';
 
 // The objects of admissionregistration.k8s.io/v1, as far as they are read here.
 

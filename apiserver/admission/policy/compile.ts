@@ -1,9 +1,9 @@
 import type { Variable } from '../../../apis/cel/program.js';
-import type { LabelRequirement } from '../../../apis/options.js';
-import type { Compiled } from '../compiled-objects.js';
-import { compileConditions, Expression, problemsOf, REQUEST_VARIABLES } from '../expression.js';
-import { canMatchOwnGroups, Matcher, parseSelector, type ConfigurationError } from '../matching.js';
-import type { BindingObject, ParamKind, ParamRef, PolicyObject, PolicySpec } from '../types.js';
+import type { LabelRequirement } from '../../../apis/meta/options.js';
+import type { Compiled } from '../generic/compiled-objects.js';
+import { compileConditions, Expression, problemsOf, REQUEST_VARIABLES } from '../generic/expression.js';
+import { canMatchOwnGroups, Matcher, parseSelector, type ConfigurationError } from '../generic/matching.js';
+import type { BindingObject, ParamKind, ParamRef, PolicyObject, PolicySpec } from '../generic/types.js';
 
 export interface Validation {
   expression: Expression;

@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
-import { getOwn } from '../../../apis/json.js';
-import { StatusError } from '../../../apis/status.js';
-import type { AdmissionRequest } from '../../../registry/admission.js';
-import { refusal, type Attributes } from '../attributes.js';
-import { ConfigurationError } from '../matching.js';
-import type { AdmissionMetrics } from '../metrics.js';
+import { getOwn } from '../../../apis/meta/json.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import type { AdmissionRequest } from '../../../registry/generic/admission.js';
+import { refusal, type Attributes } from '../generic/attributes.js';
+import { ConfigurationError } from '../generic/matching.js';
+import type { AdmissionMetrics } from '../generic/metrics.js';
 import type { Binding, BoundPolicy, Policy } from './compile.js';
 import { evaluatePolicy, type Failure } from './evaluate.js';
 import type { Params, ParamSource } from './params.js';

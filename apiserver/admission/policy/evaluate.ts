@@ -1,8 +1,15 @@
-import { CelError, CostBudget, lazyVariables, toCel, typeName } from '../../../apis/cel/program.js';
-import type { Bindings, CelValue } from '../../../apis/cel/program.js';
-import type { KubeObject } from '../../../apis/meta.js';
-import type { Attributes } from '../attributes.js';
-import { meetsConditions, type Expression } from '../expression.js';
+import {
+  CelError,
+  CostBudget,
+  lazyVariables,
+  toCel,
+  typeName,
+  type Bindings,
+  type CelValue,
+} from '../../../apis/cel/program.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { Attributes } from '../generic/attributes.js';
+import { meetsConditions, type Expression } from '../generic/expression.js';
 import type { Policy, Validation } from './compile.js';
 
 /** A validation that was false, or that had no answer. */

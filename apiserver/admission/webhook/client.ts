@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { messageOf } from '../../../apis/status.js';
-import { withinTime } from '../../../registry/host/time-limit.js';
-import type { WebhookSpec } from '../types.js';
+import { messageOf } from '../../../apis/meta/status.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import type { WebhookSpec } from '../generic/types.js';
 import type { Endpoint, EndpointResolver } from './endpoint.js';
 
 /** A webhook gave no usable answer. Its `failurePolicy` decides what follows. */

@@ -1,6 +1,6 @@
-import { compileConditions, problemsOf, REQUEST_VARIABLES, type Expression } from '../expression.js';
-import { canMatchOwnGroups, Matcher } from '../matching.js';
-import type { WebhookConfiguration, WebhookSpec } from '../types.js';
+import { compileConditions, problemsOf, REQUEST_VARIABLES, type Expression } from '../generic/expression.js';
+import { canMatchOwnGroups, Matcher } from '../generic/matching.js';
+import type { WebhookConfiguration, WebhookSpec } from '../generic/types.js';
 
 export interface Webhook {
   configuration: string;

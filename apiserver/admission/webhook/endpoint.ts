@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { ObjectMeta } from '../../../apis/meta.js';
-import type { HostClient } from '../../../registry/host/client.js';
-import { HostFailure } from '../../../registry/host/errors.js';
-import { HostResource } from '../../../registry/host/resource.js';
-import { withinTime } from '../../../registry/host/time-limit.js';
-import { SERVICES } from '../../../registry/host/types.js';
-import type { ServiceReference, WebhookSpec } from '../types.js';
+import { SERVICES } from '../../../apis/meta/builtin-types.js';
+import type { ObjectMeta } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { HostFailure } from '../../../client/errors.js';
+import { HostResource } from '../../../client/resource.js';
+import type { ServiceReference, WebhookSpec } from '../generic/types.js';
 
 type Service = { metadata: ObjectMeta; spec?: { type?: string; externalName?: string } };
 

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { decodeJson } from '../../../apis/json-codec.js';
-import { parseJsonPatch, type JsonPatchOperation } from '../../../apis/json-patch.js';
-import { isObject, stringify } from '../../../apis/json.js';
-import type { StringMap } from '../../../apis/meta.js';
-import type { Schema } from '../../../apis/schema.js';
-import { messageOf, StatusError, type Status } from '../../../apis/status.js';
+import { decodeJson } from '../../../apis/codec/json-codec.js';
+import { isObject, stringify } from '../../../apis/meta/json.js';
+import type { Schema } from '../../../apis/meta/schema.js';
+import { messageOf, StatusError, type Status } from '../../../apis/meta/status.js';
+import type { StringMap } from '../../../apis/meta/types.js';
+import { parseJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
 import { decodeTyped } from '../../../openapi/typed.js';
-import type { AdmissionRequest } from '../../../registry/admission.js';
-import { describeRequest } from '../attributes.js';
-import type { WebhookSpec } from '../types.js';
+import type { AdmissionRequest } from '../../../registry/generic/admission.js';
+import { describeRequest } from '../generic/attributes.js';
+import type { WebhookSpec } from '../generic/types.js';
 import { CallFailure } from './client.js';
 
 export type WebhookType = 'mutating' | 'validating';

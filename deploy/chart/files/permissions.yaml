@@ -1,4 +1,4 @@
-# Written by "npm run generate" from registry/permissions.ts. Do not edit.
+# Written by "npm run generate" from diagnostics/permissions.ts. Do not edit.
 always:
   cluster:
     - apiGroups:

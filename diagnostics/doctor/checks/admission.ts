@@ -1,15 +1,22 @@
-import type { ResourceType } from '../../apis/meta.js';
-import { qualifiedName } from '../../apis/status.js';
-import { canMatchOwnGroups } from '../../apiserver/admission/matching.js';
-import { policyProblems } from '../../apiserver/admission/policy/compile.js';
-import { MUTATING_WEBHOOKS, POLICIES, POLICY_BINDINGS, VALIDATING_WEBHOOKS } from '../../apiserver/admission/types.js';
-import type { BindingObject, PolicyObject, WebhookConfiguration } from '../../apiserver/admission/types.js';
-import { compileWebhooks } from '../../apiserver/admission/webhook/compile.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { accessProblems, denial, reviewAccess } from '../../registry/preflight/access.js';
-import { couldNotAsk, findings, severity, type Finding, type Problem } from '../../registry/preflight/finding.js';
-import { discoverTypes } from '../../registry/preflight/types.js';
-import { listAll, timeLimit } from '../inspect-cluster.js';
+import { qualifiedName } from '../../../apis/meta/status.js';
+import type { ResourceType } from '../../../apis/meta/types.js';
+import { canMatchOwnGroups } from '../../../apiserver/admission/generic/matching.js';
+import {
+  MUTATING_WEBHOOKS,
+  POLICIES,
+  POLICY_BINDINGS,
+  VALIDATING_WEBHOOKS,
+  type BindingObject,
+  type PolicyObject,
+  type WebhookConfiguration,
+} from '../../../apiserver/admission/generic/types.js';
+import { policyProblems } from '../../../apiserver/admission/policy/compile.js';
+import { compileWebhooks } from '../../../apiserver/admission/webhook/compile.js';
+import type { HostClient } from '../../../client/client.js';
+import { listAll, timeLimit } from '../../cluster-reads.js';
+import { couldNotAsk, findings, severity, type Finding, type Problem } from './finding.js';
+import { accessProblems, denial, reviewAccess } from './permissions.js';
+import { discoverTypes } from './types.js';
 
 const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
 const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';

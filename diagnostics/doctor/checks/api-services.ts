@@ -1,11 +1,11 @@
-import type { Condition, ObjectMeta } from '../../apis/meta.js';
-import { APPS_VERSION } from '../../registry/application/release.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostError } from '../../registry/host/errors.js';
-import { API_SERVICES } from '../../registry/host/types.js';
-import { couldNotAsk, counted, findings, type Finding, type Problem } from '../../registry/preflight/finding.js';
-import { listAll, reasonOf, timeLimit } from '../inspect-cluster.js';
+import { APPS_VERSION } from '../../../apis/apps/release.js';
+import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
+import type { Condition, ObjectMeta } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { HostError } from '../../../client/errors.js';
+import { listAll, reasonOf, timeLimit } from '../../cluster-reads.js';
 import { expiriesOf, expiryProblems } from './certificates.js';
+import { couldNotAsk, counted, findings, type Finding, type Problem } from './finding.js';
 
 export type ServiceName = { namespace: string; name: string };
 

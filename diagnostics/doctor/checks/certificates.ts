@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { timestamp } from '../../apis/meta.js';
-import { severity, type Problem } from '../../registry/preflight/finding.js';
+import { timestamp } from '../../../apis/meta/types.js';
+import { severity, type Problem } from './finding.js';
 
 const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 /** cert-manager renews a month ahead, so one that is this close has been missed. */

@@ -1,12 +1,12 @@
-import { APPS_GROUP } from '../../registry/application/release.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostError } from '../../registry/host/errors.js';
-import type { Permission } from '../../registry/permissions.js';
-import { accessProblems, reviewAccess } from '../../registry/preflight/access.js';
-import { couldNotAsk, counted, findings, type Finding, type Problem } from '../../registry/preflight/finding.js';
-import { CRITICAL_RESOURCES, inForce, type CriticalResource } from '../../registry/protection/critical/types.js';
-import { mentionsOf } from '../../registry/protection/critical/validation.js';
-import { listAll, timeLimit } from '../inspect-cluster.js';
+import { APPS_GROUP } from '../../../apis/apps/release.js';
+import { CRITICAL_RESOURCES, inForce, type CriticalResource } from '../../../apis/protection/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { HostError } from '../../../client/errors.js';
+import { mentionsOf } from '../../../registry/protection/critical/validation.js';
+import { listAll, timeLimit } from '../../cluster-reads.js';
+import type { Permission } from '../../permissions.js';
+import { couldNotAsk, counted, findings, type Finding, type Problem } from './finding.js';
+import { accessProblems, reviewAccess } from './permissions.js';
 
 const CHECK = 'critical-resources';
 

@@ -1,10 +1,15 @@
-import { CREATE_DEFAULTS, REFERENCES, SHORT_NAMES } from '../../registry/application/definitions/definition.js';
-import type { ApplicationDefinition, Definition } from '../../registry/application/definitions/definition.js';
-import type { DefinitionProblem } from '../../registry/application/definitions/resolver.js';
-import { configurationProblem } from '../../registry/application/names.js';
-import { RELEASE_ANNOTATIONS } from '../../registry/application/release-settings.js';
-import { counted, findings, severity, type Finding, type Problem } from '../../registry/preflight/finding.js';
-import type { Definitions } from '../inspect-cluster.js';
+import {
+  CREATE_DEFAULTS,
+  REFERENCES,
+  SHORT_NAMES,
+  type ApplicationDefinition,
+  type Definition,
+} from '../../../registry/apps/definitions/definition.js';
+import { RELEASE_ANNOTATIONS } from '../../../registry/apps/definitions/release-settings.js';
+import type { DefinitionProblem } from '../../../registry/apps/definitions/resolver.js';
+import { configurationProblem } from '../../../registry/apps/names.js';
+import type { Definitions } from '../../cluster-reads.js';
+import { counted, findings, severity, type Finding, type Problem } from './finding.js';
 
 type ReleaseField = keyof NonNullable<NonNullable<ApplicationDefinition['spec']>['release']>;
 

@@ -1,13 +1,13 @@
-import type { Json } from '../../apis/json.js';
-import { matchesLabels, requirementsOf } from '../../apis/label-selector.js';
-import type { ObjectMeta, StringMap } from '../../apis/meta.js';
-import type { HostClient } from '../../registry/host/client.js';
-import { HostResource } from '../../registry/host/resource.js';
-import { hostType, SECRETS, SERVICES } from '../../registry/host/types.js';
-import { couldNotAsk, findings, type Finding, type Problem } from '../../registry/preflight/finding.js';
-import { listAll, timeLimit } from '../inspect-cluster.js';
+import { hostType, SECRETS, SERVICES } from '../../../apis/meta/builtin-types.js';
+import type { Json } from '../../../apis/meta/json.js';
+import { matchesLabels, requirementsOf } from '../../../apis/meta/label-selector.js';
+import type { ObjectMeta, StringMap } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { HostResource } from '../../../client/resource.js';
+import { listAll, timeLimit } from '../../cluster-reads.js';
 import type { ServiceName } from './api-services.js';
 import { expiriesOf, expiryProblems } from './certificates.js';
+import { couldNotAsk, findings, type Finding, type Problem } from './finding.js';
 
 type Service = { metadata: ObjectMeta; spec?: { type?: string; selector?: StringMap } };
 type Secret = { metadata: ObjectMeta; data?: StringMap };

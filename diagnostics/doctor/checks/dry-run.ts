@@ -1,10 +1,10 @@
-import { generateName } from '../../apis/names.js';
-import { StatusError } from '../../apis/status.js';
-import type { Definition } from '../application/definitions/definition.js';
-import { validateApplicationName } from '../application/names.js';
-import { HostError } from '../host/errors.js';
-import { withinTime } from '../host/time-limit.js';
-import type { RequestContext, Writer } from '../resource.js';
+import { generateName } from '../../../apis/meta/names.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { HostError } from '../../../client/errors.js';
+import type { Definition } from '../../../registry/apps/definitions/definition.js';
+import { validateApplicationName } from '../../../registry/apps/names.js';
+import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
 import { findings, type Finding, type Problem } from './finding.js';
 import { specErrors } from './spec-errors.js';
 

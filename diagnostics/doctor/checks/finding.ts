@@ -1,5 +1,5 @@
-import { HostError, HostFailure } from '../host/errors.js';
-import type { PolicyRule } from '../permissions.js';
+import { HostError, HostFailure } from '../../../client/errors.js';
+import type { PolicyRule } from '../../permissions.js';
 
 /** `failed` means that some request would fail. Whatever could not be found out is a `warning`. */
 export type FindingStatus = 'ok' | 'warning' | 'failed';

@@ -1,9 +1,9 @@
-import { stringify } from '../../apis/json.js';
-import { qualifiedName } from '../../apis/status.js';
-import type { HostClient } from '../host/client.js';
-import { HostUnreachable } from '../host/errors.js';
-import { withinTime } from '../host/time-limit.js';
-import { rbacRules, type Permission } from '../permissions.js';
+import { stringify } from '../../../apis/meta/json.js';
+import { qualifiedName } from '../../../apis/meta/status.js';
+import type { HostClient } from '../../../client/client.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { HostUnreachable } from '../../../client/errors.js';
+import { rbacRules, type Permission } from '../../permissions.js';
 import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
 
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';

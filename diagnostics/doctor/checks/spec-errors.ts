@@ -1,8 +1,8 @@
-import type { FieldError } from '../../apis/field-errors.js';
-import type { JsonObject } from '../../apis/json.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { SchemaValidator } from '../../openapi/validate.js';
-import type { Definition } from '../application/definitions/definition.js';
+import type { FieldError } from '../../../apis/meta/field-errors.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import { applyDefaults } from '../../../openapi/defaults.js';
+import { SchemaValidator } from '../../../openapi/validate.js';
+import type { Definition } from '../../../registry/apps/definitions/definition.js';
 
 const validators = new WeakMap<Definition, SchemaValidator>();
 

@@ -1,15 +1,15 @@
-import { apiVersionOf, type ResourceType } from '../../apis/meta.js';
-import { qualifiedName } from '../../apis/status.js';
-import { APPS_GROUP } from '../application/release.js';
-import { CORE_GROUP } from '../core/group.js';
-import { OPTION_SOURCES } from '../core/options/sources.js';
-import type { HostClient } from '../host/client.js';
-import { hostAnswered } from '../host/errors.js';
-import { withinTime } from '../host/time-limit.js';
-import { CILIUM_POLICIES, DEFINITIONS, HELM_RELEASES, WORKLOAD_MONITORS } from '../host/types.js';
-import type { Features } from '../permissions.js';
-import { CRITICAL_RESOURCES } from '../protection/critical/types.js';
-import { SDN_GROUP } from '../sdn/types.js';
+import { APPS_GROUP } from '../../../apis/apps/release.js';
+import { CORE_GROUP } from '../../../apis/core/types.js';
+import { CILIUM_POLICIES, DEFINITIONS, HELM_RELEASES, WORKLOAD_MONITORS } from '../../../apis/meta/builtin-types.js';
+import { qualifiedName } from '../../../apis/meta/status.js';
+import { apiVersionOf, type ResourceType } from '../../../apis/meta/types.js';
+import { CRITICAL_RESOURCES } from '../../../apis/protection/types.js';
+import { SDN_GROUP } from '../../../apis/sdn/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { hostAnswered } from '../../../client/errors.js';
+import { OPTION_SOURCES } from '../../../registry/core/options/sources.js';
+import type { Features } from '../../permissions.js';
 import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
 
 const TIMEOUT_MS = 10_000;

@@ -1,14 +1,14 @@
-import type { JsonObject } from '../../apis/json.js';
-import type { Definition } from '../application/definitions/definition.js';
-import { RuleFailure } from '../application/platform-defaults/fill.js';
-import { fillFor, readClusterValues } from '../application/platform-defaults/source.js';
-import { UnreadableValues, VALUES_KEY } from '../application/platform-defaults/values.js';
-import { VALUES_SECRET } from '../application/release-settings.js';
-import type { HostClient } from '../host/client.js';
-import { hostAnswered } from '../host/errors.js';
-import { VALUES_PERMISSION } from '../permissions.js';
-import { denial } from './access.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import type { HostClient } from '../../../client/client.js';
+import { hostAnswered } from '../../../client/errors.js';
+import type { Definition } from '../../../registry/apps/definitions/definition.js';
+import { VALUES_SECRET } from '../../../registry/apps/definitions/release-settings.js';
+import { RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
+import { fillFor, readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
+import { UnreadableValues, VALUES_KEY } from '../../../registry/apps/platform-defaults/values.js';
+import { VALUES_PERMISSION } from '../../permissions.js';
 import { couldNotAsk, findings, severity, type Finding, type Problem } from './finding.js';
+import { denial } from './permissions.js';
 import { specErrors } from './spec-errors.js';
 
 export const VALUES_SUBJECT = `Secret ${VALUES_SECRET.namespace}/${VALUES_SECRET.name}`;

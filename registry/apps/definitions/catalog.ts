@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unavailable, type StatusError } from '../../../apis/status.js';
-import { Informer } from '../../cache/informer.js';
-import { Listeners } from '../../cache/listeners.js';
-import type { HostClient } from '../../host/client.js';
-import { HostFailure } from '../../host/errors.js';
-import type { EventRecorder } from '../../host/events.js';
-import { HostResource } from '../../host/resource.js';
-import { withinTime } from '../../host/time-limit.js';
-import { DEFINITIONS } from '../../host/types.js';
-import { explain, readFailure } from '../../host/unavailable.js';
-import type { Telemetry } from '../../telemetry.js';
-import type { ReleaseFlags } from '../release-settings.js';
+import { DEFINITIONS } from '../../../apis/meta/builtin-types.js';
+import { unavailable, type StatusError } from '../../../apis/meta/status.js';
+import type { HostClient } from '../../../client/client.js';
+import { Listeners } from '../../../client/concurrency/listeners.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { HostFailure } from '../../../client/errors.js';
+import { Informer } from '../../../client/informer.js';
+import { HostResource } from '../../../client/resource.js';
+import type { Telemetry } from '../../../client/telemetry.js';
+import { explain, readFailure } from '../../../client/unavailable.js';
+import { ProblemReporter } from '../../../controllers/definition-problems.js';
+import type { EventRecorder } from '../../../controllers/events.js';
 import type { ApplicationDefinition, Definition } from './definition.js';
-import { ProblemReporter } from './problem-reporter.js';
+import type { ReleaseFlags } from './release-settings.js';
 import { DefinitionResolver } from './resolver.js';
 
 /** Under the aggregator's 5 s for discovery. */

@@ -1,15 +1,15 @@
-import type { Json, JsonObject } from '../../../apis/json.js';
-import type { KubeObject, StringMap } from '../../../apis/meta.js';
-import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/names.js';
-import type { Schema } from '../../../apis/schema.js';
-import { messageOf } from '../../../apis/status.js';
+import type { Json, JsonObject } from '../../../apis/meta/json.js';
+import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/meta/names.js';
+import type { Schema } from '../../../apis/meta/schema.js';
+import { messageOf } from '../../../apis/meta/status.js';
+import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
 import { parseSchema } from '../../../openapi/compile.js';
 import { parseNameRule, type NameRule } from '../../../openapi/name-rule.js';
 import { RuleValidator } from '../../../openapi/rules.js';
 import { rulesForKind } from '../kinds/kind-rules.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
-import { releaseSettings, type ReleaseFlags } from '../release-settings.js';
 import { parseReferences, type Reference } from './references.js';
+import { releaseSettings, type ReleaseFlags } from './release-settings.js';
 
 /** Cozystack's ApplicationDefinition, as far as we read it. */
 export type ApplicationDefinition = KubeObject & {

@@ -1,5 +1,5 @@
-import { getPath, type Json } from '../../../apis/json.js';
-import { parseAnnotationList } from './annotation-list.js';
+import { parseAnnotationList } from '../../../apis/cozystack/annotation-list.js';
+import { getPath, type Json } from '../../../apis/meta/json.js';
 
 /** A place in a spec that holds names of other applications in the same namespace. */
 export interface Reference {

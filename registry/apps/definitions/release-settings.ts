@@ -1,7 +1,7 @@
-import { formatDuration, parseDuration } from '../../apis/duration.js';
-import { entriesOf, isObject, type Json, type JsonObject } from '../../apis/json.js';
-import type { StringMap } from '../../apis/meta.js';
-import type { ApplicationDefinition } from './definitions/definition.js';
+import { formatDuration, parseDuration } from '../../../apis/meta/duration.js';
+import { entriesOf, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import type { StringMap } from '../../../apis/meta/types.js';
+import type { ApplicationDefinition } from './definition.js';
 
 /** The `--helmrelease-*` flags. Durations are in nanoseconds. */
 export interface ReleaseFlags {

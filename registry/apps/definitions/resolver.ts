@@ -1,6 +1,6 @@
-import { messageOf } from '../../../apis/status.js';
-import type { ReleaseFlags } from '../release-settings.js';
+import { messageOf } from '../../../apis/meta/status.js';
 import { parseDefinition, type ApplicationDefinition, type Definition } from './definition.js';
+import type { ReleaseFlags } from './release-settings.js';
 
 export interface DefinitionProblem {
   source: ApplicationDefinition;

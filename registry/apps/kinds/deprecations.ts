@@ -1,5 +1,5 @@
-import { entriesOf, getPath, isObject, type Json, type JsonObject } from '../../../apis/json.js';
-import { memberSchema, type Schema } from '../../../apis/schema.js';
+import { entriesOf, getPath, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 import type { SpecChange } from './kind-rules.js';
 
 const NODE_POOL_KEYS = ['nodeGroups', 'nodeHealthCheck', 'maxNodeProvisionTime'];

@@ -1,6 +1,6 @@
-import type { FieldError } from '../../../apis/field-errors.js';
-import type { JsonObject } from '../../../apis/json.js';
-import type { Schema } from '../../../apis/schema.js';
+import type { FieldError } from '../../../apis/meta/field-errors.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import type { Schema } from '../../../apis/meta/schema.js';
 import type { DeclaredRule } from '../platform-defaults/rules.js';
 import { kubernetesWarnings, mariaDbWarnings, postgresWarnings } from './deprecations.js';
 import { WORKER_POOL_DEFAULTS } from './kubernetes-nodes.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../../apis/json.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
 import { looseMember, mapAt, scalarAsText, UnreadableValues } from '../platform-defaults/values.js';
 import type { BuiltInDefaults } from './kind-rules.js';
 

@@ -1,15 +1,21 @@
-import { field, type FieldError } from '../../../apis/field-errors.js';
-import { entriesOf, getPath, isNumber, isObject, jsonEqual, stringify, type Json } from '../../../apis/json.js';
-import type { KubeObject, ResourceType } from '../../../apis/meta.js';
-import { Quantity } from '../../../apis/quantity.js';
-import { invalid, messageOf } from '../../../apis/status.js';
-import type { HostClient } from '../../host/client.js';
-import { HostResource } from '../../host/resource.js';
-import { HELM_RELEASES, RESOURCE_QUOTAS } from '../../host/types.js';
-import { readFailure } from '../../host/unavailable.js';
-import { KeyLock } from '../../store/key-lock.js';
-import type { Write } from '../../store/strategy.js';
-import { applicationKindOf, applicationNameOf, kindSelector, releaseNames, type HelmRelease } from '../release.js';
+import {
+  applicationKindOf,
+  applicationNameOf,
+  kindSelector,
+  releaseNames,
+  type HelmRelease,
+} from '../../../apis/apps/release.js';
+import { HELM_RELEASES, RESOURCE_QUOTAS } from '../../../apis/meta/builtin-types.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
+import { entriesOf, getPath, isNumber, isObject, jsonEqual, stringify, type Json } from '../../../apis/meta/json.js';
+import { Quantity } from '../../../apis/meta/quantity.js';
+import { invalid, messageOf } from '../../../apis/meta/status.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { KeyLock } from '../../../client/concurrency/key-lock.js';
+import { HostResource } from '../../../client/resource.js';
+import { readFailure } from '../../../client/unavailable.js';
+import type { Write } from '../../generic/store/strategy.js';
 import { tenantNamespace, tenantOf } from './tenant.js';
 
 type Quotas = Map<string, Quantity>;

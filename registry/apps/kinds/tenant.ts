@@ -1,4 +1,4 @@
-import { field, type FieldError } from '../../../apis/field-errors.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 
 export const TENANT_PREFIX = 'tenant-';
 const ROOT_NAMESPACE = 'tenant-root';

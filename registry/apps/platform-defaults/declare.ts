@@ -1,4 +1,4 @@
-import { memberSchema, type Schema } from '../../../apis/schema.js';
+import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 import type { DefaultRule } from './rules.js';
 
 /** The schema with the fields that the platform fills. Terraform, and kubectl within a List, refuse undeclared ones. */

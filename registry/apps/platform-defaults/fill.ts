@@ -1,6 +1,6 @@
 import { toCel } from '../../../apis/cel/program.js';
-import { getOwn, getPath, isObject, jsonEqual, withPath, type Json, type JsonObject } from '../../../apis/json.js';
-import { memberSchema, type Schema } from '../../../apis/schema.js';
+import { getOwn, getPath, isObject, jsonEqual, withPath, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 import { applyDefaults } from '../../../openapi/defaults.js';
 import type { DefaultRule } from './rules.js';
 import { mapAt, scalarAsText } from './values.js';

@@ -1,5 +1,5 @@
-import { field, type FieldError } from '../../../apis/field-errors.js';
-import { getPath, isObject, jsonEqual, withPath, type JsonObject } from '../../../apis/json.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
+import { getPath, isObject, jsonEqual, withPath, type JsonObject } from '../../../apis/meta/json.js';
 import type { Filled } from './fill.js';
 import { isSet } from './record.js';
 

@@ -1,6 +1,6 @@
-import { getPath, type Json } from '../../../apis/json.js';
-import { readRecord, RECORD_PREFIX } from '../../store/records.js';
-import type { HelmRelease } from '../release.js';
+import type { HelmRelease } from '../../../apis/apps/release.js';
+import { getPath, type Json } from '../../../apis/meta/json.js';
+import { readRecord, RECORD_PREFIX } from '../../generic/store/records.js';
 import type { DefaultRule } from './rules.js';
 
 /** A JSON list of the dotted paths that the platform filled and no caller has changed since. */

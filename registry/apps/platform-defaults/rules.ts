@@ -1,6 +1,6 @@
 import { compileCel, type CelProgram } from '../../../apis/cel/program.js';
-import type { Json, JsonObject } from '../../../apis/json.js';
-import { parseAnnotationList } from '../definitions/annotation-list.js';
+import { parseAnnotationList } from '../../../apis/cozystack/annotation-list.js';
+import type { Json, JsonObject } from '../../../apis/meta/json.js';
 
 /** A rule as a definition's annotation spells it. */
 export type DeclaredRule = { path: string; from?: string; value?: Json; when?: string; overSchemaDefault?: boolean };

@@ -1,11 +1,11 @@
-import type { JsonObject } from '../../../apis/json.js';
-import type { HostClient } from '../../host/client.js';
-import { HostResource } from '../../host/resource.js';
-import { SECRETS } from '../../host/types.js';
-import { withinTime } from '../../host/time-limit.js';
+import { SECRETS } from '../../../apis/meta/builtin-types.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import type { HostClient } from '../../../client/client.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { HostResource } from '../../../client/resource.js';
 import type { Definition } from '../definitions/definition.js';
+import { VALUES_SECRET } from '../definitions/release-settings.js';
 import { rulesForKind } from '../kinds/kind-rules.js';
-import { VALUES_SECRET } from '../release-settings.js';
 import { fillDefaults, type Filled } from './fill.js';
 import { clusterValuesOf, type ValuesSecret } from './values.js';
 

@@ -1,6 +1,6 @@
-import { decodeBody } from '../../../apis/body.js';
-import { getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../../../apis/json.js';
-import type { KubeObject, StringMap } from '../../../apis/meta.js';
+import { decodeBody } from '../../../apis/codec/body.js';
+import { getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
 
 export type ValuesSecret = KubeObject & { data?: StringMap };
 

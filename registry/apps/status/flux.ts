@@ -1,5 +1,5 @@
-import type { Condition } from '../../../apis/meta.js';
-import type { HelmRelease } from '../release.js';
+import type { HelmRelease } from '../../../apis/apps/release.js';
+import type { Condition } from '../../../apis/meta/types.js';
 
 // A condition's own observedGeneration does not tell which spec it is about: Flux stamps it with the generation that
 // the release has when the condition is written, also at the end of an older upgrade. Nor does

@@ -1,7 +1,7 @@
-import { isObject, type Json } from '../../../apis/json.js';
-import type { Condition } from '../../../apis/meta.js';
-import { readRecord, RECORD_PREFIX } from '../../store/records.js';
-import type { HelmRelease } from '../release.js';
+import type { HelmRelease } from '../../../apis/apps/release.js';
+import { isObject, type Json } from '../../../apis/meta/json.js';
+import type { Condition } from '../../../apis/meta/types.js';
+import { readRecord, RECORD_PREFIX } from '../../generic/store/records.js';
 
 /**
  * Status that comes from other objects is copied here, so that an application stays a function of its release alone

@@ -1,6 +1,6 @@
-import { getPath, isObject } from '../../../apis/json.js';
-import type { KubeObject } from '../../../apis/meta.js';
-import { Quantity } from '../../../apis/quantity.js';
+import { getPath, isObject } from '../../../apis/meta/json.js';
+import { Quantity } from '../../../apis/meta/quantity.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 
 /** The resource names of the host devices that KubeVirt lets virtual machines have. */
 export function permittedDevices(kubevirt: KubeObject | undefined): string[] {

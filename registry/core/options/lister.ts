@@ -1,11 +1,11 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import { notFound } from '../../../apis/status.js';
-import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
-import type { HostClient } from '../../host/client.js';
-import { HostResource } from '../../host/resource.js';
-import { DEFINITIONS } from '../../host/types.js';
-import type { ApiGroup, RequestContext } from '../../resource.js';
-import { scoped } from '../../store/attempts.js';
+import { DEFINITIONS } from '../../../apis/meta/builtin-types.js';
+import { notFound } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { HostResource } from '../../../client/resource.js';
+import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
+import type { ApiGroup, RequestContext } from '../../generic/resource.js';
+import { scoped } from '../../generic/store/attempts.js';
 import type { Listing } from './sources.js';
 
 export interface ListerParts {

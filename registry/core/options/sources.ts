@@ -1,6 +1,6 @@
-import { getPath, isObject, type Json } from '../../../apis/json.js';
-import type { KubeObject, ResourceType } from '../../../apis/meta.js';
-import { DEFINITIONS, HELM_RELEASES, hostType } from '../../host/types.js';
+import { DEFINITIONS, HELM_RELEASES, hostType } from '../../../apis/meta/builtin-types.js';
+import { getPath, isObject, type Json } from '../../../apis/meta/json.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 import { describeDevice, permittedDevices } from './gpu.js';
 
 export type OptionItem = { value: string; label?: string; description?: string; default?: boolean };

@@ -1,5 +1,5 @@
-import { jsonEqual } from '../../../apis/json.js';
-import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta.js';
+import { jsonEqual } from '../../../apis/meta/json.js';
+import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta/types.js';
 import { filterKeys, identityOf, isRecord } from '../../marked/metadata.js';
 
 export const TENANT_PREFIX = 'tenant-';

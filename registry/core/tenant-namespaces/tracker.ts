@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../../apis/meta.js';
-import { currentVersion, listFromHost, type HostSelection } from '../../cache/host-reads.js';
-import { Listeners } from '../../cache/listeners.js';
-import { Reflector, type Mirror } from '../../cache/reflector.js';
-import type { HostClient } from '../../host/client.js';
-import { HostResource } from '../../host/resource.js';
-import { withinTime } from '../../host/time-limit.js';
-import { NAMESPACES, ROLE_BINDINGS } from '../../host/types.js';
-import type { Telemetry } from '../../telemetry.js';
+import { NAMESPACES, ROLE_BINDINGS } from '../../../apis/meta/builtin-types.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { Listeners } from '../../../client/concurrency/listeners.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { currentVersion, listFromHost, type HostSelection } from '../../../client/list-watch.js';
+import { Reflector, type Mirror } from '../../../client/reflector.js';
+import { HostResource } from '../../../client/resource.js';
+import type { Telemetry } from '../../../client/telemetry.js';
 import { applyEvent, Journal, type FactEvent, type Facts } from './journal.js';
 import { bindingFact, namespaceFact, type Fact, type RoleBinding } from './tenant.js';
 

@@ -3,13 +3,13 @@
  * whichever it heard of last. If it saw no owners on the one, it would never collect the other. So the answers that
  * hold metadata alone, which are all that it reads, show it what it needs. Whole objects do not.
  */
-import { getPath } from '../../../apis/json.js';
-import type { ObjectMeta } from '../../../apis/meta.js';
-import { itemOf, type Item } from '../../item.js';
-import { mapItems } from '../../map-items.js';
-import type { Resource } from '../../resource.js';
-import { callersFinalizers } from '../../store/prefixed.js';
-import type { Edit } from '../../store/strategy.js';
+import { getPath } from '../../../apis/meta/json.js';
+import type { ObjectMeta } from '../../../apis/meta/types.js';
+import { callersFinalizers } from '../../apps/prefixed.js';
+import { itemOf, type Item } from '../../generic/item.js';
+import { mapItems } from '../../generic/map-items.js';
+import type { Resource } from '../../generic/resource.js';
+import type { Edit } from '../../generic/store/strategy.js';
 
 const NAMES_THOSE_FIELDS = /"(ownerReferences|finalizers|deletionTimestamp)":/;
 

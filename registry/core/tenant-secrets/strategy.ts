@@ -1,17 +1,22 @@
-import { field, type FieldError } from '../../../apis/field-errors.js';
-import { apiVersionOf, type KubeObject, type ObjectMeta, type StringMap } from '../../../apis/meta.js';
-import { dns1123SubdomainProblem } from '../../../apis/names.js';
-import type { ResourceInfo } from '../../../apis/resource-info.js';
-import { AGE_COLUMN, NAME_COLUMN } from '../../columns.js';
-import { SECRETS } from '../../host/types.js';
+import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
+import { SECRETS } from '../../../apis/meta/builtin-types.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
+import { dns1123SubdomainProblem } from '../../../apis/meta/names.js';
+import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
+import { apiVersionOf, type KubeObject, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
+import { withCallersFinalizers } from '../../apps/prefixed.js';
+import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
+import { LAST_APPLIED } from '../../generic/fieldmanager/last-applied.js';
+import type { RequestContext, Resource } from '../../generic/resource.js';
+import type { Edit, Write } from '../../generic/store/strategy.js';
 import { filterKeys, MarkedMetadata } from '../../marked/metadata.js';
-import { markedView, startMarkedResource, WRITE_VERBS } from '../../marked/resource.js';
-import type { MarkedResource, MarkedResourceParts } from '../../marked/resource.js';
-import { LAST_APPLIED } from '../../ownership/last-applied.js';
-import type { RequestContext, Resource } from '../../resource.js';
-import { withCallersFinalizers } from '../../store/prefixed.js';
-import type { Edit, Write } from '../../store/strategy.js';
-import { CORE_GROUP, CORE_VERSION } from '../group.js';
+import {
+  markedView,
+  startMarkedResource,
+  WRITE_VERBS,
+  type MarkedResource,
+  type MarkedResourceParts,
+} from '../../marked/resource.js';
 import { collectorsMetadata, hidingCollectorsMetadata, keptForCollector } from './collector.js';
 import { patchedValues, replacedValues, type TenantSecret } from './values.js';
 

@@ -2,10 +2,10 @@
  * A TenantSecret is read with `stringData` as a mirror of `data`: the same base64 text. Written, it is plain text.
  * So each write must tell the entries that its caller meant from those that merely came back.
  */
-import { getOwn, getPath, isObject, jsonEqual, type JsonObject } from '../../../apis/json.js';
-import type { KubeObject, StringMap } from '../../../apis/meta.js';
-import { LAST_APPLIED } from '../../ownership/last-applied.js';
-import { readRecord } from '../../store/records.js';
+import { getOwn, getPath, isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
+import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
+import { LAST_APPLIED } from '../../generic/fieldmanager/last-applied.js';
+import { readRecord } from '../../generic/store/records.js';
 
 export type TenantSecret = KubeObject & { type?: string; data?: StringMap; stringData?: StringMap };
 

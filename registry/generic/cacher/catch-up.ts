@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatFieldSelector } from '../../apis/field-selector.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { hostAnswered, HostFailure, HostUnreachable } from '../host/errors.js';
+import { formatFieldSelector } from '../../../apis/meta/field-selector.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { hostAnswered, HostFailure, HostUnreachable } from '../../../client/errors.js';
+import { listFromHost, versionOf, watchHost, type HostEvent } from '../../../client/list-watch.js';
 import { Change, keyOf, type Entry } from './entry.js';
-import { listFromHost, versionOf, watchHost, type HostEvent } from './host-reads.js';
 import { isSameState, summarize } from './row-index.js';
 import type { Snapshots } from './snapshots.js';
 import type { WatchCache } from './watch-cache.js';

@@ -1,4 +1,4 @@
-import { badRequest } from '../../apis/status.js';
+import { badRequest } from '../../../apis/meta/status.js';
 import type { Place } from './row-index.js';
 
 export interface ContinueToken {

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../apis/meta.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import type { History } from './history.js';
 import type { WatchCache } from './watch-cache.js';
 

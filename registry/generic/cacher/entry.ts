@@ -1,7 +1,7 @@
-import { parseJson } from '../../apis/json-codec.js';
-import { stringify } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { versionOf } from './host-reads.js';
+import { parseJson } from '../../../apis/codec/json-codec.js';
+import { stringify } from '../../../apis/meta/json.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { versionOf } from '../../../client/list-watch.js';
 
 export interface ObjectKey {
   namespace: string;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../apis/meta.js';
-import { qualifiedName, StatusError, timeout } from '../../apis/status.js';
-import { cacheMetrics } from './metrics.js';
-import { currentVersion, listFromHost, type HostSelection } from './host-reads.js';
+import { qualifiedName, StatusError, timeout } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { cacheMetrics } from '../../../client/cache-metrics.js';
+import { currentVersion, listFromHost, type HostSelection } from '../../../client/list-watch.js';
 import { comparePlaces, type Snapshot } from './row-index.js';
 import type { Row, Rows } from './row.js';
 import type { View } from './view.js';

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../apis/meta.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import { keyOf, type Entry, type ObjectKey } from './entry.js';
 
 export interface OwnWrite<B extends KubeObject> extends ObjectKey {

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { KubeObject } from '../../apis/meta.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { Listeners } from '../../../client/concurrency/listeners.js';
 import type { Change, Entry } from './entry.js';
-import { Listeners } from './listeners.js';
 
 /** The backing objects of one served resource. It outlives the readers that come and go with a definition. */
 export class Partition<B extends KubeObject> {

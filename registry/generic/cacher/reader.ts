@@ -1,12 +1,19 @@
 import { Readable } from 'node:stream';
-import { exactValue } from '../../apis/field-selector.js';
-import type { KubeObject, ListMeta } from '../../apis/meta.js';
-import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../apis/options.js';
-import { isDns1123Label } from '../../apis/names.js';
-import { badRequest, expired, hasCode, notFound, qualifiedName, unavailable } from '../../apis/status.js';
-import type { StatusError } from '../../apis/status.js';
-import { hostAnswered, HostError, HostFailure } from '../host/errors.js';
-import { explainToCaller, readFailure } from '../host/unavailable.js';
+import { exactValue } from '../../../apis/meta/field-selector.js';
+import { isDns1123Label } from '../../../apis/meta/names.js';
+import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../../apis/meta/options.js';
+import {
+  badRequest,
+  expired,
+  hasCode,
+  notFound,
+  qualifiedName,
+  unavailable,
+  type StatusError,
+} from '../../../apis/meta/status.js';
+import type { KubeObject, ListMeta } from '../../../apis/meta/types.js';
+import { hostAnswered, HostError, HostFailure } from '../../../client/errors.js';
+import { explainToCaller, readFailure } from '../../../client/unavailable.js';
 import { itemOf, type Item } from '../item.js';
 import type { ItemList, Reader, RequestContext, WatchStream } from '../resource.js';
 import { decodeToken, encodeToken, type ContinueToken } from './continue-token.js';

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../apis/meta.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Change, Entry, ObjectKey } from './entry.js';
 import { firstIndex } from './history.js';
 import type { Row, Rows } from './row.js';

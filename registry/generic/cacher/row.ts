@@ -1,15 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { matchesFields } from '../../apis/field-selector.js';
-import { parseJson } from '../../apis/json-codec.js';
-import { stringify } from '../../apis/json.js';
-import { matchesLabels } from '../../apis/label-selector.js';
-import { apiVersionOf, type KubeObject, type StringMap } from '../../apis/meta.js';
-import type { Selectors } from '../../apis/options.js';
-import { qualifiedName } from '../../apis/status.js';
+import { parseJson } from '../../../apis/codec/json-codec.js';
+import { matchesFields } from '../../../apis/meta/field-selector.js';
+import { stringify } from '../../../apis/meta/json.js';
+import { matchesLabels } from '../../../apis/meta/label-selector.js';
+import type { Selectors } from '../../../apis/meta/options.js';
+import { qualifiedName } from '../../../apis/meta/status.js';
+import { apiVersionOf, type KubeObject, type StringMap } from '../../../apis/meta/types.js';
+import { cacheMetrics } from '../../../client/cache-metrics.js';
+import type { Telemetry } from '../../../client/telemetry.js';
 import { cellsOf, type Cell, type Item } from '../item.js';
-import type { Telemetry } from '../telemetry.js';
 import { ownBuffer, type Entry } from './entry.js';
-import { cacheMetrics } from './metrics.js';
 import type { View } from './view.js';
 
 /** On the stand-in for an object that could not be converted. */

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { KubeObject } from '../../apis/meta.js';
-import { HostFailure } from '../host/errors.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { HostFailure } from '../../../client/errors.js';
 import { FUTURE_WAIT_MS, HostSnapshots } from './host-snapshots.js';
 import type { Partition } from './partition.js';
 import { isSameState, RowIndex, summarize, type Snapshot, type Summary } from './row-index.js';

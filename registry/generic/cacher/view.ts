@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../apis/meta.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
+import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 
 /** How one served resource sees its backing objects. */
 export interface View<B extends KubeObject> {

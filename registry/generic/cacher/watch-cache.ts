@@ -1,14 +1,14 @@
-import { matchesLabels, parseLabelSelector } from '../../apis/label-selector.js';
-import type { KubeObject } from '../../apis/meta.js';
-import type { HostResource } from '../host/resource.js';
-import type { Telemetry } from '../telemetry.js';
+import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-selector.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { Listeners } from '../../../client/concurrency/listeners.js';
+import { versionOf, type HostEvent } from '../../../client/list-watch.js';
+import { Reflector, type CacheState, type Replacement } from '../../../client/reflector.js';
+import type { HostResource } from '../../../client/resource.js';
+import type { Telemetry } from '../../../client/telemetry.js';
 import { Change, Entry, keyOf, withoutManagedFields, type ObjectKey } from './entry.js';
 import { History, type HistoryLimits } from './history.js';
-import { versionOf, type HostEvent } from './host-reads.js';
-import { Listeners } from './listeners.js';
 import { OwnWrites, type OwnWrite } from './own-writes.js';
 import { Partition } from './partition.js';
-import { Reflector, type CacheState, type Replacement } from './reflector.js';
 
 export interface WatchCacheOptions<B> {
   labelSelector?: string;

@@ -1,4 +1,4 @@
-import { entriesOf, isNumber, isObject, numericValue, type Json } from '../../apis/json.js';
+import { entriesOf, isNumber, isObject, numericValue, type Json } from '../../../apis/meta/json.js';
 
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
 

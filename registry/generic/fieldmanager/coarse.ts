@@ -2,8 +2,8 @@
  * Ownership at a coarser grain, for a record that would not fit. The parts of a large container give way to one
  * wildcard, which stands for whatever in it no other manager owns by name.
  */
-import { isObject, jsonEqual, type JsonObject } from '../../apis/json.js';
-import type { ManagedFieldsEntry } from '../../apis/meta.js';
+import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
+import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { buildSet, childOf, difference, EMPTY, union, unionOf, withMember, type FieldSet } from './field-set.js';
 import type { Owner } from './owners.js';
 import { appliedFields, partsOf, type Part, type Typed } from './parts.js';

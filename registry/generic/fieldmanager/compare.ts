@@ -1,4 +1,4 @@
-import { jsonEqual } from '../../apis/json.js';
+import { jsonEqual } from '../../../apis/meta/json.js';
 import { EMPTY, isEmpty, LEAF, type FieldSet } from './field-set.js';
 import { allFields, partsOf, type Part, type Typed } from './parts.js';
 

@@ -1,4 +1,4 @@
-import { StatusError } from '../../apis/status.js';
+import { StatusError } from '../../../apis/meta/status.js';
 import { childOf, type FieldSet } from './field-set.js';
 import { byName, type Owner } from './owners.js';
 import { describeElement, sortElements } from './path-element.js';

@@ -1,8 +1,8 @@
-import { field, type FieldError } from '../../apis/field-errors.js';
-import { isObject, jsonEqual, type Json } from '../../apis/json.js';
-import { apiVersionOf, timestamp, type KubeObject, type ManagedFieldsEntry } from '../../apis/meta.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
-import { badRequest, invalid } from '../../apis/status.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
+import { isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
+import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
+import { badRequest, invalid } from '../../../apis/meta/status.js';
+import { apiVersionOf, timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { refine } from './coarse.js';
 import { compare, type Comparison } from './compare.js';
 import { conflictError } from './conflicts.js';

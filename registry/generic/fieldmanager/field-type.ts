@@ -1,5 +1,5 @@
-import type { Json } from '../../apis/json.js';
-import type { Schema } from '../../apis/schema.js';
+import type { Json } from '../../../apis/meta/json.js';
+import type { Schema } from '../../../apis/meta/schema.js';
 
 /** What a schema says about how a value splits into fields. A value that it does not describe is atomic. */
 export interface FieldType {

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../apis/json.js';
+import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { EMPTY, LEAF, withMember, type FieldSet } from './field-set.js';
 import { parseElement } from './path-element.js';
 

@@ -1,8 +1,8 @@
 /** What Kubernetes does for the manager `kubectl`, so that users can move between client-side and server-side apply. */
-import { decodeJson } from '../../apis/json-codec.js';
-import { isObject, type Json } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-size.js';
+import { decodeJson } from '../../../apis/codec/json-codec.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
+import { isObject, type Json } from '../../../apis/meta/json.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import { canonicalJson } from './canonical-json.js';
 
 export const KUBECTL = 'kubectl';

@@ -1,5 +1,5 @@
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../apis/json.js';
-import { badRequest } from '../../apis/status.js';
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { badRequest } from '../../../apis/meta/status.js';
 import type { FieldType } from './field-type.js';
 import { itemElement, partsOf, type Part, type Typed } from './parts.js';
 import { describeElement } from './path-element.js';

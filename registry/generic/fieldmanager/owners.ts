@@ -1,5 +1,5 @@
-import { isObject, jsonEqual } from '../../apis/json.js';
-import { timestamp, type ManagedFieldsEntry } from '../../apis/meta.js';
+import { isObject, jsonEqual } from '../../../apis/meta/json.js';
+import { timestamp, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { compareText } from './canonical-json.js';
 import { isEmpty, union, type FieldSet } from './field-set.js';
 import { decodeFields, encodeFields } from './fields-v1.js';

@@ -1,4 +1,4 @@
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../apis/json.js';
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { buildSet, LEAF, type FieldSet } from './field-set.js';
 import { ATOMIC, type FieldType } from './field-type.js';
 import { fieldElement, fieldName, keyElement, valueElement } from './path-element.js';

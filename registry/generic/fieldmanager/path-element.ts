@@ -3,8 +3,16 @@
  * of a keyed list, `v:"a"` for an item of a set, and `i:3` for a position. Each step has exactly one spelling, so
  * steps compare as strings.
  */
-import { parseJson } from '../../apis/json-codec.js';
-import { entriesOf, isNumber, isObject, numericValue, stringify, type Json, type JsonObject } from '../../apis/json.js';
+import { parseJson } from '../../../apis/codec/json-codec.js';
+import {
+  entriesOf,
+  isNumber,
+  isObject,
+  numericValue,
+  stringify,
+  type Json,
+  type JsonObject,
+} from '../../../apis/meta/json.js';
 import { canonicalJson, compareText } from './canonical-json.js';
 
 export function fieldElement(name: string): string {

@@ -1,4 +1,4 @@
-import { isObject, setOwn, type Json, type JsonObject } from '../../apis/json.js';
+import { isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { childOf, isEmpty, type FieldSet } from './field-set.js';
 import { appliedFields, itemElement, partsOf, type Part, type Typed } from './parts.js';
 import { fieldName } from './path-element.js';

@@ -1,7 +1,7 @@
 /** The annotations in which a backing object holds field ownership. docs/stored-format.md has their format. */
-import { getOwn, isObject } from '../../apis/json.js';
-import type { ManagedFieldsEntry, StringMap } from '../../apis/meta.js';
-import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../apis/annotation-size.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
+import { getOwn, isObject } from '../../../apis/meta/json.js';
+import type { ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
 import { coarsen } from './coarse.js';
 import { isEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';

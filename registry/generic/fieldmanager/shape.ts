@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isObject, type Json } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
+import { isObject, type Json } from '../../../apis/meta/json.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import { canonicalJson } from './canonical-json.js';
 import { isBlank, storedPart } from './tracked.js';
 

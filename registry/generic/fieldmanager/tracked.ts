@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject } from '../../apis/json.js';
-import type { KubeObject, ObjectMeta } from '../../apis/meta.js';
+import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
 
 /** The part of an object that can have owners. Its identity, its versions and its status belong to the server. */
 export function trackedPart(object: KubeObject = { metadata: {} }): KubeObject {

@@ -2,7 +2,7 @@
  * Who owns the fields of which there is no record. Tools take over some managers and then remove what their manifest
  * lacks, which must not happen to a database that somebody added by hand.
  */
-import type { ManagedFieldsEntry } from '../../apis/meta.js';
+import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { EMPTY, withSubtree } from './field-set.js';
 import { LAST_APPLIED } from './last-applied.js';
 import { credit, decodeOwners, encodeOwners, type Owner } from './owners.js';

@@ -1,7 +1,7 @@
-import type { KubeObject } from '../../apis/meta.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { KeyLock } from '../../../client/concurrency/key-lock.js';
 import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
-import { KeyLock } from './key-lock.js';
 import { LostRace, UncertainWrite } from './write-failure.js';
 
 /** Reads, computes, admits and writes on top of one version. `accepted` means that the host stored a change. */

@@ -1,9 +1,9 @@
-import type { JsonObject } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import { alreadyExists, qualifiedName } from '../../apis/status.js';
-import type { WatchCache } from '../cache/watch-cache.js';
-import type { HostResource } from '../host/resource.js';
-import { readFailure } from '../host/unavailable.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import { alreadyExists, qualifiedName } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { HostResource } from '../../../client/resource.js';
+import { readFailure } from '../../../client/unavailable.js';
+import type { WatchCache } from '../cacher/watch-cache.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
 import { LostRace, writeFailure } from './write-failure.js';

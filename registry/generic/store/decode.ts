@@ -1,10 +1,10 @@
-import { field, show } from '../../apis/field-errors.js';
-import { isObject, type Json } from '../../apis/json.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta.js';
-import { decodeObjectMeta } from '../../apis/object-meta.js';
-import type { FieldValidation } from '../../apis/options.js';
-import { badRequest, hasCode, invalid, type StatusError } from '../../apis/status.js';
-import { decodeTyped } from '../../openapi/typed.js';
+import { field, show } from '../../../apis/meta/field-errors.js';
+import { isObject, type Json } from '../../../apis/meta/json.js';
+import { decodeObjectMeta } from '../../../apis/meta/object-meta.js';
+import type { FieldValidation } from '../../../apis/meta/options.js';
+import { badRequest, hasCode, invalid, type StatusError } from '../../../apis/meta/status.js';
+import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
+import { decodeTyped } from '../../../openapi/typed.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
 

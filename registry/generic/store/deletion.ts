@@ -1,8 +1,8 @@
-import type { JsonObject } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import type { DeleteOptions } from '../../apis/options.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
-import { forbidden, StatusError } from '../../apis/status.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import type { DeleteOptions } from '../../../apis/meta/options.js';
+import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
+import { forbidden, StatusError } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Admission, AdmissionRequest } from '../admission.js';
 import type { RequestContext } from '../resource.js';
 

@@ -1,5 +1,5 @@
-import { jsonEqual } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
+import { jsonEqual } from '../../../apis/meta/json.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import { RECORD_PREFIX, withAnnotations } from './records.js';
 import type { Version } from './versions.js';
 

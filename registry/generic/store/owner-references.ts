@@ -1,6 +1,6 @@
-import { field, type FieldError } from '../../apis/field-errors.js';
-import type { KubeObject, OwnerReference } from '../../apis/meta.js';
-import { StatusError } from '../../apis/status.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import type { KubeObject, OwnerReference } from '../../../apis/meta/types.js';
 import type { RequestContext } from '../resource.js';
 import { scoped } from './attempts.js';
 import type { DeleteJudge, Deletion } from './deletion.js';

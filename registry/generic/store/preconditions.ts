@@ -1,6 +1,6 @@
-import type { KubeObject, ResourceType } from '../../apis/meta.js';
-import type { DeleteOptions } from '../../apis/options.js';
-import { conflict, type StatusError } from '../../apis/status.js';
+import type { DeleteOptions } from '../../../apis/meta/options.js';
+import { conflict, type StatusError } from '../../../apis/meta/status.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 
 export function staleVersion(type: ResourceType, name: string): StatusError {
   return conflict(

@@ -1,4 +1,3 @@
-import type { KubeObject } from '../../apis/meta.js';
 import type {
   DecodedBody,
   DeleteOptions,
@@ -7,15 +6,16 @@ import type {
   Patch,
   WatchOptions,
   WriteOptions,
-} from '../../apis/options.js';
-import type { ResourceInfo } from '../../apis/resource-info.js';
-import { alreadyExists, hasCode, notFound } from '../../apis/status.js';
+} from '../../../apis/meta/options.js';
+import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
+import { alreadyExists, hasCode, notFound } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { HostResource } from '../../../client/resource.js';
 import type { Admission } from '../admission.js';
-import type { CachedReader } from '../cache/reader.js';
-import type { WatchCache } from '../cache/watch-cache.js';
-import type { HostResource } from '../host/resource.js';
+import type { CachedReader } from '../cacher/reader.js';
+import type { WatchCache } from '../cacher/watch-cache.js';
+import { FieldManager } from '../fieldmanager/field-manager.js';
 import { itemOf, type Item } from '../item.js';
-import { FieldManager } from '../ownership/field-manager.js';
 import type { DeleteResult, ItemList, Reader, RequestContext, Resource, WatchStream, Writer } from '../resource.js';
 import { Attempts, scoped, type Base } from './attempts.js';
 import { BackingObjects } from './backing-objects.js';

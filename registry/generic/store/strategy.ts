@@ -1,8 +1,8 @@
-import type { FieldError } from '../../apis/field-errors.js';
-import type { JsonObject } from '../../apis/json.js';
-import type { KubeObject } from '../../apis/meta.js';
-import type { Schema } from '../../apis/schema.js';
-import type { View } from '../cache/view.js';
+import type { FieldError } from '../../../apis/meta/field-errors.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
+import type { Schema } from '../../../apis/meta/schema.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { View } from '../cacher/view.js';
 import type { RequestContext } from '../resource.js';
 
 /** What a caller, or a mutating webhook, made of an object that it read. */

@@ -1,6 +1,6 @@
-import type { KubeObject, ManagedFieldsEntry, StringMap } from '../../apis/meta.js';
-import type { View } from '../cache/view.js';
-import { readOwners, unpackLastApplied } from '../ownership/record.js';
+import type { KubeObject, ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
+import type { View } from '../cacher/view.js';
+import { readOwners, unpackLastApplied } from '../fieldmanager/record.js';
 import type { Strategy } from './strategy.js';
 
 /** One version of an object, in each of its forms. */

@@ -1,5 +1,4 @@
-import { stringify } from '../../apis/json.js';
-import type { KubeObject, ResourceType } from '../../apis/meta.js';
+import { stringify } from '../../../apis/meta/json.js';
 import {
   alreadyExists,
   notFound,
@@ -8,9 +7,10 @@ import {
   StatusError,
   tooLarge,
   unavailable,
-} from '../../apis/status.js';
-import { HostError, HostFailure, HostUnreachable } from '../host/errors.js';
-import { explainToCaller } from '../host/unavailable.js';
+} from '../../../apis/meta/status.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
+import { HostError, HostFailure, HostUnreachable } from '../../../client/errors.js';
+import { explainToCaller } from '../../../client/unavailable.js';
 import { staleVersion } from './preconditions.js';
 import type { Strategy } from './strategy.js';
 

@@ -1,8 +1,8 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import type { HostClient } from '../../host/client.js';
-import { HostResource } from '../../host/resource.js';
-import { API_SERVICES } from '../../host/types.js';
-import { readFailure } from '../../host/unavailable.js';
+import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { HostResource } from '../../../client/resource.js';
+import { readFailure } from '../../../client/unavailable.js';
 
 export type ServiceRef = { namespace: string; name: string; port?: number };
 

@@ -1,10 +1,10 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
-import type { Definition } from '../../application/definitions/definition.js';
-import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../application/release.js';
-import { HELM_RELEASES } from '../../host/types.js';
+import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../../apis/meta/builtin-types.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+import { sameObject, typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
+import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
+import type { Definition } from '../../apps/definitions/definition.js';
 import { markedBehind } from './marked.js';
-import { sameObject, typeName, type ObjectRef, type TypeRef } from './types.js';
 
 // An application and its HelmRelease are one object under two names.
 

@@ -1,4 +1,3 @@
-import { append, pathBetween } from '../graph.js';
 import {
   CRITICAL_RESOURCES,
   namespaceOf,
@@ -7,7 +6,8 @@ import {
   refTo,
   type CriticalResource,
   type ObjectRef,
-} from './types.js';
+} from '../../../apis/protection/types.js';
+import { append, pathBetween } from '../graph.js';
 
 /** Which object cannot go before which other one, as far as the CriticalResources alone tell. */
 export class WaitGraph {

@@ -1,14 +1,6 @@
-import type { KubeObject } from '../../../apis/meta.js';
-import { applicationKindOf, APPS_GROUP } from '../../application/release.js';
-import { withinTime } from '../../host/time-limit.js';
-import { HELM_RELEASES } from '../../host/types.js';
-import type { DeleteGuard, Deletion } from '../../store/deletion.js';
-import { listing } from '../listing.js';
-import { applicationIn, isRelease } from './applications.js';
-import { markedBehind, shownAs } from './marked.js';
-import type { LookupParts } from './served-types.js';
-import { readCriticalResources } from './stored.js';
-import { Survey, SURVEY_MS, type Presence } from './survey.js';
+import { applicationKindOf, APPS_GROUP } from '../../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../../apis/meta/builtin-types.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import {
   CRITICAL_RESOURCES,
   inForce,
@@ -19,7 +11,15 @@ import {
   sameObject,
   type CriticalResource,
   type ObjectRef,
-} from './types.js';
+} from '../../../apis/protection/types.js';
+import { withinTime } from '../../../client/concurrency/time-limit.js';
+import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
+import { listing } from '../listing.js';
+import { applicationIn, isRelease } from './applications.js';
+import { markedBehind, shownAs } from './marked.js';
+import type { LookupParts } from './served-types.js';
+import { readCriticalResources } from './stored.js';
+import { Survey, SURVEY_MS, type Presence } from './survey.js';
 
 /** An object that somebody wants to delete. */
 interface Doomed {

@@ -1,8 +1,8 @@
-import type { KubeObject, ResourceType, StringMap } from '../../../apis/meta.js';
+import type { KubeObject, ResourceType, StringMap } from '../../../apis/meta/types.js';
+import { typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
 import { TENANT_SECRETS } from '../../core/tenant-secrets/strategy.js';
 import { MARKED } from '../../marked/metadata.js';
 import { SECURITY_GROUPS } from '../../sdn/strategy.js';
-import { typeName, type ObjectRef, type TypeRef } from './types.js';
 
 // A TenantSecret or a SecurityGroup, and the marked object that stores it, are one object with two types.
 

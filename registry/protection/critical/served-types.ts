@@ -1,20 +1,20 @@
-import type { ObjectMeta } from '../../../apis/meta.js';
-import type { DefinitionCatalog } from '../../application/definitions/catalog.js';
-import type { Definition } from '../../application/definitions/definition.js';
-import { toApplication } from '../../application/mapping.js';
 import {
   applicationKindOf,
   APPS_GROUP,
   kindSelector,
   releaseNames,
   type HelmRelease,
-} from '../../application/release.js';
-import type { HostClient } from '../../host/client.js';
-import { hostAnswered } from '../../host/errors.js';
-import { HostResource } from '../../host/resource.js';
-import { HELM_RELEASES } from '../../host/types.js';
+} from '../../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../../apis/meta/builtin-types.js';
+import type { ObjectMeta } from '../../../apis/meta/types.js';
+import type { TypeRef } from '../../../apis/protection/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { hostAnswered } from '../../../client/errors.js';
+import { HostResource } from '../../../client/resource.js';
+import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
+import type { Definition } from '../../apps/definitions/definition.js';
+import { toApplication } from '../../apps/mapping.js';
 import { definitionOf } from './applications.js';
-import type { TypeRef } from './types.js';
 
 /** Live reads of the metadata of one type of object. */
 export interface ServedType {

@@ -1,8 +1,5 @@
-import type { ObjectMeta } from '../../../apis/meta.js';
-import { messageOf } from '../../../apis/status.js';
-import { HostError, HostFailure } from '../../host/errors.js';
-import { explain } from '../../host/unavailable.js';
-import { findType, type LookupParts, type ServedType } from './served-types.js';
+import { messageOf } from '../../../apis/meta/status.js';
+import type { ObjectMeta } from '../../../apis/meta/types.js';
 import {
   objectName,
   sameObject,
@@ -12,7 +9,10 @@ import {
   type FinalizerRef,
   type ObjectRef,
   type TypeRef,
-} from './types.js';
+} from '../../../apis/protection/types.js';
+import { HostError, HostFailure } from '../../../client/errors.js';
+import { explain } from '../../../client/unavailable.js';
+import { findType, type LookupParts, type ServedType } from './served-types.js';
 
 /** An object that exists, or that has to be taken to exist because it cannot be read. */
 export type Presence = { uid?: string; unreadable?: string };

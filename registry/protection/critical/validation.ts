@@ -1,11 +1,5 @@
-import { field, type FieldError } from '../../../apis/field-errors.js';
-import { APPS_GROUP } from '../../application/release.js';
-import { readAggregated, servesAny, type ApiService } from './api-services.js';
-import { RELEASES, storedAs } from './applications.js';
-import { waitersFor, WaitGraph } from './deadlock.js';
-import type { LookupParts } from './served-types.js';
-import { readCriticalResources } from './stored.js';
-import { scopeProblem, Survey } from './survey.js';
+import { APPS_GROUP } from '../../../apis/apps/release.js';
+import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import {
   inForce,
   objectName,
@@ -14,7 +8,13 @@ import {
   type CriticalResource,
   type ObjectRef,
   type TypeRef,
-} from './types.js';
+} from '../../../apis/protection/types.js';
+import { readAggregated, servesAny, type ApiService } from './api-services.js';
+import { RELEASES, storedAs } from './applications.js';
+import { waitersFor, WaitGraph } from './deadlock.js';
+import type { LookupParts } from './served-types.js';
+import { readCriticalResources } from './stored.js';
+import { scopeProblem, Survey } from './survey.js';
 
 export interface ValidationParts extends LookupParts {
   /** The API groups that this server serves, and so guards in process. */

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { isManagedElsewhere, releaseNames } from '../../../registry/application/release.js';
+import { isManagedElsewhere, releaseNames } from '../../../apis/apps/release.js';
 
 describe('a HelmRelease', () => {
   it("may lack its kind's prefix, unless its name would then read as another", () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { CelError, celAuthorizer, compileCel, toCel } from '../../../apis/cel/program.js';
-import { decodeJson } from '../../../apis/json-codec.js';
+import { celAuthorizer, CelError, compileCel, toCel } from '../../../apis/cel/program.js';
+import { decodeJson } from '../../../apis/codec/json-codec.js';
 import { testCluster, type TestCluster } from '../../support/cluster.js';
 import { definition } from '../../support/objects.js';
 import { until } from '../../support/until.js';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import * as cel from '../../../apis/cel/program.js';
-import { ExactNumber, type Json } from '../../../apis/json.js';
+import { ExactNumber, type Json } from '../../../apis/meta/json.js';
 import { TRUE } from './expressions.js';
 
 const { CelError, CostBudget, CostError, toCel } = cel;

@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { decodeBody } from '../../apis/body.js';
-import { stringify } from '../../apis/json.js';
-import { StatusError } from '../../apis/status.js';
-import { forAll, outcome, refusal } from './samples.js';
+import { decodeBody } from '../../../apis/codec/body.js';
+import { stringify } from '../../../apis/meta/json.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { forAll, outcome, refusal } from '../samples.js';
 
 const TEXT = '{"a":"é"}';
 

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { checkDepth, decodeJson, MAX_DEPTH, parseJson } from '../../apis/json-codec.js';
-import { jsonEqual, stringify } from '../../apis/json.js';
-import { BODY_LIMIT, forAll, jsonValue, nested, refusal, soup } from './samples.js';
+import { checkDepth, decodeJson, MAX_DEPTH, parseJson } from '../../../apis/codec/json-codec.js';
+import { jsonEqual, stringify } from '../../../apis/meta/json.js';
+import { BODY_LIMIT, forAll, jsonValue, nested, refusal, soup } from '../samples.js';
 
 describe('decodeJson', () => {
   it('keeps the spelling of every number', () => {

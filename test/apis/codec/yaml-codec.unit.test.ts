@@ -1,9 +1,9 @@
 import { expect } from 'chai';
-import { MAX_DEPTH } from '../../apis/json-codec.js';
-import { jsonEqual, numberFrom, stringify } from '../../apis/json.js';
-import { StatusError } from '../../apis/status.js';
-import { decodeYaml, decodeYamlDocuments, encodeYaml } from '../../apis/yaml-codec.js';
-import { BODY_LIMIT, forAll, jsonValue, nested, outcome, refusal, soup } from './samples.js';
+import { MAX_DEPTH } from '../../../apis/codec/json-codec.js';
+import { decodeYaml, decodeYamlDocuments, encodeYaml } from '../../../apis/codec/yaml-codec.js';
+import { jsonEqual, numberFrom, stringify } from '../../../apis/meta/json.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { BODY_LIMIT, forAll, jsonValue, nested, outcome, refusal, soup } from '../samples.js';
 
 const read = (text: string) => stringify(decodeYaml(text).value);
 

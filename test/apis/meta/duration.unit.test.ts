@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { formatAge, formatDuration, parseDuration, toMilliseconds } from '../../apis/duration.js';
-import { forAll, soup } from './samples.js';
+import { formatAge, formatDuration, parseDuration, toMilliseconds } from '../../../apis/meta/duration.js';
+import { forAll, soup } from '../samples.js';
 
 describe('durations', () => {
   for (const [text, printed] of [

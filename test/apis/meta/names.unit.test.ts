@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import * as names from '../../apis/names.js';
+import * as names from '../../../apis/meta/names.js';
 
 const long = (length: number) => 'a'.repeat(length);
 

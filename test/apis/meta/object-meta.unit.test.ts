@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { decodeObjectMeta, validateObjectMeta } from '../../apis/object-meta.js';
-import { StatusError } from '../../apis/status.js';
-import { forAll, jsonValue, outcome, refusal } from './samples.js';
+import { decodeObjectMeta, validateObjectMeta } from '../../../apis/meta/object-meta.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { forAll, jsonValue, outcome, refusal } from '../samples.js';
 
 describe('decodeObjectMeta', () => {
   it('drops what is unset, and keeps what was emptied', () => {

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { Quantity } from '../../apis/quantity.js';
-import { forAll, soup } from './samples.js';
+import { Quantity } from '../../../apis/meta/quantity.js';
+import { forAll, soup } from '../samples.js';
 
 const { parse } = Quantity;
 

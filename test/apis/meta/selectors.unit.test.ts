@@ -6,10 +6,15 @@ import {
   formatFieldSelector,
   matchesFields,
   parseFieldSelector,
-} from '../../apis/field-selector.js';
-import { formatLabelSelector, matchesLabels, parseLabelSelector, requirementsOf } from '../../apis/label-selector.js';
-import { StatusError } from '../../apis/status.js';
-import { awkwardText, forAll, outcome, refusal, soup } from './samples.js';
+} from '../../../apis/meta/field-selector.js';
+import {
+  formatLabelSelector,
+  matchesLabels,
+  parseLabelSelector,
+  requirementsOf,
+} from '../../../apis/meta/label-selector.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { awkwardText, forAll, outcome, refusal, soup } from '../samples.js';
 
 describe('label selectors', () => {
   const labels = { app: 'db', blank: '', size: '10', in: 'notin' };

@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import oracle from 'fast-json-patch';
-import { applyJsonPatch, parseJsonPatch } from '../../apis/json-patch.js';
-import { numberFrom, stringify } from '../../apis/json.js';
-import { StatusError } from '../../apis/status.js';
-import { deepFreeze, forAll, jsonValue, nested, outcome, refusal, soup } from './samples.js';
+import { numberFrom, stringify } from '../../../apis/meta/json.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { applyJsonPatch, parseJsonPatch } from '../../../apis/patch/json-patch.js';
+import { deepFreeze, forAll, jsonValue, nested, outcome, refusal, soup } from '../samples.js';
 
 const patched = (target: any, patch: any) => applyJsonPatch(deepFreeze(target), parseJsonPatch(deepFreeze(patch)));
 const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));

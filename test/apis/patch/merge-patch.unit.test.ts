@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { jsonEqual, stringify } from '../../apis/json.js';
-import { applyMergePatch, applyStrategicPatch } from '../../apis/merge-patch.js';
-import { deepFreeze, forAll, jsonObject, jsonValue, refusal } from './samples.js';
+import { jsonEqual, stringify } from '../../../apis/meta/json.js';
+import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
+import { deepFreeze, forAll, jsonObject, jsonValue, refusal } from '../samples.js';
 
 describe('merge patch', () => {
   for (const [target, patch, result] of [

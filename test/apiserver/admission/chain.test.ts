@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { startAdmission } from '../../../apiserver/admission/chain.js';
-import { canMatchOwnGroups } from '../../../apiserver/admission/matching.js';
+import { canMatchOwnGroups } from '../../../apiserver/admission/generic/matching.js';
 import { policyProblems } from '../../../apiserver/admission/policy/compile.js';
 import { EndpointResolver } from '../../../apiserver/admission/webhook/endpoint.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { SERVICE } from '../../../hack/cluster/pki.js';
+import { SERVICE } from '../../../controlplane/pki.js';
 import { APPLY_PATCH } from '../../support/cluster.js';
 import { releasesPath, TWIN_GROUP } from '../../support/objects.js';
 import { GROUP, patching, rules, side, testStage, type Answer, type Stage } from './stage.js';

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { until } from '../support/until.js';
-import { GROUP, PROBES, startFront, type Front } from './front.js';
+import { until } from '../../support/until.js';
+import { GROUP, PROBES, startFront, type Front } from '../front.js';
 
 describe('delegated authorization', () => {
   let front: Front;

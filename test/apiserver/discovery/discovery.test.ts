@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { APPS, definition } from '../../support/objects.js';
 import { until } from '../../support/until.js';
-import { twins, type Twins } from '../rest/twins.js';
+import { twins, type Twins } from '../endpoints/twins.js';
 
 const GROUP = 'apps.cozystack.io';
 const V3 = `/openapi/v3${APPS}`;

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'chai';
-import { decodeYaml } from '../../../apis/yaml-codec.js';
+import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
 import { accepting, twins, type Twins } from './twins.js';
 
 describe('the forms of an answer', () => {

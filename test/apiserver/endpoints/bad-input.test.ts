@@ -3,7 +3,7 @@ import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
-import { MAX_BODY_BYTES } from '../../../apiserver/rest/request-body.js';
+import { MAX_BODY_BYTES } from '../../../apiserver/endpoints/request-body.js';
 import { APPLY_PATCH } from '../../support/cluster.js';
 import { twins, type Twins } from './twins.js';
 

@@ -2,8 +2,8 @@ import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { gzipList } from '../../../apiserver/rest/gzip-list.js';
-import { itemOf, type Item } from '../../../registry/item.js';
+import { gzipList } from '../../../apiserver/endpoints/gzip-list.js';
+import { itemOf, type Item } from '../../../registry/generic/item.js';
 
 const item = (name: string, size = 10) => itemOf({ metadata: { name }, spec: 'é'.repeat(size) }, []);
 const inflated = async (items: Item[]) =>

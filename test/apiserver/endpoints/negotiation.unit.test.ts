@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parseAccept, parseMediaType } from '../../../apiserver/rest/media-type.js';
-import { choose, LIST, OBJECT, STREAM } from '../../../apiserver/rest/negotiation.js';
+import { parseAccept, parseMediaType } from '../../../apiserver/endpoints/media-type.js';
+import { choose, LIST, OBJECT, STREAM } from '../../../apiserver/endpoints/negotiation.js';
 
 const as = (kind: string, version = 'v1', type = 'application/json') => `${type};as=${kind};g=meta.k8s.io;v=${version}`;
 

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { deleteOptionsFromBody, deleteOptionsFromQuery } from '../../../apiserver/rest/delete-options.js';
-import { parseListOptions, parseWatchOptions } from '../../../apiserver/rest/read-options.js';
-import { parsePatchOptions, parseWriteOptions } from '../../../apiserver/rest/write-options.js';
+import { deleteOptionsFromBody, deleteOptionsFromQuery } from '../../../apiserver/endpoints/delete-options.js';
+import { parseListOptions, parseWatchOptions } from '../../../apiserver/endpoints/read-options.js';
+import { parsePatchOptions, parseWriteOptions } from '../../../apiserver/endpoints/write-options.js';
 
 const query = (text: string) => new URLSearchParams(text);
 

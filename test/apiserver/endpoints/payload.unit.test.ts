@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { decodeYaml } from '../../../apis/yaml-codec.js';
-import { JsonIndenter } from '../../../apiserver/rest/indent.js';
-import { encode, fragmentsOf, PIECE_BYTES } from '../../../apiserver/rest/payload.js';
+import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
+import { JsonIndenter } from '../../../apiserver/endpoints/indent.js';
+import { encode, fragmentsOf, PIECE_BYTES } from '../../../apiserver/endpoints/payload.js';
 
 const JSON_FORM = { type: 'application/json', pretty: false };
 const collection = (items: unknown[]) => ({ head: { kind: 'List' }, key: 'items', members: items.map(fragmentsOf) });

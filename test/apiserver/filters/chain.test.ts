@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { expect } from 'chai';
-import { badRequest } from '../../../apis/status.js';
-import { HostError } from '../../../registry/host/errors.js';
+import { badRequest } from '../../../apis/meta/status.js';
+import { HostError } from '../../../client/errors.js';
 import { until } from '../../support/until.js';
 import { GROUP, PROBES, startFront, type Front } from '../front.js';
 

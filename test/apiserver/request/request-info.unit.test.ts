@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { isPathSegment } from '../../apis/names.js';
-import { StatusError } from '../../apis/status.js';
-import { allowedMs } from '../../apiserver/filters/deadline.js';
-import { parseRequest } from '../../apiserver/request-info.js';
+import { isPathSegment } from '../../../apis/meta/names.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { allowedMs } from '../../../apiserver/filters/deadline.js';
+import { parseRequest } from '../../../apiserver/request/request-info.js';
 
 const THINGS = '/apis/g/v/namespaces/n/things';
 

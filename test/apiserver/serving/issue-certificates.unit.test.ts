@@ -1,8 +1,8 @@
 import https from 'node:https';
 import { expect } from 'chai';
-import { selfSignedServing } from '../../apiserver/certificates.js';
-import { ApiClient } from '../../hack/cluster/api-client.js';
-import { listen } from '../../hack/cluster/ports.js';
+import { selfSignedServing } from '../../../apiserver/serving/issue-certificates.js';
+import { ApiClient } from '../../../controlplane/api-client.js';
+import { listen } from '../../../controlplane/ports.js';
 
 describe('a self-signed serving certificate', () => {
   it('is its own CA bundle, for its hosts and no others', async () => {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { expect } from 'chai';
 import { Command } from 'commander';
-import { FLAG_TOPICS, flagName } from '../../cmd/flags.js';
-import { IGNORED_FLAGS, REFUSED_FLAGS } from '../../cmd/go-flags.js';
-import { declareFlags, readFlags, refuseGoFlags, unknownVariables } from '../../cmd/parse-flags.js';
+import { FLAG_TOPICS, flagName } from '../../../cmd/serve/flags.js';
+import { IGNORED_FLAGS, REFUSED_FLAGS } from '../../../cmd/serve/go-flags.js';
+import { declareFlags, readFlags, refuseGoFlags, unknownVariables } from '../../../cmd/serve/parse-flags.js';
 
 const SECOND = 1_000_000_000n;
 
@@ -101,7 +101,7 @@ describe('flags', () => {
   });
 
   it('are all in docs/flags.md, with their defaults and their help', () => {
-    const page = fs.readFileSync(new URL('../../docs/flags.md', import.meta.url), 'utf8');
+    const page = fs.readFileSync(new URL('../../../docs/flags.md', import.meta.url), 'utf8');
     const rows = [...page.matchAll(/^\| `--.*/gm)].map(([row]) =>
       row
         .split('|')

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
-import { LOOPBACK } from '../../hack/cluster/ports.js';
-import { SERVER_ACCOUNT } from '../../hack/cluster/server-account.js';
-import { testCluster } from '../support/cluster.js';
-import { application, appsPath } from '../support/objects.js';
-import { until } from '../support/until.js';
+import { LOOPBACK } from '../../../controlplane/ports.js';
+import { SERVER_ACCOUNT } from '../../../controlplane/server-account.js';
+import { testCluster } from '../../support/cluster.js';
+import { application, appsPath } from '../../support/objects.js';
+import { until } from '../../support/until.js';
 
 describe('a server in a Pod', () => {
   it("works with the Pod's service account alone, and follows its renewed token", async () => {

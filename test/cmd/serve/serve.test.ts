@@ -3,14 +3,14 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import tls from 'node:tls';
 import { expect } from 'chai';
-import { issueServing } from '../../apiserver/certificates.js';
-import { packageVersion } from '../../cmd/package-version.js';
-import { SERVER_ACCOUNT } from '../../hack/cluster/server-account.js';
-import { packageFile } from '../../hack/package-files.js';
-import { ApiClient, testCluster, type TestCluster } from '../support/cluster.js';
-import { application, APPS, appsPath } from '../support/objects.js';
-import { run } from '../support/run.js';
-import { until } from '../support/until.js';
+import { issueServing } from '../../../apiserver/serving/issue-certificates.js';
+import { packageVersion } from '../../../cmd/package-version.js';
+import { SERVER_ACCOUNT } from '../../../controlplane/server-account.js';
+import { packageFile } from '../../../controlplane/system/package-files.js';
+import { ApiClient, testCluster, type TestCluster } from '../../support/cluster.js';
+import { application, APPS, appsPath } from '../../support/objects.js';
+import { run } from '../../support/run.js';
+import { until } from '../../support/until.js';
 
 const cli = (...args: string[]) =>
   run(process.execPath, [packageFile('dist/cmd/main.js'), ...args], { env: { KUBERNETES_SERVICE_HOST: '' } });

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { installObjects } from '../../../hack/cluster/manifests.js';
-import type { Replica } from '../../../hack/cluster/replica.js';
-import { permissionsFor, rbacRules, type Permission } from '../../../registry/permissions.js';
+import { installObjects } from '../../../controlplane/manifests.js';
+import type { Replica } from '../../../controlplane/replica.js';
+import { permissionsFor, rbacRules, type Permission } from '../../../diagnostics/permissions.js';
 import { testCluster, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { HostError } from '../../../registry/host/errors.js';
-import { VALUES_PERMISSION } from '../../../registry/permissions.js';
-import { PreflightSchedule } from '../../../registry/preflight/schedule.js';
+import { HostError } from '../../../client/errors.js';
+import { PreflightSchedule } from '../../../diagnostics/doctor/schedule.js';
+import { VALUES_PERMISSION } from '../../../diagnostics/permissions.js';
 import { testTelemetry } from '../../support/telemetry.js';
 import { until } from '../../support/until.js';
 

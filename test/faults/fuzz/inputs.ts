@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { stringify } from '../../../apis/json.js';
-import { encodeYaml } from '../../../apis/yaml-codec.js';
+import { encodeYaml } from '../../../apis/codec/yaml-codec.js';
+import { stringify } from '../../../apis/meta/json.js';
 import { FAILING, NOT_COMPILING, TRUE } from '../../apis/cel/expressions.js';
 import { awkwardText, BODY_LIMIT, jsonObject, jsonValue, soup } from '../../apis/samples.js';
 import type { ParserName } from './parsers.js';

@@ -1,17 +1,17 @@
 import { CelError, compileCel, toCel } from '../../../apis/cel/program.js';
-import { parseDuration } from '../../../apis/duration.js';
-import { parseFieldSelector } from '../../../apis/field-selector.js';
-import { decodeJson } from '../../../apis/json-codec.js';
-import { applyJsonPatch, parseJsonPatch } from '../../../apis/json-patch.js';
-import { isObject } from '../../../apis/json.js';
-import { matchesLabels, parseLabelSelector } from '../../../apis/label-selector.js';
-import { applyMergePatch, applyStrategicPatch } from '../../../apis/merge-patch.js';
-import { Quantity } from '../../../apis/quantity.js';
-import { StatusError } from '../../../apis/status.js';
-import { decodeYaml } from '../../../apis/yaml-codec.js';
-import { choose, LIST } from '../../../apiserver/rest/negotiation.js';
-import { decodeToken } from '../../../registry/cache/continue-token.js';
-import { decodeOwners, encodeOwners } from '../../../registry/ownership/owners.js';
+import { decodeJson } from '../../../apis/codec/json-codec.js';
+import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
+import { parseDuration } from '../../../apis/meta/duration.js';
+import { parseFieldSelector } from '../../../apis/meta/field-selector.js';
+import { isObject } from '../../../apis/meta/json.js';
+import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-selector.js';
+import { Quantity } from '../../../apis/meta/quantity.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { applyJsonPatch, parseJsonPatch } from '../../../apis/patch/json-patch.js';
+import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
+import { choose, LIST } from '../../../apiserver/endpoints/negotiation.js';
+import { decodeToken } from '../../../registry/generic/cacher/continue-token.js';
+import { decodeOwners, encodeOwners } from '../../../registry/generic/fieldmanager/owners.js';
 import { SPEC } from '../../apis/cel/expressions.js';
 
 const TARGET = {

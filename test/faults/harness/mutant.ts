@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { packageFile } from '../../../hack/package-files.js';
+import { packageFile } from '../../../controlplane/system/package-files.js';
 import { afterRun } from '../../support/cleanup.js';
 
 export interface Mutation {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Reply } from '../../../hack/cluster/api-client.js';
+import type { Reply } from '../../../controlplane/api-client.js';
 import { isWrite, type Intent, type Operation, type WatchSession } from '../checker/history.js';
 import type { EtcdLog } from './etcd-log.js';
 import { poolOfApplication, poolsPath } from './pools.js';

@@ -1,7 +1,7 @@
-import type { ApiClient } from '../../../hack/cluster/api-client.js';
-import { Replica } from '../../../hack/cluster/replica.js';
-import { SERVER_ACCOUNT } from '../../../hack/cluster/server-account.js';
-import { packageFile } from '../../../hack/package-files.js';
+import type { ApiClient } from '../../../controlplane/api-client.js';
+import { Replica } from '../../../controlplane/replica.js';
+import { SERVER_ACCOUNT } from '../../../controlplane/server-account.js';
+import { packageFile } from '../../../controlplane/system/package-files.js';
 import { startCluster, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { PLATFORM_VALUES } from './pools.js';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect } from 'chai';
 import { load } from 'js-yaml';
-import { parseDefaultRules } from '../../../registry/application/platform-defaults/rules.js';
+import { parseDefaultRules } from '../../../registry/apps/platform-defaults/rules.js';
 import { APPLY_PATCH, testCluster } from '../../support/cluster.js';
 import { definition, DEFINITIONS } from '../../support/objects.js';
 import { until } from '../../support/until.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { fluxStatus } from '../../../registry/application/status/flux.js';
+import { fluxStatus } from '../../../registry/apps/status/flux.js';
 import { parseStep, readRecording, type Step } from '../../support/flux-recording.js';
 import { conditionOf, kstatus, waitPasses } from '../../support/readiness.js';
 import { databases, foreignRelease, identity } from './fixture.js';

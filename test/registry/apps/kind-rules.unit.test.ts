@@ -1,9 +1,9 @@
 import { expect } from 'chai';
-import { parseDefinition } from '../../../registry/application/definitions/definition.js';
-import { legacyPresets } from '../../../registry/application/kinds/deprecations.js';
-import { rulesForKind } from '../../../registry/application/kinds/kind-rules.js';
-import { tenantNamespace, tenantOf } from '../../../registry/application/kinds/tenant.js';
-import { validateApplicationName } from '../../../registry/application/names.js';
+import { parseDefinition } from '../../../registry/apps/definitions/definition.js';
+import { legacyPresets } from '../../../registry/apps/kinds/deprecations.js';
+import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
+import { tenantNamespace, tenantOf } from '../../../registry/apps/kinds/tenant.js';
+import { validateApplicationName } from '../../../registry/apps/names.js';
 import { definition } from '../../support/objects.js';
 
 const flags = {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { parseDuration } from '../../../apis/duration.js';
-import { releaseSettings } from '../../../registry/application/release-settings.js';
+import { parseDuration } from '../../../apis/meta/duration.js';
+import { releaseSettings } from '../../../registry/apps/definitions/release-settings.js';
 import { APPLY_PATCH, JSON_PATCH } from '../../support/cluster.js';
 import { definition } from '../../support/objects.js';
 import { until } from '../../support/until.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { JSON_PATCH, APPLY_PATCH, testCluster } from '../../support/cluster.js';
+import { APPLY_PATCH, JSON_PATCH, testCluster } from '../../support/cluster.js';
 import {
   answer,
   filledFrom,

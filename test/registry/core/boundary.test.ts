@@ -1,12 +1,28 @@
 import { expect } from 'chai';
-import type { Replica } from '../../../hack/cluster/replica.js';
-import { readOwners } from '../../../registry/ownership/record.js';
+import type { Replica } from '../../../controlplane/replica.js';
+import { readOwners } from '../../../registry/generic/fieldmanager/record.js';
 import { APPLY_PATCH, JSON_PATCH, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import { releasesPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
-import { base64, binding, bindingsPath, CORE, corePath, eventsOf, GROUP_MARKER, groupsPath } from './paths.js';
-import { MODULE_MARKER, namesOf, policiesPath, policy, release, SDN, SECRET_MARKER } from './paths.js';
-import { secretsPath, TENANT_NAMESPACES } from './paths.js';
+import {
+  base64,
+  binding,
+  bindingsPath,
+  CORE,
+  corePath,
+  eventsOf,
+  GROUP_MARKER,
+  groupsPath,
+  MODULE_MARKER,
+  namesOf,
+  policiesPath,
+  policy,
+  release,
+  SDN,
+  SECRET_MARKER,
+  secretsPath,
+  TENANT_NAMESPACES,
+} from './paths.js';
 
 const RBAC = '/apis/rbac.authorization.k8s.io/v1';
 const READ = ['get', 'list', 'watch'];

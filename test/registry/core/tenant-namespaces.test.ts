@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import type { Replica } from '../../../hack/cluster/replica.js';
+import type { Replica } from '../../../controlplane/replica.js';
 import { testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { until } from '../../support/until.js';

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { installManifests, readManifests } from '../../../hack/cluster/manifests.js';
-import type { Replica } from '../../../hack/cluster/replica.js';
-import { packageFile } from '../../../hack/package-files.js';
-import { buildWebhooks } from '../../../registry/protection/critical/webhooks.js';
+import { buildWebhooks } from '../../../controllers/critical-resources/webhooks.js';
+import { installManifests, readManifests } from '../../../controlplane/manifests.js';
+import type { Replica } from '../../../controlplane/replica.js';
+import { packageFile } from '../../../controlplane/system/package-files.js';
 import type { ApiClient, TestCluster } from '../../support/cluster.js';
 import {
   CONFIGURATION,
@@ -15,7 +15,7 @@ import {
 } from '../../support/critical-resources.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
-import { foreignRelease, identity } from '../application/fixture.js';
+import { foreignRelease, identity } from '../apps/fixture.js';
 
 const HOLD = 'example.com/hold';
 

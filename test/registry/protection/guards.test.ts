@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { expect } from 'chai';
-import { decodeYaml } from '../../../apis/yaml-codec.js';
-import type { Replica } from '../../../hack/cluster/replica.js';
-import { packageFile } from '../../../hack/package-files.js';
-import { namesAt, parseReferences } from '../../../registry/application/definitions/references.js';
+import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
+import type { Replica } from '../../../controlplane/replica.js';
+import { packageFile } from '../../../controlplane/system/package-files.js';
+import { namesAt, parseReferences } from '../../../registry/apps/definitions/references.js';
 import { testCluster, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { application, appsPath, definition, releasesPath } from '../../support/objects.js';

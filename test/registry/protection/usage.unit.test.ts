@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parseReferences } from '../../../registry/application/definitions/references.js';
+import { parseReferences } from '../../../registry/apps/definitions/references.js';
 import { kindsToRead, usersOf } from '../../../registry/protection/usage.js';
 
 const KINDS = ['A', 'B', 'C', 'D'];

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { decodeToken, encodeToken } from '../../../registry/cache/continue-token.js';
+import { decodeToken, encodeToken } from '../../../../registry/generic/cacher/continue-token.js';
 
 const text = fc.string({ unit: 'binary', maxLength: 40 });
 const token = fc.record({

@@ -1,11 +1,11 @@
-import { parseFieldSelector } from '../../../apis/field-selector.js';
-import { parseLabelSelector } from '../../../apis/label-selector.js';
-import { CachedReader } from '../../../registry/cache/reader.js';
-import { WatchCache } from '../../../registry/cache/watch-cache.js';
-import { HostResource } from '../../../registry/host/resource.js';
-import { testCluster, type TestCluster } from '../../support/cluster.js';
-import { testTelemetry } from '../../support/telemetry.js';
-import { until } from '../../support/until.js';
+import { parseFieldSelector } from '../../../../apis/meta/field-selector.js';
+import { parseLabelSelector } from '../../../../apis/meta/label-selector.js';
+import { HostResource } from '../../../../client/resource.js';
+import { CachedReader } from '../../../../registry/generic/cacher/reader.js';
+import { WatchCache } from '../../../../registry/generic/cacher/watch-cache.js';
+import { testCluster, type TestCluster } from '../../../support/cluster.js';
+import { testTelemetry } from '../../../support/telemetry.js';
+import { until } from '../../../support/until.js';
 
 // The backing type of these tests. A Crate labelled `kind: toy` is served as a Toy, without the prefix of its name.
 

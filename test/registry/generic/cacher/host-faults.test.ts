@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { startCluster } from '../../support/cluster.js';
-import { until } from '../../support/until.js';
+import { startCluster } from '../../../support/cluster.js';
+import { until } from '../../../support/until.js';
 import { collect, crates, failureOf, outage, stopReplicas } from './crates.js';
 
 describe('the watch cache when the host fails', function () {

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { unavailable } from '../../../apis/status.js';
-import { CachedReader } from '../../../registry/cache/reader.js';
-import { until } from '../../support/until.js';
+import { unavailable } from '../../../../apis/meta/status.js';
+import { CachedReader } from '../../../../registry/generic/cacher/reader.js';
+import { until } from '../../../support/until.js';
 import { crates, failureOf, outage, stopReplicas, toyView } from './crates.js';
 
 describe('lists and gets from the watch cache', () => {

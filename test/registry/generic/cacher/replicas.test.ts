@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { until } from '../../support/until.js';
+import { until } from '../../../support/until.js';
 import { crates, stopReplicas } from './crates.js';
 
 const write = fc.record({

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { until } from '../../support/until.js';
+import { until } from '../../../support/until.js';
 import { collect, crateCrd, crates, crateType, failureOf, outage, stopReplicas } from './crates.js';
 
 describe('watches from the watch cache', () => {

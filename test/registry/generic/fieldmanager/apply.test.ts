@@ -1,9 +1,9 @@
 import { expect } from 'chai';
-import { LAST_APPLIED } from '../../../registry/ownership/last-applied.js';
-import { OWNERS_RECORD } from '../../../registry/ownership/record.js';
-import { APPLY_PATCH, JSON_PATCH, testCluster, type TestCluster } from '../../support/cluster.js';
-import { application, appsPath, releasesPath } from '../../support/objects.js';
-import { foreignRelease, identity } from '../application/fixture.js';
+import { LAST_APPLIED } from '../../../../registry/generic/fieldmanager/last-applied.js';
+import { OWNERS_RECORD } from '../../../../registry/generic/fieldmanager/record.js';
+import { APPLY_PATCH, JSON_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
+import { application, appsPath, releasesPath } from '../../../support/objects.js';
+import { foreignRelease, identity } from '../../apps/fixture.js';
 import { ownedPaths } from './gadgets.js';
 
 describe('server-side apply', () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { APPLY_PATCH, testCluster, type TestCluster } from '../../support/cluster.js';
-import { application, appsPath, definition } from '../../support/objects.js';
+import { APPLY_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
+import { application, appsPath, definition } from '../../../support/objects.js';
 import { SPEC_SCHEMA } from './sequences.js';
 
 const KIND = 'Quirk';

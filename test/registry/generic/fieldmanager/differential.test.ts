@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { APPLY_PATCH, JSON_PATCH, testCluster, type ApiClient } from '../../support/cluster.js';
-import { appsPath, definition } from '../../support/objects.js';
+import { APPLY_PATCH, JSON_PATCH, testCluster, type ApiClient } from '../../../support/cluster.js';
+import { appsPath, definition } from '../../../support/objects.js';
 import { sequences, SPEC_SCHEMA, type Step } from './sequences.js';
 
 const SEQUENCES = Number(process.env.APPLY_SEQUENCES ?? 25);

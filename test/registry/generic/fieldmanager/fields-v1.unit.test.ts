@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { difference, intersection, isEmpty, union } from '../../../registry/ownership/field-set.js';
-import { decodeFields, encodeFields } from '../../../registry/ownership/fields-v1.js';
-import { gadget, entry, managerFor } from './gadgets.js';
+import { difference, intersection, isEmpty, union } from '../../../../registry/generic/fieldmanager/field-set.js';
+import { decodeFields, encodeFields } from '../../../../registry/generic/fieldmanager/fields-v1.js';
+import { entry, gadget, managerFor } from './gadgets.js';
 
 const RUNS = { seed: 4, numRuns: 400 };
 const normalize = (fields: any) => encodeFields(decodeFields(fields));

@@ -1,4 +1,4 @@
-import { FieldManager } from '../../../registry/ownership/field-manager.js';
+import { FieldManager } from '../../../../registry/generic/fieldmanager/field-manager.js';
 import { SPEC_SCHEMA } from './sequences.js';
 
 export const API_VERSION = 'example.com/v1';

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/annotation-size.js';
-import { LAST_APPLIED_RECORD } from '../../../registry/ownership/record.js';
-import { APPLY_PATCH, testCluster, type TestCluster } from '../../support/cluster.js';
-import { application, appsPath, releasesPath } from '../../support/objects.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../../apis/meta/annotation-size.js';
+import { LAST_APPLIED_RECORD } from '../../../../registry/generic/fieldmanager/record.js';
+import { APPLY_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
+import { application, appsPath, releasesPath } from '../../../support/objects.js';
 import { ownedPaths } from './gadgets.js';
 import { noise, noisyMap } from './incompressible.js';
 

@@ -1,9 +1,9 @@
 import { deflateSync } from 'node:zlib';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/annotation-size.js';
-import { numberFrom } from '../../../apis/json.js';
-import { pack } from '../../../registry/ownership/packing.js';
+import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../../apis/meta/annotation-size.js';
+import { numberFrom } from '../../../../apis/meta/json.js';
+import { pack } from '../../../../registry/generic/fieldmanager/packing.js';
 import {
   fitAnnotations,
   LAST_APPLIED_RECORD,
@@ -11,7 +11,7 @@ import {
   readOwners,
   shapeOf,
   unpackLastApplied,
-} from '../../../registry/ownership/record.js';
+} from '../../../../registry/generic/fieldmanager/record.js';
 import { entry, gadget, managerFor, ownedPaths } from './gadgets.js';
 import { noise, noisyMap } from './incompressible.js';
 

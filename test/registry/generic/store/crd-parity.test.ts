@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { APPLY_PATCH, JSON_PATCH } from '../../support/cluster.js';
-import { databases } from '../application/fixture.js';
+import { APPLY_PATCH, JSON_PATCH } from '../../../support/cluster.js';
+import { databases } from '../../apps/fixture.js';
 
 const TIME = '2020-01-01T00:00:00Z';
 const withMeta = (object, metadata) => ({ ...object, metadata: { ...object.metadata, ...metadata } });

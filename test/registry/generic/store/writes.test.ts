@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { APPLY_PATCH, JSON_PATCH, STRATEGIC_PATCH } from '../../support/cluster.js';
-import { until } from '../../support/until.js';
-import { answer, databases, proxiedServer } from '../application/fixture.js';
+import { APPLY_PATCH, JSON_PATCH, STRATEGIC_PATCH } from '../../../support/cluster.js';
+import { until } from '../../../support/until.js';
+import { answer, databases, proxiedServer } from '../../apps/fixture.js';
 
 describe('writes through the store', () => {
   let t, proxy, direct, item, stored;
