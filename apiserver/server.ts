@@ -1,4 +1,5 @@
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from 'express';
+import type { DocumentNames } from '../openapi/documents.js';
 import type { ReadinessCheck } from '../registry/generic/resource.js';
 import { methodNotAllowed, unknownPath } from './endpoints/errors.js';
 import { healthReport } from './endpoints/health.js';
@@ -14,6 +15,7 @@ import type { Handler } from './serving/listener.js';
 
 export interface AppOptions extends FilterOptions {
   readiness: readonly ReadinessCheck[];
+  openApiNames: DocumentNames;
   version: string;
 }
 

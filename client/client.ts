@@ -7,6 +7,7 @@ import { stringify, type Json } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
 import type { Credentials } from './credentials.js';
 import { HostError, HostUnreachable } from './errors.js';
+import { NoResponse, readText, send } from './http.js';
 import type { TlsIdentity } from './kubeconfig.js';
 
 export type Query = Record<string, string | number | boolean | undefined>;
@@ -54,7 +55,7 @@ export class HostClient {
 
   /** A successful answer whose body is still to be read, such as a watch. */
   async open(request: HostRequest): Promise<IncomingMessage> {
-    const response = await this.#send(request, MAX_DEAD_CONNECTIONS);
+    const response = await this.#send(request);
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
     const error = new HostError(describe(request), code, await readJson(request, response));
@@ -66,7 +67,7 @@ export class HostClient {
     this.#pool?.agent.destroy();
   }
 
-  async #send(request: HostRequest, repeats: number): Promise<IncomingMessage> {
+  async #send(request: HostRequest): Promise<IncomingMessage> {
     const { method = 'GET', signal, repeatable = method === 'GET' } = request;
     const { server } = this.#credentials;
     const secure = server.protocol === 'https:';
@@ -74,37 +75,21 @@ export class HostClient {
       throw new HostUnreachable(describe(request), `cannot load credentials: ${messageOf(cause)}`, false, { cause });
     });
     if (signal.aborted) throw new HostUnreachable(describe(request), 'no time was left to ask', false);
-    const payload = request.body === undefined ? undefined : Buffer.from(stringify(request.body));
-    const content = payload && { 'content-type': 'application/json', 'content-length': payload.length };
-
-    return new Promise((resolve, reject) => {
-      const outgoing = (secure ? https : http).request(server, {
+    const body = request.body === undefined ? undefined : Buffer.from(stringify(request.body));
+    const content = body && { 'content-type': 'application/json', 'content-length': body.length };
+    try {
+      return await send(server, {
         method,
         path: server.pathname.replace(/\/$/, '') + request.path + encodeQuery(request.query),
         headers: { ...this.#headers, ...headers, ...content, ...request.headers },
+        body,
         agent,
         signal,
+        shouldResend: (_, resends) => repeatable && resends < MAX_DEAD_CONNECTIONS,
       });
-      let connected = false;
-      let answered = false;
-      outgoing.once('socket', (socket) => {
-        if (outgoing.reusedSocket) connected = true;
-        else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
-      });
-      outgoing.once('response', (response) => {
-        answered = true;
-        resolve(response);
-      });
-      outgoing.on('error', (cause) => {
-        if (answered) return;
-        if (repeatable && outgoing.reusedSocket && repeats > 0 && !signal.aborted) {
-          resolve(this.#send(request, repeats - 1));
-        } else {
-          reject(unreachable(request, cause, connected));
-        }
-      });
-      outgoing.end(payload);
-    });
+    } catch (error) {
+      throw error instanceof NoResponse ? unreachable(request, error, error.sent) : error;
+    }
   }
 
   async #access(secure: boolean): Promise<{ agent: http.Agent; headers: OutgoingHttpHeaders }> {
@@ -143,14 +128,11 @@ function encodeQuery(query: Query = {}): string {
 }
 
 async function readJson(request: HostRequest, response: IncomingMessage): Promise<Json | undefined> {
-  const chunks: Buffer[] = [];
-  await new Promise((resolve, reject) => {
-    response.on('data', (chunk: Buffer) => chunks.push(chunk));
-    response.on('end', resolve);
-    response.on('error', (cause) => reject(unreachable(request, cause, true)));
+  const text = await readText(response).catch((cause: unknown) => {
+    throw unreachable(request, cause, true);
   });
   try {
-    return parseJson(Buffer.concat(chunks).toString());
+    return parseJson(text);
   } catch {
     // The parser's message would quote the body.
     return undefined;

@@ -1,6 +1,7 @@
-import type { KubeObject } from '../apis/meta/types.js';
+import { objectKey, type KubeObject } from '../apis/meta/types.js';
 import { Listeners } from './concurrency/listeners.js';
-import type { HostEvent, HostSelection } from './list-watch.js';
+import type { HostEvent } from './list-watch.js';
+import type { HostSelection } from './pager.js';
 import { Reflector, type CacheState, type Replacement } from './reflector.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
@@ -69,7 +70,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   get(namespace: string, name: string): T | undefined {
-    return this.#objects.get(`${namespace}/${name}`)?.object;
+    return this.#objects.get(objectKey({ namespace, name }))?.object;
   }
 
   list(): T[] {
@@ -94,9 +95,9 @@ export class Informer<T extends KubeObject = KubeObject> {
     return {
       add: (object) => {
         const { uid, resourceVersion } = object.metadata;
-        const known = this.#objects.get(keyOf(object));
+        const known = this.#objects.get(objectKey(object.metadata));
         const unchanged = known && known.uid === uid && known.resourceVersion === resourceVersion;
-        next.set(keyOf(object), unchanged ? known : this.#keep(object));
+        next.set(objectKey(object.metadata), unchanged ? known : this.#keep(object));
       },
       commit: () => {
         const before = this.#objects;
@@ -112,7 +113,7 @@ export class Informer<T extends KubeObject = KubeObject> {
 
   #apply({ type, object }: HostEvent<T>): void {
     if (type === 'BOOKMARK') return;
-    const key = keyOf(object);
+    const key = objectKey(object.metadata);
     const previous = this.#objects.get(key);
     const current = type === 'DELETED' ? undefined : this.#keep(object);
     if (current) this.#objects.set(key, current);
@@ -144,8 +145,4 @@ export class Informer<T extends KubeObject = KubeObject> {
       this.#listeners.call(current?.object, previous?.object);
     }
   }
-}
-
-function keyOf({ metadata }: KubeObject): string {
-  return `${metadata.namespace ?? ''}/${metadata.name}`;
 }

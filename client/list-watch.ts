@@ -2,29 +2,17 @@ import type { IncomingMessage } from 'node:http';
 import { parseJson } from '../apis/codec/json-codec.js';
 import type { Json } from '../apis/meta/json.js';
 import type { Status } from '../apis/meta/status.js';
-import { apiVersionOf, type KubeObject } from '../apis/meta/types.js';
-import type { Query } from './client.js';
-import { Deadline } from './concurrency/deadline.js';
-import { withinTime } from './concurrency/time-limit.js';
+import type { KubeObject } from '../apis/meta/types.js';
+import { Deadline, withTimeout } from './concurrency/deadline.js';
 import { HostError, HostFailure, HostUnreachable } from './errors.js';
+import { listPages, type HostSelection } from './pager.js';
 import { metadataAccept, type HostResource } from './resource.js';
-
-/** Which objects of a type to read. */
-export interface HostSelection {
-  namespace?: string;
-  labelSelector?: string;
-  fieldSelector?: string;
-  metadataOnly?: boolean;
-}
 
 export interface HostEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: T;
 }
 
-/** A page is parsed in one go, so this bounds both the memory and the pause. */
-const PAGE_SIZE = 500;
-const PAGE_TIMEOUT_MS = 30_000;
 /** How long the host may be late with a watch's headers or its end, before the connection counts as stalled. */
 const GRACE_MS = 5000;
 const NEWLINE = 0x0a;
@@ -41,22 +29,12 @@ export async function listFromHost<T extends KubeObject>(
   signal: AbortSignal,
   visit: (object: T) => void,
 ): Promise<number> {
-  const { namespace = '', labelSelector, fieldSelector, metadataOnly, version } = selection;
-  let start: Query = version === undefined ? {} : { resourceVersion: version, resourceVersionMatch: 'Exact' };
-  for (;;) {
-    const query = { ...start, labelSelector, fieldSelector, limit: PAGE_SIZE };
-    const page = await withinTime(signal, PAGE_TIMEOUT_MS, (signal) =>
-      source.list(namespace, { query, metadataOnly, signal }),
-    );
-    for (const object of page.items) {
-      // The items of a built-in type's list lack these, though its events have them.
-      object.apiVersion ??= apiVersionOf(source.type);
-      object.kind ??= source.type.kind;
-      visit(object);
-    }
-    if (!page.metadata.continue) return versionOf(page);
-    start = { continue: page.metadata.continue };
+  let version = 0;
+  for await (const page of listPages(source, selection, signal)) {
+    for (const object of page.items) visit(object);
+    version = versionOf(page);
   }
+  return version;
 }
 
 /** etcd's revision at this moment, which a consistent list of any size carries. */
@@ -66,7 +44,7 @@ export async function currentVersion(
   signal: AbortSignal,
 ): Promise<number> {
   const options = { query: { fieldSelector, limit: 1 }, metadataOnly: true };
-  return versionOf(await withinTime(signal, GRACE_MS, (signal) => source.list(namespace, { ...options, signal })));
+  return versionOf(await withTimeout(signal, GRACE_MS, (signal) => source.list(namespace, { ...options, signal })));
 }
 
 /**

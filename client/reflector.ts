@@ -7,14 +7,8 @@ import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } fr
 import { Deadline } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
 import { hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
-import {
-  currentVersion,
-  listFromHost,
-  versionOf,
-  watchHost,
-  type HostEvent,
-  type HostSelection,
-} from './list-watch.js';
+import { currentVersion, listFromHost, versionOf, watchHost, type HostEvent } from './list-watch.js';
+import type { HostSelection } from './pager.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
 import { explain } from './unavailable.js';

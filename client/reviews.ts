@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { unavailable } from '../apis/meta/status.js';
 import type { HostClient } from './client.js';
+import { unlessAborted } from './concurrency/deadline.js';
+import { SingleFlight } from './concurrency/single-flight.js';
 import { HostError, HostFailure, HostUnreachable } from './errors.js';
 import { explain } from './unavailable.js';
 
@@ -27,7 +29,7 @@ export class Reviews<Status extends object> {
   readonly #host: HostClient;
   readonly #type: ReviewType<Status>;
   readonly #verdicts = new LRUCache<string, Status>({ max: MAX_ENTRIES, ttlResolution: 0 });
-  readonly #pending = new Map<string, Promise<Status>>();
+  readonly #pending = new SingleFlight<Status>();
 
   constructor(host: HostClient, type: ReviewType<Status>) {
     this.#host = host;
@@ -36,30 +38,25 @@ export class Reviews<Status extends object> {
 
   /** `key` stands for the whole of `spec`. Throws a 503 if the host gives no verdict. */
   ask(key: string, spec: object, signal: AbortSignal): Status | Promise<Status> {
-    return this.#verdicts.get(key) ?? untilAborted(this.#pending.get(key) ?? this.#start(key, spec), signal);
+    const verdict = this.#verdicts.get(key);
+    if (verdict) return verdict;
+    if (this.#pending.size >= MAX_PENDING && !this.#pending.has(key)) {
+      throw unavailable(`cannot ${this.#type.purpose}: too many reviews are under way`);
+    }
+    const review = this.#pending.join(key, () => this.#review(key, spec));
+    return unlessAborted(review, signal, () => unavailable('the request ended before the cluster had reviewed it'));
   }
 
   /** The call has a deadline of its own, so that a caller who leaves does not fail the others. */
-  #start(key: string, spec: object): Promise<Status> {
-    const { purpose } = this.#type;
-    if (this.#pending.size >= MAX_PENDING) throw unavailable(`cannot ${purpose}: too many reviews are under way`);
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), TIMEOUT_MS);
-    const review = this.#send(spec, deadline.signal)
-      .then((status) => {
-        const ttl = Math.ceil(this.#type.ttlMs(status));
-        if (ttl > 0 && key.length <= MAX_KEY_LENGTH) this.#verdicts.set(key, status, { ttl });
-        return status;
-      })
-      .catch((cause: unknown) => {
-        throw cause instanceof HostFailure ? unavailable(`cannot ${purpose}: ${explain(cause)}`, { cause }) : cause;
-      })
-      .finally(() => {
-        clearTimeout(timer);
-        this.#pending.delete(key);
-      });
-    this.#pending.set(key, review);
-    return review;
+  async #review(key: string, spec: object): Promise<Status> {
+    const status = await this.#send(spec, AbortSignal.timeout(TIMEOUT_MS)).catch((cause: unknown) => {
+      throw cause instanceof HostFailure
+        ? unavailable(`cannot ${this.#type.purpose}: ${explain(cause)}`, { cause })
+        : cause;
+    });
+    const ttl = Math.ceil(this.#type.ttlMs(status));
+    if (ttl > 0 && key.length <= MAX_KEY_LENGTH) this.#verdicts.set(key, status, { ttl });
+    return status;
   }
 
   async #send(spec: object, signal: AbortSignal): Promise<Status> {
@@ -83,13 +80,4 @@ export class Reviews<Status extends object> {
 function isTransient(error: unknown): boolean {
   if (error instanceof HostError) return error.code === 429 || error.code >= 500;
   return error instanceof HostUnreachable && error.sent;
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(unavailable('the request ended before the cluster had reviewed it'));
-    if (signal.aborted) onAbort();
-    else signal.addEventListener('abort', onAbort, { once: true });
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
-  });
 }

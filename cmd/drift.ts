@@ -1,4 +1,5 @@
-import { applicationKindOf, applicationNameOf, type HelmRelease } from '../apis/apps/release.js';
+import { applicationKindOf, applicationNameOf } from '../apis/apps/release.js';
+import type { HelmRelease } from '../apis/helm/types.js';
 import { stringify, type Json, type JsonObject } from '../apis/meta/json.js';
 import { isDns1123Label } from '../apis/meta/names.js';
 import type { HostClient } from '../client/client.js';

@@ -4,6 +4,7 @@ import { APPS_GROUP, APPS_VERSION } from '../apis/apps/release.js';
 import { API_SERVICES } from '../apis/meta/builtin-types.js';
 import { messageOf } from '../apis/meta/status.js';
 import type { HostClient } from '../client/client.js';
+import { SingleFlight } from '../client/concurrency/single-flight.js';
 import { HostError } from '../client/errors.js';
 import { HostResource } from '../client/resource.js';
 
@@ -22,8 +23,8 @@ const PAUSE_AFTER_DENIAL_MS = 2000;
 export class DiscoveryNudge {
   readonly #services: HostResource;
   readonly #log: Logger;
+  readonly #writes = new SingleFlight<void>();
   #scheduled = false;
-  #underWay?: Promise<void>;
   /** Set while the last try was denied. */
   #deniedAt?: number;
 
@@ -44,8 +45,8 @@ export class DiscoveryNudge {
   /** The same write also moves etcd's revision, which on an idle cluster nothing else may do for ten seconds. */
   async moveRevision(): Promise<void> {
     if (this.#deniedAt !== undefined && performance.now() < this.#deniedAt + PAUSE_AFTER_DENIAL_MS) return;
-    this.#underWay ??= this.#annotate().finally(() => (this.#underWay = undefined));
-    await Promise.race([this.#underWay, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    const write = this.#writes.join(ANNOTATION, () => this.#annotate());
+    await Promise.race([write, sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
 
   async #annotate(): Promise<void> {

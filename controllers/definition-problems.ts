@@ -1,5 +1,5 @@
 import { Gauge } from 'prom-client';
-import { DEFINITIONS } from '../apis/meta/builtin-types.js';
+import { DEFINITIONS } from '../apis/cozystack/types.js';
 import type { Telemetry } from '../client/telemetry.js';
 import type { DefinitionProblem } from '../registry/apps/definitions/resolver.js';
 import type { EventRecorder } from './events.js';

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { decodeYamlDocuments } from '../apis/codec/yaml-codec.js';
 import { isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
-import { until } from '../client/concurrency/until.js';
 import { APPLY_PATCH, reasonOf, type ApiClient } from './api-client.js';
+import { until } from './system/until.js';
 
 export type ManifestObject = JsonObject & {
   apiVersion: string;

@@ -1,8 +1,8 @@
-import { until } from '../client/concurrency/until.js';
 import type { ControlPlane } from './control-plane.js';
 import { installManifests, readManifests, type Manifest } from './manifests.js';
 import { serverAccountObjects } from './server-account.js';
 import { packageFile } from './system/package-files.js';
+import { until } from './system/until.js';
 
 const AUTHENTICATION_CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
 

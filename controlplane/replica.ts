@@ -1,5 +1,4 @@
 import type { Condition } from '../apis/meta/types.js';
-import { until } from '../client/concurrency/until.js';
 import { OWN_GROUPS } from '../registry/groups.js';
 import type { ApiClient } from './api-client.js';
 import { ADMIN, type ControlPlane } from './control-plane.js';
@@ -10,6 +9,7 @@ import { freePort, LOOPBACK } from './ports.js';
 import { SERVER_ACCOUNT } from './server-account.js';
 import type { Daemon } from './system/daemon.js';
 import { packageFile } from './system/package-files.js';
+import { until } from './system/until.js';
 
 export interface ReplicaOptions {
   /** More flags of `serve`. */

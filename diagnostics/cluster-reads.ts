@@ -2,20 +2,20 @@ import { existsSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { APPS_GROUP, GROUP_LABEL, type HelmRelease } from '../apis/apps/release.js';
-import { DEFINITIONS, HELM_RELEASES } from '../apis/meta/builtin-types.js';
+import { APPS_GROUP, GROUP_LABEL } from '../apis/apps/release.js';
+import { DEFINITIONS, type ApplicationDefinition } from '../apis/cozystack/types.js';
+import { HELM_RELEASES, type HelmRelease } from '../apis/helm/types.js';
 import type { KubeObject, ResourceType } from '../apis/meta/types.js';
 import { HostClient } from '../client/client.js';
 import { loadCredentials, type Credentials } from '../client/credentials.js';
 import { HostError } from '../client/errors.js';
+import { listObjects } from '../client/pager.js';
 import { HostResource } from '../client/resource.js';
 import { IN_POD } from '../cmd/serve/flags.js';
-import type { ApplicationDefinition } from '../registry/apps/definitions/definition.js';
 import type { ReleaseFlags } from '../registry/apps/definitions/release-settings.js';
 import { DefinitionResolver, type Resolution } from '../registry/apps/definitions/resolver.js';
 
 const TIMEOUT_MS = 30_000;
-const PAGE_SIZE = 250;
 
 export type Definitions = Resolution & { sources: ApplicationDefinition[] };
 
@@ -48,33 +48,21 @@ export function timeLimit(): AbortSignal {
   return AbortSignal.timeout(TIMEOUT_MS);
 }
 
-/** Holds one page at a time, however large the cluster. */
-async function* paged<T extends KubeObject>(
-  source: HostResource<T>,
-  namespace: string,
-  labelSelector?: string,
-): AsyncGenerator<T> {
-  let token: string | undefined;
-  do {
-    const query = { labelSelector, limit: PAGE_SIZE, continue: token };
-    const { metadata, items } = await source.list(namespace, { query, signal: timeLimit() });
-    yield* items;
-    token = metadata.continue;
-  } while (token);
-}
-
 export async function listAll<T extends KubeObject>(
   host: HostClient,
   type: ResourceType,
   namespace = '',
 ): Promise<T[]> {
   const all: T[] = [];
-  for await (const object of paged(new HostResource<T>(host, type), namespace)) all.push(object);
+  for await (const object of listObjects(new HostResource<T>(host, type), { namespace })) all.push(object);
   return all;
 }
 
 export function applicationReleases(host: HostClient, namespace = ''): AsyncGenerator<HelmRelease> {
-  return paged(new HostResource<HelmRelease>(host, HELM_RELEASES), namespace, `${GROUP_LABEL}=${APPS_GROUP}`);
+  return listObjects(new HostResource<HelmRelease>(host, HELM_RELEASES), {
+    namespace,
+    labelSelector: `${GROUP_LABEL}=${APPS_GROUP}`,
+  });
 }
 
 /** The definitions as a replica that started now would take them. */

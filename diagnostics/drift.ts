@@ -1,4 +1,4 @@
-import type { HelmRelease } from '../apis/apps/release.js';
+import type { HelmRelease } from '../apis/helm/types.js';
 import { entriesOf, getPath, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
 import type { Definition } from '../registry/apps/definitions/definition.js';
 import { toApplication } from '../registry/apps/mapping.js';

@@ -1,23 +1,20 @@
 import { APPS_GROUP, APPS_VERSION } from '../apis/apps/release.js';
 import { CORE_GROUP } from '../apis/core/types.js';
+import { DEFINITIONS, VALUES_SECRET, WORKLOAD_MONITORS } from '../apis/cozystack/types.js';
+import { HELM_RELEASES } from '../apis/helm/types.js';
 import {
   API_SERVICES,
-  CILIUM_POLICIES,
   CONFIG_MAPS,
-  DEFINITIONS,
   EVENTS,
-  HELM_RELEASES,
   NAMESPACES,
   RESOURCE_QUOTAS,
   ROLE_BINDINGS,
   SECRETS,
   SERVICES,
-  WORKLOAD_MONITORS,
 } from '../apis/meta/builtin-types.js';
 import { getOwn } from '../apis/meta/json.js';
 import type { ResourceType } from '../apis/meta/types.js';
-import { SDN_GROUP } from '../apis/sdn/types.js';
-import { VALUES_SECRET } from '../registry/apps/definitions/release-settings.js';
+import { CILIUM_POLICIES, SDN_GROUP } from '../apis/sdn/types.js';
 import { OPTION_SOURCES } from '../registry/core/options/sources.js';
 import { PROTECTION_PERMISSIONS } from './protection-permissions.js';
 

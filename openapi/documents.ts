@@ -12,6 +12,13 @@ export interface PublishedGroup {
   resources: readonly ResourceInfo[];
 }
 
+/** What a server calls its documents and their models. */
+export interface DocumentNames {
+  title: string;
+  /** A model is named `<prefix>.<first label of its group>.<version>.<kind>`. */
+  modelPrefix: string;
+}
+
 type Paths<T> = Record<string, Record<string, T>>;
 type Models = Record<string, SchemaObject>;
 
@@ -27,28 +34,29 @@ const GVK = 'x-kubernetes-group-version-kind';
 const PLAIN_NAME = /^[A-Za-z][A-Za-z0-9-]{0,62}$/;
 
 /** The one v2 document, of all groups. Equal groups give equal bytes, in whatever order they come. */
-export function buildV2(groups: readonly PublishedGroup[]): SwaggerDocument {
-  const { info, paths, models } = describe(groups, 'v2', spellV2);
+export function buildV2(groups: readonly PublishedGroup[], names: DocumentNames): SwaggerDocument {
+  const { info, paths, models } = describe(groups, names, 'v2', spellV2);
   return { swagger: '2.0', info, paths, definitions: models };
 }
 
 /** The v3 document of one group version. */
-export function buildV3(group: PublishedGroup): OpenAPIObject {
-  const { info, paths, models } = describe([group], 'v3', spellV3);
+export function buildV3(group: PublishedGroup, names: DocumentNames): OpenAPIObject {
+  const { info, paths, models } = describe([group], names, 'v3', spellV3);
   return { openapi: '3.0.0', info, paths, components: { schemas: models } };
 }
 
 function describe<T extends object>(
   groups: readonly PublishedGroup[],
+  { title, modelPrefix }: DocumentNames,
   dialect: Dialect,
   spell: (operation: Operation) => T,
 ): { info: InfoObject; paths: Paths<T>; models: Models } {
-  const resources = publishable(groups);
+  const resources = publishable(groups, modelPrefix);
   const models = metaModels(dialect);
   const paths: Paths<T> = {};
-  const kinds = new Set(resources.map(modelName));
-  for (const resource of resources) {
-    const names = addModels(models, resource, dialect, kinds);
+  const kinds = new Set(resources.keys());
+  for (const [modelName, resource] of resources) {
+    const names = addModels(models, modelName, resource, dialect, kinds);
     const { group, version, kind } = resource;
     for (const operation of operationsOf(resource, names)) {
       (paths[operation.path] ??= {})[operation.method] = {
@@ -61,26 +69,29 @@ function describe<T extends object>(
     }
   }
   const hash = createHash('sha256').update(stringify([paths, models]));
-  return { info: { title: 'Cozy', version: `0.1-${hash.digest('hex').slice(0, 16)}` }, paths, models };
-}
-
-function modelName({ group, version, kind }: ResourceInfo): string {
-  return `com.github.cozystack.cozystack.pkg.apis.${group.split('.')[0]}.${version}.${kind}`;
+  return { info: { title, version: `0.1-${hash.digest('hex').slice(0, 16)}` }, paths, models };
 }
 
 /** One resource for each model name, in the order of those names. */
-function publishable(groups: readonly PublishedGroup[]): ResourceInfo[] {
+function publishable(groups: readonly PublishedGroup[], prefix: string): Map<string, ResourceInfo> {
+  const modelName = ({ group, version, kind }: ResourceInfo): string =>
+    `${prefix}.${group.split('.')[0]}.${version}.${kind}`;
   const resources = groups
     .flatMap((group) => group.resources)
     .filter(({ kind, plural }) => PLAIN_NAME.test(kind) && PLAIN_NAME.test(plural));
   const byName = new Map(resources.map((resource) => [modelName(resource), resource]));
-  return [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, resource]) => resource);
+  return new Map([...byName].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** Adds the models of a resource. `kinds` has the model names of all resources, which a list or status must not take. */
-function addModels(models: Models, resource: ResourceInfo, dialect: Dialect, kinds: ReadonlySet<string>): ModelNames {
+function addModels(
+  models: Models,
+  object: string,
+  resource: ResourceInfo,
+  dialect: Dialect,
+  kinds: ReadonlySet<string>,
+): ModelNames {
   const { group, version, kind } = resource;
-  const object = modelName(resource);
   const companion = (suffix: string): string => (kinds.has(object + suffix) ? `${object}_${suffix}` : object + suffix);
   const list = companion('List');
 

@@ -1,2 +1,10 @@
+import { APPS_GROUP } from '../apis/apps/release.js';
+import { CORE_GROUP } from '../apis/core/types.js';
+import { SDN_GROUP } from '../apis/sdn/types.js';
+import type { DocumentNames } from '../openapi/documents.js';
+
 /** The API groups that this server can serve. */
-export const OWN_GROUPS: readonly string[] = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
+export const OWN_GROUPS: readonly string[] = [APPS_GROUP, CORE_GROUP, SDN_GROUP];
+
+/** The names that Cozystack's Go server publishes, which generated clients and the console look for. */
+export const OPENAPI_NAMES: DocumentNames = { title: 'Cozy', modelPrefix: 'com.github.cozystack.cozystack.pkg.apis' };

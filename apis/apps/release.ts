@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../meta/json.js';
-import type { Condition, KubeObject, StringMap } from '../meta/types.js';
+import type { HelmRelease } from '../helm/types.js';
+import type { KubeObject, StringMap } from '../meta/types.js';
 
 export const APPS_GROUP = 'apps.cozystack.io';
 export const APPS_VERSION = 'v1alpha1';
@@ -7,20 +7,6 @@ export const APPS_VERSION = 'v1alpha1';
 export const GROUP_LABEL = 'apps.cozystack.io/application.group';
 export const KIND_LABEL = 'apps.cozystack.io/application.kind';
 export const NAME_LABEL = 'apps.cozystack.io/application.name';
-
-/** The fields of Flux's HelmRelease that we read. All others pass through. */
-export type HelmRelease = KubeObject & {
-  spec?: JsonObject & { values?: Json; suspend?: boolean };
-  status?: {
-    observedGeneration?: number;
-    conditions?: Condition[];
-    lastAttemptedGeneration?: number;
-    lastAttemptedRevision?: string;
-    lastAttemptedReleaseAction?: string;
-    installFailures?: number;
-    upgradeFailures?: number;
-  };
-};
 
 export function identityLabels(kind: string, name: string): StringMap {
   return { [GROUP_LABEL]: APPS_GROUP, [KIND_LABEL]: kind, [NAME_LABEL]: name };

@@ -11,11 +11,14 @@
  * ```
  */
 import { compile, type Compiled } from './compiler.js';
-import { CostBudget, Meter } from './runtime/cost.js';
+import { celAuthorizer, type AccessAttributes, type AccessCheck, type AccessDecision } from './library/authorizer.js';
+import { CostBudget, MATCH_CONDITIONS_COST_BUDGET, Meter, POLICY_COST_BUDGET } from './runtime/cost.js';
 import { CelError, CostError, Pause } from './runtime/errors.js';
+import { toCel } from './runtime/json-values.js';
 import type { Bindings } from './runtime/steps.js';
 import { giveWay } from './runtime/turns.js';
 import type { CelValue } from './runtime/values.js';
+import { lazyVariables, type Variable } from './variables.js';
 
 export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './runtime/cost.js';
 export { CelError, CostError } from './runtime/errors.js';

@@ -1,5 +1,14 @@
-import { COLLECTION_STYLE, FAILSAFE_SCHEMA, mapTag, present, SCALAR_STYLE, seqTag, strTag } from 'js-yaml';
-import type { Node, ScalarStyle } from 'js-yaml';
+import {
+  COLLECTION_STYLE,
+  FAILSAFE_SCHEMA,
+  mapTag,
+  present,
+  SCALAR_STYLE,
+  seqTag,
+  strTag,
+  type Node,
+  type ScalarStyle,
+} from 'js-yaml';
 import { entriesOf, isObject, stringify, type Json } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import { wellFormed } from './json-codec.js';

@@ -136,3 +136,8 @@ function stringifyExactly(value: unknown): string {
   const members = entriesOf(value).map(([key, member]) => `${JSON.stringify(key)}:${stringifyExactly(member)}`);
   return `{${members.join(',')}}`;
 }
+
+/** `undefined` for an empty list, so that the field is left out, as Go's `omitempty` does. */
+export function nonEmpty<List extends readonly unknown[]>(list: List | undefined): List | undefined {
+  return list?.length ? list : undefined;
+}

@@ -30,8 +30,7 @@ export interface ListOptions extends Selectors {
   /** Above zero, or absent. */
   limit?: number;
   continue?: string;
-  /** The list must carry the host's newest version, even if memory holds the same objects. */
-  mostRecent?: boolean;
+  userAgent?: string;
 }
 
 export interface WatchOptions extends Selectors {

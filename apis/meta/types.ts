@@ -69,8 +69,30 @@ export interface ResourceType {
   namespaced: boolean;
 }
 
+export function resourceType(
+  apiVersion: string,
+  kind: string,
+  plural: string,
+  scope: 'namespaced' | 'cluster',
+): ResourceType {
+  const [version = '', group = ''] = apiVersion.split('/').reverse();
+  return { group, version, kind, plural, namespaced: scope === 'namespaced' };
+}
+
 export function apiVersionOf({ group, version }: Pick<ResourceType, 'group' | 'version'>): string {
   return group ? `${group}/${version}` : version;
+}
+
+/** `namespace/name`, by which caches and work queues know an object. */
+export function objectKey({ namespace = '', name = '' }: { namespace?: string; name?: string }): string {
+  return `${namespace}/${name}`;
+}
+
+export function findCondition<C extends { type?: string }>(
+  object: { status?: { conditions?: readonly C[] } },
+  type: string,
+): C | undefined {
+  return object.status?.conditions?.find((condition) => condition.type === type);
 }
 
 /** RFC 3339 in whole seconds, as Kubernetes writes times. */

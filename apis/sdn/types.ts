@@ -1,7 +1,15 @@
-import type { KubeObject } from '../meta/types.js';
+import { resourceType, type KubeObject } from '../meta/types.js';
 
 export const SDN_GROUP = 'sdn.cozystack.io';
 export const SDN_VERSION = 'v1alpha1';
+
+/** The type that SecurityGroups are stored as. */
+export const CILIUM_POLICIES = resourceType(
+  'cilium.io/v2',
+  'CiliumNetworkPolicy',
+  'ciliumnetworkpolicies',
+  'namespaced',
+);
 
 /** With a group's name after it, the label that Cozystack's controller puts on the group's pods. */
 export const MEMBER_LABEL_PREFIX = 'securitygroup.sdn.cozystack.io/';

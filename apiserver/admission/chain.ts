@@ -16,6 +16,8 @@ import { WebhookDispatcher } from './webhook/dispatcher.js';
 import { EndpointResolver } from './webhook/endpoint.js';
 
 export interface AdmissionParts {
+  /** The API groups whose writes it admits. */
+  groups: readonly string[];
   host: HostClient;
   telemetry: Telemetry;
   authorizer: Authorizer;
@@ -26,7 +28,7 @@ export interface AdmissionParts {
 export function startAdmission(parts: AdmissionParts): Admission & { readiness: ReadinessCheck } {
   const { host, telemetry, authorizer, signal } = parts;
   const metrics = admissionMetrics(telemetry.metrics);
-  const configuration = new Configuration({ host, telemetry, metrics });
+  const configuration = new Configuration({ host, telemetry, metrics }, parts.groups);
   const namespaces = new Namespaces(host, telemetry);
   const params = new Params(host, telemetry, signal);
   const policies = new PolicyDispatcher(params, metrics, telemetry.log);

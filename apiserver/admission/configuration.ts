@@ -1,4 +1,4 @@
-import { withinTime } from '../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../client/concurrency/deadline.js';
 import { CompiledObjects, type Sources } from './generic/compiled-objects.js';
 import type { WriteClass } from './generic/matching.js';
 import {
@@ -32,10 +32,12 @@ export class Configuration {
   readonly #all;
   readonly #index = new Map<string, Candidates>();
 
-  constructor(sources: Sources) {
-    this.#mutating = new CompiledObjects(sources, MUTATING_WEBHOOKS, compileWebhooks);
-    this.#validating = new CompiledObjects(sources, VALIDATING_WEBHOOKS, compileWebhooks);
-    this.#policies = new CompiledObjects(sources, POLICIES, compilePolicy);
+  /** What cannot match one of `groups` is not compiled. */
+  constructor(sources: Sources, groups: readonly string[]) {
+    const webhooksOf = (object: WebhookConfiguration): Webhook[] => compileWebhooks(object, groups);
+    this.#mutating = new CompiledObjects(sources, MUTATING_WEBHOOKS, webhooksOf);
+    this.#validating = new CompiledObjects(sources, VALIDATING_WEBHOOKS, webhooksOf);
+    this.#policies = new CompiledObjects(sources, POLICIES, (object: PolicyObject) => compilePolicy(object, groups));
     this.#bindings = new CompiledObjects(sources, POLICY_BINDINGS, (object: BindingObject) => [compileBinding(object)]);
     this.#all = [this.#mutating, this.#validating, this.#policies, this.#bindings];
   }
@@ -55,7 +57,7 @@ export class Configuration {
 
   /** While a watch is down, a policy could have been added unseen: this waits a little, and then throws a 503. */
   async candidates(write: WriteClass, signal: AbortSignal): Promise<Candidates> {
-    if (this.#behind()) await withinTime(signal, WAIT_MS, (limit) => this.#whenCurrent(limit));
+    if (this.#behind()) await withTimeout(signal, WAIT_MS, (limit) => this.#whenCurrent(limit));
     const key = `${write.operation} ${write.type.plural}.${write.type.version}.${write.type.group}`;
     let candidates = this.#index.get(key);
     if (!candidates) this.#index.set(key, (candidates = this.#select(write)));

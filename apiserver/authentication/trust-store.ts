@@ -3,6 +3,7 @@ import { CONFIG_MAPS } from '../../apis/meta/builtin-types.js';
 import { messageOf, unavailable } from '../../apis/meta/status.js';
 import type { KubeObject, StringMap } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
+import { poll } from '../../client/concurrency/poll.js';
 import { HostError, HostFailure } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
@@ -80,9 +81,7 @@ export class TrustStore {
   }
 
   async #awaitLoad(): Promise<Trust> {
-    const deadline = performance.now() + STARTUP_WAIT_MS;
-    while (!this.#ready && performance.now() < deadline) await sleep(20);
-    if (this.#ready) return this.#current;
+    if (await poll(() => this.#ready, { intervalMs: 20, timeoutMs: STARTUP_WAIT_MS })) return this.#current;
     const error = this.#informer?.lastError;
     const why = error instanceof HostFailure ? explain(error) : 'it is still loading';
     throw unavailable(`cannot verify certificates without the ConfigMap ${NAMESPACE}/${NAME}: ${why}`);

@@ -1,12 +1,9 @@
+import { nonEmpty } from '../../apis/meta/json.js';
 import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { apiVersionOf } from '../../apis/meta/types.js';
 import type { PublishedGroup } from '../../openapi/documents.js';
 
 type GroupVersion = Pick<PublishedGroup, 'name' | 'version'>;
-
-function nonEmpty(list: readonly string[] | undefined): readonly string[] | undefined {
-  return list?.length ? list : undefined;
-}
 
 function aliasesOf({ shortNames, categories }: ResourceInfo): object {
   return { shortNames: nonEmpty(shortNames), categories: nonEmpty(categories) };

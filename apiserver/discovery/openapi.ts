@@ -1,4 +1,4 @@
-import { buildV2, buildV3 } from '../../openapi/documents.js';
+import { buildV2, buildV3, type DocumentNames } from '../../openapi/documents.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import { JSON_TYPE, negotiate, type Offer, type Representation } from '../endpoints/negotiation.js';
 import { editionOf, Publication, sendEdition, type DocumentRequest, type Endpoint } from './publication.js';
@@ -37,9 +37,14 @@ function v3IndexEndpoint(publications: ReadonlyMap<string, Publication>): Endpoi
 }
 
 /** OpenAPI v2 and v3, by path. */
-export function openApiEndpoints(groups: readonly ApiGroup[]): Map<string, Endpoint> {
-  const v2 = new Publication(groups, buildV2);
-  const v3 = new Map(groups.map((group) => [`apis/${group.name}/${group.version}`, Publication.of(group, buildV3)]));
+export function openApiEndpoints(groups: readonly ApiGroup[], names: DocumentNames): Map<string, Endpoint> {
+  const v2 = new Publication(groups, (published) => buildV2(published, names));
+  const v3 = new Map(
+    groups.map((group) => [
+      `apis/${group.name}/${group.version}`,
+      Publication.of(group, (published) => buildV3(published, names)),
+    ]),
+  );
   const endpoints = new Map<string, Endpoint>([
     ['/openapi/v2', async (asked) => sendEdition(asked, await v2.current(asked.signal), compactJson(asked))],
     ['/openapi/v3', v3IndexEndpoint(v3)],

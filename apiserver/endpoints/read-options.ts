@@ -3,13 +3,12 @@ import { checkSupportedFields, exactValue, parseFieldSelector } from '../../apis
 import { parseLabelSelector } from '../../apis/meta/label-selector.js';
 import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../apis/meta/options.js';
 import { badRequest } from '../../apis/meta/status.js';
+import { MAX_TIMER_MS } from '../../client/concurrency/deadline.js';
 import { refuseInvalidOptions } from './errors.js';
 import { booleanParameter, integerParameter, resourceVersionParameter } from './query.js';
 
 const MATCH = 'resourceVersionMatch';
 const MIN_DEFAULT_WATCH_MS = 30 * 60 * 1000;
-/** A longer timer would fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** A selector is tested against every object, and a watch keeps it. A URL has room for far more. */
 const MAX_SELECTOR_PARTS = 10_000;
 
@@ -99,9 +98,7 @@ export function parseListOptions(query: URLSearchParams, userAgent = ''): ListOp
     resourceVersionMatch: match as ListOptions['resourceVersionMatch'],
     limit: limit > 0 ? Math.min(limit, Number.MAX_SAFE_INTEGER) : undefined,
     continue: token,
-    // The dashboard watches again only if its next list has another version, and that list may reach a replica that
-    // knows nothing of the watch that ended.
-    mostRecent: !resourceVersion && userAgent.startsWith('Mozilla/'),
+    userAgent,
   };
 }
 

@@ -2,6 +2,7 @@ import { Router } from 'express';
 import type { ResourceInfo, Verb } from '../../apis/meta/resource-info.js';
 import { badRequest, objectDetails, qualifiedName, StatusError } from '../../apis/meta/status.js';
 import type { Telemetry } from '../../client/telemetry.js';
+import type { DocumentNames } from '../../openapi/documents.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import { discoveryEndpoints } from '../discovery/endpoints.js';
 import { openApiEndpoints } from '../discovery/openapi.js';
@@ -35,8 +36,16 @@ function servedVerb(info: ResourceInfo, { name }: Target, asked: string): Verb {
  * Serves `/apis` and `/openapi`, and passes on a URL that leads nowhere. It routes by the parse of the URL that was
  * authorized, and by no other.
  */
-export function apiRouter({ groups, telemetry }: { groups: readonly ApiGroup[]; telemetry: Telemetry }): Router {
-  const documents = new Map([...discoveryEndpoints(groups), ...openApiEndpoints(groups)]);
+export function apiRouter({
+  groups,
+  openApiNames,
+  telemetry,
+}: {
+  groups: readonly ApiGroup[];
+  openApiNames: DocumentNames;
+  telemetry: Telemetry;
+}): Router {
+  const documents = new Map([...discoveryEndpoints(groups), ...openApiEndpoints(groups, openApiNames)]);
   const watches = new WatchServer(telemetry.metrics);
 
   return Router().use(async (request, response, next) => {

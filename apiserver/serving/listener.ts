@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { IncomingMessage, ServerResponse } from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContextOptions } from 'node:tls';
 import { messageOf, unavailable } from '../../apis/meta/status.js';
+import { poll } from '../../client/concurrency/poll.js';
 import type { ServingCertificate } from './certificate.js';
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void;
@@ -123,14 +123,15 @@ export class Listener {
   async drain(): Promise<void> {
     this.#phase = 'draining';
     const deadline = performance.now() + MAX_DRAIN_MS;
-    const answered = (): Promise<void> => waitUntil(() => this.#open.size === 0, deadline - performance.now());
+    const answered = (): Promise<unknown> =>
+      poll(() => this.#open.size === 0, { intervalMs: 10, timeoutMs: deadline - performance.now() });
     await answered();
     // Under load a client uses each of its idle connections in this time, and is told to close it.
-    await waitUntil(() => this.#connections.size === 0, LINGER_MS);
+    await poll(() => this.#connections.size === 0, { intervalMs: 10, timeoutMs: LINGER_MS });
     await answered();
     let closed = false;
     this.#server.close(() => (closed = true));
-    await waitUntil(() => closed, LINGER_MS);
+    await poll(() => closed, { intervalMs: 10, timeoutMs: LINGER_MS });
     for (const socket of this.#connections) socket.destroy();
   }
 
@@ -188,9 +189,4 @@ export class Listener {
     };
     this.#early.set(response, setTimeout(giveUp, STARTUP_WAIT_MS));
   }
-}
-
-async function waitUntil(condition: () => boolean, limitMs: number): Promise<void> {
-  const deadline = performance.now() + limitMs;
-  while (!condition() && performance.now() < deadline) await sleep(10);
 }

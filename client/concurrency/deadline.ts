@@ -1,17 +1,21 @@
+/** `setTimeout` fires at once when it is given more than this. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /**
- * A signal that aborts with its parent or after a while. `AbortSignal.any` would do, but on Node 20 each call leaves
- * something behind on a parent that lives as long as the process.
+ * A signal that aborts with its parent or after a timeout, like Go's `context.WithTimeout`. `AbortSignal.any` is not
+ * used, because on Node 20 each call leaks memory for as long as the parent lives, and ours live as long as the process.
+ * Where there is no parent, `AbortSignal.timeout` is enough.
  */
 export class Deadline {
   readonly #controller = new AbortController();
-  readonly #parent: AbortSignal;
+  readonly #parent: AbortSignal | undefined;
   #timer?: NodeJS.Timeout;
 
-  /** With no time, only the parent or `abort` ends it. */
-  constructor(parent: AbortSignal, ms?: number) {
+  /** Without `ms`, only the parent or `abort` ends it. Call `release` when the work is over. */
+  constructor(parent: AbortSignal | undefined, ms?: number) {
     this.#parent = parent;
-    if (parent.aborted) this.abort();
-    parent.addEventListener('abort', this.abort);
+    if (parent?.aborted) this.abort();
+    parent?.addEventListener('abort', this.abort);
     if (ms !== undefined) this.restart(ms);
   }
 
@@ -23,7 +27,7 @@ export class Deadline {
 
   restart(ms: number): void {
     this.suspend();
-    this.#timer = setTimeout(this.abort, Math.min(ms, 2 ** 31 - 1));
+    this.#timer = setTimeout(this.abort, Math.min(ms, MAX_TIMER_MS));
   }
 
   suspend(): void {
@@ -32,6 +36,30 @@ export class Deadline {
 
   release(): void {
     this.suspend();
-    this.#parent.removeEventListener('abort', this.abort);
+    this.#parent?.removeEventListener('abort', this.abort);
   }
+}
+
+/** Runs one call under a `Deadline`. */
+export async function withTimeout<T>(
+  parent: AbortSignal | undefined,
+  ms: number,
+  call: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const deadline = new Deadline(parent, ms);
+  try {
+    return await call(deadline.signal);
+  } finally {
+    deadline.release();
+  }
+}
+
+/** Stops waiting for `work` when the signal aborts, and rejects with `error()`. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal, error: () => Error): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(error());
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+  });
 }

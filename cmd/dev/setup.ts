@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { until } from '../../client/concurrency/until.js';
 import type { ApiClient } from '../../controlplane/api-client.js';
 import { installedTool } from '../../controlplane/binaries/find.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
@@ -7,6 +6,7 @@ import { installManifests, readManifests, type Manifest } from '../../controlpla
 import { installPlatform } from '../../controlplane/platform.js';
 import { Replica, unregisterApiServices } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
+import { until } from '../../controlplane/system/until.js';
 import type { Environment, ServedKind } from './instructions.js';
 import { TENANT, tenantObjects } from './tenant.js';
 

@@ -1,5 +1,5 @@
-import type { HelmRelease } from '../../apis/apps/release.js';
-import { HELM_RELEASES, NAMESPACES } from '../../apis/meta/builtin-types.js';
+import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
+import { NAMESPACES } from '../../apis/meta/builtin-types.js';
 import { CRITICAL_RESOURCES } from '../../apis/protection/types.js';
 import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
 import type { HostClient } from '../../client/client.js';

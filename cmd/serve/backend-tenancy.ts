@@ -1,5 +1,5 @@
-import type { HelmRelease } from '../../apis/apps/release.js';
 import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
+import type { HelmRelease } from '../../apis/helm/types.js';
 import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
 import type { ListerParts } from '../../registry/core/options/lister.js';
 import { Options } from '../../registry/core/options/reader.js';

@@ -1,5 +1,5 @@
-import { applicationPartitions, APPS_GROUP, type HelmRelease } from '../../apis/apps/release.js';
-import { HELM_RELEASES } from '../../apis/meta/builtin-types.js';
+import { applicationPartitions, APPS_GROUP } from '../../apis/apps/release.js';
+import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { startAdmission } from '../../apiserver/admission/chain.js';
 import type { Authorizer } from '../../apiserver/authorization/authorizer.js';
 import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
@@ -16,6 +16,7 @@ import { PlatformFiller } from '../../registry/apps/platform-defaults/filler.js'
 import { modulePartitions } from '../../registry/core/tenant-modules.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import type { ApiGroup, ReadinessCheck } from '../../registry/generic/resource.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 import type { BackendOptions } from './backend-options.js';
 import { startPreflight } from './backend-preflight.js';
 import { startProtection } from './backend-protection.js';
@@ -48,7 +49,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
     moveRevision,
   });
   const catalog = new DefinitionCatalog(host, options, telemetry, events);
-  const admission = startAdmission({ host, telemetry, authorizer, signal });
+  const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal });
   const { guards, hooks } = startProtection({ host, options, catalog, telemetry, serving, signal });
   const storePolicy = { admission, guards, allowOwnerReferences: options.allowOwnerReferences };
 

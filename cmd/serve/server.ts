@@ -13,6 +13,7 @@ import type { ServingCertificate } from '../../apiserver/serving/certificate.js'
 import type { Listener } from '../../apiserver/serving/listener.js';
 import { HostClient } from '../../client/client.js';
 import { loadCredentials } from '../../client/credentials.js';
+import { OPENAPI_NAMES } from '../../registry/groups.js';
 import { packageVersion } from '../package-version.js';
 import { startBackend } from './backend.js';
 import { IN_POD, type ServeFlags } from './flags.js';
@@ -57,6 +58,7 @@ export async function runServer({ flags, listener, certificate, terminated }: Bo
   listener.serve(
     createApp({
       groups: backend.groups,
+      openApiNames: OPENAPI_NAMES,
       hooks: backend.hooks ?? [],
       readiness: [trust.readiness, ...backend.readiness, { name: 'shutdown', ready: () => !listener.windingDown }],
       authenticator: new Authenticator(trust, tokens),

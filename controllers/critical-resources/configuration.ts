@@ -10,7 +10,8 @@ import {
   WEBHOOK_CONFIGURATIONS,
   type CriticalResource,
 } from '../../apis/protection/types.js';
-import { withinTime } from '../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../client/concurrency/deadline.js';
+import { SingleFlight } from '../../client/concurrency/single-flight.js';
 import { hostAnswered, HostFailure } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
@@ -58,8 +59,7 @@ export class WebhookConfiguration {
   readonly #wanted = new Set<Reservation>();
   /** So that a CriticalResource that comes and goes between two passes still ends its reservation. */
   readonly #latelyStored = new Set<KubeObject>();
-  #running: Promise<unknown> = Promise.resolve();
-  #next?: Promise<void>;
+  readonly #passes = new SingleFlight<void>();
   #problem?: string;
 
   constructor(parts: ConfigurationParts) {
@@ -122,13 +122,9 @@ export class WebhookConfiguration {
 
   /** Settles with a pass that starts after the call. Passes take turns, and those who wait share one. */
   #sync(): Promise<void> {
-    if (this.#next) return this.#next;
-    const pass = this.#running.then(() => {
-      this.#next = undefined;
-      return withinTime(this.#parts.signal, TIMEOUT_MS, (limit) => this.#writeUntilAccepted(limit));
-    });
-    this.#running = pass.catch(() => {});
-    return (this.#next = pass);
+    return this.#passes.next(CONFIGURATION_NAME, () =>
+      withTimeout(this.#parts.signal, TIMEOUT_MS, (limit) => this.#writeUntilAccepted(limit)),
+    );
   }
 
   async #writeUntilAccepted(signal: AbortSignal): Promise<void> {

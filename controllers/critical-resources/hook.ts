@@ -9,7 +9,7 @@ import {
   type CriticalResource,
   type ObjectRef,
 } from '../../apis/protection/types.js';
-import { withinTime } from '../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../client/concurrency/deadline.js';
 import type { CriticalGuard } from '../../registry/protection/critical/guard.js';
 import { SURVEY_MS } from '../../registry/protection/critical/survey.js';
 import { lookAround, validateCritical, type ValidationParts } from '../../registry/protection/critical/validation.js';
@@ -79,7 +79,7 @@ export class CriticalHook {
   }
 
   async #admitWrite(critical: CriticalResource, dryRun: boolean, signal: AbortSignal): Promise<string[]> {
-    const { errors, warnings } = await withinTime(signal, SURVEY_MS, async (limit) =>
+    const { errors, warnings } = await withTimeout(signal, SURVEY_MS, async (limit) =>
       validateCritical(critical, await lookAround(this.#parts, limit)),
     );
     if (errors.length) throw invalid(CRITICAL_RESOURCES, critical.metadata.name ?? '', errors);

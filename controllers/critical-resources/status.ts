@@ -8,7 +8,7 @@ import {
   type CriticalResource,
   type CriticalStatus,
 } from '../../apis/protection/types.js';
-import { withinTime } from '../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../client/concurrency/deadline.js';
 import { hostAnswered } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
@@ -61,12 +61,12 @@ export class StatusWriter {
   async #writeAll(): Promise<void> {
     const { signal } = this.#parts;
     clearTimeout(this.#poll);
-    const surroundings = await withinTime(signal, SURVEY_MS, (limit) => lookAround(this.#parts, limit));
+    const surroundings = await withTimeout(signal, SURVEY_MS, (limit) => lookAround(this.#parts, limit));
     if (surroundings.criticals.length) this.#poll = setTimeout(() => this.soon(), POLL_MS).unref();
     const failures: unknown[] = [];
     for (const critical of surroundings.criticals) {
       // Each has its own time, so that a blocker that hangs spoils no other's status.
-      const status = await withinTime(signal, SURVEY_MS, (limit) =>
+      const status = await withTimeout(signal, SURVEY_MS, (limit) =>
         this.#statusOf(critical, { ...surroundings, survey: new Survey(this.#parts, limit) }),
       );
       if (!jsonEqual(status, critical.status))
@@ -78,7 +78,7 @@ export class StatusWriter {
   async #write(body: CriticalResource): Promise<void> {
     const path = `${this.#source.path('', body.metadata.name)}/status`;
     try {
-      await withinTime(this.#parts.signal, SURVEY_MS, (signal) =>
+      await withTimeout(this.#parts.signal, SURVEY_MS, (signal) =>
         this.#parts.host.request({ method: 'PUT', path, body, signal }),
       );
     } catch (error) {

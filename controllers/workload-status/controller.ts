@@ -1,14 +1,8 @@
-import {
-  applicationKindOf,
-  applicationNameOf,
-  KIND_LABEL,
-  NAME_LABEL,
-  releaseNames,
-  type HelmRelease,
-} from '../../apis/apps/release.js';
+import { applicationKindOf, applicationNameOf, KIND_LABEL, NAME_LABEL, releaseNames } from '../../apis/apps/release.js';
+import type { HelmRelease } from '../../apis/helm/types.js';
 import { messageOf } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
-import { withinTime } from '../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../client/concurrency/deadline.js';
 import { hostAnswered } from '../../client/errors.js';
 import type { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
@@ -50,7 +44,7 @@ export class StatusRecorder {
     this.#queue = new WorkQueue({
       debounceMs: 100,
       workers: 4,
-      handle: (key) => withinTime(signal, TIMEOUT_MS, (limit) => this.#reconcile(key, limit)),
+      handle: (key) => withTimeout(signal, TIMEOUT_MS, (limit) => this.#reconcile(key, limit)),
       onError: (key, error) =>
         telemetry.log.warn({ release: key }, `cannot record workload status: ${messageOf(error)}`),
       signal,

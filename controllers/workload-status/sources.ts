@@ -1,5 +1,6 @@
 import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, kindSelector, NAME_LABEL } from '../../apis/apps/release.js';
-import { SERVICES, WORKLOAD_MONITORS } from '../../apis/meta/builtin-types.js';
+import { WORKLOAD_MONITORS } from '../../apis/cozystack/types.js';
+import { SERVICES } from '../../apis/meta/builtin-types.js';
 import type { KubeObject } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostError } from '../../client/errors.js';

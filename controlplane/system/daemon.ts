@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
-import { until } from '../../client/concurrency/until.js';
+import { until } from './until.js';
 
 export interface DaemonOptions {
   name: string;

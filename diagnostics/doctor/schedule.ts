@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { MAX_TIMER_MS } from '../../client/concurrency/deadline.js';
 import type { HostError } from '../../client/errors.js';
 import type { Finding } from './checks/finding.js';
 import type { Review } from './checks/permissions.js';
@@ -21,7 +22,6 @@ export interface ScheduleParts {
 }
 
 const DENIED = /cannot (\S+) resource "([^"]*)" in API group "([^"]*)"/;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs the preflight at the start, at each interval, and soon after a denial that is news. One run at a time. */
 export class PreflightSchedule {
@@ -53,7 +53,7 @@ export class PreflightSchedule {
 
   /** Only a denial that contradicts the last run is news. So one that lasts, or the preflight's own, starts no loop. */
   #consider(denied: string): void {
-    const concerned = this.#reviews.filter((review) => keyOf(review) === denied);
+    const concerned = this.#reviews.filter((review) => accessKey(review) === denied);
     const isNews = denied
       ? concerned.length > 0 && concerned.every(({ allowed }) => allowed)
       : this.#reviews.some(({ allowed }) => allowed);
@@ -88,6 +88,6 @@ export class PreflightSchedule {
   }
 }
 
-function keyOf({ verb, permission: { resource } }: Review): string {
+function accessKey({ verb, permission: { resource } }: Review): string {
   return [verb, resource.plural, resource.group].join(' ');
 }

@@ -1,7 +1,7 @@
 import pino from 'pino';
 import { Registry } from 'prom-client';
-import { applicationPartitions, type HelmRelease } from '../../apis/apps/release.js';
-import { HELM_RELEASES } from '../../apis/meta/builtin-types.js';
+import { applicationPartitions } from '../../apis/apps/release.js';
+import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Definition } from '../../registry/apps/definitions/definition.js';

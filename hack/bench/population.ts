@@ -4,10 +4,10 @@ import { json } from 'node:stream/consumers';
 import type { JsonObject } from '../../apis/meta/json.js';
 import { messageOf } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
-import { until } from '../../client/concurrency/until.js';
 import { APPLY_PATCH } from '../../controlplane/api-client.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { installObjects } from '../../controlplane/manifests.js';
+import { until } from '../../controlplane/system/until.js';
 import { fitAnnotations, readOwners } from '../../registry/generic/fieldmanager/record.js';
 import {
   collectionPath,

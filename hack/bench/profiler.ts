@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import type { Profiler as V8 } from 'node:inspector';
 import path from 'node:path';
 import WebSocket from 'ws';
-import { until } from '../../client/concurrency/until.js';
 import { LOOPBACK } from '../../controlplane/ports.js';
 import type { Daemon } from '../../controlplane/system/daemon.js';
+import { until } from '../../controlplane/system/until.js';
 
 /** Makes Node wait for a profiler before it runs anything. */
 export const INSPECT_FLAG = `--inspect-wait=${LOOPBACK}:0`;

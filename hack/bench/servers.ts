@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { until } from '../../client/concurrency/until.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { LOOPBACK } from '../../controlplane/ports.js';
 import {
@@ -12,6 +11,7 @@ import {
   type ReplicaOptions,
 } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
+import { until } from '../../controlplane/system/until.js';
 import { APPS_GROUP, VERSION } from './catalog.js';
 import type { BenchOptions } from './options.js';
 import { peakMiB, whenQuiet } from './process-usage.js';

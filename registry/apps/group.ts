@@ -1,4 +1,5 @@
-import { APPS_GROUP, APPS_VERSION, type HelmRelease } from '../../apis/apps/release.js';
+import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
+import type { HelmRelease } from '../../apis/helm/types.js';
 import { stringify } from '../../apis/meta/json.js';
 import type { HostResource } from '../../client/resource.js';
 import { CachedReader } from '../generic/cacher/reader.js';

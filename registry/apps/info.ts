@@ -1,16 +1,10 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
-import type { Column, ResourceInfo } from '../../apis/meta/resource-info.js';
+import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import type { Schema } from '../../apis/meta/schema.js';
-import { AGE_COLUMN, conditionStatus, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../generic/columns.js';
+import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
+import { READY_COLUMN, VERSION_COLUMN, WORKLOADS_COLUMN } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { withPlatformFields } from './platform-defaults/declare.js';
-
-const WORKLOADS_COLUMN: Column = {
-  name: 'WORKLOADS',
-  type: 'string',
-  description: 'Whether the workloads are operational.',
-  cell: (object) => conditionStatus(object, 'WorkloadsReady') ?? '<none>',
-};
 
 const COLUMNS = [NAME_COLUMN, READY_COLUMN, WORKLOADS_COLUMN, AGE_COLUMN, VERSION_COLUMN];
 

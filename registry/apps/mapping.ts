@@ -4,10 +4,9 @@ import {
   APPS_VERSION,
   identityLabels,
   isManagedElsewhere,
-  type HelmRelease,
 } from '../../apis/apps/release.js';
-import { HELM_RELEASES } from '../../apis/meta/builtin-types.js';
-import { entriesOf, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
+import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
 import { RECORD_PREFIX, withAnnotations } from '../generic/store/records.js';
 import type { Definition } from './definitions/definition.js';
@@ -80,10 +79,6 @@ function statusOf({ kind, defaultRules }: Definition, release: HelmRelease, name
     namespace,
     externalIPsCount: namespace ? externalIPsCount : undefined,
   };
-}
-
-function nonEmpty<T>(list: T[] | undefined): T[] | undefined {
-  return list?.length ? list : undefined;
 }
 
 /** `current` with what the application owns changed, and all else as it is; or a new release. */

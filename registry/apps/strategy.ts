@@ -4,8 +4,8 @@ import {
   kindPartition,
   kindSelector,
   releaseNames,
-  type HelmRelease,
 } from '../../apis/apps/release.js';
+import type { HelmRelease } from '../../apis/helm/types.js';
 import { jsonEqual } from '../../apis/meta/json.js';
 import { unavailable } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';

@@ -1,13 +1,14 @@
-import type { HelmRelease } from '../../apis/apps/release.js';
 import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
+import type { HelmRelease } from '../../apis/helm/types.js';
 import { getPath } from '../../apis/meta/json.js';
 import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { READY_COLUMN, VERSION_COLUMN } from '../apps/columns.js';
 import { CONDITIONS_SCHEMA } from '../apps/info.js';
 import { fluxStatus, notApplied } from '../apps/status/flux.js';
 import { CachedReader } from '../generic/cacher/reader.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
-import { AGE_COLUMN, NAME_COLUMN, READY_COLUMN, VERSION_COLUMN } from '../generic/columns.js';
+import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Resource } from '../generic/resource.js';
 import { MarkedMetadata } from '../marked/metadata.js';

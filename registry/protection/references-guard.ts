@@ -1,4 +1,5 @@
-import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL, type HelmRelease } from '../../apis/apps/release.js';
+import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../apis/apps/release.js';
+import type { HelmRelease } from '../../apis/helm/types.js';
 import type { HostResource } from '../../client/resource.js';
 import { readFailure } from '../../client/unavailable.js';
 import type { DefinitionCatalog } from '../apps/definitions/catalog.js';

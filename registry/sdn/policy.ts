@@ -1,6 +1,6 @@
 /** A SecurityGroup's spec as a CiliumNetworkPolicy holds it. Cozystack's controller reads these formats too. */
 import { GROUP_LABEL, KIND_LABEL, NAME_LABEL } from '../../apis/apps/release.js';
-import { isObject } from '../../apis/meta/json.js';
+import { isObject, nonEmpty } from '../../apis/meta/json.js';
 import type { KubeObject, StringMap } from '../../apis/meta/types.js';
 import {
   MEMBER_LABEL_PREFIX,
@@ -10,7 +10,7 @@ import {
   type SecurityGroupSpec,
 } from '../../apis/sdn/types.js';
 import { readRecord } from '../generic/store/records.js';
-import { canonicalSpec, nonEmpty } from './spec.js';
+import { canonicalSpec } from './spec.js';
 
 export const ATTACHMENTS = 'sdn.cozystack.io/attachments';
 

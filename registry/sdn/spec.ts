@@ -1,4 +1,5 @@
 import { APPS_GROUP } from '../../apis/apps/release.js';
+import { nonEmpty } from '../../apis/meta/json.js';
 import { PROTOCOLS, type AppRef, type PortRule, type SecurityGroupSpec } from '../../apis/sdn/types.js';
 
 /** A spec as it is read back: with known fields only, nothing empty, and one spelling for each value. */
@@ -22,10 +23,6 @@ export function canonicalSpec({ attachments, ingress, egress }: SecurityGroupSpe
       toPorts: canonicalPorts(rule.toPorts),
     })),
   };
-}
-
-export function nonEmpty<T>(list: T[] | undefined): T[] | undefined {
-  return list?.length ? list : undefined;
 }
 
 function canonicalApps(apps: AppRef[] | undefined): AppRef[] | undefined {

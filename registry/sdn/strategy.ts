@@ -1,9 +1,8 @@
-import { CILIUM_POLICIES } from '../../apis/meta/builtin-types.js';
 import type { FieldError } from '../../apis/meta/field-errors.js';
-import { jsonEqual } from '../../apis/meta/json.js';
+import { jsonEqual, nonEmpty } from '../../apis/meta/json.js';
 import { invalid } from '../../apis/meta/status.js';
 import { apiVersionOf } from '../../apis/meta/types.js';
-import type { SecurityGroup } from '../../apis/sdn/types.js';
+import { CILIUM_POLICIES, type SecurityGroup } from '../../apis/sdn/types.js';
 import { CALLER_PREFIX, validatePrefixedKeys } from '../apps/prefixed.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Edit, Write } from '../generic/store/strategy.js';
@@ -12,7 +11,7 @@ import { markedView, type MarkedResource } from '../marked/resource.js';
 import { acceptedFinalizers, shownFinalizers, storedFinalizers } from './finalizers.js';
 import { SECURITY_GROUP_INFO as INFO } from './info.js';
 import { ATTACHMENTS, specOf, toPolicySpec, type Policy } from './policy.js';
-import { canonicalSpec, nonEmpty } from './spec.js';
+import { canonicalSpec } from './spec.js';
 import { mixedPeerWarnings, validateGroupName, validateSize, validateSpec } from './validate.js';
 
 const METADATA = new MarkedMetadata('sdn.cozystack.io/securitygroup', (key) => key === ATTACHMENTS);

@@ -10,6 +10,7 @@ import { ServingCertificate } from '../../apiserver/serving/certificate.js';
 import { Listener } from '../../apiserver/serving/listener.js';
 import { readFlags } from '../../cmd/serve/parse-flags.js';
 import { freePort, LOOPBACK } from '../../controlplane/ports.js';
+import { OPENAPI_NAMES } from '../../registry/groups.js';
 import { afterRun } from '../support/cleanup.js';
 import { testCluster } from '../support/cluster.js';
 import { testTelemetry } from '../support/telemetry.js';
@@ -63,6 +64,7 @@ export async function startFront(given: Record<string, string> = {}, { hooks = [
   const limits = new Limits(flags, telemetry.metrics);
   const route = { work: (() => {}) as (context: any) => unknown };
   const app = createApp({
+    openApiNames: OPENAPI_NAMES,
     groups: [probeGroup(route)],
     hooks,
     readiness: [trust.readiness],

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import http2 from 'node:http2';
 import path from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import type { KeyPair } from '../../apiserver/serving/issue-certificates.js';
 import type { ApiClient } from '../../controlplane/api-client.js';
 import { listen, LOOPBACK } from '../../controlplane/ports.js';

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { numberFrom, stringify } from '../../apis/meta/json.js';
 import { buildV2, buildV3 } from '../../openapi/documents.js';
 import { publishSchema } from '../../openapi/publish.js';
+import { OPENAPI_NAMES } from '../../registry/groups.js';
 import { SEEDED } from './generators.js';
 import { junkSchema } from './junk.js';
 
@@ -21,7 +22,9 @@ function resource(kind, spec: unknown = { type: 'object' }, more = {}): any {
 
 function documents(...resources) {
   const group = { name: 'apps.cozystack.io', version: 'v1alpha1', resources };
-  const [v2, v3] = [buildV2([group]), buildV3(group)].map((document) => JSON.parse(stringify(document)));
+  const [v2, v3] = [buildV2([group], OPENAPI_NAMES), buildV3(group, OPENAPI_NAMES)].map((document) =>
+    JSON.parse(stringify(document)),
+  );
   return { v2, v3, modelSets: [v2.definitions, v3.components.schemas] };
 }
 

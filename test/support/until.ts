@@ -1,1 +1,3 @@
-export { until } from '../../client/concurrency/until.js';
+import { until } from '../../controlplane/system/until.js';
+
+export { until };

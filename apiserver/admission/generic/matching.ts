@@ -2,7 +2,6 @@ import { matchesLabels, requirementsOf, type LabelSelector } from '../../../apis
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
-import { OWN_GROUPS } from '../../../registry/groups.js';
 import type { Attributes } from './attributes.js';
 import type { MatchResources, Rule } from './types.js';
 
@@ -12,11 +11,11 @@ export type WriteClass = Pick<AdmissionRequest, 'type' | 'operation'>;
 /** A policy, binding or parameter that cannot be used as it is set up. */
 export class ConfigurationError extends Error {}
 
-/** Whether any of these rules can match a resource that this server may serve. */
-export function canMatchOwnGroups(rules: readonly Rule[] = []): boolean {
+/** Whether any of these rules can match a resource of one of these API groups. */
+export function canMatchGroups(groups: readonly string[], rules: readonly Rule[] = []): boolean {
   return rules.some(
     ({ apiGroups, resources = [] }) =>
-      OWN_GROUPS.some((group) => lists(apiGroups, group)) && resources.some((entry) => mainResource(entry)),
+      groups.some((group) => lists(apiGroups, group)) && resources.some((entry) => mainResource(entry)),
   );
 }
 

@@ -2,7 +2,7 @@ import type { Variable } from '../../../apis/cel/program.js';
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import type { Compiled } from '../generic/compiled-objects.js';
 import { compileConditions, Expression, problemsOf, REQUEST_VARIABLES } from '../generic/expression.js';
-import { canMatchOwnGroups, Matcher, parseSelector, type ConfigurationError } from '../generic/matching.js';
+import { canMatchGroups, Matcher, parseSelector, type ConfigurationError } from '../generic/matching.js';
 import type { BindingObject, ParamKind, ParamRef, PolicyObject, PolicySpec } from '../generic/types.js';
 
 export interface Validation {
@@ -49,9 +49,9 @@ export function policyProblems(spec: PolicySpec): string[] {
 }
 
 /** Nothing, for a policy that cannot match our resources. */
-export function compilePolicy({ metadata: { name = '' }, spec }: PolicyObject): Policy[] {
+export function compilePolicy({ metadata: { name = '' }, spec }: PolicyObject, groups: readonly string[]): Policy[] {
   const { matchConstraints, paramKind, failurePolicy } = spec;
-  if (!canMatchOwnGroups(matchConstraints?.resourceRules)) return [];
+  if (!canMatchGroups(groups, matchConstraints?.resourceRules)) return [];
   const matcher = new Matcher(matchConstraints);
   return [{ name, matcher, paramKind, failsOpen: failurePolicy === 'Ignore', ...compileExpressions(spec) }];
 }

@@ -3,9 +3,9 @@ import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { Deadline } from '../../../client/concurrency/deadline.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
-import { hostAnswered, HostFailure } from '../../../client/errors.js';
+import { Deadline, withTimeout } from '../../../client/concurrency/deadline.js';
+import { discoverTypes } from '../../../client/discovery.js';
+import { HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
@@ -14,8 +14,6 @@ import type { RequestContext } from '../../../registry/generic/resource.js';
 import { ConfigurationError } from '../generic/matching.js';
 import type { ParamKind } from '../generic/types.js';
 import type { Binding } from './compile.js';
-
-type Discovery = { resources?: { name: string; kind: string; namespaced: boolean }[] };
 
 const READ_TIMEOUT_MS = 5000;
 
@@ -34,7 +32,7 @@ export class Params {
 
   /** Throws a `ConfigurationError` unless the host is known to serve the kind. */
   async source(kind: ParamKind, signal: AbortSignal): Promise<ParamSource> {
-    const key = keyOf(kind);
+    const key = kindKey(kind);
     // A CRD that was removed may come back with another plural or scope.
     if (this.#sources.get(key)?.absent) this.#drop(key);
     const known = this.#sources.get(key);
@@ -49,7 +47,7 @@ export class Params {
   }
 
   keepOnly(kinds: readonly ParamKind[]): void {
-    const used = new Set(kinds.map(keyOf));
+    const used = new Set(kinds.map(kindKey));
     for (const key of this.#sources.keys()) if (!used.has(key)) this.#drop(key);
   }
 
@@ -59,15 +57,9 @@ export class Params {
   }
 
   async #discover({ apiVersion, kind }: ParamKind, signal: AbortSignal): Promise<ResourceType> {
-    const parts = apiVersion.split('/');
-    const [version = '', group = ''] = parts.toReversed();
-    const path = `/${[group ? 'apis' : 'api', ...parts.filter(Boolean)].map(encodeURIComponent).join('/')}`;
-    const { resources } = await this.#host.request<Discovery>({ path, signal }).catch((error: unknown): Discovery => {
-      if (hostAnswered(error, 404)) return {};
-      throw error;
-    });
-    const found = resources?.find((resource) => resource.kind === kind && !resource.name.includes('/'));
-    if (found) return { group, version, kind, plural: found.name, namespaced: found.namespaced };
+    const found = (await discoverTypes(this.#host, apiVersion, signal)).find((type) => type.kind === kind);
+    if (found) return found;
+    const [version = '', group = ''] = apiVersion.split('/').reverse();
     throw new ConfigurationError(
       `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${kind}'`,
     );
@@ -147,12 +139,12 @@ export class ParamSource {
 
 async function readParams<T>(what: string, signal: AbortSignal, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
   try {
-    return await withinTime(signal, READ_TIMEOUT_MS, call);
+    return await withTimeout(signal, READ_TIMEOUT_MS, call);
   } catch (error) {
     throw error instanceof HostFailure ? new ConfigurationError(`cannot read ${what}: ${explain(error)}`) : error;
   }
 }
 
-function keyOf({ apiVersion, kind }: ParamKind): string {
+function kindKey({ apiVersion, kind }: ParamKind): string {
   return `${apiVersion} ${kind}`;
 }

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { messageOf } from '../../../apis/meta/status.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
+import { readText, send } from '../../../client/http.js';
 import type { WebhookSpec } from '../generic/types.js';
 import type { Endpoint, EndpointResolver } from './endpoint.js';
 
@@ -17,7 +18,7 @@ export class CallFailure extends Error {
 }
 
 /** Room for a patch, in base64, that replaces the largest object that a request may carry. */
-const MAX_REPLY_MIB = 8;
+const MAX_REPLY_BYTES = 8 * 2 ** 20;
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const IDLE_TIMEOUT_MS = 30_000;
 
@@ -35,7 +36,7 @@ export class WebhookClient {
   post(spec: WebhookSpec, body: string, signal: AbortSignal): Promise<string> {
     const { clientConfig, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
     const ca = clientConfig.caBundle ? Buffer.from(clientConfig.caBundle, 'base64').toString() : undefined;
-    return withinTime(signal, timeoutSeconds * 1000, async (limit) => {
+    return withTimeout(signal, timeoutSeconds * 1000, async (limit) => {
       let call = '';
       try {
         const endpoint = await this.#resolver.resolve(clientConfig);
@@ -43,7 +44,7 @@ export class WebhookClient {
         call = `Post "${endpoint.url.href}": `;
         return await readReply(await this.#send(endpoint, body, { ca, signal: limit }));
       } catch (error) {
-        const why = limit.aborted ? 'context deadline exceeded' : describe(error);
+        const why = limit.aborted ? 'context deadline exceeded' : messageOf(error);
         const code = error instanceof CallFailure ? error.code : undefined;
         throw new CallFailure(`failed to call webhook: ${call}${why}`, code);
       }
@@ -52,53 +53,30 @@ export class WebhookClient {
 
   #send(endpoint: Endpoint, body: string, options: { ca?: string; signal: AbortSignal }): Promise<IncomingMessage> {
     const { url, externalName } = endpoint;
-    return new Promise((resolve, reject) => {
-      const outgoing = https.request(url, {
-        ...options,
-        ...(externalName && { hostname: externalName, servername: url.hostname }),
-        method: 'POST',
-        agent: this.#agent,
-        headers: {
-          host: url.host,
-          'user-agent': 'cozy-apiserver-admission',
-          accept: 'application/json',
-          'content-type': 'application/json',
-          'content-length': Buffer.byteLength(body),
-        },
-      });
-      let answered = false;
-      outgoing.once('response', (response) => {
-        answered = true;
-        resolve(response);
-      });
-      outgoing.on('error', (error: NodeJS.ErrnoException) => {
-        // The webhook may close an idle connection just as it is reused. Each repeat uses up one of those.
-        const wasDead = !answered && outgoing.reusedSocket && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
-        if (wasDead) resolve(this.#send(endpoint, body, options));
-        else reject(error);
-      });
-      outgoing.end(body);
+    return send(url, {
+      ...options,
+      ...(externalName && { hostname: externalName, servername: url.hostname }),
+      method: 'POST',
+      agent: this.#agent,
+      headers: {
+        host: url.host,
+        'user-agent': 'cozy-apiserver-admission',
+        accept: 'application/json',
+        'content-type': 'application/json',
+        'content-length': Buffer.byteLength(body),
+      },
+      body,
+      // Each resend uses up one dead connection of the pool, so they come to an end.
+      shouldResend: ({ code }) => code === 'ECONNRESET' || code === 'EPIPE',
     });
   }
 }
 
-async function readReply(response: IncomingMessage): Promise<string> {
+function readReply(response: IncomingMessage): Promise<string> {
   const code = response.statusCode ?? 0;
   if (code < 200 || code > 206) {
     response.destroy();
     throw new CallFailure(`the webhook answered with status ${code}`, code);
   }
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_REPLY_MIB * 2 ** 20) throw new CallFailure(`the reply is larger than ${MAX_REPLY_MIB} MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-/** A connection that failed on several addresses has no message of its own. */
-function describe(error: unknown): string {
-  return error instanceof AggregateError ? error.errors.map(messageOf).join('; ') : messageOf(error);
+  return readText(response, MAX_REPLY_BYTES);
 }

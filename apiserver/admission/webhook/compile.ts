@@ -1,5 +1,5 @@
 import { compileConditions, problemsOf, REQUEST_VARIABLES, type Expression } from '../generic/expression.js';
-import { canMatchOwnGroups, Matcher } from '../generic/matching.js';
+import { canMatchGroups, Matcher } from '../generic/matching.js';
 import type { WebhookConfiguration, WebhookSpec } from '../generic/types.js';
 
 export interface Webhook {
@@ -13,10 +13,13 @@ export interface Webhook {
 }
 
 /** Those of a configuration's webhooks that can match our resources. */
-export function compileWebhooks({ metadata, webhooks = [] }: WebhookConfiguration): Webhook[] {
+export function compileWebhooks(
+  { metadata, webhooks = [] }: WebhookConfiguration,
+  groups: readonly string[],
+): Webhook[] {
   return webhooks.flatMap((spec, i) => {
     const { rules, namespaceSelector, objectSelector, matchConditions, failurePolicy } = spec;
-    if (!canMatchOwnGroups(rules)) return [];
+    if (!canMatchGroups(groups, rules)) return [];
     const conditions = compileConditions(`webhooks[${i}].matchConditions`, matchConditions, REQUEST_VARIABLES);
     return {
       configuration: metadata.name ?? '',

@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import { SERVICES } from '../../../apis/meta/builtin-types.js';
 import type { ObjectMeta } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
 import { HostFailure } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
 import type { ServiceReference, WebhookSpec } from '../generic/types.js';
@@ -42,9 +41,7 @@ export class EndpointResolver {
   async #externalName({ namespace, name }: ServiceReference): Promise<string | undefined> {
     try {
       // Several writes share this read, so no one of them may cancel it.
-      const service = await withinTime(new AbortController().signal, LOOKUP_TIMEOUT_MS, (signal) =>
-        this.#services.get(namespace, name, { signal }),
-      );
+      const service = await this.#services.get(namespace, name, { signal: AbortSignal.timeout(LOOKUP_TIMEOUT_MS) });
       if (!service) throw new Error(`service ${JSON.stringify(name)} not found`);
       return service.spec?.type === 'ExternalName' ? service.spec.externalName : undefined;
     } catch (error) {

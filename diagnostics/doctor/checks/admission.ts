@@ -1,6 +1,6 @@
 import { qualifiedName } from '../../../apis/meta/status.js';
 import type { ResourceType } from '../../../apis/meta/types.js';
-import { canMatchOwnGroups } from '../../../apiserver/admission/generic/matching.js';
+import { canMatchGroups } from '../../../apiserver/admission/generic/matching.js';
 import {
   MUTATING_WEBHOOKS,
   POLICIES,
@@ -13,10 +13,11 @@ import {
 import { policyProblems } from '../../../apiserver/admission/policy/compile.js';
 import { compileWebhooks } from '../../../apiserver/admission/webhook/compile.js';
 import type { HostClient } from '../../../client/client.js';
+import { discoverTypes } from '../../../client/discovery.js';
+import { OWN_GROUPS } from '../../../registry/groups.js';
 import { listAll, timeLimit } from '../../cluster-reads.js';
 import { couldNotAsk, findings, severity, type Finding, type Problem } from './finding.js';
 import { accessProblems, denial, reviewAccess } from './permissions.js';
-import { discoverTypes } from './types.js';
 
 const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
 const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
@@ -41,7 +42,7 @@ export async function checkAdmission(operator: HostClient, server: HostClient): 
 
 async function ownPolicies(host: HostClient, type: ResourceType): Promise<PolicyObject[]> {
   const policies = await listAll<PolicyObject>(host, type);
-  return policies.filter(({ spec }) => canMatchOwnGroups(spec.matchConstraints?.resourceRules));
+  return policies.filter(({ spec }) => canMatchGroups(OWN_GROUPS, spec.matchConstraints?.resourceRules));
 }
 
 async function validatingPolicies(operator: HostClient, server: HostClient): Promise<Problem[]> {
@@ -102,7 +103,7 @@ async function mutatingPolicies(host: HostClient): Promise<Problem[]> {
 
 async function webhooks(host: HostClient, type: ResourceType): Promise<Problem[]> {
   return (await listAll<WebhookConfiguration>(host, type))
-    .flatMap(compileWebhooks)
+    .flatMap((one) => compileWebhooks(one, OWN_GROUPS))
     .flatMap(({ configuration, problems, failsOpen }) =>
       uncompiled(`${type.kind} ${configuration}`, problems, !failsOpen),
     );

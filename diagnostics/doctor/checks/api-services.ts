@@ -1,6 +1,6 @@
 import { APPS_VERSION } from '../../../apis/apps/release.js';
 import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
-import type { Condition, ObjectMeta } from '../../../apis/meta/types.js';
+import { findCondition, objectKey, type Condition, type ObjectMeta } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
 import { listAll, reasonOf, timeLimit } from '../../cluster-reads.js';
@@ -32,8 +32,10 @@ export async function checkApiServices(
   }
   const ours = all.filter(({ spec }) => spec.version === APPS_VERSION && groups.includes(spec.group ?? ''));
   const named = ours.flatMap(({ spec }) => spec.service ?? []);
-  const services = new Map((named.length ? named : [COZYSTACK_SERVICE]).map((one) => [keyOf(one), one]));
-  const strays = all.filter((one) => !ours.includes(one) && one.spec.service && services.has(keyOf(one.spec.service)));
+  const services = new Map((named.length ? named : [COZYSTACK_SERVICE]).map((one) => [objectKey(one), one]));
+  const strays = all.filter(
+    (one) => !ours.includes(one) && one.spec.service && services.has(objectKey(one.spec.service)),
+  );
 
   const problems = strays.map(stray);
   for (const group of groups) {
@@ -46,10 +48,6 @@ export async function checkApiServices(
     findings: findings(CHECK, problems, counted(ours.length, 'APIService'), fine),
     services: [...services.values()],
   };
-}
-
-function keyOf({ namespace, name }: ServiceName): string {
-  return `${namespace}/${name}`;
 }
 
 function unregistered(group: string): Problem {
@@ -75,9 +73,9 @@ function stray({ metadata: { name = '' } }: ApiService): Problem {
 /** The aggregator's own check does not verify the certificate, so only a request shows that it is trusted. */
 async function routeProblems(host: HostClient, { metadata, spec, status }: ApiService): Promise<Problem[]> {
   const about = { status: 'failed', cause: 'invalid', subject: metadata.name ?? '' } as const;
-  const lookAtPods = `look at the Pods and the endpoints of the Service ${spec.service && keyOf(spec.service)}`;
+  const lookAtPods = `look at the Pods and the endpoints of the Service ${spec.service && objectKey(spec.service)}`;
   const trustIt = `${SET_CA_BUNDLE}, which must be valid now for ${spec.service?.name}.${spec.service?.namespace}.svc`;
-  const available = status?.conditions?.find(({ type }) => type === 'Available');
+  const available = findCondition({ status }, 'Available');
   if (available?.status === 'False') {
     const cure = /x509|tls:/.test(available.message ?? '') ? trustIt : lookAtPods;
     return [{ ...about, message: `is not available: ${available.message}`, cure }];

@@ -1,4 +1,5 @@
-import { applicationKindOf, type HelmRelease } from '../../../apis/apps/release.js';
+import { applicationKindOf } from '../../../apis/apps/release.js';
+import type { HelmRelease } from '../../../apis/helm/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { dropNulls } from '../../../openapi/nulls.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';

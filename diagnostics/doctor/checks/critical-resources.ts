@@ -1,4 +1,5 @@
 import { APPS_GROUP } from '../../../apis/apps/release.js';
+import { findCondition } from '../../../apis/meta/types.js';
 import { CRITICAL_RESOURCES, inForce, type CriticalResource } from '../../../apis/protection/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
@@ -38,7 +39,7 @@ function readsFor(critical: CriticalResource): Permission[] {
 }
 
 function notReady({ metadata: { name }, status }: CriticalResource): Problem[] {
-  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  const ready = findCondition({ status }, 'Ready');
   if (ready?.status === 'True') return [];
   const about = { status: 'warning', cause: 'invalid', subject: `CriticalResource ${name}` } as const;
   if (ready) return [{ ...about, message: `is not Ready: ${ready.message}`, cure: 'correct that, or release it' }];

@@ -1,8 +1,8 @@
+import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import {
   CREATE_DEFAULTS,
   REFERENCES,
   SHORT_NAMES,
-  type ApplicationDefinition,
   type Definition,
 } from '../../../registry/apps/definitions/definition.js';
 import { RELEASE_ANNOTATIONS } from '../../../registry/apps/definitions/release-settings.js';

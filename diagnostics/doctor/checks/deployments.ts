@@ -1,7 +1,7 @@
-import { hostType, SECRETS, SERVICES } from '../../../apis/meta/builtin-types.js';
+import { SECRETS, SERVICES } from '../../../apis/meta/builtin-types.js';
 import type { Json } from '../../../apis/meta/json.js';
 import { matchesLabels, requirementsOf } from '../../../apis/meta/label-selector.js';
-import type { ObjectMeta, StringMap } from '../../../apis/meta/types.js';
+import { resourceType, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
 import { listAll, timeLimit } from '../../cluster-reads.js';
@@ -18,7 +18,7 @@ type PodSpec = {
 };
 type Deployment = { metadata: ObjectMeta; spec: { template: { metadata: ObjectMeta; spec: PodSpec } } };
 
-const DEPLOYMENTS = hostType('apps/v1', 'Deployment', 'deployments', 'namespaced');
+const DEPLOYMENTS = resourceType('apps/v1', 'Deployment', 'deployments', 'namespaced');
 const CHECK = 'deployment';
 
 /** The Deployments behind our Services: their probe, their account and their serving certificate. */

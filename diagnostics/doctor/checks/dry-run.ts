@@ -1,6 +1,6 @@
 import { generateName } from '../../../apis/meta/names.js';
 import { StatusError } from '../../../apis/meta/status.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
 import { validateApplicationName } from '../../../registry/apps/names.js';
@@ -29,7 +29,7 @@ export async function checkDryRun(kinds: Kinds, signal: AbortSignal): Promise<Fi
   for (const definition of candidates(kinds.definitions)) {
     const subject = `create of ${definition.kind} in ${NAMESPACE}`;
     try {
-      if (!(await withinTime(signal, TIMEOUT_MS, (limit) => create(kinds, definition, limit)))) continue;
+      if (!(await withTimeout(signal, TIMEOUT_MS, (limit) => create(kinds, definition, limit)))) continue;
       return findings('dry-run', [], subject, 'the cluster would store its HelmRelease');
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;

@@ -1,7 +1,7 @@
 import { stringify } from '../../../apis/meta/json.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
 import type { HostClient } from '../../../client/client.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostUnreachable } from '../../../client/errors.js';
 import { rbacRules, type Permission } from '../../permissions.js';
 import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
@@ -37,7 +37,7 @@ export async function reviewAccess(
     for (const review of queue) {
       if (access.failure) return;
       try {
-        review.allowed = await withinTime(signal, TIMEOUT_MS, (limit) => isAllowed(host, review, limit));
+        review.allowed = await withTimeout(signal, TIMEOUT_MS, (limit) => isAllowed(host, review, limit));
       } catch (error) {
         access.failure ??= error;
       }

@@ -1,13 +1,14 @@
 import { APPS_GROUP } from '../../../apis/apps/release.js';
 import { CORE_GROUP } from '../../../apis/core/types.js';
-import { CILIUM_POLICIES, DEFINITIONS, HELM_RELEASES, WORKLOAD_MONITORS } from '../../../apis/meta/builtin-types.js';
+import { DEFINITIONS, WORKLOAD_MONITORS } from '../../../apis/cozystack/types.js';
+import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
 import { apiVersionOf, type ResourceType } from '../../../apis/meta/types.js';
 import { CRITICAL_RESOURCES } from '../../../apis/protection/types.js';
-import { SDN_GROUP } from '../../../apis/sdn/types.js';
+import { CILIUM_POLICIES, SDN_GROUP } from '../../../apis/sdn/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
-import { hostAnswered } from '../../../client/errors.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
+import { discoverTypes } from '../../../client/discovery.js';
 import { OPTION_SOURCES } from '../../../registry/core/options/sources.js';
 import type { Features } from '../../permissions.js';
 import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
@@ -22,28 +23,6 @@ interface Dependency {
   required?: boolean;
 }
 
-type Discovery = { resources?: { name: string; kind: string; namespaced: boolean }[] };
-
-/** The types that the host serves under an `apiVersion`, if any. */
-export async function discoverTypes(
-  host: HostClient,
-  apiVersion: string,
-  signal: AbortSignal,
-): Promise<ResourceType[]> {
-  const parts = apiVersion.split('/');
-  const [version = '', group = ''] = parts.toReversed();
-  const path = `/${[group ? 'apis' : 'api', ...parts].map(encodeURIComponent).join('/')}`;
-  try {
-    const answer = await withinTime(signal, TIMEOUT_MS, (limit) => host.request<Discovery>({ path, signal: limit }));
-    return (answer.resources ?? [])
-      .filter(({ name }) => !name.includes('/'))
-      .map(({ name: plural, kind, namespaced }) => ({ group, version, kind, plural, namespaced }));
-  } catch (error) {
-    if (hostAnswered(error, 404)) return [];
-    throw error;
-  }
-}
-
 /** Whether the CRDs that the server reads are installed. */
 export async function checkTypes(host: HostClient, features: Features, signal: AbortSignal): Promise<Finding[]> {
   const dependencies = dependenciesOf(features);
@@ -52,7 +31,7 @@ export async function checkTypes(host: HostClient, features: Features, signal: A
   const unknown = new Map<string, Problem>();
   await Promise.all(
     apiVersions.map((apiVersion) =>
-      discoverTypes(host, apiVersion, signal).then(
+      withTimeout(signal, TIMEOUT_MS, (limit) => discoverTypes(host, apiVersion, limit)).then(
         (types) => served.push(...types),
         (error: unknown) => unknown.set(apiVersion, couldNotAsk(apiVersion, error)),
       ),

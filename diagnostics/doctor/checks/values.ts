@@ -1,8 +1,8 @@
+import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import type { HostClient } from '../../../client/client.js';
 import { hostAnswered } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
-import { VALUES_SECRET } from '../../../registry/apps/definitions/release-settings.js';
 import { RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { fillFor, readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
 import { UnreadableValues, VALUES_KEY } from '../../../registry/apps/platform-defaults/values.js';

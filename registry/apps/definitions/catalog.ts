@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { DEFINITIONS } from '../../../apis/meta/builtin-types.js';
+import { DEFINITIONS, type ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { unavailable, type StatusError } from '../../../apis/meta/status.js';
 import type { HostClient } from '../../../client/client.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { poll } from '../../../client/concurrency/poll.js';
 import { HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
@@ -11,7 +11,7 @@ import type { Telemetry } from '../../../client/telemetry.js';
 import { explain, readFailure } from '../../../client/unavailable.js';
 import { ProblemReporter } from '../../../controllers/definition-problems.js';
 import type { EventRecorder } from '../../../controllers/events.js';
-import type { ApplicationDefinition, Definition } from './definition.js';
+import type { Definition } from './definition.js';
 import type { ReleaseFlags } from './release-settings.js';
 import { DefinitionResolver } from './resolver.js';
 
@@ -81,7 +81,7 @@ export class DefinitionCatalog {
   }
 
   async whenCurrent(signal: AbortSignal): Promise<void> {
-    await withinTime(signal, PATIENCE_MS, (limit) => this.#informer.whenCurrent(limit)).catch(() => {
+    await withTimeout(signal, PATIENCE_MS, (limit) => this.#informer.whenCurrent(limit)).catch(() => {
       throw this.#notLoaded();
     });
     this.#refresh();
@@ -89,15 +89,13 @@ export class DefinitionCatalog {
 
   /** Returns once memory holds every definition that the host has now, so that a kind is never falsely "not found". */
   async catchUp(signal: AbortSignal): Promise<void> {
-    await withinTime(signal, PATIENCE_MS, async (limit) => {
+    await withTimeout(signal, PATIENCE_MS, async (limit) => {
       const { items } = await this.#source.list('', { signal: limit, metadataOnly: true }).catch((error: unknown) => {
         throw readFailure('the ApplicationDefinitions', error);
       });
       const newest = Math.max(0, ...items.map(({ metadata }) => Number(metadata.resourceVersion)));
-      while (Number(this.#informer.resourceVersion) < newest) {
-        if (limit.aborted) throw this.#notLoaded();
-        await sleep(CATCH_UP_POLL_MS);
-      }
+      const caughtUp = (): boolean => Number(this.#informer.resourceVersion) >= newest;
+      if (!(await poll(caughtUp, { intervalMs: CATCH_UP_POLL_MS, signal: limit }))) throw this.#notLoaded();
     });
     this.#refresh();
   }

@@ -1,8 +1,9 @@
-import type { Json, JsonObject } from '../../../apis/meta/json.js';
+import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
+import type { JsonObject } from '../../../apis/meta/json.js';
 import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/meta/names.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf } from '../../../apis/meta/status.js';
-import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
+import type { StringMap } from '../../../apis/meta/types.js';
 import { parseSchema } from '../../../openapi/compile.js';
 import { parseNameRule, type NameRule } from '../../../openapi/name-rule.js';
 import { RuleValidator } from '../../../openapi/rules.js';
@@ -10,20 +11,6 @@ import { rulesForKind } from '../kinds/kind-rules.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
 import { parseReferences, type Reference } from './references.js';
 import { releaseSettings, type ReleaseFlags } from './release-settings.js';
-
-/** Cozystack's ApplicationDefinition, as far as we read it. */
-export type ApplicationDefinition = KubeObject & {
-  spec?: {
-    application?: { kind?: string; plural?: string; singular?: string; openAPISchema?: string };
-    release?: {
-      prefix?: string;
-      labels?: StringMap;
-      chartRef?: { kind?: string; name?: string; namespace?: string };
-      waitStrategy?: string;
-      healthCheckExprs?: Json[];
-    };
-  };
-};
 
 export const CREATE_DEFAULTS = 'apps.cozystack.io/create-defaults';
 export const REFERENCES = 'apps.cozystack.io/references';

@@ -1,7 +1,7 @@
+import { VALUES_SECRET, type ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { formatDuration, parseDuration } from '../../../apis/meta/duration.js';
 import { entriesOf, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { StringMap } from '../../../apis/meta/types.js';
-import type { ApplicationDefinition } from './definition.js';
 
 /** The `--helmrelease-*` flags. Durations are in nanoseconds. */
 export interface ReleaseFlags {
@@ -11,8 +11,6 @@ export interface ReleaseFlags {
   helmreleaseUpgradeTimeout: bigint;
   helmreleaseMaxHistory: number;
 }
-
-export const VALUES_SECRET = { namespace: 'cozy-system', name: 'cozystack-values' } as const;
 
 export const RELEASE_ANNOTATIONS = {
   installTimeout: 'release.cozystack.io/helm-install-timeout',

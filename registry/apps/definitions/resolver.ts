@@ -1,5 +1,6 @@
+import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { messageOf } from '../../../apis/meta/status.js';
-import { parseDefinition, type ApplicationDefinition, type Definition } from './definition.js';
+import { parseDefinition, type Definition } from './definition.js';
 import type { ReleaseFlags } from './release-settings.js';
 
 export interface DefinitionProblem {

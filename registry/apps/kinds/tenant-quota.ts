@@ -1,11 +1,6 @@
-import {
-  applicationKindOf,
-  applicationNameOf,
-  kindSelector,
-  releaseNames,
-  type HelmRelease,
-} from '../../../apis/apps/release.js';
-import { HELM_RELEASES, RESOURCE_QUOTAS } from '../../../apis/meta/builtin-types.js';
+import { applicationKindOf, applicationNameOf, kindSelector, releaseNames } from '../../../apis/apps/release.js';
+import { HELM_RELEASES, type HelmRelease } from '../../../apis/helm/types.js';
+import { RESOURCE_QUOTAS } from '../../../apis/meta/builtin-types.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { entriesOf, getPath, isNumber, isObject, jsonEqual, stringify, type Json } from '../../../apis/meta/json.js';
 import { Quantity } from '../../../apis/meta/quantity.js';

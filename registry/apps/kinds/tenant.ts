@@ -1,6 +1,6 @@
+import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 
-export const TENANT_PREFIX = 'tenant-';
 const ROOT_NAMESPACE = 'tenant-root';
 const MAX_NAMESPACE_LENGTH = 63;
 

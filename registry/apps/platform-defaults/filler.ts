@@ -1,4 +1,5 @@
 import { Counter } from 'prom-client';
+import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { internalError } from '../../../apis/meta/status.js';
@@ -7,7 +8,6 @@ import { HostError, HostFailure } from '../../../client/errors.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { readFailure } from '../../../client/unavailable.js';
 import type { Definition } from '../definitions/definition.js';
-import { VALUES_SECRET } from '../definitions/release-settings.js';
 import { rulesForKind } from '../kinds/kind-rules.js';
 import { RuleFailure, type Filled } from './fill.js';
 import { fillFor, readClusterValues } from './source.js';

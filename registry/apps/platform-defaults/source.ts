@@ -1,10 +1,10 @@
+import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import { SECRETS } from '../../../apis/meta/builtin-types.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import type { HostClient } from '../../../client/client.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Definition } from '../definitions/definition.js';
-import { VALUES_SECRET } from '../definitions/release-settings.js';
 import { rulesForKind } from '../kinds/kind-rules.js';
 import { fillDefaults, type Filled } from './fill.js';
 import { clusterValuesOf, type ValuesSecret } from './values.js';
@@ -17,7 +17,7 @@ export async function readClusterValues(host: HostClient, signal: AbortSignal): 
   const secrets = new HostResource<ValuesSecret>(host, SECRETS);
   const { namespace, name } = VALUES_SECRET;
   return clusterValuesOf(
-    await withinTime(signal, READ_TIMEOUT_MS, (limit) => secrets.get(namespace, name, { signal: limit })),
+    await withTimeout(signal, READ_TIMEOUT_MS, (limit) => secrets.get(namespace, name, { signal: limit })),
   );
 }
 

@@ -1,5 +1,5 @@
-import type { HelmRelease } from '../../../apis/apps/release.js';
-import type { Condition } from '../../../apis/meta/types.js';
+import type { HelmRelease } from '../../../apis/helm/types.js';
+import { findCondition, type Condition } from '../../../apis/meta/types.js';
 
 // A condition's own observedGeneration does not tell which spec it is about: Flux stamps it with the generation that
 // the release has when the condition is written, also at the end of an older upgrade. Nor does
@@ -104,7 +104,7 @@ function suspended(release: HelmRelease): Condition {
 
 /** A release does not say when it was edited or suspended. This time is the same on every read and every replica. */
 function since({ metadata, status }: HelmRelease): string | undefined {
-  return status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime ?? metadata.creationTimestamp;
+  return findCondition({ status }, 'Ready')?.lastTransitionTime ?? metadata.creationTimestamp;
 }
 
 function generationOf({ metadata }: HelmRelease): number {

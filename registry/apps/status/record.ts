@@ -1,4 +1,4 @@
-import type { HelmRelease } from '../../../apis/apps/release.js';
+import type { HelmRelease } from '../../../apis/helm/types.js';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { Condition } from '../../../apis/meta/types.js';
 import { readRecord, RECORD_PREFIX } from '../../generic/store/records.js';

@@ -1,4 +1,4 @@
-import { DEFINITIONS } from '../../../apis/meta/builtin-types.js';
+import { DEFINITIONS } from '../../../apis/cozystack/types.js';
 import { notFound } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';

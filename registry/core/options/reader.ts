@@ -6,7 +6,7 @@ import type { Selectors, WatchOptions } from '../../../apis/meta/options.js';
 import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { internalError, messageOf, notFound } from '../../../apis/meta/status.js';
 import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { MAX_TIMER_MS, withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError, HostFailure } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
@@ -22,7 +22,6 @@ type Option = KubeObject & { spec?: { items?: OptionItem[] } };
 /** Options are worked out for each request, and have no history. */
 const VERSION = '0';
 const SOURCE_TIMEOUT_MS = 5000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const INFO: ResourceInfo = {
   group: CORE_GROUP,
@@ -117,7 +116,7 @@ export class Options implements Resource, Reader {
   }
 
   async #fetch(context: RequestContext, source: OptionSource): Promise<Item> {
-    const found = await withinTime(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
+    const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
       source.items((listing) => listFor(this.#parts, scoped(context, { signal }), listing)),
     );
     const items = found
@@ -132,5 +131,5 @@ export class Options implements Resource, Reader {
 
 async function* thenSilence(events: WatchEvent[], ms: number, signal: AbortSignal): WatchStream {
   yield events;
-  await sleep(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined);
+  await sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => undefined);
 }

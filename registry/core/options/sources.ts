@@ -1,6 +1,7 @@
-import { DEFINITIONS, HELM_RELEASES, hostType } from '../../../apis/meta/builtin-types.js';
+import { DEFINITIONS } from '../../../apis/cozystack/types.js';
+import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import { getPath, isObject, type Json } from '../../../apis/meta/json.js';
-import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
+import { resourceType, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
 import { describeDevice, permittedDevices } from './gpu.js';
 
 export type OptionItem = { value: string; label?: string; description?: string; default?: boolean };
@@ -21,24 +22,24 @@ export interface OptionSource {
   items(list: (listing: Listing) => Promise<KubeObject[]>): Promise<OptionItem[]>;
 }
 
-export const VM_DISKS = hostType('apps.cozystack.io/v1alpha1', 'VMDisk', 'vmdisks', 'namespaced');
+export const VM_DISKS = resourceType('apps.cozystack.io/v1alpha1', 'VMDisk', 'vmdisks', 'namespaced');
 
 const BACKUPS = 'backups.cozystack.io/v1alpha1';
 const INSTANCE_TYPES = 'instancetype.kubevirt.io/v1beta1';
 const IMAGE_PREFIX = 'vm-default-images-';
 
 const IMAGES: Listing = {
-  type: hostType('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims', 'namespaced'),
+  type: resourceType('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims', 'namespaced'),
   namespace: 'cozy-public',
   metadataOnly: true,
 };
 const KUBEVIRTS: Listing = {
-  type: hostType('kubevirt.io/v1', 'KubeVirt', 'kubevirts', 'namespaced'),
+  type: resourceType('kubevirt.io/v1', 'KubeVirt', 'kubevirts', 'namespaced'),
   namespace: 'cozy-kubevirt',
 };
-const NODES: Listing = { type: hostType('v1', 'Node', 'nodes', 'cluster') };
+const NODES: Listing = { type: resourceType('v1', 'Node', 'nodes', 'cluster') };
 const STORAGE_CLASSES: Listing = {
-  type: hostType('storage.k8s.io/v1', 'StorageClass', 'storageclasses', 'cluster'),
+  type: resourceType('storage.k8s.io/v1', 'StorageClass', 'storageclasses', 'cluster'),
   metadataOnly: true,
 };
 
@@ -47,8 +48,8 @@ export const OPTION_SOURCES: readonly OptionSource[] = [
   each('appkind', { type: DEFINITIONS }, (definition) => [
     { value: textAt(definition, ['spec', 'application', 'kind']) },
   ]),
-  names('backup', hostType(BACKUPS, 'Backup', 'backups', 'namespaced')),
-  names('backupclass', hostType(BACKUPS, 'BackupClass', 'backupclasses', 'cluster')),
+  names('backup', resourceType(BACKUPS, 'Backup', 'backups', 'namespaced')),
+  names('backupclass', resourceType(BACKUPS, 'BackupClass', 'backupclasses', 'cluster')),
   {
     name: 'gpu',
     listings: [KUBEVIRTS, NODES],
@@ -63,17 +64,17 @@ export const OPTION_SOURCES: readonly OptionSource[] = [
   ),
   names(
     'instanceprofile',
-    hostType(INSTANCE_TYPES, 'VirtualMachineClusterPreference', 'virtualmachineclusterpreferences', 'cluster'),
+    resourceType(INSTANCE_TYPES, 'VirtualMachineClusterPreference', 'virtualmachineclusterpreferences', 'cluster'),
   ),
   names(
     'instancetype',
-    hostType(INSTANCE_TYPES, 'VirtualMachineClusterInstancetype', 'virtualmachineclusterinstancetypes', 'cluster'),
+    resourceType(INSTANCE_TYPES, 'VirtualMachineClusterInstancetype', 'virtualmachineclusterinstancetypes', 'cluster'),
   ),
   names(
     'network',
-    hostType('k8s.cni.cncf.io/v1', 'NetworkAttachmentDefinition', 'network-attachment-definitions', 'namespaced'),
+    resourceType('k8s.cni.cncf.io/v1', 'NetworkAttachmentDefinition', 'network-attachment-definitions', 'namespaced'),
   ),
-  names('plan', hostType(BACKUPS, 'Plan', 'plans', 'namespaced')),
+  names('plan', resourceType(BACKUPS, 'Plan', 'plans', 'namespaced')),
   each('storageclass', STORAGE_CLASSES, ({ metadata: { name: value = '', annotations } }) => {
     const isDefault = annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true';
     return [isDefault ? { value, label: `${value} (default)`, default: true } : { value }];

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
+import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import { isDns1123Label } from '../../../apis/meta/names.js';
@@ -8,6 +9,7 @@ import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { forbidden, hasCode, notFound, qualifiedName, StatusError } from '../../../apis/meta/status.js';
 import { apiVersionOf, type ObjectMeta } from '../../../apis/meta/types.js';
 import { readFailure } from '../../../client/unavailable.js';
+import { wantsMostRecent } from '../../console/list-versions.js';
 import { tooLargeVersion } from '../../generic/cacher/host-snapshots.js';
 import { tooOld } from '../../generic/cacher/watcher.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
@@ -15,7 +17,7 @@ import { itemOf, type Item } from '../../generic/item.js';
 import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
 import { READ_VERBS } from '../../marked/resource.js';
 import type { Journal, TenantChange } from './journal.js';
-import { audienceOf, bindingFact, membership, namespaceFact, TENANT_PREFIX, type Tenant } from './tenant.js';
+import { audienceOf, bindingFact, membership, namespaceFact, type Tenant } from './tenant.js';
 import type { TenantTracker } from './tracker.js';
 
 const INFO: ResourceInfo = {
@@ -65,7 +67,7 @@ export class TenantNamespaces implements Resource, Reader {
 
   async list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const asked = await this.#askedVersion(context, options);
-    const journal = await this.#tracker.renewed(asked, options.mostRecent ?? false).catch(fail);
+    const journal = await this.#tracker.renewed(asked, wantsMostRecent(options)).catch(fail);
     const version = options.resourceVersionMatch === 'Exact' ? asked : journal.version;
     if (version < journal.floor) throw tooOld(version, journal.floor);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;

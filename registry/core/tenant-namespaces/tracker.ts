@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { NAMESPACES, ROLE_BINDINGS } from '../../../apis/meta/builtin-types.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
-import { currentVersion, listFromHost, type HostSelection } from '../../../client/list-watch.js';
+import { SingleFlight } from '../../../client/concurrency/single-flight.js';
+import { currentVersion, listFromHost } from '../../../client/list-watch.js';
+import type { HostSelection } from '../../../client/pager.js';
 import { Reflector, type Mirror } from '../../../client/reflector.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
@@ -42,6 +44,7 @@ export class TenantTracker {
   readonly #heard: Listeners;
   readonly #reflectors: Reflector<KubeObject>[];
   readonly #signal: AbortSignal;
+  readonly #reads = new SingleFlight<void>();
   #journal = new Journal(new Map(), 0);
   #pending: FactEvent[] = [];
   /** Something has been heard, or missed, that may change what a caller sees. */
@@ -51,8 +54,6 @@ export class TenantTracker {
   #freshUntil = 0;
   /** The version at which a reflector last listed. */
   #listedAt = 0;
-  #running?: Promise<void>;
-  #queued?: Promise<void>;
   #failures: unknown[] = [];
   #watchers = 0;
 
@@ -135,18 +136,13 @@ export class TenantTracker {
 
   /** Waits for a read that starts after this call. Callers that come during one read share the next. */
   #confirm(): Promise<void> {
-    if (!this.#running) return (this.#running = this.#attempt().finally(() => (this.#running = undefined)));
-    const next = (): Promise<void> => {
-      this.#queued = undefined;
-      return this.#running ?? this.#confirm();
-    };
-    return (this.#queued ??= this.#running.then(next, next));
+    return this.#reads.next('tenants', () => this.#attempt());
   }
 
   async #attempt(): Promise<void> {
     this.#expired = false;
     try {
-      const snapshot = await withinTime(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
+      const snapshot = await withTimeout(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
       await this.#catchUp(snapshot);
       this.#freshUntil = performance.now() + FRESH_MS * Math.max(1, snapshot.size / OBJECTS_PER_FRESH_PERIOD);
       this.#failures = [];

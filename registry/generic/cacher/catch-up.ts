@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatFieldSelector } from '../../../apis/meta/field-selector.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { hostAnswered, HostFailure, HostUnreachable } from '../../../client/errors.js';
 import { listFromHost, versionOf, watchHost, type HostEvent } from '../../../client/list-watch.js';
-import { Change, keyOf, type Entry } from './entry.js';
+import { Change, type Entry } from './entry.js';
 import { isSameState, summarize } from './row-index.js';
 import type { Snapshots } from './snapshots.js';
 import type { WatchCache } from './watch-cache.js';
@@ -75,7 +75,7 @@ export class CatchUp<B extends KubeObject> {
 
   /** A selector on served labels needs the state before, which the host's event does not carry. */
   async #changeOf({ type, object }: HostEvent<B>, seen: Map<string, Entry<B> | undefined>): Promise<Change<B>> {
-    const [key, version, entry] = [keyOf(object.metadata), versionOf(object), this.#cache.entryOf(object)];
+    const [key, version, entry] = [objectKey(object.metadata), versionOf(object), this.#cache.entryOf(object)];
     const current = type === 'DELETED' ? undefined : entry;
     let previous = type === 'DELETED' ? entry : undefined;
     if (type === 'MODIFIED') previous = seen.has(key) ? seen.get(key) : await this.#entryAt(object, version - 1);

@@ -8,10 +8,6 @@ export interface ObjectKey {
   name: string;
 }
 
-export function keyOf({ namespace = '', name }: Partial<ObjectKey>): string {
-  return `${namespace}/${name}`;
-}
-
 /** `Buffer.from` would cut a small buffer from a shared slab, all of which then lives as long as it does. */
 export function ownBuffer(text: string): Buffer {
   const buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(text));

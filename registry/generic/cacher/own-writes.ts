@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../../apis/meta/types.js';
-import { keyOf, type Entry, type ObjectKey } from './entry.js';
+import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
+import type { Entry, ObjectKey } from './entry.js';
 
 export interface OwnWrite<B extends KubeObject> extends ObjectKey {
   /** Of the written object. The host's answer to a delete has none, so there it is the version that was deleted. */
@@ -44,17 +44,17 @@ export class OwnWrites<B extends KubeObject> {
   }
 
   note(write: OwnWrite<B>): void {
-    const known = this.#unseen.get(keyOf(write));
+    const known = this.#unseen.get(objectKey(write));
     // The host's answers may overtake each other.
     if (known && (known.version > write.version || (known.version === write.version && known.deletedUid))) return;
     const partitions = [...new Set([...write.partitions, ...(known?.partitions ?? [])])];
     if (!partitions.length || this.isSeen(write)) return;
-    this.#unseen.set(keyOf(write), { ...write, partitions, waitingSince: known?.waitingSince ?? write.notedAt });
+    this.#unseen.set(objectKey(write), { ...write, partitions, waitingSince: known?.waitingSince ?? write.notedAt });
   }
 
   isSeen(write: OwnWrite<B>): boolean {
     if (this.#memory.version() < write.version) return false;
-    return !write.deletedUid || this.#memory.get(keyOf(write))?.uid !== write.deletedUid;
+    return !write.deletedUid || this.#memory.get(objectKey(write))?.uid !== write.deletedUid;
   }
 
   /** A consistent list that began at `listedAt` shows all that was accepted before. */

@@ -1,11 +1,11 @@
 import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-selector.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
 import { versionOf, type HostEvent } from '../../../client/list-watch.js';
 import { Reflector, type CacheState, type Replacement } from '../../../client/reflector.js';
 import type { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { Change, Entry, keyOf, withoutManagedFields, type ObjectKey } from './entry.js';
+import { Change, Entry, withoutManagedFields, type ObjectKey } from './entry.js';
 import { History, type HistoryLimits } from './history.js';
 import { OwnWrites, type OwnWrite } from './own-writes.js';
 import { Partition } from './partition.js';
@@ -128,7 +128,7 @@ export class WatchCache<B extends KubeObject> {
 
   /** A writer's first guess: a fresh copy without managedFields, and with this replica's own writes. */
   peek(namespace: string, name: string): B | undefined {
-    const key = keyOf({ namespace, name });
+    const key = objectKey({ namespace, name });
     const written = this.#ownWrites.get(key);
     return (written ? written.entry : this.#entries.get(key))?.backing();
   }
@@ -137,7 +137,7 @@ export class WatchCache<B extends KubeObject> {
   keys(partition: string, namespace = ''): ObjectKey[] {
     const held = this.#partitions.get(partition)?.entries(namespace) ?? [];
     const written = this.#ownWrites.within(partition, namespace).flatMap(({ entry }) => entry ?? []);
-    return [...held.filter((entry) => !this.#ownWrites.get(keyOf(entry))), ...written]
+    return [...held.filter((entry) => !this.#ownWrites.get(objectKey(entry))), ...written]
       .filter((entry) => entry.isIn(partition, namespace))
       .map((entry) => ({ namespace: entry.namespace, name: entry.name }));
   }
@@ -155,7 +155,7 @@ export class WatchCache<B extends KubeObject> {
   /** A test of whether memory shows the writes that have been noted so far. */
   ownWritesShown(partition: string, namespace: string): () => boolean {
     const writes = this.#ownWrites.within(partition, namespace);
-    return () => writes.every((write) => !this.#ownWrites.get(keyOf(write)) || this.#ownWrites.isSeen(write));
+    return () => writes.every((write) => !this.#ownWrites.get(objectKey(write)) || this.#ownWrites.isSeen(write));
   }
 
   partition(name: string): Partition<B> {
@@ -166,13 +166,13 @@ export class WatchCache<B extends KubeObject> {
 
   /** The entry in memory, unless a write of ours has outdated it. */
   entryAt(namespace: string, name: string): Entry<B> | undefined {
-    const key = keyOf({ namespace, name });
+    const key = objectKey({ namespace, name });
     return this.#ownWrites.get(key) ? undefined : this.#entries.get(key);
   }
 
   /** An entry for an object from the host, if it is in a partition. It is memory's own if that is the same version. */
   entryOf(backing: B): Entry<B> | undefined {
-    const known = this.#entries.get(keyOf(backing.metadata));
+    const known = this.#entries.get(objectKey(backing.metadata));
     if (known && known.version === versionOf(backing) && known.uid === backing.metadata.uid) return known;
     const partitions = this.#partitionsOf(backing);
     return partitions.length ? new Entry(backing, partitions) : undefined;
@@ -185,7 +185,7 @@ export class WatchCache<B extends KubeObject> {
 
   #note(backing: B, outcome: Pick<OwnWrite<B>, 'entry' | 'deletedUid'>): void {
     const { namespace = '', name = '' } = backing.metadata;
-    const before = this.#entries.get(keyOf(backing.metadata))?.partitions ?? [];
+    const before = this.#entries.get(objectKey(backing.metadata))?.partitions ?? [];
     const partitions = [...before, ...this.#partitionsOf(backing)];
     const version = versionOf(backing);
     this.#ownWrites.note({ namespace, name, version, partitions, notedAt: performance.now(), ...outcome });
@@ -199,7 +199,7 @@ export class WatchCache<B extends KubeObject> {
   }
 
   #apply({ type, object }: HostEvent<B>): void {
-    const previous = type === 'BOOKMARK' ? undefined : this.#entries.get(keyOf(object.metadata));
+    const previous = type === 'BOOKMARK' ? undefined : this.#entries.get(objectKey(object.metadata));
     const current = type === 'BOOKMARK' || type === 'DELETED' ? undefined : this.entryOf(object);
     const change = (previous ?? current) && new Change(versionOf(object), previous, current);
     if (change) {
@@ -223,7 +223,7 @@ export class WatchCache<B extends KubeObject> {
     return {
       add: (backing) => {
         const entry = this.entryOf(backing);
-        if (entry) listed.set(keyOf(entry), entry);
+        if (entry) listed.set(objectKey(entry), entry);
       },
       commit: (version) => {
         const ended = this.#history;
@@ -261,11 +261,11 @@ export class WatchCache<B extends KubeObject> {
   #store({ previous, current }: Change<B>): void {
     if (previous) {
       for (const name of previous.partitions) this.partition(name).remove(previous);
-      if (!current) this.#entries.delete(keyOf(previous));
+      if (!current) this.#entries.delete(objectKey(previous));
     }
     if (current) {
       for (const name of current.partitions) this.partition(name).add(current);
-      this.#entries.set(keyOf(current), current);
+      this.#entries.set(objectKey(current), current);
     }
   }
 

@@ -20,10 +20,10 @@ import {
   withSubtree,
   type FieldSet,
 } from './field-set.js';
-import { resourceType, type FieldType } from './field-type.js';
+import { objectFieldType, type FieldType } from './field-type.js';
 import { KUBECTL, lastAppliedOf, refreshLastApplied } from './last-applied.js';
 import { checkListItems, merge } from './merge.js';
-import { capUpdaters, credit, decodeOwners, encodeOwners, identityOf, type Owner } from './owners.js';
+import { capUpdaters, credit, decodeOwners, encodeOwners, identityOf, sameOwners, type Owner } from './owners.js';
 import { allFields, appliedFields, partsOf, typeAt, type Part, type Typed } from './parts.js';
 import { fieldElement } from './path-element.js';
 import { leaveNull, leaveValid, prune } from './prune.js';
@@ -145,7 +145,7 @@ export class FieldManager {
   }
 
   #typed(value: Json): Typed {
-    return { value, type: (this.#compiled ??= resourceType(this.#info.schema)) };
+    return { value, type: (this.#compiled ??= objectFieldType(this.#info.schema)) };
   }
 
   #owner(manager: string, operation: Owner['operation'], fields: FieldSet): Owner {

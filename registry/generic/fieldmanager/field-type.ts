@@ -39,7 +39,7 @@ const OBJECT_META: Schema = {
 };
 
 /** The type of a whole object, from a schema that leaves `metadata` out. */
-export function resourceType(schema: Schema): FieldType {
+export function objectFieldType(schema: Schema): FieldType {
   return typeOf({ type: 'object', properties: { ...schema.properties, metadata: OBJECT_META } });
 }
 

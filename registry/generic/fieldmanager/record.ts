@@ -5,6 +5,7 @@ import type { ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js'
 import { coarsen } from './coarse.js';
 import { isEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
+import { shapeOf } from './shape.js';
 import { withoutBeforeFirstApply } from './unrecorded.js';
 
 export { shapeOf } from './shape.js';

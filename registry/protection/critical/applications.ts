@@ -1,5 +1,5 @@
 import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../../apis/apps/release.js';
-import { HELM_RELEASES } from '../../../apis/meta/builtin-types.js';
+import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { sameObject, typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';

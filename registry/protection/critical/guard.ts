@@ -1,5 +1,5 @@
 import { applicationKindOf, APPS_GROUP } from '../../../apis/apps/release.js';
-import { HELM_RELEASES } from '../../../apis/meta/builtin-types.js';
+import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import {
   CRITICAL_RESOURCES,
@@ -12,7 +12,7 @@ import {
   type CriticalResource,
   type ObjectRef,
 } from '../../../apis/protection/types.js';
-import { withinTime } from '../../../client/concurrency/time-limit.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { listing } from '../listing.js';
 import { applicationIn, isRelease } from './applications.js';
@@ -55,7 +55,7 @@ export class CriticalGuard implements DeleteGuard {
   async #judge(doomed: Doomed, signal: AbortSignal): Promise<string | undefined> {
     // It is too late for that one, and a Pod needs the kubelet's second delete to go.
     if (doomed.object.metadata.deletionTimestamp) return undefined;
-    return withinTime(signal, SURVEY_MS, async (limit) => {
+    return withTimeout(signal, SURVEY_MS, async (limit) => {
       const criticals = (await readCriticalResources(this.#parts.host, limit)).filter(inForce);
       const survey = new Survey(this.#parts, limit);
       const objections = await Promise.all(criticals.map((critical) => objectionOf(critical, doomed, survey)));

@@ -1,15 +1,10 @@
-import {
-  applicationKindOf,
-  APPS_GROUP,
-  kindSelector,
-  releaseNames,
-  type HelmRelease,
-} from '../../../apis/apps/release.js';
-import { HELM_RELEASES } from '../../../apis/meta/builtin-types.js';
-import type { ObjectMeta } from '../../../apis/meta/types.js';
+import { applicationKindOf, APPS_GROUP, kindSelector, releaseNames } from '../../../apis/apps/release.js';
+import { HELM_RELEASES, type HelmRelease } from '../../../apis/helm/types.js';
+import { apiVersionOf, type ObjectMeta } from '../../../apis/meta/types.js';
 import type { TypeRef } from '../../../apis/protection/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { hostAnswered } from '../../../client/errors.js';
+import { discoverTypes, discoverVersions } from '../../../client/discovery.js';
+import { listObjects } from '../../../client/pager.js';
 import { HostResource } from '../../../client/resource.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import type { Definition } from '../../apps/definitions/definition.js';
@@ -30,11 +25,6 @@ export interface LookupParts {
   catalog: DefinitionCatalog;
 }
 
-type GroupDiscovery = { versions?: { version: string }[] };
-type VersionDiscovery = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
-
-const PAGE_SIZE = 500;
-
 /** `undefined` only if the type is certainly not served. Applications are read from their releases, not through us. */
 export async function findType(
   parts: LookupParts,
@@ -51,19 +41,12 @@ export async function findType(
 
 async function discover(host: HostClient, type: TypeRef, signal: AbortSignal): Promise<ServedType | undefined> {
   const { group = '', resource: plural } = type;
-  const read = <T>(path: string): Promise<T | undefined> =>
-    host.request<T>({ path, signal }).catch((error: unknown) => {
-      if (hostAnswered(error, 404)) return undefined;
-      throw error;
-    });
-  const root = group ? `/apis/${encodeURIComponent(group)}` : '/api';
-  const versions = group ? (await read<GroupDiscovery>(root))?.versions : [{ version: 'v1' }];
-  for (const { version } of versions ?? []) {
-    const discovery = await read<VersionDiscovery>(`${root}/${encodeURIComponent(version)}`);
-    const found = discovery?.resources?.find(({ name }) => name === plural);
+  for (const version of await discoverVersions(host, group, signal)) {
+    const types = await discoverTypes(host, apiVersionOf({ group, version }), signal);
+    const found = types.find((one) => one.plural === plural);
     if (!found) continue;
-    const { kind, namespaced, verbs = [] } = found;
-    const objects = new HostResource(host, { group, version, kind, plural, namespaced });
+    const { namespaced, verbs } = found;
+    const objects = new HostResource(host, found);
     return {
       namespaced,
       verbs,
@@ -98,11 +81,5 @@ async function* listMetadata(
   signal: AbortSignal,
   labelSelector?: string,
 ): AsyncIterable<ObjectMeta> {
-  let token: string | undefined;
-  do {
-    const query = { labelSelector, limit: PAGE_SIZE, continue: token };
-    const page = await objects.list('', { signal, query, metadataOnly: true });
-    for (const { metadata } of page.items) yield metadata;
-    token = page.metadata.continue;
-  } while (token);
+  for await (const { metadata } of listObjects(objects, { labelSelector, metadataOnly: true }, signal)) yield metadata;
 }

@@ -1,8 +1,9 @@
 import { expect } from 'chai';
 import { startAdmission } from '../../../apiserver/admission/chain.js';
-import { canMatchOwnGroups } from '../../../apiserver/admission/generic/matching.js';
+import { canMatchGroups } from '../../../apiserver/admission/generic/matching.js';
 import { policyProblems } from '../../../apiserver/admission/policy/compile.js';
 import { EndpointResolver } from '../../../apiserver/admission/webhook/endpoint.js';
+import { OWN_GROUPS } from '../../../registry/groups.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { testTelemetry } from '../../support/telemetry.js';
 import { until } from '../../support/until.js';
@@ -63,7 +64,7 @@ describe('the admission chain', () => {
     const telemetry = testTelemetry();
     const authorizer = { authorize: () => Promise.reject(new Error('the host is away')) };
     const host = stage.cluster.hostClient({ via: proxy, user: 'admitter' });
-    const admission = startAdmission({ host, telemetry, authorizer, signal: stop.signal });
+    const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal: stop.signal });
 
     /** The error that refuses the write, if any. */
     async function admit(namespace: string, { patience = 30_000, ...more }: any = {}) {
@@ -232,9 +233,13 @@ describe('the admission chain', () => {
 
 describe('checks of a configuration', () => {
   it('tell whether rules can match our groups', () => {
-    const can = (apiGroups: string[], resources: string[]) => canMatchOwnGroups([{ apiGroups, resources }]);
+    const can = (apiGroups: string[], resources: string[]) => canMatchGroups(OWN_GROUPS, [{ apiGroups, resources }]);
     expect([can(['*'], ['*/*']), can(['sdn.cozystack.io'], ['a'])]).to.deep.equal([true, true]);
-    expect([can(['apps'], ['*']), can(['*'], ['*/status']), canMatchOwnGroups()]).to.deep.equal([false, false, false]);
+    expect([can(['apps'], ['*']), can(['*'], ['*/status']), canMatchGroups(OWN_GROUPS)]).to.deep.equal([
+      false,
+      false,
+      false,
+    ]);
   });
 
   it('name the field of each expression that does not compile', () => {

@@ -1,0 +1,35 @@
+import type { Json } from '../meta/json.js';
+import { resourceType, type KubeObject, type StringMap } from '../meta/types.js';
+
+export const DEFINITIONS = resourceType(
+  'cozystack.io/v1alpha1',
+  'ApplicationDefinition',
+  'applicationdefinitions',
+  'cluster',
+);
+export const WORKLOAD_MONITORS = resourceType(
+  'cozystack.io/v1alpha1',
+  'WorkloadMonitor',
+  'workloadmonitors',
+  'namespaced',
+);
+
+/** The Secret that holds the platform's values. */
+export const VALUES_SECRET = { namespace: 'cozy-system', name: 'cozystack-values' } as const;
+
+/** Starts the name of every tenant's namespace. */
+export const TENANT_PREFIX = 'tenant-';
+
+/** Cozystack's ApplicationDefinition, as far as we read it. */
+export type ApplicationDefinition = KubeObject & {
+  spec?: {
+    application?: { kind?: string; plural?: string; singular?: string; openAPISchema?: string };
+    release?: {
+      prefix?: string;
+      labels?: StringMap;
+      chartRef?: { kind?: string; name?: string; namespace?: string };
+      waitStrategy?: string;
+      healthCheckExprs?: Json[];
+    };
+  };
+};

@@ -1,0 +1,41 @@
+import type { ResourceType } from '../apis/meta/types.js';
+import type { HostClient } from './client.js';
+import { hostAnswered } from './errors.js';
+
+export interface DiscoveredType extends ResourceType {
+  verbs: readonly string[];
+}
+
+type GroupDocument = { versions?: { version: string }[] };
+type VersionDocument = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
+
+/** The versions in which the host serves a group. Empty if it does not serve it. */
+export async function discoverVersions(host: HostClient, group: string, signal: AbortSignal): Promise<string[]> {
+  if (!group) return ['v1'];
+  const { versions } = await readDocument<GroupDocument>(host, ['apis', group], signal);
+  return (versions ?? []).map(({ version }) => version);
+}
+
+/** The types that the host serves under an `apiVersion`, without subresources. Empty if it does not serve it. */
+export async function discoverTypes(
+  host: HostClient,
+  apiVersion: string,
+  signal: AbortSignal,
+): Promise<DiscoveredType[]> {
+  const parts = apiVersion.split('/');
+  const [version = '', group = ''] = parts.toReversed();
+  const path = [group ? 'apis' : 'api', ...parts.filter(Boolean)];
+  const { resources } = await readDocument<VersionDocument>(host, path, signal);
+  return (resources ?? [])
+    .filter(({ name }) => !name.includes('/'))
+    .map(({ name: plural, kind, namespaced, verbs = [] }) => ({ group, version, kind, plural, namespaced, verbs }));
+}
+
+async function readDocument<T>(host: HostClient, segments: string[], signal: AbortSignal): Promise<Partial<T>> {
+  try {
+    return await host.request<T>({ path: `/${segments.map(encodeURIComponent).join('/')}`, signal });
+  } catch (error) {
+    if (hostAnswered(error, 404)) return {};
+    throw error;
+  }
+}
