@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { stringify } from '../../apis/meta/json.js';
 import { parseSchema } from '../../openapi/compile.js';
-import { parseNameRule } from '../../openapi/name-rule.js';
+import { parseNameRule } from '../../registry/apps/definitions/name-rule.js';
 
 const parse = (schema) => parseSchema(JSON.stringify(schema));
 const property = (node, rest = {}) => parse({ properties: { a: node }, ...rest }).properties.a;

@@ -5,10 +5,10 @@ import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 import { parseSchema } from '../../../openapi/compile.js';
-import { parseNameRule, type NameRule } from '../../../openapi/name-rule.js';
 import { RuleValidator } from '../../../openapi/rules.js';
 import { rulesForKind } from '../kinds/kind-rules.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
+import { parseNameRule, type NameRule } from './name-rule.js';
 import { parseReferences, type Reference } from './references.js';
 import { releaseSettings, type ReleaseFlags } from './release-settings.js';
 

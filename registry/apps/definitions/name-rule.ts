@@ -1,8 +1,8 @@
-import { entriesOf, isObject } from '../apis/meta/json.js';
-import type { Schema } from '../apis/meta/schema.js';
-import { messageOf } from '../apis/meta/status.js';
-import { COUNT, STRING, toDouble, type Expectation } from './keywords.js';
-import { compilePattern, type Pattern } from './pattern.js';
+import { entriesOf, isObject } from '../../../apis/meta/json.js';
+import type { Schema } from '../../../apis/meta/schema.js';
+import { messageOf } from '../../../apis/meta/status.js';
+import { COUNT, STRING, toDouble, type Expectation } from '../../../openapi/keywords.js';
+import { compilePattern, type Pattern } from '../../../openapi/pattern.js';
 
 /** How a kind narrows the names of its applications. */
 export interface NameRule {
