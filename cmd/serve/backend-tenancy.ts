@@ -1,6 +1,7 @@
 import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
+import { startMarkedResource, type MarkedResourceParts } from '../../registry/backing/marked-resource.js';
 import type { ListerParts } from '../../registry/core/options/lister.js';
 import { Options } from '../../registry/core/options/reader.js';
 import { tenantModules } from '../../registry/core/tenant-modules.js';
@@ -10,7 +11,6 @@ import { startTenantSecrets } from '../../registry/core/tenant-secrets/strategy.
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import { fixedGroup } from '../../registry/generic/fixed-group.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
-import { startMarkedResource, type MarkedResourceParts } from '../../registry/marked/resource.js';
 import { SECURITY_GROUPS } from '../../registry/sdn/strategy.js';
 
 export interface TenancyParts extends MarkedResourceParts, ListerParts {

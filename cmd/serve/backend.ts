@@ -12,7 +12,7 @@ import { StatusRecorder } from '../../controllers/workload-status/controller.js'
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { PlatformFiller } from '../../registry/apps/platform-defaults/filler.js';
+import { PlatformFiller } from '../../registry/apps/platform-defaults/defaulter.js';
 import { modulePartitions } from '../../registry/core/tenant-modules.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import type { ApiGroup, ReadinessCheck } from '../../registry/generic/resource.js';

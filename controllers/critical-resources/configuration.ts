@@ -18,7 +18,7 @@ import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { explain } from '../../client/unavailable.js';
 import { WorkQueue } from '../../client/work-queue.js';
-import { withAnnotations } from '../../registry/generic/store/records.js';
+import { withAnnotations } from '../../registry/backing/records.js';
 import { readAggregated, servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';
 import { readCriticalResources } from '../../registry/protection/critical/stored.js';

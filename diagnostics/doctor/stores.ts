@@ -6,14 +6,14 @@ import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Definition } from '../../registry/apps/definitions/definition.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { PlatformFiller } from '../../registry/apps/platform-defaults/filler.js';
+import { PlatformFiller } from '../../registry/apps/platform-defaults/defaulter.js';
 import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
 import { applicationStrategy } from '../../registry/apps/strategy.js';
 import type { Admission } from '../../registry/generic/admission.js';
 import { CachedReader } from '../../registry/generic/cacher/reader.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
+import { viewOf } from '../../registry/generic/store/forms.js';
 import { Store } from '../../registry/generic/store/store.js';
-import { viewOf } from '../../registry/generic/store/versions.js';
 import type { Kinds } from './checks/dry-run.js';
 
 /** Webhooks cannot be reached from outside the cluster, so doctor reads the admission configuration instead. */

@@ -8,12 +8,17 @@ import {
 import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
-import { RECORD_PREFIX, withAnnotations } from '../generic/store/records.js';
+import {
+  callersEntries,
+  callersFinalizers,
+  withCallersEntries,
+  withCallersFinalizers,
+} from '../backing/prefixed-keys.js';
+import { RECORD_PREFIX, withAnnotations } from '../backing/records.js';
 import type { Definition } from './definitions/definition.js';
 import { refreshSettings } from './definitions/release-settings.js';
 import { rulesForKind } from './kinds/kind-rules.js';
 import { PLATFORM_DEFAULTS_RECORD, platformPathsOf } from './platform-defaults/record.js';
-import { callersEntries, callersFinalizers, withCallersEntries, withCallersFinalizers } from './prefixed.js';
 import { fluxStatus, type FluxStatus } from './status/flux.js';
 import { readObserved, workloadsCondition } from './status/record.js';
 

@@ -17,8 +17,8 @@ import { legacyPresets } from './kinds/deprecations.js';
 import { rulesForKind } from './kinds/kind-rules.js';
 import { namingOf } from './manifest.js';
 import { isReserved, type Application } from './mapping.js';
+import type { PlatformFiller } from './platform-defaults/defaulter.js';
 import { isUnset } from './platform-defaults/fill.js';
-import type { PlatformFiller } from './platform-defaults/filler.js';
 import { keepPlatformDefaults } from './platform-defaults/keep.js';
 import { isSet } from './platform-defaults/record.js';
 

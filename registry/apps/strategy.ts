@@ -10,6 +10,7 @@ import { jsonEqual } from '../../apis/meta/json.js';
 import { unavailable } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
 import { applyDefaults } from '../../openapi/defaults.js';
+import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Strategy, Write } from '../generic/store/strategy.js';
 import type { Definition } from './definitions/definition.js';
@@ -18,7 +19,6 @@ import { rulesForKind } from './kinds/kind-rules.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { toApplication, toRelease, type Application } from './mapping.js';
 import { maxNameLength, validateApplicationName } from './names.js';
-import { CALLER_PREFIX, validatePrefixedKeys } from './prefixed.js';
 import { specOf, SpecRules, type SpecRulesParts } from './spec-rules.js';
 
 export interface ApplicationParts extends SpecRulesParts {

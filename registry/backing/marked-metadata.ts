@@ -1,7 +1,7 @@
 import { isObject } from '../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta, StringMap } from '../../apis/meta/types.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
-import { readRecord, RECORD_PREFIX } from '../generic/store/records.js';
+import { readRecord, RECORD_PREFIX } from './records.js';
 
 /** The only value of a marker label that counts. */
 export const MARKED = 'true';

@@ -9,10 +9,10 @@ import { CachedReader } from '../generic/cacher/reader.js';
 import type { View } from '../generic/cacher/view.js';
 import { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { Reader, Resource } from '../generic/resource.js';
+import { viewOf } from '../generic/store/forms.js';
 import { Store, type StorePolicy } from '../generic/store/store.js';
 import type { Strategy } from '../generic/store/strategy.js';
-import { viewOf } from '../generic/store/versions.js';
-import { MARKED, type MarkedMetadata } from './metadata.js';
+import { MARKED, type MarkedMetadata } from './marked-metadata.js';
 
 export const READ_VERBS: readonly Verb[] = ['get', 'list', 'watch'];
 export const WRITE_VERBS: readonly Verb[] = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];

@@ -1,4 +1,4 @@
-import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
+import type { KubeObject, StringMap } from '../../apis/meta/types.js';
 
 /** Annotations under this prefix, on a backing object, are ours. */
 export const RECORD_PREFIX = 'apps.cozystack.io/';

@@ -6,13 +6,13 @@ import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
 import { READY_COLUMN, VERSION_COLUMN } from '../apps/columns.js';
 import { CONDITIONS_SCHEMA } from '../apps/info.js';
 import { fluxStatus, notApplied } from '../apps/status/flux.js';
+import { MarkedMetadata } from '../backing/marked-metadata.js';
+import { markedView, READ_VERBS, unpaged } from '../backing/marked-resource.js';
 import { CachedReader } from '../generic/cacher/reader.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Resource } from '../generic/resource.js';
-import { MarkedMetadata } from '../marked/metadata.js';
-import { markedView, READ_VERBS, unpaged } from '../marked/resource.js';
 
 /** kubectl's copy holds the release's values, whether it is the release's own or, under a prefix, an application's. */
 const METADATA = new MarkedMetadata('internal.cozystack.io/tenantmodule', (key) => key.endsWith(LAST_APPLIED));

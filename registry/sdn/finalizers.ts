@@ -1,5 +1,5 @@
 import { nonEmpty } from '../../apis/meta/json.js';
-import { callersFinalizers, withCallersFinalizers } from '../apps/prefixed.js';
+import { callersFinalizers, withCallersFinalizers } from '../backing/prefixed-keys.js';
 
 /** Cozystack's controller adds this to the policy, and removes it once the group's pods have lost their label. */
 const MEMBERSHIP = 'sdn.cozystack.io/securitygroup-membership';

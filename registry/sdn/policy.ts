@@ -9,7 +9,7 @@ import {
   type IngressRule,
   type SecurityGroupSpec,
 } from '../../apis/sdn/types.js';
-import { readRecord } from '../generic/store/records.js';
+import { readRecord } from '../backing/records.js';
 import { canonicalSpec } from './spec.js';
 
 export const ATTACHMENTS = 'sdn.cozystack.io/attachments';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { CALLER_PREFIX } from '../../registry/apps/prefixed.js';
+import { CALLER_PREFIX } from '../../registry/backing/prefixed-keys.js';
 import { LAST_APPLIED } from '../../registry/generic/fieldmanager/last-applied.js';
 import { filledFrom, workerImage } from '../registry/apps/fixture.js';
 import { run } from '../support/run.js';

@@ -1,6 +1,6 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { getPath, type Json } from '../../../apis/meta/json.js';
-import { readRecord, RECORD_PREFIX } from '../../generic/store/records.js';
+import { readRecord, RECORD_PREFIX } from '../../backing/records.js';
 import type { DefaultRule } from './rules.js';
 
 /** A JSON list of the dotted paths that the platform filled and no caller has changed since. */

@@ -1,7 +1,7 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { Condition } from '../../../apis/meta/types.js';
-import { readRecord, RECORD_PREFIX } from '../../generic/store/records.js';
+import { readRecord, RECORD_PREFIX } from '../../backing/records.js';
 
 /**
  * Status that comes from other objects is copied here, so that an application stays a function of its release alone

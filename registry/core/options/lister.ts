@@ -5,7 +5,7 @@ import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import type { ApiGroup, RequestContext } from '../../generic/resource.js';
-import { scoped } from '../../generic/store/attempts.js';
+import { scoped } from '../../generic/store/guaranteed-update.js';
 import type { Listing } from './sources.js';
 
 export interface ListerParts {

@@ -9,11 +9,11 @@ import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
 import { MAX_TIMER_MS, withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError, HostFailure } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
+import { READ_VERBS } from '../../backing/marked-resource.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
-import { scoped } from '../../generic/store/attempts.js';
-import { READ_VERBS } from '../../marked/resource.js';
+import { scoped } from '../../generic/store/guaranteed-update.js';
 import { listFor, type ListerParts } from './lister.js';
 import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js';
 

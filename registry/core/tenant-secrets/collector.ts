@@ -5,7 +5,7 @@
  */
 import { getPath } from '../../../apis/meta/json.js';
 import type { ObjectMeta } from '../../../apis/meta/types.js';
-import { callersFinalizers } from '../../apps/prefixed.js';
+import { callersFinalizers } from '../../backing/prefixed-keys.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import { mapItems } from '../../generic/map-items.js';
 import type { Resource } from '../../generic/resource.js';

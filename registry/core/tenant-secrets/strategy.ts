@@ -4,19 +4,19 @@ import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { dns1123SubdomainProblem } from '../../../apis/meta/names.js';
 import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { apiVersionOf, type KubeObject, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
-import { withCallersFinalizers } from '../../apps/prefixed.js';
-import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
-import { LAST_APPLIED } from '../../generic/fieldmanager/last-applied.js';
-import type { RequestContext, Resource } from '../../generic/resource.js';
-import type { Edit, Write } from '../../generic/store/strategy.js';
-import { filterKeys, MarkedMetadata } from '../../marked/metadata.js';
+import { filterKeys, MarkedMetadata } from '../../backing/marked-metadata.js';
 import {
   markedView,
   startMarkedResource,
   WRITE_VERBS,
   type MarkedResource,
   type MarkedResourceParts,
-} from '../../marked/resource.js';
+} from '../../backing/marked-resource.js';
+import { withCallersFinalizers } from '../../backing/prefixed-keys.js';
+import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
+import { LAST_APPLIED } from '../../generic/fieldmanager/last-applied.js';
+import type { RequestContext, Resource } from '../../generic/resource.js';
+import type { Edit, Write } from '../../generic/store/strategy.js';
 import { collectorsMetadata, hidingCollectorsMetadata, keptForCollector } from './collector.js';
 import { patchedValues, replacedValues, type TenantSecret } from './values.js';
 

@@ -4,8 +4,8 @@
  */
 import { getOwn, getPath, isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
+import { readRecord } from '../../backing/records.js';
 import { LAST_APPLIED } from '../../generic/fieldmanager/last-applied.js';
-import { readRecord } from '../../generic/store/records.js';
 
 export type TenantSecret = KubeObject & { type?: string; data?: StringMap; stringData?: StringMap };
 

@@ -5,8 +5,8 @@ import type { HostResource } from '../../../client/resource.js';
 import { readFailure } from '../../../client/unavailable.js';
 import type { WatchCache } from '../cacher/watch-cache.js';
 import type { RequestContext } from '../resource.js';
+import { LostRace, writeFailure } from './errors.js';
 import type { Strategy } from './strategy.js';
-import { LostRace, writeFailure } from './write-failure.js';
 
 /** Callers' field managers are kept in our own record; on the backing object, all of their writes are ours. */
 const FIELD_MANAGER = 'cozy-apiserver';

@@ -1,7 +1,7 @@
 import { jsonEqual } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { RECORD_PREFIX, withAnnotations } from './records.js';
-import type { Version } from './versions.js';
+import { RECORD_PREFIX, withAnnotations } from '../../backing/records.js';
+import type { Version } from './forms.js';
 
 const NOTE = { [`${RECORD_PREFIX}dry-run`]: 'this apply pins or unpins a default, which changes the stored spec' };
 

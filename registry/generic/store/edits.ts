@@ -10,9 +10,9 @@ import type { FieldManager } from '../fieldmanager/field-manager.js';
 import { shapeOf } from '../fieldmanager/record.js';
 import type { RequestContext } from '../resource.js';
 import { decodeObject, reportFields } from './decode.js';
+import type { Version } from './forms.js';
 import { checkPreconditions, staleVersion } from './preconditions.js';
 import type { Edit, Strategy } from './strategy.js';
-import type { Version } from './versions.js';
 
 /** Works out what the caller wants of one version of the object. Called again whenever that version turns out old. */
 export type Proposer<B extends KubeObject> = (context: RequestContext, live: Version<B> | undefined) => Edit;

@@ -2,7 +2,7 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { KeyLock } from '../../../client/concurrency/key-lock.js';
 import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
-import { LostRace, UncertainWrite } from './write-failure.js';
+import { LostRace, UncertainWrite } from './errors.js';
 
 /** Reads, computes, admits and writes on top of one version. `accepted` means that the host stored a change. */
 export type Attempt<B, T> = (context: RequestContext, base: B | undefined) => Promise<{ result: T; accepted: boolean }>;

@@ -2,8 +2,8 @@ import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject, OwnerReference } from '../../../apis/meta/types.js';
 import type { RequestContext } from '../resource.js';
-import { scoped } from './attempts.js';
 import type { DeleteJudge, Deletion } from './deletion.js';
+import { scoped } from './guaranteed-update.js';
 
 /** A reference with a known UID under another name is new too: the collector would find that owner gone. */
 function identityOf({ uid, name, kind, apiVersion }: OwnerReference): string {

@@ -6,6 +6,7 @@ import { validateObjectMeta } from '../../../apis/meta/object-meta.js';
 import type { WriteOptions } from '../../../apis/meta/options.js';
 import { invalid } from '../../../apis/meta/status.js';
 import { timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
+import { withAnnotations } from '../../backing/records.js';
 import type { Admission, AdmissionRequest } from '../admission.js';
 import { isReset, sameOwners, type FieldManager } from '../fieldmanager/field-manager.js';
 import { fitAnnotations, shapeOf } from '../fieldmanager/record.js';
@@ -14,10 +15,9 @@ import type { BackingObjects } from './backing-objects.js';
 import { decodeObject } from './decode.js';
 import type { DeleteJudge } from './deletion.js';
 import { withHiddenChangeNoted } from './dry-run.js';
+import { defaulted, versionOf, withOwners, type Version } from './forms.js';
 import { dropNewOwners, judgeAsDelete, newOwners, validateNewOwners } from './owner-references.js';
-import { withAnnotations } from './records.js';
 import type { Edit, Strategy, Write } from './strategy.js';
-import { defaulted, versionOf, withOwners, type Version } from './versions.js';
 
 export interface PipelineParts<B extends KubeObject> {
   strategy: Strategy<B>;

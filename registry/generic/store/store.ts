@@ -17,15 +17,15 @@ import type { WatchCache } from '../cacher/watch-cache.js';
 import { FieldManager } from '../fieldmanager/field-manager.js';
 import { itemOf, type Item } from '../item.js';
 import type { DeleteResult, ItemList, Reader, RequestContext, Resource, WatchStream, Writer } from '../resource.js';
-import { Attempts, scoped, type Base } from './attempts.js';
 import { BackingObjects } from './backing-objects.js';
 import { DeleteJudge, deleteOptionsObject, Protected, type DeleteGuard } from './deletion.js';
+import { Proposals, type Proposer } from './edits.js';
+import { LostRace } from './errors.js';
+import { versionOf } from './forms.js';
+import { Attempts, scoped, type Base } from './guaranteed-update.js';
 import { WritePipeline } from './pipeline.js';
 import { checkPreconditions } from './preconditions.js';
-import { Proposals, type Proposer } from './proposals.js';
 import type { Strategy } from './strategy.js';
-import { versionOf } from './versions.js';
-import { LostRace } from './write-failure.js';
 
 /** What every store of one server shares. */
 export interface StorePolicy {

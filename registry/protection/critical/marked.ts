@@ -1,7 +1,7 @@
 import type { KubeObject, ResourceType, StringMap } from '../../../apis/meta/types.js';
 import { typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
+import { MARKED } from '../../backing/marked-metadata.js';
 import { TENANT_SECRETS } from '../../core/tenant-secrets/strategy.js';
-import { MARKED } from '../../marked/metadata.js';
 import { SECURITY_GROUPS } from '../../sdn/strategy.js';
 
 // A TenantSecret or a SecurityGroup, and the marked object that stores it, are one object with two types.
