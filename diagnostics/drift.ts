@@ -2,9 +2,8 @@ import type { HelmRelease } from '../apis/helm/types.js';
 import { entriesOf, getPath, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
 import type { Definition } from '../registry/apps/definitions/definition.js';
 import { toApplication } from '../registry/apps/mapping.js';
-import { isEmpty, isSchemaDefault } from '../registry/apps/platform-defaults/fill.js';
+import { fillFor, isEmpty, isSchemaDefault } from '../registry/apps/platform-defaults/fill.js';
 import { isSet, recordedPaths } from '../registry/apps/platform-defaults/record.js';
-import { fillFor } from '../registry/apps/platform-defaults/source.js';
 
 export type Drift = {
   path: string;

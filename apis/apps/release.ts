@@ -21,14 +21,12 @@ export function kindSelector(kind: string): string {
   return `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL}=${kind}`;
 }
 
-/** The watch cache's partition for a kind. */
-export function kindPartition(kind: string): string {
-  return `${APPS_GROUP}/${kind}`;
-}
+export const kindPartition = kindSelector;
 
+/** The watch cache files a release under its kind's label selector. */
 export function applicationPartitions(release: HelmRelease): string[] {
   const kind = applicationKindOf(release);
-  return kind === undefined ? [] : [kindPartition(kind)];
+  return kind === undefined ? [] : [kindSelector(kind)];
 }
 
 /** A release that lacks its kind's prefix keeps its whole name. */

@@ -1,4 +1,4 @@
-import type { Json } from './json.js';
+import type { Json, JsonObject } from './json.js';
 
 /** `Gt` and `Lt` compare integers; `=` and `!=` are `In` and `NotIn` with one value. */
 export interface LabelRequirement {
@@ -59,6 +59,11 @@ export interface DeleteOptions {
   preconditions?: { uid?: string; resourceVersion?: string };
   propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
   orphanDependents?: boolean;
+}
+
+/** The options as Kubernetes spells them in a request or an AdmissionReview. */
+export function deleteOptionsObject({ dryRun, ...rest }: DeleteOptions): JsonObject {
+  return { apiVersion: 'meta.k8s.io/v1', kind: 'DeleteOptions', ...rest, dryRun: dryRun ? ['All'] : undefined };
 }
 
 /** A request body, with the paths of the keys that it gave twice (the last one counts). */

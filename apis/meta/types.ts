@@ -88,6 +88,12 @@ export function objectKey({ namespace = '', name = '' }: { namespace?: string; n
   return `${namespace}/${name}`;
 }
 
+export function withAnnotations<T extends KubeObject>(object: T, annotations: StringMap | undefined): T {
+  return annotations === object.metadata.annotations
+    ? object
+    : { ...object, metadata: { ...object.metadata, annotations } };
+}
+
 export function findCondition<C extends { type?: string }>(
   object: { status?: { conditions?: readonly C[] } },
   type: string,

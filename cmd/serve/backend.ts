@@ -7,12 +7,14 @@ import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { DiscoveryNudge } from '../../controllers/api-service-refresher.js';
+import { ProblemReporter } from '../../controllers/definition-problems.js';
 import { EventRecorder } from '../../controllers/events.js';
 import { StatusRecorder } from '../../controllers/workload-status/controller.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { PlatformFiller } from '../../registry/apps/platform-defaults/defaulter.js';
+import { PlatformDefaulter } from '../../registry/apps/platform-defaults/defaulter.js';
+import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
 import { modulePartitions } from '../../registry/core/tenant-modules.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import type { ApiGroup, ReadinessCheck } from '../../registry/generic/resource.js';
@@ -48,21 +50,25 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
     moveRevision,
   });
-  const catalog = new DefinitionCatalog(host, options, telemetry, events);
+  const reporter = new ProblemReporter(telemetry, events);
+  const catalog = new DefinitionCatalog(host, options, telemetry, (problems) => reporter.report(problems));
   const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal });
   const { guards, hooks } = startProtection({ host, options, catalog, telemetry, serving, signal });
-  const storePolicy = { admission, guards, allowOwnerReferences: options.allowOwnerReferences };
+  const storeOptions = { admission, guards, allowOwnerReferences: options.allowOwnerReferences };
 
   const groups: ApiGroup[] = [];
   if (options.groups.includes(APPS_GROUP)) {
-    const [filler, quota] = [new PlatformFiller(host, telemetry), new TenantQuota(host)];
-    groups.push(new ApplicationGroup({ catalog, releases, cache, storePolicy, filler, quota, policy: options, log }));
+    const [defaulter, quota] = [
+      new PlatformDefaulter((limit) => readClusterValues(host, limit), telemetry.metrics),
+      new TenantQuota(host),
+    ];
+    groups.push(new ApplicationGroup({ catalog, cache, storeOptions, defaulter, quota, policy: options, log }));
     catalog.onChange(() => nudge?.soon());
     new StatusRecorder({ releases, cache, catalog, telemetry, signal }).start();
   }
   const [apps, served] = [groups.find(({ name }) => name === APPS_GROUP), options.groups];
   groups.push(
-    ...startTenancyGroups({ served, host, telemetry, signal, storePolicy, releaseCache: cache, catalog, apps }),
+    ...startTenancyGroups({ served, host, telemetry, signal, storeOptions, releaseCache: cache, catalog, apps }),
   );
   catalog.start(signal);
   // The replica that we replace has ended its watches, so our first list must carry a newer version than its last.

@@ -3,7 +3,7 @@ import { APPS_GROUP } from '../../apis/apps/release.js';
 import { API_SERVICES } from '../../apis/meta/builtin-types.js';
 import { jsonEqual } from '../../apis/meta/json.js';
 import { messageOf, unavailable } from '../../apis/meta/status.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { apiVersionOf, withAnnotations, type KubeObject } from '../../apis/meta/types.js';
 import {
   CONFIGURATION_NAME,
   inForce,
@@ -18,7 +18,6 @@ import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { explain } from '../../client/unavailable.js';
 import { WorkQueue } from '../../client/work-queue.js';
-import { withAnnotations } from '../../registry/backing/records.js';
 import { readAggregated, servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';
 import { readCriticalResources } from '../../registry/protection/critical/stored.js';

@@ -8,6 +8,7 @@ import { APPLY_PATCH } from '../../controlplane/api-client.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { installObjects } from '../../controlplane/manifests.js';
 import { until } from '../../controlplane/system/until.js';
+import { RECORD_FORMAT } from '../../registry/backing/records.js';
 import { fitAnnotations, readOwners } from '../../registry/generic/fieldmanager/record.js';
 import {
   collectionPath,
@@ -191,14 +192,13 @@ function storedObject({ template, application, index }: Copy, form: 'release' | 
     .replace(/sha256:[0-9a-f]{64}/g, (digest) => (form === 'release' ? randomDigest() : digest));
   const object = JSON.parse(text) as KubeObject;
   const { resourceVersion, ...metadata } = object.metadata;
-  const owners = readOwners(metadata.annotations);
+  const owners = readOwners(RECORD_FORMAT, metadata.annotations);
   if (owners) {
     const time = new Date(Date.now() - index * 60_000).toISOString().replace(/\.\d+/, '');
-    metadata.annotations = fitAnnotations({
+    metadata.annotations = fitAnnotations(RECORD_FORMAT, {
       annotations: metadata.annotations ?? {},
       entries: owners.entries.map((entry) => ({ ...entry, time })),
       shape: owners.shape,
-      lastAppliedKey: '',
       warn: console.error,
     });
   }

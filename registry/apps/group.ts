@@ -1,30 +1,26 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { stringify } from '../../apis/meta/json.js';
-import type { HostResource } from '../../client/resource.js';
-import { CachedReader } from '../generic/cacher/reader.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { ApiGroup, Resource } from '../generic/resource.js';
-import { viewOf } from '../generic/store/forms.js';
-import { Store, type StorePolicy } from '../generic/store/store.js';
+import { CachedResource } from '../generic/store/cached-resource.js';
+import type { StoreOptions } from '../generic/store/pipeline.js';
 import type { DefinitionCatalog } from './definitions/catalog.js';
 import type { Definition } from './definitions/definition.js';
 import { applicationStrategy, type ApplicationParts } from './strategy.js';
 
 export interface ApplicationGroupParts extends ApplicationParts {
   catalog: DefinitionCatalog;
-  releases: HostResource<HelmRelease>;
   cache: WatchCache<HelmRelease>;
-  storePolicy: StorePolicy;
+  storeOptions: StoreOptions;
 }
 
 interface ServedKind {
   definition: Definition;
-  store: Store<HelmRelease>;
-  cachedReader: CachedReader<HelmRelease>;
+  resource: CachedResource<HelmRelease>;
 }
 
-/** `apps.cozystack.io`: one store for each definition in force. */
+/** `apps.cozystack.io`: one resource for each definition in force. */
 export class ApplicationGroup implements ApiGroup {
   readonly name = APPS_GROUP;
   readonly version = APPS_VERSION;
@@ -47,31 +43,30 @@ export class ApplicationGroup implements ApiGroup {
       await this.#parts.catalog.whenLoaded(signal);
       if (!this.#kinds.has(plural)) await this.#parts.catalog.catchUp(signal);
     }
-    return this.#kinds.get(plural)?.store;
+    return this.#kinds.get(plural)?.resource;
   }
 
+  /** If a new definition renders objects in the same way, the kind's watches stay open. Otherwise they end with 410. */
   #rebuild(): void {
     const { definitions } = this.#parts.catalog;
-    const looks = new Set(definitions.map(lookOf));
-    const kept = new Map([...this.#kinds].filter(([, { definition }]) => looks.has(lookOf(definition))));
-    for (const [plural, { cachedReader }] of this.#kinds) if (!kept.has(plural)) cachedReader.close();
+    const renderings = new Set(definitions.map(renderingOf));
+    const kept = new Map([...this.#kinds].filter(([, { definition }]) => renderings.has(renderingOf(definition))));
+    for (const [plural, { resource }] of this.#kinds) if (!kept.has(plural)) resource.close();
     this.#kinds = new Map(
       definitions.map((definition) => [definition.plural, this.#serve(definition, kept.get(definition.plural))]),
     );
-    this.#resources = [...this.#kinds.values()].map(({ store }) => store);
+    this.#resources = [...this.#kinds.values()].map(({ resource }) => resource);
   }
 
-  /** `alike` shows the same objects, so its watches go on. */
-  #serve(definition: Definition, alike: ServedKind | undefined): ServedKind {
-    if (alike?.definition === definition) return alike;
-    const { releases: source, cache, storePolicy: policy } = this.#parts;
+  #serve(definition: Definition, previous: ServedKind | undefined): ServedKind {
+    if (previous?.definition === definition) return previous;
+    const { cache, storeOptions } = this.#parts;
     const strategy = applicationStrategy(definition, this.#parts);
-    const cachedReader = alike?.cachedReader ?? new CachedReader(cache, viewOf(strategy));
-    return { definition, cachedReader, store: new Store({ strategy, source, cache, cachedReader, policy }) };
+    return { definition, resource: new CachedResource(strategy, cache, storeOptions, previous?.resource) };
   }
 }
 
-/** All that decides what a kind's objects look like. */
-function lookOf({ kind, plural, prefix, schema, defaultRules }: Definition): string {
+/** All of a definition that decides how its objects are rendered. */
+function renderingOf({ kind, plural, prefix, schema, defaultRules }: Definition): string {
   return stringify([kind, plural, prefix, schema, defaultRules.map(({ name }) => name)]);
 }

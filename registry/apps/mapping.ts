@@ -4,25 +4,30 @@ import {
   APPS_VERSION,
   identityLabels,
   isManagedElsewhere,
+  kindSelector,
+  releaseNames,
 } from '../../apis/apps/release.js';
 import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { apiVersionOf, withAnnotations, type KubeObject } from '../../apis/meta/types.js';
+import { applyDefaults } from '../../openapi/defaults.js';
 import {
+  CALLER_PREFIX,
   callersEntries,
   callersFinalizers,
   withCallersEntries,
   withCallersFinalizers,
 } from '../backing/prefixed-keys.js';
-import { RECORD_PREFIX, withAnnotations } from '../backing/records.js';
+import { RECORD_FORMAT, RECORD_PREFIX } from '../backing/records.js';
+import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
+import type { Mapping } from '../generic/store/strategy.js';
 import type { Definition } from './definitions/definition.js';
 import { refreshSettings } from './definitions/release-settings.js';
-import { rulesForKind } from './kinds/kind-rules.js';
 import { PLATFORM_DEFAULTS_RECORD, platformPathsOf } from './platform-defaults/record.js';
 import { fluxStatus, type FluxStatus } from './status/flux.js';
 import { readObserved, workloadsCondition } from './status/record.js';
 
-export type ApplicationStatus = Partial<FluxStatus> & {
+type ApplicationStatus = Partial<FluxStatus> & {
   platformDefaults?: string[];
   namespace?: string;
   externalIPsCount?: number;
@@ -32,9 +37,24 @@ export type Application = KubeObject & { spec?: JsonObject; status?: Application
 
 const GENERATE_NAME_RECORD = `${RECORD_PREFIX}generate-name`;
 
-/** Top-level values that start so are the platform's own. */
+/** Top-level values whose keys start with `_`, such as `_cluster`, are the platform's own. */
 export function isReserved(key: string): boolean {
   return key.startsWith('_');
+}
+
+export function applicationMapping(definition: Definition): Mapping<HelmRelease> {
+  const { kind, prefix, schema } = definition;
+  return {
+    backingType: HELM_RELEASES,
+    labelSelector: kindSelector(kind),
+    records: { ...RECORD_FORMAT, lastAppliedKey: CALLER_PREFIX + LAST_APPLIED },
+    backingName: (name) => prefix + name,
+    fallbackName: (name) => releaseNames(name, prefix)[1],
+    nameOf: (release) => applicationNameOf(release, prefix),
+    fromBacking: (release) => toApplication(definition, release),
+    withDefaults: (object: Application) => ({ ...object, spec: applyDefaults(schema, object.spec) }),
+    toBacking: (object, current) => toRelease(definition, object, current),
+  };
 }
 
 /** The application as it is stored: a pure function of the release and the definition. */
@@ -59,12 +79,12 @@ export function toApplication(definition: Definition, release: HelmRelease): App
       ownerReferences: metadata.ownerReferences,
       finalizers: callersFinalizers(metadata.finalizers),
     },
-    spec: specOf(release),
+    spec: callersValues(release),
     status: statusOf(definition, release, name),
   };
 }
 
-function specOf({ spec }: HelmRelease): JsonObject | undefined {
+function callersValues({ spec }: HelmRelease): JsonObject | undefined {
   const values = spec?.values;
   if (!isObject(values)) return undefined;
   return Object.keys(values).some(isReserved)
@@ -72,11 +92,11 @@ function specOf({ spec }: HelmRelease): JsonObject | undefined {
     : values;
 }
 
-function statusOf({ kind, defaultRules }: Definition, release: HelmRelease, name: string): ApplicationStatus {
+function statusOf({ kindRules, defaultRules }: Definition, release: HelmRelease, name: string): ApplicationStatus {
   const { workloads, externalIPsCount } = readObserved(release);
   const flux = fluxStatus(release);
   const conditions = workloads ? [...flux.conditions, workloadsCondition(workloads, release)] : flux.conditions;
-  const namespace = rulesForKind(kind).ownNamespace?.(name, release.metadata.namespace ?? '');
+  const namespace = kindRules.ownNamespace?.(name, release.metadata.namespace ?? '');
   return {
     ...flux,
     conditions: nonEmpty(conditions),
@@ -87,11 +107,7 @@ function statusOf({ kind, defaultRules }: Definition, release: HelmRelease, name
 }
 
 /** `current` with what the application owns changed, and all else as it is; or a new release. */
-export function toRelease(
-  definition: Definition,
-  application: Application,
-  current: HelmRelease | undefined,
-): HelmRelease {
+function toRelease(definition: Definition, application: Application, current: HelmRelease | undefined): HelmRelease {
   const { name = '', namespace, labels, annotations, finalizers, ownerReferences, generateName } = application.metadata;
   const base: HelmRelease = current ?? {
     apiVersion: apiVersionOf(HELM_RELEASES),
@@ -102,7 +118,7 @@ export function toRelease(
       annotations: generateName ? { [GENERATE_NAME_RECORD]: generateName } : {},
     },
   };
-  const specChanged = !current || !jsonEqual(application.spec ?? {}, specOf(current) ?? {});
+  const specChanged = !current || !jsonEqual(application.spec ?? {}, callersValues(current) ?? {});
   const refresh = specChanged && !isManagedElsewhere(base);
   // A controller moves releases between shards by their label, so live labels beat the definition's.
   const baseLabels = refresh
@@ -118,12 +134,12 @@ export function toRelease(
       ownerReferences: nonEmpty(ownerReferences),
       finalizers: withCallersFinalizers(base.metadata.finalizers, finalizers),
     },
-    spec: specChanged ? { ...settings, values: valuesOf(application.spec, base) } : base.spec,
+    spec: specChanged ? { ...settings, values: withReservedValues(application.spec, base) } : base.spec,
   };
   return withPlatformRecord(definition, release, application.status?.platformDefaults ?? [], specChanged);
 }
 
-function valuesOf(spec: JsonObject | undefined, current: HelmRelease): Json | undefined {
+function withReservedValues(spec: JsonObject | undefined, current: HelmRelease): Json | undefined {
   const stored = current.spec?.values;
   const reserved = isObject(stored) ? entriesOf(stored).filter(([key]) => isReserved(key)) : [];
   return reserved.length ? { ...spec, ...Object.fromEntries(reserved) } : spec;

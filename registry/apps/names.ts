@@ -1,14 +1,13 @@
 import { field, type FieldError } from '../../apis/meta/field-errors.js';
 import { dns1035LabelProblem } from '../../apis/meta/names.js';
 import type { Definition } from './definitions/definition.js';
-import { rulesForKind } from './kinds/kind-rules.js';
 
 /** Helm's limit for the name of a release. */
 const MAX_RELEASE_NAME = 53;
 
-function declaredMaximum({ kind, nameRule }: Definition): number {
+function declaredMaximum({ kindRules, nameRule }: Definition): number {
   const declared = nameRule instanceof Error ? undefined : nameRule;
-  return (declared ? declared.maxLength : rulesForKind(kind).maxNameLength) ?? Infinity;
+  return (declared ? declared.maxLength : kindRules.maxNameLength) ?? Infinity;
 }
 
 export function maxNameLength(definition: Definition): number {
@@ -16,7 +15,7 @@ export function maxNameLength(definition: Definition): number {
 }
 
 export function validateApplicationName(definition: Definition, name: string, namespace: string): FieldError[] {
-  const ofKind = rulesForKind(definition.kind).validateName?.(name, namespace) ?? [];
+  const ofKind = definition.kindRules.validateName?.(name, namespace) ?? [];
   if (ofKind.length) return ofKind;
   const problem = dns1035LabelProblem(name) ?? configurationProblem(definition) ?? limitProblem(definition, name);
   return problem ? [field.invalid('metadata.name', name, problem)] : [];

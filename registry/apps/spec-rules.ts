@@ -4,20 +4,18 @@ import { getPath, isObject, jsonEqual, type JsonObject } from '../../apis/meta/j
 import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { badRequest, invalid } from '../../apis/meta/status.js';
 import type { KubeObject, UserInfo } from '../../apis/meta/types.js';
-import { applyDefaults, fillRequiredInCollections } from '../../openapi/defaults.js';
+import { fillRequiredInCollections } from '../../openapi/defaults.js';
 import { dropNulls, nullWarning } from '../../openapi/nulls.js';
 import { withoutReadDefaults } from '../../openapi/undefault.js';
 import { unknownKeyWarnings } from '../../openapi/unknown-keys.js';
-import { SchemaValidator } from '../../openapi/validate.js';
 import type { RequestContext } from '../generic/resource.js';
-import type { Edit, Write } from '../generic/store/strategy.js';
+import type { Edit, Stored, Write } from '../generic/store/strategy.js';
 import { conditionStatus } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
-import { rulesForKind } from './kinds/kind-rules.js';
 import { namingOf } from './manifest.js';
 import { isReserved, type Application } from './mapping.js';
-import type { PlatformFiller } from './platform-defaults/defaulter.js';
+import type { PlatformDefaulter } from './platform-defaults/defaulter.js';
 import { isUnset } from './platform-defaults/fill.js';
 import { keepPlatformDefaults } from './platform-defaults/keep.js';
 import { isSet } from './platform-defaults/record.js';
@@ -28,7 +26,7 @@ export interface SpecPolicy {
 }
 
 export interface SpecRulesParts {
-  filler: PlatformFiller;
+  defaulter: PlatformDefaulter;
   policy: SpecPolicy;
   log: Logger;
 }
@@ -38,16 +36,14 @@ export class SpecRules {
   readonly #definition: Definition;
   readonly #info: ResourceInfo;
   readonly #parts: SpecRulesParts;
-  readonly #validator: SchemaValidator;
 
   constructor(definition: Definition, info: ResourceInfo, parts: SpecRulesParts) {
     this.#definition = definition;
     this.#info = info;
     this.#parts = parts;
-    this.#validator = new SchemaValidator(definition.schema, 'spec');
   }
 
-  /** Drops the nulls that hide a default, puts back the platform defaults, and takes out the defaults only read. */
+  /** Drops nulls that would hide a default, puts back platform defaults, and removes defaults that were only read. */
   toStored(edit: Edit, context: RequestContext): Application {
     const { schema } = this.#definition;
     const { proposed, stored, removed = [] } = edit;
@@ -79,13 +75,13 @@ export class SpecRules {
     );
   }
 
-  async prepare(write: Write, edit: Edit): Promise<Application> {
+  async prepare(write: Write, edit: Edit): Promise<Stored<Application>> {
     const { context, object, previous } = write;
     const before = previous && (specOf(previous) ?? {});
-    let application = object as Application;
+    let application = object as Stored<Application>;
     checkReservedKeys(application.spec);
     if (!before) {
-      const { spec, paths } = await this.#parts.filler.fill(this.#definition, application.spec, context.signal);
+      const { spec, paths } = await this.#parts.defaulter.fill(this.#definition, application.spec, context.signal);
       application = withPlatformPaths({ ...application, spec }, paths);
     }
     this.#warnOfNulls(context, edit, application, before);
@@ -95,23 +91,23 @@ export class SpecRules {
     const spec = sent && changed ? fillRequiredInCollections(this.#definition.schema, sent) : sent;
     const suspended = previous && conditionStatus(previous, 'Suspended') === 'True';
     if (suspended && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
-    if (spec) this.#warn(write, spec, before);
+    if (spec) this.#warnOfFields(write, spec, before);
     return { ...application, spec };
   }
 
   async validate({ context, object, previous }: Write): Promise<FieldError[]> {
-    const { schema, schemaRules } = this.#definition;
     if (previous && object['spec'] === previous['spec']) return [];
-    const spec = applyDefaults(schema, specOf(object));
-    const before = previous && applyDefaults(schema, specOf(previous));
-    const errors = [...this.#validator.validate(spec, before), ...(await schemaRules.validateAsync(spec, before))];
-    if (!previous) this.#parts.filler.checkFilled((object as Application).status?.platformDefaults ?? [], errors);
+    const errors = await this.#definition.validateSpec(specOf(object), previous && (specOf(previous) ?? {}));
+    if (!previous) this.#parts.defaulter.checkFilled((object as Application).status?.platformDefaults ?? [], errors);
     if (this.#enforces(context.user)) return errors;
     for (const error of errors) context.warn(describeFieldError(error));
     return [];
   }
 
-  /** What a rule overrode at create must not undo it when the same manifest comes again. */
+  /**
+   * A rule with `overSchemaDefault` replaces, at create, a value that equals the schema's default. When the same manifest
+   * or form is sent again, that value must not replace the platform's. Returns the paths at which that would happen.
+   */
   #repeatedSchemaDefaults(context: RequestContext, sent: JsonObject | undefined, stored: Application): string[] {
     const { schema, defaultRules } = this.#definition;
     const repeated = defaultRules.filter((rule) => {
@@ -125,7 +121,7 @@ export class SpecRules {
     return repeated.map(({ name }) => name);
   }
 
-  /** Names the nulls that `toStored` dropped, except where the platform's default applies and not the chart's. */
+  /** Warns of the nulls that `toStored` dropped, except where a platform default applies instead of the chart's. */
   #warnOfNulls(
     context: RequestContext,
     edit: Edit,
@@ -144,18 +140,17 @@ export class SpecRules {
     if (paths.length) context.warn(nullWarning(paths));
   }
 
-  #warn({ context, object, backingName }: Write, spec: JsonObject, previous: JsonObject | undefined): void {
-    const { kind, schema, prefix, defaultRules } = this.#definition;
+  #warnOfFields({ context, object, backingName }: Write, spec: JsonObject, previous: JsonObject | undefined): void {
+    const { kind, kindRules, schema, prefix, defaultRules } = this.#definition;
     const { namespace, name } = object.metadata;
     const release = backingName ?? prefix + name;
-    const rules = rulesForKind(kind);
-    for (const text of rules.warnings?.({ schema, spec, previous, release }) ?? []) context.warn(text);
+    for (const text of kindRules.warnings?.({ schema, spec, previous, release }) ?? []) context.warn(text);
     if (spec === previous) return;
-    const known = [...defaultRules.map(({ path }) => path), ...(rules.platformDefaults?.reads ?? [])];
+    const known = [...defaultRules.map(({ path }) => path), ...(kindRules.platformDefaults?.reads ?? [])];
     for (const text of unknownKeyWarnings(schema, spec, { previous, known })) context.warn(text);
     const presets = legacyPresets(spec).slice(0, MAX_LOGGED_PRESETS);
-    if (presets.length)
-      this.#parts.log.warn({ kind, namespace, name, presets }, 'an application uses legacy resource presets');
+    if (presets.length === 0) return;
+    this.#parts.log.warn({ kind, namespace, name, presets }, 'an application uses legacy resource presets');
   }
 
   #enforces({ groups }: UserInfo): boolean {
@@ -169,7 +164,7 @@ const MAX_LOGGED_PRESETS = 10;
 const SUSPENDED_WARNING =
   'the release is suspended, so Flux will not apply this change of the spec until an operator resumes it';
 
-export function specOf({ spec }: KubeObject): JsonObject | undefined {
+function specOf({ spec }: KubeObject): JsonObject | undefined {
   if (spec === undefined || spec === null) return undefined;
   if (!isObject(spec))
     throw badRequest(`spec must be an object, not ${Array.isArray(spec) ? 'a list' : `a ${typeOf(spec)}`}`);
@@ -188,7 +183,7 @@ function checkReservedKeys(spec: JsonObject = {}): void {
   );
 }
 
-function withPlatformPaths(application: Application, paths: string[]): Application {
+function withPlatformPaths<T extends Application>(application: T, paths: string[]): T {
   if (paths.length === 0 && !application.status?.platformDefaults) return application;
   return { ...application, status: { ...application.status, platformDefaults: paths.length ? paths : undefined } };
 }

@@ -1,7 +1,7 @@
 import { isObject } from '../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta, StringMap } from '../../apis/meta/types.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
-import { readRecord, RECORD_PREFIX } from './records.js';
+import { isRecord, readRecord } from './records.js';
 
 /** The only value of a marker label that counts. */
 export const MARKED = 'true';
@@ -12,16 +12,15 @@ export function filterKeys(map: StringMap | undefined, passes: (key: string) => 
   return entries.length ? Object.fromEntries(entries) : undefined;
 }
 
-export function isRecord(annotation: string): boolean {
-  return annotation.startsWith(RECORD_PREFIX);
-}
-
 /** What every object of the core and sdn groups shares with its backing object. */
 export function identityOf({ name, namespace, uid, resourceVersion, creationTimestamp }: ObjectMeta): ObjectMeta {
   return { name, namespace, uid, resourceVersion, creationTimestamp };
 }
 
-/** The labels and annotations of a resource that passes them through unprefixed, and that a marker label selects. */
+/**
+ * The labels and annotations of a marked resource: one whose objects are the backing objects that carry a marker label,
+ * under the same names. Unlike an application's, the caller's keys are stored without a prefix.
+ */
 export class MarkedMetadata {
   readonly marker: string;
   readonly #isReserved: (annotation: string) => boolean;
@@ -59,7 +58,7 @@ export class MarkedMetadata {
     };
   }
 
-  /** The metadata of `current` with the labels and annotations of a caller, which have been `accepted`. */
+  /** The metadata of `current`, with the caller's labels and annotations. Those must have gone through `accepted`. */
   stored({ name, namespace, labels, annotations }: ObjectMeta, current: KubeObject | undefined): ObjectMeta {
     const hidden = current && filterKeys(current.metadata.annotations, this.#hiddenIn(current));
     return {

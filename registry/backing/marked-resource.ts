@@ -1,60 +1,60 @@
 import { matchesLabels } from '../../apis/meta/label-selector.js';
 import type { LabelRequirement, Selectors } from '../../apis/meta/options.js';
 import type { Verb } from '../../apis/meta/resource-info.js';
-import type { KubeObject, ResourceType } from '../../apis/meta/types.js';
+import type { KubeObject } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { CachedReader } from '../generic/cacher/reader.js';
-import type { View } from '../generic/cacher/view.js';
 import { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { Reader, Resource } from '../generic/resource.js';
-import { viewOf } from '../generic/store/forms.js';
-import { Store, type StorePolicy } from '../generic/store/store.js';
-import type { Strategy } from '../generic/store/strategy.js';
+import { CachedResource } from '../generic/store/cached-resource.js';
+import type { StoreOptions } from '../generic/store/pipeline.js';
+import type { Mapping, Strategy } from '../generic/store/strategy.js';
 import { MARKED, type MarkedMetadata } from './marked-metadata.js';
+import { RECORD_FORMAT } from './records.js';
 
 export const READ_VERBS: readonly Verb[] = ['get', 'list', 'watch'];
 export const WRITE_VERBS: readonly Verb[] = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 
-/** A writable resource that is the objects of one type that carry a marker label. */
-export interface MarkedResource<B extends KubeObject> {
-  backingType: ResourceType;
+/** A writable resource whose objects are the backing objects that carry a marker label. */
+export interface MarkedResource<B extends KubeObject> extends Strategy<B> {
   marker: string;
-  /** The backing type's CRD need not be installed. */
+  /** The CRD of the backing type need not be installed. */
   optional?: boolean;
-  strategy: Strategy<B>;
 }
 
 export interface MarkedResourceParts {
   host: HostClient;
   telemetry: Telemetry;
-  storePolicy: StorePolicy;
+  storeOptions: StoreOptions;
   signal: AbortSignal;
 }
 
-/** The part of a view that follows from the marker: each object keeps the name of its backing object. */
-export function markedView(metadata: MarkedMetadata): Omit<View<KubeObject>, 'info' | 'present'> {
+/** The part of a mapping that follows from the marker. Each object has the name of its backing object. */
+export function markedMapping(
+  metadata: MarkedMetadata,
+): Pick<Mapping<KubeObject>, 'labelSelector' | 'records' | 'backingName' | 'nameOf'> {
   return {
-    partition: metadata.marker,
-    hostSelector: metadata.selector,
+    labelSelector: metadata.selector,
+    records: RECORD_FORMAT,
     backingName: (name) => name,
     nameOf: (backing) => backing.metadata.name ?? '',
   };
 }
 
-/** Starts a cache of the marked objects alone, and serves them from the store. */
+/** Starts a cache of the marked objects alone, and serves the resource from it. */
 export function startMarkedResource<B extends KubeObject>(
-  { backingType, marker, optional, strategy }: MarkedResource<B>,
-  { host, telemetry, storePolicy: policy, signal }: MarkedResourceParts,
+  resource: MarkedResource<B>,
+  { host, telemetry, storeOptions, signal }: MarkedResourceParts,
 ): Resource {
+  const { marker, optional, mapping } = resource;
+  const { backingType, labelSelector } = mapping;
   const source = new HostResource<B>(host, backingType);
-  const partitionsOf = (): string[] => [strategy.partition];
-  const cache = new WatchCache(source, telemetry, { labelSelector: strategy.hostSelector, partitionsOf, optional });
-  const cachedReader = new CachedReader(cache, viewOf(strategy));
-  const store = new Store({ strategy, source, cache, cachedReader, policy });
+  const partitionsOf = (): string[] => [labelSelector];
+  const cache = new WatchCache(source, telemetry, { labelSelector, partitionsOf, optional });
+  const { info, reader, writer } = new CachedResource(resource, cache, storeOptions);
   cache.start(signal);
-  return { info: strategy.info, reader: unpaged(selectingByMarker(store, marker)), writer: store };
+  return { info, reader: unpaged(selectingByMarker(reader, marker)), writer };
 }
 
 /** Lists of the core and sdn groups are always one full page. */
@@ -66,7 +66,7 @@ export function unpaged(reader: Reader): Reader {
   };
 }
 
-/** Label selectors see the marker, although answers do not show it. */
+/** A label selector may name the marker, although answers hide it. So such a term is evaluated here, beforehand. */
 function selectingByMarker(reader: Reader, marker: string): Reader {
   const never: LabelRequirement = { key: marker, operator: 'Exists', values: [] };
   const resolve = <T extends Selectors>(options: T): T => ({

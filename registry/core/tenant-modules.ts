@@ -5,18 +5,17 @@ import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
 import { READY_COLUMN, VERSION_COLUMN } from '../apps/columns.js';
 import { CONDITIONS_SCHEMA } from '../apps/info.js';
-import { fluxStatus, notApplied } from '../apps/status/flux.js';
+import { fluxStatus } from '../apps/status/flux.js';
 import { MarkedMetadata } from '../backing/marked-metadata.js';
-import { markedView, READ_VERBS, unpaged } from '../backing/marked-resource.js';
+import { markedMapping, READ_VERBS, unpaged } from '../backing/marked-resource.js';
 import { CachedReader } from '../generic/cacher/reader.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Resource } from '../generic/resource.js';
 
-/** kubectl's copy holds the release's values, whether it is the release's own or, under a prefix, an application's. */
+/** kubectl's last-applied copy would reveal the release's values, so it is hidden, with or without a caller's prefix. */
 const METADATA = new MarkedMetadata('internal.cozystack.io/tenantmodule', (key) => key.endsWith(LAST_APPLIED));
-const VIEW = markedView(METADATA);
 
 const INFO: ResourceInfo = {
   group: CORE_GROUP,
@@ -49,18 +48,19 @@ const INFO: ResourceInfo = {
 
 /** For the cache of HelmReleases, which modules share with applications. */
 export function modulePartitions(release: HelmRelease): string[] {
-  return METADATA.marks(release) ? [VIEW.partition] : [];
+  return METADATA.marks(release) ? [METADATA.selector] : [];
 }
 
 export function tenantModules(cache: WatchCache<HelmRelease>): Resource {
-  return { info: INFO, reader: unpaged(new CachedReader(cache, { ...VIEW, info: INFO, present: toModule })) };
+  const { labelSelector, records, ...names } = markedMapping(METADATA);
+  const view = { ...names, info: INFO, partition: labelSelector, hostSelector: labelSelector, present: toModule };
+  return { info: INFO, reader: unpaged(new CachedReader(cache, view)) };
 }
 
 function toModule(release: HelmRelease): KubeObject {
-  const flux = fluxStatus(release);
+  // A module has no generation, so only a Ready condition can tell kstatus that Flux has yet to see the release.
+  const flux = fluxStatus(release, { requireReady: true });
   const shown = flux.conditions.filter(({ type }) => type === 'Ready' || type === 'Released');
-  // A module has no generation, so Ready alone can tell kstatus that Flux has yet to see the release.
-  if (!shown.some(({ type }) => type === 'Ready')) shown.push(notApplied(release));
   const conditions = shown.map(({ type, status, lastTransitionTime, reason, message }) => ({
     type,
     status,
@@ -73,9 +73,6 @@ function toModule(release: HelmRelease): KubeObject {
     kind: INFO.kind,
     metadata: { ...METADATA.shown(release), deletionTimestamp: release.metadata.deletionTimestamp },
     appVersion: getPath(release, ['spec', 'chart', 'spec', 'version']) || undefined,
-    status: {
-      version: flux.version,
-      conditions,
-    },
+    status: { version: flux.version, conditions },
   };
 }

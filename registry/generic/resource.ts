@@ -27,6 +27,19 @@ export interface RequestContext {
   authorize(verb: Verb, name: string): Promise<void>;
 }
 
+/** The same request with some members replaced. A spread would lose the methods of a class. */
+export function contextWith(context: RequestContext, changes: Partial<RequestContext>): RequestContext {
+  return {
+    user: context.user,
+    namespace: context.namespace,
+    signal: context.signal,
+    warn: (text) => context.warn(text),
+    annotate: (key, value) => context.annotate(key, value),
+    authorize: (verb, name) => context.authorize(verb, name),
+    ...changes,
+  };
+}
+
 export interface ItemList {
   metadata: ListMeta;
   items: readonly Item[];
@@ -46,6 +59,12 @@ export interface Reader {
   watch(context: RequestContext, options: WatchOptions): Promise<WatchStream>;
 }
 
+export interface PatchResult {
+  item: Item;
+  /** A server-side apply has created the object. */
+  created: boolean;
+}
+
 export interface DeleteResult {
   item: Item;
   /** False while finalizers hold the object. */
@@ -57,12 +76,7 @@ export interface DeleteResult {
 export interface Writer {
   create(context: RequestContext, body: DecodedBody, options: WriteOptions): Promise<Item>;
   update(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Promise<Item>;
-  patch(
-    context: RequestContext,
-    name: string,
-    patch: Patch,
-    options: WriteOptions,
-  ): Promise<{ item: Item; created: boolean }>;
+  patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): Promise<PatchResult>;
   delete(context: RequestContext, name: string, options: DeleteOptions): Promise<DeleteResult>;
   deleteCollection(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList>;
 }

@@ -4,9 +4,8 @@ import { invalid } from '../../apis/meta/status.js';
 import { apiVersionOf } from '../../apis/meta/types.js';
 import { CILIUM_POLICIES, type SecurityGroup } from '../../apis/sdn/types.js';
 import { filterKeys, MarkedMetadata } from '../backing/marked-metadata.js';
-import { markedView, type MarkedResource } from '../backing/marked-resource.js';
+import { markedMapping, type MarkedResource } from '../backing/marked-resource.js';
 import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js';
-import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Edit, Write } from '../generic/store/strategy.js';
 import { acceptedFinalizers, shownFinalizers, storedFinalizers } from './finalizers.js';
 import { SECURITY_GROUP_INFO as INFO } from './info.js';
@@ -17,26 +16,18 @@ import { mixedPeerWarnings, validateGroupName, validateSize, validateSpec } from
 const METADATA = new MarkedMetadata('sdn.cozystack.io/securitygroup', (key) => key === ATTACHMENTS);
 
 export const SECURITY_GROUPS: MarkedResource<Policy> = {
-  backingType: CILIUM_POLICIES,
+  info: INFO,
   marker: METADATA.marker,
   optional: true,
-  strategy: {
-    ...markedView(METADATA),
-    info: INFO,
-    owns: (policy) => METADATA.marks(policy),
+  mapping: {
+    ...markedMapping(METADATA),
+    backingType: CILIUM_POLICIES,
     fromBacking: toSecurityGroup,
-
-    keptIfLeftOut: ['finalizers', 'ownerReferences'],
-    toApplied,
-    toStored,
-    // The name is judged with the spec, so that one answer names every problem.
-    validateName: () => [],
-    validate,
     toBacking: toPolicy,
-    lastAppliedKey: LAST_APPLIED,
-    reword: (text) => text.replaceAll(CALLER_PREFIX, ''),
-    deleteAnswersObject: true,
   },
+  // `validate` checks the name together with the spec, so that one answer names every problem.
+  rules: { keptIfLeftOut: ['finalizers', 'ownerReferences'], normalizeApplied, toStored, validate },
+  wording: { refusal: (text) => text.replaceAll(CALLER_PREFIX, ''), deleteReturnsObject: true },
 };
 
 function toSecurityGroup(policy: Policy): SecurityGroup {
@@ -55,7 +46,7 @@ function toSecurityGroup(policy: Policy): SecurityGroup {
 }
 
 /** Two managers that spell one rule differently do not conflict. An empty list is still a claim on its field. */
-function toApplied(config: SecurityGroup): SecurityGroup {
+function normalizeApplied(config: SecurityGroup): SecurityGroup {
   const filled = Object.entries(canonicalSpec(config.spec)).filter(([, list]) => list);
   const spec = config.spec && { ...config.spec, ...Object.fromEntries(filled) };
   return { ...config, metadata: METADATA.accepted(config.metadata), spec };
@@ -72,7 +63,7 @@ function toStored({ proposed, stored }: Edit): SecurityGroup {
   };
 }
 
-/** Rules that a write leaves alone are not judged again, or an old group could never lose a finalizer. */
+/** Rules that a write leaves alone are not validated again, or an old group could never lose a finalizer. */
 function validate({ context, object, previous }: Write): FieldError[] {
   const { metadata, spec = {} }: SecurityGroup = object;
   const changed = !jsonEqual(spec, previous?.['spec']);
@@ -89,12 +80,13 @@ function validate({ context, object, previous }: Write): FieldError[] {
 function toPolicy({ metadata, spec = {} }: SecurityGroup, current: Policy | undefined): Policy {
   const stored = METADATA.stored(metadata, current);
   const others = filterKeys(stored.annotations, (key) => key !== ATTACHMENTS);
-  // Rules that did not pass are never written. One may read as peerless only because its peers cannot be shown.
-  const unjudged = current && (validateSpec(spec).length > 0 || validateGroupName(metadata.name ?? '').length > 0);
+  // An invalid spec can only have been read from the policy, and is not written back. A rule may read as having no
+  // peers only because a SecurityGroup cannot express them, and writing it so would allow all traffic.
+  const keepsSpec = current && (validateSpec(spec).length > 0 || validateGroupName(metadata.name ?? '').length > 0);
   return {
     apiVersion: apiVersionOf(CILIUM_POLICIES),
     kind: CILIUM_POLICIES.kind,
-    ...(unjudged ? current : { spec: toPolicySpec(metadata.name ?? '', spec), status: current?.['status'] }),
+    ...(keepsSpec ? current : { spec: toPolicySpec(metadata.name ?? '', spec), status: current?.['status'] }),
     metadata: {
       ...stored,
       annotations: spec.attachments ? { ...others, [ATTACHMENTS]: JSON.stringify(spec.attachments) } : others,

@@ -9,14 +9,12 @@ import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { explain, readFailure } from '../../../client/unavailable.js';
-import { ProblemReporter } from '../../../controllers/definition-problems.js';
-import type { EventRecorder } from '../../../controllers/events.js';
 import type { Definition } from './definition.js';
 import type { ReleaseFlags } from './release-settings.js';
-import { DefinitionResolver } from './resolver.js';
+import { DefinitionResolver, type DefinitionProblem } from './resolver.js';
 
-/** Under the aggregator's 5 s for discovery. */
-const PATIENCE_MS = 4000;
+/** Less than the 5 s for which the aggregator waits for discovery. */
+const LOAD_WAIT_MS = 4000;
 const CATCH_UP_POLL_MS = 50;
 
 /** The definitions in force, kept current by a watch. */
@@ -24,17 +22,23 @@ export class DefinitionCatalog {
   readonly #source: HostResource<ApplicationDefinition>;
   readonly #informer: Informer<ApplicationDefinition>;
   readonly #resolver: DefinitionResolver;
-  readonly #reporter: ProblemReporter;
+  readonly #onProblems: (problems: DefinitionProblem[]) => void;
   readonly #listeners: Listeners<[]>;
   #definitions: readonly Definition[] = [];
   #byKind = new Map<string, Definition>();
   #dirty = true;
 
-  constructor(host: HostClient, flags: ReleaseFlags, telemetry: Telemetry, events: EventRecorder) {
+  /** `onProblems` is given all that is wrong with the definitions, each time that they change. */
+  constructor(
+    host: HostClient,
+    flags: ReleaseFlags,
+    telemetry: Telemetry,
+    onProblems: (problems: DefinitionProblem[]) => void,
+  ) {
     this.#source = new HostResource(host, DEFINITIONS);
     this.#informer = new Informer(this.#source, telemetry, { transform: withoutDashboard });
     this.#resolver = new DefinitionResolver(flags);
-    this.#reporter = new ProblemReporter(telemetry, events);
+    this.#onProblems = onProblems;
     this.#listeners = new Listeners(telemetry.log);
   }
 
@@ -81,7 +85,7 @@ export class DefinitionCatalog {
   }
 
   async whenCurrent(signal: AbortSignal): Promise<void> {
-    await withTimeout(signal, PATIENCE_MS, (limit) => this.#informer.whenCurrent(limit)).catch(() => {
+    await withTimeout(signal, LOAD_WAIT_MS, (limit) => this.#informer.whenCurrent(limit)).catch(() => {
       throw this.#notLoaded();
     });
     this.#refresh();
@@ -89,7 +93,7 @@ export class DefinitionCatalog {
 
   /** Returns once memory holds every definition that the host has now, so that a kind is never falsely "not found". */
   async catchUp(signal: AbortSignal): Promise<void> {
-    await withTimeout(signal, PATIENCE_MS, async (limit) => {
+    await withTimeout(signal, LOAD_WAIT_MS, async (limit) => {
       const { items } = await this.#source.list('', { signal: limit, metadataOnly: true }).catch((error: unknown) => {
         throw readFailure('the ApplicationDefinitions', error);
       });
@@ -104,7 +108,7 @@ export class DefinitionCatalog {
     if (!this.#dirty) return;
     this.#dirty = false;
     const { served, problems } = this.#resolver.resolve(this.#informer.list());
-    this.#reporter.report(problems);
+    this.#onProblems(problems);
     if (served.length === this.#definitions.length && served.every((one, i) => one === this.#definitions[i])) return;
     this.#definitions = served;
     this.#byKind = new Map(served.map((definition) => [definition.kind, definition]));

@@ -1,12 +1,15 @@
 import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
+import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/meta/names.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 import { parseSchema } from '../../../openapi/compile.js';
+import { applyDefaults } from '../../../openapi/defaults.js';
 import { RuleValidator } from '../../../openapi/rules.js';
-import { rulesForKind } from '../kinds/kind-rules.js';
+import { SchemaValidator } from '../../../openapi/validate.js';
+import { rulesForKind, type KindRules } from '../kinds/kind-rules.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
 import { parseNameRule, type NameRule } from './name-rule.js';
 import { parseReferences, type Reference } from './references.js';
@@ -27,6 +30,10 @@ export interface Definition {
   /** Of `spec`. Free-form if the definition is broken. */
   schema: Schema;
   schemaRules: RuleValidator;
+  /** Checks a spec, with its defaults, against the schema and its rules. What equals `previous` is not checked again. */
+  validateSpec(spec: JsonObject | undefined, previous?: JsonObject): Promise<FieldError[]>;
+  /** What this server itself asks of the kind. */
+  kindRules: KindRules;
   /** An Error if `x-cozystack-name` cannot be used, which refuses creates alone. */
   nameRule?: NameRule | Error;
   defaultRules: DefaultRule[];
@@ -59,7 +66,8 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     }
   };
 
-  const builtIn = rulesForKind(names.kind).platformDefaults?.rules ?? [];
+  const kindRules = rulesForKind(names.kind);
+  const builtIn = kindRules.platformDefaults?.rules ?? [];
   const parsedSchema = attempt(faults, 'openAPISchema', () =>
     parseSchema(source.spec?.application?.openAPISchema ?? ''),
   );
@@ -71,6 +79,7 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
 
   const schema = parsedSchema instanceof Error || faults.length ? parseSchema('') : parsedSchema;
   const nameRule = attempt(flaws, 'x-cozystack-name', () => parseNameRule(schema));
+  const validator = new SchemaValidator(schema, 'spec');
   const schemaRules = new RuleValidator(schema, 'spec');
   flaws.push(...schemaRules.problems);
   return {
@@ -78,6 +87,11 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     source,
     schema,
     schemaRules,
+    async validateSpec(sent, previous) {
+      const [spec, before] = [applyDefaults(schema, sent), previous && applyDefaults(schema, previous)];
+      return [...validator.validate(spec, before), ...(await schemaRules.validateAsync(spec, before))];
+    },
+    kindRules,
     nameRule,
     references,
     shortNames: shortNames instanceof Error ? [] : shortNames,

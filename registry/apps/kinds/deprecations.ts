@@ -1,6 +1,14 @@
 import { entriesOf, getPath, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
-import type { SpecChange } from './kind-rules.js';
+
+export interface SpecChange {
+  schema: Schema;
+  /** The name of the HelmRelease. */
+  release: string;
+  spec: JsonObject;
+  /** Absent on create. */
+  previous?: JsonObject;
+}
 
 const NODE_POOL_KEYS = ['nodeGroups', 'nodeHealthCheck', 'maxNodeProvisionTime'];
 

@@ -1,29 +1,8 @@
 import type { FieldError } from '../../../apis/meta/field-errors.js';
-import type { JsonObject } from '../../../apis/meta/json.js';
-import type { Schema } from '../../../apis/meta/schema.js';
-import type { DeclaredRule } from '../platform-defaults/rules.js';
-import { kubernetesWarnings, mariaDbWarnings, postgresWarnings } from './deprecations.js';
+import type { BuiltInDefaults } from '../platform-defaults/rules.js';
+import { kubernetesWarnings, mariaDbWarnings, postgresWarnings, type SpecChange } from './deprecations.js';
 import { WORKER_POOL_DEFAULTS } from './kubernetes-nodes.js';
 import { tenantNamespace, validateTenantName } from './tenant.js';
-
-export interface SpecChange {
-  schema: Schema;
-  /** The name of the HelmRelease. */
-  release: string;
-  spec: JsonObject;
-  /** Absent on create. */
-  previous?: JsonObject;
-}
-
-export interface BuiltInDefaults {
-  /** What an error calls them. */
-  subject: string;
-  rules: readonly DeclaredRule[];
-  /** Fields of the spec that the rules read, which a schema need not declare. */
-  reads: string[][];
-  /** Checks and tidies the values that the rules read. Throws `UnreadableValues`. */
-  normalize(cluster: JsonObject): JsonObject;
-}
 
 /** What Cozystack asks of one kind, beyond its definition. */
 export interface KindRules {

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../apis/meta/json.js';
+import type { BuiltInDefaults } from '../platform-defaults/rules.js';
 import { looseMember, mapAt, scalarAsText, UnreadableValues } from '../platform-defaults/values.js';
-import type { BuiltInDefaults } from './kind-rules.js';
 
 const SECTION = 'worker-image';
 const SETTINGS = ['catalog', 'factory-url', 'installer-repository'];

@@ -1,49 +1,47 @@
-import { Counter } from 'prom-client';
+import { Counter, type Registry } from 'prom-client';
 import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { internalError } from '../../../apis/meta/status.js';
-import type { HostClient } from '../../../client/client.js';
 import { HostError, HostFailure } from '../../../client/errors.js';
-import type { Telemetry } from '../../../client/telemetry.js';
 import { readFailure } from '../../../client/unavailable.js';
-import type { Definition } from '../definitions/definition.js';
-import { rulesForKind } from '../kinds/kind-rules.js';
-import { RuleFailure, type Filled } from './fill.js';
-import { fillFor, readClusterValues } from './source.js';
+import { fillFor, RuleFailure, type DefaultedKind, type Filled } from './fill.js';
 import { UnreadableValues, VALUES_KEY } from './values.js';
 
 const CAUSES = ['denied', 'unreachable', 'host_error', 'unparsable', 'rule', 'invalid_value'] as const;
 const SECRET = `Secret ${VALUES_SECRET.namespace}/${VALUES_SECRET.name}`;
 
+/** Gives the platform's `_cluster` values. Throws a `HostFailure` or `UnreadableValues`. */
+type ValuesReader = (signal: AbortSignal) => Promise<JsonObject>;
+
 /** Gives a create its platform defaults, or fails it: an application is never stored on a guess. */
-export class PlatformFiller {
-  readonly #host: HostClient;
+export class PlatformDefaulter {
+  readonly #readValues: ValuesReader;
   readonly #failures: Counter;
 
-  constructor(host: HostClient, { metrics }: Telemetry) {
-    this.#host = host;
+  constructor(readValues: ValuesReader, metrics?: Registry) {
+    this.#readValues = readValues;
     this.#failures = new Counter({
       name: 'cozy_apiserver_platform_default_failures_total',
       help: 'Creates refused because their platform defaults were not certain.',
       labelNames: ['cause'],
-      registers: [metrics],
+      registers: metrics ? [metrics] : [],
     });
     for (const cause of CAUSES) this.#failures.inc({ cause }, 0);
   }
 
-  async fill(definition: Definition, spec: JsonObject | undefined, signal: AbortSignal): Promise<Filled> {
+  async fill(definition: DefaultedKind, spec: JsonObject | undefined, signal: AbortSignal): Promise<Filled> {
     if (definition.defaultRules.length === 0) return { spec, paths: [] };
     try {
-      return fillFor(definition, spec, await readClusterValues(this.#host, signal));
+      return fillFor(definition, spec, await this.#readValues(signal));
     } catch (error) {
-      throw this.#refusal(rulesForKind(definition.kind).platformDefaults?.subject ?? 'the platform defaults', error);
+      throw this.#refusal(definition.kindRules.platformDefaults?.subject ?? 'the platform defaults', error);
     }
   }
 
   /** A value that the platform gave and the schema refuses is not the caller's fault, and is not shown to it. */
   checkFilled(paths: readonly string[], errors: readonly FieldError[]): void {
-    const bad = paths.filter((path) => errors.some(({ field }) => isWithin(field, `spec.${path}`)));
+    const bad = invalidPaths(paths, errors);
     if (bad.length === 0) return;
     this.#count('invalid_value');
     throw internalError(
@@ -70,6 +68,9 @@ export class PlatformFiller {
   }
 }
 
-function isWithin(field: string, path: string): boolean {
-  return field === path || field.startsWith(`${path}.`) || field.startsWith(`${path}[`);
+/** Those of the dotted paths in a spec that have an error at or below them. */
+export function invalidPaths(paths: readonly string[], errors: readonly FieldError[]): string[] {
+  const isWithin = (field: string, path: string): boolean =>
+    field === path || field.startsWith(`${path}.`) || field.startsWith(`${path}[`);
+  return paths.filter((path) => errors.some(({ field }) => isWithin(field, `spec.${path}`)));
 }

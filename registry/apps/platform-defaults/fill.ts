@@ -2,7 +2,7 @@ import { toCel } from '../../../apis/cel/program.js';
 import { getOwn, getPath, isObject, jsonEqual, withPath, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 import { applyDefaults } from '../../../openapi/defaults.js';
-import type { DefaultRule } from './rules.js';
+import type { BuiltInDefaults, DefaultRule } from './rules.js';
 import { mapAt, scalarAsText } from './values.js';
 
 /** A rule's condition gave no answer. The evaluator's own message could quote the platform's values. */
@@ -14,17 +14,27 @@ export interface Filled {
   paths: string[];
 }
 
-/** Fills what the caller left unset, and leaves the rest as it was written. Of rules for one path, the first that applies wins. */
-export function fillDefaults(
-  rules: readonly DefaultRule[],
-  schema: Schema,
+/** What a kind's definition says about its platform defaults. */
+export interface DefaultedKind {
+  schema: Schema;
+  defaultRules: readonly DefaultRule[];
+  kindRules: { platformDefaults?: BuiltInDefaults };
+}
+
+/**
+ * Fills what the caller left unset from the platform's `_cluster` values, and leaves the rest as it was written. Of the
+ * rules for one path, the first that applies wins. Throws `UnreadableValues` or `RuleFailure`.
+ */
+export function fillFor(
+  { schema, defaultRules, kindRules }: DefaultedKind,
   sent: JsonObject | undefined,
-  cluster: JsonObject,
+  values: JsonObject,
 ): Filled {
+  const cluster = kindRules.platformDefaults?.normalize(values) ?? values;
   let spec = sent;
   const paths = new Set<string>();
-  for (const rule of rules) {
-    // The source comes first, so that bad values fail every create of the kind alike.
+  for (const rule of defaultRules) {
+    // The value is read even if it is not needed, so that bad platform values fail every create of the kind alike.
     const value = valueOf(rule, schema, cluster);
     if (value === undefined || paths.has(rule.name) || !isUnset(rule, schema, sent)) continue;
     const filled = applies(rule, sent ?? {}, cluster) ? withPath(spec, rule.path, value) : undefined;

@@ -18,6 +18,17 @@ export interface DefaultRule {
   overSchemaDefault: boolean;
 }
 
+/** The platform defaults that this server itself knows for a kind. */
+export interface BuiltInDefaults {
+  /** What an error calls them. */
+  subject: string;
+  rules: readonly DeclaredRule[];
+  /** Fields of the spec that the rules read, which a schema need not declare. */
+  reads: string[][];
+  /** Checks and tidies the values that the rules read. Throws `UnreadableValues`. */
+  normalize(cluster: JsonObject): JsonObject;
+}
+
 const KEYS = ['path', 'from', 'value', 'when', 'overSchemaDefault'];
 const SOURCE_ROOT = '_cluster.';
 

@@ -4,9 +4,6 @@ import type { JsonObject } from '../../../apis/meta/json.js';
 import type { HostClient } from '../../../client/client.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostResource } from '../../../client/resource.js';
-import type { Definition } from '../definitions/definition.js';
-import { rulesForKind } from '../kinds/kind-rules.js';
-import { fillDefaults, type Filled } from './fill.js';
 import { clusterValuesOf, type ValuesSecret } from './values.js';
 
 /** Short enough that kubectl and Helm, which retry on our 503, get several tries in. */
@@ -19,13 +16,4 @@ export async function readClusterValues(host: HostClient, signal: AbortSignal): 
   return clusterValuesOf(
     await withTimeout(signal, READ_TIMEOUT_MS, (limit) => secrets.get(namespace, name, { signal: limit })),
   );
-}
-
-/** What a create of this spec gets from these values. Throws `UnreadableValues` or `RuleFailure`. */
-export function fillFor(
-  { kind, defaultRules, schema }: Definition,
-  spec: JsonObject | undefined,
-  cluster: JsonObject,
-): Filled {
-  return fillDefaults(defaultRules, schema, spec, rulesForKind(kind).platformDefaults?.normalize(cluster) ?? cluster);
 }

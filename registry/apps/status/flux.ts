@@ -17,25 +17,28 @@ export type FluxStatus = {
 /** As in Flux's CRD. Without a number, kstatus would take a release that Flux has never seen for current. */
 const NEVER_OBSERVED = -1;
 
-/** What Flux reports of a release, with nothing that passes an older spec's outcome for the present one's. */
-export function fluxStatus(release: HelmRelease): FluxStatus {
+/**
+ * What Flux reports of a release, without anything that could make the outcome of an older spec pass for that of the
+ * present one. With `requireReady`, there is a Ready condition even before Flux has seen the release.
+ */
+export function fluxStatus(release: HelmRelease, { requireReady = false } = {}): FluxStatus {
   const { status = {} } = release;
   // Flux resets the counters only when it attempts the next generation.
   const countsApply = attemptedGeneration(release) >= generationOf(release);
   return {
     observedGeneration: observedGeneration(release),
     version: status.lastAttemptedRevision || undefined,
-    conditions: conditionsOf(release),
+    conditions: conditionsOf(release, requireReady),
     lastAttemptedReleaseAction: status.lastAttemptedReleaseAction || undefined,
     installFailures: countsApply ? status.installFailures : undefined,
     upgradeFailures: countsApply ? status.upgradeFailures : undefined,
   };
 }
 
-function conditionsOf(release: HelmRelease): Condition[] {
+function conditionsOf(release: HelmRelease, requireReady: boolean): Condition[] {
   const conditions = (release.status?.conditions ?? []).flatMap((condition) => shownAs(condition, release) ?? []);
-  // kstatus takes an observed generation with no Ready condition for done, as after a suspension before the install.
-  const needsReady = release.spec?.suspend || observedGeneration(release) >= generationOf(release);
+  // To kstatus, an observed generation with no Ready condition is done. A release suspended before its install has that.
+  const needsReady = requireReady || release.spec?.suspend || observedGeneration(release) >= generationOf(release);
   if (needsReady && !conditions.some(({ type }) => type === 'Ready')) conditions.push(notApplied(release));
   if (release.spec?.suspend) conditions.push(suspended(release));
   return conditions;
@@ -76,7 +79,7 @@ function withFinishedGeneration(condition: Condition, release: HelmRelease): Con
 }
 
 /** Unknown rather than True for an older generation, since tables and some clients read the status alone. */
-export function notApplied(release: HelmRelease): Condition {
+function notApplied(release: HelmRelease): Condition {
   const generation = generationOf(release);
   const message = `Flux has not applied generation ${generation}`;
   const why = release.spec?.suspend

@@ -4,8 +4,7 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
-import type { ApiGroup, RequestContext } from '../../generic/resource.js';
-import { scoped } from '../../generic/store/guaranteed-update.js';
+import { contextWith, type ApiGroup, type RequestContext } from '../../generic/resource.js';
 import type { Listing } from './sources.js';
 
 export interface ListerParts {
@@ -29,6 +28,9 @@ export async function listFor(
   }
   const served = (await apps.resources(context.signal)).find(({ info }) => info.plural === type.plural);
   if (!served) throw notFound(DEFINITIONS, type.kind);
-  const { items } = await served.reader.list(scoped(context, { namespace }), { labelSelector: [], fieldSelector: [] });
+  const { items } = await served.reader.list(contextWith(context, { namespace }), {
+    labelSelector: [],
+    fieldSelector: [],
+  });
   return items.map((item) => item.object());
 }

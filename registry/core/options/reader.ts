@@ -12,8 +12,15 @@ import { explain } from '../../../client/unavailable.js';
 import { READ_VERBS } from '../../backing/marked-resource.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
-import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
-import { scoped } from '../../generic/store/guaranteed-update.js';
+import {
+  contextWith,
+  type ItemList,
+  type Reader,
+  type RequestContext,
+  type Resource,
+  type WatchEvent,
+  type WatchStream,
+} from '../../generic/resource.js';
 import { listFor, type ListerParts } from './lister.js';
 import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js';
 
@@ -117,7 +124,7 @@ export class Options implements Resource, Reader {
 
   async #fetch(context: RequestContext, source: OptionSource): Promise<Item> {
     const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
-      source.items((listing) => listFor(this.#parts, scoped(context, { signal }), listing)),
+      source.items((listing) => listFor(this.#parts, contextWith(context, { signal }), listing)),
     );
     const items = found
       .filter(({ value }) => value)

@@ -1,7 +1,8 @@
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { jsonEqual } from '../../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta/types.js';
-import { filterKeys, identityOf, isRecord } from '../../backing/marked-metadata.js';
+import { filterKeys, identityOf } from '../../backing/marked-metadata.js';
+import { isRecord } from '../../backing/records.js';
 
 /** These see every tenant. Nobody else does, whatever a ClusterRoleBinding says. */
 const ADMIN_GROUPS = ['system:masters', 'cozystack-cluster-admin'];

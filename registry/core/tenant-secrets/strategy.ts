@@ -6,7 +6,7 @@ import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { apiVersionOf, type KubeObject, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
 import { filterKeys, MarkedMetadata } from '../../backing/marked-metadata.js';
 import {
-  markedView,
+  markedMapping,
   startMarkedResource,
   WRITE_VERBS,
   type MarkedResource,
@@ -14,7 +14,6 @@ import {
 } from '../../backing/marked-resource.js';
 import { withCallersFinalizers } from '../../backing/prefixed-keys.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
-import { LAST_APPLIED } from '../../generic/fieldmanager/last-applied.js';
 import type { RequestContext, Resource } from '../../generic/resource.js';
 import type { Edit, Write } from '../../generic/store/strategy.js';
 import { collectorsMetadata, hidingCollectorsMetadata, keptForCollector } from './collector.js';
@@ -61,12 +60,11 @@ const INFO: ResourceInfo = {
 };
 
 export const TENANT_SECRETS: MarkedResource<Secret> = {
-  backingType: SECRETS,
+  info: INFO,
   marker: METADATA.marker,
-  strategy: {
-    ...markedView(METADATA),
-    info: INFO,
-    owns: (secret) => METADATA.marks(secret),
+  mapping: {
+    ...markedMapping(METADATA),
+    backingType: SECRETS,
     fromBacking: (secret) => ({
       apiVersion: apiVersionOf(INFO),
       kind: INFO.kind,
@@ -75,22 +73,6 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
       data: filterKeys(secret.data, () => true),
     }),
     withDefaults: (object) => ({ ...object, stringData: object['data'] }),
-
-    keptIfLeftOut: [],
-    // Values have one owner whichever field they were sent in, so they are always owned in `data`.
-    toApplied: ({ stringData, ...config }: TenantSecret, context) => ({
-      ...config,
-      metadata: acceptedMetadata(config.metadata),
-      data: replacedValues({ ...config, stringData }, undefined, (text) => context.warn(text)) ?? config.data,
-    }),
-    toStored,
-    validateName(name) {
-      if (!name) return [field.required('metadata.name', 'a TenantSecret takes no generateName')];
-      const problem = dns1123SubdomainProblem(name);
-      return problem ? [field.invalid('metadata.name', name, problem)] : [];
-    },
-    validate: validateToken,
-    unownedPaths: () => [['stringData'], ['metadata', 'ownerReferences'], ['metadata', 'finalizers']],
     toBacking: ({ metadata, type, data }: TenantSecret, current) => ({
       apiVersion: apiVersionOf(SECRETS),
       kind: SECRETS.kind,
@@ -103,7 +85,23 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
       type,
       data,
     }),
-    lastAppliedKey: LAST_APPLIED,
+  },
+  rules: {
+    keptIfLeftOut: [],
+    // A value has one owner, whether it was sent in `data` or in `stringData`, so it is always owned in `data`.
+    normalizeApplied: ({ stringData, ...config }: TenantSecret, context) => ({
+      ...config,
+      metadata: acceptedMetadata(config.metadata),
+      data: replacedValues({ ...config, stringData }, undefined, (text) => context.warn(text)) ?? config.data,
+    }),
+    toStored,
+    validateName(name) {
+      if (!name) return [field.required('metadata.name', 'a TenantSecret takes no generateName')];
+      const problem = dns1123SubdomainProblem(name);
+      return problem ? [field.invalid('metadata.name', name, problem)] : [];
+    },
+    validate: validateToken,
+    unownedPaths: () => [['stringData'], ['metadata', 'ownerReferences'], ['metadata', 'finalizers']],
   },
 };
 

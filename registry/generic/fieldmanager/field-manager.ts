@@ -23,14 +23,12 @@ import {
 import { objectFieldType, type FieldType } from './field-type.js';
 import { KUBECTL, lastAppliedOf, refreshLastApplied } from './last-applied.js';
 import { checkListItems, merge } from './merge.js';
-import { capUpdaters, credit, decodeOwners, encodeOwners, identityOf, sameOwners, type Owner } from './owners.js';
+import { capUpdaters, credit, decodeOwners, encodeOwners, identityOf, type Owner } from './owners.js';
 import { allFields, appliedFields, partsOf, typeAt, type Part, type Typed } from './parts.js';
 import { fieldElement } from './path-element.js';
 import { leaveNull, leaveValid, prune } from './prune.js';
 import { assemble, isBlank, storedPart, trackedPart } from './tracked.js';
-import { BEFORE_FIRST_APPLY, creditUnrecorded, UNRECORDED } from './unrecorded.js';
-
-export { sameOwners } from './owners.js';
+import { BEFORE_FIRST_APPLY, creditUnrecorded } from './unrecorded.js';
 
 const MAX_MANAGER_BYTES = 128;
 const MAX_SUBRESOURCE_BYTES = 256;
@@ -41,10 +39,10 @@ const FRAME = withSubtree(LEAF, [fieldElement('metadata')], LEAF);
 /** Each is a list of object keys, from the root of the object. */
 type Paths = readonly (readonly string[])[];
 
-export interface UpdateRequest {
+interface UpdateRequest<T> {
   /** Absent for a create. */
   live?: KubeObject;
-  next: KubeObject;
+  next: T;
   manager: string;
 }
 
@@ -63,21 +61,23 @@ export interface ApplyRequest {
 /** Keeps `metadata.managedFields` for one type of object, as Kubernetes does for a custom resource. Does no I/O. */
 export class FieldManager {
   readonly #info: ResourceInfo;
+  readonly #unrecordedManager: string;
   #compiled?: FieldType;
 
-  constructor(info: ResourceInfo) {
+  constructor(info: ResourceInfo, unrecordedManager: string) {
+    this.#unrecordedManager = unrecordedManager;
     this.#info = info;
   }
 
   /** `next` with its managedFields, after any write that is no apply. Both objects have their schema defaults. */
-  update({ live, next, manager }: UpdateRequest): KubeObject {
+  update<T extends KubeObject>({ live, next, manager }: UpdateRequest<T>): T {
     const before = this.#typed(storedPart(live));
-    const owners = this.#settle(this.#startingOwners(live, next), before);
+    const owners = this.#reconcileWithSchema(this.#startingOwners(live, next), before);
     // An object without owners stays so until its first apply.
     if (live && owners.length === 0) return withOwners(next, []);
     const comparison = compare(before, this.#typed(storedPart(next)));
     const writer = this.#owner(manager, 'Update', comparison.changed);
-    return withOwners(next, capUpdaters(credit(release(owners, comparison), writer)));
+    return withOwners(next, capUpdaters(credit(withoutChangedFields(owners, comparison), writer)));
   }
 
   /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
@@ -87,10 +87,10 @@ export class FieldManager {
     const applied = this.#typed(trackedPart(config));
     checkListItems(applied);
 
-    let owners = this.#settle(decodeOwners(live?.metadata.managedFields), before);
+    let owners = this.#reconcileWithSchema(decodeOwners(live?.metadata.managedFields), before);
     if (owners.length === 0) {
       const existing = this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before));
-      owners = cleared ? credit([], existing) : creditUnrecorded([], existing);
+      owners = cleared ? credit([], existing) : creditUnrecorded([], existing, this.#unrecordedManager);
     }
     owners = withoutPaths(owners, unowned);
     const applier = this.#owner(manager, 'Apply', appliedFields(applied));
@@ -110,13 +110,13 @@ export class FieldManager {
     const time = jsonEqual(before.value, pruned) ? previous?.time : applier.time;
     const object = assemble(isObject(result) ? result : {}, config, live);
     return withOwners(manager === KUBECTL ? refreshLastApplied(object, config) : object, [
-      ...release(others, comparison),
+      ...withoutChangedFields(others, comparison),
       { ...applier, time },
     ]);
   }
 
   /** Leaves these fields, and everything below them, without an owner. */
-  disown(object: KubeObject, paths: Paths): KubeObject {
+  disown<T extends KubeObject>(object: T, paths: Paths): T {
     if (paths.length === 0) return object;
     const owners = withoutPaths(decodeOwners(object.metadata.managedFields), paths);
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
@@ -129,7 +129,7 @@ export class FieldManager {
   }
 
   /**
-   * Catches up with edits that were made behind the record's back. `stored` is `object` without its schema defaults:
+   * Catches up with edits that another writer made without updating the record. `stored` is `object` without its schema defaults:
    * what it holds and nobody owns counts as unrecorded. Fields that are gone lose their owners.
    */
   creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
@@ -141,7 +141,8 @@ export class FieldManager {
       fields: intersection(foldAtomic(owner.fields, current.type), existing),
     }));
     const unowned = unownedFields(this.#typed(storedPart(stored)), unionOf(owners.map(({ fields }) => fields)));
-    return withOwners(object, creditUnrecorded(owners, this.#owner(UNRECORDED, 'Update', unowned)));
+    const manager = this.#unrecordedManager;
+    return withOwners(object, creditUnrecorded(owners, this.#owner(manager, 'Update', unowned), manager));
   }
 
   #typed(value: Json): Typed {
@@ -159,8 +160,8 @@ export class FieldManager {
     };
   }
 
-  /** Brings recorded owners in line with today's schema, at full grain. */
-  #settle(owners: readonly Owner[], live: Typed): readonly Owner[] {
+  /** Expands coarse records to single fields again, and follows fields that the schema has since made atomic. */
+  #reconcileWithSchema(owners: readonly Owner[], live: Typed): readonly Owner[] {
     return refine(owners, live).map((owner) => ({ ...owner, fields: foldAtomic(owner.fields, live.type) }));
   }
 
@@ -202,7 +203,7 @@ export class FieldManager {
   }
 }
 
-function withOwners(object: KubeObject, owners: readonly Owner[]): KubeObject {
+function withOwners<T extends KubeObject>(object: T, owners: readonly Owner[]): T {
   const { managedFields, ...metadata } = object.metadata;
   const entries = encodeOwners(owners);
   return { ...object, metadata: entries.length > 0 ? { ...metadata, managedFields: entries } : metadata };
@@ -216,7 +217,7 @@ function withoutPaths(owners: readonly Owner[], paths: Paths): Owner[] {
 }
 
 /** Takes from each owner what a write changed or removed. */
-function release(owners: readonly Owner[], { changed, removed }: Comparison): Owner[] {
+function withoutChangedFields(owners: readonly Owner[], { changed, removed }: Comparison): Owner[] {
   const lost = union(changed, removed);
   return owners.map((owner) => ({ ...owner, fields: difference(owner.fields, lost) }));
 }

@@ -5,20 +5,32 @@ import type { ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js'
 import { coarsen } from './coarse.js';
 import { isEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
-import { shapeOf } from './shape.js';
 import { withoutBeforeFirstApply } from './unrecorded.js';
 
-export { shapeOf } from './shape.js';
+/** The annotations in which the store keeps its own records on a backing object, and how they are packed. */
+export interface RecordFormat {
+  /** Holds the served object's managedFields. */
+  managedFieldsKey: string;
+  /** Holds kubectl's last-applied copy of the served object, as plain text. */
+  lastAppliedKey: string;
+  /** Holds that copy in packed form, where the plain text leaves no room for the managedFields. */
+  packedLastAppliedKey: string;
+  /** Marks the answer to a dry run that would change the stored object but not the served one. Never stored. */
+  dryRunKey: string;
+  /** Marks the stand-in that lists show for an object that cannot be converted. Never stored. */
+  unreadableKey: string;
+  /** The field manager that is credited with the fields of which there is no record. No tool may take it over. */
+  unrecordedManager: string;
+  /** zlib's preset dictionary. A record cannot be opened without the very bytes that it was packed with. */
+  dictionary: Buffer;
+}
 
-export const OWNERS_RECORD = 'apps.cozystack.io/managed-fields';
-export const LAST_APPLIED_RECORD = 'apps.cozystack.io/last-applied';
-
-const FORMAT = '1';
+const VERSION = '1';
 
 /** Ends the record of an object whose owners a caller has cleared at some time. */
 const CLEARED = '.cleared';
 
-/** Left free for the record of status, which is written later. */
+/** Left free for annotations that a controller adds later, such as the record of status. */
 const RESERVED_BYTES = 1024;
 
 /** The most that one container may add to the record, from the finest grain to the coarsest. */
@@ -41,16 +53,16 @@ export interface OwnersRecord {
 }
 
 /** `undefined` if the record is missing, damaged, or in the format of a later release. */
-export function readOwners(annotations: StringMap | undefined): OwnersRecord | undefined {
-  const record = annotations?.[OWNERS_RECORD] ?? '';
-  const [format, shape, packed] = record.split('.', 3);
-  const text = format === FORMAT && packed ? unpack(packed) : undefined;
+export function readOwners(format: RecordFormat, annotations: StringMap | undefined): OwnersRecord | undefined {
+  const record = annotations?.[format.managedFieldsKey] ?? '';
+  const [version, shape, packed] = record.split('.', 3);
+  const text = version === VERSION && packed ? unpack(packed, format.dictionary) : undefined;
   if (text === undefined || shape === undefined) return undefined;
   try {
     const entries: unknown = JSON.parse(text);
     if (!Array.isArray(entries) || !entries.every(isRecordedEntry)) return undefined;
     if (record.endsWith(CLEARED)) return { entries, shape, cleared: true };
-    return { entries: withoutBeforeFirstApply(entries), shape };
+    return { entries: withoutBeforeFirstApply(entries, format.unrecordedManager), shape };
   } catch {
     return undefined;
   }
@@ -67,8 +79,6 @@ export interface FitRequest {
   /** A caller has cleared the owners at some time. That is recorded even while there are none. */
   cleared?: boolean;
   shape: string;
-  /** The key under which the backing object holds kubectl's copy of the last manifest. */
-  lastAppliedKey: string;
   warn: (message: string) => void;
 }
 
@@ -76,20 +86,23 @@ export interface FitRequest {
  * The annotations with the record of owners, giving up no more than the host's limit demands: first kubectl's copy is
  * packed, then ownership is coarsened, then dropped. The result is too large only if the caller's own annotations are.
  */
-export function fitAnnotations(request: FitRequest): StringMap {
-  const { annotations, entries = [], cleared, lastAppliedKey, warn } = request;
-  const { [OWNERS_RECORD]: stored, [LAST_APPLIED_RECORD]: outdated, ...plain } = annotations;
-  const record = entries.length > 0 || cleared ? encodeRecord(entries, request, stored) : {};
-  const roomy = (candidate: StringMap): boolean => annotationBytes(candidate) <= MAX_ANNOTATION_BYTES - RESERVED_BYTES;
-  if (record && roomy({ ...plain, ...record })) return { ...plain, ...record };
+export function fitAnnotations(format: RecordFormat, request: FitRequest): StringMap {
+  const { annotations, entries = [], cleared, warn } = request;
+  const { [format.managedFieldsKey]: stored, [format.packedLastAppliedKey]: outdated, ...plain } = annotations;
+  const record = entries.length > 0 || cleared ? encodeRecord(format, entries, request, stored) : {};
+  const leavesReserve = (candidate: StringMap): boolean =>
+    annotationBytes(candidate) <= MAX_ANNOTATION_BYTES - RESERVED_BYTES;
+  if (record && leavesReserve({ ...plain, ...record })) return { ...plain, ...record };
 
-  const compact = packLastApplied(plain, lastAppliedKey);
+  const compact = packLastApplied(format, plain);
   if (entries.length === 0) return compact;
   // Where the caller's annotations have already taken the reserve, giving up ownership would not win it back.
-  const fits = roomy(compact) ? roomy : (all: StringMap) => annotationBytes(all) <= MAX_ANNOTATION_BYTES;
+  const fits = leavesReserve(compact)
+    ? leavesReserve
+    : (all: StringMap) => annotationBytes(all) <= MAX_ANNOTATION_BYTES;
   if (record && fits({ ...compact, ...record })) return { ...compact, ...record };
   for (const grain of GRAINS) {
-    const coarse = encodeRecord(coarsen(entries, grain), request, stored);
+    const coarse = encodeRecord(format, coarsen(entries, grain), request, stored);
     if (!coarse || !fits({ ...compact, ...coarse })) continue;
     warn(COARSE_WARNING);
     return { ...compact, ...coarse };
@@ -99,35 +112,39 @@ export function fitAnnotations(request: FitRequest): StringMap {
   return compact;
 }
 
-/** `undefined` if it would be too large to open again. */
+/** `undefined` if the record would be too large to unpack again. */
 function encodeRecord(
+  format: RecordFormat,
   entries: ManagedFieldsEntry[],
   { shape, cleared }: FitRequest,
   stored: string | undefined,
 ): StringMap | undefined {
   const text = JSON.stringify(entries);
   if (Buffer.byteLength(text) > MAX_UNPACKED_BYTES) return undefined;
-  const header = `${FORMAT}.${shape}.`;
+  const header = `${VERSION}.${shape}.`;
   const ending = cleared ? CLEARED : '';
   // Builds of zlib differ in their output, and that alone must not cause a write.
   const packed = stored?.startsWith(header) ? stored.split('.', 3)[2] : undefined;
-  return { [OWNERS_RECORD]: header + (packed && unpack(packed) === text ? packed : pack(text)) + ending };
+  return {
+    [format.managedFieldsKey]:
+      header + (packed && unpack(packed, format.dictionary) === text ? packed : pack(text, format.dictionary)) + ending,
+  };
 }
 
-function packLastApplied(annotations: StringMap, lastAppliedKey: string): StringMap {
-  const { [lastAppliedKey]: copy, ...others } = annotations;
+function packLastApplied(format: RecordFormat, annotations: StringMap): StringMap {
+  const { [format.lastAppliedKey]: copy, ...others } = annotations;
   if (copy === undefined || Buffer.byteLength(copy) > MAX_ANNOTATION_BYTES) return annotations;
-  const packed = { ...others, [LAST_APPLIED_RECORD]: `${FORMAT}.${pack(copy)}` };
+  const packed = { ...others, [format.packedLastAppliedKey]: `${VERSION}.${pack(copy, format.dictionary)}` };
   return annotationBytes(packed) < annotationBytes(annotations) ? packed : annotations;
 }
 
 /** The annotations with kubectl's copy back under its key. A plain copy is the newer one, so it wins. */
-export function unpackLastApplied(annotations: StringMap, lastAppliedKey: string): StringMap {
-  const record = getOwn(annotations, LAST_APPLIED_RECORD);
+export function unpackLastApplied(format: RecordFormat, annotations: StringMap): StringMap {
+  const record = getOwn(annotations, format.packedLastAppliedKey);
   if (record === undefined) return annotations;
-  const { [LAST_APPLIED_RECORD]: dropped, ...others } = annotations;
-  if (Object.hasOwn(others, lastAppliedKey)) return others;
-  const [format, packed] = record.split('.', 2);
-  const copy = format === FORMAT && packed ? unpack(packed, MAX_ANNOTATION_BYTES) : undefined;
-  return copy === undefined ? others : { ...others, [lastAppliedKey]: copy };
+  const { [format.packedLastAppliedKey]: dropped, ...others } = annotations;
+  if (Object.hasOwn(others, format.lastAppliedKey)) return others;
+  const [version, packed] = record.split('.', 2);
+  const copy = version === VERSION && packed ? unpack(packed, format.dictionary, MAX_ANNOTATION_BYTES) : undefined;
+  return copy === undefined ? others : { ...others, [format.lastAppliedKey]: copy };
 }

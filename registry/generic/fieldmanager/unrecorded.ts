@@ -1,6 +1,7 @@
 /**
- * Who owns the fields of which there is no record. Tools take over some managers and then remove what their manifest
- * lacks, which must not happen to a database that somebody added by hand.
+ * Who owns the fields of which there is no record, such as those that another server wrote. Flux and kubectl take over
+ * the fields of certain managers, and then remove whatever their manifest lacks. That must not happen to a field that
+ * somebody added by hand, so unrecorded fields go to a manager that no tool takes over.
  */
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { EMPTY, withSubtree } from './field-set.js';
@@ -11,25 +12,24 @@ import { fieldElement } from './path-element.js';
 /** Kubernetes' name. Flux takes it over, so it is only for an object whose caller has cleared the owners. */
 export const BEFORE_FIRST_APPLY = 'before-first-apply';
 
-/** Flux also takes over its own updates, and every manager whose name starts with `kubectl`. */
-export const UNRECORDED = 'cozystack-api';
-
 /** `kubectl apply --server-side` takes over whichever manager owns this annotation. */
 const LAST_APPLIED_PATH = ['metadata', 'annotations', LAST_APPLIED].map(fieldElement);
 
-/** Gives the fields of `found` to a manager that no tool takes over. */
-export function creditUnrecorded(owners: readonly Owner[], found: Owner): Owner[] {
-  return credit(owners, { ...found, manager: UNRECORDED, fields: withSubtree(found.fields, LAST_APPLIED_PATH, EMPTY) });
+/** Gives the fields of `found` to `manager`. */
+export function creditUnrecorded(owners: readonly Owner[], found: Owner, manager: string): Owner[] {
+  return credit(owners, { ...found, manager, fields: withSubtree(found.fields, LAST_APPLIED_PATH, EMPTY) });
 }
 
 function isBeforeFirstApply({ manager, operation }: Pick<ManagedFieldsEntry, 'manager' | 'operation'>): boolean {
   return manager === BEFORE_FIRST_APPLY && operation === 'Update';
 }
 
-/** Stored records may give unrecorded fields to `before-first-apply`. They are read as if they did not. */
-export function withoutBeforeFirstApply(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[] {
+/** Records from earlier releases give unrecorded fields to `before-first-apply`. They read as if `manager` had them. */
+export function withoutBeforeFirstApply(entries: ManagedFieldsEntry[], manager: string): ManagedFieldsEntry[] {
   if (!entries.some(isBeforeFirstApply)) return entries;
   const owners = decodeOwners(entries);
   const others = owners.filter((owner) => !isBeforeFirstApply(owner));
-  return encodeOwners(owners.filter(isBeforeFirstApply).reduce(creditUnrecorded, others));
+  return encodeOwners(
+    owners.filter(isBeforeFirstApply).reduce((all, one) => creditUnrecorded(all, one, manager), others),
+  );
 }

@@ -1,119 +1,89 @@
-import type { JsonObject } from '../../../apis/meta/json.js';
-import { alreadyExists, qualifiedName } from '../../../apis/meta/status.js';
+import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-selector.js';
+import type { DeleteOptions, LabelRequirement } from '../../../apis/meta/options.js';
+import { alreadyExists } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import type { HostResource } from '../../../client/resource.js';
-import { readFailure } from '../../../client/unavailable.js';
-import type { WatchCache } from '../cacher/watch-cache.js';
 import type { RequestContext } from '../resource.js';
-import { LostRace, writeFailure } from './errors.js';
-import type { Strategy } from './strategy.js';
+import type { Storage } from '../storage/storage.js';
+import { readError, WriteConflict, writeError } from './errors.js';
+import type { Mapping, Strategy } from './strategy.js';
 
-/** Callers' field managers are kept in our own record; on the backing object, all of their writes are ours. */
-const FIELD_MANAGER = 'cozy-apiserver';
-
-/** The backing objects of one resource, by their served names. Failures come back in the resource's terms. */
+/** The storage as one resource sees it: its own backing objects only, by their served names, with errors in its terms. */
 export class BackingObjects<B extends KubeObject> {
   readonly #strategy: Strategy<B>;
-  readonly #source: HostResource<B>;
-  readonly #cache: WatchCache<B>;
+  readonly #mapping: Mapping<B>;
+  readonly #storage: Storage<B>;
+  readonly #selector: LabelRequirement[];
 
-  constructor(strategy: Strategy<B>, source: HostResource<B>, cache: WatchCache<B>) {
+  constructor(strategy: Strategy<B>, storage: Storage<B>) {
     this.#strategy = strategy;
-    this.#source = source;
-    this.#cache = cache;
+    this.#mapping = strategy.mapping;
+    this.#storage = storage;
+    this.#selector = parseLabelSelector(strategy.mapping.labelSelector);
   }
 
-  /** What memory holds, if it is worth a try. Inside, `undefined` is the guess that there is no such object. */
-  guess(namespace: string, name: string): { backing: B | undefined } | undefined {
-    if (this.#cache.state !== 'current') return undefined;
-    return { backing: this.#peek(namespace, this.#strategy.backingName(name)) ?? this.#peekFallback(namespace, name) };
+  /** What the cache holds, as `Storage.peek` gives it. */
+  peek(namespace: string, name: string): { backing: B | undefined } | undefined {
+    const cached = this.#peekAt(namespace, this.#mapping.backingName(name));
+    if (!cached || cached.backing) return cached;
+    const fallbackName = this.#mapping.fallbackName?.(name);
+    return fallbackName === undefined ? cached : this.#peekAt(namespace, fallbackName);
   }
 
-  async read(context: RequestContext, name: string): Promise<B | undefined> {
-    return this.#owned(await this.#get(context, name)) ?? this.readFallback(context, name);
+  async get(context: RequestContext, name: string): Promise<B | undefined> {
+    return this.#owned(await this.#getAt(context, name)) ?? this.getByFallbackName(context, name);
   }
 
-  /** An object that lists show under this name must not be "not found", although it is stored under another. */
-  async readFallback(context: RequestContext, name: string): Promise<B | undefined> {
-    const backingName = this.#strategy.fallbackName?.(name);
-    const ruledOut = this.#cache.state === 'current' && !this.#peekFallback(context.namespace, name);
-    return backingName === undefined || ruledOut ? undefined : this.#owned(await this.#get(context, name, backingName));
+  /** Lists show an object that is stored under its fallback name, so no other verb may call it "not found". */
+  async getByFallbackName(context: RequestContext, name: string): Promise<B | undefined> {
+    const fallbackName = this.#mapping.fallbackName?.(name);
+    if (fallbackName === undefined) return undefined;
+    // Such objects are rare, so the cache is believed when it has none.
+    const cached = this.#peekAt(context.namespace, fallbackName);
+    return cached && !cached.backing ? undefined : this.#owned(await this.#getAt(context, name, fallbackName));
   }
 
-  /** What holds the name, if that is not an object of this resource. */
-  async readForeign(context: RequestContext, name: string): Promise<B | undefined> {
-    const backing = await this.#get(context, name);
+  /** The backing object that has taken the name, if it is not one of this resource. */
+  async getForeign(context: RequestContext, name: string): Promise<B | undefined> {
+    const backing = await this.#getAt(context, name);
     return this.#owned(backing) ? undefined : backing;
   }
 
+  /** Creates the backing object if it has no resourceVersion, and otherwise updates that version. */
   async write(context: RequestContext, backing: B, dryRun: boolean): Promise<B> {
-    const { signal } = context;
-    const name = this.#strategy.nameOf(backing);
-    const creates = !backing.metadata.resourceVersion;
-    // The host sees no clash with an object that is stored under another name.
-    if (creates && (await this.readFallback(context, name)))
-      throw new LostRace(alreadyExists(this.#strategy.info, name));
-    // By default the host decodes more slowly, for the sake of warnings that nobody here reads.
-    const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', dryRun: dryRun ? 'All' : undefined };
-    const options = { signal, query };
-    const source = this.#source;
-    const call = creates ? source.create(backing, options) : source.update(backing, options);
-    const written = await call.catch((cause: unknown) => this.#fail(backing, dryRun, cause));
-    if (!dryRun) this.#note(written);
-    return written;
+    const name = this.#mapping.nameOf(backing);
+    const verb = backing.metadata.resourceVersion ? 'update' : 'create';
+    // The storage sees no clash with an object that it holds under the fallback name.
+    if (verb === 'create' && (await this.getByFallbackName(context, name))) {
+      throw new WriteConflict(alreadyExists(this.#strategy.info, name));
+    }
+    return this.#storage[verb](backing, { signal: context.signal, dryRun }).catch((error: unknown) => {
+      throw writeError(this.#strategy, backing, error);
+    });
   }
 
-  /** Deletes this very version. Returns the object while finalizers hold it. `options` is a DeleteOptions. */
-  async delete({ signal }: RequestContext, backing: B, options: JsonObject): Promise<B | undefined> {
-    const { namespace = '', name = '', uid, resourceVersion } = backing.metadata;
-    const dryRun = options['dryRun'] !== undefined;
-    const pinned = { ...options, apiVersion: 'v1', preconditions: { uid, resourceVersion } };
-    const answer = await this.#source
-      .delete(namespace, name, pinned, { signal })
-      .catch((cause: unknown) => this.#fail(backing, dryRun, cause));
-    const held = answer?.metadata.finalizers?.length ? answer : undefined;
-    if (dryRun) return held;
-    if (held) this.#cache.noteWrite(held);
-    else this.#cache.noteDelete(backing);
-    return held;
+  /** Deletes this very version. Returns the backing object if finalizers hold it. */
+  delete({ signal }: RequestContext, backing: B, options: DeleteOptions): Promise<B | undefined> {
+    return this.#storage.delete(backing, options, signal).catch((error: unknown) => {
+      throw writeError(this.#strategy, backing, error);
+    });
   }
 
-  #note(written: B): void {
-    const { deletionTimestamp, finalizers } = written.metadata;
-    if (deletionTimestamp && !finalizers?.length) this.#cache.noteDelete(written);
-    else this.#cache.noteWrite(written);
-  }
-
-  #fail(backing: B, dryRun: boolean, cause: unknown): never {
-    const strategy = this.#strategy;
-    throw writeFailure(
-      { strategy, backingType: this.#source.type, backing, name: strategy.nameOf(backing), dryRun },
-      cause,
-    );
-  }
-
-  async #get(
+  #getAt(
     { namespace, signal }: RequestContext,
     name: string,
-    backingName = this.#strategy.backingName(name),
+    backingName = this.#mapping.backingName(name),
   ): Promise<B | undefined> {
-    try {
-      return await this.#source.get(namespace, backingName, { signal });
-    } catch (error) {
-      throw readFailure(`${qualifiedName(this.#strategy.info)} ${JSON.stringify(name)}`, error);
-    }
+    return this.#storage.get(namespace, backingName, signal).catch((error: unknown) => {
+      throw readError(this.#strategy.info, name, error);
+    });
   }
 
-  #peekFallback(namespace: string, name: string): B | undefined {
-    const backingName = this.#strategy.fallbackName?.(name);
-    return backingName === undefined ? undefined : this.#peek(namespace, backingName);
-  }
-
-  #peek(namespace: string, backingName: string): B | undefined {
-    return this.#owned(this.#cache.peek(namespace, backingName));
+  #peekAt(namespace: string, backingName: string): { backing: B | undefined } | undefined {
+    const cached = this.#storage.peek(namespace, backingName);
+    return cached && { backing: this.#owned(cached.object) };
   }
 
   #owned(backing: B | undefined): B | undefined {
-    return backing && this.#strategy.owns(backing) ? backing : undefined;
+    return backing && matchesLabels(this.#selector, backing.metadata.labels) ? backing : undefined;
   }
 }

@@ -8,30 +8,30 @@ import { decodeTyped } from '../../../openapi/typed.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
 
-/** The place that the URL names. A create has no name yet. */
-export interface Place {
+/** The object that the URL names. A create has no name there. */
+interface Target {
   namespace: string;
   name?: string;
 }
 
-export interface Decoded {
+interface Decoded {
   object: KubeObject;
+  /** The paths of the fields that were pruned. */
   unknown: string[];
 }
 
 const MAX_REPORTED_FIELDS = 100;
 
 /**
- * A caller's JSON as an object of this resource, at this place. Its `status` is never the caller's to write.
+ * A caller's JSON as an object of this resource, without its `status`, which no caller may write.
  * A value of the wrong type is a 400, or what `refuse` makes of it.
  */
 export function decodeObject<B extends KubeObject>(
-  strategy: Strategy<B>,
+  { info, rules }: Strategy<B>,
   value: Json,
-  place: Place,
+  target: Target,
   refuse: (message: string) => StatusError = badRequest,
 ): Decoded {
-  const { info } = strategy;
   if (!isObject(value)) throw refuse(`the body must be a ${info.kind} object, not ${show(value)}`);
   const { apiVersion, kind, metadata: rawMetadata, ...fields } = value;
   const { metadata, unknown } = refusingWith(refuse, () => decodeObjectMeta(rawMetadata));
@@ -45,23 +45,23 @@ export function decodeObject<B extends KubeObject>(
   if (isGiven(kind) && kind !== info.kind) {
     throw invalid(info, metadata.name ?? '', [field.invalid('kind', kind, `must be ${info.kind}`)]);
   }
-  if (metadata.namespace && metadata.namespace !== place.namespace) {
+  if (metadata.namespace && metadata.namespace !== target.namespace) {
     throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
   }
-  if (place.name !== undefined && metadata.name !== place.name) {
+  if (target.name !== undefined && metadata.name !== target.name) {
     throw badRequest(
-      `the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${place.name})`,
+      `the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${target.name})`,
     );
   }
 
-  const schema = strategy.bodySchema ?? info.schema;
+  const schema = rules.bodySchema ?? info.schema;
   if (schema.properties?.['status']) delete fields['status'];
   const typed = refusingWith(refuse, () => decodeTyped(schema, fields));
   return {
     object: {
       apiVersion: expected,
       kind: info.kind,
-      metadata: { ...metadata, namespace: place.namespace },
+      metadata: { ...metadata, namespace: target.namespace },
       ...typed.value,
     },
     unknown: [...unknown, ...typed.unknown],

@@ -7,24 +7,23 @@ import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
 import { applyJsonPatch, parseJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
 import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
 import type { FieldManager } from '../fieldmanager/field-manager.js';
-import { shapeOf } from '../fieldmanager/record.js';
 import type { RequestContext } from '../resource.js';
 import { decodeObject, reportFields } from './decode.js';
-import type { Version } from './forms.js';
+import { hasStaleOwners, type Forms } from './forms.js';
 import { checkPreconditions, staleVersion } from './preconditions.js';
 import type { Edit, Strategy } from './strategy.js';
 
-/** Works out what the caller wants of one version of the object. Called again whenever that version turns out old. */
-export type Proposer<B extends KubeObject> = (context: RequestContext, live: Version<B> | undefined) => Edit;
+/** Computes the caller's edit of one version of the object. It runs again whenever that version turns out to be old. */
+export type EditOf<B extends KubeObject> = (context: RequestContext, current: Forms<B> | undefined) => Edit;
 
 const KEPT_IF_LEFT_OUT = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
 
-/** Its patch holds every field in which the manifest differs from the object. */
+/** The field managers by which kubectl's commands can be told apart. */
 const CLIENT_SIDE_APPLY = 'kubectl-client-side-apply';
 const KUBECTL_REPLACE = 'kubectl-replace';
 
 /** Turns the body of each kind of write into an edit. */
-export class Proposals<B extends KubeObject> {
+export class Edits<B extends KubeObject> {
   readonly #strategy: Strategy<B>;
   readonly #fields: FieldManager;
 
@@ -35,63 +34,66 @@ export class Proposals<B extends KubeObject> {
 
   create(context: RequestContext, body: DecodedBody, options: WriteOptions): Edit {
     const proposed = this.#decode(context, body, options);
-    if (statedVersion(proposed.metadata))
+    if (statedVersion(proposed.metadata)) {
       throw badRequest('resourceVersion should not be set on objects to be created');
+    }
     return { proposed };
   }
 
-  replace(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Proposer<B> {
+  replace(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): EditOf<B> {
     const object = this.#decode(context, body, options, name);
     const resourceVersion = statedVersion(object.metadata);
     const intent = { replaced: true, fromFile: options.fieldManager === KUBECTL_REPLACE && !object.metadata.uid };
-    return (_, live) => {
-      if (!live) throw notFound(this.#strategy.info, name);
-      checkPreconditions(this.#strategy.info, live.stored, { uid: object.metadata.uid });
-      this.#checkIdentity(object, live);
+    return (_, current) => {
+      if (!current) throw notFound(this.#strategy.info, name);
+      checkPreconditions(this.#strategy.info, current.stored, { uid: object.metadata.uid });
+      this.#checkIdentity(object, current);
       if (resourceVersion) return { proposed: object, ...intent };
       // A caller that names no version has not read the object, so what it leaves out is not a removal.
-      const keys = this.#strategy.keptIfLeftOut ?? KEPT_IF_LEFT_OUT;
-      const kept = keys.map((key) => [key, object.metadata[key] ?? live.stored.metadata[key]]);
+      const keys = this.#strategy.rules.keptIfLeftOut ?? KEPT_IF_LEFT_OUT;
+      const kept = keys.map((key) => [key, object.metadata[key] ?? current.stored.metadata[key]]);
       const metadata = { ...object.metadata, ...(Object.fromEntries(kept) as ObjectMeta) };
       return { proposed: { ...object, metadata }, ...intent, restated: true };
     };
   }
 
-  patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): Proposer<B> {
+  patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): EditOf<B> {
     if (patch.type === 'apply') return this.#apply(context, name, patch, options);
     const { info } = this.#strategy;
     const run = patcherFor(patch);
     const refuse = (message: string): StatusError => invalid(info, name, [field.invalid('patch', {}, message)]);
-    return (attempt, live) => {
-      if (!live) throw notFound(info, name);
-      const { result, ...intent } = run(live.served);
+    return (attempt, current) => {
+      if (!current) throw notFound(info, name);
+      const { result, ...intent } = run(current.served);
       checkDepth(result);
       const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name }, refuse);
       reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, refuse);
-      this.#checkIdentity(object, live);
+      this.#checkIdentity(object, current);
       return { proposed: object, ...intent, restated: options.fieldManager === CLIENT_SIDE_APPLY };
     };
   }
 
-  #apply(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Proposer<B> {
+  #apply(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): EditOf<B> {
     const sent = this.#decode(context, body, options, name);
-    const config = this.#strategy.toApplied?.(sent, context) ?? sent;
+    const config = this.#strategy.rules.normalizeApplied?.(sent, context) ?? sent;
     const { uid } = config.metadata;
-    return (_, live) => {
-      if (live) this.#checkIdentity(config, live);
+    return (_, current) => {
+      if (current) this.#checkIdentity(config, current);
       else if (uid) {
         const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
         throw conflict(this.#strategy.info, name, why);
       }
-      const stale = live?.ownedShape !== undefined && live.ownedShape !== shapeOf(live.stored);
-      const base = stale ? this.#fields.creditUnowned(live.served, live.stored) : live?.served;
+      const base =
+        current && hasStaleOwners(current)
+          ? this.#fields.creditUnowned(current.served, current.stored)
+          : current?.served;
       const proposed = this.#fields.apply({
         live: base,
         config,
         manager: options.fieldManager,
         force: options.force ?? false,
-        unowned: live && this.#strategy.unownedPaths?.(live.stored),
-        cleared: live?.ownersCleared,
+        unowned: current && this.#strategy.rules.unownedPaths?.(current.stored),
+        cleared: current?.owners?.cleared,
       });
       return { proposed, named: config, applied: true, restated: true };
     };
@@ -106,15 +108,15 @@ export class Proposals<B extends KubeObject> {
     return object;
   }
 
-  #checkIdentity({ metadata }: KubeObject, live: Version<B>): void {
+  #checkIdentity({ metadata }: KubeObject, current: Forms<B>): void {
     const { info } = this.#strategy;
     const { name = '' } = metadata;
-    const current = live.stored.metadata;
+    const before = current.stored.metadata;
     const stated = statedVersion(metadata);
-    if (stated && stated !== current.resourceVersion) throw staleVersion(info, name);
+    if (stated && stated !== before.resourceVersion) throw staleVersion(info, name);
     const changed = [
-      ...(metadata.uid && metadata.uid !== current.uid ? (['uid'] as const) : []),
-      ...(metadata.deletionTimestamp && !current.deletionTimestamp ? (['deletionTimestamp'] as const) : []),
+      ...(metadata.uid && metadata.uid !== before.uid ? (['uid'] as const) : []),
+      ...(metadata.deletionTimestamp && !before.deletionTimestamp ? (['deletionTimestamp'] as const) : []),
     ];
     const errors = changed.map((key) => field.invalid(`metadata.${key}`, metadata[key], 'field is immutable'));
     if (errors.length) throw invalid(info, name, errors);
@@ -141,20 +143,20 @@ function patcherFor({ type, value }: Patch): Patcher {
   return (target) => ({ result: merge(target, value), named: value });
 }
 
-/** The part of a JSON patch's result that its operations wrote by name. Items of a list go under their indexes. */
+/** The fields that a JSON patch's operations wrote, as a tree. The items of a list go under their indexes. */
 function namedBy(operations: readonly JsonPatchOperation[], result: Json): JsonObject {
   const root: JsonObject = {};
-  const ours = new Set<Json>([root]);
+  const branches = new Set<Json>([root]);
   for (const { op, path } of operations) {
     const value = op === 'remove' || op === 'test' ? undefined : path.reduce<Json | undefined>(partAt, result);
     if (value === undefined) continue;
     if (path.length === 0) return isObject(result) ? result : root;
     let node = root;
     for (const [depth, key] of path.entries()) {
-      const child = depth === path.length - 1 ? value : (getOwn(node, key) ?? added(ours));
+      const child = depth === path.length - 1 ? value : (getOwn(node, key) ?? newBranch(branches));
       setOwn(node, key, child);
-      // Anything else is a part of the result, which an operation has named whole.
-      if (!isObject(child) || !ours.has(child)) break;
+      // What is not one of our branches is a value that an operation named whole, and must not be changed.
+      if (!isObject(child) || !branches.has(child)) break;
       node = child;
     }
   }
@@ -165,8 +167,8 @@ function partAt(value: Json | undefined, key: string): Json | undefined {
   return Array.isArray(value) ? value[Number(key)] : getPath(value, [key]);
 }
 
-function added(nodes: Set<Json>): JsonObject {
+function newBranch(branches: Set<Json>): JsonObject {
   const node = {};
-  nodes.add(node);
+  branches.add(node);
   return node;
 }

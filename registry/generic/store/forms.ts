@@ -1,58 +1,40 @@
+import { nonEmpty } from '../../../apis/meta/json.js';
 import type { KubeObject, ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
-import type { View } from '../cacher/view.js';
-import { readOwners, unpackLastApplied } from '../fieldmanager/record.js';
-import type { Strategy } from './strategy.js';
+import { readOwners, unpackLastApplied, type OwnersRecord } from '../fieldmanager/record.js';
+import { shapeOf } from '../fieldmanager/shape.js';
+import type { Mapping, Served, Stored } from './strategy.js';
 
 /** One version of an object, in each of its forms. */
-export interface Version<B extends KubeObject> {
-  /** With kubectl's last-applied copy unpacked, and without its own managedFields: left out, the host keeps them. */
+export interface Forms<B extends KubeObject> {
+  /** With kubectl's last-applied copy unpacked. Its own managedFields are left out, so that the host keeps them. */
   backing: B;
-  /** The backing object's annotations as the host has them. */
-  packedAnnotations?: StringMap;
-  /** Without schema defaults or managedFields. */
-  stored: KubeObject;
-  /** As callers see it. */
-  served: KubeObject;
-  /** The shape that the object had when its field owners were recorded. */
-  ownedShape?: string;
-  /** A caller has cleared its field owners at some time. */
-  ownersCleared: boolean;
+  /** The backing object's annotations, exactly as they are stored. */
+  storedAnnotations?: StringMap;
+  stored: Stored;
+  served: Served;
+  /** The record of its field owners, unless that is missing or damaged. */
+  owners?: OwnersRecord;
 }
 
-export function versionOf<B extends KubeObject>(strategy: Strategy<B>, raw: B): Version<B> {
+export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B): Forms<B> {
   const { annotations } = raw.metadata;
-  const unpacked = annotations && unpackLastApplied(annotations, strategy.lastAppliedKey);
+  const unpacked = annotations && unpackLastApplied(mapping.records, annotations);
   const backing = { ...raw, metadata: { ...raw.metadata, annotations: unpacked, managedFields: undefined } };
-  const stored = strategy.fromBacking(backing);
-  const owners = readOwners(annotations);
-  return {
-    backing,
-    packedAnnotations: annotations,
-    stored,
-    served: withOwners(defaulted(strategy, stored), owners?.entries),
-    ownedShape: owners?.shape,
-    ownersCleared: owners?.cleared ?? false,
-  };
+  const stored = mapping.fromBacking(backing) as Stored;
+  const owners = readOwners(mapping.records, annotations);
+  const served = withManagedFields(withDefaults(mapping, stored), owners?.entries);
+  return { backing, storedAnnotations: annotations, stored, served, owners };
 }
 
-export function defaulted<B extends KubeObject>(strategy: Strategy<B>, object: KubeObject): KubeObject {
-  return strategy.withDefaults?.(object) ?? object;
+export function withDefaults<B extends KubeObject>(mapping: Mapping<B>, object: Stored): Served {
+  return (mapping.withDefaults?.(object) ?? object) as Served;
 }
 
-export function withOwners(object: KubeObject, managedFields: ManagedFieldsEntry[] | undefined): KubeObject {
-  return {
-    ...object,
-    metadata: { ...object.metadata, managedFields: managedFields?.length ? managedFields : undefined },
-  };
+export function withManagedFields(object: Served, entries: ManagedFieldsEntry[] | undefined): Served {
+  return { ...object, metadata: { ...object.metadata, managedFields: nonEmpty(entries) } };
 }
 
-export function viewOf<B extends KubeObject>(strategy: Strategy<B>): View<B> {
-  return {
-    info: strategy.info,
-    partition: strategy.partition,
-    hostSelector: strategy.hostSelector,
-    backingName: (name) => strategy.backingName(name),
-    nameOf: (backing) => strategy.nameOf(backing),
-    present: (backing) => versionOf(strategy, backing).served,
-  };
+/** Whether another writer has added or removed fields since the owners were recorded. */
+export function hasStaleOwners<B extends KubeObject>({ owners, stored }: Forms<B>): boolean {
+  return owners !== undefined && owners.shape !== shapeOf(stored);
 }

@@ -1,11 +1,11 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject, OwnerReference } from '../../../apis/meta/types.js';
-import type { RequestContext } from '../resource.js';
-import type { DeleteJudge, Deletion } from './deletion.js';
-import { scoped } from './guaranteed-update.js';
+import { contextWith, type RequestContext } from '../resource.js';
+import { validateDelete, type DeleteChecks, type Deletion } from './deletion.js';
+import type { Stored } from './strategy.js';
 
-/** A reference with a known UID under another name is new too: the collector would find that owner gone. */
+/** A known UID under another name counts as a new owner, because the garbage collector would find that owner gone. */
 function identityOf({ uid, name, kind, apiVersion }: OwnerReference): string {
   return JSON.stringify([uid, name, kind, apiVersion]);
 }
@@ -15,11 +15,7 @@ export function newOwners(object: KubeObject, previous: KubeObject | undefined):
   return (object.metadata.ownerReferences ?? []).filter((owner) => !known.has(identityOf(owner)));
 }
 
-export function dropNewOwners(
-  context: RequestContext,
-  object: KubeObject,
-  previous: KubeObject | undefined,
-): KubeObject {
+export function dropNewOwners(context: RequestContext, object: Stored, previous: Stored | undefined): Stored {
   const added = new Set(newOwners(object, previous));
   if (added.size === 0) return object;
   context.warn(
@@ -39,12 +35,15 @@ export function validateNewOwners(object: KubeObject, previous: KubeObject | und
     .map(({ uid }) => field.invalid('metadata.ownerReferences.uid', uid, why));
 }
 
-/** The collector deletes through the backing object, past our guards, so giving an owner is judged as deleting. */
-export async function judgeAsDelete(judge: DeleteJudge, deletion: Deletion): Promise<void> {
-  const context = scoped(deletion.context, { warn: () => {} });
+/**
+ * The garbage collector deletes the backing object directly, past our guards and policies. So an owner may be added
+ * only by a caller who could delete the object at this moment.
+ */
+export async function validateOwnerAsDelete(checks: DeleteChecks, deletion: Deletion): Promise<void> {
+  const context = contextWith(deletion.context, { warn: () => {} });
   try {
     await context.authorize('delete', deletion.object.metadata.name ?? '');
-    await judge.judge({ ...deletion, context }, { dryRun: true });
+    await validateDelete(checks, { ...deletion, context }, { dryRun: true });
   } catch (cause) {
     if (!(cause instanceof StatusError)) throw cause;
     const message = `an owner can be added only to an object that could be deleted now: ${cause.message}`;

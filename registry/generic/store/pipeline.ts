@@ -5,146 +5,139 @@ import { generateName } from '../../../apis/meta/names.js';
 import { validateObjectMeta } from '../../../apis/meta/object-meta.js';
 import type { WriteOptions } from '../../../apis/meta/options.js';
 import { invalid } from '../../../apis/meta/status.js';
-import { timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
-import { withAnnotations } from '../../backing/records.js';
-import type { Admission, AdmissionRequest } from '../admission.js';
-import { isReset, sameOwners, type FieldManager } from '../fieldmanager/field-manager.js';
-import { fitAnnotations, shapeOf } from '../fieldmanager/record.js';
+import { timestamp, withAnnotations, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
+import type { AdmissionRequest } from '../admission.js';
+import { isReset, type FieldManager } from '../fieldmanager/field-manager.js';
+import { sameOwners } from '../fieldmanager/owners.js';
+import { fitAnnotations } from '../fieldmanager/record.js';
+import { shapeOf } from '../fieldmanager/shape.js';
 import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
 import { decodeObject } from './decode.js';
-import type { DeleteJudge } from './deletion.js';
-import { withHiddenChangeNoted } from './dry-run.js';
-import { defaulted, versionOf, withOwners, type Version } from './forms.js';
-import { dropNewOwners, judgeAsDelete, newOwners, validateNewOwners } from './owner-references.js';
-import type { Edit, Strategy, Write } from './strategy.js';
+import type { DeleteChecks } from './deletion.js';
+import { dryRunAnswer } from './dry-run.js';
+import type { EditOf } from './edits.js';
+import { formsOf, hasStaleOwners, withDefaults, withManagedFields, type Forms } from './forms.js';
+import { dropNewOwners, newOwners, validateNewOwners, validateOwnerAsDelete } from './owner-references.js';
+import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 
-export interface PipelineParts<B extends KubeObject> {
-  strategy: Strategy<B>;
-  objects: BackingObjects<B>;
-  fields: FieldManager;
-  admission: Admission;
-  deleteJudge: DeleteJudge;
+/** What every store of one server shares. */
+export interface StoreOptions extends DeleteChecks {
   allowOwnerReferences: boolean;
 }
 
-export interface Change<B extends KubeObject> {
+/** One attempt at a create or an update. */
+export interface WriteRequest<B extends KubeObject> {
   context: RequestContext;
   options: WriteOptions;
-  edit: Edit;
-  /** Absent on create. */
-  live?: Version<B>;
-  /** The name in the URL, which nothing may change. */
+  /** The name in the URL, which nothing may change. Absent for a POST. */
   name?: string;
+  /** Absent if the object does not exist. */
+  current?: Forms<B>;
 }
 
-type Owners = ManagedFieldsEntry[] | undefined;
-
-/** Matches no shape, so that a record which was stale stays so until an apply repairs it. */
+/** Matches no object's shape, so that a stale record of owners stays stale until an apply repairs it. */
 const STALE_SHAPE = '?';
 
-/** The order of a create or an update, for every resource and every way to write. */
+/** The order of a create or an update, for every resource and every verb. docs/architecture.md explains the steps. */
 export class WritePipeline<B extends KubeObject> {
-  readonly #parts: PipelineParts<B>;
   readonly #strategy: Strategy<B>;
+  readonly #objects: BackingObjects<B>;
+  readonly #fields: FieldManager;
+  readonly #options: StoreOptions;
 
-  constructor(parts: PipelineParts<B>) {
-    this.#parts = parts;
-    this.#strategy = parts.strategy;
+  constructor(strategy: Strategy<B>, objects: BackingObjects<B>, fields: FieldManager, options: StoreOptions) {
+    this.#strategy = strategy;
+    this.#objects = objects;
+    this.#fields = fields;
+    this.#options = options;
   }
 
-  /** The object as it is served afterwards, and whether the host stored a change. */
-  async run(change: Change<B>): Promise<{ result: KubeObject; accepted: boolean }> {
-    const { context, options, live } = change;
-    const { admission, objects } = this.#parts;
-    const strategy = this.#strategy;
+  /** Returns the object as it is served afterwards, and whether the storage accepted a change. */
+  async run(request: WriteRequest<B>, editOf: EditOf<B>): Promise<{ result: Served; written: boolean }> {
+    const { context, options, name, current } = request;
 
-    const sent = this.#settle(change, { ...change.edit, stored: live?.stored });
-    const tracked = this.#trackOwners(change, defaulted(strategy, sent));
-    const mutated = await this.#mutate(change, sent, tracked);
-    const write = await this.#prepare(change, {
-      context,
-      object: live ? mutated : this.#named(context, mutated),
-      previous: live?.stored,
-      backingName: live?.backing.metadata.name,
-    });
+    // 1. Decode the body, or apply the patch to the served object.
+    const edit = editOf(context, current);
+    if (!current && name !== undefined) await context.authorize('create', name);
+
+    // 2. Reduce the result to its stored form.
+    const sent = this.#toStored(request, { ...edit, stored: current?.stored });
+
+    // 3. Update the owners of fields.
+    const tracked = this.#updateManagedFields(request, edit, sent);
+
+    // 4. Run mutating admission.
+    const mutated = await this.#mutate(request, sent, tracked);
+
+    // 5. Check the name, and let the resource fill what it stores by itself.
+    const write = await this.#prepare(request, edit, mutated);
+
+    // 6. Validate, then run validating admission.
     await this.#validate(write);
+    const admitted = this.#predictServed(write, tracked.metadata.managedFields);
+    await this.#options.admission.validate(this.#admissionRequest(request, admitted));
 
-    const admitted = this.#asAdmitted(write, tracked.metadata.managedFields);
-    await admission.validate(this.#admissionRequest(change, admitted));
-    const backing = strategy.toBacking(write.object, live?.backing);
-    await this.#judgeNewOwners(change, admitted, backing);
+    // 7. Map to the backing object. If nothing changed, stop.
+    const backing = await this.#toBacking(request, edit, write, admitted);
+    if (current && backing === current.backing) return { result: current.served, written: false };
 
-    const owners = admitted.metadata.managedFields;
-    const same = live && jsonEqual(backing, live.backing);
-    if (same && sameOwners(owners, live.served.metadata.managedFields)) return { result: live.served, accepted: false };
-    const recorded = this.#withRecord(change, backing, owners);
-    // Owners that are kept at a coarser grain can differ and still give the same record.
-    if (same && jsonEqual(recorded.metadata.annotations, live.packedAnnotations ?? {})) {
-      return { result: live.served, accepted: false };
+    // 8. Check the rules that span objects, and write under the resourceVersion that was read.
+    const { mapping, rules } = this.#strategy;
+    const send = (): Promise<B> => this.#objects.write(context, backing, options.dryRun);
+    const result = formsOf(mapping, await (rules.commit ? rules.commit(write, send) : send()));
+    if (options.dryRun && current && edit.applied) {
+      return { result: dryRunAnswer(result, current, mapping.records.dryRunKey), written: false };
     }
-    const send = (): Promise<B> => objects.write(context, recorded, options.dryRun);
-    const written = await (strategy.commit ? strategy.commit(write, send) : send());
-    const result = versionOf(strategy, written);
-    if (!options.dryRun) return { result: result.served, accepted: true };
-    return {
-      result: live && change.edit.applied ? withHiddenChangeNoted(result, live) : result.served,
-      accepted: false,
-    };
+    return { result: result.served, written: !options.dryRun };
   }
 
-  /** The stored form of an edit, with what only the server sets. */
-  #settle({ context, live }: Change<B>, edit: Edit): KubeObject {
+  /** The caller's values for `status` and for the metadata that only a server sets are replaced by the current ones. */
+  #toStored({ context, current }: WriteRequest<B>, edit: Edit): Stored {
     const { uid, resourceVersion, generation, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } =
-      live?.stored.metadata ?? {};
-    const system = {
-      uid,
-      resourceVersion,
-      generation,
-      creationTimestamp,
-      deletionTimestamp,
-      deletionGracePeriodSeconds,
-    };
-    const proposed = {
-      ...edit.proposed,
-      metadata: { ...edit.proposed.metadata, ...system },
-      status: edit.stored?.['status'],
-    };
-    const object = this.#strategy.toStored?.({ ...edit, proposed }, context) ?? proposed;
-    return this.#parts.allowOwnerReferences ? object : dropNewOwners(context, object, live?.stored);
+      current?.stored.metadata ?? {};
+    const deletion = { deletionTimestamp, deletionGracePeriodSeconds };
+    const metadata = { ...edit.proposed.metadata, uid, resourceVersion, generation, creationTimestamp, ...deletion };
+    const proposed = { ...edit.proposed, metadata, status: edit.stored?.['status'] };
+    const object = this.#strategy.rules.toStored({ ...edit, proposed }, context) as Stored;
+    return this.#options.allowOwnerReferences ? object : dropNewOwners(context, object, current?.stored);
   }
 
-  #trackOwners({ edit, live, options }: Change<B>, next: KubeObject): KubeObject {
-    return edit.applied ? next : this.#parts.fields.update({ live: live?.served, next, manager: options.fieldManager });
+  /** An apply has computed its managedFields already, in step 1. */
+  #updateManagedFields({ current, options }: WriteRequest<B>, edit: Edit, sent: Stored): Served {
+    const next = withDefaults(this.#strategy.mapping, sent);
+    return edit.applied ? next : this.#fields.update({ live: current?.served, next, manager: options.fieldManager });
   }
 
-  /** Webhooks see the defaults, but only what they change is added to what the caller sent. */
-  async #mutate(change: Change<B>, sent: KubeObject, seen: KubeObject): Promise<KubeObject> {
-    const place = { namespace: change.context.namespace, name: change.name };
+  /** Webhooks see the schema defaults, but only what they change is added to what the caller sent. */
+  async #mutate(request: WriteRequest<B>, sent: Stored, shown: Served): Promise<Stored> {
+    const target = { namespace: request.context.namespace, name: request.name };
     let stored = sent;
-    await this.#parts.admission.mutate(this.#admissionRequest(change, seen), (patched) => {
-      // Settled before it is defaulted, or a field that a webhook removes would be stored at its schema default.
-      stored = this.#settle(change, { proposed: decodeObject(this.#strategy, patched, place).object, stored });
-      return defaulted(this.#strategy, stored);
+    await this.#options.admission.mutate(this.#admissionRequest(request, shown), (patched) => {
+      // Reduced before it is defaulted again, or a field that a webhook removes would be stored at its schema default.
+      stored = this.#toStored(request, { proposed: decodeObject(this.#strategy, patched, target).object, stored });
+      return withDefaults(this.#strategy.mapping, stored);
     });
     return stored;
   }
 
-  #named(context: RequestContext, object: KubeObject): KubeObject {
-    const { info, maxNameLength } = this.#strategy;
-    const { generateName: prefix, namespace = '' } = object.metadata;
-    const generates = maxNameLength !== undefined;
-    const name = object.metadata.name || (generates && prefix ? generateName(prefix, maxNameLength) : '');
-    if (!name && generates) {
-      throw invalid(info, '', [field.required('metadata.name', 'name or generateName is required')]);
-    }
-    context.annotate('name', name);
-    this.#refuse(name, this.#strategy.validateName(name, namespace));
-    return { ...object, metadata: { ...object.metadata, name } };
+  async #prepare({ context, current }: WriteRequest<B>, edit: Edit, mutated: Stored): Promise<Write> {
+    const object = current ? mutated : this.#withName(context, mutated);
+    const write = { context, object, previous: current?.stored, backingName: current?.backing.metadata.name };
+    return { ...write, object: (await this.#strategy.rules.prepare?.(write, edit)) ?? object };
   }
 
-  async #prepare({ edit }: Change<B>, write: Write): Promise<Write> {
-    return this.#strategy.prepare ? { ...write, object: await this.#strategy.prepare(write, edit) } : write;
+  #withName(context: RequestContext, object: Stored): Stored {
+    const { rules } = this.#strategy;
+    const { generateName: prefix, namespace = '' } = object.metadata;
+    let { name = '' } = object.metadata;
+    if (!name && rules.maxNameLength !== undefined) {
+      if (prefix) name = generateName(prefix, rules.maxNameLength);
+      if (!name) this.#refuse('', [field.required('metadata.name', 'name or generateName is required')]);
+    }
+    context.annotate('name', name);
+    this.#refuse(name, rules.validateName?.(name, namespace) ?? []);
+    return { ...object, metadata: { ...object.metadata, name } };
   }
 
   async #validate(write: Write): Promise<void> {
@@ -152,61 +145,57 @@ export class WritePipeline<B extends KubeObject> {
     this.#refuse(metadata.name, [
       ...validateObjectMeta({ ...metadata, managedFields: undefined }, write.previous?.metadata),
       ...validateNewOwners(write.object, write.previous),
-      ...((await this.#strategy.validate?.(write)) ?? []),
+      ...(await this.#strategy.rules.validate(write)),
     ]);
   }
 
-  /** The object as it will be served, as far as that is known before the host has it. */
-  #asAdmitted({ object, previous }: Write, owners: Owners): KubeObject {
-    const { generation, creationTimestamp = timestamp() } = object.metadata;
-    const moves = previous && generation !== undefined && !jsonEqual(object['spec'], previous['spec']);
-    const metadata = {
-      ...object.metadata,
-      creationTimestamp,
-      generation: moves ? generation + 1 : previous ? generation : 1,
-    };
-    const served = withOwners(defaulted(this.#strategy, { ...object, metadata }), owners);
-    const unowned = this.#strategy.unownedPaths?.(object) ?? [];
-    return unowned.length ? this.#parts.fields.disown(served, unowned) : served;
+  /** The object as it will be served, as far as that is known before it is stored. Validating admission sees this. */
+  #predictServed({ object, previous }: Write, managedFields: ManagedFieldsEntry[] | undefined): Served {
+    const { mapping, rules } = this.#strategy;
+    const { creationTimestamp = timestamp() } = object.metadata;
+    let generation = previous ? object.metadata.generation : 1;
+    if (previous && generation !== undefined && !jsonEqual(object['spec'], previous['spec'])) generation++;
+    const metadata = { ...object.metadata, creationTimestamp, generation };
+    const served = withManagedFields(withDefaults(mapping, { ...object, metadata }), managedFields);
+    return this.#fields.disown(served, rules.unownedPaths?.(object) ?? []);
   }
 
-  async #judgeNewOwners({ context, live }: Change<B>, object: KubeObject, backing: B): Promise<void> {
-    if (newOwners(object, live?.stored).length === 0) return;
-    await judgeAsDelete(this.#parts.deleteJudge, { context, info: this.#strategy.info, object, backing });
-  }
+  /** The backing object to write, with the record of field owners. If nothing changed, it is `current.backing` itself. */
+  async #toBacking({ context, current }: WriteRequest<B>, edit: Edit, write: Write, admitted: Served): Promise<B> {
+    const { info, mapping } = this.#strategy;
+    const backing = mapping.toBacking(write.object, current?.backing);
+    if (newOwners(admitted, current?.stored).length) {
+      await validateOwnerAsDelete(this.#options, { context, info, object: admitted, backing });
+    }
 
-  #withRecord({ context, edit, live }: Change<B>, backing: B, entries: Owners): B {
-    const strategy = this.#strategy;
-    const staysStale = !edit.applied && live?.ownedShape !== undefined && live.ownedShape !== shapeOf(live.stored);
-    const annotations = fitAnnotations({
+    const entries = admitted.metadata.managedFields;
+    const sameContent = current && jsonEqual(backing, current.backing);
+    if (sameContent && sameOwners(entries, current.served.metadata.managedFields)) return current.backing;
+    const annotations = fitAnnotations(mapping.records, {
       annotations: backing.metadata.annotations ?? {},
       entries,
-      cleared: live && (live.ownersCleared || clearsOwners(edit, live)),
-      shape: staysStale ? STALE_SHAPE : shapeOf(strategy.fromBacking(backing)),
-      lastAppliedKey: strategy.lastAppliedKey,
+      cleared: current?.owners && (current.owners.cleared ?? clearsOwners(edit)),
+      shape: !edit.applied && current && hasStaleOwners(current) ? STALE_SHAPE : shapeOf(mapping.fromBacking(backing)),
       warn: (text) => context.warn(text),
     });
-    this.#refuse(strategy.nameOf(backing), validateAnnotationSize(annotations));
+    this.#refuse(mapping.nameOf(backing), validateAnnotationSize(annotations));
+    // Owners that are recorded at a coarser grain can differ and still give the same annotation.
+    if (sameContent && jsonEqual(annotations, current.storedAnnotations ?? {})) return current.backing;
     return withAnnotations(backing, annotations);
   }
 
-  #admissionRequest({ context, options, live }: Change<B>, object: KubeObject): AdmissionRequest {
+  #admissionRequest({ context, options, current }: WriteRequest<B>, object: Served): AdmissionRequest {
     const { dryRun, stated } = options;
-    const kind = live ? 'UpdateOptions' : 'CreateOptions';
+    const kind = current ? 'UpdateOptions' : 'CreateOptions';
     return {
       context,
       type: this.#strategy.info,
-      operation: live ? 'UPDATE' : 'CREATE',
+      operation: current ? 'UPDATE' : 'CREATE',
       name: object.metadata.name ?? '',
       object,
-      oldObject: live?.served,
+      oldObject: current?.served,
       dryRun,
-      options: {
-        apiVersion: 'meta.k8s.io/v1',
-        kind,
-        ...stated,
-        dryRun: dryRun ? ['All'] : undefined,
-      },
+      options: { apiVersion: 'meta.k8s.io/v1', kind, ...stated, dryRun: dryRun ? ['All'] : undefined },
     };
   }
 
@@ -215,8 +204,8 @@ export class WritePipeline<B extends KubeObject> {
   }
 }
 
-/** An object without a record has no owners to clear, so its fields stay unrecorded. */
-function clearsOwners<B extends KubeObject>({ proposed, applied }: Edit, live: Version<B>): boolean {
+/** Whether the caller sent `managedFields: [{}]`, which is Kubernetes' way to clear them. */
+function clearsOwners({ proposed, applied }: Edit): boolean {
   const sent = proposed.metadata.managedFields;
-  return !applied && live.ownedShape !== undefined && sent !== undefined && isReset(sent);
+  return !applied && sent !== undefined && isReset(sent);
 }

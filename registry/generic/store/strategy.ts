@@ -1,15 +1,90 @@
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
+import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import type { Schema } from '../../../apis/meta/schema.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
-import type { View } from '../cacher/view.js';
+import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
+import type { RecordFormat } from '../fieldmanager/record.js';
 import type { RequestContext } from '../resource.js';
 
-/** What a caller, or a mutating webhook, made of an object that it read. */
+declare const form: unique symbol;
+
+/** An object as it is stored: without schema defaults and without managedFields. */
+export type Stored<T extends KubeObject = KubeObject> = T & { readonly [form]: 'stored' };
+
+/**
+ * An object as callers and admission see it: with its schema defaults and its managedFields. The compiler refuses it
+ * where a `Stored` is wanted, because storing a default would pin it to today's value.
+ */
+export type Served = KubeObject & { readonly [form]: 'served' };
+
+/** All that is particular to one writable resource, whose objects are stored as backing objects of the type `B`. */
+export interface Strategy<B extends KubeObject> {
+  info: ResourceInfo;
+  mapping: Mapping<B>;
+  rules: WriteRules;
+  wording?: Wording<B>;
+}
+
+/** How an object and its backing object are made from each other. Every function is pure. */
+export interface Mapping<B extends KubeObject> {
+  backingType: ResourceType;
+  /** Selects the backing objects of this resource. No other is ever shown, changed or deleted. */
+  labelSelector: string;
+  /** The annotations in which the store keeps its own records on a backing object. */
+  records: RecordFormat;
+  backingName(name: string): string;
+  /** A second name under which another writer may have stored the backing object. */
+  fallbackName?(name: string): string | undefined;
+  nameOf(backing: Pick<B, 'metadata'>): string;
+  /** The stored form of the object. */
+  fromBacking(backing: B): KubeObject;
+  /** Adds what every read shows and nothing stores. */
+  withDefaults?(object: Stored): KubeObject;
+  /** `current` with only the fields that the object owns changed. For a create, a new backing object. */
+  toBacking(object: Stored, current: B | undefined): B;
+}
+
+/** A resource's rules for a create or an update, in the order in which they run. None changes its arguments. */
+export interface WriteRules {
+  /** The schema that request bodies are pruned by, if that is not `info.schema`. */
+  bodySchema?: Schema;
+  /** The metadata that a PUT without a resourceVersion keeps when it leaves the field out. All four by default. */
+  keptIfLeftOut?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[];
+  /** Respells the manifest of a server-side apply as a read would show it, so that it claims the right fields. */
+  normalizeApplied?(config: KubeObject, context: RequestContext): KubeObject;
+  /** Reduces an edit to its stored form. Runs before mutating admission, and again on the result of each webhook. */
+  toStored(edit: Edit, context: RequestContext): KubeObject;
+  /** The longest name that `generateName` may produce. Absent if the resource takes no `generateName`. */
+  maxNameLength?: number;
+  /** Runs on create only. */
+  validateName?(name: string, namespace: string): FieldError[];
+  /** Makes the last change to the object, after mutating admission. `edit` is the caller's, without the webhooks'. */
+  prepare?(write: Write, edit: Edit): Promise<Stored>;
+  /** Reports every problem, so that one round trip is enough to fix them all. */
+  validate(write: Write): FieldError[] | Promise<FieldError[]>;
+  /** The paths that no field manager may own. */
+  unownedPaths?(object: Stored): string[][];
+  /** Surrounds the call to the storage, for a rule that spans several objects, such as a quota. */
+  commit?<T>(write: Write, send: () => Promise<T>): Promise<T>;
+}
+
+/** What callers are told where the store's own words will not do. */
+export interface Wording<B extends KubeObject> {
+  /** Rewords the storage's refusal of a backing object, whose field paths and keys are not the caller's. */
+  refusal?(text: string): string;
+  /** Why a name is taken by a backing object that is not this resource's. Without it, such an object stays hidden. */
+  nameClash?(backing: B): string;
+  deleteWarning?(backing: B): string | undefined;
+  /** A finished delete answers with the object's last state, not with a Status. */
+  deleteReturnsObject?: boolean;
+}
+
+/** What a caller, or a mutating webhook, wants the object to become, and how it said so. */
 export interface Edit {
+  /** It may hold schema defaults that the caller only read and sent back. */
   proposed: KubeObject;
-  /** The stored form of what was read. Absent on create. */
-  stored?: KubeObject;
+  /** The object before the edit. Absent on create. */
+  stored?: Stored;
   /** The fields that a patch or an apply named, as a tree from the object's root. */
   named?: JsonObject;
   /** The paths that a JSON patch removed by name. */
@@ -18,65 +93,18 @@ export interface Edit {
   applied?: boolean;
   /** It is a PUT, so `proposed` is all that the caller sent. */
   replaced?: boolean;
-  /** It is `kubectl replace` of an object without a UID, which therefore was never read. */
+  /** It is `kubectl replace` of a file without a UID, which therefore was not made from a read. */
   fromFile?: boolean;
-  /** It states a manifest or a form, which may be the one that made the object, and not a change to what was read. */
+  /** It sends a whole manifest or form, perhaps the one that created the object, and not a change to what was read. */
   restated?: boolean;
 }
 
-/** A create or an update, in stored form: without schema defaults. */
+/** A create or an update, after mutating admission. */
 export interface Write {
   context: RequestContext;
-  object: KubeObject;
+  object: Stored;
   /** Absent on create. */
-  previous?: KubeObject;
+  previous?: Stored;
   /** The name of the backing object. Absent on create. */
   backingName?: string;
-}
-
-/**
- * What a writable resource gives the store: its mapping both ways, and its own rules. The hooks are listed in the
- * order in which a write meets them. None changes its arguments.
- */
-export interface Strategy<B extends KubeObject> extends Omit<View<B>, 'present'> {
-  /** Whether a backing object is one of this resource. Any other is never shown, changed or deleted. */
-  owns(backing: B): boolean;
-  /** Another name under which the backing object may have been stored by somebody else. */
-  fallbackName?(name: string): string | undefined;
-  /** The stored form: no schema defaults and no managedFields. */
-  fromBacking(backing: B): KubeObject;
-  withDefaults?(object: KubeObject): KubeObject;
-
-  /** The schema that request bodies are pruned by, if not `info.schema`. */
-  bodySchema?: Schema;
-  /** The metadata that a PUT without a resourceVersion keeps if it leaves the field out. All four by default. */
-  keptIfLeftOut?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[];
-  /** A server-side apply's manifest, spelled as the object is read, so that it claims the right fields. */
-  toApplied?(config: KubeObject, context: RequestContext): KubeObject;
-  /** The stored form of an edit. Runs before mutating admission, and again on each webhook's result. */
-  toStored?(edit: Edit, context: RequestContext): KubeObject;
-  /** The longest name that `generateName` may produce. Absent if the resource takes no `generateName`. */
-  maxNameLength?: number;
-  /** Create only. */
-  validateName(name: string, namespace: string): FieldError[];
-  /** The last change to the object, after mutating admission. `edit` is the caller's own. */
-  prepare?(write: Write, edit: Edit): Promise<KubeObject>;
-  /** Reports every problem, so that one round trip is enough to fix them all. */
-  validate?(write: Write): FieldError[] | Promise<FieldError[]>;
-  /** Paths that no field manager may own. */
-  unownedPaths?(object: KubeObject): string[][];
-  /** `current` with only what the object owns changed, our records included. For a create, a new backing object. */
-  toBacking(object: KubeObject, current: B | undefined): B;
-  /** The backing object's annotation that holds kubectl's last-applied copy. */
-  lastAppliedKey: string;
-  /** Surrounds the call to the host, for a rule that spans several objects. */
-  commit?(write: Write, send: () => Promise<B>): Promise<B>;
-  /** Rewords the host's refusal, where its field paths or keys are not the caller's. */
-  reword?(text: string): string;
-  /** Why a name is taken by a backing object that this resource does not own. Absent if that is not to be told. */
-  explainClash?(backing: B): string;
-
-  deleteWarning?(backing: B): string | undefined;
-  /** A finished delete answers with the object's last state, not with a Status. */
-  deleteAnswersObject?: boolean;
 }

@@ -6,9 +6,9 @@ import { SECURITY_GROUPS } from '../../sdn/strategy.js';
 
 // A TenantSecret or a SecurityGroup, and the marked object that stores it, are one object with two types.
 
-const PAIRS = [TENANT_SECRETS, SECURITY_GROUPS].map(({ strategy, backingType, marker }) => ({
-  shown: typeOf(strategy.info),
-  stored: typeOf(backingType),
+const PAIRS = [TENANT_SECRETS, SECURITY_GROUPS].map(({ info, mapping, marker }) => ({
+  shown: typeOf(info),
+  stored: typeOf(mapping.backingType),
   marker,
 }));
 

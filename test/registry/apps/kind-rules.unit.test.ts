@@ -5,14 +5,7 @@ import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
 import { tenantNamespace, tenantOf } from '../../../registry/apps/kinds/tenant.js';
 import { validateApplicationName } from '../../../registry/apps/names.js';
 import { definition } from '../../support/objects.js';
-
-const flags = {
-  helmreleaseInterval: 1n,
-  helmreleaseRetryInterval: 1n,
-  helmreleaseInstallTimeout: 1n,
-  helmreleaseUpgradeTimeout: 1n,
-  helmreleaseMaxHistory: 5,
-};
+import { RELEASE_FLAGS } from './release-flags.js';
 
 describe('names of applications', () => {
   const a = (length) => 'a'.repeat(length);
@@ -37,7 +30,7 @@ describe('names of applications', () => {
   ];
   for (const [kind, rule, name, problem] of cases) {
     it(`${problem ? 'refuses' : 'accepts'} ${kind} ${name} under ${JSON.stringify(rule)}`, () => {
-      const parsed = parseDefinition(definition(kind, { type: 'object', 'x-cozystack-name': rule }), flags);
+      const parsed = parseDefinition(definition(kind, { type: 'object', 'x-cozystack-name': rule }), RELEASE_FLAGS);
       const errors = validateApplicationName(parsed, name, 'tenant-twenty-chars0');
       if (problem) expect(errors[0].message).to.match(problem);
       else expect(errors).to.deep.equal([]);

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import type { Replica } from '../../../controlplane/replica.js';
+import { RECORD_FORMAT } from '../../../registry/backing/records.js';
 import { readOwners } from '../../../registry/generic/fieldmanager/record.js';
 import { APPLY_PATCH, JSON_PATCH, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import { releasesPath } from '../../support/objects.js';
@@ -230,7 +231,7 @@ describe('the tenant boundary', () => {
     ];
     for (const { code } of failures) expect(code).to.be.within(400, 499);
     const secret = await cluster.admin.must<any>('get', `${secretsPath(TOP)}/guarded`);
-    const owners = JSON.stringify(readOwners(secret.metadata.annotations));
+    const owners = JSON.stringify(readOwners(RECORD_FORMAT, secret.metadata.annotations));
     expect(owners).to.include('f:key');
     const events = await cluster.admin.get('/api/v1/events');
     const all = [...failures.map(({ text }) => text), owners, events.text, server.log()].join();

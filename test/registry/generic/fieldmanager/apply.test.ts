@@ -1,6 +1,6 @@
 import { expect } from 'chai';
+import { RECORD_FORMAT } from '../../../../registry/backing/records.js';
 import { LAST_APPLIED } from '../../../../registry/generic/fieldmanager/last-applied.js';
-import { OWNERS_RECORD } from '../../../../registry/generic/fieldmanager/record.js';
 import { APPLY_PATCH, JSON_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../../support/objects.js';
 import { foreignRelease, identity } from '../../apps/fixture.js';
@@ -103,7 +103,7 @@ describe('server-side apply', () => {
   });
 
   it('does not let a caller forge the record', async () => {
-    await db.apply('one', { replicas: 3 }, { annotations: { [OWNERS_RECORD]: '1.x.y' } });
+    await db.apply('one', { replicas: 3 }, { annotations: { [RECORD_FORMAT.managedFieldsKey]: '1.x.y' } });
     expect(ownedPaths(await db.read()).one).to.include('spec.replicas');
   });
 
@@ -139,7 +139,7 @@ describe('server-side apply', () => {
       ['damaged', '1.abc.!!'],
     ]) {
       it(`reads whole with a ${what} record, and the next apply removes nothing`, async () => {
-        await db.editRelease({ metadata: { annotations: { [OWNERS_RECORD]: record } } });
+        await db.editRelease({ metadata: { annotations: { [RECORD_FORMAT.managedFieldsKey]: record } } });
         const read = await db.read();
         expect(read.spec).to.include({ replicas: 3, external: true });
         expect(read.metadata.managedFields).to.be.undefined;

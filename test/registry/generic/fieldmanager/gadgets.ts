@@ -5,7 +5,10 @@ export const API_VERSION = 'example.com/v1';
 
 export function managerFor(spec: object = SPEC_SCHEMA) {
   const schema = { type: 'object', properties: { spec } };
-  return new FieldManager({ group: 'example.com', version: 'v1', kind: 'Gadget', plural: 'gadgets', schema } as any);
+  return new FieldManager(
+    { group: 'example.com', version: 'v1', kind: 'Gadget', plural: 'gadgets', schema } as any,
+    'cozystack-api',
+  );
 }
 
 export function gadget(spec: unknown, metadata: object = {}): any {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../../apis/meta/annotation-size.js';
-import { LAST_APPLIED_RECORD } from '../../../../registry/generic/fieldmanager/record.js';
+import { RECORD_FORMAT } from '../../../../registry/backing/records.js';
 import { APPLY_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../../support/objects.js';
 import { ownedPaths } from './gadgets.js';
@@ -39,14 +39,14 @@ describe('large specs', () => {
 
   it("packs kubectl's copy when it and the owners do not both fit, and kubectl still prunes by it", async () => {
     expect(await kubectl({ users: users(7800) })).to.include({ status: 0, stderr: '' });
-    expect((await release()).metadata.annotations).to.have.property(LAST_APPLIED_RECORD);
+    expect((await release()).metadata.annotations).to.have.property(RECORD_FORMAT.packedLastAppliedKey);
     const { metadata } = await cluster.admin.must<any>('get', path());
     expect(Object.keys(metadata.annotations)).to.deep.equal([LAST_APPLIED]);
     expect(JSON.parse(metadata.annotations[LAST_APPLIED]).spec.users).to.deep.equal(users(7800));
 
     expect(await kubectl({ users: users(2) })).to.include({ status: 0, stderr: '' });
     expect(await storedUsers()).to.have.length(2);
-    expect((await release()).metadata.annotations).to.not.have.property(LAST_APPLIED_RECORD);
+    expect((await release()).metadata.annotations).to.not.have.property(RECORD_FORMAT.packedLastAppliedKey);
   });
 
   it('names the limit and the way out when the copy is too large, and that way works', async () => {

@@ -3,36 +3,35 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../../apis/meta/annotation-size.js';
 import { numberFrom } from '../../../../apis/meta/json.js';
+import { RECORD_FORMAT } from '../../../../registry/backing/records.js';
 import { pack } from '../../../../registry/generic/fieldmanager/packing.js';
-import {
-  fitAnnotations,
-  LAST_APPLIED_RECORD,
-  OWNERS_RECORD,
-  readOwners,
-  shapeOf,
-  unpackLastApplied,
-} from '../../../../registry/generic/fieldmanager/record.js';
+import { fitAnnotations, readOwners, unpackLastApplied } from '../../../../registry/generic/fieldmanager/record.js';
+import { shapeOf } from '../../../../registry/generic/fieldmanager/shape.js';
 import { entry, gadget, managerFor, ownedPaths } from './gadgets.js';
 import { noise, noisyMap } from './incompressible.js';
 
 const COPY = 'last-applied';
+const FORMAT = { ...RECORD_FORMAT, lastAppliedKey: COPY };
+const OWNERS_RECORD = 'apps.cozystack.io/managed-fields';
+const LAST_APPLIED_RECORD = 'apps.cozystack.io/last-applied';
+const packed = (text: string) => pack(text, FORMAT.dictionary);
 const ENTRIES = [entry('one', { 'f:spec': { 'f:replicas': {} } }, { time: '2026-01-01T00:00:00Z' })];
 
 function fit(annotations: Record<string, string>, entries: any[] = ENTRIES) {
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
-  return { fitted: fitAnnotations({ annotations, entries, shape: 'shape', lastAppliedKey: COPY, warn }), warnings };
+  return { fitted: fitAnnotations(FORMAT, { annotations, entries, shape: 'shape', warn }), warnings };
 }
 
 describe('the record of owners', () => {
   it('opens what format 1 wrote', () => {
     expect(
-      readOwners({
+      readOwners(FORMAT, {
         [OWNERS_RECORD]: '1.shape.eLveMd4Si0Z2WX5eKlGuSq1IzC3IAXk0V7/MkGTLUZMSKCLgPjEy0zUw1DUwDDEwsAKjKKXaWACmPDRj',
       }),
     ).to.deep.equal({ entries: ENTRIES, shape: 'shape' });
     const annotations = { [LAST_APPLIED_RECORD]: '1.eLveMd4Sq1aCCtXWAgAXwgQa' };
-    expect(unpackLastApplied(annotations, COPY)).to.deep.equal({ [COPY]: '{"spec":{}}' });
+    expect(unpackLastApplied(FORMAT, annotations)).to.deep.equal({ [COPY]: '{"spec":{}}' });
   });
 
   it('reads before-first-apply as cozystack-api, unless a caller cleared the owners', () => {
@@ -43,14 +42,16 @@ describe('the record of owners', () => {
       { operation: 'Update' },
     );
     const entries = [...ENTRIES, found];
-    const managedFields = readOwners({ [OWNERS_RECORD]: `1.shape.${pack(JSON.stringify(entries))}` })?.entries;
+    const managedFields = readOwners(FORMAT, {
+      [OWNERS_RECORD]: `1.shape.${packed(JSON.stringify(entries))}`,
+    })?.entries;
     expect(ownedPaths(gadget({}, { managedFields }))).to.deep.equal({
       one: ['spec.replicas'],
       'cozystack-api': ['spec.size'],
     });
-    expect(readOwners(fit({}, entries).fitted)?.entries).to.deep.equal(managedFields);
-    const request = { annotations: {}, entries, shape: 'shape', lastAppliedKey: COPY, warn: expect.fail };
-    expect(readOwners(fitAnnotations({ ...request, cleared: true }))?.entries).to.deep.equal(entries);
+    expect(readOwners(FORMAT, fit({}, entries).fitted)?.entries).to.deep.equal(managedFields);
+    const request = { annotations: {}, entries, shape: 'shape', warn: expect.fail };
+    expect(readOwners(FORMAT, fitAnnotations(FORMAT, { ...request, cleared: true }))?.entries).to.deep.equal(entries);
   });
 
   it('still digests shapes as format 1 did', () => {
@@ -60,7 +61,7 @@ describe('the record of owners', () => {
   it('is added next to the other annotations, and removed with the last entry', () => {
     const { fitted, warnings } = fit({ a: 'b', [COPY]: '{}' });
     expect(fitted).to.have.keys('a', COPY, OWNERS_RECORD);
-    expect(readOwners(fitted)?.entries).to.deep.equal(ENTRIES);
+    expect(readOwners(FORMAT, fitted)?.entries).to.deep.equal(ENTRIES);
     expect(warnings).to.be.empty;
     expect(fit(fitted, []).fitted).to.deep.equal({ a: 'b', [COPY]: '{}' });
   });
@@ -74,18 +75,19 @@ describe('the record of owners', () => {
 
   for (const [what, record] of [
     ['empty', ''],
-    ['of a later format', `2.shape.${pack(JSON.stringify(ENTRIES))}`],
-    ['not JSON', `1.shape.${pack('[')}`],
-    ['not a list of entries', `1.shape.${pack('[{"manager":1}]')}`],
-    ['a compression bomb', `1.shape.${pack(`[${' '.repeat(9 << 20)}]`)}`],
+    ['of a later format', `2.shape.${packed(JSON.stringify(ENTRIES))}`],
+    ['not JSON', `1.shape.${packed('[')}`],
+    ['not a list of entries', `1.shape.${packed('[{"manager":1}]')}`],
+    ['a compression bomb', `1.shape.${packed(`[${' '.repeat(9 << 20)}]`)}`],
   ] as const) {
-    it(`reads as missing when it is ${what}`, () => expect(readOwners({ [OWNERS_RECORD]: record })).to.be.undefined);
+    it(`reads as missing when it is ${what}`, () =>
+      expect(readOwners(FORMAT, { [OWNERS_RECORD]: record })).to.be.undefined);
   }
 
   it('never reads as other owners when it is damaged', () => {
     const record = fit({}).fitted[OWNERS_RECORD]!;
     const property = fc.property(fc.nat(record.length), fc.nat(5), fc.string(), (at, cut, junk) => {
-      const read = readOwners({ [OWNERS_RECORD]: record.slice(0, at) + junk + record.slice(at + cut) });
+      const read = readOwners(FORMAT, { [OWNERS_RECORD]: record.slice(0, at) + junk + record.slice(at + cut) });
       expect(read?.entries ?? ENTRIES).to.deep.equal(ENTRIES);
     });
     fc.assert(property, { seed: 4, numRuns: 500 });
@@ -97,8 +99,8 @@ describe('the record of owners', () => {
       const { fitted, warnings } = fit({ [COPY]: copy });
       expect(fitted).to.have.keys(LAST_APPLIED_RECORD, OWNERS_RECORD);
       expect(warnings).to.be.empty;
-      expect(unpackLastApplied(fitted, COPY)[COPY]).to.equal(copy);
-      expect(unpackLastApplied({ ...fitted, [COPY]: 'newer' }, COPY)[COPY]).to.equal('newer');
+      expect(unpackLastApplied(FORMAT, fitted)[COPY]).to.equal(copy);
+      expect(unpackLastApplied(FORMAT, { ...fitted, [COPY]: 'newer' })[COPY]).to.equal('newer');
     });
 
     it('drops ownership with a warning, and never goes past the limit for its sake', () => {
@@ -120,7 +122,7 @@ describe('the record of owners', () => {
       before(() => {
         const exact = apply(apply(undefined, 'small', { env: { x: 'a' } }), 'large', { env, size: 'a' });
         result = fit({}, exact.metadata.managedFields);
-        live = gadget(exact.spec, { managedFields: readOwners(result.fitted)?.entries });
+        live = gadget(exact.spec, { managedFields: readOwners(FORMAT, result.fitted)?.entries });
       });
 
       it('coarsens only the large map, with a warning', () => {

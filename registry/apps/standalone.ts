@@ -1,0 +1,33 @@
+import pino from 'pino';
+import type { HelmRelease } from '../../apis/helm/types.js';
+import type { JsonObject } from '../../apis/meta/json.js';
+import type { Admission } from '../generic/admission.js';
+import type { Storage } from '../generic/storage/storage.js';
+import { Store } from '../generic/store/store.js';
+import type { Definition } from './definitions/definition.js';
+import type { TenantQuota } from './kinds/tenant-quota.js';
+import { PlatformDefaulter } from './platform-defaults/defaulter.js';
+import type { SpecPolicy } from './spec-rules.js';
+import { applicationStrategy } from './strategy.js';
+
+const ADMIT_ALL: Admission = {
+  mutate: ({ object }) => Promise.resolve(object),
+  validate: () => Promise.resolve(),
+};
+
+export interface StandaloneParts {
+  storage: Storage<HelmRelease>;
+  readValues: (signal: AbortSignal) => Promise<JsonObject>;
+  policy: SpecPolicy;
+  quota?: TenantQuota;
+}
+
+/** The store of one kind for use outside the server, where there is no admission and nothing guards a delete. */
+export function standaloneStore(
+  definition: Definition,
+  { storage, readValues, policy, quota }: StandaloneParts,
+): Store<HelmRelease> {
+  const parts = { defaulter: new PlatformDefaulter(readValues), policy, quota, log: pino({ enabled: false }) };
+  const options = { admission: ADMIT_ALL, guards: [], allowOwnerReferences: false };
+  return new Store(applicationStrategy(definition, parts), storage, options);
+}
