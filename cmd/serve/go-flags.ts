@@ -14,7 +14,7 @@ export const IGNORED_FLAGS: Readonly<Record<string, 'switch' | 'value'>> = {
   'enable-priority-and-fairness': 'switch',
 };
 
-/** Flags of Go API servers whose promise would be broken in silence, each with what to know instead. */
+/** Flags of Go API servers that are refused, because ignoring them would mislead the operator. Each has its reason. */
 export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
   'audit-*': "kube-apiserver's audit log records every request that it passes on",
   'enable-admission-plugins': 'the admission plugins are fixed',

@@ -47,7 +47,7 @@ const STATUS_SCHEMA: Schema = {
   },
 };
 
-/** An application whose spec has this schema. */
+/** The schema of a whole application, given that of its spec. */
 export function applicationSchema(kind: string, spec: Schema): Schema {
   return {
     type: 'object',

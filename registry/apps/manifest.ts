@@ -1,4 +1,7 @@
-/** A manifest pins the fields that it names, however it arrives. An object that was read and sent back pins none. */
+/**
+ * A field that a manifest names is stored even at its default value, which pins it. An object that was read and sent
+ * back pins nothing. This file tells the two apart, for each verb by which a manifest can arrive.
+ */
 import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import type { KubeObject } from '../../apis/meta/types.js';
@@ -6,14 +9,14 @@ import { leavesOutDefault } from '../../openapi/left-out.js';
 import { LAST_APPLIED, lastAppliedOf } from '../generic/fieldmanager/last-applied.js';
 import type { Edit } from '../generic/store/strategy.js';
 
-export interface Naming {
+interface NamedFields {
   /** The fields of the spec that the edit names, as a tree. */
   named?: JsonObject;
   /** The edit is a PUT of a manifest. */
   isManifest: boolean;
 }
 
-export function namingOf(schema: Schema, edit: Edit, stored: KubeObject): Naming {
+export function namedFields(schema: Schema, edit: Edit, stored: KubeObject): NamedFields {
   const { proposed, replaced, fromFile, applied } = edit;
   if (fromFile || (replaced && leavesOutDefault(schema, specIn(proposed), specIn(stored)))) {
     return { named: specIn(proposed), isManifest: true };

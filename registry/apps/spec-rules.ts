@@ -13,7 +13,7 @@ import type { Edit, Stored, Write } from '../generic/store/strategy.js';
 import { conditionStatus } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
-import { namingOf } from './manifest.js';
+import { namedFields } from './manifest.js';
 import { isReserved, type Application } from './mapping.js';
 import type { PlatformDefaulter } from './platform-defaults/defaulter.js';
 import { isUnset } from './platform-defaults/fill.js';
@@ -53,7 +53,7 @@ export class SpecRules {
     if (!stored) return { ...proposed, appVersion: undefined, spec: sent, status: undefined };
 
     const { spec: storedSpec, status } = stored as Application;
-    const { named, isManifest } = namingOf(schema, edit, stored);
+    const { named, isManifest } = namedFields(schema, edit, stored);
     const applied = edit.applied ? withoutNulls(named) : undefined;
     const restated = edit.restated || isManifest;
     const kept = keepPlatformDefaults(

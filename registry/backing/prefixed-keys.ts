@@ -6,7 +6,7 @@ import type { ObjectMeta, StringMap } from '../../apis/meta/types.js';
 /** Goes before a caller's keys on a backing object, so that they cannot pass for anybody else's. */
 export const CALLER_PREFIX = 'apps.cozystack.io-';
 
-/** The garbage collector sees both objects as one, so it must find these on both. */
+/** The served and the backing object share a UID, so the garbage collector must find these finalizers on both. */
 const COLLECTOR_FINALIZERS = new Set(['foregroundDeletion', 'orphan']);
 
 /** The caller's entries of a backing object's map. */
@@ -52,10 +52,10 @@ export function withCallersFinalizers(
   return merged.length ? merged : undefined;
 }
 
-/** A name without `/` may have 63 characters, and that is the tightest limit. */
+/** A key of up to this length is valid with the prefix too, since the tightest limit on a key is 63 characters. */
 const ALWAYS_FITS = 63 - CALLER_PREFIX.length;
 
-/** Keys that are valid as they are, and too long once prefixed. */
+/** Reports the keys that are valid as the caller sent them, but too long with the prefix. */
 export function validatePrefixedKeys(
   metadata: ObjectMeta,
   fields: readonly ('labels' | 'annotations' | 'finalizers')[],

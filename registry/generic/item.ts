@@ -6,7 +6,7 @@ export type Cell = string | number;
 
 /** One version of a served object. Each encoding is made once, and shared by every answer that holds it. */
 export interface Item {
-  /** May decode: for the rare forms, such as YAML. */
+  /** May have to parse the JSON, so it is for the rare representations, such as YAML. */
   object(): KubeObject;
   json(): Buffer;
   /** The JSON of `metadata` alone. */
@@ -21,7 +21,7 @@ export function cellsOf(object: KubeObject, columns: readonly Column[]): Cell[] 
   );
 }
 
-/** An item for a single answer. */
+/** An item that keeps no encoding, for an object that only one answer holds. */
 export function itemOf(object: KubeObject, columns: readonly Column[]): Item {
   return {
     object: () => object,

@@ -12,7 +12,7 @@ import type { StatusError } from '../../apis/meta/status.js';
 import type { ListMeta, UserInfo } from '../../apis/meta/types.js';
 import type { Item } from './item.js';
 
-/** Who asks, and for how long. The request has been authorized for its own verb. */
+/** What the registry knows of a request, which has already been authorized for its own verb. */
 export interface RequestContext {
   user: UserInfo;
   /** Empty for a cluster-scoped resource, and across all namespaces. */

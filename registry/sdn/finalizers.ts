@@ -4,7 +4,7 @@ import { callersFinalizers, withCallersFinalizers } from '../backing/prefixed-ke
 /** Cozystack's controller adds this to the policy, and removes it once the group's pods have lost their label. */
 const MEMBERSHIP = 'sdn.cozystack.io/securitygroup-membership';
 
-/** Those without our prefix are the controller's, or are callers' that the Go server stored. */
+/** A finalizer without our prefix is the controller's, or a caller's that Cozystack's Go server stored. */
 function isPlain(finalizer: string): boolean {
   return !callersFinalizers([finalizer]);
 }

@@ -20,7 +20,7 @@ const RESERVED = new Set('world cluster kube-apiserver host remote-node health i
 const MAX_PORT = 65_535;
 const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z\d]+(-[a-z\d]+)*$/;
 
-/** A body has room for a million faults, and a longer list helps nobody. */
+/** A request body has room for a million errors, and a longer list helps nobody. */
 const MAX_ERRORS_PER_LIST = 100;
 /** Of all lists together. A body has room for a million empty rules, which take seconds to convert. */
 const MAX_ITEMS = 50_000;
@@ -32,7 +32,7 @@ export function validateGroupName(name: string): FieldError[] {
   return invalidIf(problem, 'metadata.name', name);
 }
 
-/** A spec that is over the limit already may stay so. */
+/** A stored spec that is already over the limit may be written again, as long as it does not grow. */
 export function validateSize(spec: Json | undefined, stored: Json | undefined): FieldError[] {
   const count = itemsIn(spec);
   if (count <= MAX_ITEMS || count <= itemsIn(stored)) return [];

@@ -34,23 +34,23 @@ export interface Definition {
   validateSpec(spec: JsonObject | undefined, previous?: JsonObject): Promise<FieldError[]>;
   /** What this server itself asks of the kind. */
   kindRules: KindRules;
-  /** An Error if `x-cozystack-name` cannot be used, which refuses creates alone. */
+  /** An Error if `x-cozystack-name` cannot be used. Creates are then refused, and updates are not. */
   nameRule?: NameRule | Error;
   defaultRules: DefaultRule[];
-  /** An Error if the annotation cannot be read, so that what the kind uses is not known. */
+  /** An Error if the annotation cannot be read. It is then unknown which applications this kind uses. */
   references: Reference[] | Error;
   releaseLabels: StringMap;
   releaseSettings: JsonObject;
   /** Why the kind cannot be written. Empty for a good definition. */
   faults: string[];
-  /** What is wrong with it, but does not stop writes as a whole. */
+  /** What is wrong with the definition, but leaves the kind writable. */
   flaws: string[];
 }
 
 const KIND = /^[A-Za-z][A-Za-z0-9]{0,58}$/;
 const PREFIX = /^[a-z0-9-]*$/;
 
-/** Throws only if the kind cannot even be named; any other trouble is among the result's faults or flaws. */
+/** Throws only if the kind cannot even be named; any other problem is among the result's errors or warnings. */
 export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFlags): Definition {
   const names = parseNames(source);
   const { annotations = {} } = source.metadata;
@@ -109,8 +109,8 @@ function parseNames({ spec }: ApplicationDefinition): Pick<Definition, 'kind' | 
   const { prefix = '' } = spec?.release ?? {};
   if (!KIND.test(kind)) throw new Error(`the kind ${JSON.stringify(kind)} must be letters and digits, a letter first`);
   for (const name of [plural, singular]) {
-    if (!isDns1035Label(name))
-      throw new Error(`the resource name ${JSON.stringify(name)} must be a lower-case DNS label`);
+    if (isDns1035Label(name)) continue;
+    throw new Error(`the resource name ${JSON.stringify(name)} must be a lower-case DNS label`);
   }
   if (!PREFIX.test(prefix)) throw new Error(`the prefix ${JSON.stringify(prefix)} must match ${PREFIX.source}`);
   return { kind, plural, singular, prefix };

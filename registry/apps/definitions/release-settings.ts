@@ -22,7 +22,7 @@ export const RELEASE_ANNOTATIONS = {
 /** What Flux's CRD accepts, which is less than Go's syntax. */
 const FLUX_DURATION = /^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$/;
 
-/** Every field of a release's spec that we set, but for `values`. One that must be absent is `undefined`. */
+/** Every field of a release's spec that this server sets, except `values`. One that must be absent is `undefined`. */
 export function releaseSettings({ metadata, spec }: ApplicationDefinition, flags: ReleaseFlags): JsonObject {
   const { annotations = {} } = metadata;
   const { chartRef, waitStrategy, healthCheckExprs = [] } = spec?.release ?? {};

@@ -5,7 +5,7 @@ import type { ReleaseFlags } from './release-settings.js';
 
 export interface DefinitionProblem {
   source: ApplicationDefinition;
-  /** `Broken` stops writes, or keeps an older version in force; `Conflict` is not served; `Flawed` is served. */
+  /** A `Broken` one stops writes, unless an older version is good. A `Conflict` is not served; a `Flawed` one is. */
   reason: 'Broken' | 'Conflict' | 'Flawed';
   message: string;
 }
@@ -16,7 +16,8 @@ export interface Resolution {
   problems: DefinitionProblem[];
 }
 
-interface History {
+/** What is remembered of one ApplicationDefinition. */
+interface Tracked {
   source: ApplicationDefinition;
   latest: Definition | Error;
   lastGood?: Definition;
@@ -27,18 +28,18 @@ interface History {
 /** Decides which definitions are in force. It remembers each one's last good version. */
 export class DefinitionResolver {
   readonly #flags: ReleaseFlags;
-  #histories = new Map<string | undefined, History>();
+  #tracked = new Map<string | undefined, Tracked>();
 
   constructor(flags: ReleaseFlags) {
     this.#flags = flags;
   }
 
   resolve(sources: Iterable<ApplicationDefinition>): Resolution {
-    this.#histories = new Map([...sources].map((source) => [source.metadata.uid, this.#advance(source)]));
+    this.#tracked = new Map([...sources].map((source) => [source.metadata.uid, this.#track(source)]));
     const served: Definition[] = [];
     const problems: DefinitionProblem[] = [];
-    for (const history of [...this.#histories.values()].sort(oldestFirst)) {
-      const { source, latest, lastGood } = history;
+    for (const tracked of [...this.#tracked.values()].sort(oldestFirst)) {
+      const { source, latest, lastGood } = tracked;
       const definition = lastGood ?? (latest instanceof Error ? undefined : latest);
       const rival = definition && served.find((other) => clash(definition, other));
       if (rival) {
@@ -47,14 +48,14 @@ export class DefinitionResolver {
         continue;
       }
       if (definition) served.push(definition);
-      problems.push(...problemsOf(history));
+      problems.push(...problemsOf(tracked));
     }
     return { served: served.sort((a, b) => (a.plural < b.plural ? -1 : 1)), problems };
   }
 
-  #advance(source: ApplicationDefinition): History {
+  #track(source: ApplicationDefinition): Tracked {
     const { uid, resourceVersion } = source.metadata;
-    const known = this.#histories.get(uid);
+    const known = this.#tracked.get(uid);
     if (known && known.source.metadata.resourceVersion === resourceVersion) return known;
     const latest = this.#parse(source);
     const lastGood = latest instanceof Error || latest.faults.length ? known?.lastGood : latest;
@@ -70,8 +71,8 @@ export class DefinitionResolver {
   }
 }
 
-function oldestFirst(a: History, b: History): number {
-  const created = ({ source }: History): number => Date.parse(source.metadata.creationTimestamp ?? '');
+function oldestFirst(a: Tracked, b: Tracked): number {
+  const created = ({ source }: Tracked): number => Date.parse(source.metadata.creationTimestamp ?? '');
   return created(a) - created(b) || a.firstVersion - b.firstVersion;
 }
 
@@ -80,7 +81,7 @@ function clash(a: Definition, b: Definition): 'kind' | 'plural' | undefined {
   return a.plural === b.plural ? 'plural' : undefined;
 }
 
-function problemsOf({ source, latest, lastGood }: History): DefinitionProblem[] {
+function problemsOf({ source, latest, lastGood }: Tracked): DefinitionProblem[] {
   if (latest === lastGood)
     return latest.flaws.length ? [{ source, reason: 'Flawed', message: latest.flaws.join('; ') }] : [];
   const why = latest instanceof Error ? latest.message : latest.faults.join('; ');

@@ -22,7 +22,7 @@ const LEGACY_PRESETS = new Map([
   ['2xlarge', 'c1.xlarge'],
 ]);
 
-/** Older charts still honour these fields, so one is retired only if the loaded schema has dropped it or says so. */
+/** Older charts still honour these fields, so one counts as retired only if the schema lacks or deprecates it. */
 function isRetired(parent: Schema | undefined, key: string): boolean {
   if (!parent?.properties) return false;
   const declared = memberSchema(parent, key);

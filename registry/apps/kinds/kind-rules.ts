@@ -4,9 +4,9 @@ import { kubernetesWarnings, mariaDbWarnings, postgresWarnings, type SpecChange 
 import { WORKER_POOL_DEFAULTS } from './kubernetes-nodes.js';
 import { tenantNamespace, validateTenantName } from './tenant.js';
 
-/** What Cozystack asks of one kind, beyond its definition. */
+/** What Cozystack asks of one kind, beyond its ApplicationDefinition. */
 export interface KindRules {
-  /** Holds unless the schema has `x-cozystack-name`. */
+  /** Applies unless the schema has `x-cozystack-name`. */
   maxNameLength?: number;
   /** Runs before the general name rules. */
   validateName?(name: string, namespace: string): FieldError[];
@@ -15,9 +15,11 @@ export interface KindRules {
   /** Its `resourceQuotas` are a share of its parent's. */
   sharesQuota?: boolean;
   platformDefaults?: BuiltInDefaults;
+  /** Each becomes a `Warning` header on a create or an update. */
   warnings?(change: SpecChange): string[];
 }
 
+/** By kind. A rule that takes more than a line has a file of its own in this folder. */
 const RULES = new Map<string, KindRules>([
   ['Tenant', { validateName: validateTenantName, ownNamespace: tenantNamespace, sharesQuota: true }],
   ['KubernetesNodes', { platformDefaults: WORKER_POOL_DEFAULTS }],

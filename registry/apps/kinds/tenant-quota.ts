@@ -40,7 +40,7 @@ export class TenantQuota {
     this.#resourceQuotas = new HostResource(host, RESOURCE_QUOTAS);
   }
 
-  /** Judges what the write raises, and holds the parent's pool until `send` has stored it. */
+  /** Checks the quotas that the write raises. Siblings wait until `send` is done, or two could both take what is left. */
   async commit<T>(type: ResourceType, prefix: string, write: Write, send: () => Promise<T>): Promise<T> {
     const { name = '', namespace = '' } = write.object.metadata;
     const raised = raisedBy(write);
@@ -50,7 +50,7 @@ export class TenantQuota {
     if (raised.size === 0 || own === namespace || !tenantOf(namespace)) return send();
 
     return this.#parents.hold(namespace, async () => {
-      const errors = await this.#judge(type.kind, prefix, write, raised).catch((error: unknown) => {
+      const errors = await this.#validate(type.kind, prefix, write, raised).catch((error: unknown) => {
         throw readFailure("the parent tenant's quota and its use", error);
       });
       if (errors.length) throw invalid(type, name, errors);
@@ -58,7 +58,7 @@ export class TenantQuota {
     });
   }
 
-  async #judge(kind: string, prefix: string, { context, object }: Write, raised: Quotas): Promise<FieldError[]> {
+  async #validate(kind: string, prefix: string, { context, object }: Write, raised: Quotas): Promise<FieldError[]> {
     const { namespace, signal } = context;
     const own = tenantNamespace(object.metadata.name ?? '', namespace);
     const parent = await this.#releaseOfTenant(kind, prefix, namespace, signal);
@@ -118,7 +118,7 @@ function declaredBy(object: KubeObject | undefined): Json | undefined {
   return getPath(object, ['spec', 'resourceQuotas']);
 }
 
-/** The quotas that are new or higher. What a tenant already holds is not judged again. */
+/** The quotas that are new or higher. What a tenant already holds is not checked again. */
 function raisedBy({ object, previous }: Write): Quotas | Error {
   if (jsonEqual(declaredBy(object), declaredBy(previous))) return new Map();
   const [wanted, held] = [parseQuotas(declaredBy(object)), parseQuotas(declaredBy(previous))];

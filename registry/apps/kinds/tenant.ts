@@ -4,12 +4,12 @@ import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 const ROOT_NAMESPACE = 'tenant-root';
 const MAX_NAMESPACE_LENGTH = 63;
 
-/** The tree of tenants is spelt in their namespaces' names, joined by dashes. */
+/** The namespace that a Tenant stands for. Its name is the path from the root Tenant, joined by dashes. */
 export function tenantNamespace(name: string, namespace: string): string {
   return namespace === ROOT_NAMESPACE ? TENANT_PREFIX + name : `${namespace}-${name}`;
 }
 
-/** The Tenant whose own namespace this is. The root lives in its own. */
+/** The Tenant that stands for this namespace. The root Tenant is stored in the namespace that it stands for. */
 export function tenantOf(ownNamespace: string): { namespace: string; name: string } | undefined {
   if (!ownNamespace.startsWith(TENANT_PREFIX)) return undefined;
   const dash = ownNamespace.lastIndexOf('-');

@@ -15,7 +15,7 @@ function withPlatformField(schema: Schema, [key, ...rest]: readonly string[]): S
   return { ...schema, properties: { ...properties, [key]: declared } };
 }
 
-/** As free as any other undeclared key, but for the path within it that the platform fills. */
+/** A free-form field, like any undeclared key, that declares only the path below it which the platform fills. */
 function platformField([key, ...rest]: readonly string[]): Schema {
   const free = { nullable: true, 'x-kubernetes-preserve-unknown-fields': true };
   if (key !== undefined) return { ...free, type: 'object', properties: { [key]: platformField(rest) } };

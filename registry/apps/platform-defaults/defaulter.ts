@@ -39,7 +39,7 @@ export class PlatformDefaulter {
     }
   }
 
-  /** A value that the platform gave and the schema refuses is not the caller's fault, and is not shown to it. */
+  /** A platform default that fails the schema is a 500: it is not the caller's fault, and a 422 would quote the value. */
   checkFilled(paths: readonly string[], errors: readonly FieldError[]): void {
     const bad = invalidPaths(paths, errors);
     if (bad.length === 0) return;

@@ -5,7 +5,7 @@ import { applyDefaults } from '../../../openapi/defaults.js';
 import type { BuiltInDefaults, DefaultRule } from './rules.js';
 import { mapAt, scalarAsText } from './values.js';
 
-/** A rule's condition gave no answer. The evaluator's own message could quote the platform's values. */
+/** A rule's `when` cannot be evaluated. CEL's own message is left out, because it could quote the platform's values. */
 export class RuleFailure extends Error {}
 
 export interface Filled {

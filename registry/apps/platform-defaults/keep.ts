@@ -10,13 +10,13 @@ export interface SpecEdit {
   removed: readonly (readonly string[])[];
   /** The spec of a server-side apply. */
   applied?: JsonObject;
-  /** The paths at which the edit's value only repeats one that the create took for unset. */
+  /** The paths at which the edit repeats the schema default that the platform default replaced at create. */
   ignored: readonly string[];
 }
 
 /**
- * Platform defaults choose machine images, so leaving one out, or a null, puts it back. Only another value, or a
- * `remove` of that very field, makes it the caller's.
+ * Platform defaults choose machine images, so one that an edit leaves out, or sets to null, is put back. Only another
+ * value, or a JSON patch's `remove` of that very field, makes the field the caller's.
  */
 export function keepPlatformDefaults(
   edit: SpecEdit,
@@ -28,7 +28,7 @@ export function keepPlatformDefaults(
   for (const name of paths) {
     const path = name.split('.');
     const stored = getPath(edit.stored, path);
-    // An apply states a whole value: merged with the platform's, an empty one could never opt out.
+    // An apply's own value counts. Merged with the platform's value, an empty one could never opt out.
     const wanted = getPath(edit.applied, path) ?? getPath(spec, path);
     if (!isSet(stored) || (wanted === undefined && edit.removed.some((one) => jsonEqual(one, path)))) continue;
     const value = edit.ignored.includes(name) ? stored : (wanted ?? stored);

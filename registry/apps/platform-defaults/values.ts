@@ -27,7 +27,7 @@ function parse(bytes: Buffer): Json {
   }
 }
 
-/** A map, or nothing at all. */
+/** The value as a map, which is empty if the value is absent or null. */
 export function mapAt(value: Json | undefined, what: string): JsonObject {
   if (value === undefined || value === null) return {};
   if (!isObject(value)) throw new UnreadableValues(`${what} is not a map`);

@@ -14,7 +14,7 @@ export type FluxStatus = {
   upgradeFailures?: number;
 };
 
-/** As in Flux's CRD. Without a number, kstatus would take a release that Flux has never seen for current. */
+/** The default in Flux's CRD. Without any number, kstatus would call a release that Flux has never seen current. */
 const NEVER_OBSERVED = -1;
 
 /**
@@ -105,7 +105,7 @@ function suspended(release: HelmRelease): Condition {
   };
 }
 
-/** A release does not say when it was edited or suspended. This time is the same on every read and every replica. */
+/** A release does not record when it was edited or suspended. This stand-in is the same on every read and replica. */
 function since({ metadata, status }: HelmRelease): string | undefined {
   return findCondition({ status }, 'Ready')?.lastTransitionTime ?? metadata.creationTimestamp;
 }

@@ -19,7 +19,7 @@ export type Workloads = {
 
 export type Observed = { workloads?: Workloads; externalIPsCount?: number };
 
-/** A restore copies annotations to a new release, so a record counts only beside its own UID. */
+/** A restore from a backup copies annotations to a new release, so a record counts only if it holds that one's UID. */
 export function readObserved(release: HelmRelease): Observed {
   const record = readRecord(release, STATUS_RECORD);
   if (!isObject(record) || record['uid'] !== release.metadata.uid) return {};
@@ -44,7 +44,7 @@ export function encodeObserved(release: HelmRelease, { workloads, externalIPsCou
     : undefined;
 }
 
-/** Its time is the latest that could have changed it, so that it is the same on every read. */
+/** No time of transition is recorded, so it shows the latest time that the release knows, the same on every read. */
 export function workloadsCondition({ since, status, reason, message }: Workloads, release: HelmRelease): Condition {
   const transitions = (release.status?.conditions ?? []).map(({ lastTransitionTime }) => lastTransitionTime);
   const times = [since, release.metadata.creationTimestamp, ...transitions].filter((time) => time !== undefined);

@@ -1,7 +1,7 @@
 /**
- * The garbage collector takes a TenantSecret and its Secret for one object, since they share a UID, and believes
- * whichever it heard of last. If it saw no owners on the one, it would never collect the other. So the answers that
- * hold metadata alone, which are all that it reads, show it what it needs. Whole objects do not.
+ * A TenantSecret shares its UID with its Secret, so the garbage collector takes them for one object and believes
+ * whichever it heard of last. If the TenantSecret showed no owners, the Secret would never be collected. The collector
+ * reads only PartialObjectMetadata, so that form shows the owners and finalizers, and the whole object hides them.
  */
 import { getPath } from '../../../apis/meta/json.js';
 import type { ObjectMeta } from '../../../apis/meta/types.js';
@@ -17,7 +17,7 @@ export function collectorsMetadata({ ownerReferences, finalizers, deletionTimest
   return { ownerReferences, finalizers: callersFinalizers(finalizers), deletionTimestamp };
 }
 
-/** Nobody adds an owner or a finalizer. Only a patch of a named version, as the collector sends, removes one. */
+/** No write adds an owner or a finalizer. Only a patch with a resourceVersion, as the collector's does, removes one. */
 export function keptForCollector({ proposed, stored, named, applied }: Edit): ObjectMeta {
   const { ownerReferences, finalizers } = stored?.metadata ?? {};
   if (applied || !getPath(named, ['metadata', 'resourceVersion'])) return { ownerReferences, finalizers };

@@ -130,7 +130,7 @@ function toStored(edit: Edit, context: RequestContext): TenantSecret {
 
 function valuesOf({ proposed, stored, named, applied }: Edit, context: RequestContext): StringMap | undefined {
   if (named && stored && !applied) return patchedValues(proposed, stored, named);
-  // After an apply, `stringData` can only be the mirror that was read.
+  // `normalizeApplied` has moved an apply's values to `data`, so `stringData` is only the copy that a read shows.
   const sent = applied ? { ...proposed, stringData: undefined } : proposed;
   return replacedValues(sent, stored?.['data'] as StringMap | undefined, (text) => context.warn(text));
 }

@@ -1,6 +1,6 @@
 /**
  * A TenantSecret is read with `stringData` as a mirror of `data`: the same base64 text. Written, it is plain text.
- * So each write must tell the entries that its caller meant from those that merely came back.
+ * So a write must tell the entries that its caller set from those that it only read and sent back.
  */
 import { getOwn, getPath, isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
@@ -48,7 +48,7 @@ export function patchedValues(patched: TenantSecret, stored: TenantSecret, named
   for (const key of new Set([...Object.keys(patched.stringData ?? {}), ...Object.keys(stored.data ?? {})])) {
     const [text, read] = [getOwn(patched.stringData, key), getOwn(stored.data, key)];
     const setInData = isNamed('data', key) || (values.has(key) && values.get(key) !== read);
-    // Dropping the whole mirror removes nothing.
+    // A patch that removes `stringData` as a whole removes no value.
     if (setInData || !patched.stringData || isEcho(key, text)) continue;
     if (text === undefined) values.delete(key);
     else if (text !== read) values.set(key, encode(text));

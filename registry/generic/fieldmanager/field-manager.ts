@@ -33,8 +33,8 @@ import { BEFORE_FIRST_APPLY, creditUnrecorded } from './unrecorded.js';
 const MAX_MANAGER_BYTES = 128;
 const MAX_SUBRESOURCE_BYTES = 256;
 
-/** Every object has its metadata: nobody owns that, and no apply prunes it. */
-const FRAME = withSubtree(LEAF, [fieldElement('metadata')], LEAF);
+/** The object's root and its `metadata`. Every object has them, so nobody owns them and no apply prunes them. */
+const ALWAYS_PRESENT = withSubtree(LEAF, [fieldElement('metadata')], LEAF);
 
 /** Each is a list of object keys, from the root of the object. */
 type Paths = readonly (readonly string[])[];
@@ -98,13 +98,13 @@ export class FieldManager {
     const others = owners.filter((owner) => owner !== previous);
 
     const merged = this.#typed(merge(before.value, applied.value, before.type));
-    const owned = previous ? unionOf([FRAME, applier.fields, ...others.map(({ fields }) => fields)]) : EMPTY;
+    const owned = previous ? unionOf([ALWAYS_PRESENT, applier.fields, ...others.map(({ fields }) => fields)]) : EMPTY;
     const scope = { previous: previous?.fields ?? EMPTY, owned };
     const pruned = prune(merged, scope, leaveNull) ?? null;
     const comparison = compare(before, this.#typed(pruned));
     if (!force) this.#checkConflicts(others, comparison.changed, manager === KUBECTL ? live : undefined);
 
-    // An applied null takes the place of what pruning has emptied now, or the same apply would change it next time.
+    // Where pruning has emptied a field that the manifest sets to null, store the null now, so that a repeat is a no-op.
     const result =
       pruned === merged.value ? pruned : merge(prune(merged, scope, leaveValid), applied.value, before.type);
     const time = jsonEqual(before.value, pruned) ? previous?.time : applier.time;
@@ -135,7 +135,7 @@ export class FieldManager {
   creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
     const current = this.#typed(storedPart(object));
     const existing = allFields(current);
-    // Wildcards go too: they would claim what was added, and the next apply would remove it.
+    // The wildcards of a coarse record go too: they would claim the added fields, and the next apply would prune them.
     const owners = decodeOwners(object.metadata.managedFields).map((owner) => ({
       ...owner,
       fields: intersection(foldAtomic(owner.fields, current.type), existing),
@@ -156,7 +156,7 @@ export class FieldManager {
       apiVersion: apiVersionOf(this.#info),
       subresource: '',
       time: timestamp(),
-      fields: difference(fields, FRAME),
+      fields: difference(fields, ALWAYS_PRESENT),
     };
   }
 
