@@ -14,7 +14,7 @@ export function addInspectCommands(program: Command): void {
   const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
   inspectCommand(program, 'doctor', async (command) =>
-    (await import('../diagnostics/doctor/run.js')).runDoctor(command.opts()),
+    (await import('../diagnostics/doctor/doctor.js')).runDoctor(command.opts()),
   )
     .description('check that the server can do its job in a cluster, and say how to cure what is wrong')
     .option('--as <user>', "the server's account, such as system:serviceaccount:cozy-system:cozystack-api")

@@ -6,15 +6,15 @@ import type { HostClient } from '../../client/client.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { WebhookConfiguration } from '../../controllers/critical-resources/configuration.js';
-import { CriticalHook } from '../../controllers/critical-resources/hook.js';
-import { StatusWriter } from '../../controllers/critical-resources/status.js';
+import { WebhookConfiguration } from '../../controllers/critical-resources/configuration-controller.js';
+import { CriticalHook } from '../../controllers/critical-resources/admission-handler.js';
+import { StatusWriter } from '../../controllers/critical-resources/status-controller.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import type { DeleteGuard } from '../../registry/generic/store/deletion.js';
 import { CriticalGuard } from '../../registry/protection/critical/guard.js';
 import { externalManagerGuard } from '../../registry/protection/external-manager-guard.js';
 import { ReferencesGuard } from '../../registry/protection/references-guard.js';
-import { unlessNamespaceTerminates } from '../../registry/protection/terminating-namespace.js';
+import { unlessNamespaceTerminates } from '../../registry/protection/delete-guards.js';
 import type { BackendOptions } from './backend-options.js';
 
 export interface ProtectionParts {

@@ -11,9 +11,9 @@ import {
 } from '../../apis/protection/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import type { CriticalGuard } from '../../registry/protection/critical/guard.js';
-import { SURVEY_MS } from '../../registry/protection/critical/survey.js';
+import { SURVEY_MS } from '../../registry/protection/critical/live-reader.js';
 import { lookAround, validateCritical, type ValidationParts } from '../../registry/protection/critical/validation.js';
-import type { WebhookConfiguration } from './configuration.js';
+import type { WebhookConfiguration } from './configuration-controller.js';
 
 export interface HookParts extends ValidationParts {
   guard: CriticalGuard;

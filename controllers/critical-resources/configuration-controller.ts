@@ -21,9 +21,9 @@ import { WorkQueue } from '../../client/work-queue.js';
 import { withAnnotations } from '../../registry/generic/store/records.js';
 import { readAggregated, servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';
-import { readCriticalResources } from '../../registry/protection/critical/stored.js';
+import { readCriticalResources } from '../../registry/protection/critical/critical-resources.js';
 import type { ValidationParts } from '../../registry/protection/critical/validation.js';
-import { endpointFor, secretPathOf } from './endpoint.js';
+import { endpointFor, secretPathOf } from './client-config.js';
 import {
   isOpen,
   RESERVATION_MS,

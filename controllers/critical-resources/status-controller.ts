@@ -13,14 +13,14 @@ import { hostAnswered } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { WorkQueue } from '../../client/work-queue.js';
-import { Survey, SURVEY_MS } from '../../registry/protection/critical/survey.js';
+import { Survey, SURVEY_MS } from '../../registry/protection/critical/live-reader.js';
 import {
   lookAround,
   validateCritical,
   type Surroundings,
   type ValidationParts,
 } from '../../registry/protection/critical/validation.js';
-import { listing } from '../../registry/protection/listing.js';
+import { listing } from '../../registry/protection/format-names.js';
 
 export interface StatusParts extends ValidationParts {
   configuration: { readonly problem: string | undefined };

@@ -11,7 +11,7 @@ import { checkApiServices } from './checks/api-services.js';
 import { checkApplications, checkPoolDefaults } from './checks/applications.js';
 import { checkCriticalResources } from './checks/critical-resources.js';
 import { checkDefinitions } from './checks/definitions.js';
-import { checkDeployments } from './checks/deployments.js';
+import { checkDeployments } from './checks/deployment.js';
 import { couldNotAsk, type Finding } from './checks/finding.js';
 import { runPreflight } from './preflight.js';
 import { standaloneKinds } from './stores.js';

@@ -6,7 +6,7 @@ import type { DefinitionCatalog } from '../apps/definitions/catalog.js';
 import { REFERENCES, type Definition } from '../apps/definitions/definition.js';
 import { toApplication } from '../apps/mapping.js';
 import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
-import { listing } from './listing.js';
+import { listing } from './format-names.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
 
 /** Keeps an application while another one in its namespace names it. */

@@ -6,7 +6,7 @@ import { installManifests, installObjects, readManifests } from '../../controlpl
 import { freePort } from '../../controlplane/ports.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { checkAdmission } from '../../diagnostics/doctor/checks/admission.js';
-import { expiryProblems } from '../../diagnostics/doctor/checks/certificates.js';
+import { expiryProblems } from '../../diagnostics/doctor/checks/certificate-expiry.js';
 import { permissionsFor, rbacRules } from '../../diagnostics/permissions.js';
 import { foreignRelease, identity, workerImage } from '../registry/apps/fixture.js';
 import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';

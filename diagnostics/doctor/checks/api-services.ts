@@ -4,7 +4,7 @@ import { findCondition, objectKey, type Condition, type ObjectMeta } from '../..
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
 import { listAll, reasonOf, timeLimit } from '../../cluster-reads.js';
-import { expiriesOf, expiryProblems } from './certificates.js';
+import { expiriesOf, expiryProblems } from './certificate-expiry.js';
 import { couldNotAsk, counted, findings, type Finding, type Problem } from './finding.js';
 
 export type ServiceName = { namespace: string; name: string };

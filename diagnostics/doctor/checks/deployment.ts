@@ -6,7 +6,7 @@ import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
 import { listAll, timeLimit } from '../../cluster-reads.js';
 import type { ServiceName } from './api-services.js';
-import { expiriesOf, expiryProblems } from './certificates.js';
+import { expiriesOf, expiryProblems } from './certificate-expiry.js';
 import { couldNotAsk, findings, type Finding, type Problem } from './finding.js';
 
 type Service = { metadata: ObjectMeta; spec?: { type?: string; selector?: StringMap } };

@@ -14,12 +14,12 @@ import {
 } from '../../../apis/protection/types.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
-import { listing } from '../listing.js';
+import { listing } from '../format-names.js';
 import { applicationIn, isRelease } from './applications.js';
 import { markedBehind, shownAs } from './marked.js';
 import type { LookupParts } from './served-types.js';
-import { readCriticalResources } from './stored.js';
-import { Survey, SURVEY_MS, type Presence } from './survey.js';
+import { readCriticalResources } from './critical-resources.js';
+import { Survey, SURVEY_MS, type Presence } from './live-reader.js';
 
 /** An object that somebody wants to delete. */
 interface Doomed {

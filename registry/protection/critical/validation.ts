@@ -13,8 +13,8 @@ import { readAggregated, servesAny, type ApiService } from './api-services.js';
 import { RELEASES, storedAs } from './applications.js';
 import { waitersFor, WaitGraph } from './deadlock.js';
 import type { LookupParts } from './served-types.js';
-import { readCriticalResources } from './stored.js';
-import { scopeProblem, Survey } from './survey.js';
+import { readCriticalResources } from './critical-resources.js';
+import { scopeProblem, Survey } from './live-reader.js';
 
 export interface ValidationParts extends LookupParts {
   /** The API groups that this server serves, and so guards in process. */

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { endpointFor } from '../../../controllers/critical-resources/endpoint.js';
+import { endpointFor } from '../../../controllers/critical-resources/client-config.js';
 
 const pem = (body: string) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----\n`;
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { HostError } from '../../../client/errors.js';
-import { PreflightSchedule } from '../../../diagnostics/doctor/schedule.js';
+import { PreflightSchedule } from '../../../diagnostics/doctor/preflight-schedule.js';
 import { VALUES_PERMISSION } from '../../../diagnostics/permissions.js';
 import { testTelemetry } from '../../support/telemetry.js';
 import { until } from '../../support/until.js';
