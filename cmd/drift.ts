@@ -10,7 +10,7 @@ import {
   findCredentials,
   readDefinitions,
   reasonOf,
-  timeLimit,
+  readTimeout,
 } from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { VALUES_SUBJECT } from '../diagnostics/doctor/checks/values.js';
@@ -51,7 +51,7 @@ export async function runDrift({ kubeconfig, namespace = '', output }: DriftOpti
 
 async function survey(host: HostClient, namespace: string): Promise<DriftReport> {
   const { served } = await readDefinitions(host, readFlags({}, {}));
-  const cluster = await readClusterValues(host, timeLimit());
+  const cluster = await readClusterValues(host, readTimeout());
   const byKind = new Map(served.map((definition) => [definition.kind, definition]));
   const report: DriftReport = { checked: 0, applications: [], skipped: [] };
   for await (const release of applicationReleases(host, namespace)) {

@@ -17,7 +17,7 @@ import { DefinitionResolver, type Resolution } from '../registry/apps/definition
 
 const TIMEOUT_MS = 30_000;
 
-export type Definitions = Resolution & { sources: ApplicationDefinition[] };
+export type ResolvedDefinitions = Resolution & { sources: ApplicationDefinition[] };
 
 /** As kubectl finds them, but of several files in `$KUBECONFIG` the first that exists stands alone. */
 export function findCredentials(flag: string | undefined): Promise<Credentials> {
@@ -33,7 +33,7 @@ export function findCredentials(flag: string | undefined): Promise<Credentials> 
 /** Throws unless the cluster answers, and accepts the identity. */
 export async function connect(credentials: Credentials, headers?: OutgoingHttpHeaders): Promise<HostClient> {
   const client = new HostClient(credentials, headers);
-  await client.request({ path: '/version', signal: timeLimit() }).catch((cause: Error) => {
+  await client.request({ path: '/version', signal: readTimeout() }).catch((cause: Error) => {
     throw new Error(`cannot use the cluster at ${credentials.server.origin}: ${reasonOf(cause)}`, { cause });
   });
   return client;
@@ -44,7 +44,7 @@ export function reasonOf(error: Error): string {
   return (error instanceof HostError && error.status.message) || error.message;
 }
 
-export function timeLimit(): AbortSignal {
+export function readTimeout(): AbortSignal {
   return AbortSignal.timeout(TIMEOUT_MS);
 }
 
@@ -66,7 +66,7 @@ export function applicationReleases(host: HostClient, namespace = ''): AsyncGene
 }
 
 /** The definitions as a replica that started now would take them. */
-export async function readDefinitions(host: HostClient, flags: ReleaseFlags): Promise<Definitions> {
+export async function readDefinitions(host: HostClient, flags: ReleaseFlags): Promise<ResolvedDefinitions> {
   const sources = await listAll<ApplicationDefinition>(host, DEFINITIONS);
   return { sources, ...new DefinitionResolver(flags).resolve(sources) };
 }

@@ -6,9 +6,9 @@ import type { HostClient } from '../../client/client.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { WebhookConfiguration } from '../../controllers/critical-resources/configuration-controller.js';
+import { WebhookConfigurationController } from '../../controllers/critical-resources/configuration-controller.js';
 import { CriticalHook } from '../../controllers/critical-resources/admission-handler.js';
-import { StatusWriter } from '../../controllers/critical-resources/status-controller.js';
+import { CriticalStatusController } from '../../controllers/critical-resources/status-controller.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import type { DeleteGuard } from '../../registry/generic/store/deletion.js';
 import { CriticalGuard } from '../../registry/protection/critical/guard.js';
@@ -45,8 +45,8 @@ export function startProtection(parts: ProtectionParts): Protection {
 function startCriticalResources({ options, ...rest }: ProtectionParts): { guard: DeleteGuard; hook: PublicHook } {
   const parts = { ...rest, ownGroups: options.groups };
   const guard = new CriticalGuard(parts);
-  const configuration = new WebhookConfiguration(parts);
-  const status = new StatusWriter({ ...parts, configuration });
+  const configuration = new WebhookConfigurationController(parts);
+  const status = new CriticalStatusController({ ...parts, configuration });
   const changes = new Informer(new HostResource(parts.host, CRITICAL_RESOURCES), parts.telemetry, {
     metadataOnly: true,
   });
@@ -54,7 +54,7 @@ function startCriticalResources({ options, ...rest }: ProtectionParts): { guard:
     const changed = current ?? previous;
     if (!changed || current?.metadata.generation === previous?.metadata.generation) return;
     configuration.noteChange(changed);
-    status.soon();
+    status.enqueue();
   });
   changes.start(parts.signal);
   configuration.start();

@@ -11,13 +11,17 @@ import {
 } from '../../apis/protection/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import type { CriticalGuard } from '../../registry/protection/critical/guard.js';
-import { SURVEY_MS } from '../../registry/protection/critical/live-reader.js';
-import { lookAround, validateCritical, type ValidationParts } from '../../registry/protection/critical/validation.js';
-import type { WebhookConfiguration } from './configuration-controller.js';
+import { LIVE_READ_TIMEOUT_MS } from '../../registry/protection/critical/live-reader.js';
+import {
+  readClusterState,
+  validateCritical,
+  type ValidationParts,
+} from '../../registry/protection/critical/validation.js';
+import type { WebhookConfigurationController } from './configuration-controller.js';
 
 export interface HookParts extends ValidationParts {
   guard: CriticalGuard;
-  configuration: WebhookConfiguration;
+  configuration: WebhookConfigurationController;
 }
 
 /** Of an AdmissionReview. */
@@ -74,13 +78,13 @@ export class CriticalHook {
   }
 
   async #admitDelete(ref: ObjectRef, object: KubeObject, signal: AbortSignal): Promise<void> {
-    const why = await this.#parts.guard.hostObjection(ref, object, signal);
+    const why = await this.#parts.guard.whyHostObjectIsProtected(ref, object, signal);
     if (why) throw new StatusError(403, 'Forbidden', `${objectName(ref)} cannot be deleted yet: ${why}`);
   }
 
   async #admitWrite(critical: CriticalResource, dryRun: boolean, signal: AbortSignal): Promise<string[]> {
-    const { errors, warnings } = await withTimeout(signal, SURVEY_MS, async (limit) =>
-      validateCritical(critical, await lookAround(this.#parts, limit)),
+    const { errors, warnings } = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, async (limit) =>
+      validateCritical(critical, await readClusterState(this.#parts, limit)),
     );
     if (errors.length) throw invalid(CRITICAL_RESOURCES, critical.metadata.name ?? '', errors);
     if (!dryRun && inForce(critical)) await this.#parts.configuration.reserve(critical);

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { unavailable } from '../../apis/meta/status.js';
-import { servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
+import { servesAnyGroup, type ApiService } from '../../registry/protection/critical/api-services.js';
 import type { ClientConfig } from './webhooks.js';
 
 const PATH_PREFIX = '/critical-resources/';
@@ -9,7 +9,7 @@ const SECRET_PATH = new RegExp(`^${PATH_PREFIX}[0-9a-f]{${SECRET_BYTES * 2}}$`);
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 const MAX_CERTIFICATES = 32;
 
-export interface EndpointSources {
+export interface ClientConfigSources {
   aggregated: readonly ApiService[];
   ownGroups: readonly string[];
   certificatePem: string;
@@ -24,8 +24,8 @@ export function secretPathOf(stored: Partial<ClientConfig> | undefined): string 
 }
 
 /** kube-apiserver reaches the webhook as it reaches our API. */
-export function endpointFor({ aggregated, ownGroups, certificatePem, stored }: EndpointSources): ClientConfig {
-  const { service, caBundle } = aggregated.find((one) => servesAny(one, ownGroups))?.spec ?? {};
+export function clientConfigFor({ aggregated, ownGroups, certificatePem, stored }: ClientConfigSources): ClientConfig {
+  const { service, caBundle } = aggregated.find((one) => servesAnyGroup(one, ownGroups))?.spec ?? {};
   if (!service) throw unavailable('no APIService leads to this server, so the webhook has no address');
   const path = secretPathOf(stored) ?? PATH_PREFIX + randomBytes(SECRET_BYTES).toString('hex');
   return {

@@ -19,20 +19,24 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { explain } from '../../client/unavailable.js';
 import { WorkQueue } from '../../client/work-queue.js';
 import { withAnnotations } from '../../registry/generic/store/records.js';
-import { readAggregated, servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
+import {
+  readAggregatedApiServices,
+  servesAnyGroup,
+  type ApiService,
+} from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';
 import { readCriticalResources } from '../../registry/protection/critical/critical-resources.js';
 import type { ValidationParts } from '../../registry/protection/critical/validation.js';
-import { endpointFor, secretPathOf } from './client-config.js';
+import { clientConfigFor, secretPathOf } from './client-config.js';
 import {
-  isOpen,
+  isPending,
   RESERVATION_MS,
   reservationFor,
   RESERVATIONS,
   reservationsOn,
   type Reservation,
 } from './reservations.js';
-import { buildWebhooks, type Webhook } from './webhooks.js';
+import { buildWebhooks, type ValidatingWebhook } from './webhooks.js';
 
 export interface ConfigurationParts extends ValidationParts {
   serving: { certificatePem(): string };
@@ -40,7 +44,7 @@ export interface ConfigurationParts extends ValidationParts {
   signal: AbortSignal;
 }
 
-type Configuration = KubeObject & { webhooks?: Webhook[] };
+type Configuration = KubeObject & { webhooks?: ValidatingWebhook[] };
 
 const DEBOUNCE_MS = 25;
 const TIMEOUT_MS = 8000;
@@ -51,15 +55,15 @@ const RESERVATION_POLL_MS = 1000;
  * Keeps our ValidatingWebhookConfiguration. Every replica works it out from the same live objects, writes only a
  * difference, and under a resourceVersion, so they agree with no leader.
  */
-export class WebhookConfiguration {
+export class WebhookConfigurationController {
   readonly #parts: ConfigurationParts;
   readonly #source: HostResource<Configuration>;
   readonly #informer: Informer<Configuration>;
   readonly #queue: WorkQueue;
-  readonly #wanted = new Set<Reservation>();
+  readonly #pendingReservations = new Set<Reservation>();
   /** So that a CriticalResource that comes and goes between two passes still ends its reservation. */
-  readonly #latelyStored = new Set<KubeObject>();
-  readonly #passes = new SingleFlight<void>();
+  readonly #recentlyChanged = new Set<KubeObject>();
+  readonly #syncs = new SingleFlight<void>();
   #problem?: string;
 
   constructor(parts: ConfigurationParts) {
@@ -71,7 +75,7 @@ export class WebhookConfiguration {
       debounceMs: DEBOUNCE_MS,
       workers: 1,
       handle: () => this.#sync(),
-      onError: (_, error) => this.#report(messageOf(error)),
+      onError: (_, error) => this.#setProblem(messageOf(error)),
       signal,
     });
   }
@@ -85,22 +89,22 @@ export class WebhookConfiguration {
     const { host, catalog, ownGroups, telemetry, signal } = this.#parts;
     const services = new Informer<ApiService>(new HostResource(host, API_SERVICES), telemetry);
     services.onChange((current, previous) => {
-      const ours = [current, previous].some((service) => service && servesAny(service, ownGroups));
-      if (ours && !jsonEqual(current?.spec, previous?.spec)) this.#soon();
+      const ours = [current, previous].some((service) => service && servesAnyGroup(service, ownGroups));
+      if (ours && !jsonEqual(current?.spec, previous?.spec)) this.#enqueue();
     });
-    catalog.onChange(() => this.#soon());
-    this.#informer.onChange(() => this.#soon());
+    catalog.onChange(() => this.#enqueue());
+    this.#informer.onChange(() => this.#enqueue());
     services.start(signal);
     this.#informer.start(signal);
-    setInterval(() => this.#soon(), RESYNC_MS).unref();
-    this.#soon();
+    setInterval(() => this.#enqueue(), RESYNC_MS).unref();
+    this.#enqueue();
   }
 
   /** A CriticalResource has come, changed or gone. */
   noteChange(critical: KubeObject): void {
-    this.#latelyStored.add(critical);
-    setTimeout(() => this.#latelyStored.delete(critical), RESERVATION_MS).unref();
-    this.#soon();
+    this.#recentlyChanged.add(critical);
+    setTimeout(() => this.#recentlyChanged.delete(critical), RESERVATION_MS).unref();
+    this.#enqueue();
   }
 
   isHookPath(path: string): boolean {
@@ -112,26 +116,26 @@ export class WebhookConfiguration {
   /** Covers the resource before its CriticalResource is stored, so that a delete right behind the create is seen. */
   async reserve(critical: CriticalResource): Promise<void> {
     const reservation = reservationFor(critical);
-    this.#wanted.add(reservation);
-    await this.#sync().finally(() => this.#wanted.delete(reservation));
+    this.#pendingReservations.add(reservation);
+    await this.#sync().finally(() => this.#pendingReservations.delete(reservation));
   }
 
-  #soon(): void {
+  #enqueue(): void {
     this.#queue.add(CONFIGURATION_NAME);
   }
 
   /** Settles with a pass that starts after the call. Passes take turns, and those who wait share one. */
   #sync(): Promise<void> {
-    return this.#passes.next(CONFIGURATION_NAME, () =>
-      withTimeout(this.#parts.signal, TIMEOUT_MS, (limit) => this.#writeUntilAccepted(limit)),
+    return this.#syncs.next(CONFIGURATION_NAME, () =>
+      withTimeout(this.#parts.signal, TIMEOUT_MS, (limit) => this.#retryOnConflict(limit)),
     );
   }
 
-  async #writeUntilAccepted(signal: AbortSignal): Promise<void> {
+  async #retryOnConflict(signal: AbortSignal): Promise<void> {
     for (;;) {
       try {
-        await this.#write(signal);
-        return this.#report(undefined);
+        await this.#reconcile(signal);
+        return this.#setProblem(undefined);
       } catch (cause) {
         if (hostAnswered(cause, 409)) continue;
         const why = cause instanceof HostFailure ? explain(cause) : messageOf(cause);
@@ -140,11 +144,11 @@ export class WebhookConfiguration {
     }
   }
 
-  async #write(signal: AbortSignal): Promise<void> {
+  async #reconcile(signal: AbortSignal): Promise<void> {
     // It is read first, so that a write from older inputs than another replica's is a conflict.
     const stored = await this.#source.get('', CONFIGURATION_NAME, { signal });
     const { webhooks, reservations } = await this.#desired(stored, signal);
-    if (reservations.length) setTimeout(() => this.#soon(), RESERVATION_POLL_MS).unref();
+    if (reservations.length) setTimeout(() => this.#enqueue(), RESERVATION_POLL_MS).unref();
     if (jsonEqual(webhooks, stored?.webhooks) && jsonEqual(reservations, reservationsOn(stored))) return;
 
     const base = stored ?? {
@@ -161,17 +165,19 @@ export class WebhookConfiguration {
   async #desired(
     stored: Configuration | undefined,
     signal: AbortSignal,
-  ): Promise<{ webhooks: Webhook[]; reservations: Reservation[] }> {
+  ): Promise<{ webhooks: ValidatingWebhook[]; reservations: Reservation[] }> {
     const { host, catalog, ownGroups, serving } = this.#parts;
-    const seenBefore = [...this.#latelyStored];
+    const seenBefore = [...this.#recentlyChanged];
     const [criticals, aggregated] = await Promise.all([
       readCriticalResources(host, signal),
-      readAggregated(host, signal),
+      readAggregatedApiServices(host, signal),
     ]);
     const recorded = reservationsOn(stored);
-    const added = [...this.#wanted].filter((wanted) => !recorded.some((other) => jsonEqual(other, wanted)));
+    const added = [...this.#pendingReservations].filter(
+      (wanted) => !recorded.some((other) => jsonEqual(other, wanted)),
+    );
     const reservations = [...recorded, ...added].filter((reservation) =>
-      isOpen(reservation, [...criticals, ...seenBefore]),
+      isPending(reservation, [...criticals, ...seenBefore]),
     );
     const resources = [...criticals.filter(inForce).map(({ spec }) => spec), ...reservations].map(
       ({ resource }) => resource,
@@ -180,7 +186,7 @@ export class WebhookConfiguration {
       await catalog.whenCurrent(signal);
       await catalog.catchUp(signal);
     }
-    const endpoint = endpointFor({
+    const endpoint = clientConfigFor({
       aggregated,
       ownGroups,
       certificatePem: serving.certificatePem(),
@@ -193,7 +199,7 @@ export class WebhookConfiguration {
     return { webhooks, reservations };
   }
 
-  #report(problem: string | undefined): void {
+  #setProblem(problem: string | undefined): void {
     if (problem === this.#problem) return;
     this.#problem = problem;
     if (problem) this.#parts.telemetry.log.warn(problem);

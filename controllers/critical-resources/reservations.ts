@@ -17,7 +17,7 @@ export function reservationFor({ metadata: { uid, generation = 1 }, spec }: Crit
   return { uid, generation, resource: spec.resource, expires: Date.now() + RESERVATION_MS };
 }
 
-export function isOpen({ uid, generation, expires }: Reservation, stored: readonly KubeObject[]): boolean {
+export function isPending({ uid, generation, expires }: Reservation, stored: readonly KubeObject[]): boolean {
   return (
     expires > Date.now() &&
     !stored.some(({ metadata }) => metadata.uid === uid && (metadata.generation ?? 1) >= generation)

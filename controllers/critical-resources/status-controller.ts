@@ -13,14 +13,14 @@ import { hostAnswered } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { WorkQueue } from '../../client/work-queue.js';
-import { Survey, SURVEY_MS } from '../../registry/protection/critical/live-reader.js';
+import { LiveReader, LIVE_READ_TIMEOUT_MS } from '../../registry/protection/critical/live-reader.js';
 import {
-  lookAround,
+  readClusterState,
   validateCritical,
-  type Surroundings,
+  type ClusterState,
   type ValidationParts,
 } from '../../registry/protection/critical/validation.js';
-import { listing } from '../../registry/protection/format-names.js';
+import { formatNames } from '../../registry/protection/format-names.js';
 
 export interface StatusParts extends ValidationParts {
   configuration: { readonly problem: string | undefined };
@@ -34,7 +34,7 @@ const POLL_MS = 5000;
 const PASS = 'all';
 
 /** Shows in each CriticalResource's status what blocks now. No decision rests on it. */
-export class StatusWriter {
+export class CriticalStatusController {
   readonly #parts: StatusParts;
   readonly #source: HostResource<CriticalResource>;
   readonly #queue: WorkQueue;
@@ -47,38 +47,40 @@ export class StatusWriter {
     this.#queue = new WorkQueue({
       debounceMs: DEBOUNCE_MS,
       workers: 1,
-      handle: () => this.#writeAll(),
+      handle: () => this.#syncAll(),
       onError: (_, error) => telemetry.log.warn(`cannot write the status of a CriticalResource: ${messageOf(error)}`),
       signal,
     });
   }
 
   /** It then goes on by itself, for as long as there are CriticalResources. */
-  soon(): void {
+  enqueue(): void {
     this.#queue.add(PASS);
   }
 
-  async #writeAll(): Promise<void> {
+  async #syncAll(): Promise<void> {
     const { signal } = this.#parts;
     clearTimeout(this.#poll);
-    const surroundings = await withTimeout(signal, SURVEY_MS, (limit) => lookAround(this.#parts, limit));
-    if (surroundings.criticals.length) this.#poll = setTimeout(() => this.soon(), POLL_MS).unref();
+    const surroundings = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, (limit) =>
+      readClusterState(this.#parts, limit),
+    );
+    if (surroundings.criticals.length) this.#poll = setTimeout(() => this.enqueue(), POLL_MS).unref();
     const failures: unknown[] = [];
     for (const critical of surroundings.criticals) {
       // Each has its own time, so that a blocker that hangs spoils no other's status.
-      const status = await withTimeout(signal, SURVEY_MS, (limit) =>
-        this.#statusOf(critical, { ...surroundings, survey: new Survey(this.#parts, limit) }),
+      const status = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, (limit) =>
+        this.#statusOf(critical, { ...surroundings, reader: new LiveReader(this.#parts, limit) }),
       );
       if (!jsonEqual(status, critical.status))
-        await this.#write({ ...critical, status }).catch((error: unknown) => failures.push(error));
+        await this.#updateStatus({ ...critical, status }).catch((error: unknown) => failures.push(error));
     }
     if (failures.length) throw failures[0];
   }
 
-  async #write(body: CriticalResource): Promise<void> {
+  async #updateStatus(body: CriticalResource): Promise<void> {
     const path = `${this.#source.path('', body.metadata.name)}/status`;
     try {
-      await withTimeout(this.#parts.signal, SURVEY_MS, (signal) =>
+      await withTimeout(this.#parts.signal, LIVE_READ_TIMEOUT_MS, (signal) =>
         this.#parts.host.request({ method: 'PUT', path, body, signal }),
       );
     } catch (error) {
@@ -87,14 +89,14 @@ export class StatusWriter {
     }
   }
 
-  async #statusOf(critical: CriticalResource, surroundings: Surroundings): Promise<CriticalStatus> {
+  async #statusOf(critical: CriticalResource, surroundings: ClusterState): Promise<CriticalStatus> {
     const observedGeneration = critical.metadata.generation;
     if (!inForce(critical)) return { observedGeneration, state: 'Released' };
-    const { survey } = surroundings;
+    const { reader: survey } = surroundings;
     const found = await survey.find(critical.spec.resource);
     const blockers = found ? await survey.blockers(critical, found.uid) : [];
     const { errors } = await validateCritical(critical, surroundings);
-    const ready = readiness(errors.map(describeFieldError), this.#parts.configuration.problem);
+    const ready = readyCondition(errors.map(describeFieldError), this.#parts.configuration.problem);
     const before = critical.status?.conditions?.find(
       ({ type, status }) => type === ready.type && status === ready.status,
     );
@@ -102,11 +104,11 @@ export class StatusWriter {
       { ...ready, observedGeneration, lastTransitionTime: before?.lastTransitionTime ?? timestamp() },
     ];
     if (blockers.length === 0) return { observedGeneration, conditions, state: found ? 'Deletable' : 'Absent' };
-    return { observedGeneration, conditions, state: 'Blocked', blockers, blockedBy: listing(blockers, 1) };
+    return { observedGeneration, conditions, state: 'Blocked', blockers, blockedBy: formatNames(blockers, 1) };
   }
 }
 
-function readiness(errors: string[], webhookProblem: string | undefined): Condition {
+function readyCondition(errors: string[], webhookProblem: string | undefined): Condition {
   const type = 'Ready';
   if (errors.length) return { type, status: 'False', reason: 'Invalid', message: errors.join('; ') };
   if (webhookProblem) return { type, status: 'False', reason: 'WebhookNotConfigured', message: webhookProblem };

@@ -12,13 +12,13 @@ import {
 import type { Definition } from '../../registry/apps/definitions/definition.js';
 import type { ServiceRef } from '../../registry/protection/critical/api-services.js';
 import { RELEASES } from '../../registry/protection/critical/applications.js';
-import { markedBehind } from '../../registry/protection/critical/marked.js';
+import { markedBackingOf } from '../../registry/protection/critical/marked.js';
 import { append } from '../../registry/protection/graph.js';
 
 export type ClientConfig = { service: ServiceRef & { path: string }; caBundle: string };
-export type Webhook = JsonObject & { clientConfig: Partial<ClientConfig> };
+export type ValidatingWebhook = JsonObject & { clientConfig: Partial<ClientConfig> };
 
-export interface Coverage {
+export interface WebhookInputs {
   /** The protected resources. */
   resources: readonly ObjectRef[];
   ownGroups: readonly string[];
@@ -26,7 +26,7 @@ export interface Coverage {
 }
 
 /** The requests that one webhook is asked about. */
-interface Interest {
+interface WebhookMatch {
   label: string;
   type: TypeRef;
   operations: string[];
@@ -44,13 +44,13 @@ const OLD_OBJECT_KEY = `(has(oldObject.metadata.namespace) ? oldObject.metadata.
 const REQUEST_KEY = `request.namespace + "/" + request.name`;
 
 /** Releasing needs no webhook, and neither does deleting what is released: that is the way out while we are down. */
-const WRITES: Interest = {
+const OWN_WRITES: WebhookMatch = {
   label: 'validate',
   type: OWN_TYPE,
   operations: ['CREATE', 'UPDATE'],
   condition: 'oldObject == null || (!object.spec.released && object.spec != oldObject.spec)',
 };
-const OWN_DELETES: Interest = {
+const OWN_DELETES: WebhookMatch = {
   label: 'keep',
   type: OWN_TYPE,
   operations: ['DELETE'],
@@ -58,9 +58,9 @@ const OWN_DELETES: Interest = {
 };
 
 /** The same for the same resources in any order, and with every default spelled out, so that it equals what is stored. */
-export function buildWebhooks(coverage: Coverage, clientConfig: ClientConfig): Webhook[] {
-  const deletes = coverage.resources.length ? [OWN_DELETES, ...interestsIn(coverage)] : [];
-  return [WRITES, ...deletes].map(({ label, type, operations, condition, matchLabels }, index) => ({
+export function buildWebhooks(coverage: WebhookInputs, clientConfig: ClientConfig): ValidatingWebhook[] {
+  const deletes = coverage.resources.length ? [OWN_DELETES, ...deleteMatches(coverage)] : [];
+  return [OWN_WRITES, ...deletes].map(({ label, type, operations, condition, matchLabels }, index) => ({
     name: `${label}-${index}.${CRITICAL_RESOURCES.group}`,
     clientConfig,
     rules: [{ apiGroups: [type.group ?? ''], apiVersions: ['*'], resources: [type.resource], operations, scope: '*' }],
@@ -75,7 +75,7 @@ export function buildWebhooks(coverage: Coverage, clientConfig: ClientConfig): W
   }));
 }
 
-function interestsIn(coverage: Coverage): Interest[] {
+function deleteMatches(coverage: WebhookInputs): WebhookMatch[] {
   const { resources, ownGroups } = coverage;
   const byType = new Map<string, ObjectRef[]>();
   for (const ref of [OWN_CRD, ...resources, ...resources.flatMap((resource) => namespaceOf(resource) ?? [])]) {
@@ -85,25 +85,28 @@ function interestsIn(coverage: Coverage): Interest[] {
     const refs = byType.get(key) ?? [];
     const [type] = refs;
     if (!type) return [];
-    if (!ownGroups.includes(type.group ?? '')) return hostInterests(type, refs);
-    const marked = markedBehind(type);
-    if (marked) return among(OLD_OBJECT_KEY, refs, { ...marked, label: type.resource, operations: ['DELETE'] });
+    if (!ownGroups.includes(type.group ?? '')) return hostMatches(type, refs);
+    const marked = markedBackingOf(type);
+    if (marked) return matchByName(OLD_OBJECT_KEY, refs, { ...marked, label: type.resource, operations: ['DELETE'] });
     const definition = coverage.definitionOf(type);
-    return definition ? releaseInterests(definition, refs) : [];
+    return definition ? releaseMatches(definition, refs) : [];
   });
 }
 
-function hostInterests(type: TypeRef, refs: ObjectRef[]): Interest[] {
-  const deletes = among(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
+function hostMatches(type: TypeRef, refs: ObjectRef[]): WebhookMatch[] {
+  const deletes = matchByName(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
   if (typeName(type) !== 'pods') return deletes;
   // An eviction deletes a Pod with no admission of that delete.
-  return [...deletes, ...among(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] })];
+  return [
+    ...deletes,
+    ...matchByName(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] }),
+  ];
 }
 
-function releaseInterests(definition: Definition, refs: ObjectRef[]): Interest[] {
+function releaseMatches(definition: Definition, refs: ObjectRef[]): WebhookMatch[] {
   const releases = refs.flatMap((ref) => releaseNames(ref.name, definition.prefix).map((name) => ({ ...ref, name })));
   const matchLabels = { [GROUP_LABEL]: APPS_GROUP, [KIND_LABEL]: definition.kind };
-  return among(OLD_OBJECT_KEY, releases, {
+  return matchByName(OLD_OBJECT_KEY, releases, {
     label: definition.plural,
     type: RELEASES,
     operations: ['DELETE'],
@@ -111,7 +114,7 @@ function releaseInterests(definition: Definition, refs: ObjectRef[]): Interest[]
   });
 }
 
-function among(key: string, refs: ObjectRef[], interest: Omit<Interest, 'condition'>): Interest[] {
+function matchByName(key: string, refs: ObjectRef[], interest: Omit<WebhookMatch, 'condition'>): WebhookMatch[] {
   const keys = [...new Set(refs.map(({ namespace = '', name }) => `${namespace}/${name}`))].sort();
   return Array.from({ length: Math.ceil(keys.length / NAMES_PER_WEBHOOK) }, (_, index) => {
     const chunk = keys.slice(index * NAMES_PER_WEBHOOK, (index + 1) * NAMES_PER_WEBHOOK);

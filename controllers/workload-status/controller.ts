@@ -12,9 +12,9 @@ import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
 import { tenantOf } from '../../registry/apps/kinds/tenant.js';
 import { encodeObserved, readObserved, STATUS_RECORD } from '../../registry/apps/status/record.js';
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
-import { StatusSources, type Subject } from './sources.js';
+import { StatusSources, type WorkloadOwner } from './sources.js';
 
-export interface RecorderParts {
+export interface WorkloadStatusParts {
   releases: HostResource<HelmRelease>;
   cache: WatchCache<HelmRelease>;
   catalog: DefinitionCatalog;
@@ -24,20 +24,20 @@ export interface RecorderParts {
 
 const TIMEOUT_MS = 10_000;
 /** A denial changes no informer's state after the first time, so nothing else would prompt a look. */
-const SWEEP_MS = 60_000;
+const RESYNC_MS = 60_000;
 
 /**
  * Keeps each release's status record true. Every replica runs one: memory only says where to look, and what is
  * written comes from a live read, under the resourceVersion that the release had before that read.
  */
 export class StatusRecorder {
-  readonly #parts: RecorderParts;
+  readonly #parts: WorkloadStatusParts;
   readonly #sources: StatusSources;
   readonly #queue: WorkQueue;
   /** The releases that have a record, as `namespace/name`. */
   readonly #recorded = new Set<string>();
 
-  constructor(parts: RecorderParts) {
+  constructor(parts: WorkloadStatusParts) {
     const { releases, telemetry, signal } = parts;
     this.#parts = parts;
     this.#sources = new StatusSources(releases.client, telemetry);
@@ -57,9 +57,9 @@ export class StatusRecorder {
     cache.onChange((release, { namespace, name }) => this.#releaseChanged(`${namespace}/${name}`, release));
     monitors.onChange((...versions) => versions.forEach((monitor) => this.#monitorChanged(monitor)));
     services.onChange((current, previous) => this.#serviceChanged(current ?? previous));
-    for (const source of [cache, monitors, services]) source.onState(() => this.#sweep());
-    catalog.onChange(() => this.#sweep());
-    const timer = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+    for (const source of [cache, monitors, services]) source.onState(() => this.#resync());
+    catalog.onChange(() => this.#resync());
+    const timer = setInterval(() => this.#resync(), RESYNC_MS).unref();
     signal.addEventListener('abort', () => clearInterval(timer));
     monitors.start(signal);
     services.start(signal);
@@ -68,29 +68,30 @@ export class StatusRecorder {
   #releaseChanged(key: string, release: HelmRelease | undefined): void {
     if (release?.metadata.annotations?.[STATUS_RECORD] === undefined) this.#recorded.delete(key);
     else this.#recorded.add(key);
-    if (release && this.#suspect(release)) this.#queue.add(key);
+    if (release && this.#ownerIfOutdated(release)) this.#queue.add(key);
   }
 
   #monitorChanged(monitor: KubeObject | undefined): void {
     const { namespace = '', labels = {} } = monitor?.metadata ?? {};
     const { [KIND_LABEL]: kind = '', [NAME_LABEL]: name } = labels;
-    if (name) this.#look(kind, rulesForKind(kind).ownNamespace ? tenantOf(namespace) : { namespace, name });
+    if (name)
+      this.#enqueueApplication(kind, rulesForKind(kind).ownNamespace ? tenantOf(namespace) : { namespace, name });
   }
 
   #serviceChanged(service: KubeObject | undefined): void {
     const tenant = tenantOf(service?.metadata.namespace ?? '');
     for (const { kind } of this.#parts.catalog.definitions)
-      if (rulesForKind(kind).ownNamespace) this.#look(kind, tenant);
+      if (rulesForKind(kind).ownNamespace) this.#enqueueApplication(kind, tenant);
   }
 
-  #look(kind: string, application: { namespace: string; name: string } | undefined): void {
+  #enqueueApplication(kind: string, application: { namespace: string; name: string } | undefined): void {
     const definition = this.#parts.catalog.byKind(kind);
     if (!definition || !application) return;
     for (const name of releaseNames(application.name, definition.prefix))
       this.#queue.add(`${application.namespace}/${name}`);
   }
 
-  #sweep(): void {
+  #resync(): void {
     if (this.#parts.cache.state !== 'current') return;
     for (const key of this.#recorded) this.#queue.add(key);
     for (const monitor of this.#sources.monitors.list()) this.#monitorChanged(monitor);
@@ -98,7 +99,7 @@ export class StatusRecorder {
   }
 
   /** The release's subject, if memory says that its record is wrong. */
-  #suspect(release: HelmRelease): Subject | undefined {
+  #ownerIfOutdated(release: HelmRelease): WorkloadOwner | undefined {
     const definition = this.#parts.catalog.byKind(applicationKindOf(release) ?? '');
     if (!definition) return undefined;
     const { kind, prefix } = definition;
@@ -114,7 +115,7 @@ export class StatusRecorder {
     const { cache, releases } = this.#parts;
     const [namespace = '', name = ''] = key.split('/');
     const release = cache.state === 'current' ? cache.peek(namespace, name) : undefined;
-    const subject = release && this.#suspect(release);
+    const subject = release && this.#ownerIfOutdated(release);
     if (!subject) return;
     const record = encodeObserved(release, await this.#sources.live(subject, signal));
     const { resourceVersion, annotations } = release.metadata;

@@ -16,11 +16,11 @@ export const UNREADABLE_MONITORS: Workloads = {
 
 export function summarizeMonitors(monitors: readonly WorkloadMonitor[]): Workloads | undefined {
   if (monitors.length === 0) return undefined;
-  const since = sortedTexts(monitors.map(({ metadata }) => metadata.creationTimestamp)).at(-1);
+  const since = sortedNonEmpty(monitors.map(({ metadata }) => metadata.creationTimestamp)).at(-1);
   const failing = monitors.filter(({ status }) => status?.operational === false);
   if (failing.length) {
-    const [reason = 'WorkloadMonitorCheck'] = sortedTexts(failing.map(({ status }) => status?.reason));
-    const message = sortedTexts(failing.map(({ status }) => status?.message)).join('; ');
+    const [reason = 'WorkloadMonitorCheck'] = sortedNonEmpty(failing.map(({ status }) => status?.reason));
+    const message = sortedNonEmpty(failing.map(({ status }) => status?.message)).join('; ');
     return {
       status: 'False',
       reason,
@@ -39,7 +39,7 @@ export function summarizeMonitors(monitors: readonly WorkloadMonitor[]): Workloa
   return { status: 'True', reason: 'WorkloadMonitorCheck', message: 'All workloads are operational', since };
 }
 
-function sortedTexts(texts: (string | undefined)[]): string[] {
+function sortedNonEmpty(texts: (string | undefined)[]): string[] {
   return texts.filter((text): text is string => Boolean(text)).sort();
 }
 

@@ -17,7 +17,7 @@ import {
 } from './observations.js';
 
 /** An application, by where its workloads are. */
-export interface Subject {
+export interface WorkloadOwner {
   kind: string;
   name: string;
   /** For a Tenant, its own namespace. */
@@ -39,32 +39,32 @@ export class StatusSources {
     this.#liveServices = new HostResource(host, SERVICES);
     this.monitors = new Informer(this.#liveMonitors, telemetry, {
       labelSelector: `${GROUP_LABEL}=${APPS_GROUP}`,
-      transform: slim,
+      transform: keepUsedFields,
       indexBy: ({ metadata: { namespace, labels } }) => [
         `${namespace}/${labels?.[KIND_LABEL]}/${labels?.[NAME_LABEL]}`,
       ],
     });
     this.services = new Informer(this.#liveServices, telemetry, {
       fieldSelector: LOAD_BALANCERS,
-      transform: slim,
+      transform: keepUsedFields,
       indexBy: ({ metadata }) => [metadata.namespace ?? ''],
     });
   }
 
   /** What memory suggests. A source that has lost its watch suggests that the record is right. */
-  cached({ kind, name, namespace, countsServices }: Subject, recorded: Observed): Observed {
+  cached({ kind, name, namespace, countsServices }: WorkloadOwner, recorded: Observed): Observed {
     const { monitors, services } = this;
     let { workloads, externalIPsCount } = recorded;
     if (monitors.state === 'current') workloads = summarizeMonitors(monitors.byIndex(`${namespace}/${kind}/${name}`));
     else if (monitors.state === 'absent') workloads = undefined;
-    else if (isDenial(monitors.lastError)) workloads &&= UNREADABLE_MONITORS;
+    else if (isForbidden(monitors.lastError)) workloads &&= UNREADABLE_MONITORS;
     if (services.state === 'current') externalIPsCount = countExternalIPs(services.byIndex(namespace));
-    else if (isDenial(services.lastError)) externalIPsCount = undefined;
+    else if (isForbidden(services.lastError)) externalIPsCount = undefined;
     return { workloads, externalIPsCount: countsServices ? externalIPsCount : undefined };
   }
 
   /** Throws on a failure that may be this replica's alone: recording that would make the replicas fight. */
-  async live(subject: Subject, signal: AbortSignal): Promise<Observed> {
+  async live(subject: WorkloadOwner, signal: AbortSignal): Promise<Observed> {
     const [workloads, externalIPsCount] = await Promise.all([
       this.#workloads(subject, signal),
       this.#externalIPs(subject, signal),
@@ -72,36 +72,39 @@ export class StatusSources {
     return { workloads, externalIPsCount };
   }
 
-  async #workloads({ kind, name, namespace }: Subject, signal: AbortSignal): Promise<Observed['workloads']> {
+  async #workloads({ kind, name, namespace }: WorkloadOwner, signal: AbortSignal): Promise<Observed['workloads']> {
     const query = { labelSelector: `${kindSelector(kind)},${NAME_LABEL}=${name}` };
     try {
       return summarizeMonitors((await this.#liveMonitors.list(namespace, { signal, query })).items);
     } catch (error) {
       // A 400 is a name that no label can hold, so no monitor has it.
       if (error instanceof HostError && (error.isMissingType || error.code === 400)) return undefined;
-      if (isDenial(error)) return UNREADABLE_MONITORS;
+      if (isForbidden(error)) return UNREADABLE_MONITORS;
       throw error;
     }
   }
 
-  async #externalIPs({ namespace, countsServices }: Subject, signal: AbortSignal): Promise<number | undefined> {
+  async #externalIPs({ namespace, countsServices }: WorkloadOwner, signal: AbortSignal): Promise<number | undefined> {
     if (!countsServices) return undefined;
     try {
       return countExternalIPs(
         (await this.#liveServices.list(namespace, { signal, query: { fieldSelector: LOAD_BALANCERS } })).items,
       );
     } catch (error) {
-      if (isDenial(error)) return undefined;
+      if (isForbidden(error)) return undefined;
       throw error;
     }
   }
 }
 
 /** RBAC is the same for every replica. */
-function isDenial(error: unknown): boolean {
+function isForbidden(error: unknown): boolean {
   return error instanceof HostError && error.code === 403;
 }
 
-function slim<T extends KubeObject>({ metadata: { name, namespace, labels, creationTimestamp }, status }: T): T {
+function keepUsedFields<T extends KubeObject>({
+  metadata: { name, namespace, labels, creationTimestamp },
+  status,
+}: T): T {
   return { metadata: { name, namespace, labels, creationTimestamp }, status } as KubeObject as T;
 }

@@ -5,13 +5,13 @@ import { formatReport, reportOf } from '../../cmd/doctor.js';
 import type { InspectOptions } from '../../cmd/inspect.js';
 import type { ServeFlags } from '../../cmd/serve/flags.js';
 import { readFlags } from '../../cmd/serve/parse-flags.js';
-import { connect, findCredentials, readDefinitions, timeLimit } from '../cluster-reads.js';
+import { connect, findCredentials, readDefinitions, readTimeout } from '../cluster-reads.js';
 import { checkAdmission } from './checks/admission.js';
 import { checkApiServices } from './checks/api-services.js';
 import { checkApplications, checkPoolDefaults } from './checks/applications.js';
 import { checkCriticalResources } from './checks/critical-resources.js';
 import { checkDefinitions } from './checks/definitions.js';
-import { checkDeployments } from './checks/deployment.js';
+import { checkDeployment } from './checks/deployment.js';
 import { couldNotAsk, type Finding } from './checks/finding.js';
 import { runPreflight } from './preflight.js';
 import { standaloneKinds } from './stores.js';
@@ -61,7 +61,7 @@ async function examine({ operator, server, account }: Identities, flags: ServeFl
   const findings = [
     ...preflight.findings,
     ...routing.findings,
-    ...(await checkDeployments(operator, routing.services, account)),
+    ...(await checkDeployment(operator, routing.services, account)),
     ...(await checkAdmission(operator, server)),
     ...(flags.criticalResources ? await checkCriticalResources(operator, server) : []),
     ...unseen,
@@ -79,6 +79,6 @@ async function examine({ operator, server, account }: Identities, flags: ServeFl
 async function whoIs(host: HostClient): Promise<string | undefined> {
   type Review = { status?: { userInfo?: { username?: string } } };
   const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
-  const review = await host.request<Review>({ method: 'POST', path, body: {}, signal: timeLimit() }).catch(() => {});
+  const review = await host.request<Review>({ method: 'POST', path, body: {}, signal: readTimeout() }).catch(() => {});
   return review?.status?.userInfo?.username;
 }

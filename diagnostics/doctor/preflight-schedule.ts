@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { MAX_TIMER_MS } from '../../client/concurrency/deadline.js';
 import type { HostError } from '../../client/errors.js';
 import type { Finding } from './checks/finding.js';
-import type { Review } from './checks/permissions.js';
+import type { AccessReview } from './checks/permissions.js';
 import type { PreflightResult } from './preflight.js';
 
 export interface Timing {
@@ -26,7 +26,7 @@ const DENIED = /cannot (\S+) resource "([^"]*)" in API group "([^"]*)"/;
 /** Runs the preflight at the start, at each interval, and soon after a denial that is news. One run at a time. */
 export class PreflightSchedule {
   readonly #parts: ScheduleParts;
-  #reviews: readonly Review[] = [];
+  #reviews: readonly AccessReview[] = [];
   #timer?: NodeJS.Timeout;
   #dueAt = Infinity;
   #endedAt = -Infinity;
@@ -88,6 +88,6 @@ export class PreflightSchedule {
   }
 }
 
-function accessKey({ verb, permission: { resource } }: Review): string {
+function accessKey({ verb, permission: { resource } }: AccessReview): string {
   return [verb, resource.plural, resource.group].join(' ');
 }

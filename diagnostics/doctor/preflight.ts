@@ -3,13 +3,13 @@ import type { HostClient } from '../../client/client.js';
 import { permissionsFor, type Features } from '../permissions.js';
 import { checkDryRun, type Kinds } from './checks/dry-run.js';
 import type { Finding } from './checks/finding.js';
-import { accessFindings, reviewAccess, type Review } from './checks/permissions.js';
+import { accessFindings, reviewAccess, type AccessReview } from './checks/permissions.js';
 import { checkTypes } from './checks/types.js';
 import { checkValues } from './checks/values.js';
 
 export interface PreflightResult {
   findings: Finding[];
-  reviews: Review[];
+  reviews: AccessReview[];
 }
 
 /** Whether the server can do its job. `host` speaks as the server's account. No check waits for another's success. */

@@ -6,10 +6,10 @@ const MAX_MANAGER_LENGTH = 256;
 
 /** Leaves an application to whoever has marked it, or its HelmRelease, as theirs. */
 export const externalManagerGuard: DeleteGuard = {
-  objection: (deletion) => Promise.resolve(deletion.info.group === APPS_GROUP ? marksOf(deletion) : undefined),
+  objection: (deletion) => Promise.resolve(deletion.info.group === APPS_GROUP ? describeManagers(deletion) : undefined),
 };
 
-function marksOf({ info, object, backing }: Deletion): string | undefined {
+function describeManagers({ info, object, backing }: Deletion): string | undefined {
   const marks = [
     { holder: object, lift: 'lift the mark with', resource: `${info.plural}.${info.group}` },
     { holder: backing, lift: 'have an administrator lift the mark on its HelmRelease with', resource: 'helmrelease' },

@@ -6,7 +6,7 @@ import type { DefinitionCatalog } from '../apps/definitions/catalog.js';
 import { REFERENCES, type Definition } from '../apps/definitions/definition.js';
 import { toApplication } from '../apps/mapping.js';
 import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
-import { listing } from './format-names.js';
+import { formatNames } from './format-names.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
 
 /** Keeps an application while another one in its namespace names it. */
@@ -30,7 +30,7 @@ export class ReferencesGuard implements DeleteGuard {
 
     const users = usersOf({ definition, application: object }, await this.#readOthers(deletion, kinds));
     if (users.length === 0) return undefined;
-    return `it is in use by ${listing(users.map(describeUser).sort())}: delete what uses it first, or remove the reference`;
+    return `it is in use by ${formatNames(users.map(describeUser).sort())}: delete what uses it first, or remove the reference`;
   }
 
   async #readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {

@@ -30,7 +30,7 @@ export function usersOf(target: DefinedApplication, others: readonly DefinedAppl
   const uses = new Map<DefinedApplication, DefinedApplication[]>();
   const usedBy = new Map<DefinedApplication, DefinedApplication[]>();
   for (const user of all) {
-    for (const { kind, name } of mentionsOf(user)) {
+    for (const { kind, name } of referencedNames(user)) {
       for (const used of byName.get(name) ?? []) {
         if (used === user || (kind && kind !== used.definition.kind)) continue;
         append(uses, user, used);
@@ -50,15 +50,15 @@ function mayUse({ references }: Definition, used: Definition): boolean {
 }
 
 /** Where the references cannot be read, any text in the spec may be a name, of any kind. */
-function mentionsOf({ definition, application }: DefinedApplication): { kind?: string; name: string }[] {
+function referencedNames({ definition, application }: DefinedApplication): { kind?: string; name: string }[] {
   const { references, schema } = definition;
   const spec = applyDefaults(schema, application.spec);
-  if (references instanceof Error) return textsIn(spec).map((name) => ({ name }));
+  if (references instanceof Error) return stringsIn(spec).map((name) => ({ name }));
   return references.flatMap((reference) => namesAt(reference, spec).map((name) => ({ kind: reference.kind, name })));
 }
 
-function textsIn(value: Json | undefined): string[] {
+function stringsIn(value: Json | undefined): string[] {
   if (typeof value === 'string') return [value];
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  return isObject(value) ? Object.values(value).flatMap(textsIn) : [];
+  if (Array.isArray(value)) return value.flatMap(stringsIn);
+  return isObject(value) ? Object.values(value).flatMap(stringsIn) : [];
 }

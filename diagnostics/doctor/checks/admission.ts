@@ -15,9 +15,9 @@ import { compileWebhooks } from '../../../apiserver/admission/webhook/compile.js
 import type { HostClient } from '../../../client/client.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { OWN_GROUPS } from '../../../registry/groups.js';
-import { listAll, timeLimit } from '../../cluster-reads.js';
-import { couldNotAsk, findings, severity, type Finding, type Problem } from './finding.js';
-import { accessProblems, denial, reviewAccess } from './permissions.js';
+import { listAll, readTimeout } from '../../cluster-reads.js';
+import { couldNotAsk, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import { accessProblems, deniedProblem, reviewAccess } from './permissions.js';
 
 const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
 const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
@@ -32,7 +32,7 @@ export async function checkAdmission(operator: HostClient, server: HostClient): 
       webhooks(operator, type).catch(unseen(qualifiedName(type))),
     ),
   ]);
-  return findings(
+  return problemsOrOk(
     'admission',
     problems.flat(),
     'policies and webhooks',
@@ -40,7 +40,7 @@ export async function checkAdmission(operator: HostClient, server: HostClient): 
   );
 }
 
-async function ownPolicies(host: HostClient, type: ResourceType): Promise<PolicyObject[]> {
+async function policiesMatchingUs(host: HostClient, type: ResourceType): Promise<PolicyObject[]> {
   const policies = await listAll<PolicyObject>(host, type);
   return policies.filter(({ spec }) => canMatchGroups(OWN_GROUPS, spec.matchConstraints?.resourceRules));
 }
@@ -48,12 +48,12 @@ async function ownPolicies(host: HostClient, type: ResourceType): Promise<Policy
 async function validatingPolicies(operator: HostClient, server: HostClient): Promise<Problem[]> {
   const allBindings = await listAll<BindingObject>(operator, POLICY_BINDINGS);
   const problems: Problem[] = [];
-  for (const policy of await ownPolicies(operator, POLICIES)) {
+  for (const policy of await policiesMatchingUs(operator, POLICIES)) {
     const { metadata, spec } = policy;
     const subject = `${POLICIES.kind} ${metadata.name}`;
     const bindings = allBindings.filter((binding) => binding.spec.policyName === metadata.name);
     const denies = bindings.some((binding) => binding.spec.validationActions?.includes('Deny'));
-    problems.push(...uncompiled(subject, policyProblems(spec), denies && spec.failurePolicy !== 'Ignore'));
+    problems.push(...compileProblems(subject, policyProblems(spec), denies && spec.failurePolicy !== 'Ignore'));
     if (bindings.length) problems.push(...(await paramProblems(server, subject, policy, bindings)));
   }
   return problems;
@@ -67,7 +67,7 @@ async function paramProblems(
 ): Promise<Problem[]> {
   if (!paramKind) return [];
   const optional = failurePolicy === 'Ignore';
-  const types = await discoverTypes(server, paramKind.apiVersion, timeLimit());
+  const types = await discoverTypes(server, paramKind.apiVersion, readTimeout());
   const resource = types.find(({ kind }) => kind === paramKind.kind);
   if (!resource) {
     const message = `its paramKind, ${paramKind.kind} of ${paramKind.apiVersion}, is not installed`;
@@ -80,17 +80,17 @@ async function paramProblems(
   const reads = bindings
     .flatMap(({ spec }) => spec.paramRef ?? [])
     .map(({ name, namespace }) => ({ resource, verbs: [name ? 'get' : 'list'], namespace, name, purpose, optional }));
-  const problems = accessProblems(await reviewAccess(server, reads, timeLimit()));
+  const problems = accessProblems(await reviewAccess(server, reads, readTimeout()));
   if (!problems.some(({ cause }) => cause === 'denied')) return problems;
-  return [denial({ resource, verbs: ['get', 'list', 'watch'], purpose, optional })];
+  return [deniedProblem({ resource, verbs: ['get', 'list', 'watch'], purpose, optional })];
 }
 
 async function mutatingPolicies(host: HostClient): Promise<Problem[]> {
   for (const version of MUTATING_POLICY_VERSIONS) {
-    const types = await discoverTypes(host, `${POLICIES.group}/${version}`, timeLimit());
+    const types = await discoverTypes(host, `${POLICIES.group}/${version}`, readTimeout());
     const type = types.find(({ kind }) => kind === 'MutatingAdmissionPolicy');
     if (!type) continue;
-    return (await ownPolicies(host, type)).map(({ metadata }) => ({
+    return (await policiesMatchingUs(host, type)).map(({ metadata }) => ({
       status: 'warning',
       cause: 'invalid',
       subject: `${type.kind} ${metadata.name}`,
@@ -105,11 +105,11 @@ async function webhooks(host: HostClient, type: ResourceType): Promise<Problem[]
   return (await listAll<WebhookConfiguration>(host, type))
     .flatMap((one) => compileWebhooks(one, OWN_GROUPS))
     .flatMap(({ configuration, problems, failsOpen }) =>
-      uncompiled(`${type.kind} ${configuration}`, problems, !failsOpen),
+      compileProblems(`${type.kind} ${configuration}`, problems, !failsOpen),
     );
 }
 
-function uncompiled(subject: string, problems: readonly string[], refuses: boolean): Problem[] {
+function compileProblems(subject: string, problems: readonly string[], refuses: boolean): Problem[] {
   if (problems.length === 0) return [];
   const message = `cannot be evaluated${refuses ? ', so the writes that reach it are refused' : ''}: ${problems.join('; ')}`;
   return [{ status: severity(refuses), cause: 'invalid', subject, message, cure: REWRITE }];

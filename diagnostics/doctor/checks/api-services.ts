@@ -3,9 +3,9 @@ import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
 import { findCondition, objectKey, type Condition, type ObjectMeta } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
-import { listAll, reasonOf, timeLimit } from '../../cluster-reads.js';
+import { listAll, reasonOf, readTimeout } from '../../cluster-reads.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
-import { couldNotAsk, counted, findings, type Finding, type Problem } from './finding.js';
+import { couldNotAsk, counted, problemsOrOk, type Finding, type Problem } from './finding.js';
 
 export type ServiceName = { namespace: string; name: string };
 
@@ -45,7 +45,7 @@ export async function checkApiServices(
   }
   const fine = `available, and answering through ${[...services.keys()].join(', ')}`;
   return {
-    findings: findings(CHECK, problems, counted(ours.length, 'APIService'), fine),
+    findings: problemsOrOk(CHECK, problems, counted(ours.length, 'APIService'), fine),
     services: [...services.values()],
   };
 }
@@ -81,7 +81,7 @@ async function routeProblems(host: HostClient, { metadata, spec, status }: ApiSe
     return [{ ...about, message: `is not available: ${available.message}`, cure }];
   }
   try {
-    await host.request({ path: `/apis/${spec.group}/${spec.version}`, signal: timeLimit() });
+    await host.request({ path: `/apis/${spec.group}/${spec.version}`, signal: readTimeout() });
     return [];
   } catch (error) {
     if (!(error instanceof HostError) || error.code === 403 || error.code === 429) {

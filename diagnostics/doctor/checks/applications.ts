@@ -8,8 +8,8 @@ import { toApplication } from '../../../registry/apps/mapping.js';
 import { RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { fillFor, readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
 import { UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
-import { applicationReleases, timeLimit } from '../../cluster-reads.js';
-import { couldNotAsk, counted, findings, type Finding, type Problem } from './finding.js';
+import { applicationReleases, readTimeout } from '../../cluster-reads.js';
+import { couldNotAsk, counted, problemsOrOk, type Finding, type Problem } from './finding.js';
 import { specErrors } from './spec-errors.js';
 import { VALUES_SUBJECT } from './values.js';
 
@@ -30,7 +30,7 @@ export async function checkPoolDefaults(host: HostClient, definitions: readonly 
   const pools = definitions.filter(({ kind }) => rulesForKind(kind).platformDefaults);
   if (pools.length === 0) return [];
   try {
-    const cluster = await readClusterValues(host, timeLimit());
+    const cluster = await readClusterValues(host, readTimeout());
     return pools.map((definition) => {
       const subject = definition.kind;
       const { paths } = fillFor(definition, undefined, cluster);
@@ -65,7 +65,7 @@ export async function checkApplications(host: HostClient, definitions: readonly 
     byKind.has(kind) ? [...invalid(kind, tally), ...tally.nulls] : orphaned(kind, tally),
   );
   const total = [...tallies.values()].reduce((sum, tally) => sum + tally.total, 0);
-  return findings(check, problems, counted(total, 'stored application'), 'none fails its schema');
+  return problemsOrOk(check, problems, counted(total, 'stored application'), 'none fails its schema');
 }
 
 function count(tally: Tally, definition: Definition | undefined, release: HelmRelease): void {

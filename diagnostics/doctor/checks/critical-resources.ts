@@ -3,10 +3,10 @@ import { findCondition } from '../../../apis/meta/types.js';
 import { CRITICAL_RESOURCES, inForce, type CriticalResource } from '../../../apis/protection/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
-import { mentionsOf } from '../../../registry/protection/critical/validation.js';
-import { listAll, timeLimit } from '../../cluster-reads.js';
+import { referencesOf } from '../../../registry/protection/critical/validation.js';
+import { listAll, readTimeout } from '../../cluster-reads.js';
 import type { Permission } from '../../permissions.js';
-import { couldNotAsk, counted, findings, type Finding, type Problem } from './finding.js';
+import { couldNotAsk, counted, problemsOrOk, type Finding, type Problem } from './finding.js';
 import { accessProblems, reviewAccess } from './permissions.js';
 
 const CHECK = 'critical-resources';
@@ -21,14 +21,19 @@ export async function checkCriticalResources(operator: HostClient, server: HostC
     if (error instanceof HostError && error.isMissingType) return [];
     return [{ check: CHECK, ...couldNotAsk('CriticalResources', error) }];
   }
-  const access = await reviewAccess(server, criticals.flatMap(readsFor), timeLimit());
+  const access = await reviewAccess(server, criticals.flatMap(readsFor), readTimeout());
   const problems = [...accessProblems(access), ...criticals.flatMap(notReady)];
-  return findings(CHECK, problems, counted(criticals.length, 'CriticalResource'), 'the server may read all they name');
+  return problemsOrOk(
+    CHECK,
+    problems,
+    counted(criticals.length, 'CriticalResource'),
+    'the server may read all they name',
+  );
 }
 
 /** Applications are read from their releases. */
 function readsFor(critical: CriticalResource): Permission[] {
-  return mentionsOf(critical)
+  return referencesOf(critical)
     .filter(({ ref }) => ref.group !== APPS_GROUP)
     .map(({ ref }) => ({
       resource: { group: ref.group ?? '', plural: ref.resource },

@@ -8,8 +8,8 @@ import {
 import { RELEASE_ANNOTATIONS } from '../../../registry/apps/definitions/release-settings.js';
 import type { DefinitionProblem } from '../../../registry/apps/definitions/resolver.js';
 import { configurationProblem } from '../../../registry/apps/names.js';
-import type { Definitions } from '../../cluster-reads.js';
-import { counted, findings, severity, type Finding, type Problem } from './finding.js';
+import type { ResolvedDefinitions } from '../../cluster-reads.js';
+import { counted, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
 
 type ReleaseField = keyof NonNullable<NonNullable<ApplicationDefinition['spec']>['release']>;
 
@@ -24,13 +24,13 @@ const RELEASE_FIELDS: Record<ReleaseField, true> = {
 const ANNOTATIONS: string[] = [CREATE_DEFAULTS, REFERENCES, SHORT_NAMES, ...Object.values(RELEASE_ANNOTATIONS)];
 const SETTING_ANNOTATION = /^(release|apps)\.cozystack\.io\//;
 
-export function checkDefinitions({ sources, served, problems }: Definitions): Finding[] {
+export function checkDefinitions({ sources, served, problems }: ResolvedDefinitions): Finding[] {
   const all = [
-    ...problems.map((problem) => reported(problem, served)),
+    ...problems.map((problem) => resolverProblem(problem, served)),
     ...served.flatMap(impossibleNames),
     ...sources.flatMap(unknownSettings),
   ];
-  return findings('definitions', all, counted(served.length, 'definition'), 'all served, with every setting known');
+  return problemsOrOk('definitions', all, counted(served.length, 'definition'), 'all served, with every setting known');
 }
 
 function about({ metadata: { name } }: ApplicationDefinition): Pick<Problem, 'cause' | 'subject' | 'cure'> {
@@ -41,7 +41,7 @@ function about({ metadata: { name } }: ApplicationDefinition): Pick<Problem, 'ca
   };
 }
 
-function reported({ source, reason, message }: DefinitionProblem, served: readonly Definition[]): Problem {
+function resolverProblem({ source, reason, message }: DefinitionProblem, served: readonly Definition[]): Problem {
   if (reason === 'Conflict') {
     const isStillServed = served.some(({ plural }) => plural === source.spec?.application?.plural);
     return { status: severity(!isStillServed), ...about(source), message, cure: 'delete or rename one of the two' };

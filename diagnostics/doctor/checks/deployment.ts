@@ -4,10 +4,10 @@ import { matchesLabels, requirementsOf } from '../../../apis/meta/label-selector
 import { resourceType, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
-import { listAll, timeLimit } from '../../cluster-reads.js';
+import { listAll, readTimeout } from '../../cluster-reads.js';
 import type { ServiceName } from './api-services.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
-import { couldNotAsk, findings, type Finding, type Problem } from './finding.js';
+import { couldNotAsk, problemsOrOk, type Finding, type Problem } from './finding.js';
 
 type Service = { metadata: ObjectMeta; spec?: { type?: string; selector?: StringMap } };
 type Secret = { metadata: ObjectMeta; data?: StringMap };
@@ -22,7 +22,7 @@ const DEPLOYMENTS = resourceType('apps/v1', 'Deployment', 'deployments', 'namesp
 const CHECK = 'deployment';
 
 /** The Deployments behind our Services: their probe, their account and their serving certificate. */
-export async function checkDeployments(
+export async function checkDeployment(
   host: HostClient,
   services: readonly ServiceName[],
   account: string | undefined,
@@ -32,7 +32,8 @@ export async function checkDeployments(
     const subject = `Service ${service.namespace}/${service.name}`;
     try {
       const deployments = await deploymentsBehind(host, service);
-      if (deployments.length === 0) all.push(...findings(CHECK, [], subject, 'no Deployment is behind it to check'));
+      if (deployments.length === 0)
+        all.push(...problemsOrOk(CHECK, [], subject, 'no Deployment is behind it to check'));
       for (const deployment of deployments) {
         const problems = [
           ...probeProblems(deployment),
@@ -40,7 +41,7 @@ export async function checkDeployments(
           ...(await certificateProblems(host, deployment)),
         ];
         all.push(
-          ...findings(CHECK, problems, subjectOf(deployment), 'has a readiness probe, and runs as this account'),
+          ...problemsOrOk(CHECK, problems, subjectOf(deployment), 'has a readiness probe, and runs as this account'),
         );
       }
     } catch (error) {
@@ -52,7 +53,7 @@ export async function checkDeployments(
 
 /** Where no selector tells, it is the one with the Service's name. */
 async function deploymentsBehind(host: HostClient, { namespace, name }: ServiceName): Promise<Deployment[]> {
-  const service = await new HostResource<Service>(host, SERVICES).get(namespace, name, { signal: timeLimit() });
+  const service = await new HostResource<Service>(host, SERVICES).get(namespace, name, { signal: readTimeout() });
   const selector =
     service?.spec?.type === 'ExternalName' ? [] : requirementsOf({ matchLabels: service?.spec?.selector });
   return (await listAll<Deployment>(host, DEPLOYMENTS, namespace)).filter(({ metadata, spec }) =>
@@ -99,7 +100,7 @@ async function certificateProblems(host: HostClient, { metadata, spec }: Deploym
   for (const name of spec.template.spec.volumes?.flatMap(({ secret }) => secret?.secretName ?? []) ?? []) {
     const subject = `certificate in the Secret ${namespace}/${name}`;
     try {
-      const chain = (await secrets.get(namespace, name, { signal: timeLimit() }))?.data?.['tls.crt'];
+      const chain = (await secrets.get(namespace, name, { signal: readTimeout() }))?.data?.['tls.crt'];
       if (chain !== undefined) problems.push(...expiryProblems(subject, expiriesOf(chain)[0], 'renew it'));
     } catch (error) {
       problems.push(couldNotAsk(subject, error));

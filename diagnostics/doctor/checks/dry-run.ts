@@ -5,7 +5,7 @@ import { HostError } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
 import { validateApplicationName } from '../../../registry/apps/names.js';
 import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
-import { findings, type Finding, type Problem } from './finding.js';
+import { problemsOrOk, type Finding, type Problem } from './finding.js';
 import { specErrors } from './spec-errors.js';
 
 /** Who policies and webhooks see. */
@@ -30,11 +30,11 @@ export async function checkDryRun(kinds: Kinds, signal: AbortSignal): Promise<Fi
     const subject = `create of ${definition.kind} in ${NAMESPACE}`;
     try {
       if (!(await withTimeout(signal, TIMEOUT_MS, (limit) => create(kinds, definition, limit)))) continue;
-      return findings('dry-run', [], subject, 'the cluster would store its HelmRelease');
+      return problemsOrOk('dry-run', [], subject, 'the cluster would store its HelmRelease');
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      const problem = { subject, ...judge(error, definition) };
-      if (problem.cause !== 'refused') return findings('dry-run', [problem], subject, '');
+      const problem = { subject, ...classifyFailure(error, definition) };
+      if (problem.cause !== 'refused') return problemsOrOk('dry-run', [problem], subject, '');
       if (refusals.push(problem) === MAX_KINDS) break;
     }
   }
@@ -69,7 +69,10 @@ async function create(kinds: Kinds, definition: Definition, signal: AbortSignal)
   return writer !== undefined;
 }
 
-function judge({ code, message, cause }: StatusError, { defaultRules }: Definition): Omit<Problem, 'subject'> {
+function classifyFailure(
+  { code, message, cause }: StatusError,
+  { defaultRules }: Definition,
+): Omit<Problem, 'subject'> {
   const answer = cause instanceof HostError ? cause : undefined;
   if (answer?.code === 403 && answer.isAccessDenied) {
     const cure = 'grant the server the permissions that are reported as denied';

@@ -26,7 +26,7 @@ export function severity(failsRequests: boolean): Problem['status'] {
 }
 
 /** A check's problems, or one finding that says what was in order. */
-export function findings(check: string, problems: readonly Problem[], subject: string, message: string): Finding[] {
+export function problemsOrOk(check: string, problems: readonly Problem[], subject: string, message: string): Finding[] {
   if (problems.length === 0) return [{ check, status: 'ok', subject, message }];
   return problems.map((problem) => ({ check, ...problem }));
 }

@@ -4,21 +4,21 @@ import type { HostClient } from '../../../client/client.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostUnreachable } from '../../../client/errors.js';
 import { rbacRules, type Permission } from '../../permissions.js';
-import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
+import { couldNotAsk, counted, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
 
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const TIMEOUT_MS = 10_000;
-const AT_ONCE = 4;
+const CONCURRENT_REVIEWS = 4;
 
 /** One verb of one permission. `allowed` stays undefined if the host gave no verdict. */
-export interface Review {
+export interface AccessReview {
   permission: Permission;
   verb: string;
   allowed?: boolean;
 }
 
-export interface Access {
-  reviews: Review[];
+export interface AccessReviews {
+  reviews: AccessReview[];
   /** Why some reviews have no verdict. */
   failure?: unknown;
 }
@@ -28,8 +28,8 @@ export async function reviewAccess(
   host: HostClient,
   permissions: readonly Permission[],
   signal: AbortSignal,
-): Promise<Access> {
-  const access: Access = {
+): Promise<AccessReviews> {
+  const access: AccessReviews = {
     reviews: permissions.flatMap((permission) => permission.verbs.map((verb) => ({ permission, verb }))),
   };
   const queue = access.reviews.values();
@@ -43,11 +43,11 @@ export async function reviewAccess(
       }
     }
   };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  await Promise.all(Array.from({ length: CONCURRENT_REVIEWS }, work));
   return access;
 }
 
-async function isAllowed(host: HostClient, { permission, verb }: Review, signal: AbortSignal): Promise<boolean> {
+async function isAllowed(host: HostClient, { permission, verb }: AccessReview, signal: AbortSignal): Promise<boolean> {
   const { namespace, name } = permission;
   const { group, plural } = permission.resource;
   const [resource, subresource] = plural.split('/');
@@ -58,20 +58,28 @@ async function isAllowed(host: HostClient, { permission, verb }: Review, signal:
   return answer.status.allowed === true;
 }
 
-export function accessProblems({ reviews, failure }: Access): Problem[] {
+export function accessProblems({ reviews, failure }: AccessReviews): Problem[] {
   const denied = reviews.filter(({ allowed }) => allowed === false);
   const problems = [...new Set(denied.map(({ permission }) => permission))].map((permission) =>
-    denial({ ...permission, verbs: denied.filter((one) => one.permission === permission).map(({ verb }) => verb) }),
+    deniedProblem({
+      ...permission,
+      verbs: denied.filter((one) => one.permission === permission).map(({ verb }) => verb),
+    }),
   );
   return failure ? [...problems, couldNotAsk("the server's permissions", failure)] : problems;
 }
 
-export function accessFindings(access: Access): Finding[] {
-  return findings('permissions', accessProblems(access), counted(access.reviews.length, 'permission'), 'all granted');
+export function accessFindings(access: AccessReviews): Finding[] {
+  return problemsOrOk(
+    'permissions',
+    accessProblems(access),
+    counted(access.reviews.length, 'permission'),
+    'all granted',
+  );
 }
 
 /** The server lacks this permission. */
-export function denial(permission: Permission): Problem {
+export function deniedProblem(permission: Permission): Problem {
   const { resource, verbs, namespace, name, purpose, optional } = permission;
   const [rule] = rbacRules([permission]);
   return {

@@ -11,7 +11,7 @@ import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { OPTION_SOURCES } from '../../../registry/core/options/sources.js';
 import type { Features } from '../../permissions.js';
-import { couldNotAsk, counted, findings, severity, type Finding, type Problem } from './finding.js';
+import { couldNotAsk, counted, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
 
 const TIMEOUT_MS = 10_000;
 
@@ -42,8 +42,11 @@ export async function checkTypes(host: HostClient, features: Features, signal: A
       !unknown.has(apiVersionOf(type)) &&
       !served.some((one) => apiVersionOf(one) === apiVersionOf(type) && one.kind === type.kind),
   );
-  const problems = [...apiVersions.flatMap((apiVersion) => unknown.get(apiVersion) ?? []), ...absences(absent)];
-  return findings('types', problems, counted(dependencies.length, 'type'), 'all installed');
+  const problems = [
+    ...apiVersions.flatMap((apiVersion) => unknown.get(apiVersion) ?? []),
+    ...notInstalledProblems(absent),
+  ];
+  return problemsOrOk('types', problems, counted(dependencies.length, 'type'), 'all installed');
 }
 
 function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
@@ -65,8 +68,8 @@ function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
 }
 
 /** Few clusters have every source of options, so those make one finding. */
-function absences(absent: readonly Dependency[]): Problem[] {
-  const problems = absent.filter(({ option }) => !option).map(absence);
+function notInstalledProblems(absent: readonly Dependency[]): Problem[] {
+  const problems = absent.filter(({ option }) => !option).map(notInstalled);
   const sources = absent.filter(({ option }) => option).map(({ option, type }) => `${option} (${qualifiedName(type)})`);
   if (sources.length === 0) return problems;
   const message = `not installed, so forms do not offer ${sources.join(', ')}`;
@@ -74,7 +77,7 @@ function absences(absent: readonly Dependency[]): Problem[] {
   return [...problems, { status: 'warning', cause: 'absent', subject: 'sources of options', message, cure }];
 }
 
-function absence({ type, effect, required = false }: Dependency): Problem {
+function notInstalled({ type, effect, required = false }: Dependency): Problem {
   return {
     status: severity(required),
     cause: 'absent',

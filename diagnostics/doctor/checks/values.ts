@@ -7,8 +7,8 @@ import { RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { fillFor, readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
 import { UnreadableValues, VALUES_KEY } from '../../../registry/apps/platform-defaults/values.js';
 import { VALUES_PERMISSION } from '../../permissions.js';
-import { couldNotAsk, findings, severity, type Finding, type Problem } from './finding.js';
-import { denial } from './permissions.js';
+import { couldNotAsk, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import { deniedProblem } from './permissions.js';
 import { specErrors } from './spec-errors.js';
 
 export const VALUES_SUBJECT = `Secret ${VALUES_SECRET.namespace}/${VALUES_SECRET.name}`;
@@ -24,14 +24,14 @@ export async function checkValues(
     (cluster) => users.flatMap((definition) => fillProblem(definition, cluster) ?? []),
     (error: unknown) => [readProblem(error, users)],
   );
-  return findings('values', problems, VALUES_SUBJECT, 'does not stop any create');
+  return problemsOrOk('values', problems, VALUES_SUBJECT, 'does not stop any create');
 }
 
 function readProblem(error: unknown, users: readonly Definition[]): Problem {
   if (error instanceof UnreadableValues) return unreadable(error, users);
   if (!hostAnswered(error, 403)) return couldNotAsk(VALUES_SUBJECT, error);
   const message = `the read was denied${effect(users, 503)}`;
-  return { ...denial(VALUES_PERMISSION), status: severity(users.length > 0), subject: VALUES_SUBJECT, message };
+  return { ...deniedProblem(VALUES_PERMISSION), status: severity(users.length > 0), subject: VALUES_SUBJECT, message };
 }
 
 function fillProblem(definition: Definition, cluster: JsonObject): Problem | undefined {

@@ -10,7 +10,7 @@ export type ServiceRef = { namespace: string; name: string; port?: number };
 export type ApiService = KubeObject & { spec?: { group?: string; service?: ServiceRef; caBundle?: string } };
 
 /** The APIServices of aggregated servers, sorted by name. */
-export async function readAggregated(host: HostClient, signal: AbortSignal): Promise<ApiService[]> {
+export async function readAggregatedApiServices(host: HostClient, signal: AbortSignal): Promise<ApiService[]> {
   const { items } = await new HostResource<ApiService>(host, API_SERVICES)
     .list('', { signal })
     .catch((error: unknown) => {
@@ -19,6 +19,6 @@ export async function readAggregated(host: HostClient, signal: AbortSignal): Pro
   return items.filter(({ spec }) => spec?.service);
 }
 
-export function servesAny({ spec }: ApiService, groups: readonly string[]): boolean {
+export function servesAnyGroup({ spec }: ApiService, groups: readonly string[]): boolean {
   return groups.includes(spec?.group ?? '');
 }

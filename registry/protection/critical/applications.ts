@@ -4,7 +4,7 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { sameObject, typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import type { Definition } from '../../apps/definitions/definition.js';
-import { markedBehind } from './marked.js';
+import { markedBackingOf } from './marked.js';
 
 // An application and its HelmRelease are one object under two names.
 
@@ -19,14 +19,14 @@ export function definitionOf(catalog: DefinitionCatalog, { group, resource }: Ty
 }
 
 /** The object that stores one of ours, and any other object as it is. The `unprefixed` have a release of their name. */
-export function storedAs(catalog: DefinitionCatalog, ref: ObjectRef, unprefixed: readonly ObjectRef[]): ObjectRef {
+export function backingRef(catalog: DefinitionCatalog, ref: ObjectRef, unprefixed: readonly ObjectRef[]): ObjectRef {
   const definition = definitionOf(catalog, ref);
-  if (!definition) return { ...ref, ...markedBehind(ref)?.type };
+  if (!definition) return { ...ref, ...markedBackingOf(ref)?.type };
   const prefix = unprefixed.some((application) => sameObject(application, ref)) ? '' : definition.prefix;
   return { ...ref, ...RELEASES, name: prefix + ref.name };
 }
 
-export function applicationIn(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {
+export function applicationRefOf(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {
   const definition = catalog.byKind(applicationKindOf(release) ?? '');
   if (!definition) return undefined;
   const name = applicationNameOf(release, definition.prefix);

@@ -14,15 +14,15 @@ import {
 } from '../../../apis/protection/types.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
-import { listing } from '../format-names.js';
-import { applicationIn, isRelease } from './applications.js';
-import { markedBehind, shownAs } from './marked.js';
+import { formatNames } from '../format-names.js';
+import { applicationRefOf, isRelease } from './applications.js';
+import { markedBackingOf, servedRefOf } from './marked.js';
 import type { LookupParts } from './served-types.js';
 import { readCriticalResources } from './critical-resources.js';
-import { Survey, SURVEY_MS, type Presence } from './live-reader.js';
+import { LiveReader, LIVE_READ_TIMEOUT_MS, type FoundObject } from './live-reader.js';
 
 /** An object that somebody wants to delete. */
-interface Doomed {
+interface DeleteTarget {
   /** Each of our own objects has two. */
   names: ObjectRef[];
   object: KubeObject;
@@ -39,38 +39,42 @@ export class CriticalGuard implements DeleteGuard {
   objection({ context, info, object, backing }: Deletion): Promise<string | undefined> {
     const shown = refTo(info, object);
     const stored =
-      info.group === APPS_GROUP ? refTo(HELM_RELEASES, backing) : { ...shown, ...markedBehind(shown)?.type };
-    return this.#judge({ names: [shown, stored], object }, context.signal);
+      info.group === APPS_GROUP ? refTo(HELM_RELEASES, backing) : { ...shown, ...markedBackingOf(shown)?.type };
+    return this.#whyProtected({ names: [shown, stored], object }, context.signal);
   }
 
   /** For an object that kube-apiserver serves. */
-  async hostObjection(ref: ObjectRef, object: KubeObject, signal: AbortSignal): Promise<string | undefined> {
+  async whyHostObjectIsProtected(ref: ObjectRef, object: KubeObject, signal: AbortSignal): Promise<string | undefined> {
     const { catalog } = this.#parts;
     const holdsApplication = isRelease(ref) && applicationKindOf(object) !== undefined;
     if (holdsApplication && !catalog.current) await catalog.whenCurrent(signal);
-    const shown = holdsApplication ? applicationIn(catalog, object) : shownAs(ref, object);
-    return this.#judge({ names: shown ? [ref, shown] : [ref], object }, signal);
+    const shown = holdsApplication ? applicationRefOf(catalog, object) : servedRefOf(ref, object);
+    return this.#whyProtected({ names: shown ? [ref, shown] : [ref], object }, signal);
   }
 
-  async #judge(doomed: Doomed, signal: AbortSignal): Promise<string | undefined> {
+  async #whyProtected(doomed: DeleteTarget, signal: AbortSignal): Promise<string | undefined> {
     // It is too late for that one, and a Pod needs the kubelet's second delete to go.
     if (doomed.object.metadata.deletionTimestamp) return undefined;
-    return withTimeout(signal, SURVEY_MS, async (limit) => {
+    return withTimeout(signal, LIVE_READ_TIMEOUT_MS, async (limit) => {
       const criticals = (await readCriticalResources(this.#parts.host, limit)).filter(inForce);
-      const survey = new Survey(this.#parts, limit);
-      const objections = await Promise.all(criticals.map((critical) => objectionOf(critical, doomed, survey)));
+      const survey = new LiveReader(this.#parts, limit);
+      const objections = await Promise.all(criticals.map((critical) => whyProtectedBy(critical, doomed, survey)));
       return objections.filter(Boolean).join('; ') || undefined;
     });
   }
 }
 
-async function objectionOf(critical: CriticalResource, doomed: Doomed, survey: Survey): Promise<string | undefined> {
+async function whyProtectedBy(
+  critical: CriticalResource,
+  doomed: DeleteTarget,
+  survey: LiveReader,
+): Promise<string | undefined> {
   const { resource } = critical.spec;
   const is = (ref: ObjectRef | undefined): boolean => doomed.names.some((name) => sameObject(name, ref));
   const source = `CriticalResource "${critical.metadata.name}"`;
-  const keeps = async (what: string, found: Presence | undefined): Promise<string | undefined> => {
+  const keeps = async (what: string, found: FoundObject | undefined): Promise<string | undefined> => {
     const blockers = found ? await survey.blockers(critical, found.uid) : [];
-    return blockers.length ? `${source} keeps ${what} until these are gone: ${listing(blockers)}` : undefined;
+    return blockers.length ? `${source} keeps ${what} until these are gone: ${formatNames(blockers)}` : undefined;
   };
 
   if (is(resource)) return keeps('it', doomed.object.metadata);

@@ -15,14 +15,14 @@ import { explain } from '../../../client/unavailable.js';
 import { findType, type LookupParts, type ServedType } from './served-types.js';
 
 /** An object that exists, or that has to be taken to exist because it cannot be read. */
-export type Presence = { uid?: string; unreadable?: string };
+export type FoundObject = { uid?: string; unreadable?: string };
 
 /** How long the reads of one survey may take: less than the webhook's timeout, so that the answer can say why. */
-export const SURVEY_MS = 7000;
+export const LIVE_READ_TIMEOUT_MS = 7000;
 const MAX_HOLDERS = 10;
 
 /** What exists in the cluster now. It discovers each type once, so it is made for one decision. */
-export class Survey {
+export class LiveReader {
   readonly #parts: LookupParts;
   readonly #signal: AbortSignal;
   readonly #types = new Map<string, Promise<ServedType | undefined>>();
@@ -38,7 +38,7 @@ export class Survey {
     return type;
   }
 
-  async find(ref: ObjectRef): Promise<Presence | undefined> {
+  async find(ref: ObjectRef): Promise<FoundObject | undefined> {
     try {
       const type = await this.type(ref);
       const problem = type && scopeProblem(type, ref);
@@ -56,18 +56,18 @@ export class Survey {
       sameObject(ref, spec.resource) || (Boolean(uid) && found.uid === uid);
     const check = (blocker: Blocker): Promise<string[]> =>
       blocker.type === 'Finalizer'
-        ? this.#holders(blocker.finalizer, isItself)
-        : this.#specific(blocker.specificResource, isItself);
+        ? this.#finalizerBlockers(blocker.finalizer, isItself)
+        : this.#specificBlocker(blocker.specificResource, isItself);
     return [...new Set((await Promise.all((spec.deletionBlockers ?? []).map(check))).flat())];
   }
 
-  async #specific(ref: ObjectRef, isItself: IsItself): Promise<string[]> {
+  async #specificBlocker(ref: ObjectRef, isItself: IsItself): Promise<string[]> {
     const found = await this.find(ref);
     if (!found || isItself(ref, found)) return [];
     return [found.unreadable ? `${objectName(ref)} (cannot be read: ${found.unreadable})` : objectName(ref)];
   }
 
-  async #holders(finalizer: FinalizerRef, isItself: IsItself): Promise<string[]> {
+  async #finalizerBlockers(finalizer: FinalizerRef, isItself: IsItself): Promise<string[]> {
     const { group, resource, finalizerName } = finalizer;
     const holders: string[] = [];
     try {

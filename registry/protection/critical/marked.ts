@@ -17,13 +17,13 @@ function typeOf({ group, plural }: Pick<ResourceType, 'group' | 'plural'>): Type
 }
 
 /** The objects that store one of those two types. */
-export function markedBehind(type: TypeRef): { type: TypeRef; matchLabels: StringMap } | undefined {
+export function markedBackingOf(type: TypeRef): { type: TypeRef; matchLabels: StringMap } | undefined {
   const pair = PAIRS.find(({ shown }) => typeName(shown) === typeName(type));
   return pair && { type: pair.stored, matchLabels: { [pair.marker]: MARKED } };
 }
 
 /** What we show this object of the host as, if it is marked. */
-export function shownAs(ref: ObjectRef, { metadata }: KubeObject): ObjectRef | undefined {
+export function servedRefOf(ref: ObjectRef, { metadata }: KubeObject): ObjectRef | undefined {
   const pair = PAIRS.find(({ stored }) => typeName(stored) === typeName(ref));
   return pair && metadata.labels?.[pair.marker] === MARKED ? { ...ref, ...pair.shown } : undefined;
 }

@@ -1,12 +1,12 @@
 import { expect } from 'chai';
-import { endpointFor } from '../../../controllers/critical-resources/client-config.js';
+import { clientConfigFor } from '../../../controllers/critical-resources/client-config.js';
 
 const pem = (body: string) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----\n`;
 
 function endpoint(certificate: string, stored?: any, caBundle?: string) {
   const spec = { group: 'apps.cozystack.io', service: { namespace: 'cozy-system', name: 'api' }, caBundle };
   const aggregated = [{ metadata: {}, spec }];
-  return endpointFor({ aggregated, ownGroups: [spec.group], certificatePem: pem(certificate), stored });
+  return clientConfigFor({ aggregated, ownGroups: [spec.group], certificatePem: pem(certificate), stored });
 }
 
 describe("the webhook's endpoint", () => {
