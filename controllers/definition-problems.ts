@@ -4,7 +4,7 @@ import type { Telemetry } from '../client/telemetry.js';
 import type { DefinitionProblem } from '../registry/apps/definitions/resolver.js';
 import type { EventRecorder } from './events.js';
 
-/** Shows what is wrong with definitions in the log, in a metric and as Events, once for each new problem. */
+/** Exports the problems of ApplicationDefinitions as a metric, and logs and posts an Event for each new one. */
 export class ProblemReporter {
   readonly #telemetry: Telemetry;
   readonly #events: EventRecorder;

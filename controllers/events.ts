@@ -19,11 +19,11 @@ const COMPONENT = 'cozy-apiserver';
 const MAX_MESSAGE = 1024;
 const TIMEOUT_MS = 10_000;
 
-/** Posts Events in the background. They are a courtesy: without the permission, the server carries on. */
+/** Posts Events in the background. They are optional: without the permission, the server carries on. */
 export class EventRecorder {
   readonly #events: HostResource;
   readonly #log: Logger;
-  #toldOfDenial = false;
+  #loggedDenial = false;
 
   constructor(host: HostClient, log: Logger) {
     this.#events = new HostResource(host, EVENTS);
@@ -32,7 +32,7 @@ export class EventRecorder {
 
   record({ type, about, severity, reason, message }: EventReport): void {
     const { name = '', namespace, uid, resourceVersion } = about;
-    // Replicas that report the same thing choose the same name, so it shows once.
+    // Replicas that report the same thing choose the same name, so all but the first get a 409.
     const digest = createHash('sha256').update([uid, resourceVersion, reason, message].join('\n')).digest('hex');
     const now = timestamp();
     const event = {
@@ -55,8 +55,8 @@ export class EventRecorder {
     if (hostAnswered(error, 409)) return;
     if (!(error instanceof HostError && error.isAccessDenied)) {
       this.#log.warn(`cannot post an Event: ${messageOf(error)}`);
-    } else if (!this.#toldOfDenial) {
-      this.#toldOfDenial = true;
+    } else if (!this.#loggedDenial) {
+      this.#loggedDenial = true;
       this.#log.warn('may not create Events, so problems show only in the log and the metrics');
     }
   }

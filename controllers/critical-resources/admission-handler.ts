@@ -1,16 +1,10 @@
 import { getPath, type Json } from '../../apis/meta/json.js';
 import { badRequest, invalid, StatusError } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
-import {
-  CRITICAL_RESOURCES,
-  inForce,
-  objectName,
-  refTo,
-  type CriticalResource,
-  type ObjectRef,
-} from '../../apis/protection/types.js';
+import { CRITICAL_RESOURCES, inForce, objectName, refTo, type CriticalResource } from '../../apis/protection/types.js';
+import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
-import type { CriticalGuard } from '../../registry/protection/critical/guard.js';
+import { CriticalGuard } from '../../registry/protection/critical/guard.js';
 import { LIVE_READ_TIMEOUT_MS } from '../../registry/protection/critical/live-reader.js';
 import {
   readClusterState,
@@ -19,12 +13,7 @@ import {
 } from '../../registry/protection/critical/validation.js';
 import type { WebhookConfigurationController } from './configuration-controller.js';
 
-export interface HookParts extends ValidationParts {
-  guard: CriticalGuard;
-  configuration: WebhookConfigurationController;
-}
-
-/** Of an AdmissionReview. */
+/** The fields of an AdmissionReview's `request` that are used here. */
 type ReviewRequest = {
   uid: string;
   operation: string;
@@ -38,20 +27,38 @@ type ReviewRequest = {
 };
 
 /** Answers kube-apiserver's AdmissionReviews: of deletes and evictions, and of writes of CriticalResources. */
-export class CriticalHook {
-  readonly #parts: HookParts;
+export function admissionHandler(parts: ValidationParts, configuration: WebhookConfigurationController): PublicHook {
+  const guard = new CriticalGuard(parts);
 
-  constructor(parts: HookParts) {
-    this.#parts = parts;
+  /** Resolves to the warnings, or throws the refusal. */
+  async function admit(request: ReviewRequest, signal: AbortSignal): Promise<string[]> {
+    const { operation, resource, subResource, namespace, name, object, oldObject } = request;
+    const type = { group: resource.group ?? '', plural: resource.resource };
+    const target = subResource === 'eviction' ? { metadata: { namespace, name } } : operation === 'DELETE' && oldObject;
+    if (target) {
+      const ref = refTo(type, target);
+      const why = await guard.whyHostObjectIsProtected(ref, target, signal);
+      if (why) throw new StatusError(403, 'Forbidden', `${objectName(ref)} cannot be deleted yet: ${why}`);
+      return [];
+    }
+    if (type.plural !== CRITICAL_RESOURCES.plural || !getPath(object, ['spec', 'resource'])) {
+      throw badRequest('the review is neither of a delete nor of a CriticalResource');
+    }
+    return admitWrite(object as CriticalResource, request.dryRun ?? false, signal);
   }
 
-  matches(path: string): boolean {
-    return this.#parts.configuration.isHookPath(path);
+  async function admitWrite(critical: CriticalResource, dryRun: boolean, signal: AbortSignal): Promise<string[]> {
+    const { errors, warnings } = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, async (limit) =>
+      validateCritical(critical, await readClusterState(parts, limit)),
+    );
+    if (errors.length) throw invalid(CRITICAL_RESOURCES, critical.metadata.name ?? '', errors);
+    if (!dryRun && inForce(critical)) await configuration.reserve(critical);
+    return warnings;
   }
 
-  async handle(body: Json, signal: AbortSignal): Promise<Json> {
+  async function handle(body: Json, signal: AbortSignal): Promise<Json> {
     const request = requestOf(body);
-    const verdict = await this.#admit(request, signal).then(
+    const verdict = await admit(request, signal).then(
       (warnings) => ({ allowed: true, warnings }),
       (error: unknown) => {
         if (!(error instanceof StatusError)) throw error;
@@ -62,34 +69,7 @@ export class CriticalHook {
     return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: { uid: request.uid, ...verdict } };
   }
 
-  /** The warnings, or throws the refusal. */
-  async #admit(request: ReviewRequest, signal: AbortSignal): Promise<string[]> {
-    const { operation, resource, subResource, namespace, name, object, oldObject } = request;
-    const type = { group: resource.group ?? '', plural: resource.resource };
-    const doomed = subResource === 'eviction' ? { metadata: { namespace, name } } : operation === 'DELETE' && oldObject;
-    if (doomed) {
-      await this.#admitDelete(refTo(type, doomed), doomed, signal);
-      return [];
-    }
-    if (type.plural !== CRITICAL_RESOURCES.plural || !getPath(object, ['spec', 'resource'])) {
-      throw badRequest('the review is neither of a delete nor of a CriticalResource');
-    }
-    return this.#admitWrite(object as CriticalResource, request.dryRun ?? false, signal);
-  }
-
-  async #admitDelete(ref: ObjectRef, object: KubeObject, signal: AbortSignal): Promise<void> {
-    const why = await this.#parts.guard.whyHostObjectIsProtected(ref, object, signal);
-    if (why) throw new StatusError(403, 'Forbidden', `${objectName(ref)} cannot be deleted yet: ${why}`);
-  }
-
-  async #admitWrite(critical: CriticalResource, dryRun: boolean, signal: AbortSignal): Promise<string[]> {
-    const { errors, warnings } = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, async (limit) =>
-      validateCritical(critical, await readClusterState(this.#parts, limit)),
-    );
-    if (errors.length) throw invalid(CRITICAL_RESOURCES, critical.metadata.name ?? '', errors);
-    if (!dryRun && inForce(critical)) await this.#parts.configuration.reserve(critical);
-    return warnings;
-  }
+  return { matches: (path) => configuration.isHookPath(path), handle };
 }
 
 function requestOf(body: Json): ReviewRequest {

@@ -13,17 +13,19 @@ export interface ClientConfigSources {
   aggregated: readonly ApiService[];
   ownGroups: readonly string[];
   certificatePem: string;
-  /** From the configuration as it is stored. */
+  /** The `clientConfig` of the stored ValidatingWebhookConfiguration. */
   stored: Partial<ClientConfig> | undefined;
 }
 
-/** The path is random, and kept in the configuration alone: whoever creates that chooses it for all replicas. */
+/**
+ * The webhook authenticates no caller, so its path is a secret. The replica that creates the configuration picks it.
+ */
 export function secretPathOf(stored: Partial<ClientConfig> | undefined): string | undefined {
   const path = stored?.service?.path ?? '';
   return SECRET_PATH.test(path) ? path : undefined;
 }
 
-/** kube-apiserver reaches the webhook as it reaches our API. */
+/** Points the webhook at the Service and the CA of our APIService. */
 export function clientConfigFor({ aggregated, ownGroups, certificatePem, stored }: ClientConfigSources): ClientConfig {
   const { service, caBundle } = aggregated.find((one) => servesAnyGroup(one, ownGroups))?.spec ?? {};
   if (!service) throw unavailable('no APIService leads to this server, so the webhook has no address');
@@ -34,7 +36,7 @@ export function clientConfigFor({ aggregated, ownGroups, certificatePem, stored 
   };
 }
 
-/** An APIService can skip verification, and a webhook cannot. Each replica then adds its certificate to the others'. */
+/** A webhook cannot skip TLS verification. If the APIService has no CA, each replica adds its own certificate. */
 function withCertificate(bundle: string, pem: string): string {
   const known: string[] = Buffer.from(bundle, 'base64').toString().match(CERTIFICATE) ?? [];
   const own = pem.match(CERTIFICATE)?.[0];

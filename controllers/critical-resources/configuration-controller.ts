@@ -9,6 +9,7 @@ import {
   inForce,
   WEBHOOK_CONFIGURATIONS,
   type CriticalResource,
+  type TypeRef,
 } from '../../apis/protection/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { SingleFlight } from '../../client/concurrency/single-flight.js';
@@ -19,14 +20,9 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { explain } from '../../client/unavailable.js';
 import { WorkQueue } from '../../client/work-queue.js';
 import { withAnnotations } from '../../registry/generic/store/records.js';
-import {
-  readAggregatedApiServices,
-  servesAnyGroup,
-  type ApiService,
-} from '../../registry/protection/critical/api-services.js';
+import { servesAnyGroup, type ApiService } from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';
-import { readCriticalResources } from '../../registry/protection/critical/critical-resources.js';
-import type { ValidationParts } from '../../registry/protection/critical/validation.js';
+import { readClusterState, type ValidationParts } from '../../registry/protection/critical/validation.js';
 import { clientConfigFor, secretPathOf } from './client-config.js';
 import {
   isPending,
@@ -38,13 +34,14 @@ import {
 } from './reservations.js';
 import { buildWebhooks, type ValidatingWebhook } from './webhooks.js';
 
-export interface ConfigurationParts extends ValidationParts {
+export interface CriticalControllerParts extends ValidationParts {
   serving: { certificatePem(): string };
   telemetry: Telemetry;
   signal: AbortSignal;
 }
 
-type Configuration = KubeObject & { webhooks?: ValidatingWebhook[] };
+type StoredConfiguration = KubeObject & { webhooks?: ValidatingWebhook[] };
+type DesiredState = { webhooks: ValidatingWebhook[]; reservations: Reservation[] };
 
 const DEBOUNCE_MS = 25;
 const TIMEOUT_MS = 8000;
@@ -52,21 +49,21 @@ const RESYNC_MS = 60_000;
 const RESERVATION_POLL_MS = 1000;
 
 /**
- * Keeps our ValidatingWebhookConfiguration. Every replica works it out from the same live objects, writes only a
- * difference, and under a resourceVersion, so they agree with no leader.
+ * Reconciles our ValidatingWebhookConfiguration. Replicas need no leader election: each computes it from the same live
+ * objects, and writes only if it differs, with a resourceVersion precondition.
  */
 export class WebhookConfigurationController {
-  readonly #parts: ConfigurationParts;
-  readonly #source: HostResource<Configuration>;
-  readonly #informer: Informer<Configuration>;
+  readonly #parts: CriticalControllerParts;
+  readonly #source: HostResource<StoredConfiguration>;
+  readonly #informer: Informer<StoredConfiguration>;
   readonly #queue: WorkQueue;
-  readonly #pendingReservations = new Set<Reservation>();
-  /** So that a CriticalResource that comes and goes between two passes still ends its reservation. */
+  readonly #toReserve = new Set<Reservation>();
+  /** Lets a CriticalResource that is created and deleted between two syncs still end its reservation. */
   readonly #recentlyChanged = new Set<KubeObject>();
   readonly #syncs = new SingleFlight<void>();
   #problem?: string;
 
-  constructor(parts: ConfigurationParts) {
+  constructor(parts: CriticalControllerParts) {
     const { host, telemetry, signal } = parts;
     this.#parts = parts;
     this.#source = new HostResource(host, WEBHOOK_CONFIGURATIONS);
@@ -80,7 +77,7 @@ export class WebhookConfigurationController {
     });
   }
 
-  /** Why the configuration could not be brought up to date, the last time that was tried. */
+  /** Why the last sync failed, if it did. */
   get problem(): string | undefined {
     return this.#problem;
   }
@@ -100,7 +97,7 @@ export class WebhookConfigurationController {
     this.#enqueue();
   }
 
-  /** A CriticalResource has come, changed or gone. */
+  /** Call this when a CriticalResource is created or deleted, or its spec changes. */
   noteChange(critical: KubeObject): void {
     this.#recentlyChanged.add(critical);
     setTimeout(() => this.#recentlyChanged.delete(critical), RESERVATION_MS).unref();
@@ -113,18 +110,18 @@ export class WebhookConfigurationController {
     return timingSafeEqual(Buffer.from(secret), Buffer.from(path));
   }
 
-  /** Covers the resource before its CriticalResource is stored, so that a delete right behind the create is seen. */
+  /** Adds the resource to the webhook before its CriticalResource is stored, so that no delete slips in between. */
   async reserve(critical: CriticalResource): Promise<void> {
     const reservation = reservationFor(critical);
-    this.#pendingReservations.add(reservation);
-    await this.#sync().finally(() => this.#pendingReservations.delete(reservation));
+    this.#toReserve.add(reservation);
+    await this.#sync().finally(() => this.#toReserve.delete(reservation));
   }
 
   #enqueue(): void {
     this.#queue.add(CONFIGURATION_NAME);
   }
 
-  /** Settles with a pass that starts after the call. Passes take turns, and those who wait share one. */
+  /** Waits for a sync that starts after this call. One runs at a time, and callers that wait share the next. */
   #sync(): Promise<void> {
     return this.#syncs.next(CONFIGURATION_NAME, () =>
       withTimeout(this.#parts.signal, TIMEOUT_MS, (limit) => this.#retryOnConflict(limit)),
@@ -145,7 +142,7 @@ export class WebhookConfigurationController {
   }
 
   async #reconcile(signal: AbortSignal): Promise<void> {
-    // It is read first, so that a write from older inputs than another replica's is a conflict.
+    // Read this before the inputs. If another replica then writes from newer inputs, our write is a conflict.
     const stored = await this.#source.get('', CONFIGURATION_NAME, { signal });
     const { webhooks, reservations } = await this.#desired(stored, signal);
     if (reservations.length) setTimeout(() => this.#enqueue(), RESERVATION_POLL_MS).unref();
@@ -162,41 +159,29 @@ export class WebhookConfigurationController {
     await this.#source[stored ? 'update' : 'create'](withAnnotations({ ...base, webhooks }, annotations), { signal });
   }
 
-  async #desired(
-    stored: Configuration | undefined,
-    signal: AbortSignal,
-  ): Promise<{ webhooks: ValidatingWebhook[]; reservations: Reservation[] }> {
-    const { host, catalog, ownGroups, serving } = this.#parts;
-    const seenBefore = [...this.#recentlyChanged];
-    const [criticals, aggregated] = await Promise.all([
-      readCriticalResources(host, signal),
-      readAggregatedApiServices(host, signal),
-    ]);
+  async #desired(stored: StoredConfiguration | undefined, signal: AbortSignal): Promise<DesiredState> {
+    const { catalog, ownGroups, serving } = this.#parts;
+    const recentlyChanged = [...this.#recentlyChanged];
+    const { criticals, aggregated } = await readClusterState(this.#parts, signal);
     const recorded = reservationsOn(stored);
-    const added = [...this.#pendingReservations].filter(
-      (wanted) => !recorded.some((other) => jsonEqual(other, wanted)),
-    );
+    const added = [...this.#toReserve].filter((wanted) => !recorded.some((other) => jsonEqual(other, wanted)));
     const reservations = [...recorded, ...added].filter((reservation) =>
-      isPending(reservation, [...criticals, ...seenBefore]),
+      isPending(reservation, [...criticals, ...recentlyChanged]),
     );
-    const resources = [...criticals.filter(inForce).map(({ spec }) => spec), ...reservations].map(
-      ({ resource }) => resource,
-    );
+    const specs = criticals.filter(inForce).map(({ spec }) => spec);
+    const resources = [...specs, ...reservations].map(({ resource }) => resource);
     if (resources.some(({ group }) => group === APPS_GROUP)) {
       await catalog.whenCurrent(signal);
       await catalog.catchUp(signal);
     }
-    const endpoint = clientConfigFor({
+    const clientConfig = clientConfigFor({
       aggregated,
       ownGroups,
       certificatePem: serving.certificatePem(),
       stored: stored?.webhooks?.[0]?.clientConfig,
     });
-    const webhooks = buildWebhooks(
-      { resources, ownGroups, definitionOf: (type) => definitionOf(catalog, type) },
-      endpoint,
-    );
-    return { webhooks, reservations };
+    const inputs = { resources, ownGroups, definitionOf: (type: TypeRef) => definitionOf(catalog, type) };
+    return { webhooks: buildWebhooks(inputs, clientConfig), reservations };
   }
 
   #setProblem(problem: string | undefined): void {

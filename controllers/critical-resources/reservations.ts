@@ -3,20 +3,21 @@ import type { KubeObject } from '../../apis/meta/types.js';
 import { CRITICAL_RESOURCES, type CriticalResource, type ObjectRef } from '../../apis/protection/types.js';
 
 /**
- * A resource that the webhook covers ahead of time, for a CriticalResource that is being admitted. It is recorded on
- * the configuration, or a replica that does not see that CriticalResource yet would take the cover away again.
+ * Keeps a resource in the webhook while its CriticalResource is admitted but not yet stored. It is recorded in an
+ * annotation of the configuration, or a replica that cannot see the CriticalResource yet would remove the resource.
  */
 export type Reservation = { uid?: string; generation: number; resource: ObjectRef; expires: number };
 
 export const RESERVATIONS = `${CRITICAL_RESOURCES.group}/reservations`;
 
-/** For a write that something else refuses after we have admitted it. */
+/** A reservation expires, since another webhook or a policy may still refuse the CriticalResource. */
 export const RESERVATION_MS = 10_000;
 
 export function reservationFor({ metadata: { uid, generation = 1 }, spec }: CriticalResource): Reservation {
   return { uid, generation, resource: spec.resource, expires: Date.now() + RESERVATION_MS };
 }
 
+/** A reservation ends when it expires, or when its generation of the CriticalResource is stored. */
 export function isPending({ uid, generation, expires }: Reservation, stored: readonly KubeObject[]): boolean {
   return (
     expires > Date.now() &&
@@ -24,7 +25,7 @@ export function isPending({ uid, generation, expires }: Reservation, stored: rea
   );
 }
 
-/** A damaged record counts as none. */
+/** An annotation that cannot be parsed counts as empty. */
 export function reservationsOn(configuration: KubeObject | undefined): Reservation[] {
   try {
     return (JSON.parse(configuration?.metadata.annotations?.[RESERVATIONS] ?? '[]') as Json[]).filter(isReservation);

@@ -1,7 +1,7 @@
 import { describeFieldError } from '../../apis/meta/field-errors.js';
 import { jsonEqual } from '../../apis/meta/json.js';
 import { messageOf } from '../../apis/meta/status.js';
-import { timestamp, type Condition } from '../../apis/meta/types.js';
+import { findCondition, timestamp, type Condition } from '../../apis/meta/types.js';
 import {
   CRITICAL_RESOURCES,
   inForce,
@@ -11,39 +11,31 @@ import {
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { hostAnswered } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
-import type { Telemetry } from '../../client/telemetry.js';
 import { WorkQueue } from '../../client/work-queue.js';
-import { LiveReader, LIVE_READ_TIMEOUT_MS } from '../../registry/protection/critical/live-reader.js';
+import { LIVE_READ_TIMEOUT_MS, LiveReader } from '../../registry/protection/critical/live-reader.js';
 import {
   readClusterState,
   validateCritical,
   type ClusterState,
-  type ValidationParts,
 } from '../../registry/protection/critical/validation.js';
 import { formatNames } from '../../registry/protection/format-names.js';
-
-export interface StatusParts extends ValidationParts {
-  configuration: { readonly problem: string | undefined };
-  telemetry: Telemetry;
-  signal: AbortSignal;
-}
+import type { CriticalControllerParts, WebhookConfigurationController } from './configuration-controller.js';
 
 const DEBOUNCE_MS = 100;
-/** Blockers are of any type, and a watch on each would cost more than a look every few seconds. */
+/** Blockers can be of any type, and a watch on each type would cost more than polling. */
 const POLL_MS = 5000;
-const PASS = 'all';
 
-/** Shows in each CriticalResource's status what blocks now. No decision rests on it. */
+/** Writes what blocks each CriticalResource to its status. That is only for people: the guard never reads it. */
 export class CriticalStatusController {
-  readonly #parts: StatusParts;
-  readonly #source: HostResource<CriticalResource>;
+  readonly #parts: CriticalControllerParts;
+  readonly #configuration: WebhookConfigurationController;
   readonly #queue: WorkQueue;
   #poll?: NodeJS.Timeout;
 
-  constructor(parts: StatusParts) {
-    const { host, telemetry, signal } = parts;
+  constructor(parts: CriticalControllerParts, configuration: WebhookConfigurationController) {
+    const { telemetry, signal } = parts;
     this.#parts = parts;
-    this.#source = new HostResource(host, CRITICAL_RESOURCES);
+    this.#configuration = configuration;
     this.#queue = new WorkQueue({
       debounceMs: DEBOUNCE_MS,
       workers: 1,
@@ -53,23 +45,21 @@ export class CriticalStatusController {
     });
   }
 
-  /** It then goes on by itself, for as long as there are CriticalResources. */
+  /** Syncs every status soon, and from then on polls for as long as any CriticalResource exists. */
   enqueue(): void {
-    this.#queue.add(PASS);
+    this.#queue.add('all');
   }
 
   async #syncAll(): Promise<void> {
     const { signal } = this.#parts;
     clearTimeout(this.#poll);
-    const surroundings = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, (limit) =>
-      readClusterState(this.#parts, limit),
-    );
-    if (surroundings.criticals.length) this.#poll = setTimeout(() => this.enqueue(), POLL_MS).unref();
+    const cluster = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, (limit) => readClusterState(this.#parts, limit));
+    if (cluster.criticals.length) this.#poll = setTimeout(() => this.enqueue(), POLL_MS).unref();
     const failures: unknown[] = [];
-    for (const critical of surroundings.criticals) {
-      // Each has its own time, so that a blocker that hangs spoils no other's status.
+    for (const critical of cluster.criticals) {
+      // Each gets its own timeout, so that a blocker whose read hangs does not spoil the others' status.
       const status = await withTimeout(signal, LIVE_READ_TIMEOUT_MS, (limit) =>
-        this.#statusOf(critical, { ...surroundings, reader: new LiveReader(this.#parts, limit) }),
+        this.#statusOf(critical, { ...cluster, reader: new LiveReader(this.#parts, limit) }),
       );
       if (!jsonEqual(status, critical.status))
         await this.#updateStatus({ ...critical, status }).catch((error: unknown) => failures.push(error));
@@ -78,31 +68,28 @@ export class CriticalStatusController {
   }
 
   async #updateStatus(body: CriticalResource): Promise<void> {
-    const path = `${this.#source.path('', body.metadata.name)}/status`;
+    const { host } = this.#parts;
+    const path = `${new HostResource(host, CRITICAL_RESOURCES).path('', body.metadata.name)}/status`;
     try {
       await withTimeout(this.#parts.signal, LIVE_READ_TIMEOUT_MS, (signal) =>
-        this.#parts.host.request({ method: 'PUT', path, body, signal }),
+        host.request({ method: 'PUT', path, body, signal }),
       );
     } catch (error) {
-      // Another replica was first, or the object has changed or gone.
+      // Another replica wrote first, or the object was changed or deleted. The next poll corrects what is left.
       if (!hostAnswered(error, 409) && !hostAnswered(error, 404)) throw error;
     }
   }
 
-  async #statusOf(critical: CriticalResource, surroundings: ClusterState): Promise<CriticalStatus> {
+  async #statusOf(critical: CriticalResource, cluster: ClusterState): Promise<CriticalStatus> {
     const observedGeneration = critical.metadata.generation;
     if (!inForce(critical)) return { observedGeneration, state: 'Released' };
-    const { reader: survey } = surroundings;
-    const found = await survey.find(critical.spec.resource);
-    const blockers = found ? await survey.blockers(critical, found.uid) : [];
-    const { errors } = await validateCritical(critical, surroundings);
-    const ready = readyCondition(errors.map(describeFieldError), this.#parts.configuration.problem);
-    const before = critical.status?.conditions?.find(
-      ({ type, status }) => type === ready.type && status === ready.status,
-    );
-    const conditions = [
-      { ...ready, observedGeneration, lastTransitionTime: before?.lastTransitionTime ?? timestamp() },
-    ];
+    const found = await cluster.reader.find(critical.spec.resource);
+    const blockers = found ? await cluster.reader.blockers(critical, found.uid) : [];
+    const { errors } = await validateCritical(critical, cluster);
+    const ready = readyCondition(errors.map(describeFieldError), this.#configuration.problem);
+    const before = findCondition({ status: critical.status }, ready.type);
+    const unchangedSince = before?.status === ready.status ? before.lastTransitionTime : undefined;
+    const conditions = [{ ...ready, observedGeneration, lastTransitionTime: unchangedSince ?? timestamp() }];
     if (blockers.length === 0) return { observedGeneration, conditions, state: found ? 'Deletable' : 'Absent' };
     return { observedGeneration, conditions, state: 'Blocked', blockers, blockedBy: formatNames(blockers, 1) };
   }

@@ -1,6 +1,6 @@
 import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, releaseNames } from '../../apis/apps/release.js';
 import type { JsonObject } from '../../apis/meta/json.js';
-import type { StringMap } from '../../apis/meta/types.js';
+import { objectKey, type StringMap } from '../../apis/meta/types.js';
 import {
   CRITICAL_RESOURCES,
   namespaceOf,
@@ -25,7 +25,7 @@ export interface WebhookInputs {
   definitionOf(type: TypeRef): Definition | undefined;
 }
 
-/** The requests that one webhook is asked about. */
+/** The requests that one webhook matches. `label` starts its name, and `condition` is its CEL match condition. */
 interface WebhookMatch {
   label: string;
   type: TypeRef;
@@ -37,13 +37,13 @@ interface WebhookMatch {
 const EVICTIONS: TypeRef = { resource: 'pods/eviction' };
 const OWN_TYPE: TypeRef = { group: CRITICAL_RESOURCES.group, resource: CRITICAL_RESOURCES.plural };
 const TIMEOUT_SECONDS = 10;
-/** Kubernetes takes 64 match conditions, which must all hold, so names go in a list; CEL takes 100,000 characters. */
+/** Match conditions must all hold, so one lists all of a webhook's names. CEL limits it to 100,000 characters. */
 const NAMES_PER_WEBHOOK = 100;
-/** A deletecollection leaves `request.name` empty. */
+/** Read from `oldObject`, since a deletecollection leaves `request.name` empty. */
 const OLD_OBJECT_KEY = `(has(oldObject.metadata.namespace) ? oldObject.metadata.namespace : "") + "/" + oldObject.metadata.name`;
 const REQUEST_KEY = `request.namespace + "/" + request.name`;
 
-/** Releasing needs no webhook, and neither does deleting what is released: that is the way out while we are down. */
+/** Neither matches a released CriticalResource, so an administrator can release and delete one while we are down. */
 const OWN_WRITES: WebhookMatch = {
   label: 'validate',
   type: OWN_TYPE,
@@ -57,9 +57,9 @@ const OWN_DELETES: WebhookMatch = {
   condition: '!oldObject.spec.released',
 };
 
-/** The same for the same resources in any order, and with every default spelled out, so that it equals what is stored. */
-export function buildWebhooks(coverage: WebhookInputs, clientConfig: ClientConfig): ValidatingWebhook[] {
-  const deletes = coverage.resources.length ? [OWN_DELETES, ...deleteMatches(coverage)] : [];
+/** Sorts the resources and spells out every default, so that an unchanged result equals the stored webhooks. */
+export function buildWebhooks(inputs: WebhookInputs, clientConfig: ClientConfig): ValidatingWebhook[] {
+  const deletes = inputs.resources.length ? [OWN_DELETES, ...deleteMatches(inputs)] : [];
   return [OWN_WRITES, ...deletes].map(({ label, type, operations, condition, matchLabels }, index) => ({
     name: `${label}-${index}.${CRITICAL_RESOURCES.group}`,
     clientConfig,
@@ -75,12 +75,11 @@ export function buildWebhooks(coverage: WebhookInputs, clientConfig: ClientConfi
   }));
 }
 
-function deleteMatches(coverage: WebhookInputs): WebhookMatch[] {
-  const { resources, ownGroups } = coverage;
+function deleteMatches(inputs: WebhookInputs): WebhookMatch[] {
+  const { resources, ownGroups } = inputs;
   const byType = new Map<string, ObjectRef[]>();
-  for (const ref of [OWN_CRD, ...resources, ...resources.flatMap((resource) => namespaceOf(resource) ?? [])]) {
-    append(byType, typeName(ref), ref);
-  }
+  const namespaces = resources.flatMap((resource) => namespaceOf(resource) ?? []);
+  for (const ref of [OWN_CRD, ...resources, ...namespaces]) append(byType, typeName(ref), ref);
   return [...byType.keys()].sort().flatMap((key) => {
     const refs = byType.get(key) ?? [];
     const [type] = refs;
@@ -88,7 +87,7 @@ function deleteMatches(coverage: WebhookInputs): WebhookMatch[] {
     if (!ownGroups.includes(type.group ?? '')) return hostMatches(type, refs);
     const marked = markedBackingOf(type);
     if (marked) return matchByName(OLD_OBJECT_KEY, refs, { ...marked, label: type.resource, operations: ['DELETE'] });
-    const definition = coverage.definitionOf(type);
+    const definition = inputs.definitionOf(type);
     return definition ? releaseMatches(definition, refs) : [];
   });
 }
@@ -96,7 +95,7 @@ function deleteMatches(coverage: WebhookInputs): WebhookMatch[] {
 function hostMatches(type: TypeRef, refs: ObjectRef[]): WebhookMatch[] {
   const deletes = matchByName(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
   if (typeName(type) !== 'pods') return deletes;
-  // An eviction deletes a Pod with no admission of that delete.
+  // An eviction deletes a Pod without a DELETE passing through admission, so it needs its own webhook.
   return [
     ...deletes,
     ...matchByName(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] }),
@@ -106,19 +105,15 @@ function hostMatches(type: TypeRef, refs: ObjectRef[]): WebhookMatch[] {
 function releaseMatches(definition: Definition, refs: ObjectRef[]): WebhookMatch[] {
   const releases = refs.flatMap((ref) => releaseNames(ref.name, definition.prefix).map((name) => ({ ...ref, name })));
   const matchLabels = { [GROUP_LABEL]: APPS_GROUP, [KIND_LABEL]: definition.kind };
-  return matchByName(OLD_OBJECT_KEY, releases, {
-    label: definition.plural,
-    type: RELEASES,
-    operations: ['DELETE'],
-    matchLabels,
-  });
+  const match = { label: definition.plural, type: RELEASES, operations: ['DELETE'], matchLabels };
+  return matchByName(OLD_OBJECT_KEY, releases, match);
 }
 
-function matchByName(key: string, refs: ObjectRef[], interest: Omit<WebhookMatch, 'condition'>): WebhookMatch[] {
-  const keys = [...new Set(refs.map(({ namespace = '', name }) => `${namespace}/${name}`))].sort();
+function matchByName(key: string, refs: ObjectRef[], match: Omit<WebhookMatch, 'condition'>): WebhookMatch[] {
+  const keys = [...new Set(refs.map(objectKey))].sort();
   return Array.from({ length: Math.ceil(keys.length / NAMES_PER_WEBHOOK) }, (_, index) => {
     const chunk = keys.slice(index * NAMES_PER_WEBHOOK, (index + 1) * NAMES_PER_WEBHOOK);
     // A JSON list of strings is also a CEL list of the same strings.
-    return { ...interest, condition: `${key} in ${JSON.stringify(chunk)}` };
+    return { ...match, condition: `${key} in ${JSON.stringify(chunk)}` };
   });
 }

@@ -1,7 +1,7 @@
 import { applicationKindOf, applicationNameOf, KIND_LABEL, NAME_LABEL, releaseNames } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { messageOf } from '../../apis/meta/status.js';
-import type { KubeObject } from '../../apis/meta/types.js';
+import { objectKey, type KubeObject } from '../../apis/meta/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { hostAnswered } from '../../client/errors.js';
 import type { HostResource } from '../../client/resource.js';
@@ -23,18 +23,19 @@ export interface WorkloadStatusParts {
 }
 
 const TIMEOUT_MS = 10_000;
-/** A denial changes no informer's state after the first time, so nothing else would prompt a look. */
+/** No event tells us when RBAC starts to deny an informer that was already failing, so resync on a timer too. */
 const RESYNC_MS = 60_000;
 
 /**
- * Keeps each release's status record true. Every replica runs one: memory only says where to look, and what is
- * written comes from a live read, under the resourceVersion that the release had before that read.
+ * Keeps the status annotation of each HelmRelease up to date. Every replica runs one. Caches only decide which releases
+ * to reconcile: the value comes from a live read, and is written with the resourceVersion that the release had before
+ * that read, so a replica with stale data gets a conflict.
  */
 export class StatusRecorder {
   readonly #parts: WorkloadStatusParts;
   readonly #sources: StatusSources;
   readonly #queue: WorkQueue;
-  /** The releases that have a record, as `namespace/name`. */
+  /** The keys of the releases that have the annotation. */
   readonly #recorded = new Set<string>();
 
   constructor(parts: WorkloadStatusParts) {
@@ -54,7 +55,7 @@ export class StatusRecorder {
   start(): void {
     const { cache, catalog, signal } = this.#parts;
     const { monitors, services } = this.#sources;
-    cache.onChange((release, { namespace, name }) => this.#releaseChanged(`${namespace}/${name}`, release));
+    cache.onChange((release, ref) => this.#releaseChanged(objectKey(ref), release));
     monitors.onChange((...versions) => versions.forEach((monitor) => this.#monitorChanged(monitor)));
     services.onChange((current, previous) => this.#serviceChanged(current ?? previous));
     for (const source of [cache, monitors, services]) source.onState(() => this.#resync());
@@ -88,7 +89,7 @@ export class StatusRecorder {
     const definition = this.#parts.catalog.byKind(kind);
     if (!definition || !application) return;
     for (const name of releaseNames(application.name, definition.prefix))
-      this.#queue.add(`${application.namespace}/${name}`);
+      this.#queue.add(objectKey({ ...application, name }));
   }
 
   #resync(): void {
@@ -98,33 +99,33 @@ export class StatusRecorder {
     for (const service of this.#sources.services.list()) this.#serviceChanged(service);
   }
 
-  /** The release's subject, if memory says that its record is wrong. */
+  /** The release's application, if the caches suggest that its status annotation is out of date. */
   #ownerIfOutdated(release: HelmRelease): WorkloadOwner | undefined {
     const definition = this.#parts.catalog.byKind(applicationKindOf(release) ?? '');
     if (!definition) return undefined;
     const { kind, prefix } = definition;
     const { namespace = '', annotations } = release.metadata;
     const name = applicationNameOf(release, prefix);
-    const own = rulesForKind(kind).ownNamespace?.(name, namespace);
-    const subject = { kind, name, namespace: own ?? namespace, countsServices: own !== undefined };
-    const expected = encodeObserved(release, this.#sources.cached(subject, readObserved(release)));
-    return expected === annotations?.[STATUS_RECORD] ? undefined : subject;
+    const ownNamespace = rulesForKind(kind).ownNamespace?.(name, namespace);
+    const owner = { kind, name, namespace: ownNamespace ?? namespace, countsServices: ownNamespace !== undefined };
+    const expected = encodeObserved(release, this.#sources.cached(owner, readObserved(release)));
+    return expected === annotations?.[STATUS_RECORD] ? undefined : owner;
   }
 
   async #reconcile(key: string, signal: AbortSignal): Promise<void> {
     const { cache, releases } = this.#parts;
     const [namespace = '', name = ''] = key.split('/');
     const release = cache.state === 'current' ? cache.peek(namespace, name) : undefined;
-    const subject = release && this.#ownerIfOutdated(release);
-    if (!subject) return;
-    const record = encodeObserved(release, await this.#sources.live(subject, signal));
+    const owner = release && this.#ownerIfOutdated(release);
+    if (!owner) return;
+    const record = encodeObserved(release, await this.#sources.live(owner, signal));
     const { resourceVersion, annotations } = release.metadata;
     if (record === annotations?.[STATUS_RECORD]) return;
     const patch = { metadata: { resourceVersion, annotations: { [STATUS_RECORD]: record ?? null } } };
     try {
       cache.noteWrite(await releases.mergePatch(namespace, name, patch, { signal }));
     } catch (error) {
-      // The release has changed or gone, and its event brings us back here.
+      // The release was changed or deleted. Its watch event enqueues it again if need be.
       if (!hostAnswered(error, 409) && !hostAnswered(error, 404)) throw error;
     }
   }

@@ -5,7 +5,7 @@ export type WorkloadMonitor = KubeObject & { status?: { operational?: boolean; r
 
 export type Service = KubeObject & { status?: { loadBalancer?: { ingress?: { ip?: string }[] } } };
 
-/** The record shares the release's 256 KiB of annotations. */
+/** The message is stored in an annotation, and all of a release's annotations share 256 KiB. */
 const MAX_MESSAGE = 512;
 
 export const UNREADABLE_MONITORS: Workloads = {
@@ -20,21 +20,13 @@ export function summarizeMonitors(monitors: readonly WorkloadMonitor[]): Workloa
   const failing = monitors.filter(({ status }) => status?.operational === false);
   if (failing.length) {
     const [reason = 'WorkloadMonitorCheck'] = sortedNonEmpty(failing.map(({ status }) => status?.reason));
-    const message = sortedNonEmpty(failing.map(({ status }) => status?.message)).join('; ');
-    return {
-      status: 'False',
-      reason,
-      message: [...message].slice(0, MAX_MESSAGE).join('') || 'One or more workloads are not operational',
-      since,
-    };
+    const messages = sortedNonEmpty(failing.map(({ status }) => status?.message)).join('; ');
+    const message = [...messages].slice(0, MAX_MESSAGE).join('') || 'One or more workloads are not operational';
+    return { status: 'False', reason, message, since };
   }
   if (monitors.some(({ status }) => status?.operational !== true)) {
-    return {
-      status: 'Unknown',
-      reason: 'Pending',
-      message: 'One or more workloads have not been reconciled yet',
-      since,
-    };
+    const message = 'One or more workloads have not been reconciled yet';
+    return { status: 'Unknown', reason: 'Pending', message, since };
   }
   return { status: 'True', reason: 'WorkloadMonitorCheck', message: 'All workloads are operational', since };
 }
@@ -43,7 +35,7 @@ function sortedNonEmpty(texts: (string | undefined)[]): string[] {
   return texts.filter((text): text is string => Boolean(text)).sort();
 }
 
-/** Of LoadBalancer Services. One with several addresses counts once, and a host name does not count. */
+/** Counts the Services that have an ingress IP. Several IPs count once, and a host name does not count. */
 export function countExternalIPs(services: readonly Service[]): number | undefined {
   return services.filter(({ status }) => status?.loadBalancer?.ingress?.some(({ ip }) => ip)).length || undefined;
 }

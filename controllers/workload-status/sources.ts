@@ -3,7 +3,7 @@ import { WORKLOAD_MONITORS } from '../../apis/cozystack/types.js';
 import { SERVICES } from '../../apis/meta/builtin-types.js';
 import type { KubeObject } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
-import { HostError } from '../../client/errors.js';
+import { hostAnswered, HostError } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
@@ -16,18 +16,18 @@ import {
   type WorkloadMonitor,
 } from './observations.js';
 
-/** An application, by where its workloads are. */
+/** An application, and where to look for its workloads. */
 export interface WorkloadOwner {
   kind: string;
   name: string;
-  /** For a Tenant, its own namespace. */
+  /** For a Tenant, the namespace that it owns and not the one that it is in. */
   namespace: string;
   countsServices: boolean;
 }
 
 const LOAD_BALANCERS = 'spec.type=LoadBalancer';
 
-/** The objects that an application's status is drawn from, in memory and live. */
+/** Reads the WorkloadMonitors and Services that an application's status comes from, from informers or live. */
 export class StatusSources {
   readonly monitors: Informer<WorkloadMonitor>;
   readonly services: Informer<Service>;
@@ -51,23 +51,26 @@ export class StatusSources {
     });
   }
 
-  /** What memory suggests. A source that has lost its watch suggests that the record is right. */
+  /** The status according to the informers. One that has lost its watch leaves the recorded value as it is. */
   cached({ kind, name, namespace, countsServices }: WorkloadOwner, recorded: Observed): Observed {
     const { monitors, services } = this;
     let { workloads, externalIPsCount } = recorded;
     if (monitors.state === 'current') workloads = summarizeMonitors(monitors.byIndex(`${namespace}/${kind}/${name}`));
     else if (monitors.state === 'absent') workloads = undefined;
-    else if (isForbidden(monitors.lastError)) workloads &&= UNREADABLE_MONITORS;
+    else if (hostAnswered(monitors.lastError, 403)) workloads &&= UNREADABLE_MONITORS;
     if (services.state === 'current') externalIPsCount = countExternalIPs(services.byIndex(namespace));
-    else if (isForbidden(services.lastError)) externalIPsCount = undefined;
+    else if (hostAnswered(services.lastError, 403)) externalIPsCount = undefined;
     return { workloads, externalIPsCount: countsServices ? externalIPsCount : undefined };
   }
 
-  /** Throws on a failure that may be this replica's alone: recording that would make the replicas fight. */
-  async live(subject: WorkloadOwner, signal: AbortSignal): Promise<Observed> {
+  /**
+   * The status from live reads. A 403 is the same for every replica, so it becomes a status. Any other failure may be
+   * this replica's alone, and is thrown: if it were recorded, the other replicas would keep undoing it.
+   */
+  async live(owner: WorkloadOwner, signal: AbortSignal): Promise<Observed> {
     const [workloads, externalIPsCount] = await Promise.all([
-      this.#workloads(subject, signal),
-      this.#externalIPs(subject, signal),
+      this.#workloads(owner, signal),
+      this.#externalIPs(owner, signal),
     ]);
     return { workloads, externalIPsCount };
   }
@@ -77,29 +80,23 @@ export class StatusSources {
     try {
       return summarizeMonitors((await this.#liveMonitors.list(namespace, { signal, query })).items);
     } catch (error) {
-      // A 400 is a name that no label can hold, so no monitor has it.
+      // A 400 means that the name is not a valid label value, so no monitor can carry it.
       if (error instanceof HostError && (error.isMissingType || error.code === 400)) return undefined;
-      if (isForbidden(error)) return UNREADABLE_MONITORS;
+      if (hostAnswered(error, 403)) return UNREADABLE_MONITORS;
       throw error;
     }
   }
 
   async #externalIPs({ namespace, countsServices }: WorkloadOwner, signal: AbortSignal): Promise<number | undefined> {
     if (!countsServices) return undefined;
+    const query = { fieldSelector: LOAD_BALANCERS };
     try {
-      return countExternalIPs(
-        (await this.#liveServices.list(namespace, { signal, query: { fieldSelector: LOAD_BALANCERS } })).items,
-      );
+      return countExternalIPs((await this.#liveServices.list(namespace, { signal, query })).items);
     } catch (error) {
-      if (isForbidden(error)) return undefined;
+      if (hostAnswered(error, 403)) return undefined;
       throw error;
     }
   }
-}
-
-/** RBAC is the same for every replica. */
-function isForbidden(error: unknown): boolean {
-  return error instanceof HostError && error.code === 403;
 }
 
 function keepUsedFields<T extends KubeObject>({

@@ -4,7 +4,7 @@ import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
 const EXTERNALLY_MANAGED = 'apps.cozystack.io/externally-managed';
 const MAX_MANAGER_LENGTH = 256;
 
-/** Leaves an application to whoever has marked it, or its HelmRelease, as theirs. */
+/** Refuses to delete an application while it, or its HelmRelease, has the externally-managed annotation. */
 export const externalManagerGuard: DeleteGuard = {
   objection: (deletion) => Promise.resolve(deletion.info.group === APPS_GROUP ? describeManagers(deletion) : undefined),
 };

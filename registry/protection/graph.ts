@@ -1,5 +1,5 @@
-/** Each node that can be reached from `start`, itself included, with the node from which it was first reached. */
-export function reach<T>(start: T, next: (node: T) => Iterable<T>): Map<T, T | undefined> {
+/** Breadth-first search. Maps each reachable node, `start` included, to the node from which it was first reached. */
+function reach<T>(start: T, next: (node: T) => Iterable<T>): Map<T, T | undefined> {
   const reached = new Map<T, T | undefined>([[start, undefined]]);
   for (const node of reached.keys()) {
     for (const other of next(node)) if (!reached.has(other)) reached.set(other, node);
@@ -16,7 +16,7 @@ export function pathBetween<T>(start: T, end: T, next: (node: T) => Iterable<T>)
   return path;
 }
 
-/** `start`, and all that lies on a cycle with it. */
+/** The strongly connected component of `start`: itself, and every node that lies on a cycle with it. */
 export function cycleOf<T>(start: T, next: (node: T) => Iterable<T>, previous: (node: T) => Iterable<T>): Set<T> {
   const behind = reach(start, previous);
   return new Set([...reach(start, next).keys()].filter((node) => behind.has(node)));

@@ -9,34 +9,12 @@ import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
 import { formatNames } from './format-names.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
 
-/** Keeps an application while another one in its namespace names it. */
-export class ReferencesGuard implements DeleteGuard {
-  readonly #catalog: DefinitionCatalog;
-  readonly #releases: HostResource<HelmRelease>;
-
-  constructor(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>) {
-    this.#catalog = catalog;
-    this.#releases = releases;
-  }
-
-  async objection(deletion: Deletion): Promise<string | undefined> {
-    const { context, info, object } = deletion;
-    if (info.group !== APPS_GROUP) return undefined;
-    // A reference may have been declared while the watch was lost.
-    if (!this.#catalog.current) await this.#catalog.whenCurrent(context.signal);
-    const definition = this.#catalog.byKind(info.kind);
-    const kinds = definition ? kindsToRead(definition, this.#catalog.definitions) : [];
-    if (!definition || kinds.length === 0) return undefined;
-
-    const users = usersOf({ definition, application: object }, await this.#readOthers(deletion, kinds));
-    if (users.length === 0) return undefined;
-    return `it is in use by ${formatNames(users.map(describeUser).sort())}: delete what uses it first, or remove the reference`;
-  }
-
-  async #readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {
+/** Refuses to delete an application while the spec of another one in its namespace refers to it. */
+export function referencesGuard(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>): DeleteGuard {
+  async function readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {
     const byKind = new Map<string | undefined, Definition>(kinds.map((definition) => [definition.kind, definition]));
     const labelSelector = `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL} in (${[...byKind.keys()].join()})`;
-    const { items } = await this.#releases
+    const { items } = await releases
       .list(backing.metadata.namespace ?? '', { signal: context.signal, query: { labelSelector } })
       .catch((error: unknown) => {
         throw readFailure('the applications that may use this one', error);
@@ -47,6 +25,23 @@ export class ReferencesGuard implements DeleteGuard {
       return { definition, application: toApplication(definition, release) };
     });
   }
+
+  return {
+    async objection(deletion) {
+      const { context, info, object } = deletion;
+      if (info.group !== APPS_GROUP) return undefined;
+      // A definition may have gained a reference while the catalog's watch was down.
+      if (!catalog.current) await catalog.whenCurrent(context.signal);
+      const definition = catalog.byKind(info.kind);
+      const kinds = definition ? kindsToRead(definition, catalog.definitions) : [];
+      if (!definition || kinds.length === 0) return undefined;
+
+      const users = usersOf({ definition, application: object }, await readOthers(deletion, kinds));
+      if (users.length === 0) return undefined;
+      const names = formatNames(users.map(describeUser).sort());
+      return `it is in use by ${names}: delete what uses it first, or remove the reference`;
+    },
+  };
 }
 
 function describeUser({ definition, application: { metadata } }: DefinedApplication): string {

@@ -10,7 +10,7 @@ export interface DefinedApplication {
   application: Application;
 }
 
-/** The kinds whose applications decide whether one of this kind is in use. None if nothing refers to the kind. */
+/** The kinds to list in order to tell whether an application of `target` is in use. Empty if no kind refers to it. */
 export function kindsToRead(target: Definition, definitions: readonly Definition[]): Definition[] {
   const users = (used: Definition): Definition[] => definitions.filter((user) => mayUse(user, used));
   if (users(target).length === 0) return [];
@@ -19,8 +19,8 @@ export function kindsToRead(target: Definition, definitions: readonly Definition
 }
 
 /**
- * The applications that keep `target` from being deleted. Members of a cycle keep each other only while something
- * outside the cycle uses one of them, so there is always an order in which all can go.
+ * The applications that block the delete of `target`. Applications that refer to each other in a cycle block each other
+ * only while something outside the cycle uses one of them. Otherwise none of them could ever be deleted.
  */
 export function usersOf(target: DefinedApplication, others: readonly DefinedApplication[]): DefinedApplication[] {
   const all = [target, ...others];
@@ -49,7 +49,7 @@ function mayUse({ references }: Definition, used: Definition): boolean {
   return references instanceof Error || references.some(({ kind }) => kind === used.kind);
 }
 
-/** Where the references cannot be read, any text in the spec may be a name, of any kind. */
+/** If the definition's references cannot be parsed, any string in the spec counts as a name, of any kind. */
 function referencedNames({ definition, application }: DefinedApplication): { kind?: string; name: string }[] {
   const { references, schema } = definition;
   const spec = applyDefaults(schema, application.spec);

@@ -1,13 +1,17 @@
 import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import type { Condition, ObjectMeta } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
 import { readFailure } from '../../../client/unavailable.js';
 
 export type ServiceRef = { namespace: string; name: string; port?: number };
 
-/** One that kube-apiserver serves itself has no `service`. */
-export type ApiService = KubeObject & { spec?: { group?: string; service?: ServiceRef; caBundle?: string } };
+export type ApiService = {
+  metadata: ObjectMeta;
+  /** `service` is absent if kube-apiserver serves the group itself. */
+  spec: { group?: string; version?: string; service?: ServiceRef; caBundle?: string; insecureSkipTLSVerify?: boolean };
+  status?: { conditions?: Condition[] };
+};
 
 /** The APIServices of aggregated servers, sorted by name. */
 export async function readAggregatedApiServices(host: HostClient, signal: AbortSignal): Promise<ApiService[]> {
@@ -16,9 +20,9 @@ export async function readAggregatedApiServices(host: HostClient, signal: AbortS
     .catch((error: unknown) => {
       throw readFailure('the APIServices', error);
     });
-  return items.filter(({ spec }) => spec?.service);
+  return items.filter(({ spec }) => spec.service);
 }
 
 export function servesAnyGroup({ spec }: ApiService, groups: readonly string[]): boolean {
-  return groups.includes(spec?.group ?? '');
+  return groups.includes(spec.group ?? '');
 }

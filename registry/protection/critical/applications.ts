@@ -6,7 +6,7 @@ import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import type { Definition } from '../../apps/definitions/definition.js';
 import { markedBackingOf } from './marked.js';
 
-// An application and its HelmRelease are one object under two names.
+// A CriticalResource may name an application or its HelmRelease. Both mean the same object.
 
 export const RELEASES: TypeRef = { group: HELM_RELEASES.group, resource: HELM_RELEASES.plural };
 
@@ -18,7 +18,10 @@ export function definitionOf(catalog: DefinitionCatalog, { group, resource }: Ty
   return group === APPS_GROUP ? catalog.definitions.find(({ plural }) => plural === resource) : undefined;
 }
 
-/** The object that stores one of ours, and any other object as it is. The `unprefixed` have a release of their name. */
+/**
+ * The host object that stores one of ours. Any other reference is returned as it is. `unprefixed` lists the
+ * applications whose release is named without the kind's prefix.
+ */
 export function backingRef(catalog: DefinitionCatalog, ref: ObjectRef, unprefixed: readonly ObjectRef[]): ObjectRef {
   const definition = definitionOf(catalog, ref);
   if (!definition) return { ...ref, ...markedBackingOf(ref)?.type };

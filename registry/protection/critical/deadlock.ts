@@ -9,14 +9,14 @@ import {
 } from '../../../apis/protection/types.js';
 import { append, pathBetween } from '../graph.js';
 
-/** Which object cannot go before which other one, as far as the CriticalResources alone tell. */
+/** Which objects cannot be deleted before which others. Finalizer blockers name no object, so they are left out. */
 export class WaitGraph {
   readonly #waitsFor = new Map<string, string[]>();
-  readonly #storedAs: (ref: ObjectRef) => ObjectRef;
+  readonly #backingRef: (ref: ObjectRef) => ObjectRef;
 
-  /** `storedAs` gives one name to an object that has several. */
-  constructor(criticals: readonly CriticalResource[], storedAs: (ref: ObjectRef) => ObjectRef) {
-    this.#storedAs = storedAs;
+  /** `backingRef` maps an object that we serve to the one that stores it, so that the two are one node. */
+  constructor(criticals: readonly CriticalResource[], backingRef: (ref: ObjectRef) => ObjectRef) {
+    this.#backingRef = backingRef;
     for (const critical of criticals) {
       const { resource, deletionBlockers = [] } = critical.spec;
       for (const waiter of waitersFor(critical)) this.#add(waiter, resource);
@@ -26,7 +26,7 @@ export class WaitGraph {
     }
   }
 
-  /** The objects that wait for each other if `waiter` waits for `awaited`, from `waiter` round to itself. */
+  /** The cycle that is closed if `waiter` waits for `awaited`, if any. It starts and ends with `waiter`. */
   cycle(waiter: ObjectRef, awaited: ObjectRef): string[] | undefined {
     const [start, next] = [this.#key(waiter), this.#key(awaited)];
     const back = start === next ? undefined : pathBetween(next, start, (key) => this.#waitsFor.get(key) ?? []);
@@ -38,11 +38,11 @@ export class WaitGraph {
   }
 
   #key(ref: ObjectRef): string {
-    return objectName(this.#storedAs(ref));
+    return objectName(this.#backingRef(ref));
   }
 }
 
-/** What cannot go before a protected resource, whatever its blockers are. */
+/** What cannot be deleted before a protected resource: its CriticalResource, their CRD and its namespace. */
 export function waitersFor(critical: CriticalResource): ObjectRef[] {
   const namespace = namespaceOf(critical.spec.resource);
   return [refTo(CRITICAL_RESOURCES, critical), OWN_CRD, ...(namespace ? [namespace] : [])];

@@ -16,19 +16,18 @@ import { withTimeout } from '../../../client/concurrency/deadline.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { formatNames } from '../format-names.js';
 import { applicationRefOf, isRelease } from './applications.js';
+import { readCriticalResources } from './critical-resources.js';
+import { LIVE_READ_TIMEOUT_MS, LiveReader, type FoundObject } from './live-reader.js';
 import { markedBackingOf, servedRefOf } from './marked.js';
 import type { LookupParts } from './served-types.js';
-import { readCriticalResources } from './critical-resources.js';
-import { LiveReader, LIVE_READ_TIMEOUT_MS, type FoundObject } from './live-reader.js';
 
-/** An object that somebody wants to delete. */
 interface DeleteTarget {
-  /** Each of our own objects has two. */
+  /** An object that we serve has two: its own, and that of the host object that stores it. */
   names: ObjectRef[];
   object: KubeObject;
 }
 
-/** Decides, from live reads, whether a CriticalResource stands against a delete: one of ours, or one of the host's. */
+/** Decides from live reads whether a CriticalResource forbids a delete, of one of our objects or of the host's. */
 export class CriticalGuard implements DeleteGuard {
   readonly #parts: LookupParts;
 
@@ -37,50 +36,50 @@ export class CriticalGuard implements DeleteGuard {
   }
 
   objection({ context, info, object, backing }: Deletion): Promise<string | undefined> {
-    const shown = refTo(info, object);
+    const served = refTo(info, object);
     const stored =
-      info.group === APPS_GROUP ? refTo(HELM_RELEASES, backing) : { ...shown, ...markedBackingOf(shown)?.type };
-    return this.#whyProtected({ names: [shown, stored], object }, context.signal);
+      info.group === APPS_GROUP ? refTo(HELM_RELEASES, backing) : { ...served, ...markedBackingOf(served)?.type };
+    return this.#whyProtected({ names: [served, stored], object }, context.signal);
   }
 
-  /** For an object that kube-apiserver serves. */
+  /** The same decision for an object that kube-apiserver serves, which asks through our webhook. */
   async whyHostObjectIsProtected(ref: ObjectRef, object: KubeObject, signal: AbortSignal): Promise<string | undefined> {
     const { catalog } = this.#parts;
     const holdsApplication = isRelease(ref) && applicationKindOf(object) !== undefined;
     if (holdsApplication && !catalog.current) await catalog.whenCurrent(signal);
-    const shown = holdsApplication ? applicationRefOf(catalog, object) : servedRefOf(ref, object);
-    return this.#whyProtected({ names: shown ? [ref, shown] : [ref], object }, signal);
+    const served = holdsApplication ? applicationRefOf(catalog, object) : servedRefOf(ref, object);
+    return this.#whyProtected({ names: served ? [ref, served] : [ref], object }, signal);
   }
 
-  async #whyProtected(doomed: DeleteTarget, signal: AbortSignal): Promise<string | undefined> {
-    // It is too late for that one, and a Pod needs the kubelet's second delete to go.
-    if (doomed.object.metadata.deletionTimestamp) return undefined;
+  async #whyProtected(target: DeleteTarget, signal: AbortSignal): Promise<string | undefined> {
+    // An object that is terminating cannot be saved, and a Pod needs the kubelet's second delete to go away.
+    if (target.object.metadata.deletionTimestamp) return undefined;
     return withTimeout(signal, LIVE_READ_TIMEOUT_MS, async (limit) => {
       const criticals = (await readCriticalResources(this.#parts.host, limit)).filter(inForce);
-      const survey = new LiveReader(this.#parts, limit);
-      const objections = await Promise.all(criticals.map((critical) => whyProtectedBy(critical, doomed, survey)));
-      return objections.filter(Boolean).join('; ') || undefined;
+      const reader = new LiveReader(this.#parts, limit);
+      const reasons = await Promise.all(criticals.map((critical) => whyProtectedBy(critical, target, reader)));
+      return reasons.filter(Boolean).join('; ') || undefined;
     });
   }
 }
 
 async function whyProtectedBy(
   critical: CriticalResource,
-  doomed: DeleteTarget,
-  survey: LiveReader,
+  target: DeleteTarget,
+  reader: LiveReader,
 ): Promise<string | undefined> {
   const { resource } = critical.spec;
-  const is = (ref: ObjectRef | undefined): boolean => doomed.names.some((name) => sameObject(name, ref));
+  const is = (ref: ObjectRef | undefined): boolean => target.names.some((name) => sameObject(name, ref));
   const source = `CriticalResource "${critical.metadata.name}"`;
   const keeps = async (what: string, found: FoundObject | undefined): Promise<string | undefined> => {
-    const blockers = found ? await survey.blockers(critical, found.uid) : [];
+    const blockers = found ? await reader.blockers(critical, found.uid) : [];
     return blockers.length ? `${source} keeps ${what} until these are gone: ${formatNames(blockers)}` : undefined;
   };
 
-  if (is(resource)) return keeps('it', doomed.object.metadata);
-  if (is(namespaceOf(resource))) return keeps(objectName(resource), await survey.find(resource));
+  if (is(resource)) return keeps('it', target.object.metadata);
+  if (is(namespaceOf(resource))) return keeps(objectName(resource), await reader.find(resource));
   if (!is(refTo(CRITICAL_RESOURCES, critical)) && !is(OWN_CRD)) return undefined;
-  const found = await survey.find(resource);
+  const found = await reader.find(resource);
   if (!found) return undefined;
   const state = found.unreadable ? `cannot be read (${found.unreadable})` : 'still exists';
   return `${source} protects ${objectName(resource)}, which ${state}: delete that first, or set spec.released to true`;

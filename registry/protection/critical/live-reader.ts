@@ -1,5 +1,4 @@
 import { messageOf } from '../../../apis/meta/status.js';
-import type { ObjectMeta } from '../../../apis/meta/types.js';
 import {
   objectName,
   sameObject,
@@ -14,14 +13,15 @@ import { HostError, HostFailure } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
 import { findType, type LookupParts, type ServedType } from './served-types.js';
 
-/** An object that exists, or that has to be taken to exist because it cannot be read. */
+/** An object that exists, or that counts as existing because it cannot be read. `unreadable` then says why. */
 export type FoundObject = { uid?: string; unreadable?: string };
+type IsItself = (ref: ObjectRef, found: FoundObject) => boolean;
 
-/** How long the reads of one survey may take: less than the webhook's timeout, so that the answer can say why. */
+/** For all the reads of one decision. It is below the webhook's timeout, so that the refusal can still say why. */
 export const LIVE_READ_TIMEOUT_MS = 7000;
 const MAX_HOLDERS = 10;
 
-/** What exists in the cluster now. It discovers each type once, so it is made for one decision. */
+/** Reads objects of any type from the cluster. It caches discovery, so make a new one for each decision. */
 export class LiveReader {
   readonly #parts: LookupParts;
   readonly #signal: AbortSignal;
@@ -50,10 +50,12 @@ export class LiveReader {
     }
   }
 
-  /** The blockers that stand, in words. `uid` is the resource's, which may go by another name among them. */
+  /**
+   * Describes the blockers that still exist. The protected resource never blocks itself: `uid` is its UID, which
+   * identifies it even where a blocker names its backing object.
+   */
   async blockers({ spec }: CriticalResource, uid: string | undefined): Promise<string[]> {
-    const isItself = (ref: ObjectRef, found: Pick<ObjectMeta, 'uid'>): boolean =>
-      sameObject(ref, spec.resource) || (Boolean(uid) && found.uid === uid);
+    const isItself: IsItself = (ref, found) => sameObject(ref, spec.resource) || (Boolean(uid) && found.uid === uid);
     const check = (blocker: Blocker): Promise<string[]> =>
       blocker.type === 'Finalizer'
         ? this.#finalizerBlockers(blocker.finalizer, isItself)
@@ -84,15 +86,13 @@ export class LiveReader {
   }
 }
 
-type IsItself = (ref: ObjectRef, found: Pick<ObjectMeta, 'uid'>) => boolean;
-
 export function scopeProblem({ namespaced }: ServedType, ref: ObjectRef): string | undefined {
   if (namespaced === Boolean(ref.namespace)) return undefined;
   return `${typeName(ref)} is ${namespaced ? 'namespaced, and no namespace is given' : 'cluster-scoped, and a namespace is given'}`;
 }
 
 function whyUnreadable(error: unknown): string {
-  // Discovery has just listed the type, so this may as well be a version that has gone. The next look will tell.
+  // Discovery has just listed the type, so a 404 may mean only that this version is gone, and not the objects.
   if (error instanceof HostError && error.isMissingType) return 'its type has just changed';
   return error instanceof HostFailure ? explain(error) : messageOf(error);
 }

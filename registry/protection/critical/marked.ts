@@ -4,10 +4,10 @@ import { TENANT_SECRETS } from '../../core/tenant-secrets/strategy.js';
 import { MARKED } from '../../marked/metadata.js';
 import { SECURITY_GROUPS } from '../../sdn/strategy.js';
 
-// A TenantSecret or a SecurityGroup, and the marked object that stores it, are one object with two types.
+// A TenantSecret or a SecurityGroup is stored as a host object with a marker label. Both mean the same object.
 
 const PAIRS = [TENANT_SECRETS, SECURITY_GROUPS].map(({ strategy, backingType, marker }) => ({
-  shown: typeOf(strategy.info),
+  served: typeOf(strategy.info),
   stored: typeOf(backingType),
   marker,
 }));
@@ -16,14 +16,14 @@ function typeOf({ group, plural }: Pick<ResourceType, 'group' | 'plural'>): Type
   return { group, resource: plural };
 }
 
-/** The objects that store one of those two types. */
+/** The host type and the label that store TenantSecrets or SecurityGroups. `undefined` for any other type. */
 export function markedBackingOf(type: TypeRef): { type: TypeRef; matchLabels: StringMap } | undefined {
-  const pair = PAIRS.find(({ shown }) => typeName(shown) === typeName(type));
+  const pair = PAIRS.find(({ served }) => typeName(served) === typeName(type));
   return pair && { type: pair.stored, matchLabels: { [pair.marker]: MARKED } };
 }
 
-/** What we show this object of the host as, if it is marked. */
+/** The TenantSecret or SecurityGroup that this host object stores, if it has the marker label. */
 export function servedRefOf(ref: ObjectRef, { metadata }: KubeObject): ObjectRef | undefined {
   const pair = PAIRS.find(({ stored }) => typeName(stored) === typeName(ref));
-  return pair && metadata.labels?.[pair.marker] === MARKED ? { ...ref, ...pair.shown } : undefined;
+  return pair && metadata.labels?.[pair.marker] === MARKED ? { ...ref, ...pair.served } : undefined;
 }

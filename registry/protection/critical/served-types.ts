@@ -25,7 +25,7 @@ export interface LookupParts {
   catalog: DefinitionCatalog;
 }
 
-/** `undefined` only if the type is certainly not served. Applications are read from their releases, not through us. */
+/** `undefined` only if the type is certainly not served. Applications are read from their HelmReleases. */
 export async function findType(
   parts: LookupParts,
   type: TypeRef,

@@ -10,30 +10,30 @@ import {
   type TypeRef,
 } from '../../../apis/protection/types.js';
 import { readAggregatedApiServices, servesAnyGroup, type ApiService } from './api-services.js';
-import { RELEASES, backingRef } from './applications.js';
-import { waitersFor, WaitGraph } from './deadlock.js';
-import type { LookupParts } from './served-types.js';
+import { backingRef, RELEASES } from './applications.js';
 import { readCriticalResources } from './critical-resources.js';
-import { scopeProblem, LiveReader } from './live-reader.js';
+import { waitersFor, WaitGraph } from './deadlock.js';
+import { LiveReader, scopeProblem } from './live-reader.js';
+import type { LookupParts } from './served-types.js';
 
 export interface ValidationParts extends LookupParts {
-  /** The API groups that this server serves, and so guards in process. */
+  /** The API groups that this server serves. It guards their deletes itself, with no webhook. */
   ownGroups: readonly string[];
 }
 
+/** What a CriticalResource is validated against. */
 export interface ClusterState extends ValidationParts {
-  /** The stored CriticalResources. */
   criticals: readonly CriticalResource[];
   aggregated: readonly ApiService[];
   reader: LiveReader;
 }
 
-export interface ValidationResult {
+interface ValidationResult {
   errors: FieldError[];
   warnings: string[];
 }
 
-/** A place in the spec that names a type, and what has to be possible with that type. */
+/** A field of the spec that names a type or an object, and the verb that the type must support. */
 interface SpecReference {
   path: string;
   ref: TypeRef | ObjectRef;
@@ -51,17 +51,14 @@ export async function readClusterState(parts: ValidationParts, signal: AbortSign
   return { ...parts, criticals, aggregated, reader: new LiveReader(parts, signal) };
 }
 
-/** What the CRD's schema cannot check, because it depends on the rest of the cluster. */
-export async function validateCritical(
-  critical: CriticalResource,
-  surroundings: ClusterState,
-): Promise<ValidationResult> {
-  const mentions = referencesOf(critical);
-  const types = await Promise.all(mentions.map((mention) => checkType(mention, surroundings.reader)));
+/** Checks what the CRD's schema cannot, because it depends on the rest of the cluster. */
+export async function validateCritical(critical: CriticalResource, cluster: ClusterState): Promise<ValidationResult> {
+  const references = referencesOf(critical);
+  const types = await Promise.all(references.map((reference) => checkType(reference, cluster.reader)));
   return {
     errors: [
-      ...checkInterceptable(critical.spec.resource, surroundings),
-      ...(await checkDeadlocks(critical, mentions, surroundings)),
+      ...checkInterceptable(critical.spec.resource, cluster),
+      ...(await checkDeadlocks(critical, references, cluster)),
       ...types.flatMap(({ errors = [] }) => errors),
     ],
     warnings: types.flatMap(({ warnings = [] }) => warnings),
@@ -87,14 +84,14 @@ function checkInterceptable({ group = '' }: ObjectRef, { aggregated, ownGroups }
 
 async function checkDeadlocks(
   critical: CriticalResource,
-  mentions: SpecReference[],
-  { criticals, catalog, reader: survey }: ClusterState,
+  references: SpecReference[],
+  { criticals, catalog, reader }: ClusterState,
 ): Promise<FieldError[]> {
   if (!inForce(critical)) return [];
   const { resource } = critical.spec;
   const others = criticals.filter((other) => inForce(other) && other.metadata.name !== critical.metadata.name);
   const all = [critical, ...others];
-  const unprefixed = await unprefixedApplications(all, survey);
+  const unprefixed = await unprefixedApplications(all, reader);
   const graph = new WaitGraph(all, (ref) => backingRef(catalog, ref, unprefixed));
   const check = (path: string, waiter: ObjectRef, awaited: ObjectRef): FieldError[] => {
     const cycle = graph.cycle(waiter, awaited);
@@ -102,29 +99,29 @@ async function checkDeadlocks(
       ? [field.forbidden(path, `a deadlock, in a cycle where each waits for the next: ${cycle.join(' -> ')}`)]
       : [];
   };
-  const byBlockers = mentions.flatMap(({ path, ref }) => ('name' in ref ? check(path, resource, ref) : []));
+  const byBlockers = references.flatMap(({ path, ref }) => ('name' in ref ? check(path, resource, ref) : []));
   return byBlockers.length
     ? byBlockers
     : waitersFor(critical).flatMap((waiter) => check(RESOURCE_PATH, waiter, resource));
 }
 
-/** The applications that these CriticalResources also name by a release that lacks its kind's prefix. */
-async function unprefixedApplications(criticals: CriticalResource[], survey: LiveReader): Promise<ObjectRef[]> {
+/** The applications whose HelmRelease lacks the kind's prefix, among those that are named in both ways. */
+async function unprefixedApplications(criticals: CriticalResource[], reader: LiveReader): Promise<ObjectRef[]> {
   const objects = criticals.flatMap(referencesOf).flatMap(({ ref }) => ('name' in ref ? [ref] : []));
   const named = new Set(objects.map(objectName));
   const unprefixed: ObjectRef[] = [];
   for (const ref of objects) {
     const namesake = { ...ref, ...RELEASES };
     if (ref.group !== APPS_GROUP || !named.has(objectName(namesake))) continue;
-    const [application, release] = await Promise.all([survey.find(ref), survey.find(namesake)]);
+    const [application, release] = await Promise.all([reader.find(ref), reader.find(namesake)]);
     if (application?.uid && application.uid === release?.uid) unprefixed.push(ref);
   }
   return unprefixed;
 }
 
-/** A type that is not served is only warned of, since its CRD may come later in the same apply. */
-async function checkType({ path, ref, verb }: SpecReference, survey: LiveReader): Promise<Partial<ValidationResult>> {
-  const type = await survey.type(ref).catch(() => 'unknown' as const);
+/** A type that is not served gets only a warning, since its CRD may come later in the same apply. */
+async function checkType({ path, ref, verb }: SpecReference, reader: LiveReader): Promise<Partial<ValidationResult>> {
+  const type = await reader.type(ref).catch(() => 'unknown' as const);
   if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${typeName(ref)} is served`] };
   if (!type) return { warnings: [`${path}: ${typeName(ref)} is not served, so there is no such object now`] };
   if (!type.verbs.includes(verb)) {

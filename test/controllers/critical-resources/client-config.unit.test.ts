@@ -9,7 +9,7 @@ function endpoint(certificate: string, stored?: any, caBundle?: string) {
   return clientConfigFor({ aggregated, ownGroups: [spec.group], certificatePem: pem(certificate), stored });
 }
 
-describe("the webhook's endpoint", () => {
+describe("the webhook's clientConfig", () => {
   it('has a random path, which a new certificate does not change', () => {
     const first = endpoint('AAAA', undefined, 'b2xk');
     expect(endpoint('AAAA').service.path).not.to.equal(first.service.path);
