@@ -1,24 +1,52 @@
+import { connect, findCredentials, whoAmI } from '../diagnostics/cluster-reads.js';
 import { counted, type Finding } from '../diagnostics/doctor/checks/finding.js';
+import { diagnose } from '../diagnostics/doctor/doctor.js';
+import { readFlags } from './serve/parse-flags.js';
 import { formatTable, oneLine } from './table.js';
 
-export interface Report {
+export interface DoctorOptions {
+  kubeconfig?: string;
+  output: 'table' | 'json';
+  as?: string;
+  asGroup?: string[];
+  groups?: string[];
+  criticalResources?: string[];
+}
+
+interface DoctorReport {
   cluster: string;
   account: string | undefined;
   failures: number;
   warnings: number;
-  /** The failures come last, where a terminal leaves them in view. */
   findings: Finding[];
 }
 
+/** Failures come last, where a terminal leaves them in view. */
 const ORDER = ['ok', 'warning', 'failed'];
 
-export function reportOf(cluster: string, account: string | undefined, findings: Finding[]): Report {
+/** Resolves to the exit code: 1 if some request would fail. */
+export async function runDoctor(options: DoctorOptions): Promise<number> {
+  const { kubeconfig, output, as, asGroup, groups, criticalResources } = options;
+  if (asGroup && !as) throw new Error('--as-group needs --as');
+  const flags = readFlags({ groups, criticalResources }, process.env);
+  const credentials = await findCredentials(kubeconfig);
+  const operator = await connect(credentials);
+  const impersonation = { 'impersonate-user': as, ...(asGroup && { 'impersonate-group': asGroup }) };
+  const server = as ? await connect(credentials, impersonation) : operator;
+  const account = as || (await whoAmI(server));
+
+  const report = reportOf(credentials.server.origin, account, await diagnose({ operator, server, account }, flags));
+  process.stdout.write(`${output === 'json' ? JSON.stringify(report, null, 2) : formatReport(report)}\n`);
+  return report.failures ? 1 : 0;
+}
+
+function reportOf(cluster: string, account: string | undefined, findings: Finding[]): DoctorReport {
   const count = (wanted: string): number => findings.filter(({ status }) => status === wanted).length;
   const sorted = findings.toSorted((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
   return { cluster, account, failures: count('failed'), warnings: count('warning'), findings: sorted };
 }
 
-export function formatReport({ cluster, account = "the kubeconfig's user", ...report }: Report): string {
+function formatReport({ cluster, account = "the kubeconfig's user", ...report }: DoctorReport): string {
   const rows = report.findings.flatMap(({ status, check, subject, message, cure }) => [
     [status === 'failed' ? 'FAILED' : status, check, `${subject}: ${message}`],
     ...(cure ? [['', '', `  cure: ${cure}`]] : []),

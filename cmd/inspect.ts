@@ -1,21 +1,14 @@
 import { Option, type Command } from 'commander';
 import { messageOf } from '../apis/meta/status.js';
 
-export interface InspectOptions {
-  kubeconfig?: string;
-  output: 'table' | 'json';
-}
-
-/** Apart from 1, which is doctor's verdict on the cluster. */
+/** The exit code for an error. It is not 1, which means that doctor ran and found a failure. */
 const COULD_NOT_RUN = 2;
 
 /** Adds `doctor` and `drift`, which look at a cluster and change nothing. */
 export function addInspectCommands(program: Command): void {
   const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
-  inspectCommand(program, 'doctor', async (command) =>
-    (await import('../diagnostics/doctor/doctor.js')).runDoctor(command.opts()),
-  )
+  inspectCommand(program, 'doctor', async (command) => (await import('./doctor.js')).runDoctor(command.opts()))
     .description('check that the server can do its job in a cluster, and say how to cure what is wrong')
     .option('--as <user>', "the server's account, such as system:serviceaccount:cozy-system:cozystack-api")
     .option('--as-group <group>', 'a group of that account; repeatable', collect)
@@ -37,7 +30,7 @@ function inspectCommand(program: Command, name: string, run: (command: Command) 
     .addOption(new Option('-o, --output <format>', 'how to print').choices(['table', 'json']).default('table'))
     .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_RUN))
     .action(async (_, command: Command) => {
-      // A reader such as `head` may leave early.
+      // Ignore EPIPE, since a reader such as `head` may close the pipe early.
       process.stdout.on('error', () => {});
       process.exitCode = await run(command).catch((error: unknown) => command.error(`error: ${messageOf(error)}`));
     });

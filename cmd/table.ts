@@ -1,6 +1,6 @@
 const GAP = '  ';
 
-/** Text from the cluster must neither break a line nor steer the terminal. */
+/** Replaces control characters, so that text from the cluster cannot break a line or send terminal escapes. */
 export function oneLine(text: string): string {
   return text.replace(/\p{Cc}+/gu, ' ');
 }

@@ -3,9 +3,9 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { APPS_GROUP, GROUP_LABEL } from '../apis/apps/release.js';
-import { DEFINITIONS, type ApplicationDefinition } from '../apis/cozystack/types.js';
+import { DEFINITIONS, VALUES_SECRET, type ApplicationDefinition } from '../apis/cozystack/types.js';
 import { HELM_RELEASES, type HelmRelease } from '../apis/helm/types.js';
-import type { KubeObject, ResourceType } from '../apis/meta/types.js';
+import { objectKey, type KubeObject, type ResourceType } from '../apis/meta/types.js';
 import { HostClient } from '../client/client.js';
 import { loadCredentials, type Credentials } from '../client/credentials.js';
 import { HostError } from '../client/errors.js';
@@ -17,9 +17,12 @@ import { DefinitionResolver, type Resolution } from '../registry/apps/definition
 
 const TIMEOUT_MS = 30_000;
 
+/** How reports name the Secret that holds the platform's values. */
+export const VALUES_SUBJECT = `Secret ${objectKey(VALUES_SECRET)}`;
+
 export type ResolvedDefinitions = Resolution & { sources: ApplicationDefinition[] };
 
-/** As kubectl finds them, but of several files in `$KUBECONFIG` the first that exists stands alone. */
+/** Finds the kubeconfig as kubectl does, but uses the first existing file of `$KUBECONFIG` and merges nothing. */
 export function findCredentials(flag: string | undefined): Promise<Credentials> {
   if (flag) return loadCredentials(flag);
   const listed = process.env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
@@ -30,7 +33,7 @@ export function findCredentials(flag: string | undefined): Promise<Credentials> 
   return loadCredentials(found);
 }
 
-/** Throws unless the cluster answers, and accepts the identity. */
+/** Throws unless the cluster answers and accepts the credentials. */
 export async function connect(credentials: Credentials, headers?: OutgoingHttpHeaders): Promise<HostClient> {
   const client = new HostClient(credentials, headers);
   await client.request({ path: '/version', signal: readTimeout() }).catch((cause: Error) => {
@@ -39,7 +42,15 @@ export async function connect(credentials: Credentials, headers?: OutgoingHttpHe
   return client;
 }
 
-/** The host's own words where it gave some. Only for reads, whose refusals quote no object. */
+/** The client's username, as `kubectl auth whoami` finds it, or `undefined` if the cluster will not say. */
+export async function whoAmI(host: HostClient): Promise<string | undefined> {
+  type Answer = { status?: { userInfo?: { username?: string } } };
+  const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
+  const answer = await host.request<Answer>({ method: 'POST', path, body: {}, signal: readTimeout() }).catch(() => {});
+  return answer?.status?.userInfo?.username;
+}
+
+/** The message of the cluster's Status, if it sent one. Use it only for reads: a refused write can quote a spec. */
 export function reasonOf(error: Error): string {
   return (error instanceof HostError && error.status.message) || error.message;
 }
@@ -65,7 +76,7 @@ export function applicationReleases(host: HostClient, namespace = ''): AsyncGene
   });
 }
 
-/** The definitions as a replica that started now would take them. */
+/** The ApplicationDefinitions, resolved as a newly started server would resolve them. */
 export async function readDefinitions(host: HostClient, flags: ReleaseFlags): Promise<ResolvedDefinitions> {
   const sources = await listAll<ApplicationDefinition>(host, DEFINITIONS);
   return { sources, ...new DefinitionResolver(flags).resolve(sources) };

@@ -1,22 +1,65 @@
+import { applicationKindOf, applicationNameOf } from '../apis/apps/release.js';
 import type { HelmRelease } from '../apis/helm/types.js';
 import { entriesOf, getPath, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
+import type { HostClient } from '../client/client.js';
 import type { Definition } from '../registry/apps/definitions/definition.js';
+import type { ReleaseFlags } from '../registry/apps/definitions/release-settings.js';
 import { toApplication } from '../registry/apps/mapping.js';
-import { isEmpty, isSchemaDefault } from '../registry/apps/platform-defaults/fill.js';
+import { isEmpty, isSchemaDefault, RuleFailure } from '../registry/apps/platform-defaults/fill.js';
 import { isSet, recordedPaths } from '../registry/apps/platform-defaults/record.js';
-import { fillFor } from '../registry/apps/platform-defaults/source.js';
+import { fillFor, readClusterValues } from '../registry/apps/platform-defaults/source.js';
+import { applicationReleases, readDefinitions, readTimeout } from './cluster-reads.js';
 
 export type Drift = {
   path: string;
   /**
-   * `changed`: the platform filled it. `missing`: it is unset. `schema-default`: it holds what a form sends unasked.
-   * `unrecorded`: the release has no record of who chose it, so it counts as the platform's.
+   * - `changed`: the platform filled the field, and its default has changed since.
+   * - `missing`: the field is unset.
+   * - `schema-default`: it holds the schema's default, which a form sends even if the user chose nothing.
+   * - `unrecorded`: the release does not record who chose the value, so it counts as a platform default.
    */
   reason: 'changed' | 'missing' | 'schema-default' | 'unrecorded';
-  /** Null where there is none. */
+  /** The stored value, and the one that a create would get today. Each is null where there is none. */
   stored: Json;
   current: Json;
 };
+
+type ApplicationRef = { namespace: string; kind: string; name: string };
+
+export interface DriftReport {
+  /** How many applications are of a kind that has platform defaults. */
+  checked: number;
+  applications: (ApplicationRef & { fields: Drift[] })[];
+  skipped: (ApplicationRef & { why: string })[];
+}
+
+/** Compares the applications of one namespace, or of all if it is empty, with today's platform defaults. */
+export async function findDrift(host: HostClient, flags: ReleaseFlags, namespace: string): Promise<DriftReport> {
+  const { served } = await readDefinitions(host, flags);
+  const cluster = await readClusterValues(host, readTimeout());
+  const byKind = new Map(served.map((definition) => [definition.kind, definition]));
+  const report: DriftReport = { checked: 0, applications: [], skipped: [] };
+  for await (const release of applicationReleases(host, namespace)) {
+    const definition = byKind.get(applicationKindOf(release) ?? '');
+    // A broken definition may have rules that could not be read, so its applications are reported as skipped.
+    if (definition?.defaultRules.length || definition?.faults.length) addToReport(report, definition, release, cluster);
+  }
+  return report;
+}
+
+function addToReport(report: DriftReport, definition: Definition, release: HelmRelease, cluster: JsonObject): void {
+  const { kind, prefix, faults } = definition;
+  const ref = { namespace: release.metadata.namespace ?? '', kind, name: applicationNameOf(release, prefix) };
+  if (faults.length) return void report.skipped.push({ ...ref, why: 'its definition is broken' });
+  try {
+    const fields = driftOf(definition, release, cluster);
+    report.checked++;
+    if (fields.length) report.applications.push({ ...ref, fields });
+  } catch (error) {
+    if (!(error instanceof RuleFailure)) throw error;
+    report.skipped.push({ ...ref, why: error.message });
+  }
+}
 
 /**
  * Where an application differs from what a create would give it today, leaving out its owner's own choices.
@@ -26,21 +69,21 @@ export function driftOf(definition: Definition, release: HelmRelease, cluster: J
   const { spec = {}, status } = toApplication(definition, release);
   const storedAt = (path: string): Json => getPath(spec, path.split('.')) ?? null;
   const recorded = recordedPaths(release) !== undefined;
-  const platforms = (status?.platformDefaults ?? []).filter((path) => recorded || !isEmpty(storedAt(path)));
+  const platformPaths = (status?.platformDefaults ?? []).filter((path) => recorded || !isEmpty(storedAt(path)));
 
-  // An empty value opts out. Any other schema default may be a form's, whatever the rule says.
+  // An owner opts out by an empty value. Any other schema default may come from a form, so let rules replace it.
   const defaultRules = definition.defaultRules.map((rule) => ({
     ...rule,
     overSchemaDefault: rule.overSchemaDefault || !isEmpty(storedAt(rule.name)),
   }));
-  const asSent = platforms.reduce((rest, path) => without(rest, path.split('.')), spec);
+  const asSent = platformPaths.reduce((rest, path) => without(rest, path.split('.')), spec);
   const today = fillFor({ ...definition, defaultRules }, asSent, cluster);
 
-  return [...new Set([...platforms, ...today.paths])].sort().flatMap((path): Drift[] => {
+  return [...new Set([...platformPaths, ...today.paths])].sort().flatMap((path): Drift[] => {
     const stored = storedAt(path);
     const current = today.paths.includes(path) ? (getPath(today.spec, path.split('.')) ?? null) : null;
     if (jsonEqual(stored, current)) return [];
-    if (!platforms.includes(path))
+    if (!platformPaths.includes(path))
       return [{ path, reason: isSet(stored) ? 'schema-default' : 'missing', stored, current }];
     if (recorded) return [{ path, reason: 'changed', stored, current }];
     if (!isSchemaDefault(definition.schema, spec, path.split('.')))

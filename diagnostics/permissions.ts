@@ -14,9 +14,9 @@ import {
 } from '../apis/meta/builtin-types.js';
 import { getOwn } from '../apis/meta/json.js';
 import type { ResourceType } from '../apis/meta/types.js';
+import { CONFIGURATION_NAME, CRITICAL_RESOURCES, OWN_CRD, WEBHOOK_CONFIGURATIONS } from '../apis/protection/types.js';
 import { CILIUM_POLICIES, SDN_GROUP } from '../apis/sdn/types.js';
 import { OPTION_SOURCES } from '../registry/core/options/sources.js';
-import { PROTECTION_PERMISSIONS } from './protection-permissions.js';
 
 /** Something that the server does on the host with its own account. */
 export interface Permission {
@@ -32,6 +32,9 @@ export interface Permission {
   /** The server carries on without it. */
   optional?: boolean;
 }
+
+/** A SelfSubjectAccessReview of one verb of a permission. `allowed` is undefined if the cluster gave no answer. */
+export type AccessReview = { permission: Permission; verb: string; allowed?: boolean };
 
 /** The flags that decide which permissions are used. */
 export interface Features {
@@ -119,9 +122,43 @@ const BY_GROUP: Record<string, readonly Permission[]> = {
 };
 
 /**
- * Every permission that the server uses with these flags. Only the cluster's own configuration adds to it: `get`,
- * `list` and `watch` on the `paramKind` of each policy that matches our resources, and the reads of the types that
- * CriticalResources name.
+ * What `--critical-resources` uses. An administrator must add `get` on each other type that a CriticalResource names,
+ * and `list` on the type of each Finalizer blocker.
+ */
+export const PROTECTION_PERMISSIONS: readonly Permission[] = [
+  { resource: CRITICAL_RESOURCES, verbs: ['list', 'watch'], purpose: 'know what CriticalResources protect' },
+  {
+    resource: { group: CRITICAL_RESOURCES.group, plural: `${CRITICAL_RESOURCES.plural}/status` },
+    verbs: ['update'],
+    purpose: 'show what blocks a CriticalResource',
+    optional: true,
+  },
+  { resource: API_SERVICES, verbs: ['list', 'watch'], purpose: "find its own webhook's address" },
+  // RBAC cannot narrow a create to a name.
+  { resource: WEBHOOK_CONFIGURATIONS, verbs: ['create'], purpose: 'register its own webhook' },
+  {
+    resource: WEBHOOK_CONFIGURATIONS,
+    verbs: ['get', 'list', 'watch', 'update'],
+    name: CONFIGURATION_NAME,
+    purpose: 'keep its own webhook up to date',
+  },
+  {
+    resource: { group: 'apps', plural: 'deployments' },
+    verbs: ['get'],
+    purpose: 'tell whether a Deployment that a CriticalResource names exists',
+    optional: true,
+  },
+  {
+    resource: { group: OWN_CRD.group, plural: OWN_CRD.resource },
+    verbs: ['get'],
+    purpose: 'tell whether a CRD that a CriticalResource names exists',
+    optional: true,
+  },
+];
+
+/**
+ * Every permission that the server uses with these flags. A cluster's own setup can require more: `get`, `list` and
+ * `watch` on the `paramKind` of each policy that matches our resources, and reads of what CriticalResources name.
  */
 export function permissionsFor({ groups, criticalResources }: Features): Permission[] {
   return [
@@ -132,7 +169,7 @@ export function permissionsFor({ groups, criticalResources }: Features): Permiss
   ];
 }
 
-/** What this server serves itself, it lists from memory. */
+/** The lists behind options. A type that this server serves is listed from its cache, and needs no permission. */
 function optionPermissions(served: readonly string[]): Permission[] {
   return OPTION_SOURCES.flatMap(({ name, listings }) =>
     listings
@@ -147,7 +184,7 @@ function optionPermissions(served: readonly string[]): Permission[] {
   );
 }
 
-/** The rules of a ClusterRole that grants these permissions, with nothing said twice. */
+/** The rules of a ClusterRole that grants these permissions. Resources with the same verbs share a rule. */
 export function rbacRules(permissions: readonly Permission[]): PolicyRule[] {
   const verbsOn = ({ resource: { group, plural } }: Permission, name: string | undefined): string[] =>
     permissions

@@ -5,7 +5,7 @@ import type { Telemetry } from '../../client/telemetry.js';
 import type { EventRecorder, EventReport } from '../../controllers/events.js';
 import type { Finding } from './checks/finding.js';
 
-/** Shows each result in a metric, and each change of it in one log line and one Event. */
+/** Exports every result of the preflight as a metric. When the result changes, logs one line and posts one Event. */
 export class PreflightReporter {
   readonly #telemetry: Telemetry;
   readonly #events: EventRecorder;
@@ -14,7 +14,7 @@ export class PreflightReporter {
   #reported?: string;
   #wasFailing = false;
 
-  /** The Events are about the APIService of this name. */
+  /** `apiService` is the name of the APIService that the Events are attached to. */
   constructor(telemetry: Telemetry, events: EventRecorder, apiService: string) {
     this.#telemetry = telemetry;
     this.#events = events;
@@ -34,7 +34,7 @@ export class PreflightReporter {
 
     const failures = findings.filter(({ status }) => status === 'failed');
     const warnings = findings.filter(({ status }) => status === 'warning');
-    // Messages are left out, since one for a broken connection may differ each time.
+    // The comparison leaves out messages, since a connection error may read differently each time.
     const state = JSON.stringify([failures, warnings], ['check', 'cause', 'subject']);
     if (state === this.#reported) return;
     this.#reported = state;
@@ -61,7 +61,7 @@ export class PreflightReporter {
     }
   }
 
-  /** Equal Events are merged. With the time in it, a failure that returns shows again. */
+  /** The recorder posts identical Events once. The time in the message lets a failure that returns be posted again. */
   #post(severity: EventReport['severity'], reason: string, text: string): void {
     const message = `As of ${timestamp()}, ${text}`;
     this.#events.record({ type: API_SERVICES, about: { name: this.#apiService }, severity, reason, message });

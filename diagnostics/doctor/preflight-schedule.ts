@@ -1,64 +1,55 @@
 import type { Logger } from 'pino';
 import { MAX_TIMER_MS } from '../../client/concurrency/deadline.js';
 import type { HostError } from '../../client/errors.js';
-import type { Finding } from './checks/finding.js';
-import type { AccessReview } from './checks/permissions.js';
-import type { PreflightResult } from './preflight.js';
-
-export interface Timing {
-  intervalMs: number;
-  /** The wait after the start, and after a denial, so that neither a load nor a burst is disturbed. */
-  settleMs: number;
-  /** The least time between the end of a run and one that a denial prompts. */
-  restMs: number;
-}
+import type { AccessReview } from '../permissions.js';
 
 export interface ScheduleParts {
-  run(): Promise<PreflightResult>;
-  report(findings: readonly Finding[]): void;
-  timing: Timing;
+  /** Runs the preflight, and resolves to what it learned of the server's permissions. */
+  run(): Promise<AccessReview[]>;
+  intervalMs: number;
   log: Logger;
   signal: AbortSignal;
 }
 
-const DENIED = /cannot (\S+) resource "([^"]*)" in API group "([^"]*)"/;
+/** The wait after the start, so that caches load first, and after a denial, so that a burst starts one run. */
+const DELAY_MS = 1000;
+/** The least time between the end of one run and the start of one that a denial triggers. */
+const MIN_GAP_MS = 5000;
+const RBAC_DENIAL = /cannot (\S+) resource "([^"]*)" in API group "([^"]*)"/;
 
-/** Runs the preflight at the start, at each interval, and soon after a denial that is news. One run at a time. */
+/** Runs the preflight at the start, at each interval, and soon after the server loses a permission. One at a time. */
 export class PreflightSchedule {
   readonly #parts: ScheduleParts;
   #reviews: readonly AccessReview[] = [];
   #timer?: NodeJS.Timeout;
   #dueAt = Infinity;
   #endedAt = -Infinity;
-  /** Set during a run: the denials that came meanwhile, its own among them. Its result decides which are news. */
-  #meanwhile?: Set<string>;
+  /** Set during a run. These denials, which include the run's own, are compared with its result when it ends. */
+  #deferredDenials?: Set<string>;
 
   constructor(parts: ScheduleParts) {
     this.#parts = parts;
   }
 
   start(): void {
-    this.#runWithin(this.#parts.timing.settleMs);
+    this.#runWithin(DELAY_MS);
   }
 
-  /** A 401 names no permission, and stands for all of them. */
   noteDenial({ status }: HostError): void {
-    const denied =
-      DENIED.exec(status.message ?? '')
-        ?.slice(1)
-        .join(' ') ?? '';
-    if (this.#meanwhile) this.#meanwhile.add(denied);
-    else this.#consider(denied);
+    // A 401 names no permission. Its key is empty, and stands for all of them.
+    const [, ...verbResourceGroup] = RBAC_DENIAL.exec(status.message ?? '') ?? [];
+    const key = verbResourceGroup.join(' ');
+    if (this.#deferredDenials) this.#deferredDenials.add(key);
+    else this.#runIfRevoked(key);
   }
 
-  /** Only a denial that contradicts the last run is news. So one that lasts, or the preflight's own, starts no loop. */
-  #consider(denied: string): void {
-    const concerned = this.#reviews.filter((review) => accessKey(review) === denied);
-    const isNews = denied
-      ? concerned.length > 0 && concerned.every(({ allowed }) => allowed)
+  /** Ignores a denial unless the last run saw that permission granted. Otherwise a lasting one would cause a loop. */
+  #runIfRevoked(key: string): void {
+    const matching = this.#reviews.filter((review) => permissionKey(review) === key);
+    const wasGranted = key
+      ? matching.length > 0 && matching.every(({ allowed }) => allowed)
       : this.#reviews.some(({ allowed }) => allowed);
-    const { settleMs, restMs } = this.#parts.timing;
-    if (isNews) this.#runWithin(Math.max(settleMs, this.#endedAt + restMs - performance.now()));
+    if (wasGranted) this.#runWithin(Math.max(DELAY_MS, this.#endedAt + MIN_GAP_MS - performance.now()));
   }
 
   #runWithin(ms: number): void {
@@ -70,24 +61,22 @@ export class PreflightSchedule {
   }
 
   async #run(): Promise<void> {
-    const { timing, log, signal } = this.#parts;
+    const { intervalMs, log, signal } = this.#parts;
     if (signal.aborted) return;
-    const meanwhile = (this.#meanwhile = new Set());
+    const denials = (this.#deferredDenials = new Set());
     try {
-      const { findings, reviews } = await this.#parts.run();
-      this.#reviews = reviews;
-      if (!signal.aborted) this.#parts.report(findings);
+      this.#reviews = await this.#parts.run();
     } catch (error) {
       log.error({ err: error }, 'the preflight could not run');
     }
-    this.#meanwhile = undefined;
+    this.#deferredDenials = undefined;
     this.#endedAt = performance.now();
     this.#dueAt = Infinity;
-    this.#runWithin(timing.intervalMs);
-    for (const denied of meanwhile) this.#consider(denied);
+    this.#runWithin(intervalMs);
+    for (const key of denials) this.#runIfRevoked(key);
   }
 }
 
-function accessKey({ verb, permission: { resource } }: AccessReview): string {
+function permissionKey({ verb, permission: { resource } }: AccessReview): string {
   return [verb, resource.plural, resource.group].join(' ');
 }

@@ -1,30 +1,52 @@
-import { APPS_GROUP } from '../../apis/apps/release.js';
+import { APPS_VERSION } from '../../apis/apps/release.js';
+import { toMilliseconds } from '../../apis/meta/duration.js';
 import type { HostClient } from '../../client/client.js';
-import { permissionsFor, type Features } from '../permissions.js';
-import { checkDryRun, type Kinds } from './checks/dry-run.js';
-import type { Finding } from './checks/finding.js';
-import { accessFindings, reviewAccess, type AccessReview } from './checks/permissions.js';
-import { checkTypes } from './checks/types.js';
-import { checkValues } from './checks/values.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import type { EventRecorder } from '../../controllers/events.js';
+import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
+import type { AccessReview, Features } from '../permissions.js';
+import { CHECKS, runChecks } from './checks.js';
+import { PreflightReporter } from './preflight-reporter.js';
+import { PreflightSchedule } from './preflight-schedule.js';
 
-export interface PreflightResult {
-  findings: Finding[];
-  reviews: AccessReview[];
+export interface PreflightParts {
+  host: HostClient;
+  /** The interval is in nanoseconds, and 0 turns the preflight off. */
+  options: Features & { preflightInterval: bigint };
+  telemetry: Telemetry;
+  events: EventRecorder;
+  catalog: DefinitionCatalog;
+  /** Absent if another server serves the applications. */
+  apps?: ApiGroup;
+  signal: AbortSignal;
 }
 
-/** Whether the server can do its job. `host` speaks as the server's account. No check waits for another's success. */
-export async function runPreflight(
-  host: HostClient,
-  features: Features,
-  kinds: Kinds,
-  signal: AbortSignal,
-): Promise<PreflightResult> {
-  const servesApps = features.groups.includes(APPS_GROUP);
-  const [access, ...others] = await Promise.all([
-    reviewAccess(host, permissionsFor(features), signal),
-    checkTypes(host, features, signal),
-    servesApps ? checkDryRun(kinds, signal) : [],
-    servesApps ? checkValues(host, kinds.definitions, signal) : [],
-  ]);
-  return { findings: [...accessFindings(access), ...others.flat()], reviews: access.reviews };
+const PREFLIGHT_CHECKS = CHECKS.filter((check) => check.preflight);
+
+/** Has the server check itself in the background. The results never count towards readiness. */
+export function startPreflight({ host, options, telemetry, events, catalog, apps, signal }: PreflightParts): void {
+  if (options.preflightInterval === 0n) return;
+  const reporter = new PreflightReporter(telemetry, events, `${APPS_VERSION}.${options.groups[0]}`);
+
+  async function run(): Promise<AccessReview[]> {
+    // If the definitions do not load, the checks say why.
+    await catalog.whenLoaded(signal).catch(() => {});
+    const reviews: AccessReview[] = [];
+    const findings = await runChecks(PREFLIGHT_CHECKS, {
+      server: host,
+      features: options,
+      definitions: catalog.definitions,
+      writerOf: async ({ plural }, limit) => (await apps?.find(plural, limit))?.writer,
+      onAccessReviews: (answered) => reviews.push(...answered),
+      signal,
+    });
+    if (!signal.aborted) reporter.report(findings);
+    return reviews;
+  }
+
+  const intervalMs = toMilliseconds(options.preflightInterval);
+  const schedule = new PreflightSchedule({ run, intervalMs, log: telemetry.log, signal });
+  host.onAccessDenied((error) => schedule.noteDenial(error));
+  schedule.start();
 }

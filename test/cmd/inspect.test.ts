@@ -254,7 +254,8 @@ describe('looking at a cluster', function () {
         { metadata: { name: 'hook' }, webhooks: [{ rules: RULES, matchConditions }] },
       ]);
       const host = cluster.hostClient({ via: proxy });
-      const found = (await checkAdmission(host, host)).filter(({ message }) => message.includes('invented'));
+      const results = await checkAdmission({ operator: host, server: host } as any);
+      const found = results.filter(({ message }) => message.includes('invented'));
       expect(found.map(({ subject, status }) => `${subject} ${status}`)).to.deep.equal([
         'ValidatingAdmissionPolicy bound failed',
         'ValidatingAdmissionPolicy unbound warning',

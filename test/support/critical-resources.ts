@@ -1,8 +1,7 @@
 import { installManifests, readManifests } from '../../controlplane/manifests.js';
 import type { Replica } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
-import { rbacRules } from '../../diagnostics/permissions.js';
-import { PROTECTION_PERMISSIONS } from '../../diagnostics/protection-permissions.js';
+import { PROTECTION_PERMISSIONS, rbacRules } from '../../diagnostics/permissions.js';
 import { SERVER_USER, startCluster, type TestCluster } from './cluster.js';
 import { until } from './until.js';
 

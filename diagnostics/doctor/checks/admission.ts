@@ -16,28 +16,24 @@ import type { HostClient } from '../../../client/client.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { OWN_GROUPS } from '../../../registry/groups.js';
 import { listAll, readTimeout } from '../../cluster-reads.js';
-import { couldNotAsk, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import type { DoctorContext } from './context.js';
+import { couldNotAsk, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 import { accessProblems, deniedProblem, reviewAccess } from './permissions.js';
 
 const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
 const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
 
-/** The policies and webhooks that match our groups and that the server could not apply as Kubernetes would. */
-export async function checkAdmission(operator: HostClient, server: HostClient): Promise<Finding[]> {
-  const unseen = (subject: string) => (error: unknown) => [couldNotAsk(subject, error)];
+/** Finds the policies and webhooks that match our groups, but that the server cannot apply as Kubernetes would. */
+export async function checkAdmission({ operator, server }: DoctorContext): Promise<CheckResult[]> {
+  const warnAbout = (subject: string) => (error: unknown) => [couldNotAsk(subject, error)];
   const problems = await Promise.all([
-    validatingPolicies(operator, server).catch(unseen(qualifiedName(POLICIES))),
-    mutatingPolicies(operator).catch(unseen(`mutatingadmissionpolicies.${POLICIES.group}`)),
+    validatingPolicies(operator, server).catch(warnAbout(qualifiedName(POLICIES))),
+    mutatingPolicies(operator).catch(warnAbout(`mutatingadmissionpolicies.${POLICIES.group}`)),
     ...[MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((type) =>
-      webhooks(operator, type).catch(unseen(qualifiedName(type))),
+      webhooks(operator, type).catch(warnAbout(qualifiedName(type))),
     ),
   ]);
-  return problemsOrOk(
-    'admission',
-    problems.flat(),
-    'policies and webhooks',
-    'the server can apply all that match its groups',
-  );
+  return problemsOrOk(problems.flat(), 'policies and webhooks', 'the server can apply all that match its groups');
 }
 
 async function policiesMatchingUs(host: HostClient, type: ResourceType): Promise<PolicyObject[]> {
@@ -71,11 +67,10 @@ async function paramProblems(
   const resource = types.find(({ kind }) => kind === paramKind.kind);
   if (!resource) {
     const message = `its paramKind, ${paramKind.kind} of ${paramKind.apiVersion}, is not installed`;
-    return [
-      { status: severity(!optional), cause: 'absent', subject, message, cure: 'install it, or unbind the policy' },
-    ];
+    const cure = 'install it, or unbind the policy';
+    return [{ status: severity(!optional), cause: 'absent', subject, message, cure }];
   }
-  // The server can do without the watch, by reading each binding's parameters live.
+  // Only the reads are required: without `watch`, the server reads each binding's parameters on every request.
   const purpose = `read the parameters of the ${subject}`;
   const reads = bindings
     .flatMap(({ spec }) => spec.paramRef ?? [])

@@ -1,53 +1,51 @@
 import { APPS_VERSION } from '../../../apis/apps/release.js';
 import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
-import { findCondition, objectKey, type Condition, type ObjectMeta } from '../../../apis/meta/types.js';
+import { findCondition, objectKey } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
-import { listAll, reasonOf, readTimeout } from '../../cluster-reads.js';
+import {
+  servesAnyGroup,
+  type ApiService,
+  type ServiceRef,
+} from '../../../registry/protection/critical/api-services.js';
+import { listAll, readTimeout, reasonOf } from '../../cluster-reads.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
-import { couldNotAsk, counted, problemsOrOk, type Finding, type Problem } from './finding.js';
+import type { DoctorContext } from './context.js';
+import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } from './finding.js';
 
-export type ServiceName = { namespace: string; name: string };
-
-type ApiService = {
-  metadata: ObjectMeta;
-  spec: { group?: string; version: string; service?: ServiceName; caBundle?: string; insecureSkipTLSVerify?: boolean };
-  status?: { conditions?: Condition[] };
-};
-
-const CHECK = 'apiservices';
-const COZYSTACK_SERVICE: ServiceName = { namespace: 'cozy-system', name: 'cozystack-api' };
+const COZYSTACK_SERVICE: ServiceRef = { namespace: 'cozy-system', name: 'cozystack-api' };
 const SET_CA_BUNDLE = 'set spec.caBundle to the CA that signed the serving certificate';
 
-/** How kube-apiserver reaches the server. Our Services are those that the served groups point at. */
-export async function checkApiServices(
-  host: HostClient,
-  groups: readonly string[],
-): Promise<{ findings: Finding[]; services: ServiceName[] }> {
+/** Checks that kube-apiserver routes each served group, and no other, to the server, and trusts its certificate. */
+export async function checkApiServices({ operator, features: { groups } }: DoctorContext): Promise<CheckResult[]> {
   let all: ApiService[];
   try {
-    all = await listAll<ApiService>(host, API_SERVICES);
+    all = await listAll<ApiService>(operator, API_SERVICES);
   } catch (error) {
-    return { findings: [{ check: CHECK, ...couldNotAsk('APIServices', error) }], services: [COZYSTACK_SERVICE] };
+    return [couldNotAsk('APIServices', error)];
   }
-  const ours = all.filter(({ spec }) => spec.version === APPS_VERSION && groups.includes(spec.group ?? ''));
-  const named = ours.flatMap(({ spec }) => spec.service ?? []);
-  const services = new Map((named.length ? named : [COZYSTACK_SERVICE]).map((one) => [objectKey(one), one]));
-  const strays = all.filter(
-    (one) => !ours.includes(one) && one.spec.service && services.has(objectKey(one.spec.service)),
-  );
-
-  const problems = strays.map(stray);
+  const ours = all.filter((one) => isOurs(one, groups));
+  const services = ownServices(all, groups).map(objectKey);
+  const problems = all
+    .filter((one) => !ours.includes(one) && one.spec.service && services.includes(objectKey(one.spec.service)))
+    .map(misrouted);
   for (const group of groups) {
     const apiService = ours.find(({ spec }) => spec.group === group);
     if (!apiService?.spec.service) problems.push(unregistered(group));
-    else problems.push(...(await routeProblems(host, apiService)), ...trustProblems(apiService));
+    else problems.push(...(await routeProblems(operator, apiService)), ...trustProblems(apiService));
   }
-  const fine = `available, and answering through ${[...services.keys()].join(', ')}`;
-  return {
-    findings: problemsOrOk(CHECK, problems, counted(ours.length, 'APIService'), fine),
-    services: [...services.values()],
-  };
+  const fine = `available, and answering through ${services.join(', ')}`;
+  return problemsOrOk(problems, counted(ours.length, 'APIService'), fine);
+}
+
+/** The Services that the APIServices of these groups point at, or Cozystack's usual Service if there are none. */
+export function ownServices(apiServices: readonly ApiService[], groups: readonly string[]): ServiceRef[] {
+  const services = apiServices.filter((one) => isOurs(one, groups)).flatMap(({ spec }) => spec.service ?? []);
+  return services.length ? [...new Map(services.map((one) => [objectKey(one), one])).values()] : [COZYSTACK_SERVICE];
+}
+
+function isOurs(apiService: ApiService, groups: readonly string[]): boolean {
+  return apiService.spec.version === APPS_VERSION && servesAnyGroup(apiService, groups);
 }
 
 function unregistered(group: string): Problem {
@@ -60,7 +58,7 @@ function unregistered(group: string): Problem {
   };
 }
 
-function stray({ metadata: { name = '' } }: ApiService): Problem {
+function misrouted({ metadata: { name = '' } }: ApiService): Problem {
   return {
     status: 'failed',
     cause: 'invalid',
@@ -70,7 +68,7 @@ function stray({ metadata: { name = '' } }: ApiService): Problem {
   };
 }
 
-/** The aggregator's own check does not verify the certificate, so only a request shows that it is trusted. */
+/** The Available condition is set without verifying the certificate, so only a request shows that it is trusted. */
 async function routeProblems(host: HostClient, { metadata, spec, status }: ApiService): Promise<Problem[]> {
   const about = { status: 'failed', cause: 'invalid', subject: metadata.name ?? '' } as const;
   const lookAtPods = `look at the Pods and the endpoints of the Service ${spec.service && objectKey(spec.service)}`;
@@ -87,7 +85,7 @@ async function routeProblems(host: HostClient, { metadata, spec, status }: ApiSe
     if (!(error instanceof HostError) || error.code === 403 || error.code === 429) {
       return [couldNotAsk(about.subject, error)];
     }
-    // A failed handshake gives a 503 that is no Status, so its reason is not known here.
+    // A failed TLS handshake gives a 503 without a Status, which looks the same here as a server that is down.
     const cure = error.code === 503 ? `${trustIt}; if that is so, ${lookAtPods}` : lookAtPods;
     return [{ ...about, message: `is Available, yet a request through it fails: ${reasonOf(error)}`, cure }];
   }
@@ -99,9 +97,7 @@ function trustProblems({ metadata: { name = '' }, spec }: ApiService): Problem[]
     return [{ status: 'warning', cause: 'invalid', subject: name, message, cure: SET_CA_BUNDLE }];
   }
   if (!spec.caBundle) return [];
-  // While a CA is rotated, the bundle also holds the old one.
-  const latest = expiriesOf(spec.caBundle)
-    .sort((a, b) => a - b)
-    .at(-1);
+  // While a CA is rotated, the bundle also holds the old one, so the last to expire counts.
+  const [latest] = expiriesOf(spec.caBundle).sort((a, b) => b - a);
   return expiryProblems(`caBundle of ${name}`, latest, SET_CA_BUNDLE);
 }

@@ -1,38 +1,34 @@
 import { APPS_GROUP } from '../../../apis/apps/release.js';
 import { findCondition } from '../../../apis/meta/types.js';
 import { CRITICAL_RESOURCES, inForce, type CriticalResource } from '../../../apis/protection/types.js';
-import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
 import { referencesOf } from '../../../registry/protection/critical/validation.js';
 import { listAll, readTimeout } from '../../cluster-reads.js';
 import type { Permission } from '../../permissions.js';
-import { couldNotAsk, counted, problemsOrOk, type Finding, type Problem } from './finding.js';
+import type { DoctorContext } from './context.js';
+import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } from './finding.js';
 import { accessProblems, reviewAccess } from './permissions.js';
 
-const CHECK = 'critical-resources';
-
-/** Only ever a warning: what the server cannot read it takes to exist, so it errs towards keeping. */
-export async function checkCriticalResources(operator: HostClient, server: HostClient): Promise<Finding[]> {
+/**
+ * Checks that CriticalResources are Ready, and that the server may read what they name. It only warns: an object that
+ * cannot be read counts as existing, so nothing loses its protection.
+ */
+export async function checkCriticalResources({ operator, server }: DoctorContext): Promise<CheckResult[]> {
   let criticals: CriticalResource[];
   try {
     criticals = (await listAll<CriticalResource>(operator, CRITICAL_RESOURCES)).filter(inForce);
   } catch (error) {
-    // The check of the types reports that.
+    // The `types` check reports a missing CRD.
     if (error instanceof HostError && error.isMissingType) return [];
-    return [{ check: CHECK, ...couldNotAsk('CriticalResources', error) }];
+    return [couldNotAsk('CriticalResources', error)];
   }
-  const access = await reviewAccess(server, criticals.flatMap(readsFor), readTimeout());
+  const access = await reviewAccess(server, criticals.flatMap(requiredReads), readTimeout());
   const problems = [...accessProblems(access), ...criticals.flatMap(notReady)];
-  return problemsOrOk(
-    CHECK,
-    problems,
-    counted(criticals.length, 'CriticalResource'),
-    'the server may read all they name',
-  );
+  return problemsOrOk(problems, counted(criticals.length, 'CriticalResource'), 'the server may read all they name');
 }
 
-/** Applications are read from their releases. */
-function readsFor(critical: CriticalResource): Permission[] {
+/** Applications need no permission of their own, since the server reads their HelmReleases. */
+function requiredReads(critical: CriticalResource): Permission[] {
   return referencesOf(critical)
     .filter(({ ref }) => ref.group !== APPS_GROUP)
     .map(({ ref }) => ({

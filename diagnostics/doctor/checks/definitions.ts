@@ -1,4 +1,6 @@
+import { APPS_GROUP } from '../../../apis/apps/release.js';
 import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
+import { HostFailure } from '../../../client/errors.js';
 import {
   CREATE_DEFAULTS,
   REFERENCES,
@@ -8,12 +10,12 @@ import {
 import { RELEASE_ANNOTATIONS } from '../../../registry/apps/definitions/release-settings.js';
 import type { DefinitionProblem } from '../../../registry/apps/definitions/resolver.js';
 import { configurationProblem } from '../../../registry/apps/names.js';
-import type { ResolvedDefinitions } from '../../cluster-reads.js';
-import { counted, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import type { DoctorContext } from './context.js';
+import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 
 type ReleaseField = keyof NonNullable<NonNullable<ApplicationDefinition['spec']>['release']>;
 
-/** A record, so that the compiler keeps it in step with what the server reads. */
+/** A record and not a list, so that the compiler reports a field that the type gains or loses. */
 const RELEASE_FIELDS: Record<ReleaseField, true> = {
   prefix: true,
   labels: true,
@@ -24,13 +26,17 @@ const RELEASE_FIELDS: Record<ReleaseField, true> = {
 const ANNOTATIONS: string[] = [CREATE_DEFAULTS, REFERENCES, SHORT_NAMES, ...Object.values(RELEASE_ANNOTATIONS)];
 const SETTING_ANNOTATION = /^(release|apps)\.cozystack\.io\//;
 
-export function checkDefinitions({ sources, served, problems }: ResolvedDefinitions): Finding[] {
+/** Checks that each ApplicationDefinition can be served, and has no setting that the server would ignore. */
+export function checkDefinitions({ resolved, features }: DoctorContext): CheckResult[] {
+  if (resolved instanceof HostFailure) return [couldNotAsk('ApplicationDefinitions', resolved)];
+  if (!features.groups.includes(APPS_GROUP)) return [];
+  const { sources, served, problems } = resolved;
   const all = [
     ...problems.map((problem) => resolverProblem(problem, served)),
     ...served.flatMap(impossibleNames),
     ...sources.flatMap(unknownSettings),
   ];
-  return problemsOrOk('definitions', all, counted(served.length, 'definition'), 'all served, with every setting known');
+  return problemsOrOk(all, counted(served.length, 'definition'), 'all served, with every setting known');
 }
 
 function about({ metadata: { name } }: ApplicationDefinition): Pick<Problem, 'cause' | 'subject' | 'cure'> {
@@ -52,7 +58,7 @@ function resolverProblem({ source, reason, message }: DefinitionProblem, served:
   return { status: severity(refuses), ...about(source), message };
 }
 
-/** A name rule that cannot even be parsed is among the resolver's problems. */
+/** Skips a name rule that cannot be parsed, which the resolver has reported already. */
 function impossibleNames(definition: Definition): Problem[] {
   const message = definition.nameRule instanceof Error ? undefined : configurationProblem(definition);
   return message ? [{ status: 'failed', ...about(definition.source), message }] : [];

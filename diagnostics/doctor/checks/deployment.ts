@@ -1,13 +1,15 @@
-import { SECRETS, SERVICES } from '../../../apis/meta/builtin-types.js';
+import { API_SERVICES, SECRETS, SERVICES } from '../../../apis/meta/builtin-types.js';
 import type { Json } from '../../../apis/meta/json.js';
 import { matchesLabels, requirementsOf } from '../../../apis/meta/label-selector.js';
-import { resourceType, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
+import { objectKey, resourceType, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
+import type { ApiService, ServiceRef } from '../../../registry/protection/critical/api-services.js';
 import { listAll, readTimeout } from '../../cluster-reads.js';
-import type { ServiceName } from './api-services.js';
+import { ownServices } from './api-services.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
-import { couldNotAsk, problemsOrOk, type Finding, type Problem } from './finding.js';
+import type { DoctorContext } from './context.js';
+import { couldNotAsk, problemsOrOk, type CheckResult, type Problem } from './finding.js';
 
 type Service = { metadata: ObjectMeta; spec?: { type?: string; selector?: StringMap } };
 type Secret = { metadata: ObjectMeta; data?: StringMap };
@@ -19,40 +21,32 @@ type PodSpec = {
 type Deployment = { metadata: ObjectMeta; spec: { template: { metadata: ObjectMeta; spec: PodSpec } } };
 
 const DEPLOYMENTS = resourceType('apps/v1', 'Deployment', 'deployments', 'namespaced');
-const CHECK = 'deployment';
 
-/** The Deployments behind our Services: their probe, their account and their serving certificate. */
-export async function checkDeployment(
-  host: HostClient,
-  services: readonly ServiceName[],
-  account: string | undefined,
-): Promise<Finding[]> {
-  const all: Finding[] = [];
-  for (const service of services) {
-    const subject = `Service ${service.namespace}/${service.name}`;
+/** Checks the Deployments behind our Services: their readiness probe, their account and their serving certificate. */
+export async function checkDeployment({ operator, account, features }: DoctorContext): Promise<CheckResult[]> {
+  // If this list fails, the `apiservices` check reports it.
+  const apiServices = await listAll<ApiService>(operator, API_SERVICES).catch(() => []);
+  const results: CheckResult[] = [];
+  for (const service of ownServices(apiServices, features.groups)) {
+    const subject = `Service ${objectKey(service)}`;
     try {
-      const deployments = await deploymentsBehind(host, service);
-      if (deployments.length === 0)
-        all.push(...problemsOrOk(CHECK, [], subject, 'no Deployment is behind it to check'));
+      const deployments = await deploymentsBehind(operator, service);
+      if (deployments.length === 0) results.push(...problemsOrOk([], subject, 'no Deployment is behind it to check'));
       for (const deployment of deployments) {
-        const problems = [
-          ...probeProblems(deployment),
-          ...accountProblems(deployment, account),
-          ...(await certificateProblems(host, deployment)),
-        ];
-        all.push(
-          ...problemsOrOk(CHECK, problems, subjectOf(deployment), 'has a readiness probe, and runs as this account'),
-        );
+        const certificates = await certificateProblems(operator, deployment);
+        const problems = [...probeProblems(deployment), ...accountProblems(deployment, account), ...certificates];
+        const fine = 'has a readiness probe, and runs as this account';
+        results.push(...problemsOrOk(problems, subjectOf(deployment), fine));
       }
     } catch (error) {
-      all.push({ check: CHECK, ...couldNotAsk(`the Deployment behind the ${subject}`, error) });
+      results.push(couldNotAsk(`the Deployment behind the ${subject}`, error));
     }
   }
-  return all;
+  return results;
 }
 
-/** Where no selector tells, it is the one with the Service's name. */
-async function deploymentsBehind(host: HostClient, { namespace, name }: ServiceName): Promise<Deployment[]> {
+/** The Deployments that the Service selects. If it is missing or has no selector, the Deployment of the same name. */
+async function deploymentsBehind(host: HostClient, { namespace, name }: ServiceRef): Promise<Deployment[]> {
   const service = await new HostResource<Service>(host, SERVICES).get(namespace, name, { signal: readTimeout() });
   const selector =
     service?.spec?.type === 'ExternalName' ? [] : requirementsOf({ matchLabels: service?.spec?.selector });
@@ -61,8 +55,8 @@ async function deploymentsBehind(host: HostClient, { namespace, name }: ServiceN
   );
 }
 
-function subjectOf({ metadata: { namespace, name } }: Deployment): string {
-  return `Deployment ${namespace}/${name}`;
+function subjectOf({ metadata }: Deployment): string {
+  return `Deployment ${objectKey(metadata)}`;
 }
 
 function probeProblems(deployment: Deployment): Problem[] {
@@ -73,15 +67,9 @@ function probeProblems(deployment: Deployment): Problem[] {
   const patch = {
     spec: { template: { spec: { containers: [{ name: containers[0]?.name, readinessProbe: { httpGet } }] } } },
   };
-  return [
-    {
-      status: 'warning',
-      cause: 'absent',
-      subject: subjectOf(deployment),
-      message: 'has no readiness probe, so a rollout replaces good Pods even with ones that cannot serve',
-      cure: `kubectl -n ${namespace} patch deployment ${name} -p '${JSON.stringify(patch)}'`,
-    },
-  ];
+  const message = 'has no readiness probe, so a rollout replaces good Pods even with ones that cannot serve';
+  const cure = `kubectl -n ${namespace} patch deployment ${name} -p '${JSON.stringify(patch)}'`;
+  return [{ status: 'warning', cause: 'absent', subject: subjectOf(deployment), message, cure }];
 }
 
 function accountProblems(deployment: Deployment, checked: string | undefined): Problem[] {

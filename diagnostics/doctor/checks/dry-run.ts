@@ -5,46 +5,48 @@ import { HostError } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
 import { validateApplicationName } from '../../../registry/apps/names.js';
 import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
-import { problemsOrOk, type Finding, type Problem } from './finding.js';
+import type { CheckContext } from './context.js';
+import type { CheckResult, Problem } from './finding.js';
 import { specErrors } from './spec-errors.js';
 
-/** Who policies and webhooks see. */
+/** The user that admission policies and webhooks see. */
 const PROBE_USER = 'system:cozy-apiserver:preflight';
 /** Every cluster has it, and no tenant owns it. */
 const NAMESPACE = 'default';
-/** One name for the whole run of the process, so that a refusal reads the same each time. */
+/** Chosen once for the process, so that a refusal that quotes it reads the same in each run. */
 const NAME = generateName('preflight');
 const MAX_KINDS = 3;
 const TIMEOUT_MS = 15_000;
 
-export interface Kinds {
-  definitions: readonly Definition[];
-  /** The store that serves the kind's requests. */
-  writerOf(definition: Definition, signal: AbortSignal): Promise<Writer | undefined>;
-}
+export type Kinds = Pick<CheckContext, 'definitions' | 'writerOf'>;
 
 /** Creates an application with an empty spec, as a dry run. If admission refuses one kind, it tries another. */
-export async function checkDryRun(kinds: Kinds, signal: AbortSignal): Promise<Finding[]> {
+export async function checkDryRun({ definitions, writerOf, signal }: CheckContext): Promise<CheckResult[]> {
   const refusals: Problem[] = [];
-  for (const definition of candidates(kinds.definitions)) {
+  for (const definition of candidates(definitions)) {
     const subject = `create of ${definition.kind} in ${NAMESPACE}`;
     try {
-      if (!(await withTimeout(signal, TIMEOUT_MS, (limit) => create(kinds, definition, limit)))) continue;
-      return problemsOrOk('dry-run', [], subject, 'the cluster would store its HelmRelease');
+      const created = await withTimeout(signal, TIMEOUT_MS, async (limit) => {
+        const writer = await writerOf(definition, limit);
+        if (writer) await createDryRun(writer, limit);
+        return writer !== undefined;
+      });
+      if (created) return [{ status: 'ok', subject, message: 'the cluster would store its HelmRelease' }];
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
       const problem = { subject, ...classifyFailure(error, definition) };
-      if (problem.cause !== 'refused') return problemsOrOk('dry-run', [problem], subject, '');
+      if (problem.cause !== 'refused') return [problem];
       if (refusals.push(problem) === MAX_KINDS) break;
     }
   }
   const message = 'not tried: no kind is known that takes an empty spec';
-  return [
-    { check: 'dry-run', ...(refusals[0] ?? { status: 'warning', cause: 'unknown', subject: 'create', message }) },
-  ];
+  return [refusals[0] ?? { status: 'warning', cause: 'unknown', subject: 'create', message }];
 }
 
-/** Kinds with platform defaults come last: the Secret has a check of its own. Lazy, since validating compiles. */
+/**
+ * The kinds that accept an empty spec, found lazily since validating compiles the schema. Kinds with platform defaults
+ * come last, because they also depend on the Secret, which the `values` check covers.
+ */
 function* candidates(definitions: readonly Definition[]): Generator<Definition> {
   for (const definition of definitions.toSorted((a, b) => a.defaultRules.length - b.defaultRules.length)) {
     if (definition.faults.length || validateApplicationName(definition, NAME, NAMESPACE).length) continue;
@@ -52,21 +54,18 @@ function* candidates(definitions: readonly Definition[]): Generator<Definition> 
   }
 }
 
-/** False if the kind has just gone. */
-async function create(kinds: Kinds, definition: Definition, signal: AbortSignal): Promise<boolean> {
+async function createDryRun(writer: Writer, signal: AbortSignal): Promise<void> {
   const context: RequestContext = {
     user: { username: PROBE_USER, groups: ['system:authenticated'] },
     namespace: NAMESPACE,
     signal,
     warn: () => {},
     annotate: () => {},
-    // Only a new owner needs another verb, and the probe has none.
+    // The store asks for authorization only when a write adds an ownerReference, and this one adds none.
     authorize: () => Promise.resolve(),
   };
-  const writer = await kinds.writerOf(definition, signal);
   const body = { value: { metadata: { name: NAME }, spec: {} }, duplicates: [] };
-  await writer?.create(context, body, { dryRun: true, fieldManager: 'preflight', fieldValidation: 'Warn', stated: {} });
-  return writer !== undefined;
+  await writer.create(context, body, { dryRun: true, fieldManager: 'preflight', fieldValidation: 'Warn', stated: {} });
 }
 
 function classifyFailure(
@@ -86,7 +85,7 @@ function classifyFailure(
   if (code === 503 || code === 504)
     return { status: 'warning', cause: 'unknown', message: `could not ask: ${message}` };
 
-  // A refusal can quote the spec, which then holds values from the Secret.
+  // A refusal can quote the spec, and with platform defaults the spec holds values from the Secret.
   const why = defaultRules.length ? `code ${code}` : message;
   if (answer?.code === 422 && answer.status.details?.causes?.some(({ field }) => field)) {
     const cure = "upgrade Flux, or correct the definition's release settings";

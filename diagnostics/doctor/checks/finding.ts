@@ -1,17 +1,12 @@
 import { HostError, HostFailure } from '../../../client/errors.js';
 import type { PolicyRule } from '../../permissions.js';
 
-/** `failed` means that some request would fail. Whatever could not be found out is a `warning`. */
-export type FindingStatus = 'ok' | 'warning' | 'failed';
-
-/** `denied` is the cluster's no to the server's account. `unknown` is no verdict: the check could not ask or look. */
-export type Cause = 'denied' | 'unknown' | 'absent' | 'refused' | 'invalid';
-
-/** What one check makes of one subject. No text in it quotes a Secret or a spec. */
-export type Finding = {
-  check: string;
-  status: FindingStatus;
-  cause?: Cause;
+/** What a check has to say about one subject. No text in it may quote a Secret or a spec. */
+export type CheckResult = {
+  /** `failed` means that some request would fail. Whatever could not be found out is a `warning`. */
+  status: 'ok' | 'warning' | 'failed';
+  /** RBAC has `denied` the server's account, admission has `refused` a write, or a failed call left it `unknown`. */
+  cause?: 'denied' | 'unknown' | 'absent' | 'refused' | 'invalid';
   subject: string;
   message: string;
   cure?: string;
@@ -19,19 +14,21 @@ export type Finding = {
   rule?: PolicyRule;
 };
 
-export type Problem = Omit<Finding, 'check'> & { status: 'warning' | 'failed'; cause: Cause };
+export type Problem = CheckResult & Required<Pick<CheckResult, 'cause'>> & { status: 'warning' | 'failed' };
+
+/** A result as it is reported: with the name of its check. */
+export type Finding = { check: string } & CheckResult;
 
 export function severity(failsRequests: boolean): Problem['status'] {
   return failsRequests ? 'failed' : 'warning';
 }
 
-/** A check's problems, or one finding that says what was in order. */
-export function problemsOrOk(check: string, problems: readonly Problem[], subject: string, message: string): Finding[] {
-  if (problems.length === 0) return [{ check, status: 'ok', subject, message }];
-  return problems.map((problem) => ({ check, ...problem }));
+/** The problems or, if there are none, one `ok` result with this subject and message. */
+export function problemsOrOk(problems: Problem[], subject: string, message: string): CheckResult[] {
+  return problems.length ? problems : [{ status: 'ok', subject, message }];
 }
 
-/** A call that a check needed has failed. Any other error is a fault of ours, and is thrown. */
+/** The warning for a failed call to the cluster. Any other error is a bug, and is thrown again. */
 export function couldNotAsk(subject: string, error: unknown): Problem {
   if (!(error instanceof HostFailure)) throw error;
   const problem = { status: 'warning', cause: 'unknown', subject } as const;
@@ -42,6 +39,6 @@ export function couldNotAsk(subject: string, error: unknown): Problem {
 }
 
 /** "1 kind", "3 kinds". */
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count} ${count === 1 ? noun : plural}`;
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -3,27 +3,28 @@ import { qualifiedName } from '../../../apis/meta/status.js';
 import type { HostClient } from '../../../client/client.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostUnreachable } from '../../../client/errors.js';
-import { rbacRules, type Permission } from '../../permissions.js';
-import { couldNotAsk, counted, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import { permissionsFor, rbacRules, type AccessReview, type Permission } from '../../permissions.js';
+import type { CheckContext } from './context.js';
+import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const TIMEOUT_MS = 10_000;
 const CONCURRENT_REVIEWS = 4;
 
-/** One verb of one permission. `allowed` stays undefined if the host gave no verdict. */
-export interface AccessReview {
-  permission: Permission;
-  verb: string;
-  allowed?: boolean;
-}
-
-export interface AccessReviews {
+interface AccessReviews {
   reviews: AccessReview[];
   /** Why some reviews have no verdict. */
   failure?: unknown;
 }
 
-/** Asks the host about each verb, a few at a time, and leaves it alone once it fails to answer. */
+/** Checks that the server's account has every permission that the server uses with its flags. */
+export async function checkPermissions(context: CheckContext): Promise<CheckResult[]> {
+  const access = await reviewAccess(context.server, permissionsFor(context.features), context.signal);
+  context.onAccessReviews?.(access.reviews);
+  return problemsOrOk(accessProblems(access), counted(access.reviews.length, 'permission'), 'all granted');
+}
+
+/** Sends a SelfSubjectAccessReview for each verb, a few at a time. After one call fails, it sends no more. */
 export async function reviewAccess(
   host: HostClient,
   permissions: readonly Permission[],
@@ -69,16 +70,7 @@ export function accessProblems({ reviews, failure }: AccessReviews): Problem[] {
   return failure ? [...problems, couldNotAsk("the server's permissions", failure)] : problems;
 }
 
-export function accessFindings(access: AccessReviews): Finding[] {
-  return problemsOrOk(
-    'permissions',
-    accessProblems(access),
-    counted(access.reviews.length, 'permission'),
-    'all granted',
-  );
-}
-
-/** The server lacks this permission. */
+/** Reports that the server lacks this permission, with the RBAC rule that would grant it. */
 export function deniedProblem(permission: Permission): Problem {
   const { resource, verbs, namespace, name, purpose, optional } = permission;
   const [rule] = rbacRules([permission]);

@@ -6,32 +6,33 @@ import { qualifiedName } from '../../../apis/meta/status.js';
 import { apiVersionOf, type ResourceType } from '../../../apis/meta/types.js';
 import { CRITICAL_RESOURCES } from '../../../apis/protection/types.js';
 import { CILIUM_POLICIES, SDN_GROUP } from '../../../apis/sdn/types.js';
-import type { HostClient } from '../../../client/client.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { OPTION_SOURCES } from '../../../registry/core/options/sources.js';
 import type { Features } from '../../permissions.js';
-import { couldNotAsk, counted, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import type { CheckContext } from './context.js';
+import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 
 const TIMEOUT_MS = 10_000;
 
 interface Dependency {
   type: ResourceType;
-  /** What its absence means. A source of an option names that instead. */
+  /** What goes wrong without the type. Completes "not installed, so ...". */
   effect?: string;
+  /** In place of `effect`: the option whose choices are listed from the type. */
   option?: string;
   required?: boolean;
 }
 
-/** Whether the CRDs that the server reads are installed. */
-export async function checkTypes(host: HostClient, features: Features, signal: AbortSignal): Promise<Finding[]> {
+/** Checks that the CRDs that the server reads are installed. */
+export async function checkTypes({ server, features, signal }: CheckContext): Promise<CheckResult[]> {
   const dependencies = dependenciesOf(features);
   const apiVersions = [...new Set(dependencies.map(({ type }) => apiVersionOf(type)))];
   const served: ResourceType[] = [];
   const unknown = new Map<string, Problem>();
   await Promise.all(
     apiVersions.map((apiVersion) =>
-      withTimeout(signal, TIMEOUT_MS, (limit) => discoverTypes(host, apiVersion, limit)).then(
+      withTimeout(signal, TIMEOUT_MS, (limit) => discoverTypes(server, apiVersion, limit)).then(
         (types) => served.push(...types),
         (error: unknown) => unknown.set(apiVersion, couldNotAsk(apiVersion, error)),
       ),
@@ -46,15 +47,12 @@ export async function checkTypes(host: HostClient, features: Features, signal: A
     ...apiVersions.flatMap((apiVersion) => unknown.get(apiVersion) ?? []),
     ...notInstalledProblems(absent),
   ];
-  return problemsOrOk('types', problems, counted(dependencies.length, 'type'), 'all installed');
+  return problemsOrOk(problems, counted(dependencies.length, 'type'), 'all installed');
 }
 
 function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
-  const all: Dependency[] = [DEFINITIONS, HELM_RELEASES].map((type) => ({
-    type,
-    effect: 'the server stays unready',
-    required: true,
-  }));
+  const essential = { effect: 'the server stays unready', required: true };
+  const all: Dependency[] = [DEFINITIONS, HELM_RELEASES].map((type) => ({ type, ...essential }));
   if (groups.includes(APPS_GROUP)) all.push({ type: WORKLOAD_MONITORS, effect: 'WorkloadsReady is not shown' });
   if (groups.includes(SDN_GROUP)) all.push({ type: CILIUM_POLICIES, effect: 'there are no securitygroups' });
   if (criticalResources) all.push({ type: CRITICAL_RESOURCES, effect: '--critical-resources protects nothing' });
@@ -67,7 +65,7 @@ function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
   return all;
 }
 
-/** Few clusters have every source of options, so those make one finding. */
+/** Few clusters have every type that options are listed from, so the missing ones share one warning. */
 function notInstalledProblems(absent: readonly Dependency[]): Problem[] {
   const problems = absent.filter(({ option }) => !option).map(notInstalled);
   const sources = absent.filter(({ option }) => option).map(({ option, type }) => `${option} (${qualifiedName(type)})`);

@@ -1,37 +1,36 @@
-import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
-import type { HostClient } from '../../../client/client.js';
 import { hostAnswered } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
 import { RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { fillFor, readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
 import { UnreadableValues, VALUES_KEY } from '../../../registry/apps/platform-defaults/values.js';
+import { VALUES_SUBJECT } from '../../cluster-reads.js';
 import { VALUES_PERMISSION } from '../../permissions.js';
-import { couldNotAsk, problemsOrOk, severity, type Finding, type Problem } from './finding.js';
+import type { CheckContext } from './context.js';
+import { couldNotAsk, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 import { deniedProblem } from './permissions.js';
 import { specErrors } from './spec-errors.js';
 
-export const VALUES_SUBJECT = `Secret ${VALUES_SECRET.namespace}/${VALUES_SECRET.name}`;
-
-/** Reads the platform's values as a create does, and tries them on each kind that has rules. */
-export async function checkValues(
-  host: HostClient,
-  definitions: readonly Definition[],
-  signal: AbortSignal,
-): Promise<Finding[]> {
-  const users = definitions.filter(({ defaultRules, faults }) => defaultRules.length && !faults.length);
-  const problems = await readClusterValues(host, signal).then(
-    (cluster) => users.flatMap((definition) => fillProblem(definition, cluster) ?? []),
-    (error: unknown) => [readProblem(error, users)],
+/** Reads the platform's values as a create does, and tries them on each kind that has platform defaults. */
+export async function checkValues({ server, definitions, signal }: CheckContext): Promise<CheckResult[]> {
+  const affected = definitions.filter(({ defaultRules, faults }) => defaultRules.length && !faults.length);
+  const problems = await readClusterValues(server, signal).then(
+    (cluster) => affected.flatMap((definition) => fillProblem(definition, cluster) ?? []),
+    (error: unknown) => [readProblem(error, affected)],
   );
-  return problemsOrOk('values', problems, VALUES_SUBJECT, 'does not stop any create');
+  return problemsOrOk(problems, VALUES_SUBJECT, 'does not stop any create');
 }
 
-function readProblem(error: unknown, users: readonly Definition[]): Problem {
-  if (error instanceof UnreadableValues) return unreadable(error, users);
+function readProblem(error: unknown, affected: readonly Definition[]): Problem {
+  if (error instanceof UnreadableValues) return unreadable(error, affected);
   if (!hostAnswered(error, 403)) return couldNotAsk(VALUES_SUBJECT, error);
-  const message = `the read was denied${effect(users, 503)}`;
-  return { ...deniedProblem(VALUES_PERMISSION), status: severity(users.length > 0), subject: VALUES_SUBJECT, message };
+  const message = `the read was denied${effect(affected, 503)}`;
+  return {
+    ...deniedProblem(VALUES_PERMISSION),
+    status: severity(affected.length > 0),
+    subject: VALUES_SUBJECT,
+    message,
+  };
 }
 
 function fillProblem(definition: Definition, cluster: JsonObject): Problem | undefined {
@@ -48,23 +47,23 @@ function fillProblem(definition: Definition, cluster: JsonObject): Problem | und
   } catch (error) {
     if (error instanceof UnreadableValues) return unreadable(error, [definition]);
     if (!(error instanceof RuleFailure)) throw error;
-    // The condition may count on a field that every valid spec has.
+    // The rule's condition may read a required field. Then it fails only for an empty spec, which is invalid anyway.
     const status = severity(specErrors(definition, undefined).length === 0);
     const cure = `correct the rule in the ApplicationDefinition ${definition.source.metadata.name}`;
     return { ...about, status, message: `for an empty spec, ${error.message}`, cure };
   }
 }
 
-function unreadable(error: UnreadableValues, users: readonly Definition[]): Problem {
+function unreadable(error: UnreadableValues, affected: readonly Definition[]): Problem {
   return {
-    status: severity(users.length > 0),
+    status: severity(affected.length > 0),
     cause: 'invalid',
     subject: VALUES_SUBJECT,
-    message: `${VALUES_KEY} cannot be used: ${error.message}${effect(users, 500)}`,
+    message: `${VALUES_KEY} cannot be used: ${error.message}${effect(affected, 500)}`,
     cure: `correct the key ${VALUES_KEY} of that Secret`,
   };
 }
 
-function effect(users: readonly Definition[], code: number): string {
-  return users.length ? `, so creates of ${users.map(({ kind }) => kind).join(', ')} get ${code}` : '';
+function effect(affected: readonly Definition[], code: number): string {
+  return affected.length ? `, so creates of ${affected.map(({ kind }) => kind).join(', ')} get ${code}` : '';
 }

@@ -1,23 +1,29 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { install, type Clock } from '@sinonjs/fake-timers';
 import { expect } from 'chai';
 import { HostError } from '../../../client/errors.js';
 import { PreflightSchedule } from '../../../diagnostics/doctor/preflight-schedule.js';
 import { VALUES_PERMISSION } from '../../../diagnostics/permissions.js';
 import { testTelemetry } from '../../support/telemetry.js';
-import { until } from '../../support/until.js';
 
 const denial = (verb: string, plural: string) => {
   const message = `${plural} is forbidden: User "us" cannot ${verb} resource "${plural}" in API group ""`;
   return new HostError('GET /', 403, { kind: 'Status', message });
 };
 
-describe('the schedule of the preflight', () => {
-  let lifetime: AbortController;
-  beforeEach(() => (lifetime = new AbortController()));
-  afterEach(() => lifetime.abort());
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
 
-  /** Each run reads the Secret, as the real one does. */
-  async function started(intervalMs = 3_600_000) {
+describe('the schedule of the preflight', () => {
+  let clock: Clock;
+  let lifetime: AbortController;
+  beforeEach(() => {
+    clock = install({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+    lifetime = new AbortController();
+  });
+  afterEach(() => clock.uninstall());
+
+  /** Returns at the end of the first run. Each run reads the Secret, as the real one does. */
+  async function started() {
     const state = { runs: 0, allowed: true, faulty: false };
     const { log, logs } = testTelemetry();
     const schedule = new PreflightSchedule({
@@ -25,44 +31,52 @@ describe('the schedule of the preflight', () => {
         state.runs++;
         if (state.faulty) throw new Error('a fault');
         if (!state.allowed) schedule.noteDenial(denial('get', 'secrets'));
-        return { findings: [], reviews: [{ permission: VALUES_PERMISSION, verb: 'get', allowed: state.allowed }] };
+        return [{ permission: VALUES_PERMISSION, verb: 'get', allowed: state.allowed }];
       },
-      report() {},
-      timing: { intervalMs, settleMs: 1, restMs: 1 },
+      intervalMs: HOUR,
       log,
       signal: lifetime.signal,
     });
+    async function runsAfter(ms: number) {
+      await clock.tickAsync(ms);
+      return state.runs;
+    }
     schedule.start();
-    await until('the first run', () => state.runs > 0);
-    return { schedule, state, logs };
+    expect([await runsAfter(999), await runsAfter(1)]).to.deep.equal([0, 1]);
+    return { schedule, state, logs, runsAfter };
   }
 
   it('runs once for a burst of denials, and not for its own or for those that last', async () => {
-    const { schedule, state } = await started();
+    const { schedule, state, runsAfter } = await started();
     state.allowed = false;
     for (let i = 0; i < 50; i++) schedule.noteDenial(denial('get', 'secrets'));
-    await until('the second run', () => state.runs > 1);
+    expect(await runsAfter(MINUTE)).to.equal(2);
     schedule.noteDenial(denial('get', 'secrets'));
-    await sleep(30);
-    expect(state.runs).to.equal(2);
+    expect(await runsAfter(MINUTE)).to.equal(2);
+  });
+
+  it('runs a second after a denial, but no sooner than five seconds after the last run', async () => {
+    const { schedule, runsAfter } = await started();
+    schedule.noteDenial(denial('get', 'secrets'));
+    expect([await runsAfter(4999), await runsAfter(1), await runsAfter(MINUTE)]).to.deep.equal([1, 2, 2]);
+    schedule.noteDenial(denial('get', 'secrets'));
+    expect([await runsAfter(999), await runsAfter(1)]).to.deep.equal([2, 3]);
   });
 
   it('ignores a denial that it has no check for, and follows up a 401', async () => {
-    const { schedule, state } = await started();
+    const { schedule, runsAfter } = await started();
     schedule.noteDenial(denial('list', 'limitranges'));
-    await sleep(30);
-    expect(state.runs).to.equal(1);
+    expect(await runsAfter(MINUTE)).to.equal(1);
     schedule.noteDenial(new HostError('GET /', 401, undefined));
-    await until('the second run', () => state.runs === 2);
+    expect(await runsAfter(MINUTE)).to.equal(2);
   });
 
   it('goes on after a run that throws, and stops with the server', async () => {
-    const { state, logs } = await started(2);
+    const { state, logs, runsAfter } = await started();
     state.faulty = true;
-    await until('two faults', () => logs.length > 1);
+    expect(await runsAfter(2 * HOUR)).to.equal(3);
+    expect(logs).to.have.length(2);
     lifetime.abort();
-    const { runs } = state;
-    await sleep(30);
-    expect(state.runs).to.equal(runs);
+    expect(await runsAfter(2 * HOUR)).to.equal(3);
   });
 });

@@ -1,0 +1,30 @@
+import type { HostClient } from '../../../client/client.js';
+import type { HostFailure } from '../../../client/errors.js';
+import type { Definition } from '../../../registry/apps/definitions/definition.js';
+import type { Writer } from '../../../registry/generic/resource.js';
+import type { ResolvedDefinitions } from '../../cluster-reads.js';
+import type { AccessReview, Features } from '../../permissions.js';
+
+/** What every check is given, in the server's preflight and in `doctor`. */
+export interface CheckContext {
+  /** Calls the cluster as the server's account. */
+  server: HostClient;
+  features: Features;
+  /** The definitions that are served. Empty if they could not be read. */
+  definitions: readonly Definition[];
+  /** The store that serves a kind's writes, or `undefined` if the kind has just been removed. */
+  writerOf: (definition: Definition, signal: AbortSignal) => Promise<Writer | undefined>;
+  /** Is told which of the server's permissions were granted. */
+  onAccessReviews?: (reviews: AccessReview[]) => void;
+  signal: AbortSignal;
+}
+
+/** What `doctor` adds, for the checks that the preflight does not run. */
+export interface DoctorContext extends CheckContext {
+  /** Calls the cluster as the kubeconfig's user, who may read more of its setup than the server. */
+  operator: HostClient;
+  /** The username of the server's account, if it is known. */
+  account: string | undefined;
+  /** Every ApplicationDefinition with its problems, or why they could not be listed. */
+  resolved: ResolvedDefinitions | HostFailure;
+}

@@ -1,0 +1,28 @@
+import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
+import { RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
+import { fillFor, readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
+import { UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
+import { readTimeout, VALUES_SUBJECT } from '../../cluster-reads.js';
+import type { DoctorContext } from './context.js';
+import { couldNotAsk, type CheckResult } from './finding.js';
+
+/** Checks that a new node pool would get some platform defaults. It names the fields, and never their values. */
+export async function checkPoolDefaults({ operator, definitions }: DoctorContext): Promise<CheckResult[]> {
+  const pools = definitions.filter(({ kind }) => rulesForKind(kind).platformDefaults);
+  if (pools.length === 0) return [];
+  try {
+    const cluster = await readClusterValues(operator, readTimeout());
+    return pools.map((definition) => {
+      const subject = definition.kind;
+      const { paths } = fillFor(definition, undefined, cluster);
+      if (paths.length) return { status: 'ok', subject, message: `the platform fills ${paths.join(', ')}` };
+      const message = "the platform supplies no defaults, so new pools get the schema's images";
+      const cure = `to choose them, set _cluster.worker-image in the ${VALUES_SUBJECT}`;
+      return { status: 'warning', cause: 'absent', subject, message, cure };
+    });
+  } catch (error) {
+    // The `values` check reports these two.
+    if (error instanceof UnreadableValues || error instanceof RuleFailure) return [];
+    return [couldNotAsk(VALUES_SUBJECT, error)];
+  }
+}
