@@ -1,3 +1,1 @@
-import { startPreflight } from '../../diagnostics/doctor/preflight.js';
-
 export { startPreflight } from '../../diagnostics/doctor/preflight.js';
