@@ -1,12 +1,12 @@
-import { HELM_RELEASES } from '../../apis/helm/types.js';
-import { NAMESPACES } from '../../apis/meta/builtin-types.js';
-import { HostResource } from '../../client/resource.js';
-import { readFailure } from '../../client/unavailable.js';
-import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
-import { CriticalGuard } from './critical/guard.js';
-import type { LookupParts } from './critical/served-types.js';
-import { externalManagerGuard } from './external-manager-guard.js';
-import { referencesGuard } from './references-guard.js';
+import { HELM_RELEASES } from '../../../apis/helm/types.js';
+import { NAMESPACES } from '../../../apis/meta/builtin-types.js';
+import { HostResource } from '../../../client/resource.js';
+import { readFailure } from '../../../client/unavailable.js';
+import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
+import { CriticalGuard } from '../critical/guard.js';
+import type { LookupParts } from '../critical/served-types.js';
+import { externalManagerGuard } from './external-manager.js';
+import { referencesGuard } from './references.js';
 
 /** Everything that may refuse the delete of an object that this server serves. To add a rule, list its guard here. */
 export function deleteGuards(parts: LookupParts, options: { criticalResources: boolean }): DeleteGuard[] {

@@ -1,5 +1,5 @@
-import { APPS_GROUP } from '../../apis/apps/release.js';
-import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
+import { APPS_GROUP } from '../../../apis/apps/release.js';
+import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 
 const EXTERNALLY_MANAGED = 'apps.cozystack.io/externally-managed';
 const MAX_MANAGER_LENGTH = 256;

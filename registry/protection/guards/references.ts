@@ -1,12 +1,12 @@
-import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../apis/apps/release.js';
-import type { HelmRelease } from '../../apis/helm/types.js';
-import type { HostResource } from '../../client/resource.js';
-import { readFailure } from '../../client/unavailable.js';
-import type { DefinitionCatalog } from '../apps/definitions/catalog.js';
-import { REFERENCES, type Definition } from '../apps/definitions/definition.js';
-import { toApplication } from '../apps/mapping.js';
-import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
-import { formatNames } from './format-names.js';
+import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../../apis/apps/release.js';
+import type { HelmRelease } from '../../../apis/helm/types.js';
+import type { HostResource } from '../../../client/resource.js';
+import { readFailure } from '../../../client/unavailable.js';
+import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
+import { REFERENCES, type Definition } from '../../apps/definitions/definition.js';
+import { toApplication } from '../../apps/mapping.js';
+import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
+import { formatNames } from '../format-names.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
 
 /** Refuses to delete an application while the spec of another one in its namespace refers to it. */

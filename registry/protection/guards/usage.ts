@@ -1,9 +1,9 @@
-import { isObject, type Json } from '../../apis/meta/json.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import type { Definition } from '../apps/definitions/definition.js';
-import { namesAt } from '../apps/definitions/references.js';
-import type { Application } from '../apps/mapping.js';
-import { append, cycleOf } from './graph.js';
+import { isObject, type Json } from '../../../apis/meta/json.js';
+import { applyDefaults } from '../../../openapi/defaults.js';
+import type { Definition } from '../../apps/definitions/definition.js';
+import { namesAt } from '../../apps/definitions/references.js';
+import type { Application } from '../../apps/mapping.js';
+import { append, cycleOf } from '../graph.js';
 
 export interface DefinedApplication {
   definition: Definition;

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parseReferences } from '../../../registry/apps/definitions/references.js';
-import { kindsToRead, usersOf } from '../../../registry/protection/usage.js';
+import { kindsToRead, usersOf } from '../../../registry/protection/guards/usage.js';
 
 const KINDS = ['A', 'B', 'C', 'D'];
 const NAMES = ['x', 'y', 'z'];
