@@ -1,6 +1,6 @@
 import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, releaseNames } from '../../apis/apps/release.js';
 import type { JsonObject } from '../../apis/meta/json.js';
-import type { StringMap } from '../../apis/meta/types.js';
+import { objectKey, type StringMap } from '../../apis/meta/types.js';
 import {
   CRITICAL_RESOURCES,
   namespaceOf,
@@ -12,21 +12,21 @@ import {
 import type { Definition } from '../../registry/apps/definitions/definition.js';
 import type { ServiceRef } from '../../registry/protection/critical/api-services.js';
 import { RELEASES } from '../../registry/protection/critical/applications.js';
-import { markedBehind } from '../../registry/protection/critical/marked.js';
+import { markedBackingOf } from '../../registry/protection/critical/marked.js';
 import { append } from '../../registry/protection/graph.js';
 
 export type ClientConfig = { service: ServiceRef & { path: string }; caBundle: string };
-export type Webhook = JsonObject & { clientConfig: Partial<ClientConfig> };
+export type ValidatingWebhook = JsonObject & { clientConfig: Partial<ClientConfig> };
 
-export interface Coverage {
+export interface WebhookInputs {
   /** The protected resources. */
   resources: readonly ObjectRef[];
   ownGroups: readonly string[];
   definitionOf(type: TypeRef): Definition | undefined;
 }
 
-/** The requests that one webhook is asked about. */
-interface Interest {
+/** The requests that one webhook matches. `label` starts its name, and `condition` is its CEL match condition. */
+interface WebhookMatch {
   label: string;
   type: TypeRef;
   operations: string[];
@@ -37,30 +37,30 @@ interface Interest {
 const EVICTIONS: TypeRef = { resource: 'pods/eviction' };
 const OWN_TYPE: TypeRef = { group: CRITICAL_RESOURCES.group, resource: CRITICAL_RESOURCES.plural };
 const TIMEOUT_SECONDS = 10;
-/** Kubernetes takes 64 match conditions, which must all hold, so names go in a list; CEL takes 100,000 characters. */
+/** Match conditions must all hold, so one lists all of a webhook's names. CEL limits it to 100,000 characters. */
 const NAMES_PER_WEBHOOK = 100;
-/** A deletecollection leaves `request.name` empty. */
+/** Read from `oldObject`, since a deletecollection leaves `request.name` empty. */
 const OLD_OBJECT_KEY = `(has(oldObject.metadata.namespace) ? oldObject.metadata.namespace : "") + "/" + oldObject.metadata.name`;
 const REQUEST_KEY = `request.namespace + "/" + request.name`;
 
-/** Releasing needs no webhook, and neither does deleting what is released: that is the way out while we are down. */
-const WRITES: Interest = {
+/** Neither matches a released CriticalResource, so an administrator can release and delete one while we are down. */
+const OWN_WRITES: WebhookMatch = {
   label: 'validate',
   type: OWN_TYPE,
   operations: ['CREATE', 'UPDATE'],
   condition: 'oldObject == null || (!object.spec.released && object.spec != oldObject.spec)',
 };
-const OWN_DELETES: Interest = {
+const OWN_DELETES: WebhookMatch = {
   label: 'keep',
   type: OWN_TYPE,
   operations: ['DELETE'],
   condition: '!oldObject.spec.released',
 };
 
-/** The same for the same resources in any order, and with every default spelled out, so that it equals what is stored. */
-export function buildWebhooks(coverage: Coverage, clientConfig: ClientConfig): Webhook[] {
-  const deletes = coverage.resources.length ? [OWN_DELETES, ...interestsIn(coverage)] : [];
-  return [WRITES, ...deletes].map(({ label, type, operations, condition, matchLabels }, index) => ({
+/** Sorts the resources and spells out every default, so that an unchanged result equals the stored webhooks. */
+export function buildWebhooks(inputs: WebhookInputs, clientConfig: ClientConfig): ValidatingWebhook[] {
+  const deletes = inputs.resources.length ? [OWN_DELETES, ...deleteMatches(inputs)] : [];
+  return [OWN_WRITES, ...deletes].map(({ label, type, operations, condition, matchLabels }, index) => ({
     name: `${label}-${index}.${CRITICAL_RESOURCES.group}`,
     clientConfig,
     rules: [{ apiGroups: [type.group ?? ''], apiVersions: ['*'], resources: [type.resource], operations, scope: '*' }],
@@ -75,47 +75,45 @@ export function buildWebhooks(coverage: Coverage, clientConfig: ClientConfig): W
   }));
 }
 
-function interestsIn(coverage: Coverage): Interest[] {
-  const { resources, ownGroups } = coverage;
+function deleteMatches(inputs: WebhookInputs): WebhookMatch[] {
+  const { resources, ownGroups } = inputs;
   const byType = new Map<string, ObjectRef[]>();
-  for (const ref of [OWN_CRD, ...resources, ...resources.flatMap((resource) => namespaceOf(resource) ?? [])]) {
-    append(byType, typeName(ref), ref);
-  }
+  const namespaces = resources.flatMap((resource) => namespaceOf(resource) ?? []);
+  for (const ref of [OWN_CRD, ...resources, ...namespaces]) append(byType, typeName(ref), ref);
   return [...byType.keys()].sort().flatMap((key) => {
     const refs = byType.get(key) ?? [];
     const [type] = refs;
     if (!type) return [];
-    if (!ownGroups.includes(type.group ?? '')) return hostInterests(type, refs);
-    const marked = markedBehind(type);
-    if (marked) return among(OLD_OBJECT_KEY, refs, { ...marked, label: type.resource, operations: ['DELETE'] });
-    const definition = coverage.definitionOf(type);
-    return definition ? releaseInterests(definition, refs) : [];
+    if (!ownGroups.includes(type.group ?? '')) return hostMatches(type, refs);
+    const marked = markedBackingOf(type);
+    if (marked) return matchByName(OLD_OBJECT_KEY, refs, { ...marked, label: type.resource, operations: ['DELETE'] });
+    const definition = inputs.definitionOf(type);
+    return definition ? releaseMatches(definition, refs) : [];
   });
 }
 
-function hostInterests(type: TypeRef, refs: ObjectRef[]): Interest[] {
-  const deletes = among(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
+function hostMatches(type: TypeRef, refs: ObjectRef[]): WebhookMatch[] {
+  const deletes = matchByName(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
   if (typeName(type) !== 'pods') return deletes;
-  // An eviction deletes a Pod with no admission of that delete.
-  return [...deletes, ...among(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] })];
+  // An eviction deletes a Pod without a DELETE passing through admission, so it needs its own webhook.
+  return [
+    ...deletes,
+    ...matchByName(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] }),
+  ];
 }
 
-function releaseInterests(definition: Definition, refs: ObjectRef[]): Interest[] {
+function releaseMatches(definition: Definition, refs: ObjectRef[]): WebhookMatch[] {
   const releases = refs.flatMap((ref) => releaseNames(ref.name, definition.prefix).map((name) => ({ ...ref, name })));
   const matchLabels = { [GROUP_LABEL]: APPS_GROUP, [KIND_LABEL]: definition.kind };
-  return among(OLD_OBJECT_KEY, releases, {
-    label: definition.plural,
-    type: RELEASES,
-    operations: ['DELETE'],
-    matchLabels,
-  });
+  const match = { label: definition.plural, type: RELEASES, operations: ['DELETE'], matchLabels };
+  return matchByName(OLD_OBJECT_KEY, releases, match);
 }
 
-function among(key: string, refs: ObjectRef[], interest: Omit<Interest, 'condition'>): Interest[] {
-  const keys = [...new Set(refs.map(({ namespace = '', name }) => `${namespace}/${name}`))].sort();
+function matchByName(key: string, refs: ObjectRef[], match: Omit<WebhookMatch, 'condition'>): WebhookMatch[] {
+  const keys = [...new Set(refs.map(objectKey))].sort();
   return Array.from({ length: Math.ceil(keys.length / NAMES_PER_WEBHOOK) }, (_, index) => {
     const chunk = keys.slice(index * NAMES_PER_WEBHOOK, (index + 1) * NAMES_PER_WEBHOOK);
     // A JSON list of strings is also a CEL list of the same strings.
-    return { ...interest, condition: `${key} in ${JSON.stringify(chunk)}` };
+    return { ...match, condition: `${key} in ${JSON.stringify(chunk)}` };
   });
 }

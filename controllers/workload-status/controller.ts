@@ -1,7 +1,7 @@
 import { applicationKindOf, applicationNameOf, KIND_LABEL, NAME_LABEL, releaseNames } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { messageOf } from '../../apis/meta/status.js';
-import type { KubeObject } from '../../apis/meta/types.js';
+import { objectKey, type KubeObject } from '../../apis/meta/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { hostAnswered } from '../../client/errors.js';
 import type { HostResource } from '../../client/resource.js';
@@ -12,9 +12,9 @@ import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
 import { tenantOf } from '../../registry/apps/kinds/tenant.js';
 import { encodeObserved, readObserved, STATUS_RECORD } from '../../registry/apps/status/record.js';
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
-import { StatusSources, type Subject } from './sources.js';
+import { StatusSources, type WorkloadOwner } from './sources.js';
 
-export interface RecorderParts {
+export interface WorkloadStatusParts {
   releases: HostResource<HelmRelease>;
   cache: WatchCache<HelmRelease>;
   catalog: DefinitionCatalog;
@@ -23,21 +23,22 @@ export interface RecorderParts {
 }
 
 const TIMEOUT_MS = 10_000;
-/** A denial changes no informer's state after the first time, so nothing else would prompt a look. */
-const SWEEP_MS = 60_000;
+/** No event tells us when RBAC starts to deny an informer that was already failing, so resync on a timer too. */
+const RESYNC_MS = 60_000;
 
 /**
- * Keeps each release's status record true. Every replica runs one: memory only says where to look, and what is
- * written comes from a live read, under the resourceVersion that the release had before that read.
+ * Keeps the status annotation of each HelmRelease up to date. Every replica runs one. Caches only decide which releases
+ * to reconcile: the value comes from a live read, and is written with the resourceVersion that the release had before
+ * that read, so a replica with stale data gets a conflict.
  */
 export class StatusRecorder {
-  readonly #parts: RecorderParts;
+  readonly #parts: WorkloadStatusParts;
   readonly #sources: StatusSources;
   readonly #queue: WorkQueue;
-  /** The releases that have a record, as `namespace/name`. */
+  /** The keys of the releases that have the annotation. */
   readonly #recorded = new Set<string>();
 
-  constructor(parts: RecorderParts) {
+  constructor(parts: WorkloadStatusParts) {
     const { releases, telemetry, signal } = parts;
     this.#parts = parts;
     this.#sources = new StatusSources(releases.client, telemetry);
@@ -54,12 +55,12 @@ export class StatusRecorder {
   start(): void {
     const { cache, catalog, signal } = this.#parts;
     const { monitors, services } = this.#sources;
-    cache.onChange((release, { namespace, name }) => this.#releaseChanged(`${namespace}/${name}`, release));
+    cache.onChange((release, ref) => this.#releaseChanged(objectKey(ref), release));
     monitors.onChange((...versions) => versions.forEach((monitor) => this.#monitorChanged(monitor)));
     services.onChange((current, previous) => this.#serviceChanged(current ?? previous));
-    for (const source of [cache, monitors, services]) source.onState(() => this.#sweep());
-    catalog.onChange(() => this.#sweep());
-    const timer = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+    for (const source of [cache, monitors, services]) source.onState(() => this.#resync());
+    catalog.onChange(() => this.#resync());
+    const timer = setInterval(() => this.#resync(), RESYNC_MS).unref();
     signal.addEventListener('abort', () => clearInterval(timer));
     monitors.start(signal);
     services.start(signal);
@@ -68,62 +69,63 @@ export class StatusRecorder {
   #releaseChanged(key: string, release: HelmRelease | undefined): void {
     if (release?.metadata.annotations?.[STATUS_RECORD] === undefined) this.#recorded.delete(key);
     else this.#recorded.add(key);
-    if (release && this.#suspect(release)) this.#queue.add(key);
+    if (release && this.#ownerIfOutdated(release)) this.#queue.add(key);
   }
 
   #monitorChanged(monitor: KubeObject | undefined): void {
     const { namespace = '', labels = {} } = monitor?.metadata ?? {};
     const { [KIND_LABEL]: kind = '', [NAME_LABEL]: name } = labels;
-    if (name) this.#look(kind, rulesForKind(kind).ownNamespace ? tenantOf(namespace) : { namespace, name });
+    if (name)
+      this.#enqueueApplication(kind, rulesForKind(kind).ownNamespace ? tenantOf(namespace) : { namespace, name });
   }
 
   #serviceChanged(service: KubeObject | undefined): void {
     const tenant = tenantOf(service?.metadata.namespace ?? '');
     for (const { kind } of this.#parts.catalog.definitions)
-      if (rulesForKind(kind).ownNamespace) this.#look(kind, tenant);
+      if (rulesForKind(kind).ownNamespace) this.#enqueueApplication(kind, tenant);
   }
 
-  #look(kind: string, application: { namespace: string; name: string } | undefined): void {
+  #enqueueApplication(kind: string, application: { namespace: string; name: string } | undefined): void {
     const definition = this.#parts.catalog.byKind(kind);
     if (!definition || !application) return;
     for (const name of releaseNames(application.name, definition.prefix))
-      this.#queue.add(`${application.namespace}/${name}`);
+      this.#queue.add(objectKey({ ...application, name }));
   }
 
-  #sweep(): void {
+  #resync(): void {
     if (this.#parts.cache.state !== 'current') return;
     for (const key of this.#recorded) this.#queue.add(key);
     for (const monitor of this.#sources.monitors.list()) this.#monitorChanged(monitor);
     for (const service of this.#sources.services.list()) this.#serviceChanged(service);
   }
 
-  /** The release's subject, if memory says that its record is wrong. */
-  #suspect(release: HelmRelease): Subject | undefined {
+  /** The release's application, if the caches suggest that its status annotation is out of date. */
+  #ownerIfOutdated(release: HelmRelease): WorkloadOwner | undefined {
     const definition = this.#parts.catalog.byKind(applicationKindOf(release) ?? '');
     if (!definition) return undefined;
     const { kind, prefix } = definition;
     const { namespace = '', annotations } = release.metadata;
     const name = applicationNameOf(release, prefix);
-    const own = rulesForKind(kind).ownNamespace?.(name, namespace);
-    const subject = { kind, name, namespace: own ?? namespace, countsServices: own !== undefined };
-    const expected = encodeObserved(release, this.#sources.cached(subject, readObserved(release)));
-    return expected === annotations?.[STATUS_RECORD] ? undefined : subject;
+    const ownNamespace = rulesForKind(kind).ownNamespace?.(name, namespace);
+    const owner = { kind, name, namespace: ownNamespace ?? namespace, countsServices: ownNamespace !== undefined };
+    const expected = encodeObserved(release, this.#sources.cached(owner, readObserved(release)));
+    return expected === annotations?.[STATUS_RECORD] ? undefined : owner;
   }
 
   async #reconcile(key: string, signal: AbortSignal): Promise<void> {
     const { cache, releases } = this.#parts;
     const [namespace = '', name = ''] = key.split('/');
     const release = cache.state === 'current' ? cache.peek(namespace, name) : undefined;
-    const subject = release && this.#suspect(release);
-    if (!subject) return;
-    const record = encodeObserved(release, await this.#sources.live(subject, signal));
+    const owner = release && this.#ownerIfOutdated(release);
+    if (!owner) return;
+    const record = encodeObserved(release, await this.#sources.live(owner, signal));
     const { resourceVersion, annotations } = release.metadata;
     if (record === annotations?.[STATUS_RECORD]) return;
     const patch = { metadata: { resourceVersion, annotations: { [STATUS_RECORD]: record ?? null } } };
     try {
       cache.noteWrite(await releases.mergePatch(namespace, name, patch, { signal }));
     } catch (error) {
-      // The release has changed or gone, and its event brings us back here.
+      // The release was changed or deleted. Its watch event enqueues it again if need be.
       if (!hostAnswered(error, 409) && !hostAnswered(error, 404)) throw error;
     }
   }

@@ -6,7 +6,7 @@ import { installManifests, installObjects, readManifests } from '../../controlpl
 import { freePort } from '../../controlplane/ports.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { checkAdmission } from '../../diagnostics/doctor/checks/admission.js';
-import { expiryProblems } from '../../diagnostics/doctor/checks/certificates.js';
+import { expiryProblems } from '../../diagnostics/doctor/checks/certificate-expiry.js';
 import { permissionsFor, rbacRules } from '../../diagnostics/permissions.js';
 import { foreignRelease, identity, workerImage } from '../registry/apps/fixture.js';
 import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';
@@ -254,7 +254,8 @@ describe('looking at a cluster', function () {
         { metadata: { name: 'hook' }, webhooks: [{ rules: RULES, matchConditions }] },
       ]);
       const host = cluster.hostClient({ via: proxy });
-      const found = (await checkAdmission(host, host)).filter(({ message }) => message.includes('invented'));
+      const results = await checkAdmission({ operator: host, server: host } as any);
+      const found = results.filter(({ message }) => message.includes('invented'));
       expect(found.map(({ subject, status }) => `${subject} ${status}`)).to.deep.equal([
         'ValidatingAdmissionPolicy bound failed',
         'ValidatingAdmissionPolicy unbound warning',

@@ -4,9 +4,9 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { sameObject, typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import type { Definition } from '../../apps/definitions/definition.js';
-import { markedBehind } from './marked.js';
+import { markedBackingOf } from './marked.js';
 
-// An application and its HelmRelease are one object under two names.
+// A CriticalResource may name an application or its HelmRelease. Both mean the same object.
 
 export const RELEASES: TypeRef = { group: HELM_RELEASES.group, resource: HELM_RELEASES.plural };
 
@@ -18,15 +18,18 @@ export function definitionOf(catalog: DefinitionCatalog, { group, resource }: Ty
   return group === APPS_GROUP ? catalog.definitions.find(({ plural }) => plural === resource) : undefined;
 }
 
-/** The object that stores one of ours, and any other object as it is. The `unprefixed` have a release of their name. */
-export function storedAs(catalog: DefinitionCatalog, ref: ObjectRef, unprefixed: readonly ObjectRef[]): ObjectRef {
+/**
+ * The host object that stores one of ours. Any other reference is returned as it is. `unprefixed` lists the
+ * applications whose release is named without the kind's prefix.
+ */
+export function backingRef(catalog: DefinitionCatalog, ref: ObjectRef, unprefixed: readonly ObjectRef[]): ObjectRef {
   const definition = definitionOf(catalog, ref);
-  if (!definition) return { ...ref, ...markedBehind(ref)?.type };
+  if (!definition) return { ...ref, ...markedBackingOf(ref)?.type };
   const prefix = unprefixed.some((application) => sameObject(application, ref)) ? '' : definition.prefix;
   return { ...ref, ...RELEASES, name: prefix + ref.name };
 }
 
-export function applicationIn(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {
+export function applicationRefOf(catalog: DefinitionCatalog, release: KubeObject): ObjectRef | undefined {
   const definition = catalog.byKind(applicationKindOf(release) ?? '');
   if (!definition) return undefined;
   const name = applicationNameOf(release, definition.prefix);

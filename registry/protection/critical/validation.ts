@@ -9,32 +9,32 @@ import {
   type ObjectRef,
   type TypeRef,
 } from '../../../apis/protection/types.js';
-import { readAggregated, servesAny, type ApiService } from './api-services.js';
-import { RELEASES, storedAs } from './applications.js';
+import { readAggregatedApiServices, servesAnyGroup, type ApiService } from './api-services.js';
+import { backingRef, RELEASES } from './applications.js';
+import { readCriticalResources } from './critical-resources.js';
 import { waitersFor, WaitGraph } from './deadlock.js';
+import { LiveReader, scopeProblem } from './live-reader.js';
 import type { LookupParts } from './served-types.js';
-import { readCriticalResources } from './stored.js';
-import { scopeProblem, Survey } from './survey.js';
 
 export interface ValidationParts extends LookupParts {
-  /** The API groups that this server serves, and so guards in process. */
+  /** The API groups that this server serves. It guards their deletes itself, with no webhook. */
   ownGroups: readonly string[];
 }
 
-export interface Surroundings extends ValidationParts {
-  /** The stored CriticalResources. */
+/** What a CriticalResource is validated against. */
+export interface ClusterState extends ValidationParts {
   criticals: readonly CriticalResource[];
   aggregated: readonly ApiService[];
-  survey: Survey;
+  reader: LiveReader;
 }
 
-export interface Findings {
+interface ValidationResult {
   errors: FieldError[];
   warnings: string[];
 }
 
-/** A place in the spec that names a type, and what has to be possible with that type. */
-interface Mention {
+/** A field of the spec that names a type or an object, and the verb that the type must support. */
+interface SpecReference {
   path: string;
   ref: TypeRef | ObjectRef;
   verb: 'delete' | 'get' | 'list';
@@ -42,31 +42,31 @@ interface Mention {
 
 const RESOURCE_PATH = 'spec.resource';
 
-export async function lookAround(parts: ValidationParts, signal: AbortSignal): Promise<Surroundings> {
+export async function readClusterState(parts: ValidationParts, signal: AbortSignal): Promise<ClusterState> {
   const { host } = parts;
   const [criticals, aggregated] = await Promise.all([
     readCriticalResources(host, signal),
-    readAggregated(host, signal),
+    readAggregatedApiServices(host, signal),
   ]);
-  return { ...parts, criticals, aggregated, survey: new Survey(parts, signal) };
+  return { ...parts, criticals, aggregated, reader: new LiveReader(parts, signal) };
 }
 
-/** What the CRD's schema cannot check, because it depends on the rest of the cluster. */
-export async function validateCritical(critical: CriticalResource, surroundings: Surroundings): Promise<Findings> {
-  const mentions = mentionsOf(critical);
-  const types = await Promise.all(mentions.map((mention) => checkType(mention, surroundings.survey)));
+/** Checks what the CRD's schema cannot, because it depends on the rest of the cluster. */
+export async function validateCritical(critical: CriticalResource, cluster: ClusterState): Promise<ValidationResult> {
+  const references = referencesOf(critical);
+  const types = await Promise.all(references.map((reference) => checkType(reference, cluster.reader)));
   return {
     errors: [
-      ...checkVisible(critical.spec.resource, surroundings),
-      ...(await checkDeadlocks(critical, mentions, surroundings)),
+      ...checkInterceptable(critical.spec.resource, cluster),
+      ...(await checkDeadlocks(critical, references, cluster)),
       ...types.flatMap(({ errors = [] }) => errors),
     ],
     warnings: types.flatMap(({ warnings = [] }) => warnings),
   };
 }
 
-export function mentionsOf({ spec }: CriticalResource): Mention[] {
-  const blockers = (spec.deletionBlockers ?? []).map((blocker, index): Mention => {
+export function referencesOf({ spec }: CriticalResource): SpecReference[] {
+  const blockers = (spec.deletionBlockers ?? []).map((blocker, index): SpecReference => {
     const path = `spec.deletionBlockers[${index}]`;
     return blocker.type === 'Finalizer'
       ? { path: `${path}.finalizer`, ref: blocker.finalizer, verb: 'list' }
@@ -75,53 +75,53 @@ export function mentionsOf({ spec }: CriticalResource): Mention[] {
   return [{ path: RESOURCE_PATH, ref: spec.resource, verb: 'delete' }, ...blockers];
 }
 
-function checkVisible({ group = '' }: ObjectRef, { aggregated, ownGroups }: Surroundings): FieldError[] {
+function checkInterceptable({ group = '' }: ObjectRef, { aggregated, ownGroups }: ClusterState): FieldError[] {
   const refuse = (why: string): FieldError[] => [field.invalid(`${RESOURCE_PATH}.group`, group, why)];
   if (group === WEBHOOK_CONFIGURATIONS.group) return refuse('no webhook is asked about admission configuration');
-  const foreign = !ownGroups.includes(group) && aggregated.some((service) => servesAny(service, [group]));
+  const foreign = !ownGroups.includes(group) && aggregated.some((service) => servesAnyGroup(service, [group]));
   return foreign ? refuse('another aggregated server serves it, and kube-apiserver asks no webhook about that') : [];
 }
 
 async function checkDeadlocks(
   critical: CriticalResource,
-  mentions: Mention[],
-  { criticals, catalog, survey }: Surroundings,
+  references: SpecReference[],
+  { criticals, catalog, reader }: ClusterState,
 ): Promise<FieldError[]> {
   if (!inForce(critical)) return [];
   const { resource } = critical.spec;
   const others = criticals.filter((other) => inForce(other) && other.metadata.name !== critical.metadata.name);
   const all = [critical, ...others];
-  const unprefixed = await unprefixedApplications(all, survey);
-  const graph = new WaitGraph(all, (ref) => storedAs(catalog, ref, unprefixed));
+  const unprefixed = await unprefixedApplications(all, reader);
+  const graph = new WaitGraph(all, (ref) => backingRef(catalog, ref, unprefixed));
   const check = (path: string, waiter: ObjectRef, awaited: ObjectRef): FieldError[] => {
     const cycle = graph.cycle(waiter, awaited);
     return cycle
       ? [field.forbidden(path, `a deadlock, in a cycle where each waits for the next: ${cycle.join(' -> ')}`)]
       : [];
   };
-  const byBlockers = mentions.flatMap(({ path, ref }) => ('name' in ref ? check(path, resource, ref) : []));
+  const byBlockers = references.flatMap(({ path, ref }) => ('name' in ref ? check(path, resource, ref) : []));
   return byBlockers.length
     ? byBlockers
     : waitersFor(critical).flatMap((waiter) => check(RESOURCE_PATH, waiter, resource));
 }
 
-/** The applications that these CriticalResources also name by a release that lacks its kind's prefix. */
-async function unprefixedApplications(criticals: CriticalResource[], survey: Survey): Promise<ObjectRef[]> {
-  const objects = criticals.flatMap(mentionsOf).flatMap(({ ref }) => ('name' in ref ? [ref] : []));
+/** The applications whose HelmRelease lacks the kind's prefix, among those that are named in both ways. */
+async function unprefixedApplications(criticals: CriticalResource[], reader: LiveReader): Promise<ObjectRef[]> {
+  const objects = criticals.flatMap(referencesOf).flatMap(({ ref }) => ('name' in ref ? [ref] : []));
   const named = new Set(objects.map(objectName));
   const unprefixed: ObjectRef[] = [];
   for (const ref of objects) {
     const namesake = { ...ref, ...RELEASES };
     if (ref.group !== APPS_GROUP || !named.has(objectName(namesake))) continue;
-    const [application, release] = await Promise.all([survey.find(ref), survey.find(namesake)]);
+    const [application, release] = await Promise.all([reader.find(ref), reader.find(namesake)]);
     if (application?.uid && application.uid === release?.uid) unprefixed.push(ref);
   }
   return unprefixed;
 }
 
-/** A type that is not served is only warned of, since its CRD may come later in the same apply. */
-async function checkType({ path, ref, verb }: Mention, survey: Survey): Promise<Partial<Findings>> {
-  const type = await survey.type(ref).catch(() => 'unknown' as const);
+/** A type that is not served gets only a warning, since its CRD may come later in the same apply. */
+async function checkType({ path, ref, verb }: SpecReference, reader: LiveReader): Promise<Partial<ValidationResult>> {
+  const type = await reader.type(ref).catch(() => 'unknown' as const);
   if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${typeName(ref)} is served`] };
   if (!type) return { warnings: [`${path}: ${typeName(ref)} is not served, so there is no such object now`] };
   if (!type.verbs.includes(verb)) {

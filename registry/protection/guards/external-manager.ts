@@ -1,15 +1,15 @@
-import { APPS_GROUP } from '../../apis/apps/release.js';
-import type { DeleteGuard, Deletion } from '../generic/store/deletion.js';
+import { APPS_GROUP } from '../../../apis/apps/release.js';
+import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 
 const EXTERNALLY_MANAGED = 'apps.cozystack.io/externally-managed';
 const MAX_MANAGER_LENGTH = 256;
 
-/** Leaves an application to whoever has marked it, or its HelmRelease, as theirs. */
+/** Refuses to delete an application while it, or its HelmRelease, has the externally-managed annotation. */
 export const externalManagerGuard: DeleteGuard = {
-  objection: (deletion) => Promise.resolve(deletion.info.group === APPS_GROUP ? marksOf(deletion) : undefined),
+  objection: (deletion) => Promise.resolve(deletion.info.group === APPS_GROUP ? describeManagers(deletion) : undefined),
 };
 
-function marksOf({ info, object, backing }: Deletion): string | undefined {
+function describeManagers({ info, object, backing }: Deletion): string | undefined {
   const marks = [
     { holder: object, lift: 'lift the mark with', resource: `${info.plural}.${info.group}` },
     { holder: backing, lift: 'have an administrator lift the mark on its HelmRelease with', resource: 'helmrelease' },

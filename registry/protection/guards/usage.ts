@@ -1,16 +1,16 @@
-import { isObject, type Json } from '../../apis/meta/json.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import type { Definition } from '../apps/definitions/definition.js';
-import { namesAt } from '../apps/definitions/references.js';
-import type { Application } from '../apps/mapping.js';
-import { append, cycleOf } from './graph.js';
+import { isObject, type Json } from '../../../apis/meta/json.js';
+import { applyDefaults } from '../../../openapi/defaults.js';
+import type { Definition } from '../../apps/definitions/definition.js';
+import { namesAt } from '../../apps/definitions/references.js';
+import type { Application } from '../../apps/mapping.js';
+import { append, cycleOf } from '../graph.js';
 
 export interface DefinedApplication {
   definition: Definition;
   application: Application;
 }
 
-/** The kinds whose applications decide whether one of this kind is in use. None if nothing refers to the kind. */
+/** The kinds to list in order to tell whether an application of `target` is in use. Empty if no kind refers to it. */
 export function kindsToRead(target: Definition, definitions: readonly Definition[]): Definition[] {
   const users = (used: Definition): Definition[] => definitions.filter((user) => mayUse(user, used));
   if (users(target).length === 0) return [];
@@ -19,8 +19,8 @@ export function kindsToRead(target: Definition, definitions: readonly Definition
 }
 
 /**
- * The applications that keep `target` from being deleted. Members of a cycle keep each other only while something
- * outside the cycle uses one of them, so there is always an order in which all can go.
+ * The applications that block the delete of `target`. Applications that refer to each other in a cycle block each other
+ * only while something outside the cycle uses one of them. Otherwise none of them could ever be deleted.
  */
 export function usersOf(target: DefinedApplication, others: readonly DefinedApplication[]): DefinedApplication[] {
   const all = [target, ...others];
@@ -30,7 +30,7 @@ export function usersOf(target: DefinedApplication, others: readonly DefinedAppl
   const uses = new Map<DefinedApplication, DefinedApplication[]>();
   const usedBy = new Map<DefinedApplication, DefinedApplication[]>();
   for (const user of all) {
-    for (const { kind, name } of mentionsOf(user)) {
+    for (const { kind, name } of referencedNames(user)) {
       for (const used of byName.get(name) ?? []) {
         if (used === user || (kind && kind !== used.definition.kind)) continue;
         append(uses, user, used);
@@ -49,16 +49,16 @@ function mayUse({ references }: Definition, used: Definition): boolean {
   return references instanceof Error || references.some(({ kind }) => kind === used.kind);
 }
 
-/** Where the references cannot be read, any text in the spec may be a name, of any kind. */
-function mentionsOf({ definition, application }: DefinedApplication): { kind?: string; name: string }[] {
+/** If the definition's references cannot be parsed, any string in the spec counts as a name, of any kind. */
+function referencedNames({ definition, application }: DefinedApplication): { kind?: string; name: string }[] {
   const { references, schema } = definition;
   const spec = applyDefaults(schema, application.spec);
-  if (references instanceof Error) return textsIn(spec).map((name) => ({ name }));
+  if (references instanceof Error) return stringsIn(spec).map((name) => ({ name }));
   return references.flatMap((reference) => namesAt(reference, spec).map((name) => ({ kind: reference.kind, name })));
 }
 
-function textsIn(value: Json | undefined): string[] {
+function stringsIn(value: Json | undefined): string[] {
   if (typeof value === 'string') return [value];
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  return isObject(value) ? Object.values(value).flatMap(textsIn) : [];
+  if (Array.isArray(value)) return value.flatMap(stringsIn);
+  return isObject(value) ? Object.values(value).flatMap(stringsIn) : [];
 }

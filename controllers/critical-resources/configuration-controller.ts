@@ -9,6 +9,7 @@ import {
   inForce,
   WEBHOOK_CONFIGURATIONS,
   type CriticalResource,
+  type TypeRef,
 } from '../../apis/protection/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { SingleFlight } from '../../client/concurrency/single-flight.js';
@@ -18,28 +19,28 @@ import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { explain } from '../../client/unavailable.js';
 import { WorkQueue } from '../../client/work-queue.js';
-import { readAggregated, servesAny, type ApiService } from '../../registry/protection/critical/api-services.js';
+import { servesAnyGroup, type ApiService } from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';
-import { readCriticalResources } from '../../registry/protection/critical/stored.js';
-import type { ValidationParts } from '../../registry/protection/critical/validation.js';
-import { endpointFor, secretPathOf } from './endpoint.js';
+import { readClusterState, type ValidationParts } from '../../registry/protection/critical/validation.js';
+import { clientConfigFor, secretPathOf } from './client-config.js';
 import {
-  isOpen,
+  isPending,
   RESERVATION_MS,
   reservationFor,
   RESERVATIONS,
   reservationsOn,
   type Reservation,
 } from './reservations.js';
-import { buildWebhooks, type Webhook } from './webhooks.js';
+import { buildWebhooks, type ValidatingWebhook } from './webhooks.js';
 
-export interface ConfigurationParts extends ValidationParts {
+export interface CriticalControllerParts extends ValidationParts {
   serving: { certificatePem(): string };
   telemetry: Telemetry;
   signal: AbortSignal;
 }
 
-type Configuration = KubeObject & { webhooks?: Webhook[] };
+type StoredConfiguration = KubeObject & { webhooks?: ValidatingWebhook[] };
+type DesiredState = { webhooks: ValidatingWebhook[]; reservations: Reservation[] };
 
 const DEBOUNCE_MS = 25;
 const TIMEOUT_MS = 8000;
@@ -47,21 +48,21 @@ const RESYNC_MS = 60_000;
 const RESERVATION_POLL_MS = 1000;
 
 /**
- * Keeps our ValidatingWebhookConfiguration. Every replica works it out from the same live objects, writes only a
- * difference, and under a resourceVersion, so they agree with no leader.
+ * Reconciles our ValidatingWebhookConfiguration. Replicas need no leader election: each computes it from the same live
+ * objects, and writes only if it differs, with a resourceVersion precondition.
  */
-export class WebhookConfiguration {
-  readonly #parts: ConfigurationParts;
-  readonly #source: HostResource<Configuration>;
-  readonly #informer: Informer<Configuration>;
+export class WebhookConfigurationController {
+  readonly #parts: CriticalControllerParts;
+  readonly #source: HostResource<StoredConfiguration>;
+  readonly #informer: Informer<StoredConfiguration>;
   readonly #queue: WorkQueue;
-  readonly #wanted = new Set<Reservation>();
-  /** So that a CriticalResource that comes and goes between two passes still ends its reservation. */
-  readonly #latelyStored = new Set<KubeObject>();
-  readonly #passes = new SingleFlight<void>();
+  readonly #toReserve = new Set<Reservation>();
+  /** Lets a CriticalResource that is created and deleted between two syncs still end its reservation. */
+  readonly #recentlyChanged = new Set<KubeObject>();
+  readonly #syncs = new SingleFlight<void>();
   #problem?: string;
 
-  constructor(parts: ConfigurationParts) {
+  constructor(parts: CriticalControllerParts) {
     const { host, telemetry, signal } = parts;
     this.#parts = parts;
     this.#source = new HostResource(host, WEBHOOK_CONFIGURATIONS);
@@ -70,12 +71,12 @@ export class WebhookConfiguration {
       debounceMs: DEBOUNCE_MS,
       workers: 1,
       handle: () => this.#sync(),
-      onError: (_, error) => this.#report(messageOf(error)),
+      onError: (_, error) => this.#setProblem(messageOf(error)),
       signal,
     });
   }
 
-  /** Why the configuration could not be brought up to date, the last time that was tried. */
+  /** Why the last sync failed, if it did. */
   get problem(): string | undefined {
     return this.#problem;
   }
@@ -84,22 +85,22 @@ export class WebhookConfiguration {
     const { host, catalog, ownGroups, telemetry, signal } = this.#parts;
     const services = new Informer<ApiService>(new HostResource(host, API_SERVICES), telemetry);
     services.onChange((current, previous) => {
-      const ours = [current, previous].some((service) => service && servesAny(service, ownGroups));
-      if (ours && !jsonEqual(current?.spec, previous?.spec)) this.#soon();
+      const ours = [current, previous].some((service) => service && servesAnyGroup(service, ownGroups));
+      if (ours && !jsonEqual(current?.spec, previous?.spec)) this.#enqueue();
     });
-    catalog.onChange(() => this.#soon());
-    this.#informer.onChange(() => this.#soon());
+    catalog.onChange(() => this.#enqueue());
+    this.#informer.onChange(() => this.#enqueue());
     services.start(signal);
     this.#informer.start(signal);
-    setInterval(() => this.#soon(), RESYNC_MS).unref();
-    this.#soon();
+    setInterval(() => this.#enqueue(), RESYNC_MS).unref();
+    this.#enqueue();
   }
 
-  /** A CriticalResource has come, changed or gone. */
+  /** Call this when a CriticalResource is created or deleted, or its spec changes. */
   noteChange(critical: KubeObject): void {
-    this.#latelyStored.add(critical);
-    setTimeout(() => this.#latelyStored.delete(critical), RESERVATION_MS).unref();
-    this.#soon();
+    this.#recentlyChanged.add(critical);
+    setTimeout(() => this.#recentlyChanged.delete(critical), RESERVATION_MS).unref();
+    this.#enqueue();
   }
 
   isHookPath(path: string): boolean {
@@ -108,29 +109,29 @@ export class WebhookConfiguration {
     return timingSafeEqual(Buffer.from(secret), Buffer.from(path));
   }
 
-  /** Covers the resource before its CriticalResource is stored, so that a delete right behind the create is seen. */
+  /** Adds the resource to the webhook before its CriticalResource is stored, so that no delete slips in between. */
   async reserve(critical: CriticalResource): Promise<void> {
     const reservation = reservationFor(critical);
-    this.#wanted.add(reservation);
-    await this.#sync().finally(() => this.#wanted.delete(reservation));
+    this.#toReserve.add(reservation);
+    await this.#sync().finally(() => this.#toReserve.delete(reservation));
   }
 
-  #soon(): void {
+  #enqueue(): void {
     this.#queue.add(CONFIGURATION_NAME);
   }
 
-  /** Settles with a pass that starts after the call. Passes take turns, and those who wait share one. */
+  /** Waits for a sync that starts after this call. One runs at a time, and callers that wait share the next. */
   #sync(): Promise<void> {
-    return this.#passes.next(CONFIGURATION_NAME, () =>
-      withTimeout(this.#parts.signal, TIMEOUT_MS, (limit) => this.#writeUntilAccepted(limit)),
+    return this.#syncs.next(CONFIGURATION_NAME, () =>
+      withTimeout(this.#parts.signal, TIMEOUT_MS, (limit) => this.#retryOnConflict(limit)),
     );
   }
 
-  async #writeUntilAccepted(signal: AbortSignal): Promise<void> {
+  async #retryOnConflict(signal: AbortSignal): Promise<void> {
     for (;;) {
       try {
-        await this.#write(signal);
-        return this.#report(undefined);
+        await this.#reconcile(signal);
+        return this.#setProblem(undefined);
       } catch (cause) {
         if (hostAnswered(cause, 409)) continue;
         const why = cause instanceof HostFailure ? explain(cause) : messageOf(cause);
@@ -139,11 +140,11 @@ export class WebhookConfiguration {
     }
   }
 
-  async #write(signal: AbortSignal): Promise<void> {
-    // It is read first, so that a write from older inputs than another replica's is a conflict.
+  async #reconcile(signal: AbortSignal): Promise<void> {
+    // Read this before the inputs. If another replica then writes from newer inputs, our write is a conflict.
     const stored = await this.#source.get('', CONFIGURATION_NAME, { signal });
     const { webhooks, reservations } = await this.#desired(stored, signal);
-    if (reservations.length) setTimeout(() => this.#soon(), RESERVATION_POLL_MS).unref();
+    if (reservations.length) setTimeout(() => this.#enqueue(), RESERVATION_POLL_MS).unref();
     if (jsonEqual(webhooks, stored?.webhooks) && jsonEqual(reservations, reservationsOn(stored))) return;
 
     const base = stored ?? {
@@ -157,42 +158,32 @@ export class WebhookConfiguration {
     await this.#source[stored ? 'update' : 'create'](withAnnotations({ ...base, webhooks }, annotations), { signal });
   }
 
-  async #desired(
-    stored: Configuration | undefined,
-    signal: AbortSignal,
-  ): Promise<{ webhooks: Webhook[]; reservations: Reservation[] }> {
-    const { host, catalog, ownGroups, serving } = this.#parts;
-    const seenBefore = [...this.#latelyStored];
-    const [criticals, aggregated] = await Promise.all([
-      readCriticalResources(host, signal),
-      readAggregated(host, signal),
-    ]);
+  async #desired(stored: StoredConfiguration | undefined, signal: AbortSignal): Promise<DesiredState> {
+    const { catalog, ownGroups, serving } = this.#parts;
+    const recentlyChanged = [...this.#recentlyChanged];
+    const { criticals, aggregated } = await readClusterState(this.#parts, signal);
     const recorded = reservationsOn(stored);
-    const added = [...this.#wanted].filter((wanted) => !recorded.some((other) => jsonEqual(other, wanted)));
+    const added = [...this.#toReserve].filter((wanted) => !recorded.some((other) => jsonEqual(other, wanted)));
     const reservations = [...recorded, ...added].filter((reservation) =>
-      isOpen(reservation, [...criticals, ...seenBefore]),
+      isPending(reservation, [...criticals, ...recentlyChanged]),
     );
-    const resources = [...criticals.filter(inForce).map(({ spec }) => spec), ...reservations].map(
-      ({ resource }) => resource,
-    );
+    const specs = criticals.filter(inForce).map(({ spec }) => spec);
+    const resources = [...specs, ...reservations].map(({ resource }) => resource);
     if (resources.some(({ group }) => group === APPS_GROUP)) {
       await catalog.whenCurrent(signal);
       await catalog.catchUp(signal);
     }
-    const endpoint = endpointFor({
+    const clientConfig = clientConfigFor({
       aggregated,
       ownGroups,
       certificatePem: serving.certificatePem(),
       stored: stored?.webhooks?.[0]?.clientConfig,
     });
-    const webhooks = buildWebhooks(
-      { resources, ownGroups, definitionOf: (type) => definitionOf(catalog, type) },
-      endpoint,
-    );
-    return { webhooks, reservations };
+    const inputs = { resources, ownGroups, definitionOf: (type: TypeRef) => definitionOf(catalog, type) };
+    return { webhooks: buildWebhooks(inputs, clientConfig), reservations };
   }
 
-  #report(problem: string | undefined): void {
+  #setProblem(problem: string | undefined): void {
     if (problem === this.#problem) return;
     this.#problem = problem;
     if (problem) this.#parts.telemetry.log.warn(problem);

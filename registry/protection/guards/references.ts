@@ -1,0 +1,54 @@
+import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../../apis/apps/release.js';
+import type { HelmRelease } from '../../../apis/helm/types.js';
+import type { HostResource } from '../../../client/resource.js';
+import { readFailure } from '../../../client/unavailable.js';
+import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
+import { REFERENCES, type Definition } from '../../apps/definitions/definition.js';
+import { toApplication } from '../../apps/mapping.js';
+import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
+import { formatNames } from '../format-names.js';
+import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
+
+/** Refuses to delete an application while the spec of another one in its namespace refers to it. */
+export function referencesGuard(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>): DeleteGuard {
+  async function readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {
+    const byKind = new Map<string | undefined, Definition>(kinds.map((definition) => [definition.kind, definition]));
+    const labelSelector = `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL} in (${[...byKind.keys()].join()})`;
+    const { items } = await releases
+      .list(backing.metadata.namespace ?? '', { signal: context.signal, query: { labelSelector } })
+      .catch((error: unknown) => {
+        throw readFailure('the applications that may use this one', error);
+      });
+    return items.flatMap((release) => {
+      const definition = byKind.get(applicationKindOf(release));
+      if (!definition || release.metadata.name === backing.metadata.name) return [];
+      return { definition, application: toApplication(definition, release) };
+    });
+  }
+
+  return {
+    async objection(deletion) {
+      const { context, info, object } = deletion;
+      if (info.group !== APPS_GROUP) return undefined;
+      // A definition may have gained a reference while the catalog's watch was down.
+      if (!catalog.current) await catalog.whenCurrent(context.signal);
+      const definition = catalog.byKind(info.kind);
+      const kinds = definition ? kindsToRead(definition, catalog.definitions) : [];
+      if (!definition || kinds.length === 0) return undefined;
+
+      const users = usersOf({ definition, application: object }, await readOthers(deletion, kinds));
+      if (users.length === 0) return undefined;
+      const names = formatNames(users.map(describeUser).sort());
+      return `it is in use by ${names}: delete what uses it first, or remove the reference`;
+    },
+  };
+}
+
+function describeUser({ definition, application: { metadata } }: DefinedApplication): string {
+  const notes = [
+    metadata.deletionTimestamp && 'terminating',
+    definition.references instanceof Error &&
+      `presumably: its spec has this name, and ${REFERENCES} of the ApplicationDefinition "${definition.source.metadata.name}" cannot be read`,
+  ].filter(Boolean);
+  return `${definition.kind} "${metadata.name}"${notes.length ? ` (${notes.join('; ')})` : ''}`;
+}
