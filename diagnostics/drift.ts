@@ -5,7 +5,12 @@ import type { HostClient } from '../client/client.js';
 import type { Definition } from '../registry/apps/definitions/definition.js';
 import type { ReleaseFlags } from '../registry/apps/definitions/release-settings.js';
 import { toApplication } from '../registry/apps/mapping.js';
-import { fillFor, isEmpty, isSchemaDefault, RuleFailure } from '../registry/apps/platform-defaults/fill.js';
+import {
+  fillPlatformDefaults,
+  isEmpty,
+  isSchemaDefault,
+  RuleFailure,
+} from '../registry/apps/platform-defaults/fill.js';
 import { isSet, recordedPaths } from '../registry/apps/platform-defaults/record.js';
 import { readClusterValues } from '../registry/apps/platform-defaults/source.js';
 import { applicationReleases, readDefinitions, readTimeout } from './cluster-reads.js';
@@ -42,15 +47,15 @@ export async function findDrift(host: HostClient, flags: ReleaseFlags, namespace
   for await (const release of applicationReleases(host, namespace)) {
     const definition = byKind.get(applicationKindOf(release) ?? '');
     // A broken definition may have rules that could not be read, so its applications are reported as skipped.
-    if (definition?.defaultRules.length || definition?.faults.length) addToReport(report, definition, release, cluster);
+    if (definition?.defaultRules.length || definition?.errors.length) addToReport(report, definition, release, cluster);
   }
   return report;
 }
 
 function addToReport(report: DriftReport, definition: Definition, release: HelmRelease, cluster: JsonObject): void {
-  const { kind, prefix, faults } = definition;
+  const { kind, prefix, errors } = definition;
   const ref = { namespace: release.metadata.namespace ?? '', kind, name: applicationNameOf(release, prefix) };
-  if (faults.length) return void report.skipped.push({ ...ref, why: 'its definition is broken' });
+  if (errors.length) return void report.skipped.push({ ...ref, why: 'its definition is broken' });
   try {
     const fields = driftOf(definition, release, cluster);
     report.checked++;
@@ -77,7 +82,7 @@ export function driftOf(definition: Definition, release: HelmRelease, cluster: J
     overSchemaDefault: rule.overSchemaDefault || !isEmpty(storedAt(rule.name)),
   }));
   const asSent = platformPaths.reduce((rest, path) => without(rest, path.split('.')), spec);
-  const today = fillFor({ ...definition, defaultRules }, asSent, cluster);
+  const today = fillPlatformDefaults({ ...definition, defaultRules }, asSent, cluster);
 
   return [...new Set([...platformPaths, ...today.paths])].sort().flatMap((path): Drift[] => {
     const stored = storedAt(path);

@@ -58,13 +58,13 @@ export function namespaceOf({ namespace }: ObjectRef): ObjectRef | undefined {
 }
 
 /** Such as `deployments.apps`. */
-export function typeName({ group = '', resource }: TypeRef): string {
+export function groupResourceName({ group = '', resource }: TypeRef): string {
   return qualifiedName({ group, plural: resource });
 }
 
 /** Such as `deployments.apps db-system/db-operator`. It tells objects apart, so it also serves as a key. */
 export function objectName(ref: ObjectRef): string {
-  return `${typeName(ref)} ${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
+  return `${groupResourceName(ref)} ${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
 }
 
 export function sameObject(a: ObjectRef, b: ObjectRef | undefined): boolean {

@@ -9,7 +9,7 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { DiscoveryNudge } from '../../controllers/api-service-refresher.js';
 import { ProblemReporter } from '../../controllers/definition-problems.js';
 import { EventRecorder } from '../../controllers/events.js';
-import { StatusRecorder } from '../../controllers/workload-status/controller.js';
+import { WorkloadStatusController } from '../../controllers/workload-status/controller.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
@@ -64,7 +64,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
     ];
     groups.push(new ApplicationGroup({ catalog, cache, storeOptions, defaulter, quota, policy: options, log }));
     catalog.onChange(() => nudge?.soon());
-    new StatusRecorder({ releases, cache, catalog, telemetry, signal }).start();
+    new WorkloadStatusController({ releases, cache, catalog, telemetry, signal }).start();
   }
   const [apps, served] = [groups.find(({ name }) => name === APPS_GROUP), options.groups];
   groups.push(

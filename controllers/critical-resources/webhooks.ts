@@ -5,7 +5,7 @@ import {
   CRITICAL_RESOURCES,
   namespaceOf,
   OWN_CRD,
-  typeName,
+  groupResourceName,
   type ObjectRef,
   type TypeRef,
 } from '../../apis/protection/types.js';
@@ -79,7 +79,7 @@ function deleteMatches(inputs: WebhookInputs): WebhookMatch[] {
   const { resources, ownGroups } = inputs;
   const byType = new Map<string, ObjectRef[]>();
   const namespaces = resources.flatMap((resource) => namespaceOf(resource) ?? []);
-  for (const ref of [OWN_CRD, ...resources, ...namespaces]) append(byType, typeName(ref), ref);
+  for (const ref of [OWN_CRD, ...resources, ...namespaces]) append(byType, groupResourceName(ref), ref);
   return [...byType.keys()].sort().flatMap((key) => {
     const refs = byType.get(key) ?? [];
     const [type] = refs;
@@ -94,7 +94,7 @@ function deleteMatches(inputs: WebhookInputs): WebhookMatch[] {
 
 function hostMatches(type: TypeRef, refs: ObjectRef[]): WebhookMatch[] {
   const deletes = matchByName(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
-  if (typeName(type) !== 'pods') return deletes;
+  if (groupResourceName(type) !== 'pods') return deletes;
   // An eviction deletes a Pod without a DELETE passing through admission, so it needs its own webhook.
   return [
     ...deletes,

@@ -9,7 +9,7 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { WorkQueue } from '../../client/work-queue.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
-import { tenantOf } from '../../registry/apps/kinds/tenant.js';
+import { tenantOfNamespace } from '../../registry/apps/kinds/tenant.js';
 import { encodeObserved, readObserved, STATUS_RECORD } from '../../registry/apps/status/record.js';
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import { StatusSources, type WorkloadOwner } from './sources.js';
@@ -31,7 +31,7 @@ const RESYNC_MS = 60_000;
  * to reconcile: the value comes from a live read, and is written with the resourceVersion that the release had before
  * that read, so a replica with stale data gets a conflict.
  */
-export class StatusRecorder {
+export class WorkloadStatusController {
   readonly #parts: WorkloadStatusParts;
   readonly #sources: StatusSources;
   readonly #queue: WorkQueue;
@@ -76,11 +76,14 @@ export class StatusRecorder {
     const { namespace = '', labels = {} } = monitor?.metadata ?? {};
     const { [KIND_LABEL]: kind = '', [NAME_LABEL]: name } = labels;
     if (name)
-      this.#enqueueApplication(kind, rulesForKind(kind).ownNamespace ? tenantOf(namespace) : { namespace, name });
+      this.#enqueueApplication(
+        kind,
+        rulesForKind(kind).ownNamespace ? tenantOfNamespace(namespace) : { namespace, name },
+      );
   }
 
   #serviceChanged(service: KubeObject | undefined): void {
-    const tenant = tenantOf(service?.metadata.namespace ?? '');
+    const tenant = tenantOfNamespace(service?.metadata.namespace ?? '');
     for (const { kind } of this.#parts.catalog.definitions)
       if (rulesForKind(kind).ownNamespace) this.#enqueueApplication(kind, tenant);
   }

@@ -1,13 +1,18 @@
 import { setMaxListeners } from 'node:events';
+import { HELM_RELEASES } from '../../apis/helm/types.js';
 import { HostFailure } from '../../client/errors.js';
+import { HostResource } from '../../client/resource.js';
 import type { ReleaseFlags } from '../../registry/apps/definitions/release-settings.js';
+import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
+import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
 import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
+import { standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
+import { HostStorage } from '../../registry/generic/storage/host.js';
 import { readDefinitions } from '../cluster-reads.js';
 import type { Features } from '../permissions.js';
 import { CHECKS, runChecks } from './checks.js';
-import type { DoctorContext } from './checks/context.js';
+import type { CheckContext, DoctorContext } from './checks/context.js';
 import type { Finding } from './checks/finding.js';
-import { standaloneKinds } from './stores.js';
 
 /** Runs every check from outside the server, for a server that would run with these flags. */
 export async function diagnose(
@@ -18,9 +23,18 @@ export async function diagnose(
     if (error instanceof HostFailure) return error;
     throw error;
   });
-  const kinds = standaloneKinds(identities.server, resolved instanceof HostFailure ? [] : resolved.served, flags);
+  const { server } = identities;
+  const definitions = resolved instanceof HostFailure ? [] : resolved.served;
+  // Webhooks cannot be reached from outside the cluster, so these stores have no admission. A check covers its setup.
+  const parts: StandaloneParts = {
+    storage: new HostStorage(new HostResource(server, HELM_RELEASES)),
+    readValues: (signal) => readClusterValues(server, signal),
+    quota: new TenantQuota(server),
+    policy: flags,
+  };
+  const writerOf: CheckContext['writerOf'] = (definition) => Promise.resolve(standaloneStore(definition, parts));
   // This signal never aborts: each check sets its own timeouts. All listen to it at once, which Node would warn of.
   const { signal } = new AbortController();
   setMaxListeners(0, signal);
-  return runChecks(CHECKS, { ...identities, ...kinds, features: flags, resolved, signal });
+  return runChecks(CHECKS, { ...identities, definitions, writerOf, features: flags, resolved, signal });
 }

@@ -68,9 +68,9 @@ const WORDING: Wording<HelmRelease> = {
 };
 
 /** A kind with a broken definition takes no writes, except to the metadata of an application that is being deleted. */
-function checkWritable({ kind, faults, source }: Definition, object: KubeObject, stored: KubeObject | undefined): void {
-  if (faults.length === 0 || (stored?.metadata.deletionTimestamp && jsonEqual(object['spec'], stored['spec']))) return;
+function checkWritable({ kind, errors, source }: Definition, object: KubeObject, stored: KubeObject | undefined): void {
+  if (errors.length === 0 || (stored?.metadata.deletionTimestamp && jsonEqual(object['spec'], stored['spec']))) return;
   throw unavailable(
-    `${kind} cannot be written until its ApplicationDefinition "${source.metadata.name}" is fixed: ${faults.join('; ')}`,
+    `${kind} cannot be written until its ApplicationDefinition "${source.metadata.name}" is fixed: ${errors.join('; ')}`,
   );
 }

@@ -9,7 +9,6 @@ import { formatNames } from '../../../registry/protection/format-names.js';
 import { applicationReleases } from '../../cluster-reads.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } from './finding.js';
-import { specErrors } from './spec-errors.js';
 
 const MAX_NAMED = 3;
 const MAX_NULLS_NAMED = 10;
@@ -34,7 +33,7 @@ export async function checkApplications({ operator, definitions, resolved }: Doc
       const kind = applicationKindOf(release) ?? '';
       const tally = tallies.get(kind) ?? { total: 0, invalid: [], nulls: [] };
       tallies.set(kind, tally);
-      count(tally, byKind.get(kind), release);
+      await count(tally, byKind.get(kind), release);
     }
   } catch (error) {
     return [couldNotAsk('stored applications', error)];
@@ -46,14 +45,15 @@ export async function checkApplications({ operator, definitions, resolved }: Doc
   return problemsOrOk(problems, counted(total, 'stored application'), 'none fails its schema');
 }
 
-function count(tally: Tally, definition: Definition | undefined, release: HelmRelease): void {
+async function count(tally: Tally, definition: Definition | undefined, release: HelmRelease): Promise<void> {
   tally.total++;
   if (!definition) return;
   const { metadata, spec } = toApplication(definition, release);
   const key = objectKey(metadata);
   const { dropped } = dropNulls(definition.schema, spec ?? {});
   if (dropped.length) tally.nulls.push(holdsNulls(`${definition.kind} ${key}`, dropped));
-  const fields = [...new Set(specErrors(definition, spec).map(({ field }) => field))];
+  // The errors' messages quote values, so only their fields are shown.
+  const fields = [...new Set((await definition.validateSpec(spec)).map(({ field }) => field))];
   if (fields.length) tally.invalid.push(`${key} (${formatNames(fields, MAX_NAMED)})`);
 }
 

@@ -3,11 +3,11 @@ import { StatusError } from '../../../apis/meta/status.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
-import { validateApplicationName } from '../../../registry/apps/names.js';
+import { standaloneStore } from '../../../registry/apps/standalone.js';
 import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
+import { MemoryStorage } from '../../../registry/generic/storage/memory.js';
 import type { CheckContext } from './context.js';
 import type { CheckResult, Problem } from './finding.js';
-import { specErrors } from './spec-errors.js';
 
 /** The user that admission policies and webhooks see. */
 const PROBE_USER = 'system:cozy-apiserver:preflight';
@@ -18,12 +18,10 @@ const NAME = generateName('preflight');
 const MAX_KINDS = 3;
 const TIMEOUT_MS = 15_000;
 
-export type Kinds = Pick<CheckContext, 'definitions' | 'writerOf'>;
-
 /** Creates an application with an empty spec, as a dry run. If admission refuses one kind, it tries another. */
 export async function checkDryRun({ definitions, writerOf, signal }: CheckContext): Promise<CheckResult[]> {
   const refusals: Problem[] = [];
-  for (const definition of candidates(definitions)) {
+  for await (const definition of candidates(definitions, signal)) {
     const subject = `create of ${definition.kind} in ${NAMESPACE}`;
     try {
       const created = await withTimeout(signal, TIMEOUT_MS, async (limit) => {
@@ -44,17 +42,29 @@ export async function checkDryRun({ definitions, writerOf, signal }: CheckContex
 }
 
 /**
- * The kinds that accept an empty spec, found lazily since validating compiles the schema. Kinds with platform defaults
- * come last, because they also depend on the Secret, which the `values` check covers.
+ * The kinds whose own rules accept the probe, found lazily since validating compiles the schema. Kinds with platform
+ * defaults come last, because they also depend on the Secret, which the `values` check covers.
  */
-function* candidates(definitions: readonly Definition[]): Generator<Definition> {
+async function* candidates(definitions: readonly Definition[], signal: AbortSignal): AsyncGenerator<Definition> {
   for (const definition of definitions.toSorted((a, b) => a.defaultRules.length - b.defaultRules.length)) {
-    if (definition.faults.length || validateApplicationName(definition, NAME, NAMESPACE).length) continue;
-    if (specErrors(definition, undefined).length === 0) yield definition;
+    const offline = standaloneStore(
+      { ...definition, defaultRules: [] },
+      {
+        storage: new MemoryStorage(),
+        readValues: () => Promise.resolve({}),
+        policy: { specValidation: 'enforce', specValidationExemptGroups: [] },
+      },
+    );
+    try {
+      await createDryRun(offline, signal);
+      yield definition;
+    } catch (error) {
+      if (!(error instanceof StatusError)) throw error;
+    }
   }
 }
 
-async function createDryRun(writer: Writer, signal: AbortSignal): Promise<void> {
+async function createDryRun(writer: Pick<Writer, 'create'>, signal: AbortSignal): Promise<void> {
   const context: RequestContext = {
     user: { username: PROBE_USER, groups: ['system:authenticated'] },
     namespace: NAMESPACE,

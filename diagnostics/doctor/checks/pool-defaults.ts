@@ -1,5 +1,5 @@
 import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
-import { fillFor, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
+import { fillPlatformDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
 import { UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
 import { readTimeout, VALUES_SUBJECT } from '../../cluster-reads.js';
@@ -14,7 +14,7 @@ export async function checkPoolDefaults({ operator, definitions }: DoctorContext
     const cluster = await readClusterValues(operator, readTimeout());
     return pools.map((definition) => {
       const subject = definition.kind;
-      const { paths } = fillFor(definition, undefined, cluster);
+      const { paths } = fillPlatformDefaults(definition, undefined, cluster);
       if (paths.length) return { status: 'ok', subject, message: `the platform fills ${paths.join(', ')}` };
       const message = "the platform supplies no defaults, so new pools get the schema's images";
       const cure = `to choose them, set _cluster.worker-image in the ${VALUES_SUBJECT}`;

@@ -1,7 +1,8 @@
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { hostAnswered } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
-import { fillFor, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
+import { invalidPaths } from '../../../registry/apps/platform-defaults/defaulter.js';
+import { fillPlatformDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
 import { UnreadableValues, VALUES_KEY } from '../../../registry/apps/platform-defaults/values.js';
 import { VALUES_SUBJECT } from '../../cluster-reads.js';
@@ -9,13 +10,12 @@ import { VALUES_PERMISSION } from '../../permissions.js';
 import type { CheckContext } from './context.js';
 import { couldNotAsk, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 import { deniedProblem } from './permissions.js';
-import { specErrors } from './spec-errors.js';
 
 /** Reads the platform's values as a create does, and tries them on each kind that has platform defaults. */
 export async function checkValues({ server, definitions, signal }: CheckContext): Promise<CheckResult[]> {
-  const affected = definitions.filter(({ defaultRules, faults }) => defaultRules.length && !faults.length);
+  const affected = definitions.filter(({ defaultRules, errors }) => defaultRules.length && !errors.length);
   const problems = await readClusterValues(server, signal).then(
-    (cluster) => affected.flatMap((definition) => fillProblem(definition, cluster) ?? []),
+    async (cluster) => (await Promise.all(affected.map((definition) => fillProblems(definition, cluster)))).flat(),
     (error: unknown) => [readProblem(error, affected)],
   );
   return problemsOrOk(problems, VALUES_SUBJECT, 'does not stop any create');
@@ -33,24 +33,23 @@ function readProblem(error: unknown, affected: readonly Definition[]): Problem {
   };
 }
 
-function fillProblem(definition: Definition, cluster: JsonObject): Problem | undefined {
+async function fillProblems(definition: Definition, cluster: JsonObject): Promise<Problem[]> {
   const about = { cause: 'invalid', subject: `defaults of ${definition.kind}` } as const;
   try {
-    const { spec, paths } = fillFor(definition, undefined, cluster);
-    const errors = paths.length ? specErrors(definition, spec) : [];
-    const bad = paths.filter((path) =>
-      errors.some(({ field }) => `${field.replace('[', '.')}.`.startsWith(`spec.${path}.`)),
-    );
-    if (bad.length === 0) return undefined;
+    const { spec, paths } = fillPlatformDefaults(definition, undefined, cluster);
+    const bad = paths.length ? invalidPaths(paths, await definition.validateSpec(spec)) : [];
+    if (bad.length === 0) return [];
     const message = `the value for ${bad.join(', ')} does not fit the schema${effect([definition], 500)}`;
-    return { ...about, status: 'failed', message, cure: `correct it in the ${VALUES_SUBJECT}, or in the kind's rules` };
+    return [
+      { ...about, status: 'failed', message, cure: `correct it in the ${VALUES_SUBJECT}, or in the kind's rules` },
+    ];
   } catch (error) {
-    if (error instanceof UnreadableValues) return unreadable(error, [definition]);
+    if (error instanceof UnreadableValues) return [unreadable(error, [definition])];
     if (!(error instanceof RuleFailure)) throw error;
     // The rule's condition may read a required field. Then it fails only for an empty spec, which is invalid anyway.
-    const status = severity(specErrors(definition, undefined).length === 0);
+    const status = severity((await definition.validateSpec(undefined)).length === 0);
     const cure = `correct the rule in the ApplicationDefinition ${definition.source.metadata.name}`;
-    return { ...about, status, message: `for an empty spec, ${error.message}`, cure };
+    return [{ ...about, status, message: `for an empty spec, ${error.message}`, cure }];
   }
 }
 

@@ -42,9 +42,9 @@ export interface Definition {
   releaseLabels: StringMap;
   releaseSettings: JsonObject;
   /** Why the kind cannot be written. Empty for a good definition. */
-  faults: string[];
+  errors: string[];
   /** What is wrong with the definition, but leaves the kind writable. */
-  flaws: string[];
+  warnings: string[];
 }
 
 const KIND = /^[A-Za-z][A-Za-z0-9]{0,58}$/;
@@ -54,8 +54,8 @@ const PREFIX = /^[a-z0-9-]*$/;
 export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFlags): Definition {
   const names = parseNames(source);
   const { annotations = {} } = source.metadata;
-  const faults: string[] = [];
-  const flaws: string[] = [];
+  const errors: string[] = [];
+  const warnings: string[] = [];
   const attempt = <T>(problems: string[], what: string, parse: () => T): T | Error => {
     try {
       return parse();
@@ -68,20 +68,20 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
 
   const kindRules = rulesForKind(names.kind);
   const builtIn = kindRules.platformDefaults?.rules ?? [];
-  const parsedSchema = attempt(faults, 'openAPISchema', () =>
+  const parsedSchema = attempt(errors, 'openAPISchema', () =>
     parseSchema(source.spec?.application?.openAPISchema ?? ''),
   );
-  const settings = attempt(faults, 'release settings', () => releaseSettings(source, flags));
-  const labels = attempt(faults, 'spec.release.labels', () => checkLabels(source.spec?.release?.labels ?? {}));
-  const rules = attempt(faults, CREATE_DEFAULTS, () => parseDefaultRules(builtIn, annotations[CREATE_DEFAULTS]));
-  const references = attempt(faults, REFERENCES, () => parseReferences(annotations[REFERENCES]));
-  const shortNames = attempt(flaws, SHORT_NAMES, () => parseShortNames(annotations[SHORT_NAMES]));
+  const settings = attempt(errors, 'release settings', () => releaseSettings(source, flags));
+  const labels = attempt(errors, 'spec.release.labels', () => checkLabels(source.spec?.release?.labels ?? {}));
+  const rules = attempt(errors, CREATE_DEFAULTS, () => parseDefaultRules(builtIn, annotations[CREATE_DEFAULTS]));
+  const references = attempt(errors, REFERENCES, () => parseReferences(annotations[REFERENCES]));
+  const shortNames = attempt(warnings, SHORT_NAMES, () => parseShortNames(annotations[SHORT_NAMES]));
 
-  const schema = parsedSchema instanceof Error || faults.length ? parseSchema('') : parsedSchema;
-  const nameRule = attempt(flaws, 'x-cozystack-name', () => parseNameRule(schema));
+  const schema = parsedSchema instanceof Error || errors.length ? parseSchema('') : parsedSchema;
+  const nameRule = attempt(warnings, 'x-cozystack-name', () => parseNameRule(schema));
   const validator = new SchemaValidator(schema, 'spec');
   const schemaRules = new RuleValidator(schema, 'spec');
-  flaws.push(...schemaRules.problems);
+  warnings.push(...schemaRules.problems);
   return {
     ...names,
     source,
@@ -98,8 +98,8 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     defaultRules: rules instanceof Error ? parseDefaultRules(builtIn, undefined) : rules,
     releaseLabels: labels instanceof Error ? {} : labels,
     releaseSettings: settings instanceof Error ? {} : settings,
-    faults,
-    flaws,
+    errors,
+    warnings,
   };
 }
 

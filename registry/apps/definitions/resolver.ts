@@ -58,7 +58,7 @@ export class DefinitionResolver {
     const known = this.#tracked.get(uid);
     if (known && known.source.metadata.resourceVersion === resourceVersion) return known;
     const latest = this.#parse(source);
-    const lastGood = latest instanceof Error || latest.faults.length ? known?.lastGood : latest;
+    const lastGood = latest instanceof Error || latest.errors.length ? known?.lastGood : latest;
     return { source, latest, lastGood, firstVersion: known?.firstVersion ?? Number(resourceVersion) };
   }
 
@@ -83,8 +83,8 @@ function clash(a: Definition, b: Definition): 'kind' | 'plural' | undefined {
 
 function problemsOf({ source, latest, lastGood }: Tracked): DefinitionProblem[] {
   if (latest === lastGood)
-    return latest.flaws.length ? [{ source, reason: 'Flawed', message: latest.flaws.join('; ') }] : [];
-  const why = latest instanceof Error ? latest.message : latest.faults.join('; ');
+    return latest.warnings.length ? [{ source, reason: 'Flawed', message: latest.warnings.join('; ') }] : [];
+  const why = latest instanceof Error ? latest.message : latest.errors.join('; ');
   const unwritable = latest instanceof Error ? 'not served' : 'creates and updates are refused';
   return [
     { source, reason: 'Broken', message: `${lastGood ? 'its last good version stays in force' : unwritable}: ${why}` },

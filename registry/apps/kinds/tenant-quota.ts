@@ -11,7 +11,7 @@ import { KeyLock } from '../../../client/concurrency/key-lock.js';
 import { HostResource } from '../../../client/resource.js';
 import { readFailure } from '../../../client/unavailable.js';
 import type { Write } from '../../generic/store/strategy.js';
-import { tenantNamespace, tenantOf } from './tenant.js';
+import { tenantNamespace, tenantOfNamespace } from './tenant.js';
 
 type Quotas = Map<string, Quantity>;
 
@@ -47,7 +47,7 @@ export class TenantQuota {
     if (raised instanceof Error) throw invalid(type, name, [field.invalid(FIELD, {}, raised.message)]);
     const own = tenantNamespace(name, namespace);
     // The root lives in its own namespace, and has no parent.
-    if (raised.size === 0 || own === namespace || !tenantOf(namespace)) return send();
+    if (raised.size === 0 || own === namespace || !tenantOfNamespace(namespace)) return send();
 
     return this.#parents.hold(namespace, async () => {
       const errors = await this.#validate(type.kind, prefix, write, raised).catch((error: unknown) => {
@@ -91,7 +91,7 @@ export class TenantQuota {
     ownNamespace: string,
     signal: AbortSignal,
   ): Promise<HelmRelease | undefined> {
-    const tenant = tenantOf(ownNamespace);
+    const tenant = tenantOfNamespace(ownNamespace);
     if (!tenant) return undefined;
     for (const name of releaseNames(tenant.name, prefix)) {
       const release = await this.#releases.get(tenant.namespace, name, { signal });

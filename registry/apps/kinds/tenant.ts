@@ -10,7 +10,7 @@ export function tenantNamespace(name: string, namespace: string): string {
 }
 
 /** The Tenant that stands for this namespace. The root Tenant is stored in the namespace that it stands for. */
-export function tenantOf(ownNamespace: string): { namespace: string; name: string } | undefined {
+export function tenantOfNamespace(ownNamespace: string): { namespace: string; name: string } | undefined {
   if (!ownNamespace.startsWith(TENANT_PREFIX)) return undefined;
   const dash = ownNamespace.lastIndexOf('-');
   const namespace = dash < TENANT_PREFIX.length ? ROOT_NAMESPACE : ownNamespace.slice(0, dash);

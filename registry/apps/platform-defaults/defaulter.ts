@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../apis/meta/json.js';
 import { internalError } from '../../../apis/meta/status.js';
 import { HostError, HostFailure } from '../../../client/errors.js';
 import { readFailure } from '../../../client/unavailable.js';
-import { fillFor, RuleFailure, type DefaultedKind, type Filled } from './fill.js';
+import { fillPlatformDefaults, RuleFailure, type DefaultedKind, type Filled } from './fill.js';
 import { UnreadableValues, VALUES_KEY } from './values.js';
 
 const CAUSES = ['denied', 'unreachable', 'host_error', 'unparsable', 'rule', 'invalid_value'] as const;
@@ -33,7 +33,7 @@ export class PlatformDefaulter {
   async fill(definition: DefaultedKind, spec: JsonObject | undefined, signal: AbortSignal): Promise<Filled> {
     if (definition.defaultRules.length === 0) return { spec, paths: [] };
     try {
-      return fillFor(definition, spec, await this.#readValues(signal));
+      return fillPlatformDefaults(definition, spec, await this.#readValues(signal));
     } catch (error) {
       throw this.#refusal(definition.kindRules.platformDefaults?.subject ?? 'the platform defaults', error);
     }

@@ -25,7 +25,7 @@ export interface DefaultedKind {
  * Fills what the caller left unset from the platform's `_cluster` values, and leaves the rest as it was written. Of the
  * rules for one path, the first that applies wins. Throws `UnreadableValues` or `RuleFailure`.
  */
-export function fillFor(
+export function fillPlatformDefaults(
   { schema, defaultRules, kindRules }: DefaultedKind,
   sent: JsonObject | undefined,
   values: JsonObject,

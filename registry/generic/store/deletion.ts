@@ -16,7 +16,7 @@ export interface Deletion {
 /** Protects objects from deletion. */
 export interface DeleteGuard {
   /** Why the object must stay, if it must. Throws a 503 if that cannot be told. */
-  objection(deletion: Deletion): Promise<string | undefined>;
+  reasonToKeep(deletion: Deletion): Promise<string | undefined>;
 }
 
 /** Everything that may refuse a delete. */
@@ -42,7 +42,7 @@ export async function validateDelete(
   const { context, info, object } = deletion;
   const { name = '' } = object.metadata;
   // Webhooks may have side effects, so they are not told of a delete that a guard refuses.
-  const reasons = (await Promise.all(guards.map((guard) => guard.objection(deletion)))).filter(Boolean);
+  const reasons = (await Promise.all(guards.map((guard) => guard.reasonToKeep(deletion)))).filter(Boolean);
   if (reasons.length) throw new DeleteProtected(info, name, reasons.join('; '));
   const request: AdmissionRequest = {
     context,

@@ -1,7 +1,7 @@
 import { applicationKindOf, applicationNameOf, APPS_GROUP } from '../../../apis/apps/release.js';
 import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { sameObject, typeName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
+import { sameObject, groupResourceName, type ObjectRef, type TypeRef } from '../../../apis/protection/types.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import type { Definition } from '../../apps/definitions/definition.js';
 import { markedBackingOf } from './marked.js';
@@ -11,7 +11,7 @@ import { markedBackingOf } from './marked.js';
 export const RELEASES: TypeRef = { group: HELM_RELEASES.group, resource: HELM_RELEASES.plural };
 
 export function isRelease(type: TypeRef): boolean {
-  return typeName(type) === typeName(RELEASES);
+  return groupResourceName(type) === groupResourceName(RELEASES);
 }
 
 export function definitionOf(catalog: DefinitionCatalog, { group, resource }: TypeRef): Definition | undefined {

@@ -35,7 +35,7 @@ export class CriticalGuard implements DeleteGuard {
     this.#parts = parts;
   }
 
-  objection({ context, info, object, backing }: Deletion): Promise<string | undefined> {
+  reasonToKeep({ context, info, object, backing }: Deletion): Promise<string | undefined> {
     const served = refTo(info, object);
     const stored =
       info.group === APPS_GROUP ? refTo(HELM_RELEASES, backing) : { ...served, ...markedBackingOf(served)?.type };

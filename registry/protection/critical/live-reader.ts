@@ -2,7 +2,7 @@ import { messageOf } from '../../../apis/meta/status.js';
 import {
   objectName,
   sameObject,
-  typeName,
+  groupResourceName,
   type Blocker,
   type CriticalResource,
   type FinalizerRef,
@@ -33,8 +33,8 @@ export class LiveReader {
   }
 
   type(ref: TypeRef): Promise<ServedType | undefined> {
-    const type = this.#types.get(typeName(ref)) ?? findType(this.#parts, ref, this.#signal);
-    this.#types.set(typeName(ref), type);
+    const type = this.#types.get(groupResourceName(ref)) ?? findType(this.#parts, ref, this.#signal);
+    this.#types.set(groupResourceName(ref), type);
     return type;
   }
 
@@ -76,11 +76,14 @@ export class LiveReader {
       for await (const metadata of (await this.type(finalizer))?.list() ?? []) {
         const ref = { group, resource, namespace: metadata.namespace, name: metadata.name ?? '' };
         if (!metadata.finalizers?.includes(finalizerName) || isItself(ref, metadata)) continue;
-        if (holders.length === MAX_HOLDERS) return [...holders, `more ${typeName(ref)} (finalizer ${finalizerName})`];
+        if (holders.length === MAX_HOLDERS)
+          return [...holders, `more ${groupResourceName(ref)} (finalizer ${finalizerName})`];
         holders.push(`${objectName(ref)} (finalizer ${finalizerName})`);
       }
     } catch (error) {
-      holders.push(`${typeName(finalizer)} (finalizer ${finalizerName}; cannot be read: ${whyUnreadable(error)})`);
+      holders.push(
+        `${groupResourceName(finalizer)} (finalizer ${finalizerName}; cannot be read: ${whyUnreadable(error)})`,
+      );
     }
     return holders;
   }
@@ -88,7 +91,7 @@ export class LiveReader {
 
 export function scopeProblem({ namespaced }: ServedType, ref: ObjectRef): string | undefined {
   if (namespaced === Boolean(ref.namespace)) return undefined;
-  return `${typeName(ref)} is ${namespaced ? 'namespaced, and no namespace is given' : 'cluster-scoped, and a namespace is given'}`;
+  return `${groupResourceName(ref)} is ${namespaced ? 'namespaced, and no namespace is given' : 'cluster-scoped, and a namespace is given'}`;
 }
 
 function whyUnreadable(error: unknown): string {

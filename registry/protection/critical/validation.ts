@@ -3,7 +3,7 @@ import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import {
   inForce,
   objectName,
-  typeName,
+  groupResourceName,
   WEBHOOK_CONFIGURATIONS,
   type CriticalResource,
   type ObjectRef,
@@ -122,10 +122,12 @@ async function unprefixedApplications(criticals: CriticalResource[], reader: Liv
 /** A type that is not served gets only a warning, since its CRD may come later in the same apply. */
 async function checkType({ path, ref, verb }: SpecReference, reader: LiveReader): Promise<Partial<ValidationResult>> {
   const type = await reader.type(ref).catch(() => 'unknown' as const);
-  if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${typeName(ref)} is served`] };
-  if (!type) return { warnings: [`${path}: ${typeName(ref)} is not served, so there is no such object now`] };
+  if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${groupResourceName(ref)} is served`] };
+  if (!type) return { warnings: [`${path}: ${groupResourceName(ref)} is not served, so there is no such object now`] };
   if (!type.verbs.includes(verb)) {
-    return { errors: [field.invalid(`${path}.resource`, ref.resource, `${typeName(ref)} has no verb ${verb}`)] };
+    return {
+      errors: [field.invalid(`${path}.resource`, ref.resource, `${groupResourceName(ref)} has no verb ${verb}`)],
+    };
   }
   if (!('name' in ref)) return {};
   const problem = scopeProblem(type, ref);

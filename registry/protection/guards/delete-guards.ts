@@ -31,10 +31,10 @@ function unlessNamespaceTerminates(guard: DeleteGuard, namespaces: HostResource)
   }
 
   return {
-    async objection(deletion) {
+    async reasonToKeep(deletion) {
       let why: string | undefined;
       try {
-        why = await guard.objection(deletion);
+        why = await guard.reasonToKeep(deletion);
       } catch (error) {
         if (await terminates(deletion).catch(() => false)) return undefined;
         throw error;

@@ -6,7 +6,8 @@ const MAX_MANAGER_LENGTH = 256;
 
 /** Refuses to delete an application while it, or its HelmRelease, has the externally-managed annotation. */
 export const externalManagerGuard: DeleteGuard = {
-  objection: (deletion) => Promise.resolve(deletion.info.group === APPS_GROUP ? describeManagers(deletion) : undefined),
+  reasonToKeep: (deletion) =>
+    Promise.resolve(deletion.info.group === APPS_GROUP ? describeManagers(deletion) : undefined),
 };
 
 function describeManagers({ info, object, backing }: Deletion): string | undefined {

@@ -27,7 +27,7 @@ export function referencesGuard(catalog: DefinitionCatalog, releases: HostResour
   }
 
   return {
-    async objection(deletion) {
+    async reasonToKeep(deletion) {
       const { context, info, object } = deletion;
       if (info.group !== APPS_GROUP) return undefined;
       // A definition may have gained a reference while the catalog's watch was down.

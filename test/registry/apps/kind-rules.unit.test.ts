@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { parseDefinition } from '../../../registry/apps/definitions/definition.js';
 import { legacyPresets } from '../../../registry/apps/kinds/deprecations.js';
 import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
-import { tenantNamespace, tenantOf } from '../../../registry/apps/kinds/tenant.js';
+import { tenantNamespace, tenantOfNamespace } from '../../../registry/apps/kinds/tenant.js';
 import { validateApplicationName } from '../../../registry/apps/names.js';
 import { definition } from '../../support/objects.js';
 import { RELEASE_FLAGS } from './release-flags.js';
@@ -47,7 +47,7 @@ describe('the tree of tenants', () => {
   for (const [name, namespace, own] of cases) {
     it(`gives ${namespace}/${name} the namespace ${own}, and finds it from there`, () => {
       expect(tenantNamespace(name, namespace)).to.equal(own);
-      expect(tenantOf(own)).to.deep.equal({ name, namespace });
+      expect(tenantOfNamespace(own)).to.deep.equal({ name, namespace });
     });
   }
 });
