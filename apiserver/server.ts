@@ -1,14 +1,14 @@
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from 'express';
 import type { DocumentNames } from '../openapi/documents.js';
 import type { ReadinessCheck } from '../registry/generic/resource.js';
-import { methodNotAllowed, unknownPath } from './endpoints/errors.js';
 import { healthReport } from './endpoints/health.js';
-import { apiRouter } from './endpoints/router.js';
+import { apiRouter } from './endpoints/resources.js';
 import { versionInfo } from './endpoints/version.js';
-import { Call } from './filters/call.js';
 import { filterChain, type FilterOptions } from './filters/chain.js';
 import { isHealthPath } from './filters/endpoint.js';
 import { fail } from './filters/errors.js';
+import { Call } from './request/context.js';
+import { methodNotAllowed, unknownPath } from './request/errors.js';
 import { exchangeOf } from './request/exchange.js';
 import { isReadOnly } from './request/request-info.js';
 import type { Handler } from './serving/listener.js';

@@ -1,7 +1,7 @@
 import { buildV2, buildV3, type DocumentNames } from '../../openapi/documents.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import { JSON_TYPE, negotiate, type Offer, type Representation } from '../endpoints/negotiation.js';
-import { editionOf, Publication, sendEdition, type DocumentRequest, type Endpoint } from './publication.js';
+import { editionOf, Publication, sendEdition, type DocumentRequest, type Endpoint } from './cached-document.js';
 
 const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 

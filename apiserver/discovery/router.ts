@@ -3,8 +3,8 @@ import type { ApiGroup } from '../../registry/generic/resource.js';
 import { negotiate, PLAIN, type Conversion } from '../endpoints/negotiation.js';
 import { fragmentsOf, type Fragments } from '../endpoints/payload.js';
 import { send } from '../endpoints/respond.js';
+import { Publication, sendEdition, type DocumentRequest, type Endpoint } from './cached-document.js';
 import { apiGroup, apiGroupDiscoveryList, apiGroupList, apiResourceList } from './documents.js';
-import { Publication, sendEdition, type DocumentRequest, type Endpoint } from './publication.js';
 
 const AGGREGATED: Conversion[] = ['v2', 'v2beta1'].map((version) => {
   return { group: 'apidiscovery.k8s.io', version, kind: 'APIGroupDiscoveryList' };

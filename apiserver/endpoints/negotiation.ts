@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { notAcceptable } from './errors.js';
+import { notAcceptable } from '../request/errors.js';
 import { covers, parseAccept, type MediaType } from './media-type.js';
 
 export const JSON_TYPE = 'application/json';

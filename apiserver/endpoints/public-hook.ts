@@ -2,7 +2,7 @@ import type { Request, Response } from 'express';
 import { decodeBody } from '../../apis/codec/body.js';
 import { stringify, type Json } from '../../apis/meta/json.js';
 import { tooLarge } from '../../apis/meta/status.js';
-import { methodNotAllowed } from './errors.js';
+import { methodNotAllowed } from '../request/errors.js';
 
 /** A JSON POST endpoint that is served with no authentication or authorization. Its path is never logged. */
 export interface PublicHook {

@@ -4,11 +4,11 @@ import { badRequest, objectDetails, qualifiedName, StatusError } from '../../api
 import type { Telemetry } from '../../client/telemetry.js';
 import type { DocumentNames } from '../../openapi/documents.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
-import { discoveryEndpoints } from '../discovery/endpoints.js';
 import { openApiEndpoints } from '../discovery/openapi.js';
+import { discoveryEndpoints } from '../discovery/router.js';
+import { methodNotAllowed } from '../request/errors.js';
 import { exchangeOf, type RequestInfo } from '../request/exchange.js';
 import { isReadOnly } from '../request/request-info.js';
-import { methodNotAllowed } from './errors.js';
 import { serveVerb } from './verbs.js';
 import { WatchServer } from './watch.js';
 

@@ -4,15 +4,15 @@ import { internalError, objectDetails, qualifiedName, type Status } from '../../
 import type { ObjectMeta } from '../../apis/meta/types.js';
 import type { Item } from '../../registry/generic/item.js';
 import type { Writer } from '../../registry/generic/resource.js';
+import { deleteOptionsFromBody, deleteOptionsFromQuery } from '../request/delete-options.js';
+import { parseGetOptions, parseListOptions } from '../request/read-options.js';
+import { parsePatchOptions, parseWriteOptions } from '../request/write-options.js';
 import type { Call } from './call.js';
-import { deleteOptionsFromBody, deleteOptionsFromQuery } from './delete-options.js';
-import { formOf, type Form } from './forms.js';
 import { LIST, negotiate, OBJECT, type Offer } from './negotiation.js';
 import { fragmentsOf, type Payload } from './payload.js';
-import { parseGetOptions, parseListOptions } from './read-options.js';
 import { decodeObject, decodePatch, patchTypeOf, readBytes } from './request-body.js';
 import { send } from './respond.js';
-import { parsePatchOptions, parseWriteOptions } from './write-options.js';
+import { formOf, type Form } from './transform.js';
 
 interface Outcome {
   code: number;

@@ -3,8 +3,8 @@ import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { apiVersionOf } from '../../apis/meta/types.js';
 import { itemOf, type Item } from '../../registry/generic/item.js';
 import type { WatchEvent } from '../../registry/generic/resource.js';
-import type { Form } from './forms.js';
 import { fragmentsOf, type Fragments } from './payload.js';
+import type { Form } from './transform.js';
 
 const CLOSE = Buffer.from('}\n');
 const RECENT_FRAME_BYTES = 2 * 1024 * 1024;

@@ -3,11 +3,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Counter, type Registry } from 'prom-client';
 import { internalError, StatusError } from '../../apis/meta/status.js';
 import type { WatchEvent, WatchStream } from '../../registry/generic/resource.js';
+import { parseWatchOptions } from '../request/read-options.js';
 import type { Call } from './call.js';
-import { formOf } from './forms.js';
 import { JSON_TYPE, negotiate, STREAM } from './negotiation.js';
 import { PIECE_BYTES } from './payload.js';
-import { parseWatchOptions } from './read-options.js';
+import { formOf } from './transform.js';
 import { EventFramer } from './watch-events.js';
 import { httpSink, webSocketSink, type WatchSink } from './watch-sinks.js';
 

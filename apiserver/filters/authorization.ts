@@ -3,8 +3,8 @@ import { parseLabelSelector } from '../../apis/meta/label-selector.js';
 import { isPathSegment } from '../../apis/meta/names.js';
 import { forbidden, StatusError } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
+import type { Attributes, Authorizer } from '../authorization/authorizer.js';
 import type { RequestInfo } from '../request/exchange.js';
-import type { Attributes, Authorizer } from './authorizer.js';
 
 /** What a request needs permission for. */
 export function attributesOf({ verb, path, query, resource }: RequestInfo): Attributes {

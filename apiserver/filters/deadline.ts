@@ -1,7 +1,7 @@
 import { parseDuration, toMilliseconds } from '../../apis/meta/duration.js';
 import { badRequest, messageOf, timeout } from '../../apis/meta/status.js';
+import type { Call } from '../request/context.js';
 import type { RequestInfo } from '../request/exchange.js';
-import type { Call } from './call.js';
 import { fail } from './errors.js';
 
 /** Kubernetes' limit, which leaves room for an admission webhook's 30 s. */

@@ -2,7 +2,7 @@ import { internalError, StatusError } from '../../apis/meta/status.js';
 import { HostFailure } from '../../client/errors.js';
 import { readFailure } from '../../client/unavailable.js';
 import { writeError } from '../endpoints/respond.js';
-import type { Call } from './call.js';
+import type { Call } from '../request/context.js';
 
 /** Answers with the Status for whatever was thrown. The request's log line reports it. */
 export function fail(call: Call, thrown: unknown): void {

@@ -1,9 +1,9 @@
 import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
 import { badRequest } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
+import type { HeaderLines } from '../authentication/header-lines.js';
+import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from '../authentication/users.js';
 import type { ResourceAttributes } from '../authorization/authorizer.js';
-import type { HeaderLines } from './header-lines.js';
-import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from './users.js';
 
 export interface Impersonation {
   user: UserInfo;

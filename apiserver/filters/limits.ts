@@ -2,9 +2,9 @@ import { Gauge, type Registry } from 'prom-client';
 import { StatusError, unavailable } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 import { isMaster } from '../authentication/users.js';
+import type { Call } from '../request/context.js';
 import type { RequestInfo } from '../request/exchange.js';
 import { isReadOnly } from '../request/request-info.js';
-import type { Call } from './call.js';
 
 /** Zero is no limit. */
 export interface LimitOptions {

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import { HostFailure } from '../../client/errors.js';
 import { explain } from '../../client/unavailable.js';
+import type { Call } from '../request/context.js';
 import { isReadOnly } from '../request/request-info.js';
-import type { Call } from './call.js';
 import { endpointOf, isHealthPath } from './endpoint.js';
 
 /** Callers choose names, and a URL may be a megabyte long. */

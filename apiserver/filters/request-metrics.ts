@@ -1,7 +1,7 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, type CounterConfiguration, type Registry } from 'prom-client';
 import type { ApiGroup } from '../../registry/generic/resource.js';
+import type { Call } from '../request/context.js';
 import type { RequestInfo } from '../request/exchange.js';
-import type { Call } from './call.js';
 import { endpointOf } from './endpoint.js';
 
 const LABELS = ['verb', 'group', 'version', 'resource', 'subresource', 'scope', 'component'] as const;

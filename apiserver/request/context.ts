@@ -4,7 +4,7 @@ import type { Request, Response } from 'express';
 import type { StatusError } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 import { SWITCHING_PROTOCOLS } from '../endpoints/respond.js';
-import type { RequestInfo } from '../request/exchange.js';
+import type { RequestInfo } from './exchange.js';
 import { Warnings } from './warnings.js';
 
 const AUDIT_ID = /^[ -~]{1,128}$/;

@@ -1,5 +1,5 @@
 import { badRequest } from '../../apis/meta/status.js';
-import { methodNotAllowed } from '../endpoints/errors.js';
+import { methodNotAllowed } from './errors.js';
 import type { RequestInfo } from './exchange.js';
 
 const MALFORMED_ESCAPE = /%(?![0-9a-f]{2})/i;

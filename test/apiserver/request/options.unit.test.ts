@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { deleteOptionsFromBody, deleteOptionsFromQuery } from '../../../apiserver/endpoints/delete-options.js';
-import { parseListOptions, parseWatchOptions } from '../../../apiserver/endpoints/read-options.js';
-import { parsePatchOptions, parseWriteOptions } from '../../../apiserver/endpoints/write-options.js';
+import { deleteOptionsFromBody, deleteOptionsFromQuery } from '../../../apiserver/request/delete-options.js';
+import { parseListOptions, parseWatchOptions } from '../../../apiserver/request/read-options.js';
+import { parsePatchOptions, parseWriteOptions } from '../../../apiserver/request/write-options.js';
 
 const query = (text: string) => new URLSearchParams(text);
 

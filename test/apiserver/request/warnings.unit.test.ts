@@ -1,7 +1,7 @@
 import { validateHeaderValue } from 'node:http';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { Warnings } from '../../../apiserver/filters/warnings.js';
+import { Warnings } from '../../../apiserver/request/warnings.js';
 
 function linesOf(texts: string[]) {
   const warnings = new Warnings();
