@@ -24,35 +24,37 @@ export interface AdmissionParts {
   signal: AbortSignal;
 }
 
-/** Kubernetes' admission plugins, in its order. Returns at once, and loads in the background. */
+/**
+ * Kubernetes' admission plugins, in its order: NamespaceLifecycle, mutating webhooks, ValidatingAdmissionPolicy,
+ * validating webhooks. Returns at once, and loads their configuration in the background.
+ */
 export function startAdmission(parts: AdmissionParts): Admission & { readiness: ReadinessCheck } {
   const { host, telemetry, authorizer, signal } = parts;
   const metrics = admissionMetrics(telemetry.metrics);
   const configuration = new Configuration({ host, telemetry, metrics }, parts.groups);
-  const namespaces = new Namespaces(host, telemetry);
+  const namespaces = new Namespaces(host, telemetry, signal);
   const params = new Params(host, telemetry, signal);
   const policies = new PolicyDispatcher(params, metrics, telemetry.log);
   const webhooks = new WebhookDispatcher(new WebhookClient(new EndpointResolver(host)), metrics, telemetry.log);
   const lookups: Lookups = { authorizer, namespace: (name, limit) => namespaces.get(name, limit) };
 
   configuration.start(signal, (used) => params.keepOnly(used));
-  namespaces.start(signal);
 
   return {
     readiness: { name: 'admission', ready: () => configuration.loaded },
 
     async mutate(request, decode) {
-      const { mutating } = await configuration.candidates(request, request.context.signal);
+      const { mutating } = await configuration.forWrite(request, request.context.signal);
       await namespaces.admit(request);
       return mutating.length ? webhooks.mutate(mutating, new Attributes(request, lookups), decode) : request.object;
     },
 
     async validate(request) {
-      const candidates = await configuration.candidates(request, request.context.signal);
-      if (candidates.policies.length + candidates.validating.length === 0) return;
+      const selected = await configuration.forWrite(request, request.context.signal);
+      if (selected.policies.length + selected.validating.length === 0) return;
       const attributes = new Attributes(withPolicyViews(request), lookups);
-      if (candidates.policies.length) await policies.validate(candidates.policies, attributes);
-      if (candidates.validating.length) await webhooks.validate(candidates.validating, attributes);
+      if (selected.policies.length) await policies.validate(selected.policies, attributes);
+      if (selected.validating.length) await webhooks.validate(selected.validating, attributes);
     },
   };
 }

@@ -1,6 +1,6 @@
 import { withTimeout } from '../../client/concurrency/deadline.js';
-import { CompiledObjects, type Sources } from './generic/compiled-objects.js';
-import type { WriteClass } from './generic/matching.js';
+import { CompiledObjects, type Dependencies } from './generic/compiled-objects.js';
+import type { ResourceOperation } from './generic/matching.js';
 import {
   MUTATING_WEBHOOKS,
   POLICIES,
@@ -14,8 +14,8 @@ import {
 import { compileBinding, compilePolicy, type Binding, type BoundPolicy, type Policy } from './policy/compile.js';
 import { compileWebhooks, type Webhook } from './webhook/compile.js';
 
-/** Whatever may match one class of writes, in the order in which it runs. */
-export interface Candidates {
+/** Those whose rules may match one operation on one resource, in the order in which they run. */
+export interface WebhooksAndPolicies {
   mutating: readonly Webhook[];
   policies: readonly BoundPolicy[];
   validating: readonly Webhook[];
@@ -30,49 +30,49 @@ export class Configuration {
   readonly #policies: CompiledObjects<PolicyObject, Policy>;
   readonly #bindings: CompiledObjects<BindingObject, Binding>;
   readonly #all;
-  readonly #index = new Map<string, Candidates>();
+  readonly #index = new Map<string, WebhooksAndPolicies>();
 
-  /** What cannot match one of `groups` is not compiled. */
-  constructor(sources: Sources, groups: readonly string[]) {
+  /** Webhooks and policies that cannot match any of the API `groups` are not compiled. */
+  constructor(deps: Dependencies, groups: readonly string[]) {
     const webhooksOf = (object: WebhookConfiguration): Webhook[] => compileWebhooks(object, groups);
-    this.#mutating = new CompiledObjects(sources, MUTATING_WEBHOOKS, webhooksOf);
-    this.#validating = new CompiledObjects(sources, VALIDATING_WEBHOOKS, webhooksOf);
-    this.#policies = new CompiledObjects(sources, POLICIES, (object: PolicyObject) => compilePolicy(object, groups));
-    this.#bindings = new CompiledObjects(sources, POLICY_BINDINGS, (object: BindingObject) => [compileBinding(object)]);
+    this.#mutating = new CompiledObjects(deps, MUTATING_WEBHOOKS, webhooksOf);
+    this.#validating = new CompiledObjects(deps, VALIDATING_WEBHOOKS, webhooksOf);
+    this.#policies = new CompiledObjects(deps, POLICIES, (object: PolicyObject) => compilePolicy(object, groups));
+    this.#bindings = new CompiledObjects(deps, POLICY_BINDINGS, (object: BindingObject) => [compileBinding(object)]);
     this.#all = [this.#mutating, this.#validating, this.#policies, this.#bindings];
   }
 
   get loaded(): boolean {
-    return this.#all.every(({ loaded }) => loaded);
+    return this.#all.every(({ informer }) => informer.loaded);
   }
 
   start(signal: AbortSignal, onParamKinds: (used: ParamKind[]) => void): void {
-    const forget = (): void => this.#index.clear();
-    for (const objects of [this.#mutating, this.#validating, this.#bindings]) objects.start(signal, forget);
+    const clearIndex = (): void => this.#index.clear();
+    for (const objects of [this.#mutating, this.#validating, this.#bindings]) objects.start(signal, clearIndex);
     this.#policies.start(signal, () => {
-      forget();
+      clearIndex();
       onParamKinds(this.#policies.list().flatMap(({ paramKind }) => paramKind ?? []));
     });
   }
 
-  /** While a watch is down, a policy could have been added unseen: this waits a little, and then throws a 503. */
-  async candidates(write: WriteClass, signal: AbortSignal): Promise<Candidates> {
-    if (this.#behind()) await withTimeout(signal, WAIT_MS, (limit) => this.#whenCurrent(limit));
+  /** While one of the watches is down, a new policy could be missed. So this waits a little, and then throws a 503. */
+  async forWrite(write: ResourceOperation, signal: AbortSignal): Promise<WebhooksAndPolicies> {
+    if (this.#staleSource()) await withTimeout(signal, WAIT_MS, (limit) => this.#whenCurrent(limit));
     const key = `${write.operation} ${write.type.plural}.${write.type.version}.${write.type.group}`;
-    let candidates = this.#index.get(key);
-    if (!candidates) this.#index.set(key, (candidates = this.#select(write)));
-    return candidates;
+    let selected = this.#index.get(key);
+    if (!selected) this.#index.set(key, (selected = this.#select(write)));
+    return selected;
   }
 
-  #behind(): { whenCurrent(signal: AbortSignal): Promise<void> } | undefined {
-    return this.#all.find(({ current }) => !current);
+  #staleSource(): { whenCurrent(signal: AbortSignal): Promise<void> } | undefined {
+    return this.#all.find(({ informer }) => informer.state !== 'current');
   }
 
   async #whenCurrent(signal: AbortSignal): Promise<void> {
-    for (let objects = this.#behind(); objects; objects = this.#behind()) await objects.whenCurrent(signal);
+    for (let objects = this.#staleSource(); objects; objects = this.#staleSource()) await objects.whenCurrent(signal);
   }
 
-  #select(write: WriteClass): Candidates {
+  #select(write: ResourceOperation): WebhooksAndPolicies {
     const mayMatch = ({ matcher }: Webhook | Policy): boolean => matcher.mayMatch(write);
     const bindings = this.#bindings.list();
     const policies = this.#policies

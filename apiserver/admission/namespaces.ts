@@ -7,25 +7,22 @@ import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { readFailure } from '../../client/unavailable.js';
 import type { AdmissionRequest } from '../../registry/generic/admission.js';
-import { refusal } from './generic/attributes.js';
+import { forbiddenWrite } from './generic/attributes.js';
 
-/** Namespaces from a watch. Whatever would refuse a write, and anything while the watch is lost, is read live. */
+/** Namespaces from an informer. The host is asked if the informer is stale, or its copy would refuse a write. */
 export class Namespaces {
   readonly #source: HostResource;
   readonly #informer: Informer;
 
-  constructor(host: HostClient, telemetry: Telemetry) {
+  constructor(host: HostClient, telemetry: Telemetry, signal: AbortSignal) {
     this.#source = new HostResource(host, NAMESPACES);
-    this.#informer = new Informer(this.#source, telemetry, { transform: asPoliciesSeeIt });
-  }
-
-  start(signal: AbortSignal): void {
+    this.#informer = new Informer(this.#source, telemetry, { transform: forPolicies });
     this.#informer.start(signal);
   }
 
-  /** Throws a 404 if it is missing, and a 503 if that cannot be told. */
+  /** Throws a 404 if it is missing, and a 503 if the host cannot be asked. */
   async get(name: string, signal: AbortSignal): Promise<KubeObject> {
-    return this.#remembered(name) ?? this.#read(name, signal);
+    return this.#cached(name) ?? this.#read(name, signal);
   }
 
   /** NamespaceLifecycle: nothing is written to a missing namespace, nor created in one that is being deleted. */
@@ -34,15 +31,15 @@ export class Namespaces {
     if (!type.namespaced || operation === 'DELETE') return;
     const name = context.namespace;
     const accepts = ({ metadata }: KubeObject): boolean => operation === 'UPDATE' || !metadata.deletionTimestamp;
-    const remembered = this.#remembered(name);
-    // One that is remembered as terminating may have been made anew.
-    if ((remembered && accepts(remembered)) || accepts(await this.#read(name, context.signal))) return;
-    throw refusal(request, `unable to create new content in namespace ${name} because it is being terminated`, [
+    const cached = this.#cached(name);
+    // A namespace that is terminating in the cache may have been deleted and created again since.
+    if ((cached && accepts(cached)) || accepts(await this.#read(name, context.signal))) return;
+    throw forbiddenWrite(request, `unable to create new content in namespace ${name} because it is being terminated`, [
       { reason: 'NamespaceTerminating', message: `namespace ${name} is being terminated`, field: 'metadata.namespace' },
     ]);
   }
 
-  #remembered(name: string): KubeObject | undefined {
+  #cached(name: string): KubeObject | undefined {
     return this.#informer.state === 'current' ? this.#informer.get('', name) : undefined;
   }
 
@@ -51,10 +48,11 @@ export class Namespaces {
       throw readFailure(`the namespace ${JSON.stringify(name)}`, error);
     });
     if (!namespace) throw notFound(NAMESPACES, name);
-    return asPoliciesSeeIt(namespace);
+    return forPolicies(namespace);
   }
 }
 
-function asPoliciesSeeIt({ metadata, spec, status }: KubeObject): KubeObject {
+/** The fields that Kubernetes gives a policy as `namespaceObject`. */
+function forPolicies({ metadata, spec, status }: KubeObject): KubeObject {
   return { metadata: { ...metadata, managedFields: undefined, ownerReferences: undefined }, spec, status };
 }

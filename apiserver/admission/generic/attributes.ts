@@ -7,11 +7,11 @@ import type { Authorizer } from '../../authorization/authorizer.js';
 
 export interface Lookups {
   authorizer: Authorizer;
-  /** Throws a 404 if it is missing, and a 503 if that cannot be told. */
+  /** Throws a 404 if it is missing, and a 503 if the host cannot be asked. */
   namespace(name: string, signal: AbortSignal): Promise<KubeObject>;
 }
 
-/** One write, with what is looked up for it on first use. */
+/** One write under admission. Its namespace and its CEL variables are worked out on first use, and then kept. */
 export class Attributes {
   readonly #lookups: Lookups;
   #request: AdmissionRequest;
@@ -53,7 +53,7 @@ export class Attributes {
 
   #celAuthorizer(): CelValue {
     const { context, type, name } = this.#request;
-    // A check that could not be made is no "not allowed": a match condition would then skip its policy.
+    // A check that fails must fail the write. If it read as "not allowed", a match condition could skip its policy.
     const check: AccessCheck = (user, attributes) =>
       this.#lookups.authorizer.authorize(user, attributes, context.signal).catch((cause: unknown) => {
         throw unavailable(`cannot make the authorization check of an admission expression: ${messageOf(cause)}`, {
@@ -92,8 +92,8 @@ export function describeRequest({ context, type, operation, name, dryRun, option
   };
 }
 
-/** A 403 that names the object as well as it can be named yet. */
-export function refusal(request: AdmissionRequest, why: string, causes?: StatusDetails['causes']): StatusError {
+/** A 403 for the write. An object whose name has not been generated yet is called by its `generateName`. */
+export function forbiddenWrite(request: AdmissionRequest, why: string, causes?: StatusDetails['causes']): StatusError {
   const { name, generateName } = request.object?.metadata ?? {};
   return forbidden(request.type, request.name || name || generateName || 'Unknown', why, causes);
 }

@@ -8,7 +8,7 @@ import type { Telemetry } from '../../../client/telemetry.js';
 import { explain } from '../../../client/unavailable.js';
 import type { AdmissionMetrics } from './metrics.js';
 
-export interface Sources {
+export interface Dependencies {
   host: HostClient;
   telemetry: Telemetry;
   metrics: AdmissionMetrics;
@@ -19,20 +19,20 @@ export interface Compiled {
   readonly problems?: readonly string[];
 }
 
-/** The watched objects of one configuration type, each compiled once for each generation. */
+/** An informer of one admissionregistration kind, which compiles each object once for each `metadata.generation`. */
 export class CompiledObjects<T extends KubeObject, C extends Compiled> {
-  readonly #sources: Sources;
+  readonly informer: Informer<T>;
+  readonly #dependencies: Dependencies;
   readonly #type: ResourceType;
   readonly #compile: (object: T) => C[];
-  readonly #informer: Informer<T>;
   readonly #compiled = new WeakMap<T, C[]>();
 
   /** `compile` leaves out whatever cannot match our resources. */
-  constructor(sources: Sources, type: ResourceType, compile: (object: T) => C[]) {
-    this.#sources = sources;
+  constructor(dependencies: Dependencies, type: ResourceType, compile: (object: T) => C[]) {
+    this.#dependencies = dependencies;
     this.#type = type;
     this.#compile = compile;
-    this.#informer = new Informer(new HostResource<T>(sources.host, type), sources.telemetry, {
+    this.informer = new Informer(new HostResource<T>(dependencies.host, type), dependencies.telemetry, {
       transform: (object) => {
         const { name, uid, generation } = object.metadata;
         return { ...object, metadata: { name, uid, generation } };
@@ -40,27 +40,19 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
     });
   }
 
-  get loaded(): boolean {
-    return this.#informer.loaded;
-  }
-
-  get current(): boolean {
-    return this.#informer.state === 'current';
-  }
-
   start(signal: AbortSignal, onChange: () => void): void {
-    this.#informer.onChange(onChange);
-    this.#informer.onChange((current, previous) => this.#load(current, previous));
-    this.#informer.start(signal);
+    this.informer.onChange(onChange);
+    this.informer.onChange((current, previous) => this.#load(current, previous));
+    this.informer.start(signal);
   }
 
-  /** Throws a 503 if the signal comes first. */
+  /** Waits until the informer is current. Throws a 503 if the signal aborts first. */
   async whenCurrent(signal: AbortSignal): Promise<void> {
     try {
-      await this.#informer.whenCurrent(signal);
+      await this.informer.whenCurrent(signal);
     } catch {
-      const cause = this.#informer.lastError;
-      const state = this.loaded ? 'may have changed unseen' : 'have not been loaded yet';
+      const cause = this.informer.lastError;
+      const state = this.informer.loaded ? 'may have changed unseen' : 'have not been loaded yet';
       const why = cause instanceof HostFailure ? `: ${explain(cause)}` : '';
       throw unavailable(`no write can be admitted, since the ${qualifiedName(this.#type)} ${state}${why}`, { cause });
     }
@@ -68,13 +60,13 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
 
   /** In the order of the objects' names. */
   list(): C[] {
-    return this.#informer
+    return this.informer
       .list()
       .sort((a, b) => ((a.metadata.name ?? '') < (b.metadata.name ?? '') ? -1 : 1))
       .flatMap((object) => this.#compiledOf(object));
   }
 
-  /** Also compiles on demand, so that a fault in `compile` fails the writes instead of dropping the object. */
+  /** If `compile` threw when the object arrived, it throws again here. So writes fail, and do not skip the object. */
   #compiledOf(object: T): C[] {
     const compiled = this.#compiled.get(object) ?? this.#compile(object);
     this.#compiled.set(object, compiled);
@@ -88,7 +80,7 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
       this.#compiled.set(current, known);
       return;
     }
-    const { metrics, telemetry } = this.#sources;
+    const { metrics, telemetry } = this.#dependencies;
     const labels = { kind: this.#type.kind, name: (current ?? previous)?.metadata.name ?? '' };
     const problems = current ? this.#compiledOf(current).flatMap((one) => one.problems ?? []) : [];
     if (problems.length === 0) return metrics.compileErrors.remove(labels);

@@ -33,7 +33,7 @@ export class Expression {
     return !(this.program instanceof CelError) && this.program.uses(variable);
   }
 
-  /** Its value or its error. Throws a `CelError` only once the budget is used up, which ends all its expressions. */
+  /** Returns the value or the error. Throws only if the cost budget runs out, which stops later expressions too. */
   async evaluate(bindings: Bindings, budget: CostBudget): Promise<CelValue | CelError> {
     if (this.program instanceof CelError) return new CelError(`compilation error: ${this.program.message}`);
     try {
@@ -68,7 +68,7 @@ export function compileConditions(
   return conditions.map(({ expression }, i) => new Expression(`${path}[${i}].expression`, expression, variables));
 }
 
-/** False if any condition is false, even where another fails. */
+/** Evaluates `matchConditions`. As in Kubernetes, one that is false wins over another that ends in an error. */
 export async function meetsConditions(
   conditions: readonly Expression[],
   bindings: Bindings,

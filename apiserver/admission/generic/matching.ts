@@ -5,8 +5,8 @@ import type { AdmissionRequest } from '../../../registry/generic/admission.js';
 import type { Attributes } from './attributes.js';
 import type { MatchResources, Rule } from './types.js';
 
-/** What is known of a write before it arrives. */
-export type WriteClass = Pick<AdmissionRequest, 'type' | 'operation'>;
+/** The part of a write that rules match, apart from the object's name. */
+export type ResourceOperation = Pick<AdmissionRequest, 'type' | 'operation'>;
 
 /** A policy, binding or parameter that cannot be used as it is set up. */
 export class ConfigurationError extends Error {}
@@ -15,11 +15,11 @@ export class ConfigurationError extends Error {}
 export function canMatchGroups(groups: readonly string[], rules: readonly Rule[] = []): boolean {
   return rules.some(
     ({ apiGroups, resources = [] }) =>
-      groups.some((group) => lists(apiGroups, group)) && resources.some((entry) => mainResource(entry)),
+      groups.some((group) => includesOrWildcard(apiGroups, group)) && resources.some((entry) => mainResource(entry)),
   );
 }
 
-/** A selector that an older Kubernetes stored may be invalid, which matters only to the writes that reach it. */
+/** An older Kubernetes may have stored an invalid selector. Its error fails only the writes that reach it. */
 export function parseSelector(selector: LabelSelector | undefined): LabelRequirement[] | ConfigurationError {
   try {
     return requirementsOf(selector);
@@ -28,7 +28,7 @@ export function parseSelector(selector: LabelSelector | undefined): LabelRequire
   }
 }
 
-/** Rules and selectors. Each resource has one version, so `matchPolicy` makes no difference. */
+/** Matches writes against rules and selectors. Each resource has one version, so `matchPolicy` makes no difference. */
 export class Matcher {
   /** `undefined` matches every resource. */
   readonly #rules: readonly Rule[] | undefined;
@@ -43,17 +43,17 @@ export class Matcher {
     this.#objectSelector = parseSelector(objectSelector);
   }
 
-  /** False if no write of this class can match, whatever its name and labels. */
-  mayMatch(write: WriteClass): boolean {
-    if (this.#exclusions.some((rule) => !rule.resourceNames?.length && covers(rule, write))) return false;
-    return this.#rules?.some((rule) => covers(rule, write)) ?? true;
+  /** False if this operation on this resource can never match, whatever the object's name and labels. */
+  mayMatch(write: ResourceOperation): boolean {
+    if (this.#exclusions.some((rule) => !rule.resourceNames?.length && ruleCovers(rule, write))) return false;
+    return this.#rules?.some((rule) => ruleCovers(rule, write)) ?? true;
   }
 
-  /** Throws a `ConfigurationError` if the answer hangs on an invalid selector. */
+  /** Throws a `ConfigurationError` if the result depends on an invalid selector. */
   async matches(attributes: Attributes): Promise<boolean> {
     const { request } = attributes;
     const applies = (rule: Rule): boolean =>
-      covers(rule, request) && (!rule.resourceNames?.length || rule.resourceNames.includes(request.name));
+      ruleCovers(rule, request) && (!rule.resourceNames?.length || rule.resourceNames.includes(request.name));
     if (this.#exclusions.some(applies) || this.#rules?.some(applies) === false) return false;
 
     const byObject = this.#matchesObject(request);
@@ -77,18 +77,18 @@ export class Matcher {
   }
 }
 
-function covers(rule: Rule, { type, operation }: WriteClass): boolean {
+function ruleCovers(rule: Rule, { type, operation }: ResourceOperation): boolean {
   const { operations, apiGroups, apiVersions, resources = [], scope = '*' } = rule;
   return (
-    lists(operations, operation) &&
-    lists(apiGroups, type.group) &&
-    lists(apiVersions, type.version) &&
-    lists(resources.map(mainResource), type.plural) &&
-    lists([scope], type.namespaced ? 'Namespaced' : 'Cluster')
+    includesOrWildcard(operations, operation) &&
+    includesOrWildcard(apiGroups, type.group) &&
+    includesOrWildcard(apiVersions, type.version) &&
+    includesOrWildcard(resources.map(mainResource), type.plural) &&
+    includesOrWildcard([scope], type.namespaced ? 'Namespaced' : 'Cluster')
   );
 }
 
-function lists(entries: readonly (string | undefined)[] = [], value: string): boolean {
+function includesOrWildcard(entries: readonly (string | undefined)[] = [], value: string): boolean {
   return entries.includes('*') || entries.includes(value);
 }
 

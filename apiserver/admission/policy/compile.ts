@@ -8,7 +8,7 @@ import type { BindingObject, ParamKind, ParamRef, PolicyObject, PolicySpec } fro
 export interface Validation {
   expression: Expression;
   messageExpression?: Expression;
-  /** For when there is no `messageExpression`, or it gives nothing usable. */
+  /** Used if there is no `messageExpression`, or its result is not a usable message. */
   message: string;
   reason?: string;
 }
@@ -48,7 +48,7 @@ export function policyProblems(spec: PolicySpec): string[] {
   return compileExpressions(spec).problems;
 }
 
-/** Nothing, for a policy that cannot match our resources. */
+/** The compiled policy, or an empty list if it cannot match any of the API `groups`. */
 export function compilePolicy({ metadata: { name = '' }, spec }: PolicyObject, groups: readonly string[]): Policy[] {
   const { matchConstraints, paramKind, failurePolicy } = spec;
   if (!canMatchGroups(groups, matchConstraints?.resourceRules)) return [];

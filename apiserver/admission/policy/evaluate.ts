@@ -12,12 +12,12 @@ import type { Attributes } from '../generic/attributes.js';
 import { meetsConditions, type Expression } from '../generic/expression.js';
 import type { Policy, Validation } from './compile.js';
 
-/** A validation that was false, or that had no answer. */
+/** A validation that was false, or could not be evaluated. */
 export interface Failure {
   index: number;
   message: string;
   reason?: string;
-  /** As the metrics' label. Any but `no_error` is subject to `failurePolicy`. */
+  /** The metrics' `error_type` label. Any but `no_error` is subject to `failurePolicy`. */
   errorType: 'no_error' | 'compile_error' | 'invalid_error' | 'out_of_budget';
 }
 

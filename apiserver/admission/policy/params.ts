@@ -66,7 +66,7 @@ export class Params {
   }
 }
 
-/** The objects of one parameter kind: from a watch, and from the host whenever that is not current. */
+/** The objects of one parameter kind: from an informer, or from the host while the informer is stale. */
 export class ParamSource {
   readonly #resource: HostResource;
   readonly #informer: Informer;
@@ -88,7 +88,7 @@ export class ParamSource {
     this.#lifetime.release();
   }
 
-  /** One object for each evaluation; `undefined` if the binding has no `paramRef`. Throws a `ConfigurationError`. */
+  /** The policy runs once for each of these. `undefined` without a `paramRef`. Throws a `ConfigurationError`. */
   async collect({ paramRef, paramSelector }: Binding, context: RequestContext): Promise<KubeObject[] | undefined> {
     if (!paramRef) return undefined;
     if (paramSelector instanceof ConfigurationError) throw paramSelector;

@@ -6,8 +6,8 @@ import { readText, send } from '../../../client/http.js';
 import type { WebhookSpec } from '../generic/types.js';
 import type { Endpoint, EndpointResolver } from './endpoint.js';
 
-/** A webhook gave no usable answer. Its `failurePolicy` decides what follows. */
-export class CallFailure extends Error {
+/** A webhook gave no usable response. Its `failurePolicy` decides what follows. */
+export class WebhookCallError extends Error {
   /** For the metrics. */
   readonly code: number;
 
@@ -25,14 +25,14 @@ const IDLE_TIMEOUT_MS = 30_000;
 /** Posts to webhooks over kept-alive connections. It follows no redirect, and sends no credentials. */
 export class WebhookClient {
   readonly #resolver: EndpointResolver;
-  /** An agent keeps connections apart by their host, server name and trusted roots. */
+  /** One agent is safe for all webhooks: it pools connections by host, server name and CA bundle. */
   readonly #agent = new https.Agent({ keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS });
 
   constructor(resolver: EndpointResolver) {
     this.#resolver = resolver;
   }
 
-  /** The body of a successful answer. Throws only `CallFailure`. */
+  /** The body of a successful answer. Throws only `WebhookCallError`. */
   post(spec: WebhookSpec, body: string, signal: AbortSignal): Promise<string> {
     const { clientConfig, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
     const ca = clientConfig.caBundle ? Buffer.from(clientConfig.caBundle, 'base64').toString() : undefined;
@@ -42,11 +42,15 @@ export class WebhookClient {
         const endpoint = await this.#resolver.resolve(clientConfig);
         endpoint.url.search = `timeout=${timeoutSeconds}s`;
         call = `Post "${endpoint.url.href}": `;
-        return await readReply(await this.#send(endpoint, body, { ca, signal: limit }));
+        const response = await this.#send(endpoint, body, { ca, signal: limit });
+        const { statusCode = 0 } = response;
+        if (statusCode >= 200 && statusCode <= 206) return await readText(response, MAX_REPLY_BYTES);
+        response.destroy();
+        throw new WebhookCallError(`the webhook answered with status ${statusCode}`, statusCode);
       } catch (error) {
         const why = limit.aborted ? 'context deadline exceeded' : messageOf(error);
-        const code = error instanceof CallFailure ? error.code : undefined;
-        throw new CallFailure(`failed to call webhook: ${call}${why}`, code);
+        const code = error instanceof WebhookCallError ? error.code : undefined;
+        throw new WebhookCallError(`failed to call webhook: ${call}${why}`, code);
       }
     });
   }
@@ -66,17 +70,8 @@ export class WebhookClient {
         'content-length': Buffer.byteLength(body),
       },
       body,
-      // Each resend uses up one dead connection of the pool, so they come to an end.
+      // The webhook closed a kept-alive connection. Each resend discards one such connection, so this cannot loop.
       shouldResend: ({ code }) => code === 'ECONNRESET' || code === 'EPIPE',
     });
   }
-}
-
-function readReply(response: IncomingMessage): Promise<string> {
-  const code = response.statusCode ?? 0;
-  if (code < 200 || code > 206) {
-    response.destroy();
-    throw new CallFailure(`the webhook answered with status ${code}`, code);
-  }
-  return readText(response, MAX_REPLY_BYTES);
 }

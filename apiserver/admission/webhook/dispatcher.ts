@@ -9,17 +9,17 @@ import type { Attributes } from '../generic/attributes.js';
 import { meetsConditions } from '../generic/expression.js';
 import { ConfigurationError } from '../generic/matching.js';
 import type { AdmissionMetrics } from '../generic/metrics.js';
-import { CallFailure, type WebhookClient } from './client.js';
+import { WebhookCallError, type WebhookClient } from './client.js';
 import type { Webhook } from './compile.js';
-import { buildReview, Denial, patchOf, readVerdict, type Verdict, type WebhookType } from './review.js';
+import { buildReview, Rejection, patchOf, readResponse, type AdmissionResponse, type WebhookType } from './review.js';
 
 type Decode = (patched: JsonObject) => KubeObject;
 
-interface Call {
+interface Invocation {
   hook: Webhook;
   type: WebhookType;
   request: AdmissionRequest;
-  /** Its place among this write's calls, which ends the keys of its audit annotations. */
+  /** Such as `round_0_index_2`: the suffix of this call's audit annotations. */
   position: string;
 }
 
@@ -41,20 +41,20 @@ export class WebhookDispatcher {
     this.#log = log;
   }
 
-  /** One by one. A webhook that asks for it runs once more if the object has changed since its turn. */
+  /** Calls them in order. One with `reinvocationPolicy: IfNeeded` runs again if a later one changed the object. */
   async mutate(hooks: readonly Webhook[], attributes: Attributes, decode: Decode): Promise<KubeObject | undefined> {
-    const leftAs = new Map<Webhook, KubeObject | undefined>();
+    const objectAfter = new Map<Webhook, KubeObject | undefined>();
     for (const round of [0, 1]) {
       for (const [index, hook] of hooks.entries()) {
         const { request } = attributes;
-        if (round > 0 && (!leftAs.has(hook) || leftAs.get(hook) === request.object)) continue;
+        if (round > 0 && (!objectAfter.has(hook) || objectAfter.get(hook) === request.object)) continue;
         if (!(await this.#applies(hook, 'mutating', attributes))) continue;
         const position = `round_${round}_index_${index}`;
-        const changed = await this.#call({ hook, type: 'mutating', request, position }, (verdict) =>
-          patched(hook, request.object, patchOf(verdict), decode),
+        const changed = await this.#call({ hook, type: 'mutating', request, position }, (response) =>
+          patched(hook, request.object, patchOf(response), decode),
         );
         if (changed) attributes.replaceObject(changed);
-        if (hook.spec.reinvocationPolicy === 'IfNeeded') leftAs.set(hook, attributes.request.object);
+        if (hook.spec.reinvocationPolicy === 'IfNeeded') objectAfter.set(hook, attributes.request.object);
         const note = { configuration: hook.configuration, webhook: hook.spec.name, mutated: Boolean(changed) };
         request.context.annotate(`${AUDIT_DOMAINS.mutating}/${position}`, JSON.stringify(note));
       }
@@ -62,7 +62,7 @@ export class WebhookDispatcher {
     return attributes.request.object;
   }
 
-  /** All at once. Of several refusals, the first in the webhooks' order is the answer. */
+  /** Calls them in parallel. If several refuse the write, the first in the webhooks' order is reported. */
   async validate(hooks: readonly Webhook[], attributes: Attributes): Promise<void> {
     const { request } = attributes;
     const matching: Webhook[] = [];
@@ -88,8 +88,8 @@ export class WebhookDispatcher {
     return false;
   }
 
-  /** What `use` makes of an allowing verdict; `undefined` for a failure that is ignored. */
-  async #call<T>(call: Call, use: (verdict: Verdict) => T): Promise<T | undefined> {
+  /** Passes an allowing response to `use`, and returns its result; `undefined` if `failurePolicy` ignores a failure. */
+  async #call<T>(call: Invocation, use: (response: AdmissionResponse) => T): Promise<T | undefined> {
     const { hook, type, request } = call;
     const labels = { name: hook.spec.name, type: METRIC_TYPES[type], operation: request.operation };
     const stopTimer = this.#metrics.webhookSeconds.startTimer(labels);
@@ -102,9 +102,9 @@ export class WebhookDispatcher {
       observe(200, false);
       return result;
     } catch (error) {
-      const failed = error instanceof CallFailure;
+      const failed = error instanceof WebhookCallError;
       const code = failed || error instanceof StatusError ? error.code : 500;
-      // A call that was cut short by the request's own end says nothing about the webhook.
+      // If the request itself has timed out or was cancelled, the webhook is not at fault, and the write must not pass.
       const ignored = failed && hook.failsOpen && !request.context.signal.aborted;
       observe(code, !ignored);
       if (ignored) return void this.#failOpen(call, error);
@@ -113,21 +113,21 @@ export class WebhookDispatcher {
     }
   }
 
-  async #ask({ hook: { spec }, type, request }: Call): Promise<Verdict> {
+  async #ask({ hook: { spec }, type, request }: Invocation): Promise<AdmissionResponse> {
     const { context, dryRun } = request;
     if (dryRun && spec.sideEffects !== 'None' && spec.sideEffects !== 'NoneOnDryRun') {
       throw badRequest(`admission webhook "${spec.name}" does not support dry run`);
     }
     const review = buildReview(spec, request);
-    const verdict = readVerdict(review, await this.#client.post(spec, review.body, context.signal), type);
-    const { auditAnnotations = {}, warnings = [] } = verdict;
+    const response = readResponse(review, await this.#client.post(spec, review.body, context.signal), type);
+    const { auditAnnotations = {}, warnings = [] } = response;
     for (const [key, value] of Object.entries(auditAnnotations)) context.annotate(`${spec.name}/${key}`, value);
     for (const warning of warnings) if (warning) context.warn(warning);
-    if (verdict.allowed !== true) throw new Denial(spec.name, verdict.status);
-    return verdict;
+    if (response.allowed !== true) throw new Rejection(spec.name, response.status);
+    return response;
   }
 
-  #failOpen({ hook: { spec }, type, request, position }: Call, { message }: CallFailure): void {
+  #failOpen({ hook: { spec }, type, request, position }: Invocation, { message }: WebhookCallError): void {
     this.#metrics.webhookFailOpens.inc({ name: spec.name, type: METRIC_TYPES[type] });
     request.context.annotate(`failed-open.${AUDIT_DOMAINS[type]}/${position}`, spec.name);
     this.#log.warn(
@@ -138,12 +138,12 @@ export class WebhookDispatcher {
 }
 
 function rejectionLabels(error: unknown): { error_type: string; rejection_code: number } {
-  if (error instanceof Denial) return { error_type: 'no_error', rejection_code: Math.min(error.code, 600) };
-  if (error instanceof CallFailure) return { error_type: 'calling_webhook_error', rejection_code: error.code };
+  if (error instanceof Rejection) return { error_type: 'no_error', rejection_code: Math.min(error.code, 600) };
+  if (error instanceof WebhookCallError) return { error_type: 'calling_webhook_error', rejection_code: error.code };
   return { error_type: 'apiserver_internal_error', rejection_code: 0 };
 }
 
-/** `undefined` if the patch changes nothing. One that does not fit fails the write under any `failurePolicy`. */
+/** `undefined` if the patch changes nothing. One that cannot be applied fails the write under any `failurePolicy`. */
 function patched(
   { spec }: Webhook,
   object: KubeObject | undefined,

@@ -11,17 +11,17 @@ type Service = { metadata: ObjectMeta; spec?: { type?: string; externalName?: st
 export interface Endpoint {
   /** Its host is the name that the certificate must carry. */
   url: URL;
-  /** Where to connect instead of that host. */
+  /** For an ExternalName Service, the host to connect to instead. */
   externalName?: string;
 }
 
-const REMEMBER_MS = 1000;
+const LOOKUP_TTL_MS = 1000;
 const LOOKUP_TIMEOUT_MS = 500;
 
 /** Finds where a webhook listens. */
 export class EndpointResolver {
   readonly #services: HostResource<Service>;
-  readonly #lookups = new LRUCache<string, Promise<string | undefined>>({ max: 256, ttl: REMEMBER_MS });
+  readonly #lookups = new LRUCache<string, Promise<string | undefined>>({ max: 256, ttl: LOOKUP_TTL_MS });
 
   constructor(host: HostClient) {
     this.#services = new HostResource(host, SERVICES);
@@ -45,7 +45,7 @@ export class EndpointResolver {
       if (!service) throw new Error(`service ${JSON.stringify(name)} not found`);
       return service.spec?.type === 'ExternalName' ? service.spec.externalName : undefined;
     } catch (error) {
-      // The cluster's DNS knows the Service as well, so a slow host need not fail the call.
+      // If the Service cannot be read, the call goes to its `.svc` name, which the cluster's DNS resolves.
       if (error instanceof HostFailure) return undefined;
       throw error;
     }

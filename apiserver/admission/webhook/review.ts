@@ -9,7 +9,7 @@ import { decodeTyped } from '../../../openapi/typed.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
 import { describeRequest } from '../generic/attributes.js';
 import type { WebhookSpec } from '../generic/types.js';
-import { CallFailure } from './client.js';
+import { WebhookCallError } from './client.js';
 
 export type WebhookType = 'mutating' | 'validating';
 
@@ -19,7 +19,7 @@ export interface Review {
   body: string;
 }
 
-export type Verdict = {
+export type AdmissionResponse = {
   uid?: string;
   allowed?: boolean;
   status?: Partial<Status>;
@@ -29,7 +29,7 @@ export type Verdict = {
   auditAnnotations?: StringMap;
 };
 
-type Reply = { apiVersion?: string; kind?: string; response?: Verdict };
+type Reply = { apiVersion?: string; kind?: string; response?: AdmissionResponse };
 
 const VERSIONS = ['v1', 'v1beta1'];
 const V1 = 'admission.k8s.io/v1';
@@ -58,15 +58,15 @@ const REPLY = object({
 export function buildReview({ admissionReviewVersions = [] }: WebhookSpec, write: AdmissionRequest): Review {
   const version = admissionReviewVersions.find((one) => VERSIONS.includes(one));
   if (!version) {
-    throw new CallFailure(`webhook does not accept known AdmissionReview versions (${VERSIONS.join(', ')})`, 400);
+    throw new WebhookCallError(`webhook does not accept known AdmissionReview versions (${VERSIONS.join(', ')})`, 400);
   }
   const [apiVersion, uid] = [`admission.k8s.io/${version}`, randomUUID()];
   const request = { uid, ...describeRequest(write), object: write.object ?? null, oldObject: write.oldObject ?? null };
   return { apiVersion, uid, body: stringify({ kind: KIND, apiVersion, request }) };
 }
 
-/** Throws a `CallFailure` unless the reply answers this review. */
-export function readVerdict(review: Review, body: string, type: WebhookType): Verdict {
+/** Throws a `WebhookCallError` unless the reply answers this review. */
+export function readResponse(review: Review, body: string, type: WebhookType): AdmissionResponse {
   try {
     const { value } = decodeJson(body);
     if (!isObject(value)) throw new Error('it is not a JSON object');
@@ -78,18 +78,18 @@ export function readVerdict(review: Review, body: string, type: WebhookType): Ve
     checkPatchFields(response, type);
     return response;
   } catch (error) {
-    throw new CallFailure(`received invalid webhook response: ${messageOf(error)}`);
+    throw new WebhookCallError(`received invalid webhook response: ${messageOf(error)}`);
   }
 }
 
-function checkEnvelope(review: Review, { apiVersion = '/', kind = '' }: Reply, { uid = '' }: Verdict): void {
+function checkEnvelope(review: Review, { apiVersion = '/', kind = '' }: Reply, { uid = '' }: AdmissionResponse): void {
   if (uid !== review.uid) throw new Error(`expected response.uid="${review.uid}", got ${JSON.stringify(uid)}`);
   if (apiVersion !== V1 || kind !== KIND) {
     throw new Error(`expected webhook response of ${V1}, Kind=${KIND}, got ${apiVersion}, Kind=${kind}`);
   }
 }
 
-function checkPatchFields({ patch, patchType }: Verdict, type: WebhookType): void {
+function checkPatchFields({ patch, patchType }: AdmissionResponse, type: WebhookType): void {
   if (!patch && patchType === undefined) return;
   const given = patch ? 'patch' : 'patchType';
   if (type === 'validating') throw new Error(`validating webhook may not return response.${given}`);
@@ -97,20 +97,20 @@ function checkPatchFields({ patch, patchType }: Verdict, type: WebhookType): voi
   if (!patchType) throw new Error('webhook returned response.patch but not response.patchType');
 }
 
-/** Throws a `CallFailure` if the patch cannot be read. */
-export function patchOf({ patch, patchType }: Verdict): JsonPatchOperation[] {
+/** Throws a `WebhookCallError` if the patch cannot be read. */
+export function patchOf({ patch, patchType }: AdmissionResponse): JsonPatchOperation[] {
   if (!patch) return [];
-  if (patchType !== 'JSONPatch') throw new CallFailure(`unsupported patch type ${JSON.stringify(patchType)}`);
+  if (patchType !== 'JSONPatch') throw new WebhookCallError(`unsupported patch type ${JSON.stringify(patchType)}`);
   try {
     // A Go webhook with nothing to change encodes its empty list as null.
     return parseJsonPatch(decodeJson(Buffer.from(patch, 'base64').toString()).value ?? []);
   } catch (error) {
-    throw new CallFailure(`received undecodable patch in webhook response: ${messageOf(error)}`);
+    throw new WebhookCallError(`received undecodable patch in webhook response: ${messageOf(error)}`);
   }
 }
 
-/** A webhook's own refusal, which no `failurePolicy` sets aside. */
-export class Denial extends StatusError {
+/** A webhook answered `allowed: false`. `failurePolicy` does not apply to that. */
+export class Rejection extends StatusError {
   constructor(webhook: string, { code = 0, reason = '', message, details }: Partial<Status> = {}) {
     const why = message || reason;
     const denied = `admission webhook ${JSON.stringify(webhook)} denied the request`;
