@@ -61,6 +61,7 @@ export async function startFront(given: Record<string, string> = {}, { hooks = [
   const listener = new Listener(certificate, { requestTimeoutMs });
   await listener.listen(LOOPBACK, port);
   const trust = await TrustStore.start(flags, host, telemetry, lifetime.signal);
+  await until('the trusted CAs to load', () => trust.readiness.ready());
   const limits = new Limits(flags, telemetry.metrics);
   const route = { work: (() => {}) as (context: any) => unknown };
   const app = createApp({

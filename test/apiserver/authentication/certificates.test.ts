@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { trustFromConfigMap } from '../../../apiserver/authentication/trust.js';
 import { testCluster } from '../../support/cluster.js';
 import { until } from '../../support/until.js';
+import { withFakeClock } from '../clock.js';
 import { PROBES, startFront, type Front } from '../front.js';
 import { certify } from './pki.js';
 
@@ -52,9 +53,14 @@ describe("the front proxy's certificate", () => {
   });
 
   it('stops working when it expires, on a connection that stays open', async () => {
-    const client = front.client(await certify('proxy', { issuer: root, to: Date.now() + 3500 })).with(CLAIM);
-    expect((await client.get(PROBES)).code).to.equal(200);
-    await until('the expiry', async () => (await client.get(PROBES)).code === 401);
+    const expiry = Date.now() + 600_000;
+    const client = front.client(await certify('proxy', { issuer: root, to: expiry })).with(CLAIM);
+    await withFakeClock(['Date'], async (clock) => {
+      clock.setSystemTime(expiry - 1000);
+      expect((await client.get(PROBES)).code).to.equal(200);
+      clock.setSystemTime(expiry + 1000);
+      expect((await client.get(PROBES)).code).to.equal(401);
+    });
   });
 
   it('follows the CA file, on open connections too, and outlasts a broken one', async () => {

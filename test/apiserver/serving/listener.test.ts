@@ -1,17 +1,36 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { expect } from 'chai';
+import { STARTUP_WAIT_MS } from '../../../apiserver/serving/listener.js';
 import { until } from '../../support/until.js';
+import { withFakeClock } from '../clock.js';
 import { PROBES, startFront } from '../front.js';
+
+/** Resolves when the next request has reached this port. */
+function arrival(port: number) {
+  return new Promise<void>((resolve) => {
+    const onRequest = ({ socket }: any) => {
+      if (socket.localPort !== port) return;
+      unsubscribe('http.server.request.start', onRequest);
+      resolve();
+    };
+    subscribe('http.server.request.start', onRequest);
+  });
+}
 
 describe('the port', () => {
   it('holds an early request until the server has loaded, but only for a few seconds', async () => {
     const front = await startFront({}, { loaded: false });
-    const tooEarly = front.admin.get(PROBES);
-    await sleep(2000);
-    const early = front.admin.get(PROBES);
-    expect(await tooEarly).to.nested.include({ code: 503, 'headers.retry-after': '1', 'body.kind': 'Status' });
-    front.load();
-    expect((await early).code).to.equal(200);
+    await withFakeClock(['setTimeout', 'clearTimeout'], async (clock) => {
+      const tooEarly = front.admin.get(PROBES);
+      await arrival(front.port);
+      clock.tick(1);
+      const early = front.admin.get(PROBES);
+      await arrival(front.port);
+      clock.tick(STARTUP_WAIT_MS - 1);
+      expect(await tooEarly).to.nested.include({ code: 503, 'headers.retry-after': '1', 'body.kind': 'Status' });
+      front.load();
+      expect((await early).code).to.equal(200);
+    });
   });
 
   it('drains: open work ends well, an open connection gets a last answer, and new work is refused', async () => {
@@ -28,21 +47,26 @@ describe('the port', () => {
 
     front.listener.windDown();
     expect(await master().get(PROBES)).to.nested.include({ code: 200, 'headers.connection': 'close' });
-    front.limits.endWatches();
-    const drained = front.listener.drain();
-    const lastWatch = await idleWatcher.open('GET', `${PROBES}?watch=1`);
-    expect(await idle.delete(PROBES)).to.nested.include({ code: 200, 'headers.connection': 'close' });
-    expect(await master().get(PROBES)).to.nested.include({ code: 503, 'headers.retry-after': '1' });
-    expect((await front.client().get('/livez')).code).to.equal(200);
-    for (const stream of [watch, lastWatch]) {
-      expect(stream.headers.connection).to.equal('close');
-      expect(Buffer.concat(await stream.toArray()).toString())
-        .to.include('BOOKMARK')
-        .and.not.include('ERROR');
-    }
-    finish!();
-    expect(await slow).to.nested.include({ code: 200, 'headers.connection': 'close' });
-    await drained;
+    await withFakeClock(['setTimeout', 'clearTimeout', 'performance'], async (clock) => {
+      front.limits.endWatches();
+      let drained = false;
+      void front.listener.drain().then(() => (drained = true));
+      const lastWatch = await idleWatcher.open('GET', `${PROBES}?watch=1`);
+      expect(await idle.delete(PROBES)).to.nested.include({ code: 200, 'headers.connection': 'close' });
+      expect(await master().get(PROBES)).to.nested.include({ code: 503, 'headers.retry-after': '1' });
+      expect((await front.client().get('/livez')).code).to.equal(200);
+      // Long enough to end both watches, and too short to disconnect them.
+      clock.tick(2000);
+      for (const stream of [watch, lastWatch]) {
+        expect(stream.headers.connection).to.equal('close');
+        expect(Buffer.concat(await stream.toArray()).toString())
+          .to.include('BOOKMARK')
+          .and.not.include('ERROR');
+      }
+      finish!();
+      expect(await slow).to.nested.include({ code: 200, 'headers.connection': 'close' });
+      while (!drained) await clock.tickAsync(10);
+    });
     expect(
       await master()
         .get(PROBES)
