@@ -1,16 +1,14 @@
-import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from 'express';
+import { Router, type ErrorRequestHandler, type Request, type Response } from 'express';
 import type { DocumentNames } from '../openapi/documents.js';
 import type { ReadinessCheck } from '../registry/generic/resource.js';
-import { healthReport } from './endpoints/health.js';
-import { apiRouter } from './endpoints/resources.js';
-import { versionInfo } from './endpoints/version.js';
+import { openApiRouter } from './discovery/openapi.js';
+import { discoveryRouter } from './discovery/router.js';
+import { operationsRouter } from './endpoints/operations.js';
+import { resourceRouter } from './endpoints/resources.js';
 import { filterChain, type FilterOptions } from './filters/chain.js';
-import { isHealthPath } from './filters/endpoint.js';
-import { fail } from './filters/errors.js';
-import { Call } from './request/context.js';
-import { methodNotAllowed, unknownPath } from './request/errors.js';
-import { exchangeOf } from './request/exchange.js';
-import { isReadOnly } from './request/request-info.js';
+import { failRequest } from './filters/errors.js';
+import { HttpContext } from './request/context.js';
+import { unknownPath } from './request/errors.js';
 import type { Handler } from './serving/listener.js';
 
 export interface AppOptions extends FilterOptions {
@@ -19,42 +17,29 @@ export interface AppOptions extends FilterOptions {
   version: string;
 }
 
-/** The whole HTTP application: the filters, the endpoints for operators, the API, and the one place for errors. */
+/**
+ * The whole HTTP application: the filters, then the endpoints, then the one place for errors.
+ *
+ * The root is a `Router`, and not `express()`, which changes the prototype of each request and response to add helpers
+ * that nothing here uses. That slows Node's HTTP code: a get took 1.57 ms of CPU instead of 1.37.
+ */
 export function createApp(options: AppOptions): Handler {
-  const app = express();
-  app.disable('x-powered-by').disable('etag').set('query parser', false);
-  // express gives each message its own prototype, which slows all of Node's HTTP code unless it was born with that one.
-  const { IncomingMessage, ServerResponse } = options.listener.messages;
-  app.request = Object.setPrototypeOf(IncomingMessage.prototype, app.request) as Request;
-  app.response = Object.setPrototypeOf(ServerResponse.prototype, app.response) as Response;
-  app.use(filterChain(options), operatorEndpoints(options), apiRouter(options), noSuchPath, renderError);
-  return app;
-}
+  const { groups, telemetry } = options;
+  const root = Router()
+    .use(filterChain(options))
+    .use(resourceRouter(groups, telemetry.metrics))
+    .use(operationsRouter(options.readiness, options.version, telemetry.metrics))
+    .use(discoveryRouter(groups))
+    .use(openApiRouter(groups, options.openApiNames))
+    .use(renderError);
 
-function operatorEndpoints({ readiness, version, telemetry: { metrics } }: AppOptions): RequestHandler {
-  const versionText = JSON.stringify(versionInfo(version), undefined, 2);
-  return (request, response, next) => {
-    const { info } = exchangeOf(response);
-    if (info.resource || !(info.path === '/version' || info.path === '/metrics' || isHealthPath(info.path))) {
-      return next();
-    }
-    if (!isReadOnly(info)) throw methodNotAllowed(`${request.method} is not allowed on this URL`);
-    if (info.path === '/version') return send(response, 200, 'application/json', versionText);
-    if (info.path === '/metrics')
-      return metrics.metrics().then((text) => send(response, 200, metrics.contentType, text));
-    const { code, text } = healthReport(info, readiness);
-    return send(response, code, 'text/plain; charset=utf-8', text);
+  return (request, response) => {
+    const context = new HttpContext(request, response, options.authorizer);
+    // Runs if no endpoint serves the URL, or with an error if even `renderError` has failed.
+    const done = (error?: unknown): void => (error ? void response.destroy() : failRequest(context, unknownPath()));
+    root(Object.assign(request, { context }) as Request, response as Response, done);
   };
 }
 
-function send(response: Response, code: number, type: string, text: string): void {
-  response.statusCode = code;
-  response.setHeader('Content-Type', type).setHeader('X-Content-Type-Options', 'nosniff').end(text);
-}
-
-const noSuchPath: RequestHandler = () => {
-  throw unknownPath();
-};
-
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- express knows an error handler by its four parameters
-const renderError: ErrorRequestHandler = (error, _request, response, _next) => fail(Call.of(response), error);
+const renderError: ErrorRequestHandler = (error, { context }, _response, _next) => failRequest(context, error);

@@ -2,14 +2,14 @@ import type { IncomingMessage } from 'node:http';
 import type { TLSSocket } from 'node:tls';
 import { unauthorized } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
-import type { HeaderLines } from './header-lines.js';
+import { HeaderLines } from './header-lines.js';
 import { PeerCertificate } from './peer-certificate.js';
 import { takeTokens, type TokenReviewer } from './tokens.js';
 import type { TrustStore } from './trust-store.js';
 import type { Trust } from './trust.js';
 import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from './users.js';
 
-/** Finds out who calls: by the front proxy's word, a client certificate or a token, in that order. */
+/** Identifies the caller by the front proxy's request headers, a client certificate or a token, in that order. */
 export class Authenticator {
   readonly #trust: TrustStore;
   readonly #tokens: TokenReviewer;
@@ -20,14 +20,14 @@ export class Authenticator {
   }
 
   /** A caller with no credentials is anonymous. One whose credentials all fail gets a 401. */
-  async authenticate(request: IncomingMessage, headers: HeaderLines, signal: AbortSignal): Promise<UserInfo> {
+  async authenticate(request: IncomingMessage, signal: AbortSignal): Promise<UserInfo> {
     const peer = PeerCertificate.of(request.socket as TLSSocket);
     const tokens = takeTokens(request);
     if (!peer && tokens.length === 0) return { username: ANONYMOUS, groups: [UNAUTHENTICATED] };
     let user: UserInfo | undefined;
     if (peer) {
       const trust = await this.#trust.current();
-      user = proxiedUser(peer, headers, trust) ?? certificateUser(peer, trust);
+      user = proxiedUser(peer, new HeaderLines(request.rawHeaders), trust) ?? certificateUser(peer, trust);
     }
     for (const token of tokens) user ??= await this.#tokens.userOf(token, signal);
     if (!user) throw unauthorized();

@@ -2,7 +2,7 @@ import { getOwn, setOwn } from '../../apis/meta/json.js';
 
 const NON_ASCII = /[\x80-\xff]/;
 
-/** A request's headers, line by line and as UTF-8. Node joins repeated lines by commas, which a group's name may hold. */
+/** A request's headers, line by line and as UTF-8. Node joins repeated lines by commas, but a group may contain one. */
 export class HeaderLines {
   readonly #lines = new Map<string, string[]>();
 

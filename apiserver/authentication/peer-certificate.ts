@@ -13,14 +13,14 @@ interface Period {
   to: number;
 }
 
-/** Throws unless the text holds at least one certificate, and only sound ones. */
+/** Throws unless the text holds at least one certificate, and all of them parse. */
 export function parseCaBundle(pem: string): CaBundle {
   const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (!blocks) throw new Error('it holds no certificate in PEM form');
   return blocks.map((block) => new X509Certificate(block));
 }
 
-/** What a connection's peer has shown. TLS has proved that the peer holds the key, and nothing more. */
+/** A connection's client certificate. TLS has proved only that the client holds its key, not that a CA signed it. */
 export class PeerCertificate {
   static readonly #bySocket = new WeakMap<TLSSocket, PeerCertificate | null>();
 
@@ -53,7 +53,7 @@ export class PeerCertificate {
     return peer ?? undefined;
   }
 
-  /** Signatures are checked once for each bundle, and the time on every call. */
+  /** Signatures are checked once for each bundle. Expiry is checked on each call, as a connection may outlive it. */
   isTrustedBy(bundle: CaBundle, now: number = Date.now()): boolean {
     let periods = this.#trustedPeriods.get(bundle);
     if (!periods) this.#trustedPeriods.set(bundle, (periods = trustedPeriods(this.#chain, bundle)));
@@ -61,7 +61,7 @@ export class PeerCertificate {
   }
 }
 
-/** For each way from the leaf to a certificate of the bundle, the time in which all its certificates are valid. */
+/** For each chain from the leaf to a CA of the bundle, the period in which all of its certificates are valid. */
 function trustedPeriods(chain: readonly X509Certificate[], bundle: CaBundle): Period[] {
   const periods: Period[] = [];
   const path: X509Certificate[] = [];

@@ -5,7 +5,7 @@ import type { UserInfo } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { Reviews } from '../../client/reviews.js';
 
-const PROTOCOL_PREFIX = 'base64url.bearer.authorization.k8s.io.';
+export const TOKEN_PROTOCOL_PREFIX = 'base64url.bearer.authorization.k8s.io.';
 
 interface TokenReviewStatus {
   authenticated?: boolean;
@@ -13,7 +13,7 @@ interface TokenReviewStatus {
   error?: string;
 }
 
-/** Asks the host who holds a token. */
+/** Asks the host whose token it is, by TokenReview. */
 export class TokenReviewer {
   readonly #reviews: Reviews<TokenReviewStatus>;
 
@@ -22,7 +22,7 @@ export class TokenReviewer {
       apiVersion: 'authentication.k8s.io/v1',
       kind: 'TokenReview',
       purpose: 'check the token',
-      // An error may be a passing fault of the host's own authenticator.
+      // An error may be a brief failure of the host's own authenticator, so it is not cached.
       ttlMs: ({ error }) => (error ? 0 : ttlMs),
     });
   }
@@ -35,7 +35,7 @@ export class TokenReviewer {
   }
 }
 
-/** The request's tokens, in the order to try them. They are taken out of its headers, so nothing can echo them. */
+/** The request's tokens, in the order to try them. They are removed from its headers, so nothing can leak them. */
 export function takeTokens({ headers }: IncomingMessage): string[] {
   const tokens: string[] = [];
   if (headers.authorization !== undefined) {
@@ -45,10 +45,12 @@ export function takeTokens({ headers }: IncomingMessage): string[] {
   }
   // A browser cannot set headers on a WebSocket, so it offers its token as a subprotocol.
   const offered = headers['sec-websocket-protocol'];
-  if (offered?.includes(PROTOCOL_PREFIX) && headers.upgrade?.toLowerCase() === 'websocket') {
+  if (offered?.includes(TOKEN_PROTOCOL_PREFIX) && headers.upgrade?.toLowerCase() === 'websocket') {
     const protocols = offered.split(',').map((protocol) => protocol.trim());
-    const others = protocols.filter((protocol) => !protocol.startsWith(PROTOCOL_PREFIX));
-    const encoded = protocols.find((protocol) => protocol.startsWith(PROTOCOL_PREFIX))?.slice(PROTOCOL_PREFIX.length);
+    const others = protocols.filter((protocol) => !protocol.startsWith(TOKEN_PROTOCOL_PREFIX));
+    const encoded = protocols
+      .find((protocol) => protocol.startsWith(TOKEN_PROTOCOL_PREFIX))
+      ?.slice(TOKEN_PROTOCOL_PREFIX.length);
     // The handshake must name a protocol in its answer, so the token cannot be the only one.
     if (others.length === 0 || others.length !== protocols.length - 1 || !/^[\w-]+$/.test(encoded ?? '')) {
       throw unauthorized();

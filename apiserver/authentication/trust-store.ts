@@ -35,7 +35,7 @@ export interface TrustOptions extends Omit<Trust, 'clientCa' | 'requestheaderCli
   authenticationTolerateLookupFailure: boolean;
 }
 
-/** Keeps the trust current: what the cluster's ConfigMap says, overridden by the flags and their files. */
+/** Keeps the `Trust` up to date from the cluster's ConfigMap. The flags and their CA files override that. */
 export class TrustStore {
   readonly readiness: ReadinessCheck = { name: 'authentication', ready: () => this.#ready };
   /** Resolves only if the cluster will not let us read the ConfigMap at start, which is fatal. */
@@ -44,7 +44,6 @@ export class TrustStore {
   readonly #signal: AbortSignal;
   readonly #fromFlags: Trust;
   #fromCluster: Trust = {};
-  #current: Trust = {};
   #informer?: Informer<ConfigMap>;
   #ready = true;
   #onDenied: (error: Error) => void = () => {};
@@ -76,25 +75,18 @@ export class TrustStore {
   }
 
   /** Waits a few seconds for the first load, then throws a 503: a 401 would blame the caller. */
-  current(): Trust | Promise<Trust> {
-    return this.#ready ? this.#current : this.#awaitLoad();
-  }
-
-  async #awaitLoad(): Promise<Trust> {
-    if (await poll(() => this.#ready, { intervalMs: 20, timeoutMs: STARTUP_WAIT_MS })) return this.#current;
+  async current(): Promise<Trust> {
+    if (await poll(() => this.#ready, { intervalMs: 20, timeoutMs: STARTUP_WAIT_MS })) {
+      return { ...this.#fromCluster, ...this.#fromFlags };
+    }
     const error = this.#informer?.lastError;
     const why = error instanceof HostFailure ? explain(error) : 'it is still loading';
     throw unavailable(`cannot verify certificates without the ConfigMap ${NAMESPACE}/${NAME}: ${why}`);
   }
 
-  #merge(): void {
-    this.#current = { ...this.#fromCluster, ...this.#fromFlags };
-  }
-
   async #followFile(key: 'clientCa' | 'requestheaderClientCa', file: string): Promise<void> {
     const apply = ([pem = '']: string[]): void => {
       this.#fromFlags[key] = parseCaBundle(pem);
-      this.#merge();
     };
     try {
       const texts = await readTexts([file]);
@@ -118,9 +110,8 @@ export class TrustStore {
       this.#fromCluster = trustFromConfigMap(data, this.#fromCluster, (key, problem) =>
         log.warn({ configMap: NAME, key, problem }, 'unusable value, so the last good one stays in force'),
       );
-      this.#merge();
       this.#ready = true;
-      if (!this.#current.requestheaderClientCa) {
+      if (!this.#fromCluster.requestheaderClientCa && !this.#fromFlags.requestheaderClientCa) {
         log.warn({ configMap: NAME }, 'no front-proxy CA is known, so requests through kube-apiserver will get 401');
       }
     };

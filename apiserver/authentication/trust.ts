@@ -2,7 +2,7 @@ import { messageOf } from '../../apis/meta/status.js';
 import type { StringMap } from '../../apis/meta/types.js';
 import { parseCaBundle, type CaBundle } from './peer-certificate.js';
 
-/** Whose certificates are believed. The keys are those of the flags and of the cluster's ConfigMap. */
+/** The trusted CAs, and the front proxy's headers. Named as the flags, and as the keys of the cluster's ConfigMap. */
 export interface Trust {
   clientCa?: CaBundle;
   requestheaderClientCa?: CaBundle;
@@ -14,7 +14,7 @@ export interface Trust {
   requestheaderExtraHeadersPrefix?: readonly string[];
 }
 
-/** What goes with a front-proxy CA that is given as a file. */
+/** The defaults of the other `--requestheader-*` flags, when `--requestheader-client-ca-file` is given. */
 export const FRONT_PROXY_DEFAULTS: Trust = {
   requestheaderAllowedNames: [],
   requestheaderUsernameHeaders: ['x-remote-user'],
@@ -27,7 +27,7 @@ export function headerNames(names: readonly string[]): string[] {
   return names.map((name) => name.trim().toLowerCase()).filter(Boolean);
 }
 
-/** The trust that the ConfigMap's data gives. A value that is unusable is reported, and the previous one stays. */
+/** Reads the ConfigMap's data. A value that cannot be parsed is reported, and the previous one stays in force. */
 export function trustFromConfigMap(
   data: StringMap,
   previous: Trust,
@@ -42,7 +42,7 @@ export function trustFromConfigMap(
     }
   };
   if (data['client-ca-file']) read('clientCa', 'client-ca-file', parseCaBundle);
-  // Otherwise an emptied ConfigMap would keep the proxy's CA but lift the limit on its names.
+  // Reading on would keep the previous CA of an emptied ConfigMap, with an empty list of names, which allows any.
   if (!data['requestheader-client-ca-file']) return trust;
   const headers = (text: string): string[] => headerNames(parseStrings(text));
   read('requestheaderClientCa', 'requestheader-client-ca-file', parseCaBundle);

@@ -2,7 +2,7 @@ import type { UserInfo } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { Reviews } from '../../client/reviews.js';
 import { isMaster } from '../authentication/users.js';
-import type { Attributes, Authorizer, Decision, ResourceAttributes } from './authorizer.js';
+import type { AccessAttributes, Authorizer, Decision, ResourceAttributes } from './authorizer.js';
 
 export interface AuthorizerOptions {
   /** Exact, or a prefix that ends in `*`. */
@@ -34,29 +34,29 @@ export class DelegatedAuthorizer implements Authorizer {
     });
   }
 
-  async authorize(user: UserInfo, attributes: Attributes, signal: AbortSignal): Promise<Decision> {
-    if (isMaster(user) || ('path' in attributes && this.#isOpen(attributes.path))) return ALLOWED;
+  async authorize(user: UserInfo, attributes: AccessAttributes, signal: AbortSignal): Promise<Decision> {
+    if (isMaster(user) || ('path' in attributes && this.#isAlwaysAllowed(attributes.path))) return ALLOWED;
     const spec = {
       user: user.username,
       uid: user.uid,
       groups: user.groups,
       extra: user.extra,
       nonResourceAttributes: 'path' in attributes ? attributes : undefined,
-      resourceAttributes: 'path' in attributes ? undefined : reviewForm(attributes),
+      resourceAttributes: 'path' in attributes ? undefined : toResourceAttributes(attributes),
     };
     const { allowed, denied, reason = '' } = await this.#reviews.ask(JSON.stringify(spec), spec, signal);
     return { allowed: allowed === true && !denied, reason };
   }
 
-  #isOpen(path: string): boolean {
-    return this.#alwaysAllowPaths.some((open) =>
-      open.endsWith('*') ? path.startsWith(open.slice(0, -1)) : path === open,
+  #isAlwaysAllowed(path: string): boolean {
+    return this.#alwaysAllowPaths.some((allowed) =>
+      allowed.endsWith('*') ? path.startsWith(allowed.slice(0, -1)) : path === allowed,
     );
   }
 }
 
-/** Leaving out a requirement that a review cannot express only widens what is asked for. */
-function reviewForm({ labelSelector = [], fieldSelector = [], ...attributes }: ResourceAttributes): object {
+/** Leaves out selector requirements that a review cannot express. That is safe: it asks for access to more objects. */
+function toResourceAttributes({ labelSelector = [], fieldSelector = [], ...attributes }: ResourceAttributes): object {
   if (labelSelector.length === 0 && fieldSelector.length === 0) return attributes;
   const labels = labelSelector.filter(({ operator }) => operator !== 'Gt' && operator !== 'Lt');
   const fields = fieldSelector.filter(({ key }) => key).map(({ value, ...rest }) => ({ ...rest, values: [value] }));

@@ -1,10 +1,10 @@
 import type { ReadinessCheck } from '../../registry/generic/resource.js';
-import type { RequestInfo } from '../request/exchange.js';
+import type { RequestInfo } from '../request/request-info.js';
 
 const PING: ReadinessCheck = { name: 'ping', ready: () => true };
 
 /**
- * The answer of /livez, /readyz or /healthz, or of one check below them. It gives no reasons, since anybody may ask.
+ * The response of /livez, /readyz or /healthz, or of one check below them. It gives no reasons, since anybody may ask.
  * Only readiness depends on the host: a restart would not bring the host back.
  */
 export function healthReport(

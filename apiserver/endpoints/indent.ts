@@ -1,11 +1,11 @@
 const [QUOTE, BACKSLASH, COMMA, COLON, SPACE, NEWLINE] = [0x22, 0x5c, 0x2c, 0x3a, 0x20, 0x0a];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-/** Deeper levels are not indented further, so that nesting cannot multiply the size of an answer without bound. */
+/** Deeper levels are not indented further, so that nesting cannot multiply the size of a response without bound. */
 const MAX_INDENT = 64;
 const MAX_BYTES_PER_INPUT_BYTE = MAX_INDENT + 3;
 
-/** Indents compact JSON that arrives in pieces. It parses nothing, so numbers keep their spelling. */
+/** Indents compact JSON that arrives in chunks. It parses nothing, so numbers keep their spelling. */
 export class JsonIndenter {
   #depth = 0;
   #inString = false;
@@ -14,15 +14,15 @@ export class JsonIndenter {
   #output = Buffer.alloc(0);
   #length = 0;
 
-  indent(piece: Buffer): Buffer {
-    this.#output = Buffer.allocUnsafe(2 * piece.length + MAX_BYTES_PER_INPUT_BYTE);
+  indent(chunk: Buffer): Buffer {
+    this.#output = Buffer.allocUnsafe(2 * chunk.length + MAX_BYTES_PER_INPUT_BYTE);
     this.#length = 0;
-    for (let i = 0; i < piece.length; i++) {
+    for (let i = 0; i < chunk.length; i++) {
       if (this.#length + MAX_BYTES_PER_INPUT_BYTE > this.#output.length) {
         this.#output = Buffer.concat([this.#output], 2 * this.#output.length);
       }
-      if (this.#inString) this.#takeText(piece[i] as number);
-      else this.#takeSyntax(piece[i] as number);
+      if (this.#inString) this.#takeText(chunk[i] as number);
+      else this.#takeSyntax(chunk[i] as number);
     }
     return this.#output.subarray(0, this.#length);
   }

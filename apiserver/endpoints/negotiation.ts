@@ -1,11 +1,12 @@
-import type { IncomingMessage } from 'node:http';
-import { notAcceptable } from '../request/errors.js';
-import { covers, parseAccept, type MediaType } from './media-type.js';
+import type { ContentType } from 'content-type';
+import { StatusError } from '../../apis/meta/status.js';
+import type { HttpContext } from '../request/context.js';
+import { covers, parseAccept } from './media-type.js';
 
 export const JSON_TYPE = 'application/json';
 export const YAML_TYPE = 'application/yaml';
 
-/** Another kind, which a caller asks for in place of the resource's own. */
+/** A kind that a client asks for in place of the resource's own, such as Table. */
 export interface Conversion {
   group: string;
   version: string;
@@ -33,40 +34,39 @@ export const OBJECT: Offer = { ...PLAIN, conversions: metaKinds('Table', 'Partia
 export const LIST: Offer = { ...PLAIN, conversions: metaKinds('Table', 'PartialObjectMetadataList') };
 export const STREAM: Offer = { ...OBJECT, types: [JSON_TYPE] };
 
-function serve(clause: MediaType, offer: Offer): Representation | undefined {
-  const type = offer.types.find((offered) => covers(clause, offered));
-  const { parameters } = clause;
-  if (type === undefined || (parameters.get('stream') || 'watch') !== 'watch') return undefined;
-  const pretty = parameters.get('pretty') === '1';
-  const [group, version, kind] = [parameters.get('g'), parameters.get('v'), parameters.get('as')];
+function matchClause({ type: range, parameters }: ContentType, offer: Offer): Representation | undefined {
+  const { g: group, v: version, as: kind, stream } = parameters;
+  const type = offer.types.find((offered) => covers(range, offered));
+  if (type === undefined || (stream && stream !== 'watch')) return undefined;
+  const pretty = parameters['pretty'] === '1';
   if ((group ?? version ?? kind) === undefined) return { type, pretty };
   const conversion = offer.conversions.find((to) => to.group === group && to.version === version && to.kind === kind);
   return conversion && { type, pretty, conversion };
 }
 
-/** The best representation that both sides know, if there is one. */
+/** The best representation that is both accepted and offered, if there is one. */
 export function choose(accept: string | undefined, offer: Offer): Representation | undefined {
   for (const clause of parseAccept(accept)) {
-    const representation = serve(clause, offer);
+    const representation = matchClause(clause, offer);
     if (representation) return representation;
   }
   return undefined;
 }
 
-/** Reads the URL itself, since an error may be written before the request has been parsed. */
-function wantsPretty({ url = '', headers }: IncomingMessage): boolean {
-  const asked = /[?&]pretty=([^&]*)/.exec(url)?.[1];
+/** Reads the raw URL, because the error for a URL that cannot be parsed is indented too. */
+function wantsPretty({ rawUrl, request: { headers } }: HttpContext): boolean {
+  const asked = /[?&]pretty=([^&]*)/.exec(rawUrl)?.[1];
   return asked ? /^(1|t|true)$/i.test(asked) : /^(curl|Wget|Mozilla\/5\.0)/.test(headers['user-agent'] ?? '');
 }
 
-/** Throws a 406 if the caller accepts nothing of the offer. */
-export function negotiate(request: IncomingMessage, offer: Offer): Representation {
-  const chosen = choose(request.headers.accept, offer);
-  if (!chosen) throw notAcceptable(offer.types);
-  return { ...chosen, pretty: chosen.pretty || wantsPretty(request) };
+/** Throws a 406 if the client accepts nothing of the offer. */
+export function negotiate(context: HttpContext, offer: Offer): Representation {
+  const chosen = choose(context.request.headers.accept, offer);
+  if (chosen) return { ...chosen, pretty: chosen.pretty || wantsPretty(context) };
+  throw new StatusError(406, 'NotAcceptable', `only the following media types are accepted: ${offer.types.join(', ')}`);
 }
 
-/** An error keeps its own code whatever the caller accepts, and is never converted. */
-export function negotiateError(request: IncomingMessage): Representation {
-  return { type: choose(request.headers.accept, OBJECT)?.type ?? JSON_TYPE, pretty: wantsPretty(request) };
+/** An error never turns into a 406 or a Table: it is a Status, in JSON unless the client prefers YAML. */
+export function negotiateError(context: HttpContext): Representation {
+  return { type: choose(context.request.headers.accept, OBJECT)?.type ?? JSON_TYPE, pretty: wantsPretty(context) };
 }

@@ -6,22 +6,22 @@ import { gzipList } from './gzip-list.js';
 import { JsonIndenter } from './indent.js';
 import { YAML_TYPE, type Representation } from './negotiation.js';
 
-/** The compact JSON of one value, in parts, most of which are shared with other answers. */
+/** The compact JSON of one value, in parts. Most are buffers that the cache holds, so they are not copied. */
 export type Fragments = readonly Buffer[];
 
-/** An object that ends in a long array, whose members are encoded only as they are sent. */
+/** A list or a Table: the fields of `head`, then an array under `key`, whose members are encoded as they are sent. */
 export interface Collection {
   head: object;
   key: string;
   members: Iterable<Fragments>;
-  /** The members again, if each is no more than an item's JSON. */
+  /** Set if each member is exactly one item's JSON, which lets `cachedGzip` reuse compressed items. */
   items?: readonly Item[];
 }
 
 export type Payload = Fragments | Collection;
 
-/** A piece is the work done in one turn of the event loop. All but the last are larger than this. */
-export const PIECE_BYTES = 128 * 1024;
+/** A chunk is the work done in one turn of the event loop. All but the last are larger than this. */
+export const CHUNK_BYTES = 128 * 1024;
 
 const COMMA = Buffer.from(',');
 const NEWLINE = Buffer.from('\n');
@@ -83,8 +83,8 @@ function* yamlText(payload: Payload): Generator<Fragments> {
   if (empty) yield [Buffer.from(' []\n')];
 }
 
-/** Joins small buffers into pieces that are worth a write. */
-export function* inPieces(source: Iterable<Fragments>): Generator<Buffer> {
+/** Joins small buffers into chunks that are worth a write. */
+function* inChunks(source: Iterable<Fragments>): Generator<Buffer> {
   let parts: Buffer[] = [];
   let size = 0;
   for (const fragments of source) {
@@ -92,7 +92,7 @@ export function* inPieces(source: Iterable<Fragments>): Generator<Buffer> {
       parts.push(fragment);
       size += fragment.length;
     }
-    if (size <= PIECE_BYTES) continue;
+    if (size <= CHUNK_BYTES) continue;
     yield Buffer.concat(parts, size);
     parts = [];
     size = 0;
@@ -105,14 +105,14 @@ function* indented(source: Iterable<Fragments>): Generator<Fragments> {
   for (const fragments of source) yield fragments.map((fragment) => indenter.indent(fragment));
 }
 
-/** The body of an answer, made piece by piece. */
+/** The body of a response, encoded chunk by chunk. */
 export function encode(payload: Payload, { type, pretty }: Representation): Generator<Buffer> {
-  if (type === YAML_TYPE) return inPieces(yamlText(payload));
-  return inPieces(pretty ? indented(jsonText(payload)) : jsonText(payload));
+  if (type === YAML_TYPE) return inChunks(yamlText(payload));
+  return inChunks(pretty ? indented(jsonText(payload)) : jsonText(payload));
 }
 
-/** The same body in gzip, for a payload that can share the work of compressing with other answers. */
-export function sharedGzip(payload: Payload, { type, pretty }: Representation): AsyncIterable<Buffer> | undefined {
+/** The same body in gzip, if it is a compact JSON list of whole objects. Others are compressed anew each time. */
+export function cachedGzip(payload: Payload, { type, pretty }: Representation): AsyncIterable<Buffer> | undefined {
   if (!('members' in payload) || !payload.items || type === YAML_TYPE || pretty) return undefined;
   return gzipList(openingOf(payload), payload.items, Buffer.concat([END_OF_COLLECTION, NEWLINE]));
 }

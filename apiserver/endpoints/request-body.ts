@@ -1,14 +1,14 @@
 import type { IncomingMessage } from 'node:http';
+import { parse as parseContentType } from 'content-type';
 import { decodeBody } from '../../apis/codec/body.js';
 import { show } from '../../apis/meta/field-errors.js';
 import type { DecodedBody, PatchType } from '../../apis/meta/options.js';
 import { badRequest, tooLarge, unsupportedMediaType, type StatusError } from '../../apis/meta/status.js';
-import { parseMediaType } from './media-type.js';
 import { JSON_TYPE, YAML_TYPE } from './negotiation.js';
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
-/** A sender that is answered in mid-body often sees a reset instead of the 413, so it gets this long to finish. */
+/** A client that is still sending often sees a reset instead of the 413, so it gets this long to finish. */
 const DISCARD_MS = 2000;
 
 const OBJECT_FORMATS = new Map<string, 'json' | 'yaml'>([
@@ -24,7 +24,7 @@ const PATCH_TYPES = new Map<string, PatchType>([
 ]);
 
 /** Reads the whole body, and never holds more than the limit. */
-export function readBytes(request: IncomingMessage): Promise<Buffer> {
+export function readBody(request: IncomingMessage, limit = MAX_BODY_BYTES): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -33,14 +33,14 @@ export function readBytes(request: IncomingMessage): Promise<Buffer> {
       clearTimeout(discarding);
       reject(error);
     };
-    const refuse = (): void => fail(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+    const refuse = (): void => fail(tooLarge(`limit is ${limit}`));
     const cutShort = (): void => fail(badRequest('the connection closed before the end of the request body'));
 
     if (request.destroyed) return cutShort();
-    if (Number(request.headers['content-length']) > MAX_BODY_BYTES) discarding = setTimeout(refuse, DISCARD_MS);
+    if (Number(request.headers['content-length']) > limit) discarding = setTimeout(refuse, DISCARD_MS);
     request.on('data', (chunk: Buffer) => {
       size += chunk.length;
-      if (size > MAX_BODY_BYTES) discarding ??= setTimeout(refuse, DISCARD_MS);
+      if (size > limit) discarding ??= setTimeout(refuse, DISCARD_MS);
       if (!discarding) chunks.push(chunk);
     });
     request.on('end', () => (discarding ? refuse() : resolve(Buffer.concat(chunks, size))));
@@ -48,10 +48,10 @@ export function readBytes(request: IncomingMessage): Promise<Buffer> {
   });
 }
 
-function meaningOfContentType<T>(request: IncomingMessage, meanings: ReadonlyMap<string, T>): T {
-  const meaning = meanings.get(parseMediaType(request.headers['content-type'] || JSON_TYPE).type);
-  if (meaning !== undefined) return meaning;
-  const accepted = [...meanings.keys()].join(', ');
+function byContentType<T>(request: IncomingMessage, supported: ReadonlyMap<string, T>): T {
+  const found = supported.get(parseContentType(request.headers['content-type'] || JSON_TYPE).type);
+  if (found !== undefined) return found;
+  const accepted = [...supported.keys()].join(', ');
   throw unsupportedMediaType(
     `the body of the request was in an unknown format - accepted media types include: ${accepted}`,
   );
@@ -62,17 +62,17 @@ function decode({ headers }: IncomingMessage, bytes: Buffer, format: 'json' | 'y
   if (/gzip|deflate|compress|br|zstd/i.test(coding)) {
     throw badRequest(`the request body has Content-Encoding ${show(coding)}; send it uncompressed`);
   }
-  return decodeBody(bytes, format, parseMediaType(headers['content-type'] ?? '').parameters.get('charset'));
+  return decodeBody(bytes, format, parseContentType(headers['content-type'] ?? '').parameters['charset']);
 }
 
-export function decodeObject(request: IncomingMessage, bytes: Buffer): DecodedBody {
-  return decode(request, bytes, meaningOfContentType(request, OBJECT_FORMATS));
+export function decodeObjectBody(request: IncomingMessage, bytes: Buffer): DecodedBody {
+  return decode(request, bytes, byContentType(request, OBJECT_FORMATS));
 }
 
 export function patchTypeOf(request: IncomingMessage): PatchType {
-  return meaningOfContentType(request, PATCH_TYPES);
+  return byContentType(request, PATCH_TYPES);
 }
 
-export function decodePatch(request: IncomingMessage, bytes: Buffer, type: PatchType): DecodedBody {
+export function decodePatchBody(request: IncomingMessage, bytes: Buffer, type: PatchType): DecodedBody {
   return decode(request, bytes, type === 'apply' ? 'yaml' : 'json');
 }

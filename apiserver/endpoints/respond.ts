@@ -1,86 +1,69 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { constants, createGzip } from 'node:zlib';
 import type { StatusError } from '../../apis/meta/status.js';
-import { parseAccept } from './media-type.js';
+import { SWITCHING_PROTOCOLS, type HttpContext } from '../request/context.js';
+import { wantsGzip } from './compression.js';
 import { negotiateError, type Representation } from './negotiation.js';
-import { encode, fragmentsOf, PIECE_BYTES, sharedGzip, type Payload } from './payload.js';
+import { cachedGzip, CHUNK_BYTES, encode, fragmentsOf, type Payload } from './payload.js';
 
-export const SWITCHING_PROTOCOLS = 101;
+const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES / 2 };
 
-const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED, chunkSize: PIECE_BYTES / 2 };
-
-export interface Answer {
+export interface ResponseContent {
   code: number;
   representation: Representation;
   payload: Payload;
-  /** Where it must say more than the representation's type. */
+  /** Replaces `representation.type`, for a Content-Type that needs parameters. */
   contentType?: string;
 }
 
-/**
- * The aggregator asks for gzip even when its own client did not, and then inflates the answer at once, which takes
- * longer than sending it plain. Go writes that header last, after the sorted ones that it forwards.
- */
-function askedByProxyAlone({ rawHeaders }: IncomingMessage): boolean {
-  return rawHeaders.at(-2) === 'Accept-Encoding' && rawHeaders.at(-4)?.startsWith('X-') === true;
+/** Sends a small response in one write, and a large one in chunks, as fast as the client reads. */
+export async function writeResponse(context: HttpContext, content: ResponseContent): Promise<void> {
+  const { response } = context;
+  // The deadline may have sent a 504 already.
+  if (response.headersSent) return;
+  const chunks = encode(content.payload, content.representation);
+  const first = chunks.next().value as Buffer;
+  response.statusCode = content.code;
+  response.setHeader('Content-Type', content.contentType ?? content.representation.type);
+  if (first.length > CHUNK_BYTES) return writeChunks(context, content, paced(first, chunks));
+  response.setHeader('Content-Length', first.length).end(first);
 }
 
-function wantsGzip(request: IncomingMessage): boolean {
-  const codings = parseAccept(request.headers['accept-encoding']);
-  return codings.some(({ type }) => type === 'gzip') && !askedByProxyAlone(request);
-}
-
-/** Lets other requests run between the pieces, however fast the caller reads. */
+/** Lets other requests run between the chunks, however fast the client reads. */
 async function* paced(first: Buffer, rest: Iterable<Buffer>): AsyncGenerator<Buffer> {
   yield first;
-  for (const piece of rest) {
-    yield piece;
+  for (const chunk of rest) {
+    yield chunk;
     await nextTurn();
   }
 }
 
-async function sendLarge(
-  response: ServerResponse,
-  answer: Answer,
-  pieces: AsyncIterable<Buffer>,
-  signal: AbortSignal,
+async function writeChunks(
+  { request, response, signal }: HttpContext,
+  { payload, representation }: ResponseContent,
+  chunks: AsyncIterable<Buffer>,
 ): Promise<void> {
   response.appendHeader('Vary', 'Accept-Encoding');
   try {
-    if (wantsGzip(response.req)) {
-      response.setHeader('Content-Encoding', 'gzip');
-      const shared = sharedGzip(answer.payload, answer.representation);
-      if (shared) await pipeline(shared, response, { signal });
-      else await pipeline(pieces, createGzip(GZIP_OPTIONS), response, { signal });
-    } else {
-      await pipeline(pieces, response, { signal });
-    }
+    if (!wantsGzip(request)) return await pipeline(chunks, response, { signal });
+    response.setHeader('Content-Encoding', 'gzip');
+    const cached = cachedGzip(payload, representation);
+    if (cached) await pipeline(cached, response, { signal });
+    else await pipeline(chunks, createGzip(GZIP_OPTIONS), response, { signal });
   } catch (error) {
-    // A caller that leaves, or is too slow for the deadline, has lost its connection. That is no fault of ours.
-    const callerLeft = (error as NodeJS.ErrnoException).code === 'ERR_STREAM_PREMATURE_CLOSE';
-    if (!signal.aborted && !callerLeft) throw error;
+    // A client that leaves, or is too slow for the deadline, is not an error of the server.
+    const clientLeft = (error as NodeJS.ErrnoException).code === 'ERR_STREAM_PREMATURE_CLOSE';
+    if (!signal.aborted && !clientLeft) throw error;
   }
 }
 
-/** Sends a small answer in one write, and a large one in pieces, as fast as the caller reads. */
-export async function send(response: ServerResponse, answer: Answer, signal: AbortSignal): Promise<void> {
-  // The deadline may have been answered already.
-  if (response.headersSent) return;
-  const pieces = encode(answer.payload, answer.representation);
-  const first = pieces.next().value as Buffer;
-  response.statusCode = answer.code;
-  response.setHeader('Content-Type', answer.contentType ?? answer.representation.type);
-  if (first.length > PIECE_BYTES) return sendLarge(response, answer, paced(first, pieces), signal);
-  response.setHeader('Content-Length', first.length).end(first);
-}
-
-/** Once an answer has begun, all that an error can do is to keep it from looking complete. */
-export function writeError(request: IncomingMessage, response: ServerResponse, error: StatusError): void {
+/** Sends the error's Status. If the response has begun, closes the connection so that it does not look complete. */
+export function writeError(context: HttpContext, error: StatusError): void {
+  const { response } = context;
   if (response.writableEnded || response.statusCode === SWITCHING_PROTOCOLS) return;
   if (response.headersSent) return void response.destroy();
-  const representation = negotiateError(request);
+  const representation = negotiateError(context);
   const body = Buffer.concat([...encode(fragmentsOf(error.toStatus()), representation)]);
   const retryAfter = error.details?.retryAfterSeconds;
   if (retryAfter) response.setHeader('Retry-After', retryAfter);

@@ -8,9 +8,9 @@ import type { ItemList } from '../../registry/generic/resource.js';
 import type { Conversion } from './negotiation.js';
 import { flatten, type Collection, type Fragments } from './payload.js';
 
-/** The shape in which one request sees objects: whole, as their metadata, or as rows of a Table. */
-export interface Form {
-  /** Forms with the same key give an item the same bytes. Absent if those depend on the time or the request. */
+/** Encodes objects as one request asks for them: whole, as PartialObjectMetadata, or as rows of a Table. */
+export interface Transform {
+  /** Transforms with the same key encode an item the same. Absent if the bytes depend on the time or the request. */
   key?: string;
   object(item: Item): Fragments;
   list(list: ItemList): Collection;
@@ -32,7 +32,7 @@ function metadataOnly(apiVersion: string): Encoder {
   return (item) => [open, item.metadataJson(), CLOSE];
 }
 
-function itemsForm(apiVersion: string, kind: string, object: Encoder): Form {
+function itemsTransform(apiVersion: string, kind: string, object: Encoder): Transform {
   return {
     key: apiVersion,
     object,
@@ -57,8 +57,8 @@ function ageSince(created: Cell): string {
   return typeof created === 'number' && !Number.isNaN(created) ? formatAge(Date.now() - created) : '<unknown>';
 }
 
-/** Only the first Table that it makes has the column definitions, which is what a watch needs. */
-function tableForm({ columns }: ResourceInfo, apiVersion: string, embedded: Encoder): Form {
+/** As in Kubernetes, only the first Table has the column definitions: a watch does not repeat them in each event. */
+function tableTransform({ columns }: ResourceInfo, apiVersion: string, embedded: Encoder): Transform {
   let columnDefinitions: object[] | null = columns.map(({ name, type, format = '', description }) => {
     return { name, type, format, description, priority: 0 };
   });
@@ -78,9 +78,13 @@ function tableForm({ columns }: ResourceInfo, apiVersion: string, embedded: Enco
   return { object, list };
 }
 
-export function formOf(info: ResourceInfo, conversion: Conversion | undefined, query: URLSearchParams): Form {
-  if (!conversion) return itemsForm(apiVersionOf(info), info.kind, whole);
+export function transformFor(
+  info: ResourceInfo,
+  conversion: Conversion | undefined,
+  query: URLSearchParams,
+): Transform {
+  if (!conversion) return itemsTransform(apiVersionOf(info), info.kind, whole);
   const apiVersion = apiVersionOf(conversion);
-  if (conversion.kind !== 'Table') return itemsForm(apiVersion, 'PartialObjectMetadata', metadataOnly(apiVersion));
-  return tableForm(info, apiVersion, rowObject(apiVersion, query.get('includeObject') || 'Metadata'));
+  if (conversion.kind !== 'Table') return itemsTransform(apiVersion, 'PartialObjectMetadata', metadataOnly(apiVersion));
+  return tableTransform(info, apiVersion, rowObject(apiVersion, query.get('includeObject') || 'Metadata'));
 }

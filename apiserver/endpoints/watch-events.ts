@@ -4,12 +4,12 @@ import { apiVersionOf } from '../../apis/meta/types.js';
 import { itemOf, type Item } from '../../registry/generic/item.js';
 import type { WatchEvent } from '../../registry/generic/resource.js';
 import { fragmentsOf, type Fragments } from './payload.js';
-import type { Form } from './transform.js';
+import type { Transform } from './transform.js';
 
 const CLOSE = Buffer.from('}\n');
-const RECENT_FRAME_BYTES = 2 * 1024 * 1024;
+const RECENT_LINE_BYTES = 2 * 1024 * 1024;
 
-function frame(type: WatchEvent['type'], object: Fragments): Buffer {
+function eventLine(type: WatchEvent['type'], object: Fragments): Buffer {
   return Buffer.concat([Buffer.from(`{"type":"${type}","object":`), ...object, CLOSE]);
 }
 
@@ -21,23 +21,23 @@ function bookmark(info: ResourceInfo, resourceVersion: string, initialEventsEnd 
 }
 
 /** Turns events into lines of JSON. One change goes to many watchers, so the latest lines are kept and shared. */
-export class EventFramer {
-  readonly #recent = new LRUCache<Item, { type: string; form: string; line: Buffer }>({
+export class EventEncoder {
+  readonly #recent = new LRUCache<Item, { type: string; transform: string; line: Buffer }>({
     max: 64,
-    maxSize: RECENT_FRAME_BYTES,
+    maxSize: RECENT_LINE_BYTES,
     sizeCalculation: ({ line }) => line.length,
   });
 
-  frame(event: WatchEvent, info: ResourceInfo, form: Form): Buffer {
+  encode(event: WatchEvent, info: ResourceInfo, transform: Transform): Buffer {
     const { type } = event;
-    if (type === 'ERROR') return frame(type, fragmentsOf(event.error.toStatus()));
+    if (type === 'ERROR') return eventLine(type, fragmentsOf(event.error.toStatus()));
     if (type === 'BOOKMARK') {
-      return frame(type, form.object(bookmark(info, event.resourceVersion, event.initialEventsEnd)));
+      return eventLine(type, transform.object(bookmark(info, event.resourceVersion, event.initialEventsEnd)));
     }
     const known = this.#recent.get(event.item);
-    if (known?.type === type && known.form === form.key) return known.line;
-    const line = frame(type, form.object(event.item));
-    if (form.key !== undefined) this.#recent.set(event.item, { type, form: form.key, line });
+    if (known?.type === type && known.transform === transform.key) return known.line;
+    const line = eventLine(type, transform.object(event.item));
+    if (transform.key !== undefined) this.#recent.set(event.item, { type, transform: transform.key, line });
     return line;
   }
 }

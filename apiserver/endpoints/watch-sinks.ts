@@ -1,21 +1,21 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Duplex, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { badRequest } from '../../apis/meta/status.js';
+import { TOKEN_PROTOCOL_PREFIX } from '../authentication/tokens.js';
+import { SWITCHING_PROTOCOLS } from '../request/context.js';
 import { JSON_TYPE } from './negotiation.js';
-import { SWITCHING_PROTOCOLS } from './respond.js';
 
 /** Where the lines of a watch go. */
 export interface WatchSink {
-  /** Tells when the consumer is behind, and closes when it has gone. */
+  /** Tells when the client is behind, and closes when it has gone. */
   stream: Writable;
   write(lines: readonly Buffer[]): void;
   end(): void;
 }
 
-/** What a consumer sends is ignored. */
+/** Messages from a WebSocket client are ignored, so they may as well be small. */
 const MAX_INPUT_BYTES = 4096;
-const TOKEN_PROTOCOL = 'base64url.bearer.authorization.k8s.io.';
 
 export function httpSink(response: ServerResponse): WatchSink {
   // Sends the headers at once. `flushHeaders` would encode a Warning's UTF-8 bytes a second time.
@@ -27,32 +27,33 @@ export function httpSink(response: ServerResponse): WatchSink {
   };
 }
 
-async function handshake(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<WebSocket> {
+async function handshake(request: IncomingMessage, head: Buffer): Promise<WebSocket> {
   const { WebSocketServer } = await import('ws');
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
     autoPong: false,
     maxPayload: MAX_INPUT_BYTES,
-    // Browsers hang up unless one of their subprotocols comes back. A credential must not.
-    handleProtocols: (offered) => [...offered].find((protocol) => !protocol.startsWith(TOKEN_PROTOCOL)) ?? false,
+    // Browsers hang up unless one of their subprotocols is echoed. Never echo the one that holds a token.
+    handleProtocols: (offered) => [...offered].find((protocol) => !protocol.startsWith(TOKEN_PROTOCOL_PREFIX)) ?? false,
   });
   return new Promise((resolve, reject) => {
     const refuse = (why: string): void => reject(badRequest(`the WebSocket handshake failed: ${why}`));
     server.on('wsClientError', (error) => refuse(error.message));
-    server.handleUpgrade(request, socket, head, resolve);
-    // Without a `verifyClient` the handshake is synchronous, and silent only if the caller has gone.
+    server.handleUpgrade(request, request.socket, head, resolve);
+    // Without a `verifyClient` the handshake is synchronous. If it has not settled the promise, the client has gone.
     refuse('the connection is closed');
   });
 }
 
 /** One text message for each event. */
-export async function webSocketSink(response: ServerResponse, socket: Duplex, head: Buffer): Promise<WatchSink> {
-  const webSocket = await handshake(response.req, socket, head);
+export async function webSocketSink(response: ServerResponse, head: Buffer): Promise<WatchSink> {
+  const { socket } = response.req;
+  const webSocket = await handshake(response.req, head);
   response.statusCode = SWITCHING_PROTOCOLS;
   // After a protocol error the library closes the connection, which ends the watch.
   webSocket.on('error', () => undefined);
-  // Pongs must not pile up for a consumer that pings and does not read.
+  // Pongs must not pile up for a client that pings and does not read.
   webSocket.on('ping', (data) => socket.writableNeedDrain || webSocket.pong(data));
   return {
     stream: socket,

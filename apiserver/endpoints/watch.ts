@@ -2,19 +2,19 @@ import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Counter, type Registry } from 'prom-client';
 import { internalError, StatusError } from '../../apis/meta/status.js';
-import type { WatchEvent, WatchStream } from '../../registry/generic/resource.js';
+import type { Resource, WatchEvent } from '../../registry/generic/resource.js';
+import type { HttpContext } from '../request/context.js';
 import { parseWatchOptions } from '../request/read-options.js';
-import type { Call } from './call.js';
 import { JSON_TYPE, negotiate, STREAM } from './negotiation.js';
-import { PIECE_BYTES } from './payload.js';
-import { formOf } from './transform.js';
-import { EventFramer } from './watch-events.js';
+import { CHUNK_BYTES } from './payload.js';
+import { transformFor } from './transform.js';
+import { EventEncoder } from './watch-events.js';
 import { httpSink, webSocketSink, type WatchSink } from './watch-sinks.js';
 
-/** A consumer that takes nothing for this long, while events wait for it, is cut off. It can resume. */
+/** A client that reads nothing for this long, while events wait for it, is disconnected. It can resume. */
 const STALL_MS = 5000;
 
-/** Waits until the consumer has caught up. False if it has gone, has stalled, or the watch is over. */
+/** Waits until the client has caught up. False if it has gone, has stalled, or the watch is over. */
 function caughtUp(stream: Writable, signal: AbortSignal): Promise<boolean> | boolean {
   if (stream.destroyed || signal.aborted) return false;
   if (!stream.writableNeedDrain) return true;
@@ -27,14 +27,14 @@ function caughtUp(stream: Writable, signal: AbortSignal): Promise<boolean> | boo
     };
     const onDrain = (): void => settle(true);
     const giveUp = (): void => settle(false);
-    // If it was this process that stalled, the drain is already queued, and gets its turn first.
+    // If our own event loop was blocked, a 'drain' may be waiting behind this timer. `setImmediate` lets it run first.
     const timer = setTimeout(() => setImmediate(giveUp), STALL_MS);
     stream.on('drain', onDrain).on('close', giveUp);
     signal.addEventListener('abort', giveUp);
   });
 }
 
-/** Ends cleanly, unless the consumer does not take what is left. */
+/** Ends the watch cleanly, and disconnects a client that does not read the rest in time. */
 function finish(sink: WatchSink): void {
   if (sink.stream.destroyed) return;
   sink.end();
@@ -42,25 +42,25 @@ function finish(sink: WatchSink): void {
   sink.stream.once('close', () => clearTimeout(timer));
 }
 
-function* inPieces(batch: readonly WatchEvent[], frame: (event: WatchEvent) => Buffer): Generator<Buffer[]> {
+function* linesInChunks(batch: readonly WatchEvent[], encode: (event: WatchEvent) => Buffer): Generator<Buffer[]> {
   let lines: Buffer[] = [];
   let size = 0;
   for (const event of batch) {
-    if (size > PIECE_BYTES) {
+    if (size > CHUNK_BYTES) {
       yield lines;
       lines = [];
       size = 0;
     }
-    const line = frame(event);
+    const line = encode(event);
     lines.push(line);
     size += line.length;
   }
   if (lines.length > 0) yield lines;
 }
 
-/** Serves watches over HTTP and WebSocket. Each holds at most one piece that its consumer has not taken. */
+/** Serves watches over HTTP and WebSocket. Each buffers at most one chunk that its client has not read. */
 export class WatchServer {
-  readonly #framer = new EventFramer();
+  readonly #encoder = new EventEncoder();
   readonly #sent: Counter;
   readonly #stalled: Counter;
 
@@ -74,40 +74,36 @@ export class WatchServer {
     );
   }
 
-  async serve(call: Call): Promise<void> {
-    const { request, response, context, query, resource, upgrade } = call;
-    const options = parseWatchOptions(query, call.name);
-    const form = formOf(resource.info, negotiate(request, STREAM).conversion, query);
-    if (request.method === 'HEAD') return void response.setHeader('Content-Type', JSON_TYPE).end();
+  /** `name` is the one in a legacy `/watch/` path, or empty. */
+  async serve(context: HttpContext, { info, reader }: Resource, name: string): Promise<void> {
+    const { response, signal, webSocketHead } = context;
+    const options = parseWatchOptions(context.info.query, name);
+    const transform = transformFor(info, negotiate(context, STREAM).conversion, context.info.query);
+    if (context.method === 'HEAD') return void response.setHeader('Content-Type', JSON_TYPE).end();
 
-    const events = await resource.reader.watch(context, options);
-    const sink = upgrade ? await webSocketSink(response, upgrade.socket, upgrade.head) : httpSink(response);
-    const frame = (event: WatchEvent): Buffer => this.#framer.frame(event, resource.info, form);
+    const events = await reader.watch(context, options);
+    const sink = webSocketHead ? await webSocketSink(response, webSocketHead) : httpSink(response);
+    const encode = (event: WatchEvent): Buffer => this.#encoder.encode(event, info, transform);
+    const labels = { group: info.group, version: info.version, resource: info.plural };
     try {
-      await this.#pump(call, events, frame, sink);
+      for await (const batch of events) {
+        for (const lines of linesInChunks(batch, encode)) {
+          sink.write(lines);
+          this.#sent.inc(labels, lines.length);
+          if (!(await caughtUp(sink.stream, signal))) {
+            if (!signal.aborted && !sink.stream.destroyed) this.#stalled.inc(labels);
+            return;
+          }
+          if (lines.length < batch.length) await nextTurn();
+        }
+      }
     } catch (cause) {
-      if (context.signal.aborted) return;
+      if (signal.aborted) return;
       const error = cause instanceof StatusError ? cause : internalError('the watch failed', { cause });
-      sink.write([frame({ type: 'ERROR', error })]);
+      sink.write([encode({ type: 'ERROR', error })]);
       throw error;
     } finally {
       finish(sink);
-    }
-  }
-
-  async #pump(call: Call, events: WatchStream, frame: (event: WatchEvent) => Buffer, sink: WatchSink): Promise<void> {
-    const { context, resource } = call;
-    const labels = { group: resource.info.group, version: resource.info.version, resource: resource.info.plural };
-    for await (const batch of events) {
-      for (const lines of inPieces(batch, frame)) {
-        sink.write(lines);
-        this.#sent.inc(labels, lines.length);
-        if (!(await caughtUp(sink.stream, context.signal))) {
-          if (!context.signal.aborted && !sink.stream.destroyed) this.#stalled.inc(labels);
-          return;
-        }
-        if (lines.length < batch.length) await nextTurn();
-      }
     }
   }
 }

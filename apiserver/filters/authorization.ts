@@ -1,16 +1,22 @@
 import { exactValue, parseFieldSelector } from '../../apis/meta/field-selector.js';
 import { parseLabelSelector } from '../../apis/meta/label-selector.js';
 import { isPathSegment } from '../../apis/meta/names.js';
-import { forbidden, StatusError } from '../../apis/meta/status.js';
-import type { UserInfo } from '../../apis/meta/types.js';
-import type { Attributes, Authorizer } from '../authorization/authorizer.js';
-import type { RequestInfo } from '../request/exchange.js';
+import { requirePermission, type AccessAttributes, type Authorizer } from '../authorization/authorizer.js';
+import type { Middleware } from '../request/middleware.js';
+import type { RequestInfo } from '../request/request-info.js';
 
-/** What a request needs permission for. */
-export function attributesOf({ verb, path, query, resource }: RequestInfo): Attributes {
+export function withAuthorization(authorizer: Authorizer): Middleware {
+  return async ({ context }, _response, next) => {
+    await requirePermission(authorizer, context.user, attributesOf(context.info), context.signal);
+    context.signal.throwIfAborted();
+    next();
+  };
+}
+
+function attributesOf({ verb, path, query, resource }: RequestInfo): AccessAttributes {
   if (!resource) return { verb, path };
   const { group, version, plural, subresource, namespace } = resource;
-  // The name of a new object is in the body, so one in the path must not narrow the question.
+  // The name of a new object is in the body, so a permission for the name in the path must not allow a create.
   const name = verb === 'create' && !subresource ? '' : resource.name;
   const attributes = { verb, group, version, resource: plural, subresource, namespace, name };
   if (name || !(verb === 'list' || verb === 'watch' || verb === 'deletecollection')) return attributes;
@@ -21,33 +27,11 @@ export function attributesOf({ verb, path, query, resource }: RequestInfo): Attr
   return { ...attributes, name: selected && isPathSegment(selected) ? selected : '', labelSelector, fieldSelector };
 }
 
-/** The route answers a bad selector with a 400, once the caller has proved a right to the whole collection. */
+/** A malformed selector is left out, so the caller needs access to the whole collection to get the endpoint's 400. */
 function parseOrOmit<T>(parse: (text: string) => T[], text: string | null): T[] {
   try {
     return text ? parse(text) : [];
   } catch {
     return [];
   }
-}
-
-/** Throws Kubernetes' 403 unless the user has the permission. */
-export async function requirePermission(
-  authorizer: Authorizer,
-  user: UserInfo,
-  attributes: Attributes,
-  signal: AbortSignal,
-): Promise<void> {
-  const { allowed, reason } = await authorizer.authorize(user, attributes, signal);
-  if (allowed) return;
-  const quote = JSON.stringify;
-  const cannot = `User ${quote(user.username)} cannot ${attributes.verb}`;
-  const because = reason && `: ${reason}`;
-  if ('path' in attributes) {
-    const message = `forbidden: ${cannot} path ${quote(attributes.path)}${because}`;
-    throw new StatusError(403, 'Forbidden', message, { details: {} });
-  }
-  const { group, resource, subresource, namespace, name = '' } = attributes;
-  const what = `resource ${quote(subresource ? `${resource}/${subresource}` : resource)} in API group ${quote(group)}`;
-  const where = namespace ? `in the namespace ${quote(namespace)}` : 'at the cluster scope';
-  throw forbidden({ group, plural: resource }, name, `${cannot} ${what} ${where}${because}`);
 }

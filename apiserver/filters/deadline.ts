@@ -1,14 +1,29 @@
 import { parseDuration, toMilliseconds } from '../../apis/meta/duration.js';
 import { badRequest, messageOf, timeout } from '../../apis/meta/status.js';
-import type { Call } from '../request/context.js';
-import type { RequestInfo } from '../request/exchange.js';
-import { fail } from './errors.js';
+import type { HttpContext } from '../request/context.js';
+import type { Middleware } from '../request/middleware.js';
+import type { RequestInfo } from '../request/request-info.js';
+import { failRequest } from './errors.js';
 
-/** Kubernetes' limit, which leaves room for an admission webhook's 30 s. */
+/** Kubernetes' limit for a write of one object, which leaves room for an admission webhook's 30 s. */
 const SINGLE_WRITE_MS = 34_000;
 const SINGLE_WRITES = new Set(['create', 'update', 'patch', 'delete']);
 
-/** How long the request may take. A caller can only shorten that. */
+/** At the deadline, answers 504 and stops the request's work, its calls to the host included. A watch has none. */
+export function withDeadline(requestTimeoutMs: number): Middleware {
+  return ({ context }, response, next) => {
+    if (context.info.verb === 'watch') {
+      // On a kept-alive connection, a watch that a shutdown ends would be reopened on the same replica.
+      response.shouldKeepAlive = false;
+    } else {
+      const timer = setTimeout(expire, allowedMs(context.info, requestTimeoutMs), context);
+      context.onClose(() => clearTimeout(timer));
+    }
+    next();
+  };
+}
+
+/** How long the request may take. The `timeout` parameter can only shorten that. */
 export function allowedMs({ verb, query, resource }: RequestInfo, requestTimeoutMs: number): number {
   const limit = resource && SINGLE_WRITES.has(verb) ? Math.min(SINGLE_WRITE_MS, requestTimeoutMs) : requestTimeoutMs;
   const text = query.get('timeout');
@@ -21,19 +36,15 @@ export function allowedMs({ verb, query, resource }: RequestInfo, requestTimeout
   }
 }
 
-/** At the deadline, answers 504 and stops the request's work, its calls to the host included. */
-export function startDeadline(call: Call, ms: number): void {
-  const timer = setTimeout(() => {
-    const { request, response } = call;
-    const error = timeout('request did not complete within the allotted timeout');
-    call.terminated = true;
-    // The answer is ready, and its reader is too slow.
-    if (response.writableEnded) return void request.socket.destroy();
-    if (!request.complete) response.shouldKeepAlive = false;
-    // The route may still try to write.
-    response.on('error', () => {});
-    fail(call, error);
-    call.abort(error);
-  }, ms);
-  call.onClose(() => clearTimeout(timer));
+function expire(context: HttpContext): void {
+  const { request, response } = context;
+  context.terminated = true;
+  // The whole response has been written, and the client is too slow to read it.
+  if (response.writableEnded) return void request.socket.destroy();
+  if (!request.complete) response.shouldKeepAlive = false;
+  // The endpoint may still write to the response after the 504 has ended it.
+  response.on('error', () => {});
+  const error = timeout('request did not complete within the allotted timeout');
+  failRequest(context, error);
+  context.abort(error);
 }

@@ -2,20 +2,20 @@ import { internalError, StatusError } from '../../apis/meta/status.js';
 import { HostFailure } from '../../client/errors.js';
 import { readFailure } from '../../client/unavailable.js';
 import { writeError } from '../endpoints/respond.js';
-import type { Call } from '../request/context.js';
+import type { HttpContext } from '../request/context.js';
 
-/** Answers with the Status for whatever was thrown. The request's log line reports it. */
-export function fail(call: Call, thrown: unknown): void {
-  // Work that was stopped fails in its own way, which is of no interest.
-  if (call.closed || call.error) return;
-  const { reason } = call.signal as { reason: unknown };
-  call.error = reason instanceof StatusError ? reason : toStatusError(thrown, call.auditId);
-  writeError(call.request, call.response, call.error);
+/** Responds with the Status for whatever was thrown, and keeps it for the request's log line. */
+export function failRequest(context: HttpContext, thrown: unknown): void {
+  // After a timeout or a disconnect the aborted work throws too. That error is only a consequence, and is ignored.
+  if (context.closed || context.error) return;
+  const { reason } = context.signal as { reason: unknown };
+  context.error = reason instanceof StatusError ? reason : toStatusError(thrown, context.auditId);
+  writeError(context, context.error);
 }
 
 function toStatusError(thrown: unknown, auditId: string): StatusError {
   if (thrown instanceof StatusError) return thrown;
   if (thrown instanceof HostFailure) return readFailure('from the cluster', thrown) as StatusError;
-  // The error's own words might quote anything.
+  // An unexpected error's message could quote a secret, so the client does not see it.
   return internalError(`the server's log has the cause, under the audit ID ${auditId}`, { cause: thrown });
 }

@@ -1,11 +1,12 @@
 import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
 import { badRequest } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
-import type { HeaderLines } from '../authentication/header-lines.js';
+import { HeaderLines } from '../authentication/header-lines.js';
 import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from '../authentication/users.js';
-import type { ResourceAttributes } from '../authorization/authorizer.js';
+import { requirePermission, type Authorizer, type ResourceAttributes } from '../authorization/authorizer.js';
+import type { Middleware } from '../request/middleware.js';
 
-export interface Impersonation {
+interface Impersonation {
   user: UserInfo;
   /** The caller must hold every one of these. */
   permissions: ResourceAttributes[];
@@ -14,8 +15,21 @@ export interface Impersonation {
 const CORE = { verb: 'impersonate', group: '' };
 const AUTHENTICATION = { verb: 'impersonate', group: 'authentication.k8s.io', version: 'v1' };
 
-/** Whom the `Impersonate-*` headers ask to act as, if there are any. */
-export function requestedImpersonation(headers: HeaderLines): Impersonation | undefined {
+/** Replaces the user by the one that the `Impersonate-*` headers name, if the caller may impersonate that user. */
+export function withImpersonation(authorizer: Authorizer): Middleware {
+  return async ({ context }, _response, next) => {
+    const impersonation = requestedImpersonation(new HeaderLines(context.request.rawHeaders));
+    if (!impersonation) return next();
+    for (const permission of impersonation.permissions) {
+      await requirePermission(authorizer, context.user, permission, context.signal);
+    }
+    context.impersonator = context.user;
+    context.user = impersonation.user;
+    next();
+  };
+}
+
+function requestedImpersonation(headers: HeaderLines): Impersonation | undefined {
   const username = headers.first(['impersonate-user']);
   const uid = headers.first(['impersonate-uid']);
   const groups = headers.all('impersonate-group');

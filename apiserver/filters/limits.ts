@@ -1,10 +1,10 @@
 import { Gauge, type Registry } from 'prom-client';
-import { StatusError, unavailable } from '../../apis/meta/status.js';
-import type { UserInfo } from '../../apis/meta/types.js';
+import { unavailable } from '../../apis/meta/status.js';
 import { isMaster } from '../authentication/users.js';
-import type { Call } from '../request/context.js';
-import type { RequestInfo } from '../request/exchange.js';
-import { isReadOnly } from '../request/request-info.js';
+import type { HttpContext } from '../request/context.js';
+import { tooManyRequests } from '../request/errors.js';
+import type { Middleware } from '../request/middleware.js';
+import { isHealthCheck, isReadOnly } from '../request/request-info.js';
 
 /** Zero is no limit. */
 export interface LimitOptions {
@@ -19,24 +19,28 @@ interface Seats {
   taken: number;
 }
 
-/** Watches end in batches, so that their clients do not all reach the other replicas at once. */
+/** At shutdown watches end in batches, so that their clients do not all reach the other replicas at once. */
 const WATCH_BATCHES = 40;
 const MIN_WATCH_BATCH = 20;
 const WATCH_BATCH_MS = 50;
-/** For a watch that starts in the drain. client-go takes one that ends within a second for a failure, and lists again. */
+/** How long a watch that starts during the drain lasts. client-go lists again if a watch ends within a second. */
 const LAST_WATCH_MS = 1200;
-/** A watch that has not ended by then has a consumer who does not read. */
+/** A watch that is still open this long after it was ended has a client that does not read, and is disconnected. */
 const WATCH_END_MS = 3000;
 
-export function tooManyRequests(message: string, retryAfterSeconds = 1): StatusError {
-  return new StatusError(429, 'TooManyRequests', message, { details: { retryAfterSeconds } });
+/** Answers 429 to a request over its limit. Health checks are exempt, so that a busy server is not restarted. */
+export function withLimits(limits: Limits): Middleware {
+  return ({ context }, _response, next) => {
+    if (!isHealthCheck(context.info)) limits.admit(context);
+    next();
+  };
 }
 
-/** Counts the requests in flight, and turns away those that are too many. A place is held until the call closes. */
+/** Counts the requests in flight. Each holds a seat until its response closes. */
 export class Limits {
   readonly #options: LimitOptions;
   readonly #seats: Record<'readOnly' | 'mutating' | 'hook', Seats>;
-  readonly #watches = new Set<Call>();
+  readonly #watches = new Set<HttpContext>();
   readonly #watchesByUser = new Map<string, number>();
   #ending = false;
 
@@ -59,35 +63,36 @@ export class Limits {
     });
   }
 
-  admit(call: Call, info: RequestInfo, user: UserInfo): void {
-    if (info.verb === 'watch') this.#admitWatch(call, user);
-    else take(this.#seats[isReadOnly(info) ? 'readOnly' : 'mutating'], call, isMaster(user));
+  admit(context: HttpContext): void {
+    if (context.info.verb === 'watch') this.#admitWatch(context);
+    else take(this.#seats[isReadOnly(context.info) ? 'readOnly' : 'mutating'], context, isMaster(context.user));
   }
 
-  admitHook(call: Call): void {
-    take(this.#seats.hook, call, false);
+  admitHook(context: HttpContext): void {
+    take(this.#seats.hook, context, false);
   }
 
   /** Ends every open watch cleanly, in about two seconds at most. */
   endWatches(): void {
     this.#ending = true;
     const batchSize = Math.max(MIN_WATCH_BATCH, Math.ceil(this.#watches.size / WATCH_BATCHES));
-    for (const [index, call] of [...this.#watches].entries()) {
-      endWatch(call, Math.floor(index / batchSize) * WATCH_BATCH_MS);
+    for (const [index, context] of [...this.#watches].entries()) {
+      endWatch(context, Math.floor(index / batchSize) * WATCH_BATCH_MS);
     }
   }
 
-  #admitWatch(call: Call, user: UserInfo): void {
+  #admitWatch(context: HttpContext): void {
     const { maxWatches, maxWatchesPerUser } = this.#options;
-    const { username } = user;
+    const { username } = context.user;
     const held = this.#watchesByUser.get(username) ?? 0;
-    if (isFull(this.#watches.size, maxWatches)) refuse(call, `Too many watches: this server holds ${maxWatches}`);
-    if (isFull(held, maxWatchesPerUser) && !isMaster(user)) refuse(call, `Too many watches: you hold ${held}`);
-    if (this.#ending) endWatch(call, LAST_WATCH_MS);
-    this.#watches.add(call);
+    if (isFull(this.#watches.size, maxWatches)) refuse(context, `Too many watches: this server holds ${maxWatches}`);
+    if (isFull(held, maxWatchesPerUser) && !isMaster(context.user))
+      refuse(context, `Too many watches: you hold ${held}`);
+    if (this.#ending) endWatch(context, LAST_WATCH_MS);
+    this.#watches.add(context);
     this.#watchesByUser.set(username, held + 1);
-    call.onClose(() => {
-      this.#watches.delete(call);
+    context.onClose(() => {
+      this.#watches.delete(context);
       const left = (this.#watchesByUser.get(username) ?? 1) - 1;
       if (left > 0) this.#watchesByUser.set(username, left);
       else this.#watchesByUser.delete(username);
@@ -95,25 +100,25 @@ export class Limits {
   }
 }
 
-function endWatch(call: Call, afterMs: number): void {
+function endWatch(context: HttpContext, afterMs: number): void {
   const timers = [
-    setTimeout(() => call.abort(unavailable('the server is shutting down')), afterMs),
-    setTimeout(() => call.request.socket.destroy(), afterMs + WATCH_END_MS),
+    setTimeout(() => context.abort(unavailable('the server is shutting down')), afterMs),
+    setTimeout(() => context.request.socket.destroy(), afterMs + WATCH_END_MS),
   ];
-  call.onClose(() => timers.forEach(clearTimeout));
+  context.onClose(() => timers.forEach(clearTimeout));
 }
 
 function isFull(taken: number, limit: number): boolean {
   return limit > 0 && taken >= limit;
 }
 
-function take(seats: Seats, call: Call, exempt: boolean): void {
-  if (!exempt && isFull(seats.taken, seats.limit)) refuse(call, 'Too many requests');
+function take(seats: Seats, context: HttpContext, exempt: boolean): void {
+  if (!exempt && isFull(seats.taken, seats.limit)) refuse(context, 'Too many requests');
   seats.taken++;
-  call.onClose(() => seats.taken--);
+  context.onClose(() => seats.taken--);
 }
 
-function refuse(call: Call, why: string): never {
-  call.terminated = true;
+function refuse(context: HttpContext, why: string): never {
+  context.terminated = true;
   throw tooManyRequests(`${why}, please try again later.`);
 }

@@ -1,22 +1,23 @@
-import { Counter, exponentialBuckets, Gauge, Histogram, type CounterConfiguration, type Registry } from 'prom-client';
+import { Counter, exponentialBuckets, Gauge, Histogram, type Registry } from 'prom-client';
 import type { ApiGroup } from '../../registry/generic/resource.js';
-import type { Call } from '../request/context.js';
-import type { RequestInfo } from '../request/exchange.js';
-import { endpointOf } from './endpoint.js';
+import type { HttpContext } from '../request/context.js';
+import type { Middleware } from '../request/middleware.js';
+import { knownPrefix, type RequestInfo } from '../request/request-info.js';
 
 const LABELS = ['verb', 'group', 'version', 'resource', 'subresource', 'scope', 'component'] as const;
+type MetricOptions = { name: string; help: string; labelNames: string[]; registers: Registry[] };
 type Labels = Record<(typeof LABELS)[number], string>;
 
-/** Kubernetes' own, so that recording rules which name a bucket work. */
+/** Kubernetes' own buckets, so that recording rules which name a bucket work. */
 const SLI_SECONDS = [0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60];
 const METHODS = new Set(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE']);
 const OTHER = 'other';
 
-/** Kubernetes' request metrics. No label takes a caller's text, so no caller can make the series multiply. */
+/** Kubernetes' request metrics. No label holds text that a caller chose, so no caller can add series without bound. */
 export class RequestMetrics {
   readonly #groups: readonly ApiGroup[];
   readonly #served = new Set<string>();
-  readonly #unending = new AbortController().signal;
+  readonly #neverAborted = new AbortController().signal;
   readonly #total: Counter;
   readonly #terminations: Counter;
   readonly #duration: Histogram;
@@ -26,11 +27,7 @@ export class RequestMetrics {
 
   constructor(groups: readonly ApiGroup[], registry: Registry) {
     this.#groups = groups;
-    const metric = (
-      name: string,
-      help: string,
-      ...more: string[]
-    ): CounterConfiguration<string> & { collect?: never } => ({
+    const metric = (name: string, help: string, ...more: string[]): MetricOptions => ({
       name: `apiserver_${name}`,
       help,
       labelNames: [...LABELS, ...more],
@@ -55,43 +52,55 @@ export class RequestMetrics {
     this.#watches = new Gauge(metric('longrunning_requests', 'Watches that are open.'));
   }
 
-  /** Counts a watch for as long as it is open. */
-  async trackWatch(call: Call): Promise<void> {
-    const labels = labelsOf(call, await this.#isServed(call.info));
+  /** The filter that records each request when it ends. */
+  readonly countRequests: Middleware = ({ context }, _response, next) => {
+    const { socket } = context.request;
+    const bytesBefore = socket.bytesWritten;
+    context.onClose(() => void this.#record(context, socket.bytesWritten - bytesBefore));
+    next();
+  };
+
+  /** The filter that counts a watch for as long as it is open. It comes last, so that it counts no refused one. */
+  readonly countOpenWatches: Middleware = ({ context }, _response, next) => {
+    if (context.info.verb === 'watch') void this.#trackWatch(context);
+    next();
+  };
+
+  async #trackWatch(context: HttpContext): Promise<void> {
+    const labels = labelsOf(context, await this.#isServed(context.info));
     this.#watches.inc(labels);
-    call.onClose(() => this.#watches.dec(labels));
+    context.onClose(() => this.#watches.dec(labels));
   }
 
-  /** Counts a request that has just ended. */
-  async record(call: Call): Promise<void> {
-    const { info, code, bytesSent } = call;
-    const seconds = (performance.now() - call.startedAt) / 1000;
-    const labels = labelsOf(call, await this.#isServed(info));
-    const dry_run = info?.query.has('dryRun') ? 'All' : '';
+  async #record(context: HttpContext, bytesSent: number): Promise<void> {
+    const { info, statusCode: code } = context;
+    const seconds = (performance.now() - context.startedAt) / 1000;
+    const labels = labelsOf(context, await this.#isServed(info));
+    const dry_run = info.query.has('dryRun') ? 'All' : '';
     this.#total.inc({ ...labels, dry_run, code });
     this.#duration.observe({ ...labels, dry_run }, seconds);
     if (labels.verb !== 'WATCH') this.#sliDuration.observe(labels, seconds);
     if (labels.verb === 'GET' || labels.verb === 'LIST') this.#sizes.observe(labels, bytesSent);
-    if (call.terminated) this.#terminations.inc({ ...labels, code });
+    if (context.terminated) this.#terminations.inc({ ...labels, code });
   }
 
-  async #isServed(info: RequestInfo | undefined): Promise<boolean> {
-    if (!info?.resource) return false;
+  async #isServed(info: RequestInfo): Promise<boolean> {
+    if (!info.resource) return false;
     const { group, version, plural } = info.resource;
     const key = `${group}/${version}/${plural}`;
     if (this.#served.has(key)) return true;
     const served = this.#groups.find((one) => one.name === group && one.version === version);
-    const resources = (await served?.resources(this.#unending).catch(() => [])) ?? [];
+    const resources = (await served?.resources(this.#neverAborted).catch(() => [])) ?? [];
     if (resources.some((resource) => resource.info.plural === plural)) this.#served.add(key);
     return this.#served.has(key);
   }
 }
 
-function labelsOf(call: Call, served: boolean): Labels {
-  const { info } = call;
-  const verb = verbLabel(call);
-  if (!info?.resource) {
-    const subresource = (info && endpointOf(info.path)) ?? OTHER;
+function labelsOf(context: HttpContext, served: boolean): Labels {
+  const { info } = context;
+  const verb = verbLabel(context);
+  if (!info.resource) {
+    const subresource = knownPrefix(info) ?? OTHER;
     return { verb, group: '', version: '', resource: '', subresource, scope: '', component: '' };
   }
   const { group, version, plural, subresource, namespace, name } = info.resource;
@@ -106,8 +115,8 @@ function labelsOf(call: Call, served: boolean): Labels {
   };
 }
 
-function verbLabel({ info, request: { method, headers } }: Call): string {
-  if (info?.resource && (info.verb === 'list' || info.verb === 'watch')) return info.verb.toUpperCase();
+function verbLabel({ info, method, request: { headers } }: HttpContext): string {
+  if (info.resource && (info.verb === 'list' || info.verb === 'watch')) return info.verb.toUpperCase();
   if (method === 'PATCH' && headers['content-type']?.startsWith('application/apply-patch+')) return 'APPLY';
   return METHODS.has(method) ? method : OTHER;
 }

@@ -1,76 +1,71 @@
-import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import type { Request, Response } from 'express';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Verb } from '../../apis/meta/resource-info.js';
 import type { StatusError } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
-import { SWITCHING_PROTOCOLS } from '../endpoints/respond.js';
-import type { RequestInfo } from './exchange.js';
+import type { RequestContext } from '../../registry/generic/resource.js';
+import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
+import type { RequestInfo } from './request-info.js';
 import { Warnings } from './warnings.js';
 
-const AUDIT_ID = /^[ -~]{1,128}$/;
+export const SWITCHING_PROTOCOLS = 101;
 
-/** One request, from its first header until its answer has gone or its caller has left. */
-export class Call {
-  readonly request: Request;
-  readonly response: Response;
-  readonly auditId: string;
+/**
+ * The state of one request, until its response has ended or its client has left. The filters fill it in, the endpoints
+ * read it, and the registry sees it as a `RequestContext`.
+ */
+export class HttpContext implements RequestContext {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly method: string;
+  /** As the client sent it. `withRequestInfo` normalizes `request.url`. */
+  readonly rawUrl: string;
   readonly startedAt = performance.now();
-  /** Each is set once a filter has worked it out. */
-  info?: RequestInfo;
-  user?: UserInfo;
+  auditId = '';
+  /** Has an empty path until the URL has been parsed. */
+  info: RequestInfo;
+  /** Has no name and no groups until the caller has been authenticated. */
+  user: UserInfo = { username: '', groups: [] };
+  /** The authenticated caller, if `user` is impersonated. */
   impersonator?: UserInfo;
+  /** Present if the client asks for a WebSocket: the bytes that followed its headers. */
+  webSocketHead?: Buffer;
   annotations?: Map<string, string>;
   /** Why the request failed. */
   error?: StatusError;
-  /** The server turned the request away or cut it short, to protect itself. */
+  /** The server refused the request or cut it short, to protect itself. */
   terminated = false;
   closed = false;
 
+  readonly #authorizer: Authorizer;
   readonly #controller = new AbortController();
   readonly #cleanups: (() => void)[] = [];
-  readonly #bytesBefore: number;
   #warnings?: Warnings;
 
-  constructor(request: Request, response: Response) {
+  constructor(request: IncomingMessage, response: ServerResponse, authorizer: Authorizer) {
     this.request = request;
     this.response = response;
-    this.#bytesBefore = request.socket.bytesWritten;
-    const given = request.headers['audit-id'];
-    this.auditId = typeof given === 'string' && AUDIT_ID.test(given) ? given : randomUUID();
-    // A deletecollection has many calls to the host under way at once.
+    this.method = request.method ?? '';
+    this.rawUrl = request.url ?? '';
+    this.info = { path: '', query: new URLSearchParams(), verb: this.method.toLowerCase() };
+    this.#authorizer = authorizer;
+    // Validating webhooks are called in parallel, and each call listens to the signal.
     setMaxListeners(0, this.signal);
-    response.locals['call'] = this;
-    response.setHeader('Audit-Id', this.auditId);
-    response.setHeader('Cache-Control', 'no-cache, private');
     response.on('close', () => this.#close());
   }
 
-  static of(response: Response): Call {
-    return response.locals['call'] as Call;
+  get namespace(): string {
+    return this.info.resource?.namespace ?? '';
   }
 
   get signal(): AbortSignal {
     return this.#controller.signal;
   }
 
-  get bytesSent(): number {
-    return this.request.socket.bytesWritten - this.#bytesBefore;
-  }
-
-  /** The status code that the caller got: 499, as proxies log it, if the caller left first. */
-  get code(): number {
+  /** The status code that the client got, or 499, as proxies log it, if the client left first. */
+  get statusCode(): number {
     const { headersSent, statusCode } = this.response;
     return headersSent || statusCode === SWITCHING_PROTOCOLS ? statusCode : 499;
-  }
-
-  /** Stops the work on this request. If nothing has been sent yet, the reason is the answer. */
-  abort(reason: StatusError): void {
-    this.#controller.abort(reason);
-  }
-
-  onClose(cleanup: () => void): void {
-    if (this.closed) cleanup();
-    else this.#cleanups.push(cleanup);
   }
 
   warn(text: string): void {
@@ -84,11 +79,27 @@ export class Call {
     (this.annotations ??= new Map()).set(key, value);
   }
 
+  authorize(verb: Verb, name: string): Promise<void> {
+    const { group = '', version, plural = '', subresource } = this.info.resource ?? {};
+    const attributes = { verb, group, version, resource: plural, subresource, namespace: this.namespace, name };
+    return requirePermission(this.#authorizer, this.user, attributes, this.signal);
+  }
+
+  /** Stops the work on this request. If nothing has been sent yet, the client gets `reason`. */
+  abort(reason: StatusError): void {
+    this.#controller.abort(reason);
+  }
+
+  onClose(cleanup: () => void): void {
+    if (this.closed) cleanup();
+    else this.#cleanups.push(cleanup);
+  }
+
   #close(): void {
     if (this.closed) return;
     this.closed = true;
-    // Aborting builds an exception, which is too dear for a request whose work is over anyway.
-    if (!this.response.writableEnded || this.info?.verb === 'watch') this.#controller.abort();
+    // Aborting builds an exception with a stack, so skip it for a request whose work has already finished.
+    if (!this.response.writableEnded || this.info.verb === 'watch') this.#controller.abort();
     for (const cleanup of this.#cleanups) cleanup();
   }
 }

@@ -1,17 +1,17 @@
 import type { FieldError } from '../../apis/meta/field-errors.js';
 import { invalid, StatusError } from '../../apis/meta/status.js';
 
-/** Says nothing of any object: the URL itself leads nowhere. */
+/** The 404 for a URL that nothing serves. It names no object, so no client takes it for a deleted one. */
 export function unknownPath(): StatusError {
   return new StatusError(404, 'NotFound', 'the server could not find the requested resource', { details: {} });
 }
 
-export function methodNotAllowed(message: string): StatusError {
-  return new StatusError(405, 'MethodNotAllowed', message, { details: {} });
+export function methodNotAllowed(method: string, where = 'this URL'): StatusError {
+  return new StatusError(405, 'MethodNotAllowed', `${method} is not allowed on ${where}`, { details: {} });
 }
 
-export function notAcceptable(types: readonly string[]): StatusError {
-  return new StatusError(406, 'NotAcceptable', `only the following media types are accepted: ${types.join(', ')}`);
+export function tooManyRequests(message: string, retryAfterSeconds = 1): StatusError {
+  return new StatusError(429, 'TooManyRequests', message, { details: { retryAfterSeconds } });
 }
 
 /** Throws one 422 for all that is wrong with the options of a request. */

@@ -9,11 +9,11 @@ import { booleanParameter, integerParameter, resourceVersionParameter } from './
 
 const MATCH = 'resourceVersionMatch';
 const MIN_DEFAULT_WATCH_MS = 30 * 60 * 1000;
-/** A selector is tested against every object, and a watch keeps it. A URL has room for far more. */
+/** Bounds the CPU and memory of one selector, which is tested against every object. A 1 MiB URL could hold far more. */
 const MAX_SELECTOR_PARTS = 10_000;
 
 /** The parameters that lists and watches share, before the rules of either. */
-interface Parameters {
+interface ListParameters {
   selectors: Selectors;
   resourceVersion?: string;
   match?: string;
@@ -34,7 +34,7 @@ function parseSelectors(query: URLSearchParams): Selectors {
   return { labelSelector, fieldSelector };
 }
 
-function parseParameters(query: URLSearchParams): Parameters {
+function parseParameters(query: URLSearchParams): ListParameters {
   return {
     selectors: parseSelectors(query),
     resourceVersion: resourceVersionParameter(query),
@@ -50,7 +50,7 @@ function forbiddenMatch(when: string): FieldError {
   return field.forbidden(MATCH, `${MATCH} ${when}`);
 }
 
-function* listProblems({ resourceVersion, match, token, sendInitialEvents }: Parameters): Generator<FieldError> {
+function* listProblems({ resourceVersion, match, token, sendInitialEvents }: ListParameters): Generator<FieldError> {
   if (match) {
     if (!resourceVersion) yield forbiddenMatch('is forbidden unless resourceVersion is provided');
     if (token) yield forbiddenMatch('is forbidden when continue is provided');
@@ -66,7 +66,7 @@ function* listProblems({ resourceVersion, match, token, sendInitialEvents }: Par
   }
 }
 
-function* watchProblems({ match, token, sendInitialEvents }: Parameters): Generator<FieldError> {
+function* watchProblems({ match, token, sendInitialEvents }: ListParameters): Generator<FieldError> {
   if (sendInitialEvents !== undefined && match !== 'NotOlderThan') {
     yield field.forbidden(MATCH, `sendInitialEvents requires setting ${MATCH} to NotOlderThan`);
   }
@@ -103,7 +103,7 @@ export function parseListOptions(query: URLSearchParams, userAgent = ''): ListOp
 }
 
 /** A watch that names no version to start after begins with the current state, as a streaming list does. */
-function withWatchDefaults(parameters: Parameters): Parameters {
+function withWatchDefaults(parameters: ListParameters): ListParameters {
   const { resourceVersion = '0', match, sendInitialEvents } = parameters;
   if (resourceVersion !== '0' || match || sendInitialEvents !== undefined) return parameters;
   return { ...parameters, sendInitialEvents: true, match: 'NotOlderThan' };

@@ -5,7 +5,7 @@ const SHORT_LENGTH = 256;
 const MAX_HEADER_BYTES = 8192;
 const LINE_OVERHEAD = 'Warning: \r\n'.length;
 
-/** The warnings of one answer, as the values of its `Warning` lines. */
+/** The warnings of one response, as the values of its `Warning` headers. */
 export class Warnings {
   readonly #seen = new Set<string>();
   readonly #shown: string[] = [];

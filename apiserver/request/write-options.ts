@@ -29,7 +29,13 @@ function managerFromUserAgent(userAgent: string): string {
   return printable.slice(0, read) || 'unknown';
 }
 
-function parse(kind: string, query: URLSearchParams, userAgent: string, problems: FieldError[]): WriteOptions {
+/** `problems` are those that the caller has found already, so that one 422 reports them all. */
+export function parseWriteOptions(
+  kind: string,
+  query: URLSearchParams,
+  userAgent = '',
+  problems: FieldError[] = [],
+): WriteOptions {
   const manager = query.get('fieldManager') ?? '';
   const dryRun = query.getAll('dryRun');
   const validation = query.get('fieldValidation') ?? '';
@@ -46,14 +52,6 @@ function parse(kind: string, query: URLSearchParams, userAgent: string, problems
   };
 }
 
-export function parseWriteOptions(
-  kind: 'CreateOptions' | 'UpdateOptions',
-  query: URLSearchParams,
-  userAgent = '',
-): WriteOptions {
-  return parse(kind, query, userAgent, []);
-}
-
 export function parsePatchOptions(type: PatchType, query: URLSearchParams, userAgent = ''): WriteOptions {
   const force = booleanParameter(query, 'force');
   const problems: FieldError[] = [];
@@ -63,5 +61,5 @@ export function parsePatchOptions(type: PatchType, query: URLSearchParams, userA
   if (type !== 'apply' && force !== undefined) {
     problems.push(field.forbidden('force', 'may not be specified for non-apply patch'));
   }
-  return { ...parse('PatchOptions', query, userAgent, problems), force };
+  return { ...parseWriteOptions('PatchOptions', query, userAgent, problems), force };
 }

@@ -8,7 +8,7 @@ import { messageOf } from '../../apis/meta/status.js';
 import type { KeyPair } from './issue-certificates.js';
 import { readTexts, reloadOnChange } from './reloaded-files.js';
 
-/** The certificate that the server shows, kept in step with its files. */
+/** The server's TLS certificate, reloaded when its files change. */
 export class ServingCertificate {
   readonly #files: readonly string[];
   readonly #listeners: (() => void)[] = [];
@@ -28,7 +28,7 @@ export class ServingCertificate {
     }
   }
 
-  /** The pair in `folder`, made if it is not there. With no folder it lives in memory. */
+  /** Reads the pair in `folder`, or generates and stores one. With no folder, it is kept only in memory. */
   static async selfSigned(folder: string, bindAddress: string): Promise<ServingCertificate> {
     const [certFile, keyFile] = [join(folder, 'apiserver.crt'), join(folder, 'apiserver.key')];
     if (folder && (existsSync(certFile) || existsSync(keyFile))) return this.fromFiles(certFile, keyFile);

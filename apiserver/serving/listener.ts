@@ -1,6 +1,6 @@
 import { constants } from 'node:crypto';
 import { once } from 'node:events';
-import { IncomingMessage, ServerResponse } from 'node:http';
+import { ServerResponse, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
@@ -16,7 +16,7 @@ export interface ListenerOptions extends Pick<SecureContextOptions, 'minVersion'
 
 /** How long an early request waits for the server to load. The aggregator's own probes give up after 5 s. */
 export const STARTUP_WAIT_MS = 4000;
-/** Above the 90 s for which Go clients keep a connection, so that they close it and we never do under a request. */
+/** Longer than Go's 90 s, so the client closes an idle connection. If we did, a request could be on its way. */
 const KEEP_ALIVE_MS = 120_000;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 const HEADERS_TIMEOUT_MS = 30_000;
@@ -26,17 +26,12 @@ const MAX_PIPELINED = 32;
 const LINGER_MS = 1000;
 const MAX_DRAIN_MS = 60_000;
 
-/** The HTTPS port, from its first connection to its last. It imports little, so that it is bound quickly. */
+/** The HTTPS port and its graceful shutdown. It imports little, so that the port is bound before the rest loads. */
 export class Listener {
-  /** The classes of this port's requests and responses, which the application may extend. */
-  readonly messages = {
-    IncomingMessage: class extends IncomingMessage {},
-    ServerResponse: class<Request extends IncomingMessage = IncomingMessage> extends ServerResponse<Request> {},
-  };
   readonly #server: https.Server;
   readonly #connections = new Set<Socket>();
   readonly #lateConnections = new WeakSet<Socket>();
-  readonly #pipelined = new WeakMap<Socket, number>();
+  readonly #pipelined = new WeakMap<Socket, Set<ServerResponse>>();
   readonly #upgrades = new WeakMap<IncomingMessage, Buffer>();
   readonly #open = new Set<ServerResponse>();
   readonly #early = new Map<ServerResponse, NodeJS.Timeout>();
@@ -53,19 +48,18 @@ export class Listener {
     });
     this.#server = https.createServer({
       ...secureContext(),
-      ...this.messages,
       // The authenticator verifies certificates, against each CA separately.
       requestCert: true,
       rejectUnauthorized: false,
       handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
       headersTimeout: Math.min(HEADERS_TIMEOUT_MS, Math.ceil(requestTimeoutMs)),
-      // A request's own deadline comes first. This one ends a body that is still coming after its answer.
+      // Later than the deadline filter's 504. This only disconnects a client that is still sending its body after that.
       requestTimeout: Math.ceil(requestTimeoutMs) + 5000,
       connectionsCheckingInterval: 1000,
       keepAliveTimeout: KEEP_ALIVE_MS,
       maxHeaderSize: MAX_HEADER_BYTES,
       noDelay: true,
-      // Finds the watches of peers that vanished.
+      // TCP keep-alive ends the watches of clients that vanished without closing the connection.
       keepAlive: true,
       keepAliveInitialDelay: 30_000,
     });
@@ -108,12 +102,11 @@ export class Listener {
     return this.#phase !== 'serving';
   }
 
-  /** Whether the request's connection was made after the drain had begun. */
-  cameLate(request: IncomingMessage): boolean {
+  connectedDuringDrain(request: IncomingMessage): boolean {
     return this.#lateConnections.has(request.socket);
   }
 
-  /** From now on each answer closes its connection, so that clients' pools move to other replicas with no race. */
+  /** Makes each response say `Connection: close`, so that clients move to other replicas and lose no request. */
   windDown(): void {
     this.#phase = 'winding down';
     for (const response of this.#open) if (!response.headersSent) response.shouldKeepAlive = false;
@@ -126,7 +119,7 @@ export class Listener {
     const answered = (): Promise<unknown> =>
       poll(() => this.#open.size === 0, { intervalMs: 10, timeoutMs: deadline - performance.now() });
     await answered();
-    // Under load a client uses each of its idle connections in this time, and is told to close it.
+    // A busy client reuses each idle connection within this time, and the response then tells it to close that one.
     await poll(() => this.#connections.size === 0, { intervalMs: 10, timeoutMs: LINGER_MS });
     await answered();
     let closed = false;
@@ -143,16 +136,13 @@ export class Listener {
 
   #onRequest(request: IncomingMessage, response: ServerResponse): void {
     if (response.socket) return this.#dispatch(request, response);
-    // A pipelined request waits for its turn, because a response that never gets the socket never closes either.
+    // A pipelined request waits until its response has the socket. Before that it cannot close, and would leak a seat.
     const { socket } = request;
-    const count = (change: number): number => {
-      const waiting = (this.#pipelined.get(socket) ?? 0) + change;
-      this.#pipelined.set(socket, waiting);
-      return waiting;
-    };
-    if (count(1) > MAX_PIPELINED) socket.destroy();
+    const waiting = this.#pipelined.get(socket) ?? new Set();
+    this.#pipelined.set(socket, waiting.add(response));
+    if (waiting.size > MAX_PIPELINED) socket.destroy();
     response.once('socket', () => {
-      count(-1);
+      waiting.delete(response);
       process.nextTick(() => this.#dispatch(request, response));
     });
   }
@@ -161,7 +151,7 @@ export class Listener {
   #onUpgrade(request: IncomingMessage, head: Buffer): void {
     const { socket } = request;
     socket.on('error', () => socket.destroy());
-    const response = new this.messages.ServerResponse(request);
+    const response = new ServerResponse(request);
     response.shouldKeepAlive = false;
     try {
       response.assignSocket(socket);

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../../apis/meta/status.js';
+import { poll } from '../../client/concurrency/poll.js';
 
 /** Polling, unlike file events, survives the renames and swapped links by which Kubernetes updates a volume. */
 const POLL_MS = 1000;
@@ -19,7 +19,7 @@ export function reloadOnChange(
 ): void {
   let inForce = loaded;
   let reported = '';
-  const check = async (): Promise<void> => {
+  const check = async (): Promise<undefined> => {
     const texts = await readTexts(files);
     if (texts.some((text, index) => text !== inForce[index])) {
       apply(texts);
@@ -28,15 +28,10 @@ export function reloadOnChange(
     }
     reported = '';
   };
-  const report = (error: unknown): void => {
+  const report = (error: unknown): undefined => {
     const problem = messageOf(error);
     if (problem !== reported) log.warn({ files, problem }, 'cannot reload, so the last good content stays in force');
     reported = problem;
   };
-  void (async () => {
-    while (!signal.aborted) {
-      await sleep(POLL_MS, undefined, { ref: false });
-      await check().catch(report);
-    }
-  })();
+  void poll(() => check().catch(report), { intervalMs: POLL_MS, signal });
 }

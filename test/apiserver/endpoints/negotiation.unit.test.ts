@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parseAccept, parseMediaType } from '../../../apiserver/endpoints/media-type.js';
+import { parseAccept } from '../../../apiserver/endpoints/media-type.js';
 import { choose, LIST, OBJECT, STREAM } from '../../../apiserver/endpoints/negotiation.js';
 
 const as = (kind: string, version = 'v1', type = 'application/json') => `${type};as=${kind};g=meta.k8s.io;v=${version}`;
@@ -50,11 +50,11 @@ describe('content negotiation', () => {
   it('reads back any quoted parameter', () => {
     const property = fc.property(fc.string(), (value) => {
       const [clause, ...others] = parseAccept(`a/b; x="${value.replace(/["\\]/g, '\\$&')}"; y=1, c/d`);
-      expect([...clause.parameters]).to.eql([
+      expect(Object.entries(clause.parameters)).to.eql([
         ['x', value],
         ['y', '1'],
       ]);
-      expect(others).to.eql([parseMediaType('c/d')]);
+      expect(others.map(({ type, parameters }) => [type, Object.keys(parameters)])).to.eql([['c/d', []]]);
     });
     fc.assert(property, { seed: 1 });
   });

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
 import { JsonIndenter } from '../../../apiserver/endpoints/indent.js';
-import { encode, fragmentsOf, PIECE_BYTES } from '../../../apiserver/endpoints/payload.js';
+import { encode, fragmentsOf, CHUNK_BYTES } from '../../../apiserver/endpoints/payload.js';
 
 const JSON_FORM = { type: 'application/json', pretty: false };
 const collection = (items: unknown[]) => ({ head: { kind: 'List' }, key: 'items', members: items.map(fragmentsOf) });
@@ -44,7 +44,7 @@ describe('the body of an answer', () => {
       for (; encoded < 10_000; encoded++) yield fragmentsOf('x'.repeat(1024));
     }
     const [first] = encode({ ...collection([]), members: members() }, JSON_FORM);
-    expect(first.length).to.be.within(PIECE_BYTES, PIECE_BYTES + 2048);
+    expect(first.length).to.be.within(CHUNK_BYTES, CHUNK_BYTES + 2048);
     expect(encoded).to.be.below(130);
   });
 });

@@ -181,6 +181,17 @@ describe('the filters', () => {
     expect(body).to.include({ major: '1', minor: '34', gitVersion: 'v1.34.0+cozy-apiserver-1.2.3' });
   });
 
+  it('route by the path that was authorized, however it is spelt', async () => {
+    for (const path of ['/%76ersion', '/version/', '/version?x=/y', '/readyz/%70ing', '/%61pis']) {
+      const reply = await front.admin.get(path);
+      expect(reply.code, path).to.equal(200);
+    }
+    for (const path of ['/Version', '/version%3F', '/version%23', '/version%20', '/version;x', '/readyz\\ping']) {
+      expect((await front.admin.get(path)).body, path).to.include({ code: 404, reason: 'NotFound' });
+    }
+    for (const method of ['POST', 'OPTIONS']) expect((await front.admin.send(method, '/version')).code).to.equal(405);
+  });
+
   it('serve a public hook to anybody, and keep its path to themselves', async () => {
     const anybody = front.client({ token: 'wrong' });
     const reply = await anybody.post('/hook/s3cret', { a: 1 });
