@@ -11,16 +11,15 @@ import { HostResource } from '../client/resource.js';
 const ANNOTATION = 'apps.cozystack.io/refreshed';
 const DEBOUNCE_MS = 100;
 const TIMEOUT_MS = 10_000;
-/** A request or the start waits no longer for it. */
-const PATIENCE_MS = 500;
-/** Under the Go server's permissions every try is denied, so requests do not each make one. */
+const MAX_WAIT_MS = 500;
+/** Under the Go server's permissions every write is denied. The pause keeps `refreshNow` from trying for each request. */
 const PAUSE_AFTER_DENIAL_MS = 2000;
 
 /**
- * kube-apiserver fetches our discovery and OpenAPI v2 each minute, and at once when the APIService changes. Every
- * replica writes its own time, because a fetch that one of them prompts may reach another that is still behind.
+ * Makes kube-apiserver fetch our discovery and OpenAPI v2 at once, by annotating our APIService; otherwise it does so
+ * once a minute. Every replica writes, because the fetch that one prompts may reach another that is still behind.
  */
-export class DiscoveryNudge {
+export class ApiServiceRefresher {
   readonly #services: HostResource;
   readonly #log: Logger;
   readonly #writes = new SingleFlight<void>();
@@ -33,7 +32,7 @@ export class DiscoveryNudge {
     this.#log = log;
   }
 
-  soon(): void {
+  refreshSoon(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
     setTimeout(() => {
@@ -42,11 +41,11 @@ export class DiscoveryNudge {
     }, DEBOUNCE_MS).unref();
   }
 
-  /** The same write also moves etcd's revision, which on an idle cluster nothing else may do for ten seconds. */
-  async moveRevision(): Promise<void> {
+  /** Never fails, and returns after `MAX_WAIT_MS` even if the write is still under way. */
+  async refreshNow(): Promise<void> {
     if (this.#deniedAt !== undefined && performance.now() < this.#deniedAt + PAUSE_AFTER_DENIAL_MS) return;
     const write = this.#writes.join(ANNOTATION, () => this.#annotate());
-    await Promise.race([write, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([write, sleep(MAX_WAIT_MS, undefined, { ref: false })]);
   }
 
   async #annotate(): Promise<void> {

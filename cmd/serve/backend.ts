@@ -6,13 +6,14 @@ import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { DiscoveryNudge } from '../../controllers/api-service-refresher.js';
+import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
 import { EventRecorder } from '../../controllers/events.js';
 import { StatusRecorder } from '../../controllers/workload-status/controller.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
 import { PlatformFiller } from '../../registry/apps/platform-defaults/filler.js';
+import { consoleListPolicy } from '../../registry/console/list-versions.js';
 import { modulePartitions } from '../../registry/core/tenant-modules.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import type { ApiGroup, ReadinessCheck } from '../../registry/generic/resource.js';
@@ -42,11 +43,11 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
   const { log } = telemetry;
   const events = new EventRecorder(host, log);
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
-  const nudge = options.groups.includes(APPS_GROUP) ? new DiscoveryNudge(host, log) : undefined;
-  const moveRevision = async (): Promise<void> => nudge?.moveRevision();
+  const refresher = options.groups.includes(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
+  const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const cache = new WatchCache(releases, telemetry, {
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
-    moveRevision,
+    newListPolicy: () => consoleListPolicy(moveRevision),
   });
   const catalog = new DefinitionCatalog(host, options, telemetry, events);
   const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal });
@@ -57,7 +58,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
   if (options.groups.includes(APPS_GROUP)) {
     const [filler, quota] = [new PlatformFiller(host, telemetry), new TenantQuota(host)];
     groups.push(new ApplicationGroup({ catalog, releases, cache, storePolicy, filler, quota, policy: options, log }));
-    catalog.onChange(() => nudge?.soon());
+    catalog.onChange(() => refresher?.refreshSoon());
     new StatusRecorder({ releases, cache, catalog, telemetry, signal }).start();
   }
   const [apps, served] = [groups.find(({ name }) => name === APPS_GROUP), options.groups];
@@ -65,7 +66,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
     ...startTenancyGroups({ served, host, telemetry, signal, storePolicy, releaseCache: cache, catalog, apps }),
   );
   catalog.start(signal);
-  // The replica that we replace has ended its watches, so our first list must carry a newer version than its last.
+  // For the console's sake: see registry/console/list-versions.ts.
   void moveRevision().then(() => cache.start(signal));
   startPreflight({ host, options, telemetry, events, catalog, apps, signal });
 

@@ -1,6 +1,62 @@
+/**
+ * Cozystack's console (the dashboard) lists again one second after a watch has ended, and opens a new watch only if that
+ * list has another resourceVersion. A list from memory keeps its version until an object changes, so the page would
+ * stop updating for good. These lists therefore carry etcd's current revision:
+ *
+ * - the first list after this replica has ended a watch;
+ * - every list from a browser, whose last watch may have ended on another replica.
+ *
+ * On an idle cluster etcd's revision may itself stand still for ten seconds, so a harmless write moves it. A replica
+ * also makes that write before it first loads, because the replica that it replaces has just ended its watches.
+ */
+import { LRUCache } from 'lru-cache';
 import type { ListOptions } from '../../apis/meta/options.js';
+import type { ListPolicy } from '../generic/cacher/list-policy.js';
 
-/** The console watches again only from a newer version, and its last watch may have ended on another replica. */
-export function wantsMostRecent({ resourceVersion, userAgent = '' }: ListOptions): boolean {
-  return !resourceVersion && userAgent.startsWith('Mozilla/');
+const MAX_NAMESPACES = 10_000;
+const RELIST_DELAY_MS = 1000;
+const OBJECTS_PER_RELIST_DELAY = 200;
+
+function isBrowserList(options: ListOptions | undefined): boolean {
+  return !options?.resourceVersion && Boolean(options?.userAgent?.startsWith('Mozilla/'));
+}
+
+/** For a resource that is served from a watch cache. `moveRevision` makes the harmless write, and never fails. */
+export function consoleListPolicy(moveRevision?: () => Promise<void>): ListPolicy {
+  // By namespace, the newest version at which a watch was ended. With `max`, the cache would preallocate every slot.
+  const endedAt = new LRUCache<string, number>({ maxSize: MAX_NAMESPACES, sizeCalculation: () => 1 });
+  return {
+    noteWatchEnd: (namespace, version) => void endedAt.set(namespace, Math.max(version, endedAt.get(namespace) ?? 0)),
+    async prefersHost(read) {
+      const ended = endedAt.get(read.namespace) ?? 0;
+      if (read.version > ended && !read.outdated) return isBrowserList(read.options) && read.hostIsPast(read.version);
+      const held = Math.max(read.version, ended);
+      if (await read.hostIsPast(held)) return true;
+      await moveRevision?.();
+      return !read.outdated && read.hostIsPast(held);
+    },
+  };
+}
+
+/** For TenantNamespaces, where a newer version costs a read of every Namespace and RoleBinding. */
+export class TenantListPolicy {
+  #watchEnded = false;
+  #freshUntil = 0;
+
+  noteWatchEnd(): void {
+    this.#watchEnded = true;
+  }
+
+  noteReadStart(): void {
+    this.#watchEnded = false;
+  }
+
+  /** Browsers share a read for a second, or longer if it was large, so that they cannot keep a large cluster busy. */
+  noteReadEnd(objectCount: number): void {
+    this.#freshUntil = performance.now() + RELIST_DELAY_MS * Math.max(1, objectCount / OBJECTS_PER_RELIST_DELAY);
+  }
+
+  prefersHost(options: ListOptions): boolean {
+    return this.#watchEnded || (isBrowserList(options) && performance.now() > this.#freshUntil);
+  }
 }

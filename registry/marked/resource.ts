@@ -5,6 +5,7 @@ import type { KubeObject, ResourceType } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
+import { consoleListPolicy } from '../console/list-versions.js';
 import { CachedReader } from '../generic/cacher/reader.js';
 import type { View } from '../generic/cacher/view.js';
 import { WatchCache } from '../generic/cacher/watch-cache.js';
@@ -50,7 +51,12 @@ export function startMarkedResource<B extends KubeObject>(
 ): Resource {
   const source = new HostResource<B>(host, backingType);
   const partitionsOf = (): string[] => [strategy.partition];
-  const cache = new WatchCache(source, telemetry, { labelSelector: strategy.hostSelector, partitionsOf, optional });
+  const cache = new WatchCache(source, telemetry, {
+    labelSelector: strategy.hostSelector,
+    partitionsOf,
+    optional,
+    newListPolicy: consoleListPolicy,
+  });
   const cachedReader = new CachedReader(cache, viewOf(strategy));
   const store = new Store({ strategy, source, cache, cachedReader, policy });
   cache.start(signal);

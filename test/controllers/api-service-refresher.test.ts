@@ -1,12 +1,12 @@
 import { expect } from 'chai';
 import { pino } from 'pino';
-import { DiscoveryNudge } from '../../controllers/api-service-refresher.js';
+import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
 import { SERVER_USER, testCluster } from '../support/cluster.js';
 import { until } from '../support/until.js';
 
 const REFRESHED = 'apps.cozystack.io/refreshed';
 
-describe('moving the revision', () => {
+describe('refreshing the APIService', () => {
   for (const code of [401, 403]) {
     it(`pauses after a ${code}, says so once, and works again when the denial is over`, async () => {
       const cluster = await testCluster();
@@ -14,7 +14,7 @@ describe('moving the revision', () => {
       const proxy = await cluster.faultProxy();
       const host = cluster.hostClient({ via: proxy, user: SERVER_USER });
       const logged: string[] = [];
-      const nudge = new DiscoveryNudge(host, pino({}, { write: (line) => logged.push(line) }));
+      const refresher = new ApiServiceRefresher(host, pino({}, { write: (line) => logged.push(line) }));
       const service = '/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.apps.cozystack.io';
       const stamp = async () => (await cluster.admin.must<any>('get', service)).metadata.annotations?.[REFRESHED];
 
@@ -22,7 +22,7 @@ describe('moving the revision', () => {
       let tries = 0;
       await until('a try that is let through', async () => {
         tries++;
-        await nudge.moveRevision();
+        await refresher.refreshNow();
         return proxy.seen('apiservices').length > 2;
       });
       const sent = JSON.parse(proxy.seen('apiservices')[2]!.body).metadata.annotations[REFRESHED];

@@ -4,12 +4,12 @@ import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import { isDns1123Label } from '../../../apis/meta/names.js';
-import type { GetOptions, LabelRequirement, ListOptions, Selectors, WatchOptions } from '../../../apis/meta/options.js';
+import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../../apis/meta/options.js';
 import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { forbidden, hasCode, notFound, qualifiedName, StatusError } from '../../../apis/meta/status.js';
 import { apiVersionOf, type ObjectMeta } from '../../../apis/meta/types.js';
 import { readFailure } from '../../../client/unavailable.js';
-import { wantsMostRecent } from '../../console/list-versions.js';
+import { isTenantPicker } from '../../console/tenant-picker.js';
 import { tooLargeVersion } from '../../generic/cacher/host-snapshots.js';
 import { tooOld } from '../../generic/cacher/watcher.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
@@ -67,7 +67,7 @@ export class TenantNamespaces implements Resource, Reader {
 
   async list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const asked = await this.#askedVersion(context, options);
-    const journal = await this.#tracker.renewed(asked, wantsMostRecent(options)).catch(fail);
+    const journal = await this.#tracker.current(asked, this.#tracker.listPolicy.prefersHost(options)).catch(fail);
     const version = options.resourceVersionMatch === 'Exact' ? asked : journal.version;
     if (version < journal.floor) throw tooOld(version, journal.floor);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;
@@ -113,7 +113,7 @@ export class TenantNamespaces implements Resource, Reader {
         if (signal.aborted) return;
         const error = this.#interruption(journal, position);
         if (error) {
-          tracker.expire();
+          tracker.listPolicy.noteWatchEnd();
           yield [{ type: 'ERROR', error }];
           return;
         }
@@ -122,7 +122,7 @@ export class TenantNamespaces implements Resource, Reader {
         if (events.length) yield events;
         if (woken && performance.now() < bookmarkAt) continue;
         if (options.allowWatchBookmarks) yield [{ type: 'BOOKMARK', resourceVersion: String(position) }];
-        if (bookmarkAt === endsAt) return tracker.expire();
+        if (bookmarkAt === endsAt) return tracker.listPolicy.noteWatchEnd();
         bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       }
     } finally {
@@ -141,11 +141,6 @@ export class TenantNamespaces implements Resource, Reader {
 
 function fail(error: unknown): never {
   throw readFailure(qualifiedName(INFO), error);
-}
-
-/** The dashboard lists with this selector for the chosen tenant, and counts on getting all the others too. */
-function isTenantPicker([term, ...others]: readonly LabelRequirement[]): boolean {
-  return !others.length && term?.operator === 'Exists' && term.key.startsWith('tenant.cozystack.io/');
 }
 
 function sightOf({ user }: RequestContext, { labelSelector, fieldSelector }: Selectors): Sight {

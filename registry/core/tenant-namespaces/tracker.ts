@@ -10,13 +10,10 @@ import type { HostSelection } from '../../../client/pager.js';
 import { Reflector, type Mirror } from '../../../client/reflector.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
+import { TenantListPolicy } from '../../console/list-versions.js';
 import { applyEvent, Journal, type FactEvent, type Facts } from './journal.js';
 import { bindingFact, namespaceFact, type Fact, type RoleBinding } from './tenant.js';
 
-/** The dashboard lists again this long after a watch has ended, and must then get a newer version from any replica. */
-const FRESH_MS = 1000;
-/** A read of more objects than this stays fresh for longer, so that browsers cannot keep a large cluster busy. */
-const OBJECTS_PER_FRESH_PERIOD = 200;
 /** How long the watches may lag behind a read, before the journal starts anew from that read. */
 const CATCH_UP_MS = 2000;
 const READ_TIMEOUT_MS = 20_000;
@@ -41,6 +38,7 @@ export class TenantTracker {
   readonly bindings: HostResource<RoleBinding>;
   /** Called when the journal has moved or been replaced, and when a read has failed. */
   readonly progress: Listeners;
+  readonly listPolicy = new TenantListPolicy();
   readonly #heard: Listeners;
   readonly #reflectors: Reflector<KubeObject>[];
   readonly #signal: AbortSignal;
@@ -49,9 +47,6 @@ export class TenantTracker {
   #pending: FactEvent[] = [];
   /** Something has been heard, or missed, that may change what a caller sees. */
   #outdated = true;
-  /** A watch has been ended since the last read. */
-  #expired = false;
-  #freshUntil = 0;
   /** The version at which a reflector last listed. */
   #listedAt = 0;
   #failures: unknown[] = [];
@@ -88,15 +83,8 @@ export class TenantTracker {
   }
 
   /** The journal, with all that has been heard. `atLeast` is a version that the host has had. Throws `HostFailure`. */
-  async current(atLeast = 0): Promise<Journal> {
-    if (this.#outdated || !this.#isFollowing || this.#journal.version < atLeast) await this.#confirm();
-    return this.#journal;
-  }
-
-  /** As `current`, for a list: with a newer version if a watch has ended here, or `mayHaveEnded` on another replica. */
-  async renewed(atLeast: number, mayHaveEnded: boolean): Promise<Journal> {
-    if (!this.#expired && !(mayHaveEnded && performance.now() > this.#freshUntil)) return this.current(atLeast);
-    await this.#confirm();
+  async current(atLeast = 0, forceRead = false): Promise<Journal> {
+    if (forceRead || this.#outdated || !this.#isFollowing || this.#journal.version < atLeast) await this.#confirm();
     return this.#journal;
   }
 
@@ -110,11 +98,6 @@ export class TenantTracker {
     this.#watchers++;
     this.#heard.call();
     return () => void this.#watchers--;
-  }
-
-  /** Makes the next list carry the host's newest version. */
-  expire(): void {
-    this.#expired = true;
   }
 
   get #isFollowing(): boolean {
@@ -140,11 +123,11 @@ export class TenantTracker {
   }
 
   async #attempt(): Promise<void> {
-    this.#expired = false;
+    this.listPolicy.noteReadStart();
     try {
       const snapshot = await withTimeout(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
       await this.#catchUp(snapshot);
-      this.#freshUntil = performance.now() + FRESH_MS * Math.max(1, snapshot.size / OBJECTS_PER_FRESH_PERIOD);
+      this.listPolicy.noteReadEnd(snapshot.size);
       this.#failures = [];
     } catch (error) {
       this.#outdated = true;

@@ -14,7 +14,6 @@ import {
 import type { KubeObject, ListMeta } from '../../../apis/meta/types.js';
 import { hostAnswered, HostError, HostFailure } from '../../../client/errors.js';
 import { explainToCaller, readFailure } from '../../../client/unavailable.js';
-import { wantsMostRecent } from '../../console/list-versions.js';
 import { itemOf, type Item } from '../item.js';
 import type { ItemList, Reader, RequestContext, WatchStream } from '../resource.js';
 import { decodeToken, encodeToken, type ContinueToken } from './continue-token.js';
@@ -142,7 +141,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
     const exact = version > 0 && (token ?? (resourceVersionMatch ? resourceVersionMatch === 'Exact' : limit));
     try {
       if (exact) return await this.#snapshots.exact(namespace, version, signal);
-      return await this.#snapshots.latest(namespace, version, signal, wantsMostRecent(options));
+      return await this.#snapshots.latest(namespace, version, signal, options);
     } catch (error) {
       if (!exact || !hostAnswered(error, 410)) throw readFailure(qualifiedName(this.#view.info), error);
       if (!token) throw expired('The resourceVersion for the provided list is too old.');

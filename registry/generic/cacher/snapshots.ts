@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache';
+import type { ListOptions } from '../../../apis/meta/options.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { HostFailure } from '../../../client/errors.js';
 import { FUTURE_WAIT_MS, HostSnapshots } from './host-snapshots.js';
+import type { ListPolicy } from './list-policy.js';
 import type { Partition } from './partition.js';
 import { isSameState, RowIndex, summarize, type Snapshot, type Summary } from './row-index.js';
 import type { Rows } from './row.js';
@@ -12,7 +14,8 @@ export const LOAD_WAIT_MS = 3000;
 /** An event usually follows its write within milliseconds. If not, the host is the quicker way. */
 const EVENT_WAIT_MS = 500;
 const KEPT = { maxSize: 32 * 2 ** 20, ttl: 60_000, ttlAutopurge: true };
-const MAX_NAMESPACES = 10_000;
+/** With `max` in place of `maxSize`, the cache would preallocate every slot. */
+const BY_NAMESPACE = { maxSize: 10_000, sizeCalculation: () => 1 };
 
 /**
  * Decides, for one view, whether memory or the host answers a read, and under which version. An empty namespace means
@@ -30,10 +33,9 @@ export class Snapshots<B extends KubeObject> {
    * By namespace, the newest snapshot from the host. On an idle cluster the cache never reaches its version, but
    * memory may answer under that version for as long as it holds the same state.
    */
-  readonly #proofs = byNamespace<Summary & { version: number }>();
-  /** By namespace, the newest version at which we ended a watch. The dashboard watches again only from a newer one. */
-  readonly #spent = byNamespace<number>();
+  readonly #proofs = new LRUCache<string, Summary & { version: number }>(BY_NAMESPACE);
   readonly #unsubscribe: () => void;
+  #policy?: ListPolicy;
   #newestGiven = 0;
   #closed = false;
 
@@ -43,17 +45,18 @@ export class Snapshots<B extends KubeObject> {
     this.#view = view;
     this.#partition = cache.partition(view.partition);
     this.#index = new RowIndex(cache, view.partition, rows);
+    this.#policy = cache.newListPolicy?.();
     this.#unsubscribe = cache.relists.add((rewound) => rewound && this.#forgetVersions());
   }
 
   /** Shows this replica's own writes, and is no older than `atLeast` or than the last answer. */
-  async latest(namespace: string, atLeast: number, signal: AbortSignal, mostRecent = false): Promise<Snapshot<B>> {
+  async latest(namespace: string, atLeast: number, signal: AbortSignal, options?: ListOptions): Promise<Snapshot<B>> {
     const cache = this.#cache;
     if (cache.state === 'loading') await cache.progress.until(() => cache.state !== 'loading', signal, LOAD_WAIT_MS);
     if (cache.vacant) return { version: Math.max(cache.version, this.#partition.outdatedThrough + 1), rows: [] };
     const remembered = await this.#fromMemory(namespace, signal);
     if (remembered && remembered.version >= atLeast) {
-      if (!(await this.#canRenew(namespace, remembered.version, mostRecent, signal))) return this.#give(remembered);
+      if (!(await this.#prefersHost(namespace, remembered.version, options, signal))) return this.#give(remembered);
     }
     await this.host.requireVersion(namespace, atLeast, signal);
     return this.#give(await this.#fromHost(namespace, undefined, signal));
@@ -80,11 +83,11 @@ export class Snapshots<B extends KubeObject> {
     (this.#kept ??= new LRUCache(KEPT)).set(key, snapshot, { size: Math.min(size, KEPT.maxSize) });
   }
 
-  /** We have ended a watch whose client holds this version. */
-  spend(namespace: string, version: number): void {
-    // A client may claim any version, so no more is believed than we have given out.
-    const known = Math.min(version, Math.max(this.#cache.version, this.#proofs.get(namespace)?.version ?? 0));
-    if (known >= this.#cache.version) this.#spent.set(namespace, Math.max(known, this.#spent.get(namespace) ?? 0));
+  /** The server has ended a watch whose client holds this version. */
+  noteWatchEnd(namespace: string, version: number): void {
+    // A client can start a watch from any number, so the version is capped at the newest that this replica knows.
+    const held = Math.min(version, this.#newestKnown(namespace));
+    if (held >= this.#cache.version) this.#policy?.noteWatchEnd(namespace, held);
   }
 
   close(): void {
@@ -98,7 +101,7 @@ export class Snapshots<B extends KubeObject> {
   #forgetVersions(): void {
     this.#kept?.clear();
     this.#proofs.clear();
-    this.#spent.clear();
+    this.#policy = this.#cache.newListPolicy?.();
     this.#newestGiven = 0;
   }
 
@@ -136,36 +139,38 @@ export class Snapshots<B extends KubeObject> {
     return this.#index.at(namespace, version);
   }
 
-  /** Whether `version` has been spent, or the most recent one is wanted, and the host has a newer one. */
-  async #canRenew(namespace: string, version: number, mostRecent: boolean, signal: AbortSignal): Promise<boolean> {
+  /** Whether to pass over memory's answer, which carries `version`, because a newer one is wanted and the host has it. */
+  async #prefersHost(
+    namespace: string,
+    version: number,
+    options: ListOptions | undefined,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     const { outdatedThrough, outdatedAt } = this.#partition;
-    const spent = Math.max(outdatedThrough, this.#spent.get(namespace) ?? 0);
-    if (version > spent && !mostRecent) return false;
-    const wanted = Math.max(version, spent) + 1;
-    const reached = async (waitMs: number): Promise<boolean> =>
-      (await this.host.awaitVersion(namespace, wanted, waitMs, signal)) >= wanted;
+    const outdated = version <= outdatedThrough;
+    const hostIsPast = async (held: number, waitMs = 0): Promise<boolean> => {
+      const wanted = Math.max(held, outdatedThrough) + 1;
+      return (await this.host.awaitVersion(namespace, wanted, waitMs, signal)) >= wanted;
+    };
     try {
-      if (await reached(0)) return true;
-      if (version > spent) return false;
-      await this.#cache.moveRevision?.();
+      if (await this.#policy?.prefersHost({ namespace, options, version, outdated, hostIsPast })) return true;
       // No watch can start from an outdated version, so just after a definition's change a newer one is worth a wait.
-      return await reached(version > outdatedThrough ? 0 : outdatedAt + FUTURE_WAIT_MS - performance.now());
+      return outdated && (await hostIsPast(version, outdatedAt + FUTURE_WAIT_MS - performance.now()));
     } catch (error) {
       if (error instanceof HostFailure) return false;
       throw error;
     }
   }
 
+  #newestKnown(namespace: string): number {
+    return Math.max(this.#cache.version, this.#proofs.get(namespace)?.version ?? 0);
+  }
+
   async #fromHost(namespace: string, version: number | undefined, signal: AbortSignal): Promise<Snapshot<B>> {
     const snapshot = await this.host.read(namespace, version, signal);
-    if (snapshot.version > Math.max(this.#cache.version, this.#proofs.get(namespace)?.version ?? 0)) {
+    if (snapshot.version > this.#newestKnown(namespace)) {
       this.#proofs.set(namespace, { version: snapshot.version, ...summarize(snapshot) });
     }
     return snapshot;
   }
-}
-
-/** Bounded by size, since a bound by count would allocate all of its room at once. */
-function byNamespace<T extends object | number>(): LRUCache<string, T> {
-  return new LRUCache({ maxSize: MAX_NAMESPACES, sizeCalculation: () => 1 });
 }

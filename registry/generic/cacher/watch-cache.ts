@@ -7,6 +7,7 @@ import type { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { Change, Entry, withoutManagedFields, type ObjectKey } from './entry.js';
 import { History, type HistoryLimits } from './history.js';
+import type { ListPolicy } from './list-policy.js';
 import { OwnWrites, type OwnWrite } from './own-writes.js';
 import { Partition } from './partition.js';
 
@@ -17,8 +18,8 @@ export interface WatchCacheOptions<B> {
   /** The type's CRD need not be installed. Without it, readers serve an empty list and a quiet watch. */
   optional?: boolean;
   history?: HistoryLimits;
-  /** Tries a harmless write, for when a list needs a newer version and nothing else moves etcd's revision. */
-  moveRevision?: () => Promise<void>;
+  /** Each reader makes a policy of its own, and a new one after etcd has been restored to an earlier revision. */
+  newListPolicy?: () => ListPolicy;
 }
 
 const HISTORY_LIMITS: HistoryLimits = { changes: 10_000, bytes: 16 * 2 ** 20 };
@@ -33,7 +34,7 @@ export class WatchCache<B extends KubeObject> {
   readonly source: HostResource<B>;
   readonly telemetry: Telemetry;
   readonly labelSelector?: string;
-  readonly moveRevision?: () => Promise<void>;
+  readonly newListPolicy?: () => ListPolicy;
   /** Called after each event, list and change of state. */
   readonly progress: Listeners;
   /** Called when a list has started a new history. `rewound` if its version is lower, as after a restore of etcd. */
@@ -61,7 +62,7 @@ export class WatchCache<B extends KubeObject> {
     this.source = source;
     this.telemetry = telemetry;
     this.labelSelector = labelSelector;
-    this.moveRevision = options.moveRevision;
+    this.newListPolicy = options.newListPolicy;
     this.progress = new Listeners(telemetry.log);
     this.relists = new Listeners(telemetry.log);
     this.#options = options;

@@ -88,7 +88,7 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
       clearTimeout(this.#timer);
     }
     // The server gives a reason when it ends a request. With none, it was the client that left.
-    if (!signal.aborted || signal.reason instanceof StatusError) snapshots.spend(this.namespace, this.#told);
+    if (!signal.aborted || signal.reason instanceof StatusError) snapshots.noteWatchEnd(this.namespace, this.#told);
     if (last.length && !signal.aborted) yield last;
   }
 

@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { unavailable } from '../../../../apis/meta/status.js';
 import { CachedReader } from '../../../../registry/generic/cacher/reader.js';
 import { until } from '../../../support/until.js';
 import { crates, failureOf, outage, stopReplicas, toyView } from './crates.js';
@@ -179,30 +178,14 @@ describe('lists and gets from the watch cache', () => {
     }
   });
 
-  it('carries a newer version after a watch that we ended, on an idle cluster', async () => {
+  it('refuses to resume a watch from a version that an earlier view served, and lists a newer one', async () => {
     const { world, replica } = await filled('a');
-    const newerAfter = async (end) => {
-      const { resourceVersion } = await replica.list();
-      const watch = await replica.watch({ resourceVersion, timeoutMs: end ? 60_000 : 50 });
-      await world.tick();
-      end?.(watch);
-      await watch.untilEnd();
-      const next = await replica.list();
-      expect(Number(next.resourceVersion)).to.be.above(Number(resourceVersion));
-      return { watch, next, before: resourceVersion };
-    };
-    const [timeout, shutdown] = [undefined, (watch) => watch.stop(unavailable('shutting down'))];
-    for (const end of [timeout, shutdown]) expect((await newerAfter(end)).watch.seen).to.eql([]);
-
-    const { watch, next, before } = await newerAfter(() => {
-      replica.reader.close();
-      replica.reader = new CachedReader(replica.cache, toyView('second'));
-    });
-    expect([watch.seen, next.toys[0].shown]).to.eql([['ERROR 410'], 'second']);
-    expect(await (await replica.watch({ resourceVersion: before })).untilEnd()).to.eql(['ERROR 410']);
-    const reopened = await replica.watch({ resourceVersion: next.resourceVersion });
-    await world.create('b');
-    expect(await reopened.until(1)).to.eql(['ADDED b']);
+    const { resourceVersion } = await replica.list();
+    replica.reader.close();
+    replica.reader = new CachedReader(replica.cache, toyView('second'));
+    expect(await (await replica.watch({ resourceVersion })).untilEnd()).to.eql(['ERROR 410']);
+    await world.tick();
+    expect(Number((await replica.list()).resourceVersion)).to.be.above(Number(resourceVersion));
   });
 
   it('lists the metadata of an object that cannot be converted, and logs no content', async () => {
