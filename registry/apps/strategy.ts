@@ -34,6 +34,7 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     info,
     partition: kindPartition(kind),
     hostSelector: kindSelector(kind),
+    unreadableAnnotation: 'apps.cozystack.io/unreadable',
     backingName: (name) => prefix + name,
     fallbackName: (name) => releaseNames(name, prefix)[1],
     nameOf: (release) => applicationNameOf(release, prefix),

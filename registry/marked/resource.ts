@@ -39,6 +39,7 @@ export function markedView(metadata: MarkedMetadata): Omit<View<KubeObject>, 'in
   return {
     partition: metadata.marker,
     hostSelector: metadata.selector,
+    unreadableAnnotation: 'apps.cozystack.io/unreadable',
     backingName: (name) => name,
     nameOf: (backing) => backing.metadata.name ?? '',
   };

@@ -12,8 +12,6 @@ import { cellsOf, type Cell, type Item } from '../item.js';
 import { ownBuffer, type Entry } from './entry.js';
 import type { View } from './view.js';
 
-/** On the stand-in for an object that could not be converted. */
-const UNREADABLE = 'apps.cozystack.io/unreadable';
 const TURN_MS = 5;
 
 /** A served object as bytes, with the little that selectors and Tables need of it. */
@@ -139,7 +137,7 @@ export class Rows<B extends KubeObject> {
     const { namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences } = backing.metadata;
     const known = { namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences };
     const shown = this.#metadataAlone(backing) ?? { name: row.name, ...known };
-    const metadata = { ...shown, annotations: { [UNREADABLE]: 'true' } };
+    const metadata = { ...shown, annotations: { [this.#view.unreadableAnnotation]: 'true' } };
     const cells = info.columns.map(({ cell, format }) =>
       cell === 'age' ? Date.parse(creationTimestamp ?? '') : format === 'name' ? row.name : '',
     );

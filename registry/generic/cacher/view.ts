@@ -8,6 +8,8 @@ export interface View<B extends KubeObject> {
   partition: string;
   /** A label selector that narrows a read from the host to this partition, or to a superset of it. */
   hostSelector: string;
+  /** The annotation that marks, in lists and watches, the stand-in for an object on which `present` throws. */
+  unreadableAnnotation: string;
   backingName(name: string): string;
   /** The served object, whole. A pure function of the backing object, whose namespace and versions it shares. */
   present(backing: B): KubeObject;

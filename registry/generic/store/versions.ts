@@ -51,6 +51,7 @@ export function viewOf<B extends KubeObject>(strategy: Strategy<B>): View<B> {
     info: strategy.info,
     partition: strategy.partition,
     hostSelector: strategy.hostSelector,
+    unreadableAnnotation: strategy.unreadableAnnotation,
     backingName: (name) => strategy.backingName(name),
     nameOf: (backing) => strategy.nameOf(backing),
     present: (backing) => versionOf(strategy, backing).served,

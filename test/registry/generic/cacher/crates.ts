@@ -34,6 +34,7 @@ export function toyView(shown = 'first') {
     info: { ...crateType('toys.example.com'), kind: 'Toy', plural: 'toys', columns },
     partition: 'toy',
     hostSelector: 'kind',
+    unreadableAnnotation: 'apps.cozystack.io/unreadable',
     backingName: (name) => `toy-${name}`,
     nameOf,
     present(crate) {
