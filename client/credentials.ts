@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { Worker } from 'node:worker_threads';
+import { requireKubeconfigOrPod } from './in-cluster.js';
 import type { Context, Identity } from './kubeconfig.js';
 
 export interface Credentials {
@@ -14,9 +15,7 @@ const REFRESH_MS = 1000;
 
 /** Credentials from a kubeconfig, or with no path those of the Pod that we run in. */
 export async function loadCredentials(kubeconfigPath?: string): Promise<Credentials> {
-  if (!kubeconfigPath && !process.env['KUBERNETES_SERVICE_HOST']) {
-    throw new Error('not running in a cluster: give --kubeconfig, or try "cozy-apiserver dev"');
-  }
+  requireKubeconfigOrPod(kubeconfigPath);
   const { server, identity, files } = await readInWorker(kubeconfigPath);
   const base = identity ? () => Promise.resolve(identity) : await pluginOf(kubeconfigPath);
 
@@ -34,8 +33,12 @@ export async function loadCredentials(kubeconfigPath?: string): Promise<Credenti
   };
 }
 
+/**
+ * A module cannot be unloaded, so client-node is imported in a thread that then ends. On Node 20 that leaves the loaded
+ * server with 13 MiB of heap in place of 39, and 90 MiB resident in place of 116, for about the same CPU time.
+ */
 async function readInWorker(path: string | undefined): Promise<Context> {
-  // With Node's own flags it would wait for a debugger of its own.
+  // A worker that inherited a flag such as --inspect-brk would wait for a debugger of its own.
   const worker = new Worker(new URL('kubeconfig-worker.js', import.meta.url), { workerData: path, execArgv: [] });
   const [context] = (await once(worker, 'message')) as [Context];
   return context;

@@ -1,4 +1,4 @@
-/** A thread that reads one kubeconfig and ends, so that the server does not keep client-node in its heap. */
+/** The entry point of the thread that `readInWorker` in credentials.ts starts. */
 import { parentPort, workerData } from 'node:worker_threads';
 import { readContext } from './kubeconfig.js';
 

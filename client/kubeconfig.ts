@@ -1,4 +1,4 @@
-/** All that client-node does for us. Importing this costs half a second, and some 30 MiB of heap for good. */
+/** Reads a kubeconfig with client-node, which is large: import only types from here, and see `readInWorker`. */
 import { readFile } from 'node:fs/promises';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
