@@ -20,14 +20,16 @@ export interface Outgoing extends RequestOptions {
    * A server may close a kept-alive connection just as it is reused. This says whether to send the request again after
    * such an error, given how often that has been done already.
    */
-  shouldResend(error: NodeJS.ErrnoException, resends: number): boolean;
+  shouldResend: (error: NodeJS.ErrnoException, resends: number) => boolean;
 }
 
 /** Sends one request, and gives the response with its body still unread. Throws `NoResponse`. */
 export function send(url: URL, outgoing: Outgoing, resends = 0): Promise<IncomingMessage> {
+  // A pooled socket keeps the options of the request that opened it, so the body must not be among them.
+  const { body, shouldResend, ...options } = outgoing;
   const secure = url.protocol === 'https:';
   return new Promise((resolve, reject) => {
-    const request = (secure ? https : http).request(url, outgoing);
+    const request = (secure ? https : http).request(url, options);
     let connected = false;
     let answered = false;
     request.once('socket', (socket) => {
@@ -40,11 +42,11 @@ export function send(url: URL, outgoing: Outgoing, resends = 0): Promise<Incomin
     });
     request.on('error', (error) => {
       if (answered) return;
-      const resend = request.reusedSocket && !outgoing.signal?.aborted && outgoing.shouldResend(error, resends);
+      const resend = request.reusedSocket && !options.signal?.aborted && shouldResend(error, resends);
       if (resend) resolve(send(url, outgoing, resends + 1));
       else reject(new NoResponse(error, connected));
     });
-    request.end(outgoing.body);
+    request.end(body);
   });
 }
 

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import type { Logger } from 'pino';
+import { Deadline } from './deadline.js';
 
 /** Callbacks that cannot harm their caller or each other. */
 export class Listeners<Arguments extends unknown[] = []> {
@@ -29,21 +31,15 @@ export class Listeners<Arguments extends unknown[] = []> {
     }
   }
 
-  /** Tests the condition now and at each call. False if the signal aborts or the time passes first. */
-  until(condition: () => boolean, signal: AbortSignal, ms?: number): Promise<boolean> {
-    if (condition()) return Promise.resolve(true);
-    if (signal.aborted) return Promise.resolve(false);
-    return new Promise((resolve) => {
-      const settle = (met: boolean): void => {
-        remove();
-        clearTimeout(timer);
-        signal.removeEventListener('abort', giveUp);
-        resolve(met);
-      };
-      const giveUp = (): void => settle(false);
-      const remove = this.add(() => condition() && settle(true));
-      const timer = ms === undefined ? undefined : setTimeout(giveUp, ms);
-      signal.addEventListener('abort', giveUp);
-    });
+  /** Resolves to true once `condition` holds, now or after a `call`. False if the signal aborts or `ms` pass first. */
+  async until(condition: () => boolean, signal: AbortSignal, ms?: number): Promise<boolean> {
+    let met = condition();
+    if (met || signal.aborted) return met;
+    const wait = new Deadline(signal, ms);
+    const remove = this.add(() => (met ||= condition()) && wait.abort());
+    await once(wait.signal, 'abort');
+    remove();
+    wait.release();
+    return met;
   }
 }

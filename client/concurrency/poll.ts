@@ -21,7 +21,7 @@ export async function poll<T>(
     const found = await probe();
     if (found) return found;
     if (performance.now() >= giveUpAt) break;
-    await sleep(intervalMs);
+    await sleep(intervalMs, undefined, { signal }).catch(() => undefined);
   } while (!signal?.aborted);
   return undefined;
 }

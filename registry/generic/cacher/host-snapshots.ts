@@ -1,4 +1,4 @@
-import { qualifiedName, StatusError } from '../../../apis/meta/status.js';
+import { qualifiedName, StatusError, timeout } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import { poll } from '../../../client/concurrency/poll.js';
@@ -58,7 +58,8 @@ export class HostSnapshots<B extends KubeObject> {
       current = await currentVersion(this.#cache.source, { namespace }, signal);
       return current >= version;
     };
-    await poll(reached, { intervalMs: POLL_MS, timeoutMs: waitMs, signal });
+    const found = await poll(reached, { intervalMs: POLL_MS, timeoutMs: waitMs, signal });
+    if (!found && signal.aborted) throw timeout('the cluster did not answer in time');
     return current;
   }
 
