@@ -2,7 +2,7 @@ import { objectKey, type KubeObject } from '../apis/meta/types.js';
 import { Listeners } from './concurrency/listeners.js';
 import type { HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
-import { Reflector, type CacheState, type Replacement } from './reflector.js';
+import { Reflector, type Replacement } from './reflector.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
 
@@ -22,51 +22,26 @@ interface Kept<T> {
 }
 
 /** A parsed copy of some objects on the host, for the server's own use. */
-export class Informer<T extends KubeObject = KubeObject> {
+export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
   readonly #options: InformerOptions<T>;
-  readonly #reflector: Reflector<T>;
   readonly #listeners: Listeners<[current: T | undefined, previous: T | undefined]>;
   readonly #index = new Map<string, Set<Kept<T>>>();
   #objects = new Map<string, Kept<T>>();
 
   constructor(source: HostResource<T>, telemetry: Telemetry, options: InformerOptions<T> = {}) {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
-    const mirror = {
+    super(source, options, telemetry, {
       name: ['informer', metadataOnly && 'metadata', namespace, labelSelector, fieldSelector].filter(Boolean).join(' '),
       size: () => this.#objects.size,
       replace: () => this.#replace(),
-      apply: (event: HostEvent<T>) => this.#apply(event),
-    };
+      apply: (event) => this.#apply(event),
+    });
     this.#options = options;
-    this.#reflector = new Reflector(source, options, mirror, telemetry);
     this.#listeners = new Listeners(telemetry.log);
   }
 
-  get state(): CacheState {
-    return this.#reflector.state;
-  }
-
-  /** Why it is not current. */
-  get lastError(): Error | undefined {
-    return this.#reflector.lastError;
-  }
-
-  /** Whether it has listed at least once. */
-  get loaded(): boolean {
-    return this.#reflector.version > 0;
-  }
-
   get resourceVersion(): string {
-    return String(this.#reflector.version);
-  }
-
-  start(signal: AbortSignal): void {
-    this.#reflector.start(signal);
-  }
-
-  /** Rejects when the signal aborts. */
-  whenCurrent(signal: AbortSignal): Promise<void> {
-    return this.#reflector.whenCurrent(signal);
+    return String(this.version);
   }
 
   get(namespace: string, name: string): T | undefined {
@@ -84,10 +59,6 @@ export class Informer<T extends KubeObject = KubeObject> {
   /** Called once the change can be read. A list reports its differences; a new UID is a removal, then an addition. */
   onChange(listener: (current: T | undefined, previous: T | undefined) => void): () => void {
     return this.#listeners.add(listener);
-  }
-
-  onState(listener: (state: CacheState) => void): () => void {
-    return this.#reflector.onState(listener);
   }
 
   #replace(): Replacement<T> {

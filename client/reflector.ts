@@ -13,8 +13,6 @@ import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
 import { explain } from './unavailable.js';
 
-export type { CacheState };
-
 /** Takes a whole list, which must have no effect unless it is committed. */
 export interface Replacement<T> {
   add(object: T): void;
@@ -40,7 +38,7 @@ const SHORTEST_WATCH_MS = 1000;
 
 /** Follows one type of object on the host: a consistent list, then one watch after another. */
 export class Reflector<T extends KubeObject> {
-  readonly #source: HostResource<T>;
+  readonly source: HostResource<T>;
   readonly #selection: HostSelection;
   readonly #mirror: Mirror<T>;
   readonly #labels: CacheLabels;
@@ -56,8 +54,8 @@ export class Reflector<T extends KubeObject> {
   #failures = 0;
   #watch?: Deadline;
 
-  constructor(source: HostResource<T>, selection: HostSelection, mirror: Mirror<T>, telemetry: Telemetry) {
-    this.#source = source;
+  constructor(source: HostResource<T>, selection: HostSelection, telemetry: Telemetry, mirror: Mirror<T>) {
+    this.source = source;
     this.#selection = selection;
     this.#mirror = mirror;
     this.#labels = { resource: qualifiedName(source.type), cache: mirror.name };
@@ -88,6 +86,10 @@ export class Reflector<T extends KubeObject> {
     return this.#version;
   }
 
+  get loaded(): boolean {
+    return this.version > 0;
+  }
+
   start(signal: AbortSignal): void {
     // One signal stops every cache of the process.
     setMaxListeners(0, signal);
@@ -98,12 +100,13 @@ export class Reflector<T extends KubeObject> {
     return this.#stateListeners.add(listener);
   }
 
+  /** Rejects when the signal aborts. */
   async whenCurrent(signal: AbortSignal): Promise<void> {
     if (!(await this.#stateListeners.until(() => this.#state === 'current', signal))) signal.throwIfAborted();
   }
 
   /** Gives up an open watch that is known to be missing events. */
-  distrust(remedy: 'reconnect' | 'relist'): void {
+  protected distrust(remedy: 'reconnect' | 'relist'): void {
     if (!this.#watch) return;
     this.#mustList ||= remedy === 'relist';
     this.#watch.abort();
@@ -133,7 +136,7 @@ export class Reflector<T extends KubeObject> {
 
   async #follow(signal: AbortSignal): Promise<never> {
     // An etcd that was restored from a backup would accept our version as one from the future, and stay silent.
-    this.#mustList ||= (await currentVersion(this.#source, this.#selection, signal)) < this.#version;
+    this.#mustList ||= (await currentVersion(this.source, this.#selection, signal)) < this.#version;
     const probationMs = this.#mustList ? 0 : PROBATION_MS;
     if (this.#mustList) await this.#list(signal);
     for (;;) await this.#watchOnce(signal, probationMs);
@@ -141,7 +144,7 @@ export class Reflector<T extends KubeObject> {
 
   async #list(signal: AbortSignal): Promise<void> {
     const replacement = this.#mirror.replace();
-    const version = await listFromHost(this.#source, this.#selection, signal, (object) => replacement.add(object));
+    const version = await listFromHost(this.source, this.#selection, signal, (object) => replacement.add(object));
     if (this.#version) this.#metrics.relists.inc(this.#labels);
     this.#version = version;
     this.#heardAt = performance.now();
@@ -156,7 +159,7 @@ export class Reflector<T extends KubeObject> {
     const watch = (this.#watch = new Deadline(signal));
     let probation: NodeJS.Timeout | undefined;
     try {
-      for await (const events of watchHost(this.#source, this.#selection, { version, seconds, signal: watch.signal })) {
+      for await (const events of watchHost(this.source, this.#selection, { version, seconds, signal: watch.signal })) {
         this.#heardAt = performance.now();
         probation ??= setTimeout(() => this.#enter('current'), probationMs);
         for (const event of events) this.#apply(event);
@@ -169,7 +172,7 @@ export class Reflector<T extends KubeObject> {
     const lasted = performance.now() - startedAt >= SHORTEST_WATCH_MS;
     if (lasted) this.#failures = 0;
     if (watch.signal.aborted || (!lasted && this.#version === version)) {
-      throw new HostUnreachable(`WATCH ${this.#source.path(this.#selection.namespace)}`, 'it ended early', true);
+      throw new HostUnreachable(`WATCH ${this.source.path(this.#selection.namespace)}`, 'it ended early', true);
     }
   }
 

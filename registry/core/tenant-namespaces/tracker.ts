@@ -59,8 +59,8 @@ export class TenantTracker {
     this.#heard = new Listeners(telemetry.log);
     this.#signal = signal;
     this.#reflectors = [
-      new Reflector(this.namespaces, { metadataOnly: true }, this.#mirror(namespaceFact), telemetry),
-      new Reflector<KubeObject>(this.bindings, {}, this.#mirror(bindingFact), telemetry),
+      new Reflector(this.namespaces, { metadataOnly: true }, telemetry, this.#mirror(namespaceFact)),
+      new Reflector<KubeObject>(this.bindings, {}, telemetry, this.#mirror(bindingFact)),
     ];
   }
 

@@ -40,7 +40,8 @@ export class HostSnapshots<B extends KubeObject> {
   }
 
   selection(namespace: string): HostSelection {
-    return { namespace, labelSelector: [this.#cache.labelSelector, this.#view.hostSelector].filter(Boolean).join() };
+    const selectors = [this.#cache.options.labelSelector, this.#view.hostSelector];
+    return { namespace, labelSelector: selectors.filter(Boolean).join() };
   }
 
   /** Exactly `version`, or with none the state at some moment after this call. */

@@ -12,19 +12,16 @@ export interface OwnWrite<B extends KubeObject> extends ObjectKey {
   notedAt: number;
 }
 
-interface Memory<B extends KubeObject> {
-  version(): number;
-  get(key: string): Entry<B> | undefined;
-}
-
 /** The writes of this replica that the host has accepted, and whose events have not yet come. */
 export class OwnWrites<B extends KubeObject> {
-  readonly #memory: Memory<B>;
+  readonly #entries: ReadonlyMap<string, Entry<B>>;
+  readonly #cacheVersion: () => number;
   /** The newest for each object. */
   readonly #unseen = new Map<string, OwnWrite<B> & { waitingSince: number }>();
 
-  constructor(memory: Memory<B>) {
-    this.#memory = memory;
+  constructor(entries: ReadonlyMap<string, Entry<B>>, cacheVersion: () => number) {
+    this.#entries = entries;
+    this.#cacheVersion = cacheVersion;
   }
 
   get oldestAgeMs(): number {
@@ -53,13 +50,14 @@ export class OwnWrites<B extends KubeObject> {
   }
 
   isSeen(write: OwnWrite<B>): boolean {
-    if (this.#memory.version() < write.version) return false;
-    return !write.deletedUid || this.#memory.get(objectKey(write))?.uid !== write.deletedUid;
+    if (this.#cacheVersion() < write.version) return false;
+    return !write.deletedUid || this.#entries.get(objectKey(write))?.uid !== write.deletedUid;
   }
 
   /** A consistent list that began at `listedAt` shows all that was accepted before. */
   forgetSeen(listedAt = 0): void {
-    for (const [key, write] of this.#unseen)
+    for (const [key, write] of this.#unseen) {
       if (write.notedAt < listedAt || this.isSeen(write)) this.#unseen.delete(key);
+    }
   }
 }

@@ -45,7 +45,7 @@ export class Snapshots<B extends KubeObject> {
     this.#view = view;
     this.#partition = cache.partition(view.partition);
     this.#index = new RowIndex(cache, view.partition, rows);
-    this.#policy = cache.newListPolicy?.();
+    this.#policy = cache.options.newListPolicy?.();
     this.#unsubscribe = cache.relists.add((rewound) => rewound && this.#forgetVersions());
   }
 
@@ -101,7 +101,7 @@ export class Snapshots<B extends KubeObject> {
   #forgetVersions(): void {
     this.#kept?.clear();
     this.#proofs.clear();
-    this.#policy = this.#cache.newListPolicy?.();
+    this.#policy = this.#cache.options.newListPolicy?.();
     this.#newestGiven = 0;
   }
 

@@ -1,8 +1,9 @@
 import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-selector.js';
+import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
 import { versionOf, type HostEvent } from '../../../client/list-watch.js';
-import { Reflector, type CacheState, type Replacement } from '../../../client/reflector.js';
+import { Reflector, type Replacement } from '../../../client/reflector.js';
 import type { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { Change, Entry, withoutManagedFields, type ObjectKey } from './entry.js';
@@ -30,21 +31,17 @@ const RECONNECTS_BEFORE_RELIST = 3;
 const ABSENCE_CERTAIN_MS = 30_000;
 
 /** All backing objects of one type and their recent changes, fed by a single watch on the host. */
-export class WatchCache<B extends KubeObject> {
-  readonly source: HostResource<B>;
+export class WatchCache<B extends KubeObject> extends Reflector<B> {
   readonly telemetry: Telemetry;
-  readonly labelSelector?: string;
-  readonly newListPolicy?: () => ListPolicy;
+  readonly options: WatchCacheOptions<B>;
   /** Called after each event, list and change of state. */
   readonly progress: Listeners;
   /** Called when a list has started a new history. `rewound` if its version is lower, as after a restore of etcd. */
   readonly relists: Listeners<[rewound: boolean]>;
-  readonly #options: WatchCacheOptions<B>;
-  readonly #partitionsOf: (backing: B) => string[];
-  readonly #reflector: Reflector<B>;
+  readonly #requiredLabels: readonly LabelRequirement[];
   readonly #entries = new Map<string, Entry<B>>();
   readonly #partitions = new Map<string, Partition<B>>();
-  readonly #ownWrites: OwnWrites<B>;
+  readonly #ownWrites = new OwnWrites(this.#entries, () => this.version);
   readonly #listeners: Listeners<[current: B | undefined, key: ObjectKey]>;
   #history: History<B>;
   #gap = { after: 0, before: 0 };
@@ -52,55 +49,30 @@ export class WatchCache<B extends KubeObject> {
 
   constructor(source: HostResource<B>, telemetry: Telemetry, options: WatchCacheOptions<B>) {
     const { labelSelector, history = HISTORY_LIMITS } = options;
-    const required = parseLabelSelector(labelSelector ?? '');
-    const mirror = {
+    super(source, { labelSelector }, telemetry, {
       name: `served ${labelSelector ?? ''}`.trim(),
       size: () => this.#entries.size,
       replace: () => this.#replace(history),
-      apply: (event: HostEvent<B>) => this.#apply(event),
-    };
-    this.source = source;
+      apply: (event) => this.#apply(event),
+    });
     this.telemetry = telemetry;
-    this.labelSelector = labelSelector;
-    this.newListPolicy = options.newListPolicy;
+    this.options = options;
     this.progress = new Listeners(telemetry.log);
     this.relists = new Listeners(telemetry.log);
-    this.#options = options;
-    this.#partitionsOf = (backing) =>
-      matchesLabels(required, backing.metadata.labels) ? options.partitionsOf(backing) : [];
-    this.#reflector = new Reflector(source, { labelSelector }, mirror, telemetry);
-    this.#ownWrites = new OwnWrites({ version: () => this.version, get: (key) => this.#entries.get(key) });
+    this.#requiredLabels = parseLabelSelector(labelSelector ?? '');
     this.#listeners = new Listeners(telemetry.log);
     this.#history = new History(0, history);
-    this.#reflector.onState(() => this.progress.call());
-  }
-
-  get state(): CacheState {
-    return this.#reflector.state;
-  }
-
-  get msInState(): number {
-    return this.#reflector.msInState;
-  }
-
-  /** Why it is not current. */
-  get lastError(): Error | undefined {
-    return this.#reflector.lastError;
-  }
-
-  /** Whether it has listed at least once. */
-  get loaded(): boolean {
-    return this.version > 0;
+    this.onState(() => this.progress.call());
   }
 
   /** The type is optional and not installed, so there are no objects to serve. */
   get vacant(): boolean {
-    if (!this.#options.optional || this.state !== 'absent') return false;
+    if (!this.options.optional || this.state !== 'absent') return false;
     return !this.#entries.size || this.msInState > ABSENCE_CERTAIN_MS;
   }
 
   /** Memory is exactly the host's state at this version. */
-  get version(): number {
+  override get version(): number {
     return this.#history.version;
   }
 
@@ -108,18 +80,9 @@ export class WatchCache<B extends KubeObject> {
     return this.#history;
   }
 
-  start(signal: AbortSignal): void {
-    this.#reflector.start(signal);
+  override start(signal: AbortSignal): void {
+    super.start(signal);
     const timer = setInterval(() => (signal.aborted ? clearInterval(timer) : this.#checkForStall()), 500).unref();
-  }
-
-  /** Rejects when the signal aborts. */
-  whenCurrent(signal: AbortSignal): Promise<void> {
-    return this.#reflector.whenCurrent(signal);
-  }
-
-  onState(listener: (state: CacheState) => void): () => void {
-    return this.#reflector.onState(listener);
   }
 
   /** Called once the change can be read. A list reports its differences; a new UID is a removal, then an addition. */
@@ -184,6 +147,15 @@ export class WatchCache<B extends KubeObject> {
     return version > this.#gap.after && version < this.#gap.before;
   }
 
+  /** Whether a watch at `version`, which has read all of the history that a relist ended, can go on and miss nothing. */
+  survivesRelist(version: number, ended: History<B>): boolean {
+    return this.#history.floor > ended.version && version >= this.#history.floor;
+  }
+
+  #partitionsOf(backing: B): string[] {
+    return matchesLabels(this.#requiredLabels, backing.metadata.labels) ? this.options.partitionsOf(backing) : [];
+  }
+
   #note(backing: B, outcome: Pick<OwnWrite<B>, 'entry' | 'deletedUid'>): void {
     const { namespace = '', name = '' } = backing.metadata;
     const before = this.#entries.get(objectKey(backing.metadata))?.partitions ?? [];
@@ -195,8 +167,8 @@ export class WatchCache<B extends KubeObject> {
   #checkForStall(): void {
     const overdue = this.#ownWrites.oldestAgeMs > EVENT_OVERDUE_MS;
     if (!overdue) this.#stalls = 0;
-    if (!overdue || this.state !== 'current' || this.#reflector.msSinceHeard < EVENT_OVERDUE_MS) return;
-    this.#reflector.distrust(++this.#stalls > RECONNECTS_BEFORE_RELIST ? 'relist' : 'reconnect');
+    if (!overdue || this.state !== 'current' || this.msSinceHeard < EVENT_OVERDUE_MS) return;
+    this.distrust(++this.#stalls > RECONNECTS_BEFORE_RELIST ? 'relist' : 'reconnect');
   }
 
   #apply({ type, object }: HostEvent<B>): void {

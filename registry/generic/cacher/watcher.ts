@@ -128,6 +128,7 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
     const { cache, dispatcher } = this.#source;
     const [unsubscribe, uncount] = [dispatcher.add(this), this.#count('memory')];
     try {
+      if (this.#version < cache.history.floor) throw this.#tooOld();
       let history = this.#attach();
       while (!signal.aborted) {
         this.#checkOpen();
@@ -138,7 +139,7 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
         events.push(...this.#bookmark());
         if (events.length) yield events;
         else if (!history.differences) await new Promise<void>((resolve) => (this.#resume = resolve));
-        else if (this.#survives(history)) history = this.#attach();
+        else if (cache.survivesRelist(this.#version, history)) history = this.#attach();
         else return [...this.#differences(history), { type: 'ERROR', error: this.#tooOld() }];
       }
       return [];
@@ -150,7 +151,6 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
 
   #attach(): History<B> {
     const { history } = this.#source.cache;
-    if (this.#version < history.floor) throw this.#tooOld();
     this.#unread = history.positionAfter(this.#version);
     return (this.#history = history);
   }
@@ -174,12 +174,6 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
     this.#unread = undefined;
     this.#version = Math.max(this.#version, history.version);
     return events;
-  }
-
-  /** A relist hides what happened before its version, which is no loss to a watch that starts after it. */
-  #survives(ended: History<B>): boolean {
-    const { floor } = this.#source.cache.history;
-    return floor > ended.version && this.#version >= floor;
   }
 
   /** True of each object, but steps in between may be missing. That is why a 410 follows. */
