@@ -9,6 +9,7 @@ import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
 import { MAX_TIMER_MS, withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError, HostFailure } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
+import { initialEvents } from '../../generic/cacher/protocol.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
@@ -108,11 +109,7 @@ export class Options implements Resource, Reader {
 
   async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
     const { items } = await this.list(context, options);
-    const events = items.map((item): WatchEvent => ({ type: 'ADDED', item }));
-    if (options.sendInitialEvents && options.allowWatchBookmarks) {
-      events.push({ type: 'BOOKMARK', resourceVersion: VERSION, initialEventsEnd: true });
-    }
-    return thenSilence(events, options.timeoutMs, context.signal);
+    return thenSilence(initialEvents(items, options, VERSION), options.timeoutMs, context.signal);
   }
 
   async #fetch(context: RequestContext, source: OptionSource): Promise<Item> {

@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
@@ -10,8 +9,7 @@ import { forbidden, hasCode, notFound, qualifiedName, StatusError } from '../../
 import { apiVersionOf, type ObjectMeta } from '../../../apis/meta/types.js';
 import { readFailure } from '../../../client/unavailable.js';
 import { isTenantPicker } from '../../console/tenant-picker.js';
-import { tooLargeVersion } from '../../generic/cacher/host-snapshots.js';
-import { tooOld } from '../../generic/cacher/watcher.js';
+import { initialEvents, refusedWatch, tooLargeVersion, tooOld } from '../../generic/cacher/protocol.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
@@ -82,8 +80,7 @@ export class TenantNamespaces implements Resource, Reader {
       const journal = await this.#tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
       return this.#events(context, options, journal);
     } catch (error) {
-      // Kubernetes accepts a watch first, and refuses its version inside the stream.
-      if (hasCode(error, 504)) return Readable.from([[{ type: 'ERROR', error }]]);
+      if (hasCode(error, 504)) return refusedWatch(error);
       throw error;
     }
   }
@@ -105,7 +102,7 @@ export class TenantNamespaces implements Resource, Reader {
     let position = initial || !asked ? journal.version : asked;
     const leave = tracker.attend();
     try {
-      if (initial) yield initialEvents(itemsAt(journal, position, sees), position, options);
+      if (initial) yield initialEvents(itemsAt(journal, position, sees), options, position);
       const hasNews = (): boolean => journal.version > position || this.#interruption(journal, position) !== undefined;
       let bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       for (;;) {
@@ -161,12 +158,6 @@ function itemsAt(journal: Journal, version: number, sees: Sight): Item[] {
     .tenantsAt(version)
     .filter(sees)
     .map(({ metadata }) => itemFor(metadata));
-}
-
-function initialEvents(items: Item[], version: number, options: WatchOptions): WatchEvent[] {
-  const events = items.map((item): WatchEvent => ({ type: 'ADDED', item }));
-  if (!options.sendInitialEvents || !options.allowWatchBookmarks) return events;
-  return [...events, { type: 'BOOKMARK', resourceVersion: String(version), initialEventsEnd: true }];
 }
 
 /** An event carries the version of its cause, which may be a RoleBinding, since clients resume from that. */

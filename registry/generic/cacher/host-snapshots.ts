@@ -1,10 +1,11 @@
-import { qualifiedName, StatusError, timeout } from '../../../apis/meta/status.js';
+import { qualifiedName, timeout } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import { poll } from '../../../client/concurrency/poll.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import { currentVersion, listFromHost } from '../../../client/list-watch.js';
 import type { HostSelection } from '../../../client/pager.js';
+import { tooLargeVersion } from './protocol.js';
 import { comparePlaces, type Snapshot } from './row-index.js';
 import type { Row, Rows } from './row.js';
 import type { View } from './view.js';
@@ -12,13 +13,6 @@ import type { WatchCache } from './watch-cache.js';
 
 /** As long as Kubernetes waits for a version from the future. */
 export const FUTURE_WAIT_MS = 3000;
-
-export function tooLargeVersion(version: number, current: number): StatusError {
-  const causes = [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }];
-  return new StatusError(504, 'Timeout', `Timeout: Too large resource version: ${version}, current: ${current}`, {
-    details: { causes, retryAfterSeconds: 1 },
-  });
-}
 const POLL_MS = 200;
 /** A read that takes longer may have stalled, so the next one does not wait for it. */
 const QUEUE_WAIT_MS = 1000;

@@ -1,16 +1,7 @@
-import { Readable } from 'node:stream';
 import { exactValue } from '../../../apis/meta/field-selector.js';
 import { isDns1123Label } from '../../../apis/meta/names.js';
 import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../../apis/meta/options.js';
-import {
-  badRequest,
-  expired,
-  hasCode,
-  notFound,
-  qualifiedName,
-  unavailable,
-  type StatusError,
-} from '../../../apis/meta/status.js';
+import { badRequest, expired, hasCode, notFound, qualifiedName, unavailable } from '../../../apis/meta/status.js';
 import type { KubeObject, ListMeta } from '../../../apis/meta/types.js';
 import { hostAnswered, HostError, HostFailure } from '../../../client/errors.js';
 import { explainToCaller, readFailure } from '../../../client/unavailable.js';
@@ -18,12 +9,13 @@ import { itemOf, type Item } from '../item.js';
 import type { ItemList, Reader, RequestContext, WatchStream } from '../resource.js';
 import { decodeToken, encodeToken, type ContinueToken } from './continue-token.js';
 import { Dispatcher } from './dispatcher.js';
+import { refusedWatch, tooOld } from './protocol.js';
 import { indexAfter, type Snapshot } from './row-index.js';
 import { Rows } from './row.js';
 import { LOAD_WAIT_MS, Snapshots } from './snapshots.js';
 import type { View } from './view.js';
 import type { WatchCache } from './watch-cache.js';
-import { tooOld, Watcher, type WatchSource } from './watcher.js';
+import { Watcher, type WatchSource } from './watcher.js';
 
 /** Serves one view of a cache: from memory where that is exact, and otherwise from the host. */
 export class CachedReader<B extends KubeObject> implements Reader {
@@ -102,8 +94,8 @@ export class CachedReader<B extends KubeObject> implements Reader {
     await this.#requireWatch(signal);
     if (version && !options.sendInitialEvents) {
       const { outdatedThrough } = this.#cache.partition(this.#view.partition);
-      if (version <= outdatedThrough) return refusal(tooOld(version, outdatedThrough + 1));
-      if (this.#cache.skipped(version)) return refusal(tooOld(version, this.#cache.history.floor));
+      if (version <= outdatedThrough) return refusedWatch(tooOld(version, outdatedThrough + 1));
+      if (this.#cache.skipped(version)) return refusedWatch(tooOld(version, this.#cache.history.floor));
       return new Watcher(this.#watchSource, namespace, options, version).events(signal);
     }
     try {
@@ -111,7 +103,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
       const initial = options.sendInitialEvents === false ? undefined : snapshot;
       return new Watcher(this.#watchSource, namespace, options, snapshot.version).events(signal, initial);
     } catch (error) {
-      if (hasCode(error, 504)) return refusal(error);
+      if (hasCode(error, 504)) return refusedWatch(error);
       throw readFailure(qualifiedName(this.#view.info), error);
     }
   }
@@ -191,9 +183,4 @@ function tokenOf(options: ListOptions): ContinueToken | undefined {
     throw badRequest('specifying resource version is not allowed when using continue');
   }
   return decodeToken(options.continue);
-}
-
-/** Kubernetes accepts a watch first, and refuses its version inside the stream. */
-function refusal(error: StatusError): WatchStream {
-  return Readable.from([[{ type: 'ERROR', error }]]);
 }

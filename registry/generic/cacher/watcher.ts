@@ -10,6 +10,7 @@ import { CatchUp } from './catch-up.js';
 import type { Dispatcher, Subscriber } from './dispatcher.js';
 import type { Change, Entry } from './entry.js';
 import type { History } from './history.js';
+import { initialEventsEnd, tooOld } from './protocol.js';
 import type { Snapshot } from './row-index.js';
 import type { Row, Rows } from './row.js';
 import type { Snapshots } from './snapshots.js';
@@ -31,10 +32,6 @@ const BOOKMARK = { everyMs: 60_000, beforeEndMs: 2000 };
 const STALE_LIMIT_MS = 30_000;
 /** More differences than this are better fetched by the list that the 410 asks for. */
 const MAX_DIFFERENCES = 1000;
-
-export function tooOld(version: number, oldest: number): StatusError {
-  return expired(`too old resource version: ${version} (${oldest})`);
-}
 
 /** One client's watch: a position in the shared history. It holds no events, so a slow client costs nothing. */
 export class Watcher<B extends KubeObject> implements Subscriber<B> {
@@ -100,9 +97,8 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
       if (items.length) yield items.map((item) => ({ type: 'ADDED', item }));
       start = end;
     }
-    if (this.#options.sendInitialEvents && this.#options.allowWatchBookmarks) {
-      yield [{ type: 'BOOKMARK', resourceVersion: String(version), initialEventsEnd: true }];
-    }
+    const bookmark = initialEventsEnd(this.#options, version);
+    if (bookmark.length) yield bookmark;
   }
 
   async *#fromHost(signal: AbortSignal): AsyncGenerator<WatchEvent[]> {
