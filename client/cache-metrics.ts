@@ -2,7 +2,7 @@ import { Counter, Gauge, type Registry } from 'prom-client';
 
 export const CACHE_STATES = ['loading', 'current', 'stale', 'absent'] as const;
 
-/** `stale` had loaded and has lost its watch. `absent` means that the host does not serve the type. */
+/** A `stale` cache has loaded, but has lost its watch. `absent` means that the host does not serve the type. */
 export type CacheState = (typeof CACHE_STATES)[number];
 
 /** `cache` tells apart the caches of one resource. */

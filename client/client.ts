@@ -20,11 +20,11 @@ export interface HostRequest {
   body?: unknown;
   headers?: OutgoingHttpHeaders;
   signal: AbortSignal;
-  /** Repeating it is harmless, so a kept-alive connection that turns out to be dead is replaced. True for GET. */
+  /** Safe to send again if a kept-alive connection turns out to be dead. By default, only a GET is. */
   repeatable?: boolean;
 }
 
-/** Go's servers drop an idle connection after 90 s; ours go first, so that a write never races that. */
+/** Go's servers close an idle connection after 90 s. We close ours first, so that no write is sent on a dying one. */
 const IDLE_TIMEOUT_MS = 60_000;
 const MAX_DEAD_CONNECTIONS = 3;
 
@@ -41,7 +41,7 @@ export class HostClient {
     this.#headers = { 'user-agent': 'cozy-apiserver', accept: 'application/json', ...headers };
   }
 
-  /** Calls the listener whenever the host turns our account away. */
+  /** Calls the listener whenever the host refuses the server's own account, with a 401 or an RBAC 403. */
   onAccessDenied(listener: (error: HostError) => void): void {
     this.#denialListeners.push(listener);
   }
@@ -71,7 +71,7 @@ export class HostClient {
     const { method = 'GET', signal, repeatable = method === 'GET' } = request;
     const { server } = this.#credentials;
     const secure = server.protocol === 'https:';
-    const { agent, headers } = await this.#access(secure).catch((cause: unknown) => {
+    const { agent, headers } = await this.#agentAndHeaders(secure).catch((cause: unknown) => {
       throw new HostUnreachable(describe(request), `cannot load credentials: ${messageOf(cause)}`, false, { cause });
     });
     if (signal.aborted) throw new HostUnreachable(describe(request), 'no time was left to ask', false);
@@ -92,7 +92,7 @@ export class HostClient {
     }
   }
 
-  async #access(secure: boolean): Promise<{ agent: http.Agent; headers: OutgoingHttpHeaders }> {
+  async #agentAndHeaders(secure: boolean): Promise<{ agent: http.Agent; headers: OutgoingHttpHeaders }> {
     const { tls, headers } = await this.#credentials.current();
     // The old agent is not destroyed: its watches go on, and its idle connections time out.
     if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) this.#pool = { tls, agent: createAgent(tls, secure) };

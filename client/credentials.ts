@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { Worker } from 'node:worker_threads';
 import { requireKubeconfigOrPod } from './in-cluster.js';
-import type { Context, Identity } from './kubeconfig.js';
+import type { KubeconfigContext, Identity } from './kubeconfig.js';
 
 export interface Credentials {
   server: URL;
@@ -17,7 +17,7 @@ const REFRESH_MS = 1000;
 export async function loadCredentials(kubeconfigPath?: string): Promise<Credentials> {
   requireKubeconfigOrPod(kubeconfigPath);
   const { server, identity, files } = await readInWorker(kubeconfigPath);
-  const base = identity ? () => Promise.resolve(identity) : await pluginOf(kubeconfigPath);
+  const base = identity ? () => Promise.resolve(identity) : await loadPlugin(kubeconfigPath);
 
   let latest: Promise<Identity> | undefined;
   let readAt = 0;
@@ -37,21 +37,21 @@ export async function loadCredentials(kubeconfigPath?: string): Promise<Credenti
  * A module cannot be unloaded, so client-node is imported in a thread that then ends. On Node 20 that leaves the loaded
  * server with 13 MiB of heap in place of 39, and 90 MiB resident in place of 116, for about the same CPU time.
  */
-async function readInWorker(path: string | undefined): Promise<Context> {
+async function readInWorker(path: string | undefined): Promise<KubeconfigContext> {
   // A worker that inherited a flag such as --inspect-brk would wait for a debugger of its own.
   const worker = new Worker(new URL('kubeconfig-worker.js', import.meta.url), { workerData: path, execArgv: [] });
-  const [context] = (await once(worker, 'message')) as [Context];
+  const [context] = (await once(worker, 'message')) as [KubeconfigContext];
   return context;
 }
 
 /** client-node runs exec plugins and renews their tokens, so for those it must stay loaded. */
-async function pluginOf(path: string | undefined): Promise<() => Promise<Identity>> {
+async function loadPlugin(path: string | undefined): Promise<() => Promise<Identity>> {
   const { identityOf, loadKubeConfig } = await import('./kubeconfig.js');
   const config = loadKubeConfig(path);
   return () => identityOf(config);
 }
 
-async function withFiles(identity: Identity, files: Context['files']): Promise<Identity> {
+async function withFiles(identity: Identity, files: KubeconfigContext['files']): Promise<Identity> {
   const [tls, headers] = [{ ...identity.tls }, { ...identity.headers }];
   for (const part of ['ca', 'cert', 'key'] as const) {
     if (files[part]) tls[part] = await readFile(files[part], 'utf8');

@@ -38,7 +38,9 @@ export class HostError extends HostFailure {
     return this.code === 404 && !this.isMissingObject;
   }
 
-  /** Our own account was turned away, as opposed to the object being refused by admission or a quota. */
+  /**
+   * Authentication or RBAC refused the server's own account, as opposed to admission or a quota refusing the object.
+   */
   get isAccessDenied(): boolean {
     if (this.code === 401) return true;
     return (
@@ -47,7 +49,7 @@ export class HostError extends HostFailure {
   }
 }
 
-/** No usable answer came. */
+/** The host gave no usable answer: the connection failed, the time ran out, or the body was damaged. */
 export class HostUnreachable extends HostFailure {
   /** False only if the request certainly never left, so that a write cannot have happened. */
   readonly sent: boolean;

@@ -13,20 +13,20 @@ export interface InformerOptions<T> extends HostSelection {
   indexBy?(object: T): string[];
 }
 
-/** Identity is kept beside the object, since `transform` may drop it. */
-interface Kept<T> {
+/** The UID and resourceVersion are kept beside the object, since `transform` may drop them. */
+interface StoreElement<T> {
   uid?: string;
   resourceVersion?: string;
   object: T;
   indexKeys: string[];
 }
 
-/** A parsed copy of some objects on the host, for the server's own use. */
+/** A reflector that keeps the parsed objects, for the server's own use. Clients are served by `WatchCache`. */
 export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
   readonly #options: InformerOptions<T>;
   readonly #listeners: Listeners<[current: T | undefined, previous: T | undefined]>;
-  readonly #index = new Map<string, Set<Kept<T>>>();
-  #objects = new Map<string, Kept<T>>();
+  readonly #index = new Map<string, Set<StoreElement<T>>>();
+  #objects = new Map<string, StoreElement<T>>();
 
   constructor(source: HostResource<T>, telemetry: Telemetry, options: InformerOptions<T> = {}) {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
@@ -56,19 +56,19 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     return Array.from(this.#index.get(key) ?? [], ({ object }) => object);
   }
 
-  /** Called once the change can be read. A list reports its differences; a new UID is a removal, then an addition. */
+  /** Called after the store is updated. A relist reports what it changed; a new UID is a delete, then an add. */
   onChange(listener: (current: T | undefined, previous: T | undefined) => void): () => void {
     return this.#listeners.add(listener);
   }
 
   #replace(): Replacement<T> {
-    const next = new Map<string, Kept<T>>();
+    const next = new Map<string, StoreElement<T>>();
     return {
       add: (object) => {
         const { uid, resourceVersion } = object.metadata;
         const known = this.#objects.get(objectKey(object.metadata));
         const unchanged = known && known.uid === uid && known.resourceVersion === resourceVersion;
-        next.set(objectKey(object.metadata), unchanged ? known : this.#keep(object));
+        next.set(objectKey(object.metadata), unchanged ? known : this.#toElement(object));
       },
       commit: () => {
         const before = this.#objects;
@@ -77,7 +77,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
           .filter(([current, previous]) => current !== previous);
         this.#objects = next;
         for (const change of changes) this.#reindex(...change);
-        for (const change of changes) this.#announce(...change);
+        for (const change of changes) this.#notify(...change);
       },
     };
   }
@@ -86,20 +86,20 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     if (type === 'BOOKMARK') return;
     const key = objectKey(object.metadata);
     const previous = this.#objects.get(key);
-    const current = type === 'DELETED' ? undefined : this.#keep(object);
+    const current = type === 'DELETED' ? undefined : this.#toElement(object);
     if (current) this.#objects.set(key, current);
     else this.#objects.delete(key);
     this.#reindex(current, previous);
-    this.#announce(current, previous);
+    this.#notify(current, previous);
   }
 
-  #keep(received: T): Kept<T> {
+  #toElement(received: T): StoreElement<T> {
     const { uid, resourceVersion } = received.metadata;
     const object = this.#options.transform?.(received) ?? received;
     return { uid, resourceVersion, object, indexKeys: this.#options.indexBy?.(object) ?? [] };
   }
 
-  #reindex(current: Kept<T> | undefined, previous: Kept<T> | undefined): void {
+  #reindex(current: StoreElement<T> | undefined, previous: StoreElement<T> | undefined): void {
     for (const key of previous?.indexKeys ?? []) {
       const members = this.#index.get(key);
       if (previous && members?.delete(previous) && !members.size) this.#index.delete(key);
@@ -108,7 +108,7 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     for (const key of current.indexKeys) this.#index.set(key, (this.#index.get(key) ?? new Set()).add(current));
   }
 
-  #announce(current: Kept<T> | undefined, previous: Kept<T> | undefined): void {
+  #notify(current: StoreElement<T> | undefined, previous: StoreElement<T> | undefined): void {
     if (current && previous && current.uid !== previous.uid) {
       this.#listeners.call(undefined, previous.object);
       this.#listeners.call(current.object, undefined);

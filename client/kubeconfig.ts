@@ -15,7 +15,7 @@ export interface Identity {
 }
 
 /** A kubeconfig's current context, as plain data. */
-export interface Context {
+export interface KubeconfigContext {
   server: string;
   /** Absent if a plugin supplies it. */
   identity?: Identity;
@@ -38,7 +38,7 @@ export function loadKubeConfig(path: string | undefined): KubeConfig {
   return config;
 }
 
-export async function readContext(path: string | undefined): Promise<Context> {
+export async function readContext(path: string | undefined): Promise<KubeconfigContext> {
   const config = loadKubeConfig(path);
   const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
   if (!cluster) throw new Error(`the kubeconfig ${path} has no current context with a cluster`);

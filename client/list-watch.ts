@@ -17,12 +17,12 @@ export interface HostEvent<T> {
 const GRACE_MS = 5000;
 const NEWLINE = 0x0a;
 
-/** A resourceVersion is an etcd revision, so versions of one cluster can be compared. */
-export function versionOf({ metadata }: { metadata: { resourceVersion?: string } }): number {
+/** An object's resourceVersion as a number. It is an etcd revision, so those of one cluster can be compared. */
+export function revisionOf({ metadata }: { metadata: { resourceVersion?: string } }): number {
   return Number(metadata.resourceVersion);
 }
 
-/** Visits the objects of one snapshot, the latest or exactly `version`, and gives the snapshot's version. */
+/** Visits each object of one list, the latest or at exactly `version`, and returns the list's version. */
 export async function listFromHost<T extends KubeObject>(
   source: HostResource<T>,
   selection: HostSelection & { version?: number },
@@ -32,7 +32,7 @@ export async function listFromHost<T extends KubeObject>(
   let version = 0;
   for await (const page of listPages(source, selection, signal)) {
     for (const object of page.items) visit(object);
-    version = versionOf(page);
+    version = revisionOf(page);
   }
   return version;
 }
@@ -44,7 +44,7 @@ export async function currentVersion(
   signal: AbortSignal,
 ): Promise<number> {
   const options = { query: { fieldSelector, limit: 1 }, metadataOnly: true };
-  return versionOf(await withTimeout(signal, GRACE_MS, (signal) => source.list(namespace, { ...options, signal })));
+  return revisionOf(await withTimeout(signal, GRACE_MS, (signal) => source.list(namespace, { ...options, signal })));
 }
 
 /**

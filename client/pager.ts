@@ -11,11 +11,11 @@ export interface HostSelection {
   metadataOnly?: boolean;
 }
 
-/** A page is parsed in one go, so this bounds both the memory and the pause. */
+/** A page is parsed in one go, so its size bounds both the memory and how long the event loop is blocked. */
 const PAGE_SIZE = 500;
 const PAGE_TIMEOUT_MS = 30_000;
 
-/** The pages of one snapshot: the latest, or exactly `version`. */
+/** The pages of one list: the latest, or at exactly `version`. */
 export async function* listPages<T extends KubeObject>(
   source: HostResource<T>,
   { namespace = '', labelSelector, fieldSelector, metadataOnly, version }: HostSelection & { version?: number },
@@ -28,7 +28,7 @@ export async function* listPages<T extends KubeObject>(
       source.list(namespace, { query, metadataOnly, signal }),
     );
     for (const object of page.items) {
-      // The items of a built-in type's list lack these, though its events have them.
+      // In a list of a built-in type the items lack these, although the objects in its watch events have them.
       object.apiVersion ??= apiVersionOf(source.type);
       object.kind ??= source.type.kind;
     }

@@ -7,58 +7,58 @@ import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } fr
 import { Deadline } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
 import { hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
-import { currentVersion, listFromHost, versionOf, watchHost, type HostEvent } from './list-watch.js';
+import { currentVersion, listFromHost, revisionOf, watchHost, type HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
 import { explain } from './unavailable.js';
 
-/** Takes a whole list, which must have no effect unless it is committed. */
+/** Collects the objects of a list. It must change nothing before `commit`, because the list may fail halfway. */
 export interface Replacement<T> {
   add(object: T): void;
   commit(version: number): void;
 }
 
 /** What a reflector keeps up to date. */
-export interface Mirror<T> {
+export interface ReflectorStore<T> {
   /** Tells this cache from others of the same type, in logs and metrics. */
   name: string;
   size(): number;
   replace(): Replacement<T>;
-  /** Versions only rise between one replacement and the next. */
+  /** Between two lists, each event has a higher version than the last. */
   apply(event: HostEvent<T>): void;
 }
 
-/** A stall shows only when a watch fails to end on time, so watches are short. */
-const WATCH_SECONDS = { least: 6, most: 10 };
-const BACKOFF_MS = { first: 100, most: 1500 };
-/** A resumed watch is accepted first and refused afterwards, so it is trusted only once it has lasted this long. */
-const PROBATION_MS = 250;
+/** A stalled connection shows only when a watch fails to end on time, so watches are short. */
+const WATCH_SECONDS = { min: 6, max: 10 };
+const BACKOFF_MS = { first: 100, max: 1500 };
+/** The host answers 200 to a watch that it cannot resume, and then sends 410. So wait this long to trust one. */
+const RESUME_GRACE_MS = 250;
 const SHORTEST_WATCH_MS = 1000;
 
-/** Follows one type of object on the host: a consistent list, then one watch after another. */
+/** Keeps a store in step with one type of object on the host: a consistent list, then one watch after another. */
 export class Reflector<T extends KubeObject> {
   readonly source: HostResource<T>;
   readonly #selection: HostSelection;
-  readonly #mirror: Mirror<T>;
+  readonly #store: ReflectorStore<T>;
   readonly #labels: CacheLabels;
   readonly #log: Logger;
   readonly #metrics: CacheMetrics;
   readonly #stateListeners: Listeners<[CacheState]>;
   #state: CacheState = 'loading';
   #stateSince = performance.now();
-  #heardAt = performance.now();
+  #contactAt = performance.now();
   #lastError?: Error;
   #version = 0;
   #mustList = true;
   #failures = 0;
   #watch?: Deadline;
 
-  constructor(source: HostResource<T>, selection: HostSelection, telemetry: Telemetry, mirror: Mirror<T>) {
+  constructor(source: HostResource<T>, selection: HostSelection, telemetry: Telemetry, store: ReflectorStore<T>) {
     this.source = source;
     this.#selection = selection;
-    this.#mirror = mirror;
-    this.#labels = { resource: qualifiedName(source.type), cache: mirror.name };
+    this.#store = store;
+    this.#labels = { resource: qualifiedName(source.type), cache: store.name };
     this.#log = telemetry.log.child(this.#labels);
     this.#metrics = cacheMetrics(telemetry.metrics);
     this.#stateListeners = new Listeners(this.#log);
@@ -72,11 +72,11 @@ export class Reflector<T extends KubeObject> {
     return performance.now() - this.#stateSince;
   }
 
-  get msSinceHeard(): number {
-    return performance.now() - this.#heardAt;
+  get msSinceContact(): number {
+    return performance.now() - this.#contactAt;
   }
 
-  /** Why it is not current. */
+  /** Why the state is not `current`. */
   get lastError(): Error | undefined {
     return this.#lastError;
   }
@@ -105,8 +105,8 @@ export class Reflector<T extends KubeObject> {
     if (!(await this.#stateListeners.until(() => this.#state === 'current', signal))) signal.throwIfAborted();
   }
 
-  /** Gives up an open watch that is known to be missing events. */
-  protected distrust(remedy: 'reconnect' | 'relist'): void {
+  /** Closes the open watch, for a subclass that knows it to be missing events. */
+  protected abandonWatch(remedy: 'reconnect' | 'relist'): void {
     if (!this.#watch) return;
     this.#mustList ||= remedy === 'relist';
     this.#watch.abort();
@@ -116,56 +116,56 @@ export class Reflector<T extends KubeObject> {
     const measured = {
       labels: this.#labels,
       state: () => this.#state,
-      ageSeconds: () => this.msSinceHeard / 1000,
-      objects: () => this.#mirror.size(),
+      ageSeconds: () => this.msSinceContact / 1000,
+      objects: () => this.#store.size(),
     };
     this.#metrics.caches.add(measured);
     while (!signal.aborted) {
       try {
-        await this.#follow(signal);
+        await this.#listAndWatch(signal);
       } catch (error) {
         if (signal.aborted) break;
-        this.#fail(error instanceof Error ? error : new Error(String(error)));
-        const ceiling = Math.min(BACKOFF_MS.most, BACKOFF_MS.first * 2 ** this.#failures++);
+        this.#handleError(error instanceof Error ? error : new Error(String(error)));
+        const ceiling = Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** this.#failures++);
         await sleep(ceiling * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
       }
     }
     this.#metrics.caches.delete(measured);
-    if (this.#state === 'current') this.#enter('stale');
+    if (this.#state === 'current') this.#setState('stale');
   }
 
-  async #follow(signal: AbortSignal): Promise<never> {
-    // An etcd that was restored from a backup would accept our version as one from the future, and stay silent.
+  async #listAndWatch(signal: AbortSignal): Promise<never> {
+    // After a restore of etcd our version may be in the future. The host would accept such a watch, and send nothing.
     this.#mustList ||= (await currentVersion(this.source, this.#selection, signal)) < this.#version;
-    const probationMs = this.#mustList ? 0 : PROBATION_MS;
+    const currentAfterMs = this.#mustList ? 0 : RESUME_GRACE_MS;
     if (this.#mustList) await this.#list(signal);
-    for (;;) await this.#watchOnce(signal, probationMs);
+    for (;;) await this.#watchOnce(signal, currentAfterMs);
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const replacement = this.#mirror.replace();
+    const replacement = this.#store.replace();
     const version = await listFromHost(this.source, this.#selection, signal, (object) => replacement.add(object));
     if (this.#version) this.#metrics.relists.inc(this.#labels);
     this.#version = version;
-    this.#heardAt = performance.now();
+    this.#contactAt = performance.now();
     replacement.commit(version);
     this.#mustList = false;
   }
 
-  async #watchOnce(signal: AbortSignal, probationMs: number): Promise<void> {
-    const { least, most } = WATCH_SECONDS;
-    const seconds = least + Math.round(Math.random() * (most - least));
+  async #watchOnce(signal: AbortSignal, currentAfterMs: number): Promise<void> {
+    const { min, max } = WATCH_SECONDS;
+    const seconds = min + Math.round(Math.random() * (max - min));
     const [version, startedAt] = [this.#version, performance.now()];
     const watch = (this.#watch = new Deadline(signal));
-    let probation: NodeJS.Timeout | undefined;
+    let becomeCurrent: NodeJS.Timeout | undefined;
     try {
       for await (const events of watchHost(this.source, this.#selection, { version, seconds, signal: watch.signal })) {
-        this.#heardAt = performance.now();
-        probation ??= setTimeout(() => this.#enter('current'), probationMs);
+        this.#contactAt = performance.now();
+        becomeCurrent ??= setTimeout(() => this.#setState('current'), currentAfterMs);
         for (const event of events) this.#apply(event);
       }
     } finally {
-      clearTimeout(probation);
+      clearTimeout(becomeCurrent);
       watch.release();
       this.#watch = undefined;
     }
@@ -177,13 +177,13 @@ export class Reflector<T extends KubeObject> {
   }
 
   #apply(event: HostEvent<T>): void {
-    const version = versionOf(event.object);
+    const version = revisionOf(event.object);
     if (!(version > this.#version)) return;
-    this.#mirror.apply(event);
+    this.#store.apply(event);
     this.#version = version;
   }
 
-  #fail(error: Error): void {
+  #handleError(error: Error): void {
     const absent = error instanceof HostError && error.isMissingType;
     this.#mustList ||= absent || hostAnswered(error, 410);
     if (this.#state === 'current' && this.msInState >= SHORTEST_WATCH_MS) this.#failures = 0;
@@ -193,10 +193,10 @@ export class Reflector<T extends KubeObject> {
     }
     this.#lastError = error;
     // The objects are kept even when the type is missing: a host that is starting may say so too.
-    this.#enter(absent ? 'absent' : this.#version ? 'stale' : 'loading');
+    this.#setState(absent ? 'absent' : this.#version ? 'stale' : 'loading');
   }
 
-  #enter(state: CacheState): void {
+  #setState(state: CacheState): void {
     if (state === this.#state) return;
     if (state === 'current') {
       if (this.#lastError) this.#log.info('a cache is current');

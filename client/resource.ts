@@ -19,7 +19,7 @@ export function metadataAccept(kind: 'PartialObjectMetadata' | 'PartialObjectMet
   return { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` };
 }
 
-/** Live calls for one type of object on the host. An empty namespace means all of them, or none. */
+/** Uncached calls for one type of object on the host. The namespace is empty for all, or for a cluster-scoped type. */
 export class HostResource<T extends KubeObject = KubeObject> {
   readonly client: HostClient;
   readonly type: ResourceType;
@@ -36,7 +36,7 @@ export class HostResource<T extends KubeObject = KubeObject> {
     return `/${[...root, ...scope, plural, ...(name ? [name] : [])].map(encodeURIComponent).join('/')}`;
   }
 
-  /** `undefined` only if the host says that this very object is missing. */
+  /** `undefined` if the object is missing. A 404 because the type is not served is thrown. */
   async get(namespace: string, name: string, { signal, query, metadataOnly }: CallOptions): Promise<T | undefined> {
     const headers = metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined;
     try {

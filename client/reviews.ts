@@ -10,21 +10,21 @@ import { explain } from './unavailable.js';
 const TIMEOUT_MS = 10_000;
 const RETRY_DELAYS_MS = [500, 750, 1125, 1688];
 const MAX_ENTRIES = 8192;
-/** Callers choose names and selectors, so a longer key is not kept. */
+/** A caller controls the length of a key through names and selectors, so a verdict with a longer key is not cached. */
 const MAX_KEY_LENGTH = 10_000;
-/** Tokens are reviewed before any limit on requests applies. */
+/** Tokens are reviewed before the limits on requests apply, so reviews need a limit of their own. */
 const MAX_PENDING = 1024;
 
 export interface ReviewType<Status> {
   apiVersion: string;
   kind: string;
-  /** Completes "cannot ...". */
+  /** What the review is for, as the words after "cannot" in an error message. */
   purpose: string;
-  /** Zero if this verdict must not be kept. */
+  /** How long to cache this verdict. Zero for not at all. */
   ttlMs(status: Status): number;
 }
 
-/** Asks the host for one kind of review. Verdicts are kept for a while, and callers with the same question share a call. */
+/** Sends TokenReviews or SubjectAccessReviews. It caches verdicts, and callers with the same question share a call. */
 export class Reviews<Status extends object> {
   readonly #host: HostClient;
   readonly #type: ReviewType<Status>;
@@ -36,7 +36,7 @@ export class Reviews<Status extends object> {
     this.#type = type;
   }
 
-  /** `key` stands for the whole of `spec`. Throws a 503 if the host gives no verdict. */
+  /** `key` must differ whenever `spec` does. Throws a 503 if the host gives no verdict. */
   ask(key: string, spec: object, signal: AbortSignal): Status | Promise<Status> {
     const verdict = this.#verdicts.get(key);
     if (verdict) return verdict;

@@ -3,14 +3,14 @@ import { HostError, HostFailure } from './errors.js';
 
 const DENIED = "the cluster denies cozy-apiserver's own service account, not you";
 
-/** Why a call failed, and which. Safe to show and to log. */
+/** Names the call that failed, and why. It never quotes an object, so it is safe to show and to log. */
 export function explain(failure: HostFailure): string {
   if (!(failure instanceof HostError)) return failure.message;
   if (failure.isAccessDenied) return `${DENIED}: ${failure.status.message ?? failure.message}`;
   return failure.isMissingType ? `${failure.message}: that type of object is not installed` : failure.message;
 }
 
-/** The same without naming the backing object, of which a caller has never heard. */
+/** As `explain`, but without the request's path, which names a backing object that the caller does not know. */
 export function explainToCaller(failure: HostFailure): string {
   if (!(failure instanceof HostError)) return failure.why;
   if (failure.isAccessDenied) return `${DENIED}; "cozy-apiserver doctor" names the RBAC permission that it lacks`;

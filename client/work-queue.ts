@@ -1,8 +1,8 @@
 export interface WorkQueueOptions {
-  /** Changes that come within this time are handled together. Up to as much again is added at random. */
+  /** How long a key waits, so that a burst of changes is handled once. Up to as much again is added at random. */
   debounceMs: number;
   workers: number;
-  /** A failure is tried again later. */
+  /** If it fails, the key is queued again, with exponential backoff. */
   handle(key: string): Promise<void>;
   onError(key: string, error: unknown): void;
   signal: AbortSignal;
@@ -10,7 +10,7 @@ export interface WorkQueueOptions {
 
 const MAX_RETRY_MS = 10_000;
 
-/** Keys to look at again, each handled by one worker at a time. */
+/** Like client-go's rate-limited workqueue: a key is queued at most once, and handled by one worker at a time. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #waiting = new Set<string>();

@@ -1,9 +1,9 @@
-/** Mutual exclusion by key, first come first served. Holders are bounded by their requests' deadlines. */
+/** A mutex for each key, first come first served. It has no timeout: a holder's request has a deadline already. */
 export class KeyLock {
   readonly #tails = new Map<string, Promise<void>>();
   readonly #maxHoldMs: number | undefined;
 
-  /** With `maxHoldMs`, work that takes longer loses the key to the next in line, and goes on beside it. */
+  /** Work that takes longer than `maxHoldMs` is not stopped, but the next in line then starts beside it. */
   constructor(maxHoldMs?: number) {
     this.#maxHoldMs = maxHoldMs;
   }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Logger } from 'pino';
 import { Deadline } from './deadline.js';
 
-/** Callbacks that cannot harm their caller or each other. */
+/** A set of callbacks. If one throws, the error is logged and the others are still called. */
 export class Listeners<Arguments extends unknown[] = []> {
   readonly #listeners = new Set<(...values: Arguments) => void>();
   readonly #log: Logger;
@@ -15,7 +15,7 @@ export class Listeners<Arguments extends unknown[] = []> {
     return this.#listeners.size;
   }
 
-  /** Gives the function that removes the listener. */
+  /** Returns the function that removes the listener. */
   add(listener: (...values: Arguments) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);

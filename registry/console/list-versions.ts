@@ -23,7 +23,7 @@ function isBrowserList(options: ListOptions | undefined): boolean {
 
 /** For a resource that is served from a watch cache. `moveRevision` makes the harmless write, and never fails. */
 export function consoleListPolicy(moveRevision?: () => Promise<void>): ListPolicy {
-  // By namespace, the newest version at which a watch was ended. With `max`, the cache would preallocate every slot.
+  // By namespace, the newest version at which a watch was ended. `max` would preallocate every slot.
   const endedAt = new LRUCache<string, number>({ maxSize: MAX_NAMESPACES, sizeCalculation: () => 1 });
   return {
     noteWatchEnd: (namespace, version) => void endedAt.set(namespace, Math.max(version, endedAt.get(namespace) ?? 0)),
@@ -38,7 +38,7 @@ export function consoleListPolicy(moveRevision?: () => Promise<void>): ListPolic
   };
 }
 
-/** For TenantNamespaces, where a newer version costs a read of every Namespace and RoleBinding. */
+/** For TenantNamespaces, where a newer version costs a sync: a list of every Namespace and RoleBinding. */
 export class TenantListPolicy {
   #watchEnded = false;
   #freshUntil = 0;
@@ -47,12 +47,12 @@ export class TenantListPolicy {
     this.#watchEnded = true;
   }
 
-  noteReadStart(): void {
+  noteSyncStart(): void {
     this.#watchEnded = false;
   }
 
-  /** Browsers share a read for a second, or longer if it was large, so that they cannot keep a large cluster busy. */
-  noteReadEnd(objectCount: number): void {
+  /** Browsers share a sync for a second, or longer if it was large, so that they cannot keep a large cluster busy. */
+  noteSyncEnd(objectCount: number): void {
     this.#freshUntil = performance.now() + RELIST_DELAY_MS * Math.max(1, objectCount / OBJECTS_PER_RELIST_DELAY);
   }
 

@@ -11,17 +11,17 @@ import type { Listing } from './sources.js';
 export interface ListerParts {
   host: HostClient;
   catalog: DefinitionCatalog;
-  /** Absent if another server has the applications. */
+  /** Absent if this server does not serve the applications' group. */
   apps?: ApiGroup;
 }
 
-/** Lists for the sources of options: from memory what this server holds anyway, and the rest from the host. */
+/** Lists what an option's source needs: definitions and applications from memory, and the rest from the host. */
 export async function listFor(
   { host, catalog, apps }: ListerParts,
   context: RequestContext,
   { type, namespace = context.namespace, metadataOnly }: Listing,
 ): Promise<KubeObject[]> {
-  // To the host, no namespace would mean those of all tenants.
+  // With no namespace, the host would list the objects of every tenant.
   if (type.namespaced && !namespace) return [];
   if (type === DEFINITIONS && catalog.current) return catalog.sources;
   if (type.group !== apps?.name) {

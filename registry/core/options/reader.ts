@@ -20,7 +20,7 @@ import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js
 
 type Option = KubeObject & { spec?: { items?: OptionItem[] } };
 
-/** Options are worked out for each request, and have no history. */
+/** Options are computed for each request, so they have no real resourceVersion, and a watch sends no changes. */
 const VERSION = '0';
 const SOURCE_TIMEOUT_MS = 5000;
 

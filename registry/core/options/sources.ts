@@ -16,9 +16,9 @@ export interface Listing {
 /** What fills one dropdown. */
 export interface OptionSource {
   name: string;
-  /** All that it may list, and so all the permissions that it needs. */
+  /** Everything that `items` may list. The table of permissions and `doctor` are derived from it. */
   listings: readonly Listing[];
-  /** In any order. Of those with one value, the first counts. */
+  /** In any order. If several items have the same value, the first is kept. */
   items(list: (listing: Listing) => Promise<KubeObject[]>): Promise<OptionItem[]>;
 }
 

@@ -1,11 +1,11 @@
-import { isSameTenant, tenantOf, type Fact, type Tenant } from './tenant.js';
+import { isSameTenant, assembleTenant, type TenantPart, type Tenant } from './tenant.js';
 
 /** By tenant, then by key. */
-export type Facts = Map<string, Map<string, Fact>>;
+export type TenantParts = Map<string, Map<string, TenantPart>>;
 
-/** An event of the host. The version of a removed fact is that of its removal. */
-export interface FactEvent {
-  fact: Fact;
+/** A watch event from the host. The version of a removed part is that of its removal. */
+export interface PartEvent {
+  part: TenantPart;
   removed: boolean;
 }
 
@@ -18,26 +18,26 @@ export interface TenantChange {
 
 const MAX_CHANGES = 5000;
 
-export function applyEvent(facts: Facts, { fact, removed }: FactEvent): void {
-  const own = facts.get(fact.tenant) ?? new Map<string, Fact>();
-  if (removed) own.delete(fact.key);
-  else own.set(fact.key, fact);
-  if (own.size) facts.set(fact.tenant, own);
-  else facts.delete(fact.tenant);
+export function applyEvent(parts: TenantParts, { part, removed }: PartEvent): void {
+  const own = parts.get(part.tenant) ?? new Map<string, TenantPart>();
+  if (removed) own.delete(part.key);
+  else own.set(part.key, part);
+  if (own.size) parts.set(part.tenant, own);
+  else parts.delete(part.tenant);
 }
 
-/** All tenants exactly as the host had them at one version, and the changes that led there, in the host's order. */
-export class Journal {
-  readonly #facts: Facts;
+/** All tenants as the host had them at one version, and the changes that led there, in the order of their versions. */
+export class TenantHistory {
+  readonly #parts: TenantParts;
   readonly #tenants = new Map<string, Tenant>();
   readonly #changes: TenantChange[] = [];
   #version: number;
-  #floor: number;
+  #oldestVersion: number;
 
-  constructor(facts: Facts, version: number) {
-    this.#facts = facts;
-    this.#version = this.#floor = version;
-    for (const [name, own] of facts) place(this.#tenants, name, tenantOf(own));
+  constructor(parts: TenantParts, version: number) {
+    this.#parts = parts;
+    this.#version = this.#oldestVersion = version;
+    for (const [name, own] of parts) setTenant(this.#tenants, name, assembleTenant(own));
   }
 
   get version(): number {
@@ -45,63 +45,64 @@ export class Journal {
   }
 
   /** The oldest version after which every change is known. */
-  get floor(): number {
-    return this.#floor;
+  get oldestVersion(): number {
+    return this.#oldestVersion;
   }
 
   changesAfter(version: number): TenantChange[] {
     return this.#changes.slice(this.#changes.findLastIndex((change) => change.version <= version) + 1);
   }
 
-  /** Sorted by name. `version` lies between the floor and the journal's own. */
+  /** Sorted by name. `version` must lie between `oldestVersion` and the history's own. */
   tenantsAt(version: number): Tenant[] {
     const tenants = new Map(this.#tenants);
-    for (const { name, before } of this.changesAfter(version).reverse()) place(tenants, name, before);
+    for (const { name, before } of this.changesAfter(version).reverse()) setTenant(tenants, name, before);
     return [...tenants].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, tenant]) => tenant);
   }
 
   /** Whether these events, taken together, change a tenant or who may see it. */
-  isChangedBy(name: string, events: readonly FactEvent[]): boolean {
-    const own = events.filter(({ fact }) => fact.tenant === name);
-    return !isSameTenant(this.#tenants.get(name), tenantOf(this.#after(own).get(name)));
+  isChangedBy(name: string, events: readonly PartEvent[]): boolean {
+    const own = events.filter(({ part }) => part.tenant === name);
+    return !isSameTenant(this.#tenants.get(name), assembleTenant(this.#after(own).get(name)));
   }
 
-  /** Whether these events are all that lies between the journal and a later state of the host. */
-  leadsTo(later: Facts, events: readonly FactEvent[]): boolean {
+  /** Whether applying these events gives exactly `later`, which shows that no event is missing. */
+  leadsTo(later: TenantParts, events: readonly PartEvent[]): boolean {
     const reached = this.#after(events);
     return (
       reached.size === later.size &&
-      [...later].every(([name, facts]) => {
+      [...later].every(([name, parts]) => {
         const own = reached.get(name);
-        return own?.size === facts.size && [...facts].every(([key, { version }]) => own.get(key)?.version === version);
+        return own?.size === parts.size && [...parts].every(([key, { version }]) => own.get(key)?.version === version);
       })
     );
   }
 
-  /** `events` must be all there were up to `version`. */
-  advance(events: readonly FactEvent[], version: number): void {
-    for (const event of events.toSorted((a, b) => a.fact.version - b.fact.version)) {
-      const name = event.fact.tenant;
-      applyEvent(this.#facts, event);
-      const [before, after] = [this.#tenants.get(name), tenantOf(this.#facts.get(name))];
+  /** `events` must be every event up to `version`. */
+  advance(events: readonly PartEvent[], version: number): void {
+    for (const event of events.toSorted((a, b) => a.part.version - b.part.version)) {
+      const name = event.part.tenant;
+      applyEvent(this.#parts, event);
+      const [before, after] = [this.#tenants.get(name), assembleTenant(this.#parts.get(name))];
       if (isSameTenant(before, after)) continue;
-      place(this.#tenants, name, after);
-      this.#changes.push({ version: event.fact.version, name, before, after });
+      setTenant(this.#tenants, name, after);
+      this.#changes.push({ version: event.part.version, name, before, after });
     }
     this.#version = version;
-    this.#floor = this.#changes.splice(0, this.#changes.length - MAX_CHANGES).at(-1)?.version ?? this.#floor;
+    this.#oldestVersion =
+      this.#changes.splice(0, this.#changes.length - MAX_CHANGES).at(-1)?.version ?? this.#oldestVersion;
   }
 
-  /** Copies only the tenants that the events touch. */
-  #after(events: readonly FactEvent[]): Facts {
-    const facts = new Map(this.#facts);
-    for (const name of new Set(events.map(({ fact }) => fact.tenant))) facts.set(name, new Map(facts.get(name)));
-    for (const event of events) applyEvent(facts, event);
-    return facts;
+  /** The state after these events, as a copy that shares the tenants that they do not touch. */
+  #after(events: readonly PartEvent[]): TenantParts {
+    const parts = new Map(this.#parts);
+    for (const name of new Set(events.map(({ part }) => part.tenant))) parts.set(name, new Map(parts.get(name)));
+    for (const event of events) applyEvent(parts, event);
+    return parts;
   }
 }
 
-function place(tenants: Map<string, Tenant>, name: string, tenant: Tenant | undefined): void {
+function setTenant(tenants: Map<string, Tenant>, name: string, tenant: Tenant | undefined): void {
   if (tenant) tenants.set(name, tenant);
   else tenants.delete(name);
 }

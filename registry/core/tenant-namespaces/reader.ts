@@ -14,8 +14,8 @@ import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
 import { READ_VERBS } from '../../marked/resource.js';
-import type { Journal, TenantChange } from './journal.js';
-import { audienceOf, bindingFact, membership, namespaceFact, type Tenant } from './tenant.js';
+import type { TenantHistory, TenantChange } from './history.js';
+import { subjectsOf, bindingPart, subjectMatcher, namespacePart, type Tenant } from './tenant.js';
 import type { TenantTracker } from './tracker.js';
 
 const INFO: ResourceInfo = {
@@ -36,9 +36,9 @@ const INFO: ResourceInfo = {
 
 const BOOKMARK_MS = 60_000;
 
-type Sight = (tenant: Tenant | undefined) => boolean;
+type TenantFilter = (tenant: Tenant | undefined) => boolean;
 
-/** The tenants' Namespaces, each shown only to its own people. */
+/** Serves each tenant's Namespace to the subjects of the RoleBindings in it. */
 export class TenantNamespaces implements Resource, Reader {
   readonly info = INFO;
   readonly reader: Reader = this;
@@ -48,37 +48,37 @@ export class TenantNamespaces implements Resource, Reader {
     this.#tracker = tracker;
   }
 
-  /** Read live, so that it is right from the moment of a grant. */
+  /** Read from the host, so that a new RoleBinding takes effect at once. */
   async get({ user, signal }: RequestContext, name: string): Promise<Item> {
     if (!name.startsWith(TENANT_PREFIX)) throw notFound(INFO, name);
     const { namespaces, bindings } = this.#tracker;
-    const isIn = membership(user);
+    const isAmong = subjectMatcher(user);
     const [namespace, granted] = await Promise.all([
       isDns1123Label(name) ? namespaces.get('', name, { signal, metadataOnly: true }) : undefined,
-      isDns1123Label(name) && !isIn(new Set()) ? bindings.list(name, { signal }) : undefined,
+      isDns1123Label(name) && !isAmong(new Set()) ? bindings.list(name, { signal }) : undefined,
     ]).catch(fail);
-    if (!isIn(audienceOf(granted?.items.map(bindingFact) ?? []))) throw forbidden(INFO, name, 'access denied');
-    const metadata = namespace && namespaceFact(namespace)?.metadata;
+    if (!isAmong(subjectsOf(granted?.items.map(bindingPart) ?? []))) throw forbidden(INFO, name, 'access denied');
+    const metadata = namespace && namespacePart(namespace)?.metadata;
     if (!metadata) throw notFound(INFO, name);
     return itemFor(metadata);
   }
 
   async list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const asked = await this.#askedVersion(context, options);
-    const journal = await this.#tracker.current(asked, this.#tracker.listPolicy.prefersHost(options)).catch(fail);
-    const version = options.resourceVersionMatch === 'Exact' ? asked : journal.version;
-    if (version < journal.floor) throw tooOld(version, journal.floor);
+    const history = await this.#tracker.current(asked, this.#tracker.listPolicy.prefersHost(options)).catch(fail);
+    const version = options.resourceVersionMatch === 'Exact' ? asked : history.version;
+    if (version < history.oldestVersion) throw tooOld(version, history.oldestVersion);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;
-    const items = itemsAt(journal, version, sightOf(context, { ...options, labelSelector }));
+    const items = itemsAt(history, version, visibleTo(context, { ...options, labelSelector }));
     return { metadata: { resourceVersion: String(version) }, items };
   }
 
   async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
     try {
       const asked = await this.#askedVersion(context, options);
-      // A watch that resumes ahead of the journal can wait for it. Only one that starts with the state cannot.
-      const journal = await this.#tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
-      return this.#events(context, options, journal);
+      // A watch that resumes ahead of the history just waits for later events. Initial events must be as new as asked.
+      const history = await this.#tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
+      return this.#events(context, options, history);
     } catch (error) {
       if (hasCode(error, 504)) return refusedWatch(error);
       throw error;
@@ -93,29 +93,29 @@ export class TenantNamespaces implements Resource, Reader {
     return asked;
   }
 
-  /** The journal is exact, so what a watcher has seen follows from its version alone. */
-  async *#events(context: RequestContext, options: WatchOptions, journal: Journal): WatchStream {
-    const [tracker, sees, { signal }] = [this.#tracker, sightOf(context, options), context];
+  /** The history has no gaps, so a watcher needs no state but its version. */
+  async *#events(context: RequestContext, options: WatchOptions, history: TenantHistory): WatchStream {
+    const [tracker, isVisible, { signal }] = [this.#tracker, visibleTo(context, options), context];
     const endsAt = performance.now() + options.timeoutMs;
     const asked = Number(options.resourceVersion ?? 0);
     const initial = options.sendInitialEvents ?? !asked;
-    let position = initial || !asked ? journal.version : asked;
-    const leave = tracker.attend();
+    let position = initial || !asked ? history.version : asked;
+    const removeWatcher = tracker.addWatcher();
     try {
-      if (initial) yield initialEvents(itemsAt(journal, position, sees), options, position);
-      const hasNews = (): boolean => journal.version > position || this.#interruption(journal, position) !== undefined;
+      if (initial) yield initialEvents(itemsAt(history, position, isVisible), options, position);
+      const hasMoved = (): boolean => history.version > position || this.#watchError(history, position) !== undefined;
       let bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       for (;;) {
-        const woken = await tracker.progress.until(hasNews, signal, bookmarkAt - performance.now());
+        const woken = await tracker.progress.until(hasMoved, signal, bookmarkAt - performance.now());
         if (signal.aborted) return;
-        const error = this.#interruption(journal, position);
+        const error = this.#watchError(history, position);
         if (error) {
           tracker.listPolicy.noteWatchEnd();
           yield [{ type: 'ERROR', error }];
           return;
         }
-        const events = journal.changesAfter(position).flatMap((change) => eventFor(change, sees) ?? []);
-        position = Math.max(position, journal.version);
+        const events = history.changesAfter(position).flatMap((change) => eventFor(change, isVisible) ?? []);
+        position = Math.max(position, history.version);
         if (events.length) yield events;
         if (woken && performance.now() < bookmarkAt) continue;
         if (options.allowWatchBookmarks) yield [{ type: 'BOOKMARK', resourceVersion: String(position) }];
@@ -123,14 +123,14 @@ export class TenantNamespaces implements Resource, Reader {
         bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       }
     } finally {
-      leave();
+      removeWatcher();
     }
   }
 
-  /** Why a watcher cannot go on from its position, if it cannot. */
-  #interruption(journal: Journal, position: number): StatusError | undefined {
-    const { journal: current, failure } = this.#tracker;
-    if (current !== journal || position < journal.floor) return tooOld(position, current.floor);
+  /** The error that ends a watch at this version, if there is one. */
+  #watchError(history: TenantHistory, position: number): StatusError | undefined {
+    const { history: current, failure } = this.#tracker;
+    if (current !== history || position < history.oldestVersion) return tooOld(position, current.oldestVersion);
     const error = failure && readFailure(qualifiedName(INFO), failure);
     return error instanceof StatusError ? error : undefined;
   }
@@ -140,11 +140,11 @@ function fail(error: unknown): never {
   throw readFailure(qualifiedName(INFO), error);
 }
 
-function sightOf({ user }: RequestContext, { labelSelector, fieldSelector }: Selectors): Sight {
-  const isIn = membership(user);
+function visibleTo({ user }: RequestContext, { labelSelector, fieldSelector }: Selectors): TenantFilter {
+  const isAmong = subjectMatcher(user);
   return (tenant) =>
     tenant !== undefined &&
-    isIn(tenant.audience) &&
+    isAmong(tenant.subjects) &&
     matchesLabels(labelSelector, tenant.metadata.labels) &&
     matchesFields(fieldSelector, { name: tenant.metadata.name ?? '', namespace: '' });
 }
@@ -153,16 +153,16 @@ function itemFor(metadata: ObjectMeta): Item {
   return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata }, INFO.columns);
 }
 
-function itemsAt(journal: Journal, version: number, sees: Sight): Item[] {
-  return journal
+function itemsAt(history: TenantHistory, version: number, isVisible: TenantFilter): Item[] {
+  return history
     .tenantsAt(version)
-    .filter(sees)
+    .filter(isVisible)
     .map(({ metadata }) => itemFor(metadata));
 }
 
-/** An event carries the version of its cause, which may be a RoleBinding, since clients resume from that. */
-function eventFor({ version, before, after }: TenantChange, sees: Sight): WatchEvent | undefined {
-  const [old, current] = [sees(before) ? before : undefined, sees(after) ? after : undefined];
+/** An event carries the version of the change behind it, even a RoleBinding's, since clients resume from that. */
+function eventFor({ version, before, after }: TenantChange, isVisible: TenantFilter): WatchEvent | undefined {
+  const [old, current] = [isVisible(before) ? before : undefined, isVisible(after) ? after : undefined];
   const shown = current ?? old;
   if (!shown || old?.metadata === current?.metadata) return undefined;
   const type = current ? (old ? 'MODIFIED' : 'ADDED') : 'DELETED';

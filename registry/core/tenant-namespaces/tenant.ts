@@ -9,25 +9,25 @@ const ADMIN_GROUPS = ['system:masters', 'cozystack-cluster-admin'];
 type Subject = { kind?: string; name?: string; namespace?: string };
 export type RoleBinding = KubeObject & { subjects?: Subject[] };
 
-/** What one object of the host says about a tenant: its Namespace, or one of the RoleBindings in it. */
-export interface Fact {
+/** One of the two kinds of object that make up a tenant: its Namespace, or a RoleBinding in it. */
+export interface TenantPart {
   tenant: string;
-  /** Tells the objects of one tenant apart. */
+  /** The RoleBinding's name, or empty for the Namespace. */
   key: string;
   version: number;
-  /** Of the Namespace, as it is served. */
+  /** Only for a Namespace: its metadata, as it is served. */
   metadata?: ObjectMeta;
-  /** Those whom the RoleBinding names. */
-  audience?: string[];
+  /** Only for a RoleBinding: its subjects, as `User:<name>` or `Group:<name>`. */
+  subjects?: string[];
 }
 
 /** A tenant's Namespace, and who may see it. */
 export interface Tenant {
   metadata: ObjectMeta;
-  audience: ReadonlySet<string>;
+  subjects: ReadonlySet<string>;
 }
 
-export function namespaceFact({ metadata }: KubeObject): Fact | undefined {
+export function namespacePart({ metadata }: KubeObject): TenantPart | undefined {
   const { name: tenant = '', resourceVersion, labels } = metadata;
   if (!tenant.startsWith(TENANT_PREFIX)) return undefined;
   const annotations = filterKeys(metadata.annotations, (key) => !isRecord(key));
@@ -35,35 +35,35 @@ export function namespaceFact({ metadata }: KubeObject): Fact | undefined {
   return { tenant, key: '', version: Number(resourceVersion), metadata: shown };
 }
 
-export function bindingFact({ metadata, subjects }: RoleBinding): Fact | undefined {
+export function bindingPart({ metadata, subjects }: RoleBinding): TenantPart | undefined {
   const { namespace: tenant = '', name: key = '', resourceVersion } = metadata;
   if (!tenant.startsWith(TENANT_PREFIX)) return undefined;
-  const audience = (subjects ?? []).flatMap(({ kind, name = '', namespace }) => {
+  const named = (subjects ?? []).flatMap(({ kind, name = '', namespace }) => {
     if (kind === 'ServiceAccount') return `User:system:serviceaccount:${namespace || tenant}:${name}`;
     return kind === 'User' || kind === 'Group' ? `${kind}:${name}` : [];
   });
-  return { tenant, key, version: Number(resourceVersion), audience };
+  return { tenant, key, version: Number(resourceVersion), subjects: named };
 }
 
-export function audienceOf(facts: readonly (Fact | undefined)[]): Set<string> {
-  return new Set(facts.flatMap((fact) => fact?.audience ?? []));
+export function subjectsOf(parts: readonly (TenantPart | undefined)[]): Set<string> {
+  return new Set(parts.flatMap((part) => part?.subjects ?? []));
 }
 
 /** `undefined` while there is no Namespace. */
-export function tenantOf(facts: ReadonlyMap<string, Fact> | undefined): Tenant | undefined {
-  const metadata = facts?.get('')?.metadata;
-  return facts && metadata && { metadata, audience: audienceOf([...facts.values()]) };
+export function assembleTenant(parts: ReadonlyMap<string, TenantPart> | undefined): Tenant | undefined {
+  const metadata = parts?.get('')?.metadata;
+  return parts && metadata && { metadata, subjects: subjectsOf([...parts.values()]) };
 }
 
 export function isSameTenant(a: Tenant | undefined, b: Tenant | undefined): boolean {
   if (!a || !b) return a === b;
-  const sameAudience = a.audience.size === b.audience.size && [...a.audience].every((one) => b.audience.has(one));
-  return sameAudience && jsonEqual(a.metadata, b.metadata);
+  const sameSubjects = a.subjects.size === b.subjects.size && [...a.subjects].every((one) => b.subjects.has(one));
+  return sameSubjects && jsonEqual(a.metadata, b.metadata);
 }
 
-/** A test of whether a caller is in an audience. */
-export function membership({ username, groups }: UserInfo): (audience: ReadonlySet<string>) => boolean {
+/** Returns a test of whether a user is one of some subjects. An administrator passes even if there are none. */
+export function subjectMatcher({ username, groups }: UserInfo): (subjects: ReadonlySet<string>) => boolean {
   if (groups.some((group) => ADMIN_GROUPS.includes(group))) return () => true;
   const names = [`User:${username}`, ...groups.map((group) => `Group:${group}`)];
-  return (audience) => names.some((name) => audience.has(name));
+  return (subjects) => names.some((name) => subjects.has(name));
 }

@@ -7,46 +7,47 @@ import { Listeners } from '../../../client/concurrency/listeners.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import { currentVersion, listFromHost } from '../../../client/list-watch.js';
 import type { HostSelection } from '../../../client/pager.js';
-import { Reflector, type Mirror } from '../../../client/reflector.js';
+import { Reflector, type ReflectorStore } from '../../../client/reflector.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { TenantListPolicy } from '../../console/list-versions.js';
-import { applyEvent, Journal, type FactEvent, type Facts } from './journal.js';
-import { bindingFact, namespaceFact, type Fact, type RoleBinding } from './tenant.js';
+import { applyEvent, TenantHistory, type PartEvent, type TenantParts } from './history.js';
+import { bindingPart, namespacePart, type TenantPart, type RoleBinding } from './tenant.js';
 
-/** How long the watches may lag behind a read, before the journal starts anew from that read. */
+/** How long the watches get to catch up with a sync's lists. After that, a new history starts from those lists. */
 const CATCH_UP_MS = 2000;
 const READ_TIMEOUT_MS = 20_000;
 const RETRY_MS = 1000;
-const FAILURES_BEFORE_ALARM = 3;
+const FAILURES_TO_END_WATCHES = 3;
 const MAX_PENDING = 1000;
 
-interface Snapshot {
-  facts: Facts;
+interface HostState {
+  parts: TenantParts;
   version: number;
-  /** How many objects were read for it. */
+  /** How many objects were listed. */
   size: number;
 }
 
 /**
- * Keeps the journal of tenants. Namespaces and RoleBindings come by two watches, and neither tells how far the other
- * has got. So events wait until one consistent read of both types shows that none is missing, and only then enter the
- * journal. That gives every replica the same changes under the same versions, and a lost watch can never fail open.
+ * Keeps the history of tenants. Namespaces and RoleBindings come by two watches, and either may lag behind the other.
+ * So their events stay pending until a sync: a list of both types at one version, which shows that none is missing.
+ * Every replica thus has the same changes under the same versions, and a lost watch never keeps a revoked grant alive.
  */
 export class TenantTracker {
   readonly namespaces: HostResource;
   readonly bindings: HostResource<RoleBinding>;
-  /** Called when the journal has moved or been replaced, and when a read has failed. */
+  /** Called after each sync, whether it succeeded or failed. */
   readonly progress: Listeners;
   readonly listPolicy = new TenantListPolicy();
-  readonly #heard: Listeners;
+  /** Called when a reflector has an event, a list or a new state, and when a watcher is added. */
+  readonly #activity: Listeners;
   readonly #reflectors: Reflector<KubeObject>[];
   readonly #signal: AbortSignal;
-  readonly #reads = new SingleFlight<void>();
-  #journal = new Journal(new Map(), 0);
-  #pending: FactEvent[] = [];
-  /** Something has been heard, or missed, that may change what a caller sees. */
-  #outdated = true;
+  readonly #syncs = new SingleFlight<void>();
+  #history = new TenantHistory(new Map(), 0);
+  #pending: PartEvent[] = [];
+  /** A pending event, or one that a reflector missed, may change what a caller sees. */
+  #needsSync = true;
   /** The version at which a reflector last listed. */
   #listedAt = 0;
   #failures: unknown[] = [];
@@ -56,138 +57,138 @@ export class TenantTracker {
     this.namespaces = new HostResource(host, NAMESPACES);
     this.bindings = new HostResource(host, ROLE_BINDINGS);
     this.progress = new Listeners(telemetry.log);
-    this.#heard = new Listeners(telemetry.log);
+    this.#activity = new Listeners(telemetry.log);
     this.#signal = signal;
     this.#reflectors = [
-      new Reflector(this.namespaces, { metadataOnly: true }, telemetry, this.#mirror(namespaceFact)),
-      new Reflector<KubeObject>(this.bindings, {}, telemetry, this.#mirror(bindingFact)),
+      new Reflector(this.namespaces, { metadataOnly: true }, telemetry, this.#reflectorStore(namespacePart)),
+      new Reflector<KubeObject>(this.bindings, {}, telemetry, this.#reflectorStore(bindingPart)),
     ];
   }
 
-  /** Another object once the history has been broken. */
-  get journal(): Journal {
-    return this.#journal;
+  /** Replaced by a new object whenever events were missed. */
+  get history(): TenantHistory {
+    return this.#history;
   }
 
-  /** Why the host cannot be read, once that has lasted. */
+  /** The last error, once several syncs in a row have failed. */
   get failure(): unknown {
-    return this.#failures.length === FAILURES_BEFORE_ALARM ? this.#failures.at(-1) : undefined;
+    return this.#failures.length === FAILURES_TO_END_WATCHES ? this.#failures.at(-1) : undefined;
   }
 
   start(): void {
     for (const reflector of this.#reflectors) {
-      reflector.onState(() => this.#heard.call());
+      reflector.onState(() => this.#activity.call());
       reflector.start(this.#signal);
     }
-    void this.#follow();
+    void this.#run();
   }
 
-  /** The journal, with all that has been heard. `atLeast` is a version that the host has had. Throws `HostFailure`. */
-  async current(atLeast = 0, forceRead = false): Promise<Journal> {
-    if (forceRead || this.#outdated || !this.#isFollowing || this.#journal.version < atLeast) await this.#confirm();
-    return this.#journal;
+  /** Syncs first unless the history is up to date. The host must have reached `atLeast`. Throws `HostFailure`. */
+  async current(atLeast = 0, forceSync = false): Promise<TenantHistory> {
+    if (forceSync || this.#needsSync || !this.#isWatching || this.#history.version < atLeast) await this.#sync();
+    return this.#history;
   }
 
-  /** A version that the host has reached: `wanted` or later, if it has got there. It costs one small read at most. */
+  /** A version that the host has reached, below `wanted` only if the host is too. It costs one small list at most. */
   async reached(wanted: number, signal: AbortSignal): Promise<number> {
-    return wanted <= this.#journal.version ? this.#journal.version : currentVersion(this.namespaces, {}, signal);
+    return wanted <= this.#history.version ? this.#history.version : currentVersion(this.namespaces, {}, signal);
   }
 
-  /** Keeps the journal moving until the returned function is called. */
-  attend(): () => void {
+  /** While there is a watcher, syncs run by themselves. Returns the function that removes the watcher. */
+  addWatcher(): () => void {
     this.#watchers++;
-    this.#heard.call();
+    this.#activity.call();
     return () => void this.#watchers--;
   }
 
-  get #isFollowing(): boolean {
+  get #isWatching(): boolean {
     return this.#reflectors.every(({ state }) => state === 'current');
   }
 
-  async #follow(): Promise<void> {
+  async #run(): Promise<void> {
     const signal = this.#signal;
     const isDue = (): boolean => {
       if (this.#pending.length > MAX_PENDING) return true;
-      return this.#watchers ? this.#outdated || !this.#isFollowing : !this.#journal.version && this.#isFollowing;
+      return this.#watchers ? this.#needsSync || !this.#isWatching : !this.#history.version && this.#isWatching;
     };
-    while (!signal.aborted && (await this.#heard.until(isDue, signal))) {
+    while (!signal.aborted && (await this.#activity.until(isDue, signal))) {
       // Watchers learn of a failure from `failure`, and the reflectors log its cause.
-      await this.#confirm().catch(() => undefined);
-      if (this.#failures.length || !this.#isFollowing) await sleep(RETRY_MS, undefined, { ref: false });
+      await this.#sync().catch(() => undefined);
+      if (this.#failures.length || !this.#isWatching) await sleep(RETRY_MS, undefined, { ref: false });
     }
   }
 
-  /** Waits for a read that starts after this call. Callers that come during one read share the next. */
-  #confirm(): Promise<void> {
-    return this.#reads.next('tenants', () => this.#attempt());
+  /** Waits for a sync that starts after this call. Callers that come during one sync share the next. */
+  #sync(): Promise<void> {
+    return this.#syncs.next('tenants', () => this.#syncOnce());
   }
 
-  async #attempt(): Promise<void> {
-    this.listPolicy.noteReadStart();
+  async #syncOnce(): Promise<void> {
+    this.listPolicy.noteSyncStart();
     try {
       const snapshot = await withTimeout(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
       await this.#catchUp(snapshot);
-      this.listPolicy.noteReadEnd(snapshot.size);
+      this.listPolicy.noteSyncEnd(snapshot.size);
       this.#failures = [];
     } catch (error) {
-      this.#outdated = true;
-      this.#failures = [...this.#failures, error].slice(-FAILURES_BEFORE_ALARM);
+      this.#needsSync = true;
+      this.#failures = [...this.#failures, error].slice(-FAILURES_TO_END_WATCHES);
       throw error;
     } finally {
       this.progress.call();
     }
   }
 
-  async #read(signal: AbortSignal): Promise<Snapshot> {
-    const facts: Facts = new Map();
+  async #read(signal: AbortSignal): Promise<HostState> {
+    const parts: TenantParts = new Map();
     let size = 0;
-    const add = (fact: Fact | undefined): void => {
+    const add = (part: TenantPart | undefined): void => {
       size++;
-      if (fact) applyEvent(facts, { fact, removed: false });
+      if (part) applyEvent(parts, { part, removed: false });
     };
     const selection: HostSelection = { metadataOnly: true };
-    const version = await listFromHost(this.namespaces, selection, signal, (one) => add(namespaceFact(one)));
-    await listFromHost(this.bindings, { version }, signal, (one) => add(bindingFact(one)));
-    return { facts, version, size };
+    const version = await listFromHost(this.namespaces, selection, signal, (one) => add(namespacePart(one)));
+    await listFromHost(this.bindings, { version }, signal, (one) => add(bindingPart(one)));
+    return { parts, version, size };
   }
 
-  async #catchUp({ facts, version }: Snapshot): Promise<void> {
-    const journal = this.#journal;
+  async #catchUp({ parts, version }: HostState): Promise<void> {
+    const history = this.#history;
     // After a restore of etcd, the host's version is lower than ours.
-    const continues = journal.version > 0 && journal.version <= version;
-    const due = (): FactEvent[] => this.#pending.filter(({ fact }) => fact.version <= version);
-    const isComplete = (): boolean => continues && journal.leadsTo(facts, due());
-    await this.#heard.until(() => !continues || !this.#isFollowing || isComplete(), this.#signal, CATCH_UP_MS);
+    const continues = history.version > 0 && history.version <= version;
+    const due = (): PartEvent[] => this.#pending.filter(({ part }) => part.version <= version);
+    const isComplete = (): boolean => continues && history.leadsTo(parts, due());
+    await this.#activity.until(() => !continues || !this.#isWatching || isComplete(), this.#signal, CATCH_UP_MS);
 
-    if (isComplete()) journal.advance(due(), version);
-    else this.#journal = new Journal(facts, version);
-    const pending = journal.version > version ? [] : this.#pending.filter(({ fact }) => fact.version > version);
-    const touched = new Set(pending.map(({ fact }) => fact.tenant));
+    if (isComplete()) history.advance(due(), version);
+    else this.#history = new TenantHistory(parts, version);
+    const pending = history.version > version ? [] : this.#pending.filter(({ part }) => part.version > version);
+    const touched = new Set(pending.map(({ part }) => part.tenant));
     this.#pending = pending;
-    this.#outdated =
-      this.#listedAt > version || [...touched].some((tenant) => this.#journal.isChangedBy(tenant, pending));
+    this.#needsSync =
+      this.#listedAt > version || [...touched].some((tenant) => this.#history.isChangedBy(tenant, pending));
   }
 
-  #mirror(factOf: (object: KubeObject) => Fact | undefined): Mirror<KubeObject> {
+  #reflectorStore(partOf: (object: KubeObject) => TenantPart | undefined): ReflectorStore<KubeObject> {
     return {
       name: 'tenants',
       size: () => this.#pending.length,
-      // A reflector lists when it has missed events, and the next read shows what they were.
+      // A reflector lists when it has missed events. The objects are ignored, since the next sync lists them too.
       replace: () => ({
         add: () => undefined,
         commit: (version) => {
           this.#listedAt = version;
-          this.#outdated = true;
-          this.#heard.call();
+          this.#needsSync = true;
+          this.#activity.call();
         },
       }),
       apply: ({ type, object }) => {
-        const fact = type === 'BOOKMARK' ? undefined : factOf(object);
-        if (!fact || fact.version <= this.#journal.version) return;
-        this.#pending.push({ fact, removed: type === 'DELETED' });
-        // Most RoleBindings name those who are already let in, and are not worth a read.
-        this.#outdated ||= this.#journal.isChangedBy(fact.tenant, this.#pending);
-        this.#heard.call();
+        const part = type === 'BOOKMARK' ? undefined : partOf(object);
+        if (!part || part.version <= this.#history.version) return;
+        this.#pending.push({ part, removed: type === 'DELETED' });
+        // Most RoleBindings name subjects that can see the tenant already, and so need no sync.
+        this.#needsSync ||= this.#history.isChangedBy(part.tenant, this.#pending);
+        this.#activity.call();
       },
     };
   }

@@ -1,11 +1,11 @@
 import { badRequest } from '../../../apis/meta/status.js';
-import type { Place } from './row-index.js';
+import type { SortKey } from './sorted-index.js';
 
 export interface ContinueToken {
-  /** Of the snapshot. Zero goes on in the latest one, whatever has changed. */
+  /** The version of the first page. Zero continues in the latest state, as the token in a 410 does. */
   version: number;
-  /** The last row of the page before. */
-  after: Place;
+  /** The last object of the previous page. */
+  after: SortKey;
 }
 
 /** Replicas of different releases read each other's tokens during a rollout, so a new format needs a new tag. */
@@ -17,7 +17,7 @@ export function encodeToken({ version, after }: ContinueToken): string {
   return Buffer.from(JSON.stringify(fields)).toString('base64url');
 }
 
-/** A token names only a version and a place, so a forged one shows nothing that its bearer could not list. */
+/** A token holds only a version and a sort key, so a forged one shows nothing that its bearer could not list. */
 export function decodeToken(text: string): ContinueToken {
   const [, version, namespace, name, backingName] = fieldsOf(text);
   if (

@@ -51,47 +51,47 @@ export class EncodedItem implements Item {
   }
 }
 
-/** An entry under its served name. `item` is filled when it is first needed. */
-export interface Row<B extends KubeObject> {
+/** A cache entry under the name that a view gives it. `item` is the converted object, filled on first use. */
+export interface ServedObject<B extends KubeObject> {
   readonly entry: Entry<B>;
   readonly namespace: string;
   readonly name: string;
   item?: EncodedItem;
 }
 
-/** Turns entries into what one view serves, each of them once. */
-export class Rows<B extends KubeObject> {
+/** Converts cache entries to the objects that one view serves, and encodes each version only once. */
+export class Converter<B extends KubeObject> {
   readonly #view: View<B>;
   readonly #telemetry: Telemetry;
-  #rows = new WeakMap<Entry<B>, Row<B>>();
+  #served = new WeakMap<Entry<B>, ServedObject<B>>();
 
   constructor(view: View<B>, telemetry: Telemetry) {
     this.#view = view;
     this.#telemetry = telemetry;
   }
 
-  of(entry: Entry<B>): Row<B> {
-    let row = this.#rows.get(entry);
-    if (!row) {
+  served(entry: Entry<B>): ServedObject<B> {
+    let served = this.#served.get(entry);
+    if (!served) {
       const { namespace, name } = entry;
-      row = { entry, namespace, name: this.#view.nameOf({ metadata: { namespace, name } }), item: undefined };
-      this.#rows.set(entry, row);
+      served = { entry, namespace, name: this.#view.nameOf({ metadata: { namespace, name } }), item: undefined };
+      this.#served.set(entry, served);
     }
-    return row;
+    return served;
   }
 
-  item(row: Row<B>): EncodedItem {
-    return (row.item ??= this.#convert(row));
+  item(served: ServedObject<B>): EncodedItem {
+    return (served.item ??= this.#convert(served));
   }
 
-  selects({ fieldSelector, labelSelector }: Selectors, row: Row<B>): boolean {
-    if (fieldSelector.length && !matchesFields(fieldSelector, row)) return false;
-    return !labelSelector.length || matchesLabels(labelSelector, this.item(row).labels);
+  matches({ fieldSelector, labelSelector }: Selectors, served: ServedObject<B>): boolean {
+    if (fieldSelector.length && !matchesFields(fieldSelector, served)) return false;
+    return !labelSelector.length || matchesLabels(labelSelector, this.item(served).labels);
   }
 
-  /** The items of up to `limit` selected rows from `start` on, and where that left off. Lets other requests run. */
+  /** Up to `limit` matching items from `start` on, and the index to go on from. It yields to other requests. */
   async select(
-    rows: readonly Row<B>[],
+    objects: readonly ServedObject<B>[],
     selectors: Selectors,
     start = 0,
     limit = Infinity,
@@ -99,10 +99,10 @@ export class Rows<B extends KubeObject> {
     const items = [];
     let turnEndsAt = performance.now() + TURN_MS;
     let end = start;
-    for (let row; items.length < limit && (row = rows[end]); end++) {
-      const known = row.item;
-      if (this.selects(selectors, row)) items.push(this.item(row));
-      if (row.item !== known && performance.now() > turnEndsAt) {
+    for (let served; items.length < limit && (served = objects[end]); end++) {
+      const known = served.item;
+      if (this.matches(selectors, served)) items.push(this.item(served));
+      if (served.item !== known && performance.now() > turnEndsAt) {
         await nextTurn();
         turnEndsAt = performance.now() + TURN_MS;
       }
@@ -111,40 +111,40 @@ export class Rows<B extends KubeObject> {
   }
 
   clear(): void {
-    this.#rows = new WeakMap();
+    this.#served = new WeakMap();
   }
 
-  #convert(row: Row<B>): EncodedItem {
+  #convert(served: ServedObject<B>): EncodedItem {
     const { info } = this.#view;
     try {
-      const object = this.#view.present(row.entry.backing());
+      const object = this.#view.present(served.entry.backing());
       return new EncodedItem(object, cellsOf(object, info.columns));
     } catch (error) {
       const resource = qualifiedName(info);
       // The error's message could quote the object, so only where it was thrown is logged.
       const at = error instanceof Error ? /^\s+at (.*)/m.exec(error.stack?.replace(error.message, '') ?? '')?.[1] : '';
-      const object = `${row.namespace}/${row.name}`;
+      const object = `${served.namespace}/${served.name}`;
       this.#telemetry.log.error({ resource, object, at }, 'cannot convert an object, so lists show only its metadata');
       cacheMetrics(this.#telemetry.metrics).unreadable.inc({ resource });
-      return this.#standIn(row);
+      return this.#placeholder(served);
     }
   }
 
   /** Failing the list would stop namespace deletion, and leaving the object out would have its dependents collected. */
-  #standIn(row: Row<B>): EncodedItem {
+  #placeholder(served: ServedObject<B>): EncodedItem {
     const { info } = this.#view;
-    const backing = row.entry.backing();
+    const backing = served.entry.backing();
     const { namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences } = backing.metadata;
     const known = { namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences };
-    const shown = this.#metadataAlone(backing) ?? { name: row.name, ...known };
+    const shown = this.#metadataAlone(backing) ?? { name: served.name, ...known };
     const metadata = { ...shown, annotations: { [this.#view.unreadableAnnotation]: 'true' } };
     const cells = info.columns.map(({ cell, format }) =>
-      cell === 'age' ? Date.parse(creationTimestamp ?? '') : format === 'name' ? row.name : '',
+      cell === 'age' ? Date.parse(creationTimestamp ?? '') : format === 'name' ? served.name : '',
     );
     return new EncodedItem({ apiVersion: apiVersionOf(info), kind: info.kind, metadata }, cells, true);
   }
 
-  /** Labels and finalizers can usually still be told, since it is content or an annotation that is at fault. */
+  /** The fault is usually in the content or an annotation, so converting without those recovers the labels. */
   #metadataAlone({ apiVersion, kind, metadata }: B): KubeObject['metadata'] | undefined {
     try {
       return this.#view.present({ apiVersion, kind, metadata: { ...metadata, annotations: undefined } } as B).metadata;

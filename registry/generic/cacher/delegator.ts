@@ -2,85 +2,86 @@ import { LRUCache } from 'lru-cache';
 import type { ListOptions } from '../../../apis/meta/options.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { HostFailure } from '../../../client/errors.js';
+import type { Converter } from './converter.js';
 import { FUTURE_WAIT_MS, HostSnapshots } from './host-snapshots.js';
 import type { ListPolicy } from './list-policy.js';
 import type { Partition } from './partition.js';
-import { isSameState, RowIndex, summarize, type Snapshot, type Summary } from './row-index.js';
-import type { Rows } from './row.js';
+import { isSameState, SortedIndex, summarize, type Snapshot, type StateSummary } from './sorted-index.js';
 import type { View } from './view.js';
 import type { WatchCache } from './watch-cache.js';
 
 export const LOAD_WAIT_MS = 3000;
-/** An event usually follows its write within milliseconds. If not, the host is the quicker way. */
+/** How long a list waits for the cache to catch up, which usually takes milliseconds, before it asks the host. */
 const EVENT_WAIT_MS = 500;
-const KEPT = { maxSize: 32 * 2 ** 20, ttl: 60_000, ttlAutopurge: true };
-/** With `max` in place of `maxSize`, the cache would preallocate every slot. */
+const PAGING = { maxSize: 32 * 2 ** 20, ttl: 60_000, ttlAutopurge: true };
+/** Bounded by `maxSize`, because with `max` an LRUCache preallocates every slot. */
 const BY_NAMESPACE = { maxSize: 10_000, sizeCalculation: () => 1 };
 
 /**
  * Decides, for one view, whether memory or the host answers a read, and under which version. An empty namespace means
  * all of them. Throws `HostFailure`.
  */
-export class Snapshots<B extends KubeObject> {
+export class Delegator<B extends KubeObject> {
   readonly host: HostSnapshots<B>;
   readonly #cache: WatchCache<B>;
   readonly #view: View<B>;
   readonly #partition: Partition<B>;
-  readonly #index: RowIndex<B>;
-  /** Snapshots that are being paged through. */
-  #kept?: LRUCache<string, Snapshot<B>>;
+  readonly #index: SortedIndex<B>;
+  /** The snapshots that clients are paging through. */
+  #paging?: LRUCache<string, Snapshot<B>>;
   /**
    * By namespace, the newest snapshot from the host. On an idle cluster the cache never reaches its version, but
    * memory may answer under that version for as long as it holds the same state.
    */
-  readonly #proofs = new LRUCache<string, Summary & { version: number }>(BY_NAMESPACE);
+  readonly #hostStates = new LRUCache<string, StateSummary & { version: number }>(BY_NAMESPACE);
   readonly #unsubscribe: () => void;
   #policy?: ListPolicy;
-  #newestGiven = 0;
+  #newestServed = 0;
   #closed = false;
 
-  constructor(cache: WatchCache<B>, view: View<B>, rows: Rows<B>) {
-    this.host = new HostSnapshots(cache, view, rows);
+  constructor(cache: WatchCache<B>, view: View<B>, converter: Converter<B>) {
+    this.host = new HostSnapshots(cache, view, converter);
     this.#cache = cache;
     this.#view = view;
     this.#partition = cache.partition(view.partition);
-    this.#index = new RowIndex(cache, view.partition, rows);
+    this.#index = new SortedIndex(cache, view.partition, converter);
     this.#policy = cache.options.newListPolicy?.();
     this.#unsubscribe = cache.relists.add((rewound) => rewound && this.#forgetVersions());
   }
 
-  /** Shows this replica's own writes, and is no older than `atLeast` or than the last answer. */
+  /** The current state. It shows this replica's writes, and is no older than `atLeast` or than the last answer. */
   async latest(namespace: string, atLeast: number, signal: AbortSignal, options?: ListOptions): Promise<Snapshot<B>> {
     const cache = this.#cache;
     if (cache.state === 'loading') await cache.progress.until(() => cache.state !== 'loading', signal, LOAD_WAIT_MS);
-    if (cache.vacant) return { version: Math.max(cache.version, this.#partition.outdatedThrough + 1), rows: [] };
-    const remembered = await this.#fromMemory(namespace, signal);
-    if (remembered && remembered.version >= atLeast) {
-      if (!(await this.#prefersHost(namespace, remembered.version, options, signal))) return this.#give(remembered);
+    if (cache.notInstalled) {
+      return { version: Math.max(cache.version, this.#partition.outdatedThrough + 1), objects: [] };
+    }
+    const cached = await this.#fromMemory(namespace, signal);
+    if (cached && cached.version >= atLeast) {
+      if (!(await this.#prefersHost(namespace, cached.version, options, signal))) return this.#noteServed(cached);
     }
     await this.host.requireVersion(namespace, atLeast, signal);
-    return this.#give(await this.#fromHost(namespace, undefined, signal));
+    return this.#noteServed(await this.#fromHost(namespace, undefined, signal));
   }
 
-  /** A version that etcd has compacted, and that memory does not span, fails with the host's 410. */
+  /** The state at exactly `version`. Fails with the host's 410 if neither memory nor etcd has it any more. */
   async exact(namespace: string, version: number, signal: AbortSignal): Promise<Snapshot<B>> {
-    if (this.#cache.vacant) return { version, rows: [] };
-    const remembered = this.#kept?.get(`${namespace}/${version}`) ?? this.#remembered(namespace, version);
-    if (remembered) return this.#give(remembered);
+    if (this.#cache.notInstalled) return { version, objects: [] };
+    const cached = this.#paging?.get(`${namespace}/${version}`) ?? this.#fromHistory(namespace, version);
+    if (cached) return this.#noteServed(cached);
     await this.host.requireVersion(namespace, version, signal);
-    return this.#give(await this.#fromHost(namespace, version, signal));
+    return this.#noteServed(await this.#fromHost(namespace, version, signal));
   }
 
-  /** More pages of this snapshot will be asked for. */
-  keep(namespace: string, snapshot: Snapshot<B>): void {
+  keepForPaging(namespace: string, snapshot: Snapshot<B>): void {
     const key = `${namespace}/${snapshot.version}`;
-    if (this.#closed || this.#kept?.has(key)) return;
-    // A row that memory holds anyway costs a pointer; any other costs its bytes and their encoding.
-    const size = snapshot.rows.reduce(
+    if (this.#closed || this.#paging?.has(key)) return;
+    // An object that the cache holds anyway costs a pointer; any other costs its stored and its served bytes.
+    const size = snapshot.objects.reduce(
       (sum, { entry }) => sum + (this.#cache.entryAt(entry.namespace, entry.name) === entry ? 64 : 2 * entry.size),
       4096,
     );
-    (this.#kept ??= new LRUCache(KEPT)).set(key, snapshot, { size: Math.min(size, KEPT.maxSize) });
+    (this.#paging ??= new LRUCache(PAGING)).set(key, snapshot, { size: Math.min(size, PAGING.maxSize) });
   }
 
   /** The server has ended a watch whose client holds this version. */
@@ -92,23 +93,23 @@ export class Snapshots<B extends KubeObject> {
 
   close(): void {
     this.#closed = true;
-    this.#partition.outdate(Math.max(this.#cache.version, this.#newestGiven));
+    this.#partition.outdate(Math.max(this.#cache.version, this.#newestServed));
     this.#unsubscribe();
     this.#index.clear();
     this.#forgetVersions();
   }
 
   #forgetVersions(): void {
-    this.#kept?.clear();
-    this.#proofs.clear();
+    this.#paging?.clear();
+    this.#hostStates.clear();
     this.#policy = this.#cache.options.newListPolicy?.();
-    this.#newestGiven = 0;
+    this.#newestServed = 0;
   }
 
-  #give(snapshot: Snapshot<B>): Snapshot<B> {
-    this.#newestGiven = Math.max(this.#newestGiven, snapshot.version);
+  #noteServed(snapshot: Snapshot<B>): Snapshot<B> {
+    this.#newestServed = Math.max(this.#newestServed, snapshot.version);
     if (this.#closed) {
-      // A request that was under way still gets the old view, so no watch may go on from its version.
+      // A request that began before `close` is answered with the old view, so no watch may resume from its version.
       this.#partition.outdate(snapshot.version);
       this.#index.clear();
     }
@@ -117,29 +118,29 @@ export class Snapshots<B extends KubeObject> {
 
   async #fromMemory(namespace: string, signal: AbortSignal): Promise<Snapshot<B> | undefined> {
     const cache = this.#cache;
-    const ownWritesShown = cache.ownWritesShown(this.#view.partition, namespace);
+    const writesObserved = cache.writesObserved(this.#view.partition, namespace);
     const lost = (): boolean => cache.state !== 'current';
-    const ready = (): boolean => ownWritesShown() && this.#versionOfMemory(namespace) !== undefined;
+    const ready = (): boolean => writesObserved() && this.#versionOfMemory(namespace) !== undefined;
     await cache.progress.until(() => lost() || ready(), signal, EVENT_WAIT_MS);
-    const version = lost() || !ownWritesShown() ? undefined : this.#versionOfMemory(namespace);
-    return version === undefined ? undefined : { version, rows: this.#index.current(namespace) };
+    const version = lost() || !writesObserved() ? undefined : this.#versionOfMemory(namespace);
+    return version === undefined ? undefined : { version, objects: this.#index.current(namespace) };
   }
 
-  /** `undefined` while memory is behind what the host has already shown. */
+  /** The version for an answer from memory. `undefined` while the cache is behind a list that the host answered. */
   #versionOfMemory(namespace: string): number | undefined {
     const { version } = this.#cache;
-    const proof = this.#proofs.get(namespace);
-    if (!proof || proof.version <= version) return version;
-    return isSameState(proof, { version, count: this.#index.count(namespace) }) ? proof.version : undefined;
+    const hostState = this.#hostStates.get(namespace);
+    if (!hostState || hostState.version <= version) return version;
+    return isSameState(hostState, { version, count: this.#index.count(namespace) }) ? hostState.version : undefined;
   }
 
-  #remembered(namespace: string, version: number): Snapshot<B> | undefined {
+  #fromHistory(namespace: string, version: number): Snapshot<B> | undefined {
     if (!this.#cache.loaded) return undefined;
-    if (version === this.#versionOfMemory(namespace)) return { version, rows: this.#index.current(namespace) };
+    if (version === this.#versionOfMemory(namespace)) return { version, objects: this.#index.current(namespace) };
     return this.#index.at(namespace, version);
   }
 
-  /** Whether to pass over memory's answer, which carries `version`, because a newer one is wanted and the host has it. */
+  /** Whether the read needs a newer version than memory's, and the host has one. */
   async #prefersHost(
     namespace: string,
     version: number,
@@ -154,7 +155,7 @@ export class Snapshots<B extends KubeObject> {
     };
     try {
       if (await this.#policy?.prefersHost({ namespace, options, version, outdated, hostIsPast })) return true;
-      // No watch can start from an outdated version, so just after a definition's change a newer one is worth a wait.
+      // No watch can start from an outdated version, so just after the view has changed a newer one is worth a wait.
       return outdated && (await hostIsPast(version, outdatedAt + FUTURE_WAIT_MS - performance.now()));
     } catch (error) {
       if (error instanceof HostFailure) return false;
@@ -163,13 +164,13 @@ export class Snapshots<B extends KubeObject> {
   }
 
   #newestKnown(namespace: string): number {
-    return Math.max(this.#cache.version, this.#proofs.get(namespace)?.version ?? 0);
+    return Math.max(this.#cache.version, this.#hostStates.get(namespace)?.version ?? 0);
   }
 
   async #fromHost(namespace: string, version: number | undefined, signal: AbortSignal): Promise<Snapshot<B>> {
     const snapshot = await this.host.read(namespace, version, signal);
     if (snapshot.version > this.#newestKnown(namespace)) {
-      this.#proofs.set(namespace, { version: snapshot.version, ...summarize(snapshot) });
+      this.#hostStates.set(namespace, { version: snapshot.version, ...summarize(snapshot) });
     }
     return snapshot;
   }

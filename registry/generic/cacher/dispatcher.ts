@@ -5,7 +5,7 @@ import type { WatchCache } from './watch-cache.js';
 export interface Subscriber<B extends KubeObject> {
   /** Empty for all of them. */
   namespace: string;
-  /** The last change in this history is in the subscriber's partition and namespace. */
+  /** The history's newest change is in the subscriber's partition and namespace. */
   notify(history: History<B>): void;
   /** The history has been replaced, or the dispatcher closed. */
   wake(): void;
@@ -32,7 +32,7 @@ export class Dispatcher<B extends KubeObject> {
     return this.#closed;
   }
 
-  /** Gives the function that removes the subscriber. */
+  /** Returns the function that removes the subscriber. */
   add(subscriber: Subscriber<B>): () => void {
     const subscribers = this.#byNamespace.get(subscriber.namespace) ?? new Set();
     this.#byNamespace.set(subscriber.namespace, subscribers.add(subscriber));

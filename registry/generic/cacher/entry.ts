@@ -1,14 +1,14 @@
 import { parseJson } from '../../../apis/codec/json-codec.js';
 import { stringify } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { versionOf } from '../../../client/list-watch.js';
+import { revisionOf } from '../../../client/list-watch.js';
 
 export interface ObjectKey {
   namespace: string;
   name: string;
 }
 
-/** `Buffer.from` would cut a small buffer from a shared slab, all of which then lives as long as it does. */
+/** `Buffer.from` cuts a small buffer from a shared pool, and a cached one would keep the whole pool alive. */
 export function ownBuffer(text: string): Buffer {
   const buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(text));
   buffer.write(text);
@@ -20,7 +20,7 @@ export function withoutManagedFields<B extends KubeObject>(backing: B): B {
   return { ...backing, metadata };
 }
 
-/** One version of a backing object. It is held as bytes, which take far less room than a tree, and none on the heap. */
+/** One version of a backing object, held as JSON bytes: far smaller than a parsed object, and off the heap. */
 export class Entry<B extends KubeObject> implements ObjectKey {
   readonly namespace: string;
   readonly name: string;
@@ -33,7 +33,7 @@ export class Entry<B extends KubeObject> implements ObjectKey {
     this.namespace = backing.metadata.namespace ?? '';
     this.name = backing.metadata.name ?? '';
     this.uid = backing.metadata.uid;
-    this.version = versionOf(backing);
+    this.version = revisionOf(backing);
     this.partitions = partitions;
     this.#bytes = ownBuffer(stringify(withoutManagedFields(backing)));
   }
@@ -53,12 +53,12 @@ export class Entry<B extends KubeObject> implements ObjectKey {
   }
 }
 
-/** One step in the life of one object. Either side is absent where the object is, or is in no partition. */
-export class Change<B extends KubeObject> {
+/** A change of one object. `previous` or `current` is absent if the object did not exist or was in no partition. */
+export class CacheEvent<B extends KubeObject> {
   readonly version: number;
   readonly previous?: Entry<B>;
   readonly current?: Entry<B>;
-  #departed?: Entry<B>;
+  #deleted?: Entry<B>;
 
   constructor(version: number, previous: Entry<B> | undefined, current: Entry<B> | undefined) {
     this.version = version;
@@ -67,10 +67,10 @@ export class Change<B extends KubeObject> {
   }
 
   /** What a DELETED event holds: the old content under the new version. */
-  get departed(): Entry<B> | undefined {
-    if (this.#departed || !this.previous) return this.#departed;
+  get deleted(): Entry<B> | undefined {
+    if (this.#deleted || !this.previous) return this.#deleted;
     const backing = this.previous.backing();
     backing.metadata.resourceVersion = String(this.version);
-    return (this.#departed = new Entry(backing, this.previous.partitions));
+    return (this.#deleted = new Entry(backing, this.previous.partitions));
   }
 }

@@ -1,13 +1,13 @@
 import type { KubeObject } from '../../../apis/meta/types.js';
-import type { Change } from './entry.js';
+import type { CacheEvent } from './entry.js';
 
 export interface HistoryLimits {
   changes: number;
-  /** Of the superseded backing objects. Their encodings take about as much again. */
+  /** The size of the superseded backing objects. Their served forms take about as much again. */
   bytes: number;
 }
 
-/** The first index in `0..length` for which a test that never turns false again is true. */
+/** Binary search: the first index that passes, or `length`. Every index after one that passes must pass too. */
 export function firstIndex(length: number, test: (index: number) => boolean): number {
   let [low, high] = [0, length];
   while (low < high) {
@@ -19,40 +19,40 @@ export function firstIndex(length: number, test: (index: number) => boolean): nu
 }
 
 /**
- * Every change after the version `floor`, up to `version`, with none left out. Changes are numbered from zero, so a
- * watcher needs no queue of its own. A relist cannot know what it missed, so it starts a new history.
+ * Every change after `oldestVersion`, up to `version`, in a ring buffer. Each change keeps its position, counted from
+ * zero, so a watcher needs no queue of its own. A relist cannot know what it missed, so it starts a new history.
  */
 export class History<B extends KubeObject> {
   readonly #limits: HistoryLimits;
-  readonly #ring: (Change<B> | undefined)[] = [];
+  readonly #ring: (CacheEvent<B> | undefined)[] = [];
   #start = 0;
   #end = 0;
   #bytes = 0;
-  #floor: number;
+  #oldestVersion: number;
   #version: number;
-  /** Set by the relist that ended this history: what it found changed, in the order in which to tell it. */
-  differences?: readonly Change<B>[];
+  /** Set when a relist ends this history: what that list changed, in the order in which watchers get it. */
+  differences?: readonly CacheEvent<B>[];
 
   constructor(version: number, limits: HistoryLimits) {
-    this.#floor = this.#version = version;
+    this.#oldestVersion = this.#version = version;
     this.#limits = limits;
   }
 
-  get floor(): number {
-    return this.#floor;
+  get oldestVersion(): number {
+    return this.#oldestVersion;
   }
 
   get version(): number {
     return this.#version;
   }
 
-  /** The number that the next change will get. */
+  /** The position that the next change will get. */
   get end(): number {
     return this.#end;
   }
 
   /** `undefined` if that change has been dropped, or has not happened. */
-  at(position: number): Change<B> | undefined {
+  at(position: number): CacheEvent<B> | undefined {
     return position >= this.#start && position < this.#end ? this.#ring[position % this.#limits.changes] : undefined;
   }
 
@@ -61,12 +61,12 @@ export class History<B extends KubeObject> {
     return this.#start + firstIndex(this.#end - this.#start, isAfter);
   }
 
-  /** Nothing of interest happened up to this version. */
+  /** Moves the version without a change, for a bookmark or for an object that is not cached. */
   advance(version: number): void {
     this.#version = version;
   }
 
-  append(change: Change<B>): void {
+  append(change: CacheEvent<B>): void {
     this.#bytes += change.previous?.size ?? 0;
     while (this.#start < this.#end && this.#isFull()) this.#dropOldest();
     this.#ring[this.#end++ % this.#limits.changes] = change;
@@ -81,6 +81,6 @@ export class History<B extends KubeObject> {
     const oldest = this.at(this.#start);
     this.#ring[this.#start++ % this.#limits.changes] = undefined;
     this.#bytes -= oldest?.previous?.size ?? 0;
-    this.#floor = oldest?.version ?? this.#floor;
+    this.#oldestVersion = oldest?.version ?? this.#oldestVersion;
   }
 }

@@ -5,9 +5,9 @@ import { poll } from '../../../client/concurrency/poll.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import { currentVersion, listFromHost } from '../../../client/list-watch.js';
 import type { HostSelection } from '../../../client/pager.js';
+import type { Converter, ServedObject } from './converter.js';
 import { tooLargeVersion } from './protocol.js';
-import { comparePlaces, type Snapshot } from './row-index.js';
-import type { Row, Rows } from './row.js';
+import { compareSortKeys, type Snapshot } from './sorted-index.js';
 import type { View } from './view.js';
 import type { WatchCache } from './watch-cache.js';
 
@@ -18,19 +18,19 @@ const POLL_MS = 200;
 const QUEUE_WAIT_MS = 1000;
 
 /**
- * Snapshots that memory cannot supply. Each is a whole namespace or partition, because the host neither sorts nor
- * selects by served names and labels. Requests share reads, so a crowd costs the host little. Throws `HostFailure`.
+ * Lists from the host, for reads that memory cannot answer. Each covers a whole namespace or partition, because the
+ * host cannot sort or select by served names and labels. Concurrent requests share a list. Throws `HostFailure`.
  */
 export class HostSnapshots<B extends KubeObject> {
   readonly #cache: WatchCache<B>;
   readonly #view: View<B>;
-  readonly #rows: Rows<B>;
+  readonly #converter: Converter<B>;
   readonly #reads = new SingleFlight<Snapshot<B>>(QUEUE_WAIT_MS);
 
-  constructor(cache: WatchCache<B>, view: View<B>, rows: Rows<B>) {
+  constructor(cache: WatchCache<B>, view: View<B>, converter: Converter<B>) {
     this.#cache = cache;
     this.#view = view;
-    this.#rows = rows;
+    this.#converter = converter;
   }
 
   selection(namespace: string): HostSelection {
@@ -38,7 +38,7 @@ export class HostSnapshots<B extends KubeObject> {
     return { namespace, labelSelector: selectors.filter(Boolean).join() };
   }
 
-  /** Exactly `version`, or with none the state at some moment after this call. */
+  /** The state at exactly `version`, or without one at some moment after this call. */
   read(namespace: string, version: number | undefined, signal: AbortSignal): Promise<Snapshot<B>> {
     const key = `${namespace}/${version}`;
     const list = (shared: AbortSignal): Promise<Snapshot<B>> =>
@@ -58,7 +58,7 @@ export class HostSnapshots<B extends KubeObject> {
     return current;
   }
 
-  /** Refuses a version that the cluster has not reached, in the words that clients look for. */
+  /** Throws the 504 `ResourceVersionTooLarge` unless the cluster reaches this version in time. */
   async requireVersion(namespace: string, version: number, signal: AbortSignal): Promise<void> {
     if (version <= this.#cache.version) return;
     const current = await this.awaitVersion(namespace, version, FUTURE_WAIT_MS, signal);
@@ -67,11 +67,11 @@ export class HostSnapshots<B extends KubeObject> {
 
   async #list(selection: HostSelection & { version?: number }, signal: AbortSignal): Promise<Snapshot<B>> {
     cacheMetrics(this.#cache.telemetry.metrics).hostLists.inc({ resource: qualifiedName(this.#view.info) });
-    const rows: Row<B>[] = [];
+    const objects: ServedObject<B>[] = [];
     const version = await listFromHost(this.#cache.source, selection, signal, (backing) => {
       const entry = this.#cache.entryOf(backing);
-      if (entry?.isIn(this.#view.partition, '')) rows.push(this.#rows.of(entry));
+      if (entry?.isIn(this.#view.partition, '')) objects.push(this.#converter.served(entry));
     });
-    return { version, rows: rows.sort(comparePlaces) };
+    return { version, objects: objects.sort(compareSortKeys) };
   }
 }

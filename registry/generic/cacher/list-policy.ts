@@ -7,7 +7,7 @@ export interface CachedRead {
   options?: ListOptions;
   /** The resourceVersion that the answer from memory would carry. */
   version: number;
-  /** No watch can start from that version. Unless the policy prefers the host, the cacher then waits for a newer one. */
+  /** An earlier view served that version. If the policy then says no, the cacher itself waits for a newer one. */
   outdated: boolean;
   /** Asks the host whether etcd's revision is above this one. */
   hostIsPast(version: number): Promise<boolean>;

@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
-import type { Change, Entry } from './entry.js';
+import type { CacheEvent, Entry } from './entry.js';
 
-/** The backing objects of one served resource. It outlives the readers that come and go with a definition. */
+/** The cached objects of one served resource. It outlives its reader, which is replaced when the view changes. */
 export class Partition<B extends KubeObject> {
   readonly #namespaces = new Map<string, Set<Entry<B>>>();
-  /** Told of each change that touches the partition, once it is in the history. */
-  readonly changes: Listeners<[Change<B>]>;
-  /** Up to this version, clients may hold objects as an earlier reader showed them. */
+  /** Called for each change in the partition, once that is in the history. */
+  readonly changes: Listeners<[CacheEvent<B>]>;
+  /** A client at this version or below may hold objects as an earlier view served them, so it must list again. */
   outdatedThrough = 0;
   outdatedAt = -Infinity;
 

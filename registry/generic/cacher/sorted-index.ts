@@ -1,55 +1,58 @@
 import type { KubeObject } from '../../../apis/meta/types.js';
-import type { Change, Entry, ObjectKey } from './entry.js';
+import type { Converter, ServedObject } from './converter.js';
+import type { CacheEvent, Entry, ObjectKey } from './entry.js';
 import { firstIndex } from './history.js';
-import type { Row, Rows } from './row.js';
 import type { WatchCache } from './watch-cache.js';
 
-/** The sorted rows of a partition, or of one of its namespaces, exactly as they were at a version. */
+/** The sorted objects of a partition, or of one of its namespaces, exactly as they were at a version. */
 export interface Snapshot<B extends KubeObject> {
   version: number;
-  rows: readonly Row<B>[];
+  objects: readonly ServedObject<B>[];
 }
 
-/** A place in a list. The backing name decides between objects that are served under one name. */
-export type Place = ObjectKey & { entry: { name: string } };
+/** Lists are sorted by namespace and served name. The backing name breaks a tie between equal served names. */
+export type SortKey = ObjectKey & { entry: { name: string } };
 
-export function comparePlaces(a: Place, b: Place): number {
+export function compareSortKeys(a: SortKey, b: SortKey): number {
   if (a.namespace !== b.namespace) return a.namespace < b.namespace ? -1 : 1;
   if (a.name !== b.name) return a.name < b.name ? -1 : 1;
   return a.entry.name === b.entry.name ? 0 : a.entry.name < b.entry.name ? -1 : 1;
 }
 
-export function indexAfter(rows: readonly Place[], place: Place): number {
-  return firstIndex(rows.length, (index) => comparePlaces(rows[index] ?? place, place) > 0);
+export function indexAfter(objects: readonly SortKey[], key: SortKey): number {
+  return firstIndex(objects.length, (index) => compareSortKeys(objects[index] ?? key, key) > 0);
 }
 
 /** Enough of a snapshot to recognize the same state at an earlier version. */
-export interface Summary {
+export interface StateSummary {
   newest: number;
   count: number;
 }
 
-export function summarize({ rows }: Snapshot<KubeObject>): Summary {
-  return { newest: rows.reduce((newest, { entry }) => Math.max(newest, entry.version), 0), count: rows.length };
+export function summarize({ objects }: Snapshot<KubeObject>): StateSummary {
+  return { newest: objects.reduce((newest, { entry }) => Math.max(newest, entry.version), 0), count: objects.length };
 }
 
-/** If no object of the later state is newer than `version`, all were there then; if the count agrees, no other was. */
-export function isSameState(later: Summary, earlier: { version: number; count: number }): boolean {
+/**
+ * If the later state has no object newer than `earlier.version`, then nothing was created or updated in between. If the
+ * counts are equal too, nothing that existed then was deleted.
+ */
+export function isSameState(later: StateSummary, earlier: { version: number; count: number }): boolean {
   return later.newest <= earlier.version && later.count === earlier.count;
 }
 
-/** A partition's rows in the order of a list. Sorted when first needed, and kept in order from then on. */
-export class RowIndex<B extends KubeObject> {
+/** A partition's objects in the order of a list. Sorted when first needed, and kept in order from then on. */
+export class SortedIndex<B extends KubeObject> {
   readonly #cache: WatchCache<B>;
   readonly #partition: string;
-  readonly #rows: Rows<B>;
-  #sorted?: Row<B>[];
+  readonly #converter: Converter<B>;
+  #sorted?: ServedObject<B>[];
   #unsubscribe: (() => void)[] = [];
 
-  constructor(cache: WatchCache<B>, partition: string, rows: Rows<B>) {
+  constructor(cache: WatchCache<B>, partition: string, converter: Converter<B>) {
     this.#cache = cache;
     this.#partition = partition;
-    this.#rows = rows;
+    this.#converter = converter;
   }
 
   count(namespace: string): number {
@@ -57,58 +60,59 @@ export class RowIndex<B extends KubeObject> {
     return end - start;
   }
 
-  current(namespace: string): Row<B>[] {
+  current(namespace: string): ServedObject<B>[] {
     return this.#all().slice(...this.#range(namespace));
   }
 
-  /** Made by undoing the changes since. `undefined` if the history does not span that version. */
+  /** The state at a past version, made by undoing later changes. `undefined` if the history does not span it. */
   at(namespace: string, version: number): Snapshot<B> | undefined {
     const { history } = this.#cache;
-    if (version < history.floor || version > history.version) return undefined;
+    if (version < history.oldestVersion || version > history.version) return undefined;
     const [restored, undone] = [new Set<Entry<B>>(), new Set<Entry<B>>()];
     for (let position = history.positionAfter(version), change; (change = history.at(position)); position++) {
       const { previous, current } = change;
       if (previous?.isIn(this.#partition, namespace) && !undone.has(previous)) restored.add(previous);
       if (current?.isIn(this.#partition, namespace)) undone.add(current);
     }
-    const rows = this.current(namespace);
-    if (!restored.size && !undone.size) return { version, rows };
-    const kept = rows.filter(({ entry }) => !undone.has(entry));
-    return { version, rows: kept.concat([...restored].map((entry) => this.#rows.of(entry))).sort(comparePlaces) };
+    const objects = this.current(namespace);
+    if (!restored.size && !undone.size) return { version, objects };
+    const kept = objects.filter(({ entry }) => !undone.has(entry));
+    const earlier = [...restored].map((entry) => this.#converter.served(entry));
+    return { version, objects: kept.concat(earlier).sort(compareSortKeys) };
   }
 
-  /** Frees the rows. They are sorted anew if they are needed again. */
+  /** Frees the index. It is built again when next needed. */
   clear(): void {
     for (const unsubscribe of this.#unsubscribe.splice(0)) unsubscribe();
     this.#sorted = undefined;
   }
 
-  #all(): Row<B>[] {
+  #all(): ServedObject<B>[] {
     if (this.#sorted) return this.#sorted;
     const partition = this.#cache.partition(this.#partition);
-    const sorted = partition.entries().map((entry) => this.#rows.of(entry));
+    const sorted = partition.entries().map((entry) => this.#converter.served(entry));
     this.#unsubscribe = [
       partition.changes.add((change) => this.#apply(sorted, change)),
       this.#cache.relists.add(() => this.clear()),
     ];
-    return (this.#sorted = sorted.sort(comparePlaces));
+    return (this.#sorted = sorted.sort(compareSortKeys));
   }
 
   #range(namespace: string): [start: number, end: number] {
-    const rows = this.#all();
-    if (!namespace) return [0, rows.length];
+    const objects = this.#all();
+    if (!namespace) return [0, objects.length];
     return [
-      firstIndex(rows.length, (index) => (rows[index]?.namespace ?? '') >= namespace),
-      firstIndex(rows.length, (index) => (rows[index]?.namespace ?? '') > namespace),
+      firstIndex(objects.length, (index) => (objects[index]?.namespace ?? '') >= namespace),
+      firstIndex(objects.length, (index) => (objects[index]?.namespace ?? '') > namespace),
     ];
   }
 
-  #apply(sorted: Row<B>[], { previous, current }: Change<B>): void {
+  #apply(sorted: ServedObject<B>[], { previous, current }: CacheEvent<B>): void {
     const entry = current ?? previous;
     if (!entry) return;
-    const row = this.#rows.of(entry);
-    const after = indexAfter(sorted, row);
-    const held = Number(comparePlaces(sorted[after - 1] ?? row, row) === 0 && after > 0);
-    sorted.splice(after - held, held, ...(current?.isIn(this.#partition, '') ? [row] : []));
+    const served = this.#converter.served(entry);
+    const after = indexAfter(sorted, served);
+    const replaced = Number(compareSortKeys(sorted[after - 1] ?? served, served) === 0 && after > 0);
+    sorted.splice(after - replaced, replaced, ...(current?.isIn(this.#partition, '') ? [served] : []));
   }
 }

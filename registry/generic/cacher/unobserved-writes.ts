@@ -1,23 +1,23 @@
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import type { Entry, ObjectKey } from './entry.js';
 
-export interface OwnWrite<B extends KubeObject> extends ObjectKey {
-  /** Of the written object. The host's answer to a delete has none, so there it is the version that was deleted. */
+export interface Write<B extends KubeObject> extends ObjectKey {
+  /** The written object's version. The host gives none for a delete, so there it is the object's last version. */
   version: number;
   /** Absent if the write took the object out of the cache. */
   entry?: Entry<B>;
   deletedUid?: string;
-  /** Those that held the object before the write, or hold it after. */
+  /** The partitions that held the object before the write, or hold it after. */
   partitions: readonly string[];
   notedAt: number;
 }
 
 /** The writes of this replica that the host has accepted, and whose events have not yet come. */
-export class OwnWrites<B extends KubeObject> {
+export class UnobservedWrites<B extends KubeObject> {
   readonly #entries: ReadonlyMap<string, Entry<B>>;
   readonly #cacheVersion: () => number;
-  /** The newest for each object. */
-  readonly #unseen = new Map<string, OwnWrite<B> & { waitingSince: number }>();
+  /** The newest write of each object. */
+  readonly #writes = new Map<string, Write<B> & { waitingSince: number }>();
 
   constructor(entries: ReadonlyMap<string, Entry<B>>, cacheVersion: () => number) {
     this.#entries = entries;
@@ -26,38 +26,38 @@ export class OwnWrites<B extends KubeObject> {
 
   get oldestAgeMs(): number {
     const now = performance.now();
-    return now - [...this.#unseen.values()].reduce((oldest, { waitingSince }) => Math.min(oldest, waitingSince), now);
+    return now - [...this.#writes.values()].reduce((oldest, { waitingSince }) => Math.min(oldest, waitingSince), now);
   }
 
-  get(key: string): OwnWrite<B> | undefined {
-    return this.#unseen.get(key);
+  get(key: string): Write<B> | undefined {
+    return this.#writes.get(key);
   }
 
   /** An empty namespace means all of them. */
-  within(partition: string, namespace: string): OwnWrite<B>[] {
-    return [...this.#unseen.values()].filter(
+  within(partition: string, namespace: string): Write<B>[] {
+    return [...this.#writes.values()].filter(
       (write) => (!namespace || write.namespace === namespace) && write.partitions.includes(partition),
     );
   }
 
-  note(write: OwnWrite<B>): void {
-    const known = this.#unseen.get(objectKey(write));
-    // The host's answers may overtake each other.
+  note(write: Write<B>): void {
+    const known = this.#writes.get(objectKey(write));
+    // The replies to concurrent writes can arrive in any order.
     if (known && (known.version > write.version || (known.version === write.version && known.deletedUid))) return;
     const partitions = [...new Set([...write.partitions, ...(known?.partitions ?? [])])];
-    if (!partitions.length || this.isSeen(write)) return;
-    this.#unseen.set(objectKey(write), { ...write, partitions, waitingSince: known?.waitingSince ?? write.notedAt });
+    if (!partitions.length || this.isObserved(write)) return;
+    this.#writes.set(objectKey(write), { ...write, partitions, waitingSince: known?.waitingSince ?? write.notedAt });
   }
 
-  isSeen(write: OwnWrite<B>): boolean {
+  isObserved(write: Write<B>): boolean {
     if (this.#cacheVersion() < write.version) return false;
     return !write.deletedUid || this.#entries.get(objectKey(write))?.uid !== write.deletedUid;
   }
 
-  /** A consistent list that began at `listedAt` shows all that was accepted before. */
-  forgetSeen(listedAt = 0): void {
-    for (const [key, write] of this.#unseen) {
-      if (write.notedAt < listedAt || this.isSeen(write)) this.#unseen.delete(key);
+  /** Also forgets the writes noted before `listedAt`, since a consistent list that began then shows them all. */
+  forgetObserved(listedAt = 0): void {
+    for (const [key, write] of this.#writes) {
+      if (write.notedAt < listedAt || this.isObserved(write)) this.#writes.delete(key);
     }
   }
 }

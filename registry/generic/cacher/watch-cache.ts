@@ -2,19 +2,19 @@ import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-sele
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
-import { versionOf, type HostEvent } from '../../../client/list-watch.js';
+import { revisionOf, type HostEvent } from '../../../client/list-watch.js';
 import { Reflector, type Replacement } from '../../../client/reflector.js';
 import type { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { Change, Entry, withoutManagedFields, type ObjectKey } from './entry.js';
+import { CacheEvent, Entry, withoutManagedFields, type ObjectKey } from './entry.js';
 import { History, type HistoryLimits } from './history.js';
 import type { ListPolicy } from './list-policy.js';
-import { OwnWrites, type OwnWrite } from './own-writes.js';
 import { Partition } from './partition.js';
+import { UnobservedWrites, type Write } from './unobserved-writes.js';
 
 export interface WatchCacheOptions<B> {
   labelSelector?: string;
-  /** An object in no partition is not kept. */
+  /** The served resources that this object belongs to. An object that belongs to none is not cached. */
   partitionsOf(backing: B): string[];
   /** The type's CRD need not be installed. Without it, readers serve an empty list and a quiet watch. */
   optional?: boolean;
@@ -24,10 +24,10 @@ export interface WatchCacheOptions<B> {
 }
 
 const HISTORY_LIMITS: HistoryLimits = { changes: 10_000, bytes: 16 * 2 ** 20 };
-/** A watch that stays silent for this long after a write has stalled. */
+/** If the event of this replica's own write has not come after this long, the watch on the host has stalled. */
 const EVENT_OVERDUE_MS = 2000;
 const RECONNECTS_BEFORE_RELIST = 3;
-/** A host that is starting may call a type missing, so objects that we have seen are not written off at once. */
+/** A starting kube-apiserver may answer 404 for a CRD, so cached objects count as gone only after this long. */
 const ABSENCE_CERTAIN_MS = 30_000;
 
 /** All backing objects of one type and their recent changes, fed by a single watch on the host. */
@@ -36,15 +36,15 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   readonly options: WatchCacheOptions<B>;
   /** Called after each event, list and change of state. */
   readonly progress: Listeners;
-  /** Called when a list has started a new history. `rewound` if its version is lower, as after a restore of etcd. */
+  /** Called when a list has replaced the history. `rewound` if its version is lower, as after a restore of etcd. */
   readonly relists: Listeners<[rewound: boolean]>;
   readonly #requiredLabels: readonly LabelRequirement[];
   readonly #entries = new Map<string, Entry<B>>();
   readonly #partitions = new Map<string, Partition<B>>();
-  readonly #ownWrites = new OwnWrites(this.#entries, () => this.version);
+  readonly #unobserved = new UnobservedWrites(this.#entries, () => this.version);
   readonly #listeners: Listeners<[current: B | undefined, key: ObjectKey]>;
   #history: History<B>;
-  #gap = { after: 0, before: 0 };
+  #relistGap = { after: 0, before: 0 };
   #stalls = 0;
 
   constructor(source: HostResource<B>, telemetry: Telemetry, options: WatchCacheOptions<B>) {
@@ -65,13 +65,13 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     this.onState(() => this.progress.call());
   }
 
-  /** The type is optional and not installed, so there are no objects to serve. */
-  get vacant(): boolean {
+  /** The type is optional and its CRD is missing, so there are no objects to serve. */
+  get notInstalled(): boolean {
     if (!this.options.optional || this.state !== 'absent') return false;
     return !this.#entries.size || this.msInState > ABSENCE_CERTAIN_MS;
   }
 
-  /** Memory is exactly the host's state at this version. */
+  /** The cache holds exactly the host's state at this resourceVersion. */
   override get version(): number {
     return this.#history.version;
   }
@@ -85,30 +85,30 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     const timer = setInterval(() => (signal.aborted ? clearInterval(timer) : this.#checkForStall()), 500).unref();
   }
 
-  /** Called once the change can be read. A list reports its differences; a new UID is a removal, then an addition. */
+  /** Called after the cache is updated. A relist reports what it changed; a new UID is a delete, then an add. */
   onChange(listener: (current: B | undefined, key: ObjectKey) => void): () => void {
     return this.#listeners.add(listener);
   }
 
-  /** A writer's first guess: a fresh copy without managedFields, and with this replica's own writes. */
+  /** A copy of the object, without managedFields. It shows this replica's writes even before their events come. */
   peek(namespace: string, name: string): B | undefined {
     const key = objectKey({ namespace, name });
-    const written = this.#ownWrites.get(key);
+    const written = this.#unobserved.get(key);
     return (written ? written.entry : this.#entries.get(key))?.backing();
   }
 
-  /** In no order, and with this replica's own writes. */
+  /** The objects of a partition, in no order. As `peek`, it shows this replica's writes. */
   keys(partition: string, namespace = ''): ObjectKey[] {
     const held = this.#partitions.get(partition)?.entries(namespace) ?? [];
-    const written = this.#ownWrites.within(partition, namespace).flatMap(({ entry }) => entry ?? []);
-    return [...held.filter((entry) => !this.#ownWrites.get(objectKey(entry))), ...written]
+    const written = this.#unobserved.within(partition, namespace).flatMap(({ entry }) => entry ?? []);
+    return [...held.filter((entry) => !this.#unobserved.get(objectKey(entry))), ...written]
       .filter((entry) => entry.isIn(partition, namespace))
       .map((entry) => ({ namespace: entry.namespace, name: entry.name }));
   }
 
   /** The host has accepted this write, so lists must show it from now on. */
   noteWrite(backing: B): void {
-    if (versionOf(backing) > this.version) this.#note(backing, { entry: this.entryOf(backing) });
+    if (revisionOf(backing) > this.version) this.#note(backing, { entry: this.entryOf(backing) });
   }
 
   /** The host has removed this object for good. */
@@ -116,10 +116,10 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     this.#note(backing, { deletedUid: backing.metadata.uid });
   }
 
-  /** A test of whether memory shows the writes that have been noted so far. */
-  ownWritesShown(partition: string, namespace: string): () => boolean {
-    const writes = this.#ownWrites.within(partition, namespace);
-    return () => writes.every((write) => !this.#ownWrites.get(objectKey(write)) || this.#ownWrites.isSeen(write));
+  /** Returns a test of whether the cache has had the event of every write that was noted before this call. */
+  writesObserved(partition: string, namespace: string): () => boolean {
+    const writes = this.#unobserved.within(partition, namespace);
+    return () => writes.every((write) => !this.#unobserved.get(objectKey(write)) || this.#unobserved.isObserved(write));
   }
 
   partition(name: string): Partition<B> {
@@ -128,64 +128,64 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return partition;
   }
 
-  /** The entry in memory, unless a write of ours has outdated it. */
+  /** `undefined` also if this replica has written the object since, and the event has yet to come. */
   entryAt(namespace: string, name: string): Entry<B> | undefined {
     const key = objectKey({ namespace, name });
-    return this.#ownWrites.get(key) ? undefined : this.#entries.get(key);
+    return this.#unobserved.get(key) ? undefined : this.#entries.get(key);
   }
 
-  /** An entry for an object from the host, if it is in a partition. It is memory's own if that is the same version. */
+  /** Wraps an object read from the host, unless it is in no partition. Reuses a cached entry of the same version. */
   entryOf(backing: B): Entry<B> | undefined {
     const known = this.#entries.get(objectKey(backing.metadata));
-    if (known && known.version === versionOf(backing) && known.uid === backing.metadata.uid) return known;
+    if (known && known.version === revisionOf(backing) && known.uid === backing.metadata.uid) return known;
     const partitions = this.#partitionsOf(backing);
     return partitions.length ? new Entry(backing, partitions) : undefined;
   }
 
-  /** Whether the last relist jumped over this version. A client that holds it may have been told only differences. */
-  skipped(version: number): boolean {
-    return version > this.#gap.after && version < this.#gap.before;
+  /** Whether the last relist jumped over this version. A client that holds it may have missed events before it. */
+  skippedByRelist(version: number): boolean {
+    return version > this.#relistGap.after && version < this.#relistGap.before;
   }
 
   /** Whether a watch at `version`, which has read all of the history that a relist ended, can go on and miss nothing. */
   survivesRelist(version: number, ended: History<B>): boolean {
-    return this.#history.floor > ended.version && version >= this.#history.floor;
+    return this.#history.oldestVersion > ended.version && version >= this.#history.oldestVersion;
   }
 
   #partitionsOf(backing: B): string[] {
     return matchesLabels(this.#requiredLabels, backing.metadata.labels) ? this.options.partitionsOf(backing) : [];
   }
 
-  #note(backing: B, outcome: Pick<OwnWrite<B>, 'entry' | 'deletedUid'>): void {
+  #note(backing: B, outcome: Pick<Write<B>, 'entry' | 'deletedUid'>): void {
     const { namespace = '', name = '' } = backing.metadata;
     const before = this.#entries.get(objectKey(backing.metadata))?.partitions ?? [];
     const partitions = [...before, ...this.#partitionsOf(backing)];
-    const version = versionOf(backing);
-    this.#ownWrites.note({ namespace, name, version, partitions, notedAt: performance.now(), ...outcome });
+    const version = revisionOf(backing);
+    this.#unobserved.note({ namespace, name, version, partitions, notedAt: performance.now(), ...outcome });
   }
 
   #checkForStall(): void {
-    const overdue = this.#ownWrites.oldestAgeMs > EVENT_OVERDUE_MS;
+    const overdue = this.#unobserved.oldestAgeMs > EVENT_OVERDUE_MS;
     if (!overdue) this.#stalls = 0;
-    if (!overdue || this.state !== 'current' || this.msSinceHeard < EVENT_OVERDUE_MS) return;
-    this.distrust(++this.#stalls > RECONNECTS_BEFORE_RELIST ? 'relist' : 'reconnect');
+    if (!overdue || this.state !== 'current' || this.msSinceContact < EVENT_OVERDUE_MS) return;
+    this.abandonWatch(++this.#stalls > RECONNECTS_BEFORE_RELIST ? 'relist' : 'reconnect');
   }
 
   #apply({ type, object }: HostEvent<B>): void {
     const previous = type === 'BOOKMARK' ? undefined : this.#entries.get(objectKey(object.metadata));
     const current = type === 'BOOKMARK' || type === 'DELETED' ? undefined : this.entryOf(object);
-    const change = (previous ?? current) && new Change(versionOf(object), previous, current);
+    const change = (previous ?? current) && new CacheEvent(revisionOf(object), previous, current);
     if (change) {
       this.#store(change);
       this.#history.append(change);
     } else {
-      this.#history.advance(versionOf(object));
+      this.#history.advance(revisionOf(object));
     }
-    this.#ownWrites.forgetSeen();
+    this.#unobserved.forgetObserved();
     if (change) {
       const touched = new Set([...(previous?.partitions ?? []), ...(current?.partitions ?? [])]);
       for (const name of touched) this.partition(name).changes.call(change);
-      this.#announce(change, current && withoutManagedFields(object));
+      this.#notify(change, current && withoutManagedFields(object));
     }
     this.progress.call();
   }
@@ -205,33 +205,33 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
         if (version !== ended.version || differences.length) {
           ended.differences = differences;
           this.#history = new History(version, limits);
-          if (ended.version) this.#gap = { after: ended.version, before: version };
+          if (ended.version) this.#relistGap = { after: ended.version, before: version };
           if (version < ended.version) for (const partition of this.#partitions.values()) partition.outdatedThrough = 0;
           this.relists.call(version < ended.version);
         }
-        this.#ownWrites.forgetSeen(listedAt);
-        if (this.#listeners.size) for (const change of differences) this.#announce(change, change.current?.backing());
+        this.#unobserved.forgetObserved(listedAt);
+        if (this.#listeners.size) for (const change of differences) this.#notify(change, change.current?.backing());
         this.progress.call();
       },
     };
   }
 
   /**
-   * Ordered so that a client which is cut off after any of them, and resumes from its version, still ends up right.
-   * When an object went is not known, so removals come first, under the version that the cache had before.
+   * What a relist changed, in an order that lets a client resume from the version of any event and miss no later one.
+   * The version of a deletion is unknown, so deletions come first, under the version that the cache had before.
    */
-  #differencesTo(listed: Map<string, Entry<B>>): Change<B>[] {
+  #differencesTo(listed: Map<string, Entry<B>>): CacheEvent<B>[] {
     const removals = [...this.#entries]
       .filter(([key, entry]) => listed.get(key)?.uid !== entry.uid)
-      .map(([, entry]) => new Change(this.version, entry, undefined));
+      .map(([, entry]) => new CacheEvent(this.version, entry, undefined));
     const updates = [...listed].flatMap(([key, entry]) => {
       const known = this.#entries.get(key);
-      return known === entry ? [] : new Change(entry.version, known?.uid === entry.uid ? known : undefined, entry);
+      return known === entry ? [] : new CacheEvent(entry.version, known?.uid === entry.uid ? known : undefined, entry);
     });
     return [...removals, ...updates.sort((a, b) => a.version - b.version)];
   }
 
-  #store({ previous, current }: Change<B>): void {
+  #store({ previous, current }: CacheEvent<B>): void {
     if (previous) {
       for (const name of previous.partitions) this.partition(name).remove(previous);
       if (!current) this.#entries.delete(objectKey(previous));
@@ -242,7 +242,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     }
   }
 
-  #announce({ previous, current }: Change<B>, backing: B | undefined): void {
+  #notify({ previous, current }: CacheEvent<B>, backing: B | undefined): void {
     const entry = current ?? previous;
     if (entry) this.#listeners.call(backing, { namespace: entry.namespace, name: entry.name });
   }

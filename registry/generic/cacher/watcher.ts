@@ -7,13 +7,13 @@ import { hostAnswered } from '../../../client/errors.js';
 import { readFailure } from '../../../client/unavailable.js';
 import type { WatchEvent } from '../resource.js';
 import { CatchUp } from './catch-up.js';
+import type { Converter, ServedObject } from './converter.js';
+import type { Delegator } from './delegator.js';
 import type { Dispatcher, Subscriber } from './dispatcher.js';
-import type { Change, Entry } from './entry.js';
+import type { CacheEvent, Entry } from './entry.js';
 import type { History } from './history.js';
 import { initialEventsEnd, tooOld } from './protocol.js';
-import type { Snapshot } from './row-index.js';
-import type { Row, Rows } from './row.js';
-import type { Snapshots } from './snapshots.js';
+import type { Snapshot } from './sorted-index.js';
 import type { View } from './view.js';
 import type { WatchCache } from './watch-cache.js';
 
@@ -21,8 +21,8 @@ import type { WatchCache } from './watch-cache.js';
 export interface WatchSource<B extends KubeObject> {
   cache: WatchCache<B>;
   view: View<B>;
-  rows: Rows<B>;
-  snapshots: Snapshots<B>;
+  converter: Converter<B>;
+  delegator: Delegator<B>;
   dispatcher: Dispatcher<B>;
 }
 
@@ -30,20 +30,20 @@ const BATCH = { events: 100, bytes: 2 ** 19 };
 const BOOKMARK = { everyMs: 60_000, beforeEndMs: 2000 };
 /** After this long without the host, a client is better off on another replica. */
 const STALE_LIMIT_MS = 30_000;
-/** More differences than this are better fetched by the list that the 410 asks for. */
+/** If a relist changed more of a watch's objects than this, it gets only the 410, since its client lists anyway. */
 const MAX_DIFFERENCES = 1000;
 
-/** One client's watch: a position in the shared history. It holds no events, so a slow client costs nothing. */
-export class Watcher<B extends KubeObject> implements Subscriber<B> {
+/** One client's watch. It is a position in the shared history and has no queue, so a slow client costs no memory. */
+export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
   readonly namespace: string;
   readonly #source: WatchSource<B>;
   readonly #options: WatchOptions;
-  /** Every change up to this version has been dealt with. It may be ahead of the cache, whose events are then skipped. */
+  /** Changes up to this version have been sent or filtered out. A client of another replica may start ahead of us. */
   #version: number;
-  /** The newest version that the client has been told. */
-  #told: number;
+  /** The version of the last event or bookmark, from which the client would resume. */
+  #lastSentVersion: number;
   #history?: History<B>;
-  /** The first change in the history that may concern this watch and has not been read. */
+  /** The position in the history of the first unread change that may concern this watch. */
   #unread?: number;
   #bookmarkDue = false;
   #timer?: NodeJS.Timeout;
@@ -53,7 +53,7 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
     this.namespace = namespace;
     this.#source = source;
     this.#options = options;
-    this.#version = this.#told = version;
+    this.#version = this.#lastSentVersion = version;
   }
 
   notify(history: History<B>): void {
@@ -65,33 +65,34 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
 
   /** `initial` is the state at the starting version, if the client is to be sent it. */
   async *events(signal: AbortSignal, initial?: Snapshot<B>): AsyncGenerator<readonly WatchEvent[]> {
-    const { snapshots, view } = this.#source;
-    const life = new Deadline(signal, this.#options.timeoutMs);
-    life.signal.addEventListener('abort', this.wake);
+    const { delegator, view } = this.#source;
+    const lifetime = new Deadline(signal, this.#options.timeoutMs);
+    lifetime.signal.addEventListener('abort', this.wake);
     this.#scheduleBookmark(performance.now() + this.#options.timeoutMs);
     let last: WatchEvent[] = [];
     try {
       if (initial) yield* this.#initialEvents(initial, signal);
-      // The rows would otherwise live as long as the watch.
+      // The generator would otherwise keep the snapshot in memory for as long as the watch lasts.
       initial = undefined;
-      if (this.#version < this.#source.cache.history.floor) yield* this.#fromHost(life.signal);
-      last = yield* this.#fromMemory(life.signal);
+      if (this.#version < this.#source.cache.history.oldestVersion) yield* this.#fromHost(lifetime.signal);
+      last = yield* this.#fromMemory(lifetime.signal);
     } catch (cause) {
       const error = hostAnswered(cause, 410) ? this.#tooOld() : readFailure(qualifiedName(view.info), cause);
       if (!(error instanceof StatusError)) throw error;
-      if (!life.signal.aborted) last = [{ type: 'ERROR', error }];
+      if (!lifetime.signal.aborted) last = [{ type: 'ERROR', error }];
     } finally {
-      life.release();
+      lifetime.release();
       clearTimeout(this.#timer);
     }
-    // The server gives a reason when it ends a request. With none, it was the client that left.
-    if (!signal.aborted || signal.reason instanceof StatusError) snapshots.noteWatchEnd(this.namespace, this.#told);
+    // The server aborts a request with a StatusError. Any other abort means that the client has left.
+    if (!signal.aborted || signal.reason instanceof StatusError)
+      delegator.noteWatchEnd(this.namespace, this.#lastSentVersion);
     if (last.length && !signal.aborted) yield last;
   }
 
-  async *#initialEvents({ rows, version }: Snapshot<B>, signal: AbortSignal): AsyncGenerator<WatchEvent[]> {
-    for (let start = 0; start < rows.length;) {
-      const { items, end } = await this.#source.rows.select(rows, this.#options, start, BATCH.events);
+  async *#initialEvents({ objects, version }: Snapshot<B>, signal: AbortSignal): AsyncGenerator<WatchEvent[]> {
+    for (let start = 0; start < objects.length;) {
+      const { items, end } = await this.#source.converter.select(objects, this.#options, start, BATCH.events);
       if (signal.aborted) return;
       this.#checkOpen();
       if (items.length) yield items.map((item) => ({ type: 'ADDED', item }));
@@ -102,9 +103,9 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
   }
 
   async *#fromHost(signal: AbortSignal): AsyncGenerator<WatchEvent[]> {
-    const { cache, snapshots } = this.#source;
-    if (cache.vacant) throw this.#tooOld();
-    const catchUp = new CatchUp(cache, snapshots, this.namespace, this.#version, signal);
+    const { cache, delegator } = this.#source;
+    if (cache.notInstalled) throw this.#tooOld();
+    const catchUp = new CatchUp(cache, delegator, this.namespace, this.#version, signal);
     const uncount = this.#count('host');
     try {
       for await (const changes of catchUp.changes()) {
@@ -124,12 +125,12 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
     const { cache, dispatcher } = this.#source;
     const [unsubscribe, uncount] = [dispatcher.add(this), this.#count('memory')];
     try {
-      if (this.#version < cache.history.floor) throw this.#tooOld();
+      if (this.#version < cache.history.oldestVersion) throw this.#tooOld();
       let history = this.#attach();
       while (!signal.aborted) {
         this.#checkOpen();
         const events = this.#read(history);
-        // Too far behind. As in Kubernetes the stream just ends, and the client resumes from its last event.
+        // The client is too slow. As in Kubernetes the stream just ends, and the client resumes from its last event.
         if (!events) break;
         if (this.#bookmarkDue && cache.state === 'stale' && cache.msInState > STALE_LIMIT_MS) return events;
         events.push(...this.#bookmark());
@@ -151,7 +152,7 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
     return (this.#history = history);
   }
 
-  /** The next batch, which is empty only if all has been read. `undefined` if the history has moved on without us. */
+  /** The next batch, empty once all has been read. `undefined` if the history has dropped an unread change. */
   #read(history: History<B>): WatchEvent[] | undefined {
     const events: WatchEvent[] = [];
     let bytes = 0;
@@ -172,48 +173,48 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
     return events;
   }
 
-  /** True of each object, but steps in between may be missing. That is why a 410 follows. */
+  /** The events for what a relist changed. Steps in between may be missing, which is why a 410 follows them. */
   #differences({ differences = [], version }: History<B>): WatchEvent[] {
-    if (this.#version > version || this.#source.cache.history.floor <= version) return [];
-    const own = differences.filter(({ previous, current }) => this.#rowOf(previous) ?? this.#rowOf(current));
-    return own.length > MAX_DIFFERENCES ? [] : own.flatMap((change) => this.#eventOf(change) ?? []);
+    if (this.#version > version || this.#source.cache.history.oldestVersion <= version) return [];
+    const relevant = differences.filter(({ previous, current }) => this.#servedOf(previous) ?? this.#servedOf(current));
+    return relevant.length > MAX_DIFFERENCES ? [] : relevant.flatMap((change) => this.#eventOf(change) ?? []);
   }
 
-  #eventOf(change: Change<B>): WatchEvent | undefined {
-    const { rows } = this.#source;
-    const [before, after] = [this.#rowOf(change.previous), this.#rowOf(change.current)];
-    const wasSelected = before && rows.selects(this.#options, before);
-    const isSelected = after && rows.selects(this.#options, after);
-    const row = isSelected ? after : wasSelected ? this.#rowOf(change.departed) : undefined;
-    if (!row) return undefined;
-    if (!isSelected && after && rows.item(after).unreadable) {
+  #eventOf(change: CacheEvent<B>): WatchEvent | undefined {
+    const { converter } = this.#source;
+    const [before, after] = [this.#servedOf(change.previous), this.#servedOf(change.current)];
+    const wasSelected = before && converter.matches(this.#options, before);
+    const isSelected = after && converter.matches(this.#options, after);
+    const served = isSelected ? after : wasSelected ? this.#servedOf(change.deleted) : undefined;
+    if (!served) return undefined;
+    if (!isSelected && after && converter.item(after).unreadable) {
       throw expired(`the labels of ${JSON.stringify(after.name)} cannot be read, so this watch cannot follow it`);
     }
-    this.#told = change.version;
-    return { type: isSelected ? (wasSelected ? 'MODIFIED' : 'ADDED') : 'DELETED', item: rows.item(row) };
+    this.#lastSentVersion = change.version;
+    return { type: isSelected ? (wasSelected ? 'MODIFIED' : 'ADDED') : 'DELETED', item: converter.item(served) };
   }
 
-  #rowOf(entry: Entry<B> | undefined): Row<B> | undefined {
-    return entry?.isIn(this.#source.view.partition, this.namespace) ? this.#source.rows.of(entry) : undefined;
+  #servedOf(entry: Entry<B> | undefined): ServedObject<B> | undefined {
+    return entry?.isIn(this.#source.view.partition, this.namespace) ? this.#source.converter.served(entry) : undefined;
   }
 
   #bookmark(): WatchEvent[] {
     const due = this.#bookmarkDue && this.#options.allowWatchBookmarks;
     this.#bookmarkDue = false;
     if (!due) return [];
-    this.#told = this.#version;
+    this.#lastSentVersion = this.#version;
     return [{ type: 'BOOKMARK', resourceVersion: String(this.#version) }];
   }
 
   #scheduleBookmark(endsAt: number): void {
     const untilLast = endsAt - BOOKMARK.beforeEndMs - performance.now();
     if (untilLast <= 0) return;
-    const ring = (): void => {
+    const onDue = (): void => {
       this.#bookmarkDue = true;
       this.wake();
       if (untilLast > BOOKMARK.everyMs) this.#scheduleBookmark(endsAt);
     };
-    this.#timer = setTimeout(ring, Math.min(untilLast, BOOKMARK.everyMs));
+    this.#timer = setTimeout(onDue, Math.min(untilLast, BOOKMARK.everyMs));
   }
 
   #checkOpen(): void {
@@ -222,7 +223,7 @@ export class Watcher<B extends KubeObject> implements Subscriber<B> {
   }
 
   #tooOld(): StatusError {
-    return tooOld(this.#version, this.#source.cache.history.floor);
+    return tooOld(this.#version, this.#source.cache.history.oldestVersion);
   }
 
   #count(source: 'host' | 'memory'): () => void {

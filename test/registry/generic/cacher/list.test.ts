@@ -64,7 +64,7 @@ describe('lists and gets from the watch cache', () => {
     const first = await replica.list();
     expect(first.names).to.eql(['b', 'c']);
 
-    await until('the missing events', () => cache.ownWritesShown('toy', '')() && cache.state === 'current', 6);
+    await until('the missing events', () => cache.writesObserved('toy', '')() && cache.state === 'current', 6);
     replica.hostLists();
     const second = await replica.list();
     expect([second.names, replica.hostLists()]).to.eql([['b', 'c'], []]);
