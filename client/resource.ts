@@ -64,25 +64,15 @@ export class HostResource<T extends KubeObject = KubeObject> {
   }
 
   mergePatch(namespace: string, name: string, patch: JsonObject, { signal, query }: CallOptions): Promise<T> {
+    const path = this.path(namespace, name);
     const headers = { 'content-type': 'application/merge-patch+json' };
-    return this.client.request<T>({
-      method: 'PATCH',
-      path: this.path(namespace, name),
-      query,
-      headers,
-      body: patch,
-      signal,
-    });
+    return this.client.request<T>({ method: 'PATCH', path, query, headers, body: patch, signal });
   }
 
   /** The object if the host answers with one, as it does while finalizers hold it. `options` is a DeleteOptions. */
   async delete(namespace: string, name: string, options: JsonObject, { signal }: CallOptions): Promise<T | undefined> {
-    const answer = await this.client.request<T>({
-      method: 'DELETE',
-      path: this.path(namespace, name),
-      body: options,
-      signal,
-    });
+    const path = this.path(namespace, name);
+    const answer = await this.client.request<T>({ method: 'DELETE', path, body: options, signal });
     return answer.kind === 'Status' ? undefined : answer;
   }
 }

@@ -12,7 +12,7 @@ const ANNOTATION = 'apps.cozystack.io/refreshed';
 const DEBOUNCE_MS = 100;
 const TIMEOUT_MS = 10_000;
 const MAX_WAIT_MS = 500;
-/** Under the Go server's permissions every write is denied. The pause keeps `refreshNow` from trying for each request. */
+/** Under the Go server's permissions every write is denied, so `refreshNow` must not try for each request. */
 const PAUSE_AFTER_DENIAL_MS = 2000;
 
 /**

@@ -3,8 +3,8 @@ export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * A signal that aborts with its parent or after a timeout, like Go's `context.WithTimeout`. `AbortSignal.any` is not
- * used, because on Node 20 each call leaks memory for as long as the parent lives, and ours live as long as the process.
- * Where there is no parent, `AbortSignal.timeout` is enough.
+ * used: on Node 20 each call leaks memory for as long as the parent lives, and ours live as long as the process. Where
+ * there is no parent, `AbortSignal.timeout` is enough.
  */
 export class Deadline {
   readonly #controller = new AbortController();

@@ -1,6 +1,6 @@
 /**
- * Cozystack's console (the dashboard) lists again one second after a watch has ended, and opens a new watch only if that
- * list has another resourceVersion. A list from memory keeps its version until an object changes, so the page would
+ * Cozystack's console (the dashboard) lists again one second after a watch has ended, and opens a new watch only if
+ * that list has another resourceVersion. On a quiet resource a list from memory keeps its version, so the page would
  * stop updating for good. These lists therefore carry etcd's current revision:
  *
  * - the first list after this replica has ended a watch;

@@ -1,4 +1,4 @@
-import { isSameTenant, assembleTenant, type TenantPart, type Tenant } from './tenant.js';
+import { assembleTenant, isSameTenant, type Tenant, type TenantPart } from './tenant.js';
 
 /** By tenant, then by key. */
 export type TenantParts = Map<string, Map<string, TenantPart>>;
@@ -89,8 +89,8 @@ export class TenantHistory {
       this.#changes.push({ version: event.part.version, name, before, after });
     }
     this.#version = version;
-    this.#oldestVersion =
-      this.#changes.splice(0, this.#changes.length - MAX_CHANGES).at(-1)?.version ?? this.#oldestVersion;
+    const dropped = this.#changes.splice(0, this.#changes.length - MAX_CHANGES);
+    this.#oldestVersion = dropped.at(-1)?.version ?? this.#oldestVersion;
   }
 
   /** The state after these events, as a copy that shares the tenants that they do not touch. */

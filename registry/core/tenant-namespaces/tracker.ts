@@ -6,13 +6,12 @@ import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import { currentVersion, listFromHost } from '../../../client/list-watch.js';
-import type { HostSelection } from '../../../client/pager.js';
 import { Reflector, type ReflectorStore } from '../../../client/reflector.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { TenantListPolicy } from '../../console/list-versions.js';
 import { applyEvent, TenantHistory, type PartEvent, type TenantParts } from './history.js';
-import { bindingPart, namespacePart, type TenantPart, type RoleBinding } from './tenant.js';
+import { bindingPart, namespacePart, type RoleBinding, type TenantPart } from './tenant.js';
 
 /** How long the watches get to catch up with a sync's lists. After that, a new history starts from those lists. */
 const CATCH_UP_MS = 2000;
@@ -126,9 +125,9 @@ export class TenantTracker {
   async #syncOnce(): Promise<void> {
     this.listPolicy.noteSyncStart();
     try {
-      const snapshot = await withTimeout(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
-      await this.#catchUp(snapshot);
-      this.listPolicy.noteSyncEnd(snapshot.size);
+      const state = await withTimeout(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
+      await this.#catchUp(state);
+      this.listPolicy.noteSyncEnd(state.size);
       this.#failures = [];
     } catch (error) {
       this.#needsSync = true;
@@ -146,9 +145,8 @@ export class TenantTracker {
       size++;
       if (part) applyEvent(parts, { part, removed: false });
     };
-    const selection: HostSelection = { metadataOnly: true };
-    const version = await listFromHost(this.namespaces, selection, signal, (one) => add(namespacePart(one)));
-    await listFromHost(this.bindings, { version }, signal, (one) => add(bindingPart(one)));
+    const version = await listFromHost(this.namespaces, { metadataOnly: true }, signal, (ns) => add(namespacePart(ns)));
+    await listFromHost(this.bindings, { version }, signal, (binding) => add(bindingPart(binding)));
     return { parts, version, size };
   }
 

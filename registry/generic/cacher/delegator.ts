@@ -4,7 +4,7 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { HostFailure } from '../../../client/errors.js';
 import type { Converter } from './converter.js';
 import { FUTURE_WAIT_MS, HostSnapshots } from './host-snapshots.js';
-import type { ListPolicy } from './list-policy.js';
+import type { CachedRead, ListPolicy } from './list-policy.js';
 import type { Partition } from './partition.js';
 import { isSameState, SortedIndex, summarize, type Snapshot, type StateSummary } from './sorted-index.js';
 import type { View } from './view.js';
@@ -58,10 +58,11 @@ export class Delegator<B extends KubeObject> {
     }
     const cached = await this.#fromMemory(namespace, signal);
     if (cached && cached.version >= atLeast) {
-      if (!(await this.#prefersHost(namespace, cached.version, options, signal))) return this.#noteServed(cached);
+      const read = { namespace, options, version: cached.version };
+      if (!(await this.#prefersHost(read, signal))) return this.#noteServed(cached);
     }
     await this.host.requireVersion(namespace, atLeast, signal);
-    return this.#noteServed(await this.#fromHost(namespace, undefined, signal));
+    return this.#fromHost(namespace, undefined, signal);
   }
 
   /** The state at exactly `version`. Fails with the host's 410 if neither memory nor etcd has it any more. */
@@ -70,7 +71,7 @@ export class Delegator<B extends KubeObject> {
     const cached = this.#paging?.get(`${namespace}/${version}`) ?? this.#fromHistory(namespace, version);
     if (cached) return this.#noteServed(cached);
     await this.host.requireVersion(namespace, version, signal);
-    return this.#noteServed(await this.#fromHost(namespace, version, signal));
+    return this.#fromHost(namespace, version, signal);
   }
 
   keepForPaging(namespace: string, snapshot: Snapshot<B>): void {
@@ -141,22 +142,17 @@ export class Delegator<B extends KubeObject> {
   }
 
   /** Whether the read needs a newer version than memory's, and the host has one. */
-  async #prefersHost(
-    namespace: string,
-    version: number,
-    options: ListOptions | undefined,
-    signal: AbortSignal,
-  ): Promise<boolean> {
+  async #prefersHost(read: Omit<CachedRead, 'outdated' | 'hostIsPast'>, signal: AbortSignal): Promise<boolean> {
     const { outdatedThrough, outdatedAt } = this.#partition;
-    const outdated = version <= outdatedThrough;
+    const outdated = read.version <= outdatedThrough;
     const hostIsPast = async (held: number, waitMs = 0): Promise<boolean> => {
       const wanted = Math.max(held, outdatedThrough) + 1;
-      return (await this.host.awaitVersion(namespace, wanted, waitMs, signal)) >= wanted;
+      return (await this.host.awaitVersion(read.namespace, wanted, waitMs, signal)) >= wanted;
     };
     try {
-      if (await this.#policy?.prefersHost({ namespace, options, version, outdated, hostIsPast })) return true;
+      if (await this.#policy?.prefersHost({ ...read, outdated, hostIsPast })) return true;
       // No watch can start from an outdated version, so just after the view has changed a newer one is worth a wait.
-      return outdated && (await hostIsPast(version, outdatedAt + FUTURE_WAIT_MS - performance.now()));
+      return outdated && (await hostIsPast(read.version, outdatedAt + FUTURE_WAIT_MS - performance.now()));
     } catch (error) {
       if (error instanceof HostFailure) return false;
       throw error;
@@ -172,6 +168,6 @@ export class Delegator<B extends KubeObject> {
     if (snapshot.version > this.#newestKnown(namespace)) {
       this.#hostStates.set(namespace, { version: snapshot.version, ...summarize(snapshot) });
     }
-    return snapshot;
+    return this.#noteServed(snapshot);
   }
 }

@@ -1,19 +1,12 @@
 import type { KubeObject } from '../../../apis/meta/types.js';
-import type { History } from './history.js';
 import type { WatchCache } from './watch-cache.js';
 
-export interface Subscriber<B extends KubeObject> {
-  /** Empty for all of them. */
-  namespace: string;
-  /** The history's newest change is in the subscriber's partition and namespace. */
-  notify(history: History<B>): void;
-  /** The history has been replaced, or the dispatcher closed. */
-  wake(): void;
-}
+/** `changed` if the history's newest change is in its namespace; else there was a relist, or the dispatcher closed. */
+type Subscriber = (changed: boolean) => void;
 
 /** Wakes only the watchers that a change may concern. */
 export class Dispatcher<B extends KubeObject> {
-  readonly #byNamespace = new Map<string, Set<Subscriber<B>>>();
+  readonly #byNamespace = new Map<string, Set<Subscriber>>();
   readonly #unsubscribe: (() => void)[];
   #closed = false;
 
@@ -22,7 +15,7 @@ export class Dispatcher<B extends KubeObject> {
       cache.relists.add(() => this.#wakeAll()),
       cache.partition(partition).changes.add(({ previous, current }) => {
         for (const namespace of new Set(['', (current ?? previous)?.namespace ?? ''])) {
-          for (const subscriber of this.#byNamespace.get(namespace) ?? []) subscriber.notify(cache.history);
+          for (const subscriber of this.#byNamespace.get(namespace) ?? []) subscriber(true);
         }
       }),
     ];
@@ -32,12 +25,12 @@ export class Dispatcher<B extends KubeObject> {
     return this.#closed;
   }
 
-  /** Returns the function that removes the subscriber. */
-  add(subscriber: Subscriber<B>): () => void {
-    const subscribers = this.#byNamespace.get(subscriber.namespace) ?? new Set();
-    this.#byNamespace.set(subscriber.namespace, subscribers.add(subscriber));
+  /** An empty namespace means all of them. Returns the function that removes the subscriber. */
+  add(namespace: string, subscriber: Subscriber): () => void {
+    const subscribers = this.#byNamespace.get(namespace) ?? new Set();
+    this.#byNamespace.set(namespace, subscribers.add(subscriber));
     return () => {
-      if (subscribers.delete(subscriber) && !subscribers.size) this.#byNamespace.delete(subscriber.namespace);
+      if (subscribers.delete(subscriber) && !subscribers.size) this.#byNamespace.delete(namespace);
     };
   }
 
@@ -48,6 +41,6 @@ export class Dispatcher<B extends KubeObject> {
   }
 
   #wakeAll(): void {
-    for (const subscribers of this.#byNamespace.values()) for (const subscriber of subscribers) subscriber.wake();
+    for (const subscribers of this.#byNamespace.values()) for (const subscriber of subscribers) subscriber(false);
   }
 }

@@ -147,7 +147,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return version > this.#relistGap.after && version < this.#relistGap.before;
   }
 
-  /** Whether a watch at `version`, which has read all of the history that a relist ended, can go on and miss nothing. */
+  /** Whether a watch at `version` can go on after the relist that ended its history, and miss no event. */
   survivesRelist(version: number, ended: History<B>): boolean {
     return this.#history.oldestVersion > ended.version && version >= this.#history.oldestVersion;
   }

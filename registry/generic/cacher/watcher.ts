@@ -9,7 +9,7 @@ import type { WatchEvent } from '../resource.js';
 import { CatchUp } from './catch-up.js';
 import type { Converter, ServedObject } from './converter.js';
 import type { Delegator } from './delegator.js';
-import type { Dispatcher, Subscriber } from './dispatcher.js';
+import type { Dispatcher } from './dispatcher.js';
 import type { CacheEvent, Entry } from './entry.js';
 import type { History } from './history.js';
 import { initialEventsEnd, tooOld } from './protocol.js';
@@ -34,40 +34,33 @@ const STALE_LIMIT_MS = 30_000;
 const MAX_DIFFERENCES = 1000;
 
 /** One client's watch. It is a position in the shared history and has no queue, so a slow client costs no memory. */
-export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
-  readonly namespace: string;
+export class CacheWatcher<B extends KubeObject> {
+  readonly #namespace: string;
   readonly #source: WatchSource<B>;
   readonly #options: WatchOptions;
   /** Changes up to this version have been sent or filtered out. A client of another replica may start ahead of us. */
   #version: number;
   /** The version of the last event or bookmark, from which the client would resume. */
   #lastSentVersion: number;
-  #history?: History<B>;
   /** The position in the history of the first unread change that may concern this watch. */
   #unread?: number;
   #bookmarkDue = false;
   #timer?: NodeJS.Timeout;
-  #resume?: () => void;
+  /** Ends the wait of `#fromMemory` for something to send. */
+  #wake?: () => void;
 
   constructor(source: WatchSource<B>, namespace: string, options: WatchOptions, version: number) {
-    this.namespace = namespace;
+    this.#namespace = namespace;
     this.#source = source;
     this.#options = options;
     this.#version = this.#lastSentVersion = version;
   }
 
-  notify(history: History<B>): void {
-    if (history === this.#history) this.#unread ??= history.end - 1;
-    this.wake();
-  }
-
-  readonly wake = (): void => this.#resume?.();
-
   /** `initial` is the state at the starting version, if the client is to be sent it. */
   async *events(signal: AbortSignal, initial?: Snapshot<B>): AsyncGenerator<readonly WatchEvent[]> {
     const { delegator, view } = this.#source;
     const lifetime = new Deadline(signal, this.#options.timeoutMs);
-    lifetime.signal.addEventListener('abort', this.wake);
+    lifetime.signal.addEventListener('abort', () => this.#wake?.());
     this.#scheduleBookmark(performance.now() + this.#options.timeoutMs);
     let last: WatchEvent[] = [];
     try {
@@ -85,8 +78,8 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
       clearTimeout(this.#timer);
     }
     // The server aborts a request with a StatusError. Any other abort means that the client has left.
-    if (!signal.aborted || signal.reason instanceof StatusError)
-      delegator.noteWatchEnd(this.namespace, this.#lastSentVersion);
+    const endedByServer = !signal.aborted || signal.reason instanceof StatusError;
+    if (endedByServer) delegator.noteWatchEnd(this.#namespace, this.#lastSentVersion);
     if (last.length && !signal.aborted) yield last;
   }
 
@@ -105,7 +98,7 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
   async *#fromHost(signal: AbortSignal): AsyncGenerator<WatchEvent[]> {
     const { cache, delegator } = this.#source;
     if (cache.notInstalled) throw this.#tooOld();
-    const catchUp = new CatchUp(cache, delegator, this.namespace, this.#version, signal);
+    const catchUp = new CatchUp(cache, delegator, this.#namespace, this.#version, signal);
     const uncount = this.#count('host');
     try {
       for await (const changes of catchUp.changes()) {
@@ -123,10 +116,14 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
   /** Returns the events with which the watch ends. */
   async *#fromMemory(signal: AbortSignal): AsyncGenerator<WatchEvent[], WatchEvent[]> {
     const { cache, dispatcher } = this.#source;
-    const [unsubscribe, uncount] = [dispatcher.add(this), this.#count('memory')];
+    if (this.#version < cache.history.oldestVersion) throw this.#tooOld();
+    let history = this.#seek();
+    const uncount = this.#count('memory');
+    const unsubscribe = dispatcher.add(this.#namespace, (changed) => {
+      if (changed && history === cache.history) this.#unread ??= history.end - 1;
+      this.#wake?.();
+    });
     try {
-      if (this.#version < cache.history.oldestVersion) throw this.#tooOld();
-      let history = this.#attach();
       while (!signal.aborted) {
         this.#checkOpen();
         const events = this.#read(history);
@@ -135,8 +132,8 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
         if (this.#bookmarkDue && cache.state === 'stale' && cache.msInState > STALE_LIMIT_MS) return events;
         events.push(...this.#bookmark());
         if (events.length) yield events;
-        else if (!history.differences) await new Promise<void>((resolve) => (this.#resume = resolve));
-        else if (cache.survivesRelist(this.#version, history)) history = this.#attach();
+        else if (!history.differences) await new Promise<void>((resolve) => (this.#wake = resolve));
+        else if (cache.survivesRelist(this.#version, history)) history = this.#seek();
         else return [...this.#differences(history), { type: 'ERROR', error: this.#tooOld() }];
       }
       return [];
@@ -146,10 +143,11 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
     }
   }
 
-  #attach(): History<B> {
+  /** Finds this watch's position in the cache's present history, and returns that history. */
+  #seek(): History<B> {
     const { history } = this.#source.cache;
     this.#unread = history.positionAfter(this.#version);
-    return (this.#history = history);
+    return history;
   }
 
   /** The next batch, empty once all has been read. `undefined` if the history has dropped an unread change. */
@@ -195,7 +193,7 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
   }
 
   #servedOf(entry: Entry<B> | undefined): ServedObject<B> | undefined {
-    return entry?.isIn(this.#source.view.partition, this.namespace) ? this.#source.converter.served(entry) : undefined;
+    return entry?.isIn(this.#source.view.partition, this.#namespace) ? this.#source.converter.served(entry) : undefined;
   }
 
   #bookmark(): WatchEvent[] {
@@ -211,7 +209,7 @@ export class CacheWatcher<B extends KubeObject> implements Subscriber<B> {
     if (untilLast <= 0) return;
     const onDue = (): void => {
       this.#bookmarkDue = true;
-      this.wake();
+      this.#wake?.();
       if (untilLast > BOOKMARK.everyMs) this.#scheduleBookmark(endsAt);
     };
     this.#timer = setTimeout(onDue, Math.min(untilLast, BOOKMARK.everyMs));
