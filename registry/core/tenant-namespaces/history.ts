@@ -28,25 +28,17 @@ export function applyEvent(parts: TenantParts, { part, removed }: PartEvent): vo
 
 /** All tenants as the host had them at one version, and the changes that led there, in the order of their versions. */
 export class TenantHistory {
+  version: number;
+  /** The oldest version after which every change is known. */
+  oldestVersion: number;
   readonly #parts: TenantParts;
   readonly #tenants = new Map<string, Tenant>();
   readonly #changes: TenantChange[] = [];
-  #version: number;
-  #oldestVersion: number;
 
   constructor(parts: TenantParts, version: number) {
     this.#parts = parts;
-    this.#version = this.#oldestVersion = version;
+    this.version = this.oldestVersion = version;
     for (const [name, own] of parts) setTenant(this.#tenants, name, assembleTenant(own));
-  }
-
-  get version(): number {
-    return this.#version;
-  }
-
-  /** The oldest version after which every change is known. */
-  get oldestVersion(): number {
-    return this.#oldestVersion;
   }
 
   changesAfter(version: number): TenantChange[] {
@@ -88,9 +80,9 @@ export class TenantHistory {
       setTenant(this.#tenants, name, after);
       this.#changes.push({ version: event.part.version, name, before, after });
     }
-    this.#version = version;
+    this.version = version;
     const dropped = this.#changes.splice(0, this.#changes.length - MAX_CHANGES);
-    this.#oldestVersion = dropped.at(-1)?.version ?? this.#oldestVersion;
+    this.oldestVersion = dropped.at(-1)?.version ?? this.oldestVersion;
   }
 
   /** The state after these events, as a copy that shares the tenants that they do not touch. */

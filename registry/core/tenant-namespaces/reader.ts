@@ -94,7 +94,7 @@ export class TenantNamespaces implements Resource, Reader {
   }
 
   /** The history has no gaps, so a watcher needs no state but its version. */
-  async *#events(context: RequestContext, options: WatchOptions, history: TenantHistory): WatchStream {
+  async *#events(context: RequestContext, options: WatchOptions, history: Readonly<TenantHistory>): WatchStream {
     const [tracker, isVisible, { signal }] = [this.#tracker, visibleTo(context, options), context];
     const endsAt = performance.now() + options.timeoutMs;
     const asked = Number(options.resourceVersion ?? 0);
@@ -128,7 +128,7 @@ export class TenantNamespaces implements Resource, Reader {
   }
 
   /** The error that ends a watch at this version, if there is one. */
-  #watchError(history: TenantHistory, position: number): StatusError | undefined {
+  #watchError(history: Readonly<TenantHistory>, position: number): StatusError | undefined {
     const { history: current, failure } = this.#tracker;
     if (current !== history || position < history.oldestVersion) return tooOld(position, current.oldestVersion);
     const error = failure && readFailure(qualifiedName(INFO), failure);
@@ -153,7 +153,7 @@ function itemFor(metadata: ObjectMeta): Item {
   return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata }, INFO.columns);
 }
 
-function itemsAt(history: TenantHistory, version: number, isVisible: TenantFilter): Item[] {
+function itemsAt(history: Readonly<TenantHistory>, version: number, isVisible: TenantFilter): Item[] {
   return history
     .tenantsAt(version)
     .filter(isVisible)

@@ -65,7 +65,7 @@ export class TenantTracker {
   }
 
   /** Replaced by a new object whenever events were missed. */
-  get history(): TenantHistory {
+  get history(): Readonly<TenantHistory> {
     return this.#history;
   }
 
@@ -83,7 +83,7 @@ export class TenantTracker {
   }
 
   /** Syncs first unless the history is up to date. The host must have reached `atLeast`. Throws `HostFailure`. */
-  async current(atLeast = 0, forceSync = false): Promise<TenantHistory> {
+  async current(atLeast = 0, forceSync = false): Promise<Readonly<TenantHistory>> {
     if (forceSync || this.#needsSync || !this.#isWatching || this.#history.version < atLeast) await this.#sync();
     return this.#history;
   }

@@ -76,7 +76,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return this.#history.version;
   }
 
-  get history(): History<B> {
+  get history(): Readonly<History<B>> {
     return this.#history;
   }
 
@@ -148,7 +148,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   }
 
   /** Whether a watch at `version` can go on after the relist that ended its history, and miss no event. */
-  survivesRelist(version: number, ended: History<B>): boolean {
+  survivesRelist(version: number, ended: Readonly<History<B>>): boolean {
     return this.#history.oldestVersion > ended.version && version >= this.#history.oldestVersion;
   }
 
@@ -179,7 +179,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
       this.#store(change);
       this.#history.append(change);
     } else {
-      this.#history.advance(revisionOf(object));
+      this.#history.version = revisionOf(object);
     }
     this.#unobserved.forgetObserved();
     if (change) {

@@ -144,14 +144,14 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** Finds this watch's position in the cache's present history, and returns that history. */
-  #seek(): History<B> {
+  #seek(): Readonly<History<B>> {
     const { history } = this.#source.cache;
     this.#unread = history.positionAfter(this.#version);
     return history;
   }
 
   /** The next batch, empty once all has been read. `undefined` if the history has dropped an unread change. */
-  #read(history: History<B>): WatchEvent[] | undefined {
+  #read(history: Readonly<History<B>>): WatchEvent[] | undefined {
     const events: WatchEvent[] = [];
     let bytes = 0;
     for (let position = this.#unread ?? history.end; position < history.end; position++) {
@@ -172,7 +172,7 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** The events for what a relist changed. Steps in between may be missing, which is why a 410 follows them. */
-  #differences({ differences = [], version }: History<B>): WatchEvent[] {
+  #differences({ differences = [], version }: Readonly<History<B>>): WatchEvent[] {
     if (this.#version > version || this.#source.cache.history.oldestVersion <= version) return [];
     const relevant = differences.filter(({ previous, current }) => this.#servedOf(previous) ?? this.#servedOf(current));
     return relevant.length > MAX_DIFFERENCES ? [] : relevant.flatMap((change) => this.#eventOf(change) ?? []);
