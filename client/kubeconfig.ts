@@ -1,4 +1,4 @@
-/** All that client-node does for us. Importing this costs half a second, and some 30 MiB of heap for good. */
+/** Reads a kubeconfig with client-node, which is large: import only types from here, and see `readInWorker`. */
 import { readFile } from 'node:fs/promises';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
@@ -15,7 +15,7 @@ export interface Identity {
 }
 
 /** A kubeconfig's current context, as plain data. */
-export interface Context {
+export interface KubeconfigContext {
   server: string;
   /** Absent if a plugin supplies it. */
   identity?: Identity;
@@ -38,7 +38,7 @@ export function loadKubeConfig(path: string | undefined): KubeConfig {
   return config;
 }
 
-export async function readContext(path: string | undefined): Promise<Context> {
+export async function readContext(path: string | undefined): Promise<KubeconfigContext> {
   const config = loadKubeConfig(path);
   const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
   if (!cluster) throw new Error(`the kubeconfig ${path} has no current context with a cluster`);

@@ -19,7 +19,7 @@ export function metadataAccept(kind: 'PartialObjectMetadata' | 'PartialObjectMet
   return { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` };
 }
 
-/** Live calls for one type of object on the host. An empty namespace means all of them, or none. */
+/** Uncached calls for one type of object on the host. The namespace is empty for all, or for a cluster-scoped type. */
 export class HostResource<T extends KubeObject = KubeObject> {
   readonly client: HostClient;
   readonly type: ResourceType;
@@ -36,7 +36,7 @@ export class HostResource<T extends KubeObject = KubeObject> {
     return `/${[...root, ...scope, plural, ...(name ? [name] : [])].map(encodeURIComponent).join('/')}`;
   }
 
-  /** `undefined` only if the host says that this very object is missing. */
+  /** `undefined` if the object is missing. A 404 because the type is not served is thrown. */
   async get(namespace: string, name: string, { signal, query, metadataOnly }: CallOptions): Promise<T | undefined> {
     const headers = metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined;
     try {
@@ -64,25 +64,15 @@ export class HostResource<T extends KubeObject = KubeObject> {
   }
 
   mergePatch(namespace: string, name: string, patch: JsonObject, { signal, query }: CallOptions): Promise<T> {
+    const path = this.path(namespace, name);
     const headers = { 'content-type': 'application/merge-patch+json' };
-    return this.client.request<T>({
-      method: 'PATCH',
-      path: this.path(namespace, name),
-      query,
-      headers,
-      body: patch,
-      signal,
-    });
+    return this.client.request<T>({ method: 'PATCH', path, query, headers, body: patch, signal });
   }
 
   /** The object if the host answers with one, as it does while finalizers hold it. `options` is a DeleteOptions. */
   async delete(namespace: string, name: string, options: JsonObject, { signal }: CallOptions): Promise<T | undefined> {
-    const answer = await this.client.request<T>({
-      method: 'DELETE',
-      path: this.path(namespace, name),
-      body: options,
-      signal,
-    });
+    const path = this.path(namespace, name);
+    const answer = await this.client.request<T>({ method: 'DELETE', path, body: options, signal });
     return answer.kind === 'Status' ? undefined : answer;
   }
 }

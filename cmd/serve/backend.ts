@@ -6,7 +6,7 @@ import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { DiscoveryNudge } from '../../controllers/api-service-refresher.js';
+import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
 import { ProblemReporter } from '../../controllers/definition-problems.js';
 import { EventRecorder } from '../../controllers/events.js';
 import { WorkloadStatusController } from '../../controllers/workload-status/controller.js';
@@ -15,6 +15,7 @@ import { ApplicationGroup } from '../../registry/apps/group.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
 import { PlatformDefaulter } from '../../registry/apps/platform-defaults/defaulter.js';
 import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
+import { consoleListPolicy } from '../../registry/console/list-versions.js';
 import { modulePartitions } from '../../registry/core/tenant-modules.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import type { ApiGroup, ReadinessCheck } from '../../registry/generic/resource.js';
@@ -44,11 +45,11 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
   const { log } = telemetry;
   const events = new EventRecorder(host, log);
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
-  const nudge = options.groups.includes(APPS_GROUP) ? new DiscoveryNudge(host, log) : undefined;
-  const moveRevision = async (): Promise<void> => nudge?.moveRevision();
+  const refresher = options.groups.includes(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
+  const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const cache = new WatchCache(releases, telemetry, {
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
-    moveRevision,
+    newListPolicy: () => consoleListPolicy(moveRevision),
   });
   const reporter = new ProblemReporter(telemetry, events);
   const catalog = new DefinitionCatalog(host, options, telemetry, (problems) => reporter.report(problems));
@@ -63,7 +64,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
       new TenantQuota(host),
     ];
     groups.push(new ApplicationGroup({ catalog, cache, storeOptions, defaulter, quota, policy: options, log }));
-    catalog.onChange(() => nudge?.soon());
+    catalog.onChange(() => refresher?.refreshSoon());
     new WorkloadStatusController({ releases, cache, catalog, telemetry, signal }).start();
   }
   const [apps, served] = [groups.find(({ name }) => name === APPS_GROUP), options.groups];
@@ -71,7 +72,7 @@ export function startBackend({ host, options, telemetry, authorizer, serving, si
     ...startTenancyGroups({ served, host, telemetry, signal, storeOptions, releaseCache: cache, catalog, apps }),
   );
   catalog.start(signal);
-  // The replica that we replace has ended its watches, so our first list must carry a newer version than its last.
+  // For the console's sake: see registry/console/list-versions.ts.
   void moveRevision().then(() => cache.start(signal));
   startPreflight({ host, options, telemetry, events, catalog, apps, signal });
 

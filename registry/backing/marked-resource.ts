@@ -5,6 +5,7 @@ import type { KubeObject } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
+import { consoleListPolicy } from '../console/list-versions.js';
 import { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { Reader, Resource } from '../generic/resource.js';
 import { CachedResource } from '../generic/store/cached-resource.js';
@@ -51,7 +52,12 @@ export function startMarkedResource<B extends KubeObject>(
   const { backingType, labelSelector } = mapping;
   const source = new HostResource<B>(host, backingType);
   const partitionsOf = (): string[] => [labelSelector];
-  const cache = new WatchCache(source, telemetry, { labelSelector, partitionsOf, optional });
+  const cache = new WatchCache(source, telemetry, {
+    labelSelector,
+    partitionsOf,
+    optional,
+    newListPolicy: consoleListPolicy,
+  });
   const { info, reader, writer } = new CachedResource(resource, cache, storeOptions);
   cache.start(signal);
   return { info, reader: unpaged(selectingByMarker(reader, marker)), writer };

@@ -10,6 +10,7 @@ import { MAX_TIMER_MS, withTimeout } from '../../../client/concurrency/deadline.
 import { HostError, HostFailure } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
 import { READ_VERBS } from '../../backing/marked-resource.js';
+import { initialEvents } from '../../generic/cacher/protocol.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import {
@@ -26,7 +27,7 @@ import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js
 
 type Option = KubeObject & { spec?: { items?: OptionItem[] } };
 
-/** Options are worked out for each request, and have no history. */
+/** Options are computed for each request, so they have no real resourceVersion, and a watch sends no changes. */
 const VERSION = '0';
 const SOURCE_TIMEOUT_MS = 5000;
 
@@ -115,11 +116,7 @@ export class Options implements Resource, Reader {
 
   async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
     const { items } = await this.list(context, options);
-    const events = items.map((item): WatchEvent => ({ type: 'ADDED', item }));
-    if (options.sendInitialEvents && options.allowWatchBookmarks) {
-      events.push({ type: 'BOOKMARK', resourceVersion: VERSION, initialEventsEnd: true });
-    }
-    return thenSilence(events, options.timeoutMs, context.signal);
+    return thenSilence(initialEvents(items, options, VERSION), options.timeoutMs, context.signal);
   }
 
   async #fetch(context: RequestContext, source: OptionSource): Promise<Item> {

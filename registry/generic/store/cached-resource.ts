@@ -57,6 +57,7 @@ function viewOf<B extends KubeObject>(info: ResourceInfo, mapping: Mapping<B>): 
     info,
     partition: mapping.labelSelector,
     hostSelector: mapping.labelSelector,
+    unreadableAnnotation: mapping.records.unreadableKey,
     backingName: (name) => mapping.backingName(name),
     nameOf: (backing) => mapping.nameOf(backing),
     present: (backing) => formsOf(mapping, backing).served,
