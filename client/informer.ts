@@ -40,10 +40,6 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     this.#listeners = new Listeners(telemetry.log);
   }
 
-  get resourceVersion(): string {
-    return String(this.version);
-  }
-
   get(namespace: string, name: string): T | undefined {
     return this.#objects.get(objectKey({ namespace, name }))?.object;
   }

@@ -16,8 +16,8 @@ const serveCommand = declareFlags(program.command('serve', { isDefault: true }))
   .description('serve the API behind a kube-apiserver (the default command)')
   .action(async () => {
     const flags = readFlags(serveCommand.opts(), process.env);
-    const { serve } = await import('./serve/listen.js');
-    process.exit(await serve(flags));
+    const { serve } = await import('./serve/run.js');
+    process.exit(await serve(flags, packageVersion()));
   });
 
 program

@@ -9,9 +9,9 @@ import { objectKey, type KubeObject, type ResourceType } from '../apis/meta/type
 import { HostClient } from '../client/client.js';
 import { loadCredentials, type Credentials } from '../client/credentials.js';
 import { HostError } from '../client/errors.js';
+import { IN_POD } from '../client/in-cluster.js';
 import { listObjects } from '../client/pager.js';
 import { HostResource } from '../client/resource.js';
-import { IN_POD } from '../cmd/serve/flags.js';
 import type { ReleaseFlags } from '../registry/apps/definitions/release-settings.js';
 import { DefinitionResolver, type Resolution } from '../registry/apps/definitions/resolver.js';
 

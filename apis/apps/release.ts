@@ -21,8 +21,6 @@ export function kindSelector(kind: string): string {
   return `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL}=${kind}`;
 }
 
-export const kindPartition = kindSelector;
-
 /** The watch cache files a release under its kind's label selector. */
 export function applicationPartitions(release: HelmRelease): string[] {
   const kind = applicationKindOf(release);

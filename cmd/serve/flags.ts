@@ -20,9 +20,6 @@ export interface Flag<T = unknown> {
   help: string;
 }
 
-/** Some flags mean something else by their absence in a Pod. */
-export const IN_POD = Boolean(process.env['KUBERNETES_SERVICE_HOST']);
-
 const groups = listOf((names) => {
   const wanted = names.map((name) => (name.includes('.') ? name : `${name}.cozystack.io`));
   if (wanted.length === 0 || wanted.some((name) => !OWN_GROUPS.includes(name))) {

@@ -1,18 +1,25 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
+import type { Logger } from 'pino';
 import { toMilliseconds } from '../../apis/meta/duration.js';
 import { ServingCertificate } from '../../apiserver/serving/certificate.js';
 import { Listener } from '../../apiserver/serving/listener.js';
-import { IN_POD, type ServeFlags } from './flags.js';
+import { IN_POD, requireKubeconfigOrPod } from '../../client/in-cluster.js';
+import type { ServeFlags } from './flags.js';
+import { unknownVariables } from './parse-flags.js';
+import type { ReplaceableParts } from './wiring.js';
 
 /** Left alone, V8 lets garbage grow to three times the live heap before it collects. */
 const HEAP_GROWTH = '--heap-growing-percent=30';
 
-/** Binds the port, and only then loads the rest of the program. Resolves to the exit code. */
-export async function serve(flags: ServeFlags): Promise<number> {
-  // Said before the port is bound or a certificate is written: this is what a newcomer's first try looks like.
-  if (!flags.kubeconfig && !IN_POD) {
-    throw new Error('not running in a cluster: give --kubeconfig, or try "cozy-apiserver dev"');
-  }
+/** Long enough for a Service's endpoints to drop a Pod that is terminating. */
+const POD_SHUTDOWN_DELAY_MS = 5000;
+
+/** Runs the server from its start to its end, and resolves to the exit code. */
+export async function serve(flags: ServeFlags, version: string, replaced?: Partial<ReplaceableParts>): Promise<number> {
+  // Checked before the port is bound or a certificate is written, since a newcomer's first try fails in this way.
+  requireKubeconfigOrPod(flags.kubeconfig);
   setFlagsFromString(HEAP_GROWTH);
   const terminated = terminationSignal();
   const certificate =
@@ -26,8 +33,34 @@ export async function serve(flags: ServeFlags): Promise<number> {
   });
   await listener.listen(flags.bindAddress, flags.securePort);
 
-  const { runServer } = await import('./server.js');
-  return runServer({ flags, listener, certificate, terminated });
+  // The rest of the program is slow to load, so the port is bound first, and early requests wait.
+  const [{ createTelemetry }, { wire }] = await Promise.all([import('./telemetry.js'), import('./wiring.js')]);
+  const telemetry = createTelemetry(flags.logLevel);
+  const { log } = telemetry;
+  const crashed = uncaughtException(log);
+  const lifetime = new AbortController();
+  const { signal } = lifetime;
+  setMaxListeners(0, signal);
+  for (const variable of unknownVariables(process.env)) log.warn({ variable }, 'this variable names no flag');
+
+  const server = await wire({ flags, version, listener, certificate, telemetry, signal }, replaced);
+  certificate.keepCurrent(log, signal);
+  listener.onError((error) => log.error({ err: error }, 'cannot accept a connection'));
+  listener.serve(server.handler);
+  log.info({ address: flags.bindAddress, port: flags.securePort, version, groups: flags.groups }, 'serving');
+
+  const cause = await Promise.race([terminated, crashed, server.failed]);
+  const failed = cause instanceof Error;
+  if (failed) log.fatal(cause.message);
+  const delayMs = failed ? 0 : shutdownDelayMs(flags);
+  log.info({ signal: failed ? undefined : cause, delayMs }, 'shutting down');
+  listener.windDown();
+  await sleep(delayMs);
+  server.endWatches();
+  await listener.drain();
+  lifetime.abort();
+  log.info('stopped');
+  return failed ? 1 : 0;
 }
 
 /** Resolves on the first SIGTERM or SIGINT. A second one ends the process at once. */
@@ -41,4 +74,21 @@ function terminationSignal(): Promise<NodeJS.Signals> {
     };
     process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
   });
+}
+
+/** A stray rejection is only logged. After a stray exception no state can be trusted, so the server drains and exits. */
+function uncaughtException(log: Logger): Promise<Error> {
+  const stackOf = (error: unknown): string | undefined => (error instanceof Error ? error.stack : String(error));
+  process.on('unhandledRejection', (error) => log.error({ stack: stackOf(error) }, 'unhandled rejection'));
+  return new Promise((resolve) => {
+    process.on('uncaughtException', (error) => {
+      log.error({ stack: stackOf(error) }, 'uncaught exception');
+      resolve(new Error('cannot go on after an uncaught exception'));
+    });
+  });
+}
+
+function shutdownDelayMs({ shutdownDelayDuration }: ServeFlags): number {
+  if (shutdownDelayDuration !== undefined) return toMilliseconds(shutdownDelayDuration);
+  return IN_POD ? POD_SHUTDOWN_DELAY_MS : 0;
 }

@@ -1,8 +1,9 @@
-import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from 'pino';
+import { applicationPartitions, APPS_GROUP } from '../../apis/apps/release.js';
+import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
+import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { toMilliseconds } from '../../apis/meta/duration.js';
-import { messageOf } from '../../apis/meta/status.js';
+import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
+import { startAdmission } from '../../apiserver/admission/chain.js';
 import { Authenticator } from '../../apiserver/authentication/authenticator.js';
 import { TokenReviewer } from '../../apiserver/authentication/tokens.js';
 import { TrustStore } from '../../apiserver/authentication/trust-store.js';
@@ -10,37 +11,75 @@ import { DelegatedAuthorizer } from '../../apiserver/authorization/delegated.js'
 import { Limits } from '../../apiserver/filters/limits.js';
 import { createApp } from '../../apiserver/server.js';
 import type { ServingCertificate } from '../../apiserver/serving/certificate.js';
-import type { Listener } from '../../apiserver/serving/listener.js';
+import type { Handler, Listener } from '../../apiserver/serving/listener.js';
 import { HostClient } from '../../client/client.js';
 import { loadCredentials } from '../../client/credentials.js';
-import { OPENAPI_NAMES } from '../../registry/groups.js';
-import { packageVersion } from '../package-version.js';
-import { startBackend } from './backend.js';
-import { IN_POD, type ServeFlags } from './flags.js';
-import { unknownVariables } from './parse-flags.js';
-import { createTelemetry } from './telemetry.js';
+import { IN_POD } from '../../client/in-cluster.js';
+import { HostResource } from '../../client/resource.js';
+import type { Telemetry } from '../../client/telemetry.js';
+import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
+import { startCriticalResources } from '../../controllers/critical-resources/start.js';
+import { ProblemReporter } from '../../controllers/definition-problems.js';
+import { EventRecorder } from '../../controllers/events.js';
+import { WorkloadStatusController } from '../../controllers/workload-status/controller.js';
+import { startPreflight } from '../../diagnostics/doctor/preflight.js';
+import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
+import { ApplicationGroup } from '../../registry/apps/group.js';
+import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
+import { PlatformDefaulter } from '../../registry/apps/platform-defaults/defaulter.js';
+import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
+import { startMarkedResource } from '../../registry/backing/marked-resource.js';
+import { consoleListPolicy } from '../../registry/console/list-versions.js';
+import { Options } from '../../registry/core/options/reader.js';
+import { modulePartitions, tenantModules } from '../../registry/core/tenant-modules.js';
+import { TenantNamespaces } from '../../registry/core/tenant-namespaces/reader.js';
+import { TenantTracker } from '../../registry/core/tenant-namespaces/tracker.js';
+import { startTenantSecrets } from '../../registry/core/tenant-secrets/strategy.js';
+import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
+import { fixedGroup } from '../../registry/generic/fixed-group.js';
+import type { ApiGroup } from '../../registry/generic/resource.js';
+import { OPENAPI_NAMES, OWN_GROUPS } from '../../registry/groups.js';
+import { deleteGuards } from '../../registry/protection/guards/delete-guards.js';
+import { SECURITY_GROUPS } from '../../registry/sdn/strategy.js';
+import type { ServeFlags } from './flags.js';
 
-/** Long enough for a Service's endpoints to drop a Pod that is terminating. */
-const POD_SHUTDOWN_DELAY_MS = 5000;
-
-interface BoundServer {
+/** What exists before the server is wired. `signal` aborts when the process is about to end. */
+interface Process {
   flags: ServeFlags;
+  version: string;
   listener: Listener;
   certificate: ServingCertificate;
-  terminated: Promise<NodeJS.Signals>;
+  telemetry: Telemetry;
+  signal: AbortSignal;
 }
 
-/** Wires the server up behind a port that is already bound, and runs it to its end. Resolves to the exit code. */
-export async function runServer({ flags, listener, certificate, terminated }: BoundServer): Promise<number> {
-  const telemetry = createTelemetry(flags.logLevel);
-  const { log } = telemetry;
-  const crashed = uncaughtException(log);
-  const lifetime = new AbortController();
-  const { signal } = lifetime;
-  setMaxListeners(0, signal);
-  for (const variable of unknownVariables(process.env)) log.warn({ variable }, 'this variable names no flag');
+interface Server {
+  handler: Handler;
+  /** Resolves if the server finds that it cannot work at all. */
+  failed: Promise<Error>;
+  endWatches(): void;
+}
 
-  const hosts = await connect(flags);
+const REAL_PARTS = { HostClient, WatchCache, readClusterValues };
+
+/** The fault suite hands in a faulty one of these, to show that its checker notices. */
+export type ReplaceableParts = typeof REAL_PARTS;
+
+/** Builds and starts every part of the server, from the host upwards. Caches go on loading in the background. */
+export async function wire(
+  { flags, version, listener, certificate, telemetry, signal }: Process,
+  replaced?: Partial<ReplaceableParts>,
+): Promise<Server> {
+  const parts = { ...REAL_PARTS, ...replaced };
+  const { log, metrics } = telemetry;
+  const serves = (group: string): boolean => flags.groups.includes(group);
+
+  // The host cluster.
+  const hosts = await connect(flags, parts.HostClient);
+  const host = hosts.storage;
+  const events = new EventRecorder(host, log);
+
+  // Authentication, authorization and admission.
   const trust = await TrustStore.start(flags, hosts.authentication, telemetry, signal);
   const tokens = new TokenReviewer(hosts.authentication, toMilliseconds(flags.authenticationTokenWebhookCacheTtl));
   const authorizer = new DelegatedAuthorizer(hosts.authorization, {
@@ -48,56 +87,92 @@ export async function runServer({ flags, listener, certificate, terminated }: Bo
     allowedTtlMs: toMilliseconds(flags.authorizationWebhookCacheAuthorizedTtl),
     deniedTtlMs: toMilliseconds(flags.authorizationWebhookCacheUnauthorizedTtl),
   });
-  const limits = new Limits(flags, telemetry.metrics);
+  const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal });
+
+  // What the API groups share: the definitions, the cache of HelmReleases, and the options of every store.
+  const problems = new ProblemReporter(telemetry, events);
+  const catalog = new DefinitionCatalog(host, flags, telemetry, (found) => problems.report(found));
+  const refresher = serves(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
+  const moveRevision = async (): Promise<void> => refresher?.refreshNow();
+  const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+  const cache = new parts.WatchCache(releases, telemetry, {
+    partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
+    newListPolicy: () => consoleListPolicy(moveRevision),
+  });
+  const guards = deleteGuards({ host, catalog }, flags);
+  const storeOptions = { admission, guards, allowOwnerReferences: flags.allowOwnerReferences };
+  const shared = { host, catalog, cache, storeOptions, telemetry, signal };
+
+  // The API groups. To serve another resource, add it to the list of its group.
+  const groups: ApiGroup[] = [];
+  let apps: ApiGroup | undefined;
+  if (serves(APPS_GROUP)) {
+    const defaulter = new PlatformDefaulter((limit) => parts.readClusterValues(host, limit), metrics);
+    apps = new ApplicationGroup({ ...shared, defaulter, quota: new TenantQuota(host), policy: flags, log });
+    groups.push(apps);
+  }
+  if (serves(CORE_GROUP)) {
+    const tenants = new TenantTracker(host, telemetry, signal);
+    tenants.start();
+    groups.push(
+      fixedGroup(CORE_GROUP, CORE_VERSION, [
+        new Options({ host, catalog, apps }),
+        tenantModules(cache),
+        new TenantNamespaces(tenants),
+        startTenantSecrets(shared),
+      ]),
+    );
+  }
+  if (serves(SDN_GROUP))
+    groups.push(fixedGroup(SDN_GROUP, SDN_VERSION, [startMarkedResource(SECURITY_GROUPS, shared)]));
+
+  // The controllers.
+  if (apps) new WorkloadStatusController({ ...shared, releases }).start();
+  catalog.onChange(() => refresher?.refreshSoon());
   const serving = { certificatePem: () => certificate.pair.cert };
-  const backend = startBackend({ host: hosts.storage, options: flags, telemetry, authorizer, serving, signal });
-  const version = packageVersion();
+  const hooks = flags.criticalResources
+    ? [startCriticalResources({ ...shared, ownGroups: flags.groups, serving })]
+    : [];
 
-  certificate.keepCurrent(log, signal);
-  listener.onError((error) => log.error({ err: error }, 'cannot accept a connection'));
-  listener.serve(
-    createApp({
-      groups: backend.groups,
-      openApiNames: OPENAPI_NAMES,
-      hooks: backend.hooks ?? [],
-      readiness: [trust.readiness, ...backend.readiness, { name: 'shutdown', ready: () => !listener.windingDown }],
-      authenticator: new Authenticator(trust, tokens),
-      authorizer,
-      limits,
-      listener,
-      requestTimeoutMs: toMilliseconds(flags.requestTimeout),
-      shutdownSendRetryAfter: flags.shutdownSendRetryAfter,
-      version,
-      telemetry,
-    }),
-  );
-  log.info({ address: flags.bindAddress, port: flags.securePort, version, groups: flags.groups }, 'serving');
+  // Everything has subscribed, so the loading can start. registry/console/ says why etcd's revision is moved first.
+  catalog.start(signal);
+  void moveRevision().then(() => cache.start(signal));
+  startPreflight({ ...shared, options: flags, events, apps });
 
-  const cause = await Promise.race([terminated, crashed, trust.denied]);
-  const failed = cause instanceof Error;
-  if (failed) log.fatal(messageOf(cause));
-  const delayMs = failed ? 0 : shutdownDelayMs(flags);
-  log.info({ signal: failed ? undefined : cause, delayMs }, 'shutting down');
-  listener.windDown();
-  await sleep(delayMs);
-  limits.endWatches();
-  await listener.drain();
-  lifetime.abort();
-  log.info('stopped');
-  return failed ? 1 : 0;
-}
-
-function shutdownDelayMs({ shutdownDelayDuration }: ServeFlags): number {
-  if (shutdownDelayDuration !== undefined) return toMilliseconds(shutdownDelayDuration);
-  return IN_POD ? POD_SHUTDOWN_DELAY_MS : 0;
+  // HTTP. The caches of the core and sdn groups do not count towards readiness.
+  const limits = new Limits(flags, metrics);
+  const handler = createApp({
+    groups,
+    hooks,
+    readiness: [
+      trust.readiness,
+      { name: 'definitions', ready: () => catalog.ready },
+      { name: 'informer-sync', ready: () => cache.loaded && cache.state !== 'absent' },
+      admission.readiness,
+      { name: 'shutdown', ready: () => !listener.windingDown },
+    ],
+    authenticator: new Authenticator(trust, tokens),
+    authorizer,
+    limits,
+    listener,
+    requestTimeoutMs: toMilliseconds(flags.requestTimeout),
+    shutdownSendRetryAfter: flags.shutdownSendRetryAfter,
+    openApiNames: OPENAPI_NAMES,
+    version,
+    telemetry,
+  });
+  return { handler, failed: trust.denied, endWatches: () => limits.endWatches() };
 }
 
 /** One client for each distinct kubeconfig. */
-async function connect(flags: ServeFlags): Promise<Record<'storage' | 'authentication' | 'authorization', HostClient>> {
+async function connect(
+  flags: ServeFlags,
+  Client: typeof HostClient,
+): Promise<Record<'storage' | 'authentication' | 'authorization', HostClient>> {
   const clients = new Map<string | undefined, HostClient>();
   const clientFor = async (kubeconfig: string | undefined): Promise<HostClient> => {
     const path = kubeconfig || (IN_POD ? undefined : flags.kubeconfig);
-    const client = clients.get(path) ?? new HostClient(await loadCredentials(path));
+    const client = clients.get(path) ?? new Client(await loadCredentials(path));
     clients.set(path, client);
     return client;
   };
@@ -106,16 +181,4 @@ async function connect(flags: ServeFlags): Promise<Record<'storage' | 'authentic
     authentication: await clientFor(flags.authenticationKubeconfig),
     authorization: await clientFor(flags.authorizationKubeconfig),
   };
-}
-
-/** A stray rejection is only logged. After a stray exception no state can be trusted, so the server drains and exits. */
-function uncaughtException(log: Logger): Promise<Error> {
-  const stackOf = (error: unknown): string | undefined => (error instanceof Error ? error.stack : String(error));
-  process.on('unhandledRejection', (error) => log.error({ stack: stackOf(error) }, 'unhandled rejection'));
-  return new Promise((resolve) => {
-    process.on('uncaughtException', (error) => {
-      log.error({ stack: stackOf(error) }, 'uncaught exception');
-      resolve(new Error('cannot go on after an uncaught exception'));
-    });
-  });
 }

@@ -1,54 +1,40 @@
 import { expect } from 'chai';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { check } from './checker/check.js';
 import type { Violation } from './checker/history.js';
 import { laneOf } from './harness/faults.js';
-import { buildMutant, type Mutation } from './harness/mutant.js';
 import { Random } from './harness/random.js';
 import { expendableCluster, Seat } from './harness/rig.js';
 import { runFaults } from './harness/run.js';
 import { SEED } from './settings.js';
 
-interface Mutant extends Mutation {
+interface Mutant {
+  /** Names a faulty part in harness/mutant-server.js. */
+  part: string;
   /** The fault that brings the flaw out. */
   fault: string;
   breaks: Violation['property'];
 }
 
 const MUTANTS: Record<string, Mutant> = {
-  'writes over a version that it has not read': {
-    file: 'client/resource.js',
-    replace: 'update(object, { signal, query }) {',
-    by: `async update(object, { signal, query }) {
-      const live = await this.get(object.metadata.namespace, object.metadata.name, { signal });
-      if (live) object.metadata.resourceVersion = live.metadata.resourceVersion;`,
-    fault: 'writes throttled',
-    breaks: 'lost',
-  },
+  'writes over a version that it has not read': { part: 'blind-update', fault: 'writes throttled', breaks: 'lost' },
   'asks for a retry of a write whose reply was lost': {
-    file: 'registry/generic/store/write-failure.js',
-    replace: '!cause.sent',
-    by: 'true',
+    part: 'lost-reply-as-unsent',
     fault: 'replies lost',
     breaks: 'twice',
   },
   'takes a Secret that it cannot read for a missing one': {
-    file: 'registry/apps/platform-defaults/filler.js',
-    replace: 'await readClusterValues(this.#host, signal)',
-    by: 'await readClusterValues(this.#host, signal).catch(() => ({}))',
+    part: 'unreadable-values-as-empty',
     fault: 'Secret unparsable',
     breaks: 'defaults',
   },
   'says "not found" when the host does not answer': {
-    file: 'client/unavailable.js',
-    replace: 'import { unavailable }',
-    by: "const unavailable = (message) => new StatusError(404, 'NotFound', message);\nimport { StatusError }",
+    part: 'unreachable-as-missing',
     fault: 'link cut',
     breaks: 'gone',
   },
   'carries a watch over a relist with no 410': {
-    file: 'registry/generic/cacher/watcher.js',
-    replace: 'else if (this.#survives(history))',
-    by: 'else if ((this.#version = cache.history.floor))',
+    part: 'watch-survives-relist',
     fault: 'watch expired',
     breaks: 'watch',
   },
@@ -57,9 +43,9 @@ const MUTANTS: Record<string, Mutant> = {
 /** A fault shows a flaw only if the right request meets it, so a round may pass. */
 const MAX_ROUNDS = 15;
 
-async function propertiesBrokenBy({ fault, breaks, ...mutation }: Mutant) {
+async function propertiesBrokenBy({ part, fault, breaks }: Mutant) {
   const cluster = await expendableCluster();
-  const seat = await Seat.start(cluster, buildMutant(mutation));
+  const seat = await Seat.start(cluster, [packageFile('test/faults/harness/mutant-server.js'), part]);
   const broken = new Set<string>();
   try {
     for (let round = 0; round < MAX_ROUNDS && !broken.has(breaks); round++) {

@@ -98,7 +98,7 @@ export class DefinitionCatalog {
         throw readFailure('the ApplicationDefinitions', error);
       });
       const newest = Math.max(0, ...items.map(({ metadata }) => Number(metadata.resourceVersion)));
-      const caughtUp = (): boolean => Number(this.#informer.resourceVersion) >= newest;
+      const caughtUp = (): boolean => this.#informer.version >= newest;
       if (!(await poll(caughtUp, { intervalMs: CATCH_UP_POLL_MS, signal: limit }))) throw this.#notLoaded();
     });
     this.#refresh();

@@ -27,14 +27,14 @@ export class Seat {
   client!: ApiClient;
   readonly #spawn: (port?: number) => Promise<Replica>;
 
-  /** `main` is the server's entry point. */
-  static async start(cluster: TestCluster, main = MAIN) {
+  /** `script` is the server's entry point with its first arguments. */
+  static async start(cluster: TestCluster, script = [MAIN, 'serve']) {
     const plane = cluster.controlPlane;
     const link = await cluster.faultProxy();
     // Fetched once, since a replica must be able to start while the host is down.
     const token = await plane.serviceAccountToken(SERVER_ACCOUNT.namespace, SERVER_ACCOUNT.name);
     const seat = new Seat(link, (port) =>
-      Replica.spawn(plane, { port, token, hostUrl: link.url, command: [process.execPath, main, 'serve'] }),
+      Replica.spawn(plane, { port, token, hostUrl: link.url, command: [process.execPath, ...script] }),
     );
     await seat.restart();
     seat.client = seat.replica.as(USER);

@@ -1,1 +1,0 @@
-export { startPreflight } from '../../diagnostics/doctor/preflight.js';
