@@ -20,12 +20,24 @@ describe('decodeYaml', () => {
     ['__proto__: {a: 1}\nconstructor: 2', '{"__proto__":{"a":1},"constructor":2}'],
     ['a: |\r\n  b\r\n  c\r\n', '{"a":"b\\nc\\n"}'],
     ['a:\n  b: [\n    1,\n  ]\n  c: "d\ne"', '{"a":{"b":[1],"c":"d e"}}'],
+    ['a: [\r\n"]", # ]\r\nit\'s,\r\n]\r\nb: 1', '{"a":["]","it\'s"],"b":1}'],
+    ['- &k a: !!seq [\n{"b":"]"},\n]\n  c: 1', '[{"a":[{"b":"]"}],"c":1}]'],
+    ['a: |\n  b: ["\nc:\n  d: 1', '{"a":"b: [\\"\\n","c":{"d":1}}'],
+    ['a: b\n  "c [\nd: 1 # "\ne: 2', '{"a":"b \\"c [","d":1,"e":2}'],
     ['"\\ud800"', '"\ufffd"'],
     ['a: |\n  b', '{"a":"b"}'],
     ['a: 1\n---\nb: 2', '{"a":1}'],
   ]) {
     it(`reads ${JSON.stringify(text)}`, () => expect(read(text)).to.equal(json));
   }
+
+  it('reads thousands of brackets that close in the column of their key', () => {
+    expect(decodeYaml('- a: [\n  1,\n  ]\n'.repeat(5000)).value).to.deep.equal(Array(5000).fill({ a: [1] }));
+  });
+
+  it('reads a blank line of megabytes between brackets', () => {
+    expect(read(`a: [\n${' '.repeat(BODY_LIMIT)}\n]`)).to.equal('{"a":[]}');
+  });
 
   it('reports duplicates, but not the override of a merged key', () => {
     const { value, duplicates } = decodeYaml('a: &a {x: 1, z: 1}\nb:\n- <<: *a\n  x: 2\n  w: 1\n  w: 3');
@@ -38,6 +50,7 @@ describe('decodeYaml', () => {
     ['bad indentation', 'a: 1\n  secret: 2', 'line 2: bad indentation'],
     ['an open bracket', 'a: [secret\nb: 1\nc: 2', 'line 2: missed comma'],
     ['an open quote in a long text', `a: "secret\n${'b\n'.repeat(100_000)}`, 'not closed'],
+    ['endless lines to indent', `${' '.repeat(100_000)}a: [\n${'secret,\n'.repeat(100_000)}]`, 'need indenting'],
     ['infinity', 'a: 1\nb: .inf', 'line 2: JSON has no infinity'],
     ['a null key', '~: secret', 'a key must be'],
     ['a list as a key', '[secret]: 1', 'a key must be'],
