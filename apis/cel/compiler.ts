@@ -6,24 +6,33 @@ import { member, optionalMember } from './runtime/access.js';
 import { Meter, PRICE } from './runtime/cost.js';
 import { CelError } from './runtime/errors.js';
 import { dispatch } from './runtime/overloads.js';
+import { CelProgram } from './runtime/program.js';
 import { asBool, contentOf, decide, type Frame, type Step } from './runtime/steps.js';
 import { dottedName, type Call, type Entry, type Expression, type Item } from './runtime/syntax.js';
 import { BuiltMap, CelList, Optional, textLength, type CelValue } from './runtime/values.js';
 
-export interface Compiled {
-  run: Step;
-  /** The declared variables that the expression mentions. */
-  used: ReadonlySet<string>;
-}
-
-/** Turns an expression into closures. Every name is resolved here, so an unknown one never waits for its turn. */
-export function compile(source: string, variables: readonly string[]): Compiled {
+/**
+ * Throws a `CelError` for bad syntax or an unknown function or variable, even in a branch that never runs. To offer
+ * `authorizer.requestResource`, declare and bind only `authorizer`.
+ */
+export function compileCel(source: string, variables: readonly string[]): CelProgram {
   const compiler = new Compiler(source, variables);
-  return { run: compiler.step(parse(source)), used: compiler.used };
+  return new CelProgram(compiler.step(parse(source)), compiler.usedVariables);
 }
 
+/** For callers that keep an expression which does not compile, to report it at each use. */
+export function tryCompileCel(source: string, variables: readonly string[]): CelProgram | CelError {
+  try {
+    return compileCel(source, variables);
+  } catch (error) {
+    if (error instanceof CelError) return error;
+    throw error;
+  }
+}
+
+/** Turns the syntax tree into closures. */
 class Compiler {
-  readonly used = new Set<string>();
+  readonly usedVariables = new Set<string>();
   readonly #source: string;
   readonly #variables: readonly string[];
   readonly #locals: string[] = [];
@@ -70,7 +79,7 @@ class Compiler {
       if (!type) throw errorAt(this.#source, offset, `undeclared reference to '${name}'`);
       return () => type;
     }
-    this.used.add(name);
+    this.usedVariables.add(name);
     return ({ bindings }) => {
       const value = bindings[name];
       if (value === undefined) throw new CelError(`no such attribute(s): ${name}`);

@@ -1,6 +1,6 @@
-import type { CelProgram } from './program.js';
 import type { CostBudget } from './runtime/cost.js';
 import { CelError, Pause } from './runtime/errors.js';
+import type { CelProgram } from './runtime/program.js';
 import type { Bindings } from './runtime/steps.js';
 import { TURN_MS } from './runtime/turns.js';
 import { CelMap, type CelValue } from './runtime/values.js';
