@@ -1,4 +1,5 @@
 import { decodeJson } from '../apis/codec/json-codec.js';
+import { NAME_RULE_KEYWORD } from '../apis/cozystack/schema-extensions.js';
 import { entriesOf, getOwn, isNumber, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
 import { messageOf } from '../apis/meta/status.js';
@@ -61,8 +62,8 @@ class SchemaReader {
     const at = (keyword: string): string => (path ? `${path}.${keyword}` : keyword);
     const schema = $ref === undefined || $ref === null ? {} : this.#expand($ref, at('$ref'), depth);
     for (const [keyword, value] of entriesOf(keywords)) {
-      // A null keyword is an unset one, as in a CRD. The name rule has stricter rules of its own.
-      if ((value === null && keyword !== 'x-cozystack-name') || ONLY_FOR_REFERENCES.has(keyword)) continue;
+      // As in a CRD, a null keyword counts as unset. A null name rule is kept, so that its own parser can refuse it.
+      if ((value === null && keyword !== NAME_RULE_KEYWORD) || ONLY_FOR_REFERENCES.has(keyword)) continue;
       setOwn<unknown>(schema, keyword, this.#readKeyword(keyword, value, at(keyword), depth + 1));
     }
     if (schema['x-kubernetes-list-type'] === 'map' && !schema['x-kubernetes-list-map-keys']?.length) {

@@ -1,4 +1,5 @@
 import type { SchemaObject } from 'openapi3-ts/oas30';
+import { VENDOR_KEYWORD } from '../apis/cozystack/schema-extensions.js';
 import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { KEYWORDS, toDouble } from './keywords.js';
 import { MAX_NESTING, reduceForV2 } from './publish-v2.js';
@@ -47,7 +48,7 @@ function publish(node: unknown, dialect: Dialect, depth: number): JsonObject {
 function plainKeywords(node: JsonObject): JsonObject {
   const result: JsonObject = {};
   for (const [keyword, value] of entriesOf(node)) {
-    const isData = keyword === 'default' || keyword === 'example' || /^x-cozystack-[a-z-]{1,63}$/.test(keyword);
+    const isData = keyword === 'default' || keyword === 'example' || VENDOR_KEYWORD.test(keyword);
     if (isData ? value === null : !KEYWORDS.get(keyword)?.test(value)) continue;
     const isEmptyList = !isData && Array.isArray(value) && value.length === 0;
     if (!isEmptyList) result[keyword] = safeData(value, 0);
