@@ -14,9 +14,11 @@ import {
   type Identity,
 } from '../apis/cel/runtime/values.js';
 import { parseDuration } from '../apis/meta/duration.js';
-import { isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/meta/json.js';
+import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { mapKeysOf } from './list-items.js';
+import { nullsAsDefaults } from './nulls.js';
+import { policyView } from './policy-view.js';
 
 const RESERVED_WORD =
   /^__(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)__$/;
@@ -41,8 +43,40 @@ const FORMATS = new Map<string | undefined, (text: string) => CelValue | undefin
   ['byte', (text) => Buffer.from(text, 'base64')],
 ]);
 
-/** A value as a rule sees it, with the types that its schema gives. Members are converted when they are read. */
-export function typedValue(schema: Schema | undefined, value: Json): CelValue {
+/** One value as the rules of its schema node see it. Each view is built when a rule first needs it, and then shared. */
+export class CelViews {
+  readonly schema: Schema;
+  readonly json: Json;
+  #defaulted?: Json;
+  #withNulls?: CelValue;
+  #withDefaults?: CelValue;
+
+  constructor(schema: Schema, json: Json) {
+    this.schema = schema;
+    this.json = json;
+  }
+
+  /** Whether the value holds a null where the schema has a default. */
+  get hidesDefaults(): boolean {
+    return this.#defaultedJson !== this.json;
+  }
+
+  get withNulls(): CelValue {
+    return (this.#withNulls ??= typedValue(this.schema, policyView(this.schema, this.json)));
+  }
+
+  /** With the default in place of each such null. */
+  get withDefaults(): CelValue {
+    return (this.#withDefaults ??= typedValue(this.schema, policyView(this.schema, this.#defaultedJson)));
+  }
+
+  get #defaultedJson(): Json {
+    return (this.#defaulted ??= nullsAsDefaults(this.schema, this.json));
+  }
+}
+
+/** Converts JSON to CEL with the types that the schema gives. Members are converted when they are first read. */
+function typedValue(schema: Schema | undefined, value: Json): CelValue {
   if (!schema) return toCel(value);
   if (typeof value === 'string') return formatted(schema.format, value);
   if (Array.isArray(value)) return jsonList(value, (item) => typedValue(schema.items, item), identityOf(schema));
@@ -77,16 +111,10 @@ function parseLooseDuration(text: string): Duration | undefined {
 
 /** An object with declared properties. Rules spell their names with escapes, and a null one counts as absent. */
 class Struct extends JsonMap {
-  readonly #object: JsonObject;
   #present: string[] | undefined;
 
-  constructor(object: JsonObject, convert: (member: Json, key: string) => CelValue) {
-    super(object, convert);
-    this.#object = object;
-  }
-
   override keys(): readonly string[] {
-    return (this.#present ??= super.keys().filter((key) => this.#object[key] !== null));
+    return (this.#present ??= super.keys().filter((key) => this.object[key] !== null));
   }
 
   override get(key: CelValue): CelValue | undefined {

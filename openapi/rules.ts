@@ -1,15 +1,14 @@
 import { CelError, CostBudget, CostError, type Bindings, type CelProgram } from '../apis/cel/program.js';
 import { giveWay } from '../apis/cel/runtime/turns.js';
-import { Optional, type CelValue } from '../apis/cel/runtime/values.js';
+import { Optional } from '../apis/cel/runtime/values.js';
 import { field, type FieldError } from '../apis/meta/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
 import { nullsAsDefaults } from './nulls.js';
 import { memberPath } from './paths.js';
-import { policyView } from './policy-view.js';
 import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
-import { typedValue } from './rules-values.js';
+import { CelViews } from './rules-values.js';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
 /** What each check takes from the budget, so that rules which cost nothing cannot go on without end. */
@@ -37,29 +36,28 @@ export class RuleValidator {
     this.#path = path;
   }
 
-  /** Both values come with their schema defaults. There is no `previous` on create. */
-  validate(value: Json, previous?: Json): FieldError[] {
-    return [...this.#outcomes(value, previous)].filter((error) => error !== undefined);
-  }
-
-  /** As `validate`, but lets other requests run between the rules, which together may take seconds. */
+  /** Both values must be defaulted. Yields to the event loop between rules, which together may take seconds. */
   async validateAsync(value: Json, previous?: Json): Promise<FieldError[]> {
+    if (!this.#root) return [];
     const errors: FieldError[] = [];
     let startedAt = performance.now();
-    for (const error of this.#outcomes(value, previous)) {
+    for (const error of new RuleRun().visit(this.#root, { path: this.#path, value, previous }, false)) {
       if (error) errors.push(error);
       await giveWay(startedAt);
       startedAt = performance.now();
     }
     return errors;
   }
-
-  #outcomes(value: Json, previous: Json | undefined): Iterable<FieldError | undefined> {
-    return this.#root ? new Validation().visit(this.#root, { path: this.#path, value, previous }, false) : [];
-  }
 }
 
-class Validation {
+interface RuleInput {
+  path: string;
+  self: CelViews;
+  oldSelf: CelViews | undefined;
+  unchanged: boolean;
+}
+
+class RuleRun {
   readonly #budget = new CostBudget();
   #errors = 0;
   #stopped = false;
@@ -76,9 +74,11 @@ class Validation {
     const unchanged = insideUnchanged || jsonEqual(value, place.previous);
     // What a write leaves alone is judged only by the rules that compare it with its past.
     if (unchanged && !node.hasTransitions) return;
+    const self = new CelViews(node.schema, value);
+    const oldSelf = place.previous === undefined ? undefined : new CelViews(node.schema, place.previous);
     for (const rule of node.rules) {
       if (this.#stopped || (unchanged && !rule.isTransition)) continue;
-      const error = this.#check(rule, node.schema, place, unchanged);
+      const error = this.#check(rule, { path, self, oldSelf, unchanged });
       if (error && ++this.#errors >= MAX_ERRORS) this.#stopped = true;
       yield error;
     }
@@ -86,22 +86,21 @@ class Validation {
     for (const [child, childPlace] of childrenOf(node, place)) yield* this.visit(child, childPlace, unchanged);
   }
 
-  #check(rule: Rule, schema: Schema, place: Place, unchanged: boolean): FieldError | undefined {
-    const { path, value, previous } = place;
+  #check(rule: Rule, { path, self, oldSelf, unchanged }: RuleInput): FieldError | undefined {
     const { program, source } = rule;
-    if (rule.isTransition && previous === undefined && !source.optionalOldSelf) return undefined;
+    if (rule.isTransition && !oldSelf && !source.optionalOldSelf) return undefined;
     try {
       this.#budget.spend(VISIT_COST);
       if (program instanceof CelError) throw program;
-      const bindings = this.#bindings(rule, program, schema, place);
+      const bindings = this.#bindings(rule, program, self, oldSelf);
       if (program.evaluate(bindings, this.#budget) === true) return undefined;
-      return failure(rule, path, value, this.#messageOf(rule, bindings));
+      return ruleError(rule, path, self.json, this.#messageOf(rule, bindings));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
       // A broken rule must not lock an object. An empty budget is different: other rules would go unchecked.
       if (unchanged && !this.#budget.exhausted) return undefined;
       this.#stopped = error instanceof CostError;
-      return field.invalid(path, schema.type ?? '', this.#explain(error, rule));
+      return field.invalid(path, self.schema.type ?? '', this.#explain(error, rule));
     }
   }
 
@@ -109,16 +108,12 @@ class Validation {
    * A stored null is no default, and a rule that reads it fails. The rule gets the default in its place where that
    * failure would lock the object: if it compares with `oldSelf`, or if it fails on the stored value already.
    */
-  #bindings(rule: Rule, program: CelProgram, schema: Schema, { value, previous }: Place): Bindings {
-    const typed = (one: Json): CelValue => typedValue(schema, policyView(schema, one));
-    const asDefaults =
-      rule.isTransition ||
-      (previous !== undefined &&
-        nullsAsDefaults(schema, previous) !== previous &&
-        this.#cannotEvaluate(program, { self: typed(previous) }));
-    const seen = (one: Json): CelValue => typed(asDefaults ? nullsAsDefaults(schema, one) : one);
-    const oldSelf = previous === undefined ? undefined : seen(previous);
-    return { self: seen(value), oldSelf: rule.source.optionalOldSelf ? new Optional(oldSelf) : (oldSelf ?? null) };
+  #bindings(rule: Rule, program: CelProgram, self: CelViews, oldSelf: CelViews | undefined): Bindings {
+    const useDefaults =
+      rule.isTransition || (oldSelf?.hidesDefaults && this.#cannotEvaluate(program, { self: oldSelf.withNulls }));
+    const view = useDefaults ? 'withDefaults' : 'withNulls';
+    const old = oldSelf?.[view];
+    return { self: self[view], oldSelf: rule.source.optionalOldSelf ? new Optional(old) : (old ?? null) };
   }
 
   #cannotEvaluate(program: CelProgram, bindings: Bindings): boolean {
@@ -174,7 +169,7 @@ function* childrenOf(node: RuleNode, { path, value, previous }: Place): Generato
   }
 }
 
-function failure({ source, pathSuffix }: Rule, parent: string, value: Json, detail: string): FieldError {
+function ruleError({ source, pathSuffix }: Rule, parent: string, value: Json, detail: string): FieldError {
   const path = (parent + pathSuffix).replace(/^\./, '');
   switch (source.reason) {
     case 'FieldValueForbidden':

@@ -164,7 +164,7 @@ describe('schema rules', () => {
 
     for (const [name, [before, after, refused]] of Object.entries(CASES)) {
       it(name, async () => {
-        const errors = validator.validate(
+        const errors = await validator.validateAsync(
           applyDefaults(schema, after as any),
           before && applyDefaults(schema, before as any),
         );
@@ -188,7 +188,9 @@ describe('schema rules', () => {
         [{ map: { a: 0, b: 0 } }, ['spec.map[b]']],
         [{ list: [-1] }, ['spec.list[0]']],
       ] as [object, string[]][]) {
-        expect(fieldsOf(new RuleValidator(strict, 'spec').validate({ ...old, ...change }, old))).to.eql(refused);
+        expect(fieldsOf(await new RuleValidator(strict, 'spec').validateAsync({ ...old, ...change }, old))).to.eql(
+          refused,
+        );
         expect(fieldsOf((await patch(change)).body.details?.causes ?? [])).to.eql(refused);
       }
     });
@@ -204,34 +206,37 @@ describe('schema rules', () => {
       ['self.x == 1', 'no such key: x evaluating rule'],
       ['size(self)', 'failed rule'],
     ] as [unknown, string][]) {
-      it(`refuses a change under ${JSON.stringify(rule)}, and nothing else`, () => {
+      it(`refuses a change under ${JSON.stringify(rule)}, and nothing else`, async () => {
         const validator = validatorOf(rule);
-        expect(validator.validate({ a: 'x' })[0]?.message).to.include(words);
-        expect(fieldsOf(validator.validate({ a: 'x' }, { a: 'y' }))).to.eql(['spec.a']);
-        expect(validator.validate({ a: 'x', b: 1 }, { a: 'x' })).to.eql([]);
+        expect((await validator.validateAsync({ a: 'x' }))[0]?.message).to.include(words);
+        expect(fieldsOf(await validator.validateAsync({ a: 'x' }, { a: 'y' }))).to.eql(['spec.a']);
+        expect(await validator.validateAsync({ a: 'x', b: 1 }, { a: 'x' })).to.eql([]);
       });
     }
 
-    it('lets a transition rule that fails to evaluate pass an unchanged value', () => {
+    it('lets a transition rule that fails to evaluate pass an unchanged value', async () => {
       const validator = validatorOf('self.x == oldSelf.x');
-      expect(validator.validate({ a: 'x' }, { a: 'x' })).to.eql([]);
-      expect(fieldsOf(validator.validate({ a: 'y' }, { a: 'x' }))).to.eql(['spec.a']);
+      expect(await validator.validateAsync({ a: 'x' }, { a: 'x' })).to.eql([]);
+      expect(fieldsOf(await validator.validateAsync({ a: 'y' }, { a: 'x' }))).to.eql(['spec.a']);
     });
 
-    it('lists the problems, and still enforces a rule whose message or path is broken', () => {
+    it('lists the problems, and still enforces a rule whose message or path is broken', async () => {
       const validator = validatorOf({ rule: 'false', message: 'no', messageExpression: '(', fieldPath: '.b' });
       expect(validator.problems).to.have.length(2);
       expect(validator.problems.join()).to.include('spec.a: messageExpression').and.include('spec.a: fieldPath');
-      expect(validator.validate({ a: 'x' })).to.eql([
+      expect(await validator.validateAsync({ a: 'x' })).to.eql([
         { reason: 'FieldValueInvalid', field: 'spec.a', message: 'Invalid value: "x": no' },
       ]);
     });
 
-    it('pairs the items of a list without keys, so that old ones pass and transition rules hold', () => {
+    it('pairs the items of a list without keys, so that old ones pass and transition rules hold', async () => {
       const item = object({ name: text, size: ruled(integer, 'self >= oldSelf', 'self > 1') });
       const validator = new RuleValidator(listOf(item), 'spec');
-      expect(validator.validate([a2, b1], [b1])).to.eql([]);
-      expect(validator.validate([b1, a1], [a2, b1]).map(({ field }) => field)).to.eql(['spec[1].size', 'spec[1].size']);
+      expect(await validator.validateAsync([a2, b1], [b1])).to.eql([]);
+      expect((await validator.validateAsync([b1, a1], [a2, b1])).map(({ field }) => field)).to.eql([
+        'spec[1].size',
+        'spec[1].size',
+      ]);
     });
 
     describe('with a stored null', () => {
@@ -245,60 +250,65 @@ describe('schema rules', () => {
         }),
         '!self.open || self.auth',
       );
-      const errorsOf = (after: any, before: any) =>
-        fieldsOf(new RuleValidator(nulls, 'spec').validate(applyDefaults(nulls, after), applyDefaults(nulls, before)));
+      const errorsOf = async (after: any, before: any) =>
+        fieldsOf(
+          await new RuleValidator(nulls, 'spec').validateAsync(
+            applyDefaults(nulls, after),
+            applyDefaults(nulls, before),
+          ),
+        );
 
-      it('lets it stay while other fields change', () => {
+      it('lets it stay while other fields change', async () => {
         const stored = { plain: null, fixed: null, frozen: { size: null }, auth: null };
-        expect(errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
+        expect(await errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
       });
 
-      it('lets an immutable field go from it to the default, and to nothing else', () => {
+      it('lets an immutable field go from it to the default, and to nothing else', async () => {
         const stored = { fixed: null, frozen: { size: null } };
-        expect(errorsOf({ fixed: 'a', frozen: { size: 1 } }, stored)).to.eql([]);
-        expect(errorsOf({ fixed: 'b', frozen: { size: 2 } }, stored)).to.eql(['spec.fixed', 'spec.frozen']);
+        expect(await errorsOf({ fixed: 'a', frozen: { size: 1 } }, stored)).to.eql([]);
+        expect(await errorsOf({ fixed: 'b', frozen: { size: 2 } }, stored)).to.eql(['spec.fixed', 'spec.frozen']);
       });
 
-      it('lets other fields change beside it, although a rule cannot read it', () => {
+      it('lets other fields change beside it, although a rule cannot read it', async () => {
         const stored = { auth: null, open: true };
-        expect(errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
+        expect(await errorsOf({ ...stored, other: 1 }, stored)).to.eql([]);
       });
 
-      it('shows a rule a null entry or item as an empty one', () => {
+      it('shows a rule a null entry or item as an empty one', async () => {
         const map = ruled({ type: 'object', additionalProperties: listOf(text) }, "self == {'a': [], 'b': ['', 'x']}");
-        expect(new RuleValidator(map, 'spec').validate({ a: null, b: [null, 'x'] })).to.eql([]);
+        expect(await new RuleValidator(map, 'spec').validateAsync({ a: null, b: [null, 'x'] })).to.eql([]);
       });
 
-      it('can read a null entry of any format', () => {
+      it('can read a null entry of any format', async () => {
         for (const format of ['duration', 'date', 'date-time', 'byte']) {
           const map = ruled({ type: 'object', additionalProperties: { ...text, format } }, 'self.a == self.b');
-          expect(new RuleValidator(map, 'spec').validate({ a: null, b: null }), format).to.eql([]);
+          expect(await new RuleValidator(map, 'spec').validateAsync({ a: null, b: null }), format).to.eql([]);
         }
       });
 
-      it('does not take it for the default that Helm will not install', () => {
-        expect(errorsOf({ open: true }, {})).to.eql([]);
-        expect(errorsOf({ auth: null, open: true }, { auth: null })).to.eql(['spec']);
+      it('does not take it for the default that Helm will not install', async () => {
+        expect(await errorsOf({ open: true }, {})).to.eql([]);
+        expect(await errorsOf({ auth: null, open: true }, { auth: null })).to.eql(['spec']);
       });
     });
 
-    it('checks the rules inside allOf with the types around it', () => {
+    it('checks the rules inside allOf with the types around it', async () => {
       const branch = { properties: { a: ruled({}, 'self / 2.0 > 1.0') } };
       const validator = new RuleValidator({ ...object({ a: { type: 'number' } }), allOf: [branch] }, 'spec');
-      expect(validator.validate({ a: 3 })).to.eql([]);
-      expect(fieldsOf(validator.validate({ a: 1 }))).to.eql(['spec.a']);
+      expect(await validator.validateAsync({ a: 3 })).to.eql([]);
+      expect(fieldsOf(await validator.validateAsync({ a: 1 }))).to.eql(['spec.a']);
     });
 
-    it('stops at a rule that costs too much, and at the end of the budget', () => {
-      const errorsOf = (size: number) =>
-        new RuleValidator(listOf(ruled(integer, 'size(lists.range(self)) > 0')), 'spec').validate(Array(50).fill(size));
-      expect(
-        errorsOf(2_000_000)
-          .map(({ message }) => message)
-          .join(),
-      ).to.match(/^[^,]*call cost exceeds limit[^,]*$/);
-      expect(errorsOf(900_000)).to.have.length(1);
-      expect(errorsOf(900_000)[0]?.message).to.include('running out of cost budget');
+    it('stops at a rule that costs too much, and at the end of the budget', async () => {
+      const errorsOf = async (size: number) =>
+        await new RuleValidator(listOf(ruled(integer, 'size(lists.range(self)) > 0')), 'spec').validateAsync(
+          Array(50).fill(size),
+        );
+      expect((await errorsOf(2_000_000)).map(({ message }) => message).join()).to.match(
+        /^[^,]*call cost exceeds limit[^,]*$/,
+      );
+      expect(await errorsOf(900_000)).to.have.length(1);
+      expect((await errorsOf(900_000))[0]?.message).to.include('running out of cost budget');
     });
   });
 });

@@ -26,26 +26,26 @@ export function jsonList(items: readonly Json[], convert: (item: Json) => CelVal
 }
 
 export class JsonMap extends CelMap {
-  readonly #object: JsonObject;
+  protected readonly object: JsonObject;
   readonly #convert: (member: Json, key: string) => CelValue;
   #converted: Map<string, CelValue> | undefined;
   #keys: string[] | undefined;
 
   constructor(object: JsonObject, convert: (member: Json, key: string) => CelValue) {
     super();
-    this.#object = object;
+    this.object = object;
     this.#convert = convert;
   }
 
   keys(): readonly string[] {
-    return (this.#keys ??= Object.keys(this.#object).filter((key) => this.#object[key] !== undefined));
+    return (this.#keys ??= Object.keys(this.object).filter((key) => this.object[key] !== undefined));
   }
 
   get(key: CelValue): CelValue | undefined {
     if (typeof key !== 'string') return undefined;
     const known = this.#converted?.get(key);
     if (known !== undefined) return known;
-    const member = getOwn(this.#object, key);
+    const member = getOwn(this.object, key);
     if (member === undefined) return undefined;
     const value = this.#convert(member, key);
     if (typeof member === 'object' || typeof value === 'object') (this.#converted ??= new Map()).set(key, value);
