@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ContentObject, InfoObject, OpenAPIObject, OperationObject, SchemaObject } from 'openapi3-ts/oas30';
+import type * as oas from 'openapi3-ts/oas30';
 import { stringify } from '../apis/meta/json.js';
 import type { ResourceInfo } from '../apis/meta/resource-info.js';
 import { metaModels, metaName, reference, TYPE_META } from './meta-models.js';
@@ -19,13 +19,13 @@ export interface DocumentNames {
   modelPrefix: string;
 }
 
-type Paths<T> = Record<string, Record<string, T>>;
-type Models = Record<string, SchemaObject>;
+type PathItems<T> = Record<string, Record<string, T>>;
+type Models = Record<string, oas.SchemaObject>;
 
-export interface SwaggerDocument {
+interface SwaggerDocument {
   swagger: '2.0';
-  info: InfoObject;
-  paths: Paths<object>;
+  info: oas.InfoObject;
+  paths: PathItems<object>;
   definitions: Models;
 }
 
@@ -35,25 +35,25 @@ const PLAIN_NAME = /^[A-Za-z][A-Za-z0-9-]{0,62}$/;
 
 /** The one v2 document, of all groups. Equal groups give equal bytes, in whatever order they come. */
 export function buildV2(groups: readonly PublishedGroup[], names: DocumentNames): SwaggerDocument {
-  const { info, paths, models } = describe(groups, names, 'v2', spellV2);
+  const { info, paths, models } = buildDocument(groups, names, 'v2', renderV2);
   return { swagger: '2.0', info, paths, definitions: models };
 }
 
 /** The v3 document of one group version. */
-export function buildV3(group: PublishedGroup, names: DocumentNames): OpenAPIObject {
-  const { info, paths, models } = describe([group], names, 'v3', spellV3);
+export function buildV3(group: PublishedGroup, names: DocumentNames): oas.OpenAPIObject {
+  const { info, paths, models } = buildDocument([group], names, 'v3', renderV3);
   return { openapi: '3.0.0', info, paths, components: { schemas: models } };
 }
 
-function describe<T extends object>(
+function buildDocument<T extends object>(
   groups: readonly PublishedGroup[],
   { title, modelPrefix }: DocumentNames,
   dialect: Dialect,
-  spell: (operation: Operation) => T,
-): { info: InfoObject; paths: Paths<T>; models: Models } {
+  renderOperation: (operation: Operation) => T,
+): { info: oas.InfoObject; paths: PathItems<T>; models: Models } {
   const resources = publishable(groups, modelPrefix);
   const models = metaModels(dialect);
-  const paths: Paths<T> = {};
+  const paths: PathItems<T> = {};
   const kinds = new Set(resources.keys());
   for (const [modelName, resource] of resources) {
     const names = addModels(models, modelName, resource, dialect, kinds);
@@ -62,8 +62,8 @@ function describe<T extends object>(
       (paths[operation.path] ??= {})[operation.method] = {
         operationId: operation.id,
         description: operation.description,
-        ...spell(operation),
-        'x-kubernetes-action': operation.action,
+        ...renderOperation(operation),
+        'x-kubernetes-action': operation.action ?? operation.method,
         [GVK]: { group, version, kind },
       };
     }
@@ -99,8 +99,8 @@ function addModels(
   const root = { ...schema, type: 'object', nullable: false, 'x-kubernetes-preserve-unknown-fields': false };
   const { description, required, properties: declared } = publishSchema(root, dialect);
   const metadata = reference(dialect, metaName('ObjectMeta'), 'The name, labels and other metadata of the object.');
-  const properties: NonNullable<SchemaObject['properties']> = { ...declared, ...TYPE_META, metadata };
-  const status = declared?.status as SchemaObject | undefined;
+  const properties: NonNullable<oas.SchemaObject['properties']> = { ...declared, ...TYPE_META, metadata };
+  const status = declared?.status as oas.SchemaObject | undefined;
   if (status) {
     models[companion('Status')] = status;
     properties.status = reference(dialect, companion('Status'), status.description);
@@ -121,39 +121,33 @@ function addModels(
   return { object, list };
 }
 
-function commonParameter({
-  name,
-  in: location,
-  description,
-}: Parameter): Omit<Parameter, 'type'> & { required?: true } {
+function commonParameter(parameter: Parameter): oas.ParameterObject {
+  const { name, in: location, description } = parameter;
   return { name, in: location, description, ...(location === 'path' && { required: true }) };
 }
 
-function spellResponses<T>(
-  { responses }: Operation,
-  spell: (model: string) => T,
-): Record<string, { description: string }> {
-  const spelled = responses.map(
-    ({ code, model }) => [code, { description: code === 201 ? 'Created' : 'OK', ...spell(model) }] as const,
-  );
-  return { ...Object.fromEntries(spelled), 401: { description: 'Unauthorized' } };
+function renderResponses({ responses }: Operation, render: (model: string) => object): oas.ResponsesObject {
+  const rendered: oas.ResponsesObject = { 401: { description: 'Unauthorized' } };
+  for (const { code, model } of responses)
+    rendered[code] = { description: code === 201 ? 'Created' : 'OK', ...render(model) };
+  return rendered;
 }
 
-function spellV2(operation: Operation): object {
+function renderV2(operation: Operation): object {
   const { body, produces } = operation;
   const parameters: object[] = operation.parameters.map((one) => ({ ...commonParameter(one), type: one.type }));
   if (body) parameters.push({ name: 'body', in: 'body', required: body.required, schema: reference('v2', body.model) });
-  const responses = spellResponses(operation, (model) => ({ schema: reference('v2', model) }));
+  const responses = renderResponses(operation, (model) => ({ schema: reference('v2', model) }));
   return { consumes: body?.mediaTypes, produces, schemes: ['https'], parameters, responses };
 }
 
-function spellV3(operation: Operation): OperationObject {
+function renderV3(operation: Operation): oas.OperationObject {
   const { body, produces } = operation;
-  const content = (mediaTypes: string[], model: string): ContentObject =>
+  const content = (mediaTypes: string[], model: string): oas.ContentObject =>
     Object.fromEntries(mediaTypes.map((type) => [type, { schema: reference('v3', model) }]));
   return {
     parameters: operation.parameters.map((one) => ({ ...commonParameter(one), schema: { type: one.type } })),
     requestBody: body && { required: body.required, content: content(body.mediaTypes, body.model) },
-    responses: spellResponses(operation, (model) => ({ content: content(produces, model) })),
+    responses: renderResponses(operation, (model) => ({ content: content(produces, model) })),
   };
 }

@@ -1,5 +1,6 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
+import { isBase64 } from '../apis/codec/go-formats.js';
 import { isDns1123Label, isDns1123Subdomain } from '../apis/meta/names.js';
 
 type Test = (text: string) => boolean;
@@ -10,11 +11,6 @@ const isTime = matches(/^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(z|[+-]\d\d:\d\d
 const isV6 = (text: string): boolean => isIPv6(text) && !text.includes('%');
 /** Kubernetes still lets leading zeros pass. */
 const isV4 = (text: string): boolean => isIPv4(text.replace(/(?<=^|\.)0+(?=\d)/g, ''));
-
-/** Padded, in the standard alphabet. */
-export function isBase64(text: string): boolean {
-  return text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text);
-}
 
 function isCidr(text: string): boolean {
   const [, address = '', bits] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];

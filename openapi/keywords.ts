@@ -1,4 +1,4 @@
-import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
+import { isNumber, isObject, numericValue } from '../apis/meta/json.js';
 
 /** What a keyword's value must be, with the words for it. */
 export interface Expectation {
@@ -32,7 +32,7 @@ function oneOf(choices: string[]): Expectation {
   return { description: `one of ${choices.join(', ')}`, test: (value) => isString(value) && choices.includes(value) };
 }
 
-function isRule(rule: Json): boolean {
+export function isValidationRule(rule: unknown): boolean {
   if (!isObject(rule) || !isString(rule.rule)) return false;
   const texts = [rule.message, rule.messageExpression, rule.reason, rule.fieldPath];
   return texts.every((text) => isString(text ?? '')) && BOOLEAN.test(rule.optionalOldSelf ?? false);
@@ -69,7 +69,7 @@ export const KEYWORDS: ReadonlyMap<string, Expectation> = new Map(
     'x-kubernetes-map-type': oneOf(['atomic', 'granular']),
     'x-kubernetes-validations': {
       description: 'a list of rules, each with a string in "rule"',
-      test: (value) => Array.isArray(value) && value.every(isRule),
+      test: (value) => Array.isArray(value) && value.every(isValidationRule),
     },
   } satisfies Record<string, Expectation>),
 );

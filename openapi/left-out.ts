@@ -1,7 +1,15 @@
-import { entriesOf, getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../apis/meta/json.js';
+import {
+  canonicalJson,
+  entriesOf,
+  getOwn,
+  isNumber,
+  isObject,
+  numericValue,
+  type Json,
+  type JsonObject,
+} from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
-import { fingerprint } from './list-items.js';
 
 /** One place in the spec. */
 interface Place {
@@ -23,9 +31,9 @@ function leavesOut(schema: Schema | undefined, { sent, stored, read }: Place): b
   if (Array.isArray(sent) && Array.isArray(read)) {
     const storedItems = Array.isArray(stored) ? stored : [];
     // An item that reads differently may be a new one, which nobody expects to have its defaults.
-    const indexOf = new Map(read.map((item, index) => [fingerprint(item), index]));
+    const indexOf = new Map(read.map((item, index) => [canonicalJson(item), index]));
     return sent.some((item) => {
-      const index = indexOf.get(fingerprint(defaultValue(schema.items, item) ?? null));
+      const index = indexOf.get(canonicalJson(defaultValue(schema.items, item) ?? null));
       return (
         index !== undefined && leavesOut(schema.items, { sent: item, stored: storedItems[index], read: read[index] })
       );

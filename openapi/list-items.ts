@@ -1,14 +1,5 @@
-import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
+import { canonicalJson, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
-
-/** A text that equal values share, whatever the order of their keys and the spelling of their numbers. */
-export function fingerprint(value: Json): string {
-  if (isNumber(value)) return String(numericValue(value));
-  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  const members = entriesOf(value).map(([key, member]) => `${JSON.stringify(key)}:${fingerprint(member)}`);
-  return `{${members.sort().join()}}`;
-}
 
 /** The fields that identify an item in a list of type map. */
 export function mapKeysOf(list: Schema): string[] | undefined {
@@ -48,7 +39,7 @@ export function pairItems(list: Schema, items: readonly Json[], before: readonly
   items.forEach((item, index) => jsonEqual(item, before[index]) && pair(index, index));
   if (!pairs.includes(undefined)) return pairs;
 
-  const [prints, printsBefore] = [items.map(fingerprint), before.map(fingerprint)];
+  const [prints, printsBefore] = [items.map(canonicalJson), before.map(canonicalJson)];
   pairByLabel(prints, printsBefore);
   if (!pairs.includes(undefined)) return pairs;
 
@@ -58,7 +49,7 @@ export function pairItems(list: Schema, items: readonly Json[], before: readonly
   const mapKeys = mapKeysOf(list);
   const identify = (item: Json): string | undefined => {
     const identity = mapKeys ? keyFields(item, mapKeys) : isObject(item) ? getOwn(item, 'name') : undefined;
-    return identity === undefined ? undefined : fingerprint(identity);
+    return identity === undefined ? undefined : canonicalJson(identity);
   };
   pairByLabel(items.map(identify), before.map(identify));
   if (!mapKeys) pairs.forEach((partner, index) => partner === undefined && pair(index, index));

@@ -1,9 +1,9 @@
 import type { ReferenceObject, SchemaObject } from 'openapi3-ts/oas30';
 import type { Dialect } from './publish.js';
 
-export type Model = SchemaObject | ReferenceObject;
+type Model = SchemaObject | ReferenceObject;
 
-export type MetaModel =
+type MetaModel =
   | 'DeleteOptions'
   | 'ListMeta'
   | 'ManagedFieldsEntry'

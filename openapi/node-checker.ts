@@ -1,8 +1,7 @@
 import { Ajv, type SchemaObject, type ValidateFunction } from 'ajv';
-import { isNumber, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
+import { canonicalJson, isNumber, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
 import { FORMATS } from './formats.js';
-import { fingerprint } from './list-items.js';
 import { compilePattern } from './pattern.js';
 import { typesOf } from './structure.js';
 import { DISTINCT_ITEMS, logicKeywords, sizeKeywords, toAjvData, valueKeywords } from './translate.js';
@@ -89,7 +88,7 @@ function createAjv(): Ajv {
         keyword: DISTINCT_ITEMS,
         type: 'array',
         schema: false,
-        validate: (items: Json[]) => new Set(items.map(fingerprint)).size === items.length,
+        validate: (items: Json[]) => new Set(items.map(canonicalJson)).size === items.length,
       },
     ],
   });

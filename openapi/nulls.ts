@@ -3,12 +3,12 @@ import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } fr
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
 import { pairItems } from './list-items.js';
-import { memberPath } from './paths.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { containerOf } from './structure.js';
 
 const MAX_NAMED = 8;
 
-export interface WithoutNulls {
+interface WithoutNulls {
   spec: JsonObject;
   /** The field paths of the nulls that were dropped, sorted. */
   dropped: string[];

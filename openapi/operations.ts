@@ -13,7 +13,8 @@ export interface Operation {
   path: string;
   method: 'get' | 'post' | 'put' | 'patch' | 'delete';
   id: string;
-  action: string;
+  /** The `x-kubernetes-action`, where that is not the method. */
+  action?: string;
   description: string;
   parameters: Parameter[];
   body?: { model: string; mediaTypes: string[]; required: boolean };
@@ -74,6 +75,7 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
   const id = (verb: string, infix = ''): string => `${verb}${groupId}${infix}${namespaced ? 'Namespaced' : ''}${kind}`;
 
   const answers = (model: string, ...codes: number[]): Operation['responses'] => codes.map((code) => ({ code, model }));
+  const onCollection = { path: collection, produces: OBJECT_TYPES };
   const onOne = { path: `${collection}/{name}`, produces: OBJECT_TYPES, responses: answers(models.object, 200) };
   const body = { model: models.object, mediaTypes: OBJECT_TYPES, required: true };
   const deleteOptions = { model: metaName('DeleteOptions'), mediaTypes: OBJECT_TYPES, required: false };
@@ -82,7 +84,7 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
 
   const byVerb: Record<Exclude<Verb, 'watch'>, Operation> = {
     list: {
-      path: collection,
+      ...onCollection,
       method: 'get',
       id: id('list'),
       action: 'list',
@@ -92,32 +94,28 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
       responses: answers(models.list, 200),
     },
     create: {
-      path: collection,
+      ...onCollection,
       method: 'post',
       id: id('create'),
-      action: 'post',
       description: `Creates one ${kind}.`,
       parameters: [...scope, ...WRITE],
       body,
-      produces: OBJECT_TYPES,
       responses: answers(models.object, 201),
     },
     deletecollection: {
-      path: collection,
+      ...onCollection,
       method: 'delete',
       id: id('delete', 'Collection'),
       action: 'deletecollection',
       description: `Deletes the ${plural} that match.`,
       parameters: [...scope, ...SELECT, ...DELETE],
       body: deleteOptions,
-      produces: OBJECT_TYPES,
       responses: answers(models.list, 200),
     },
     get: {
       ...onOne,
       method: 'get',
       id: id('read'),
-      action: 'get',
       description: `Reads one ${kind}.`,
       parameters: [...scope, NAME],
     },
@@ -125,7 +123,6 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
       ...onOne,
       method: 'put',
       id: id('replace'),
-      action: 'put',
       description: `Replaces one ${kind}.`,
       parameters: [...scope, NAME, ...WRITE],
       body,
@@ -134,7 +131,6 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
       ...onOne,
       method: 'patch',
       id: id('patch'),
-      action: 'patch',
       description: `Patches or applies one ${kind}.`,
       parameters: [...scope, NAME, ...WRITE, FORCE],
       body: { model: metaName('Patch'), mediaTypes: PATCH_TYPES, required: true },
@@ -144,7 +140,6 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
       ...onOne,
       method: 'delete',
       id: id('delete'),
-      action: 'delete',
       description: `Deletes one ${kind}.`,
       parameters: [...scope, NAME, ...DELETE],
       body: deleteOptions,

@@ -1,6 +1,7 @@
 import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
 import { memberSchema, type Schema, type ValidationRule } from '../apis/meta/schema.js';
-import { memberPath } from './paths.js';
+import { isValidationRule } from './keywords.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 
 const VARIABLES = ['self', 'oldSelf'];
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;
@@ -57,7 +58,7 @@ export function compileRules(
 }
 
 function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): Rule {
-  if (!isWellFormed(source)) {
+  if (!isValidationRule(source)) {
     const program = new CelError(
       'a rule is an object whose rule, message, messageExpression and fieldPath are strings',
     );
@@ -81,12 +82,6 @@ function compileRule(source: ValidationRule, schema: Schema, report: (problem: s
     message: message instanceof CelError ? undefined : message,
     pathSuffix: pathSuffix ?? '',
   };
-}
-
-/** Nothing checks a definition's schema before it gets here, as Kubernetes checks a CRD's. */
-function isWellFormed(source: ValidationRule | null): boolean {
-  if (typeof source?.rule !== 'string') return false;
-  return [source.message, source.messageExpression, source.fieldPath].every((text) => typeof (text ?? '') === 'string');
 }
 
 /** `.a['b.c']` as errors spell it: `.name` for a property and `[key]` for an entry of a map. */

@@ -8,12 +8,11 @@ import {
   CelObject,
   Duration,
   numberOf,
-  SECOND,
   textLength,
   type CelValue,
   type Identity,
 } from '../apis/cel/runtime/values.js';
-import { parseDuration } from '../apis/meta/duration.js';
+import { parseDuration, SECOND } from '../apis/meta/duration.js';
 import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { mapKeysOf } from './list-items.js';

@@ -6,7 +6,7 @@ import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/
 import type { Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
 import { nullsAsDefaults } from './nulls.js';
-import { memberPath } from './paths.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
 import { CelViews } from './rules-values.js';
 

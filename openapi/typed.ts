@@ -2,9 +2,9 @@ import { entriesOf, isObject, setOwn, type Json, type JsonObject } from '../apis
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { badRequest } from '../apis/meta/status.js';
 import { typeName } from './causes.js';
-import { isBase64 } from './formats.js';
+import { isBase64 } from '../apis/codec/go-formats.js';
 import { toDouble } from './keywords.js';
-import { memberPath } from './paths.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { typesOf } from './structure.js';
 
 /**

@@ -1,20 +1,20 @@
 import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
-import { memberPath } from './paths.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { branchesOf, patternSchemas } from './structure.js';
 
 const MAX_WARNINGS = 10;
 const MAX_COMPARED = 64;
 
-export interface UnknownKeyOptions {
+interface UnknownKeyOptions {
   /** The spec before this write. Keys that it had with the same value are not warned about again. */
   previous?: JsonObject;
   /** Paths that are in use although the schema does not declare them. */
   known?: readonly (readonly string[])[];
 }
 
-interface Place {
+interface Visit {
   path: string;
   previous?: Json;
   /** What is left of the known paths that lead through here. */
@@ -26,40 +26,37 @@ type UnknownKey = { path: string; key: string; siblings: string[] };
 /** Unknown keys are kept, since charts take undocumented values. Most are typing errors, so each gets a Warning. */
 export function unknownKeyWarnings(schema: Schema, spec: JsonObject, options: UnknownKeyOptions = {}): string[] {
   const warnings: string[] = [];
-  for (const found of inObject(schema, spec, {
-    path: 'spec',
-    previous: options.previous,
-    known: options.known ?? [],
-  })) {
+  const root = { path: 'spec', previous: options.previous, known: options.known ?? [] };
+  for (const found of inObject(schema, spec, root)) {
     if (warnings.length === MAX_WARNINGS) return [...warnings, 'spec has more unknown fields, which are kept too'];
-    warnings.push(describe(found));
+    warnings.push(warningFor(found));
   }
   return warnings;
 }
 
-function* inValue(schema: Schema, value: Json, place: Place): Generator<UnknownKey> {
-  if (isObject(value)) yield* inObject(schema, value, place);
+function* inValue(schema: Schema, value: Json, visit: Visit): Generator<UnknownKey> {
+  if (isObject(value)) yield* inObject(schema, value, visit);
   if (!Array.isArray(value) || !schema.items || !value.some((item) => typeof item === 'object')) return;
-  const before = Array.isArray(place.previous) ? place.previous : [];
+  const before = Array.isArray(visit.previous) ? visit.previous : [];
   for (const [index, partner] of pairItems(schema, value, before).entries()) {
     const previous = partner === undefined ? undefined : before[partner];
-    yield* inValue(schema.items, value[index] ?? null, { path: `${place.path}[${index}]`, previous, known: [] });
+    yield* inValue(schema.items, value[index] ?? null, { path: `${visit.path}[${index}]`, previous, known: [] });
   }
 }
 
-function* inObject(schema: Schema, object: JsonObject, place: Place): Generator<UnknownKey> {
+function* inObject(schema: Schema, object: JsonObject, visit: Visit): Generator<UnknownKey> {
   let declared: string[] | undefined;
   for (const [key, member] of entriesOf(object)) {
-    const previous = isObject(place.previous) ? getOwn(place.previous, key) : undefined;
+    const previous = isObject(visit.previous) ? getOwn(visit.previous, key) : undefined;
     if (jsonEqual(member, previous)) continue;
-    const path = memberPath(place.path, key);
-    const known = place.known.filter((keys) => keys[0] === key).map((keys) => keys.slice(1));
+    const path = memberPath(visit.path, key);
+    const known = visit.known.filter((keys) => keys[0] === key).map((keys) => keys.slice(1));
     const child = memberSchema(schema, key);
     if (child) {
       if (typeof member === 'object') yield* inValue(child, member, { path, previous, known });
     } else if (known.length === 0 && listsItsKeys(schema) && patternSchemas(schema, key).length === 0) {
       declared ??= declaredKeys(schema);
-      const siblings = [...declared, ...place.known.flatMap((keys) => keys.slice(0, 1))];
+      const siblings = [...declared, ...visit.known.flatMap((keys) => keys.slice(0, 1))];
       if (!declared.includes(key)) yield { path, key, siblings };
     }
   }
@@ -75,7 +72,7 @@ function declaredKeys(schema: Schema): string[] {
   return [...Object.keys(schema.properties ?? {}), ...branchesOf(schema).flatMap(declaredKeys)];
 }
 
-function describe({ path, key, siblings }: UnknownKey): string {
+function warningFor({ path, key, siblings }: UnknownKey): string {
   const nearest = siblings
     .map((name) => ({ name, distance: editDistance(comparable(key), comparable(name)) }))
     .reduce((best, next) => (next.distance < best.distance ? next : best));

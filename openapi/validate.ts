@@ -1,10 +1,18 @@
 import { field, type FieldError } from '../apis/meta/field-errors.js';
-import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
+import {
+  canonicalJson,
+  entriesOf,
+  getOwn,
+  isObject,
+  jsonEqual,
+  type Json,
+  type JsonObject,
+} from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
 import { causeOf, duplicateKeys, forbiddenProperty, sizeOf } from './causes.js';
-import { fingerprint, keyFields, mapKeysOf, pairItems } from './list-items.js';
+import { keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { NodeChecker } from './node-checker.js';
-import { memberPath } from './paths.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { branchesOf, patternSchemas } from './structure.js';
 
 const MAX_CAUSES = 100;
@@ -135,12 +143,12 @@ class Validation {
     if (!keys && schema['x-kubernetes-list-type'] !== 'set' && !schema.uniqueItems) return;
     const identityOf = (item: Json): Json => (keys ? (keyFields(item, keys) ?? null) : item);
     const [allowed, seen] = [new Map<string, number>(), new Map<string, number>()];
-    for (const item of previous) increment(allowed, fingerprint(identityOf(item)));
+    for (const item of previous) increment(allowed, canonicalJson(identityOf(item)));
     for (const [index, item] of items.entries()) {
       if (this.#full) return;
       const identity = identityOf(item);
       if (identity === null) continue;
-      const print = fingerprint(identity);
+      const print = canonicalJson(identity);
       if (increment(seen, print) !== (allowed.get(print) ?? 1) + 1) continue;
       this.#report((keys ? duplicateKeys : field.duplicate)(`${path}[${index}]`, identity));
     }

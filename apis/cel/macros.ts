@@ -5,7 +5,7 @@ import { asBool, contentOf, decide, type Frame, type Step } from './runtime/step
 import { BuiltMap, CelList, CelMap, Optional, textLength, type CelValue } from './runtime/values.js';
 
 /** The call `target.macro(variables..., filter?, body)`, compiled. */
-export interface MacroCall {
+interface MacroCall {
   target: Step;
   /** Where its first variable lives in the frame's locals. */
   slot: number;

@@ -52,7 +52,7 @@ export function checkDepth(value: Json): void {
   if (isDeeperThan(value, MAX_DEPTH)) throw badRequest(`the object's ${TOO_DEEP}`);
 }
 
-export function isDeeperThan(value: Json | undefined, levels: number): boolean {
+function isDeeperThan(value: Json | undefined, levels: number): boolean {
   if (!Array.isArray(value) && !isObject(value)) return false;
   const members = Array.isArray(value) ? value : Object.values(value);
   return levels <= 0 || members.some((member) => isDeeperThan(member, levels - 1));

@@ -9,7 +9,7 @@ import {
   type Node,
   type ScalarStyle,
 } from 'js-yaml';
-import { entriesOf, isObject, stringify, type Json } from '../meta/json.js';
+import { entriesOf, isObject, stringify, unicodeEscape, type Json } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import { wellFormed } from './json-codec.js';
 import { YamlReader } from './yaml-reader.js';
@@ -42,10 +42,6 @@ export function encodeYaml(value: unknown): string {
     if (!(error instanceof RangeError)) throw error;
     return `${stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)}\n`;
   }
-}
-
-function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 function nodeOf(value: unknown): Node {

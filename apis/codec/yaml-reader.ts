@@ -5,7 +5,7 @@ import type { StatusError } from '../meta/status.js';
 import { Duplicates } from './duplicates.js';
 import { MAX_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
 import { invalidYaml, parseYamlEvents } from './yaml-events.js';
-import { coreTagName, keyOf, resolvePlain, resolveTagged, type Scalar } from './yaml-scalars.js';
+import { coreTagName, toJsonKey, resolvePlain, resolveTagged, type Scalar } from './yaml-scalars.js';
 
 /** Aliases and merges may add about as many bytes of JSON as a request body can hold. */
 const MAX_EXPANSION = 3 * 1024 * 1024;
@@ -147,7 +147,7 @@ export class YamlReader {
   #key(): string {
     const key = this.#node();
     if (typeof key === 'object') throw this.#error('a key must be a string, a number or a boolean');
-    return keyOf(key);
+    return toJsonKey(key);
   }
 
   #member(segment: string | number): Json {

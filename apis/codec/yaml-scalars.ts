@@ -1,3 +1,4 @@
+import { formatDouble, isBase64 } from './go-formats.js';
 import { MAX_NUMBER_LENGTH } from './json-codec.js';
 
 /** A scalar as Kubernetes' reader holds it: an integer is a `bigint`, and a `number` is a float. */
@@ -19,7 +20,6 @@ const WORDS = new Map([
 const NUMBER_START = /^(?:[-+\d]|\.\d+(?:_\d+)*(?:e[-+]?\d+(?:_\d+)*)?$)/i;
 const INTEGER = /^([-+]?)(?:(0x[\da-f]+|0b[01]+|0o[0-7]+|[1-9]\d*|0)|0([0-7]+))$/i;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
-const BASE_64 = /^[A-Za-z\d+/]*={0,2}$/;
 const CORE_TAG = /^(?:!!(\w+)|!<tag:yaml\.org,2002:(\w+)>)$/;
 
 /**
@@ -68,17 +68,15 @@ export function resolveTagged(text: string, tag: string): Scalar | undefined {
 }
 
 function fromBase64(text: string): string | undefined {
-  return text.length % 4 === 0 && BASE_64.test(text) ? Buffer.from(text, 'base64').toString() : undefined;
+  return isBase64(text) ? Buffer.from(text, 'base64').toString() : undefined;
 }
 
 /** The JSON key that a scalar becomes. Kubernetes prints a float as Go's shortest 32-bit form. */
-export function keyOf(scalar: NonNullable<Scalar>): string {
+export function toJsonKey(scalar: NonNullable<Scalar>): string {
   if (typeof scalar !== 'number') return String(scalar);
   const float = Math.fround(scalar);
   if (!Number.isFinite(float)) return Number.isNaN(float) ? '.nan' : float > 0 ? '.inf' : '-.inf';
   let precision = 1;
   while (Math.fround(Number(float.toPrecision(precision))) !== float) precision++;
-  const shortest = Number(float.toPrecision(precision));
-  if (shortest === 0 || (Math.abs(shortest) >= 1e-4 && Math.abs(shortest) < 1e6)) return String(shortest);
-  return shortest.toExponential().replace(/(?<=e[+-])\d$/, '0$&');
+  return formatDouble(Number(float.toPrecision(precision)));
 }

@@ -1,8 +1,8 @@
 import { show } from './field-errors.js';
 
 const MICROSECOND = 1000n;
-const MILLISECOND = 1000n * MICROSECOND;
-const SECOND = 1000n * MILLISECOND;
+export const MILLISECOND = 1000n * MICROSECOND;
+export const SECOND = 1000n * MILLISECOND;
 const MINUTE = 60n * SECOND;
 const HOUR = 60n * MINUTE;
 

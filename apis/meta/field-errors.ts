@@ -4,6 +4,7 @@ import { isObject, stringify, type Json } from './json.js';
 export type FieldError = { reason: string; message: string; field: string };
 
 const MAX_SHOWN = 120;
+const MAX_KEY_SHOWN = 256;
 
 /** A user's value, short enough for a message. */
 export function show(value: Json | undefined): string {
@@ -42,4 +43,10 @@ export const field = {
 
 export function describeFieldError({ field: path, message }: FieldError): string {
   return path ? `${path}: ${message}` : message;
+}
+
+/** The field path of an object's member. Keys are users' text, so a huge one is cut short. */
+export function memberPath(parent: string, key: string): string {
+  const shown = key.length > MAX_KEY_SHOWN ? `${key.slice(0, MAX_KEY_SHOWN)}...` : key;
+  return parent ? `${parent}.${shown}` : shown;
 }

@@ -137,6 +137,20 @@ function stringifyExactly(value: unknown): string {
   return `{${members.join(',')}}`;
 }
 
+/** JSON with sorted keys and one spelling for each number, so that equal values give equal text. */
+export function canonicalJson(value: Json): string {
+  if (value instanceof ExactNumber && !Number.isFinite(Number(value.text))) return value.text;
+  if (isNumber(value)) return String(numericValue(value));
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const members = entriesOf(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${canonicalJson(member)}`).join()}}`;
+}
+
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
 /** `undefined` for an empty list, so that the field is left out, as Go's `omitempty` does. */
 export function nonEmpty<List extends readonly unknown[]>(list: List | undefined): List | undefined {
   return list?.length ? list : undefined;

@@ -21,7 +21,7 @@ export type Status = {
   code?: number;
 };
 
-export interface StatusErrorOptions extends ErrorOptions {
+interface StatusErrorOptions extends ErrorOptions {
   details?: StatusDetails;
   /** With an expired continue token: one that goes on from a newer snapshot. */
   continue?: string;

@@ -12,7 +12,7 @@ import { CelObject, type CelValue } from '../runtime/values.js';
 /** Kubernetes' price, which allows two checks in one expression. */
 const CHECK_COST = 350_000;
 
-interface Target {
+interface ResourceAttributes {
   group: string;
   resource: string;
   subresource?: string;
@@ -20,15 +20,17 @@ interface Target {
   name?: string;
 }
 
-interface Selection {
+interface SelectorAttributes {
   labelSelector?: readonly LabelRequirement[];
   fieldSelector?: readonly FieldRequirement[];
 }
 
-export type AccessAttributes = { verb: string } & ({ path: string } | (Target & Selection & { version: string }));
+type AccessAttributes = { verb: string } & (
+  { path: string } | (ResourceAttributes & SelectorAttributes & { version: string })
+);
 
 /** With `error`, the expression sees `errored()`. */
-export type AccessDecision = { allowed: boolean; reason: string; error?: string };
+type AccessDecision = { allowed: boolean; reason: string; error?: string };
 
 /** `user` is the caller, or a service account that the expression names. */
 export type AccessCheck = (user: UserInfo, attributes: AccessAttributes) => Promise<AccessDecision>;
@@ -37,31 +39,20 @@ export type AccessCheck = (user: UserInfo, attributes: AccessAttributes) => Prom
  * The value to bind as `authorizer`. It remembers its answers, so share one among the expressions of a request, and
  * never between requests.
  */
-export function celAuthorizer(options: { user: UserInfo; requestResource: Target; check: AccessCheck }): CelValue {
-  const principal = { user: options.user, answers: new Answers(options.check) };
+export function celAuthorizer(options: {
+  user: UserInfo;
+  requestResource: ResourceAttributes;
+  check: AccessCheck;
+}): CelValue {
+  const principal = { user: options.user, check: options.check, decisions: new Map<string, AccessDecision>() };
   const requestResource = new ResourceCheck(principal, options.requestResource);
   return new Authorizer(principal, new Map([['requestResource', requestResource]]));
 }
 
-class Answers {
-  readonly #check: AccessCheck;
-  readonly #known = new Map<string, AccessDecision>();
+/** Whose access is checked, and the decisions that this request has fetched so far. */
+type Principal = { user: UserInfo; check: AccessCheck; decisions: Map<string, AccessDecision> };
 
-  constructor(check: AccessCheck) {
-    this.#check = check;
-  }
-
-  get(user: UserInfo, attributes: AccessAttributes): AccessDecision {
-    const key = JSON.stringify([user, attributes]);
-    const known = this.#known.get(key);
-    if (known) return known;
-    throw new Pause(async () => void this.#known.set(key, await this.#check(user, attributes)));
-  }
-}
-
-type Principal = { user: UserInfo; answers: Answers };
-
-abstract class Stage<T> extends CelObject {
+abstract class AuthorizerValue<T> extends CelObject {
   readonly principal: Principal;
   readonly subject: T;
 
@@ -72,28 +63,28 @@ abstract class Stage<T> extends CelObject {
   }
 }
 
-class Authorizer extends Stage<ReadonlyMap<CelValue, CelValue> | undefined> {
+class Authorizer extends AuthorizerValue<ReadonlyMap<CelValue, CelValue> | undefined> {
   readonly type = 'kubernetes.authorization.Authorizer';
   override readonly fields = this.subject;
 }
 
-class PathCheck extends Stage<string> {
+class PathCheck extends AuthorizerValue<string> {
   readonly type = 'kubernetes.authorization.PathCheck';
 }
 
-class GroupCheck extends Stage<string> {
+class GroupCheck extends AuthorizerValue<string> {
   readonly type = 'kubernetes.authorization.GroupCheck';
 }
 
-class ResourceCheck extends Stage<Target & Selection> {
+class ResourceCheck extends AuthorizerValue<ResourceAttributes & SelectorAttributes> {
   readonly type = 'kubernetes.authorization.ResourceCheck';
 
-  narrowed(change: Partial<Target & Selection>): ResourceCheck {
+  narrowed(change: Partial<ResourceAttributes & SelectorAttributes>): ResourceCheck {
     return new ResourceCheck(this.principal, { ...this.subject, ...change });
   }
 }
 
-class Decision extends Stage<AccessDecision> {
+class Decision extends AuthorizerValue<AccessDecision> {
   readonly type = 'kubernetes.authorization.Decision';
 }
 
@@ -105,7 +96,7 @@ function serviceAccount({ principal }: Authorizer, namespace: string, name: stri
   return new Authorizer({ ...principal, user }, undefined);
 }
 
-function nonEmpty(what: string, text: string): string {
+function requireText(what: string, text: string): string {
   if (text.trim() === '') throw new CelError(`${what} must not be empty`);
   return text;
 }
@@ -123,15 +114,19 @@ function selector<T>(parse: (text: string) => T[], text: string, meter: Meter): 
 
 function decision(principal: Principal, attributes: AccessAttributes, meter: Meter): Decision {
   meter.charge(CHECK_COST);
-  return new Decision(principal, principal.answers.get(principal.user, attributes));
+  const { user, check, decisions } = principal;
+  const key = JSON.stringify([user, attributes]);
+  const known = decisions.get(key);
+  if (known) return new Decision(principal, known);
+  throw new Pause(async () => void decisions.set(key, await check(user, attributes)));
 }
 
 export const AUTHORIZER: Overload[] = [
   method('serviceAccount', [Authorizer, 'string', 'string'], serviceAccount),
-  method('path', [Authorizer, 'string'], ({ principal }, path) => new PathCheck(principal, nonEmpty('path', path))),
+  method('path', [Authorizer, 'string'], ({ principal }, path) => new PathCheck(principal, requireText('path', path))),
   method('group', [Authorizer, 'string'], ({ principal }, group) => new GroupCheck(principal, group)),
   method('resource', [GroupCheck, 'string'], ({ principal, subject: group }, resource) => {
-    return new ResourceCheck(principal, { group, resource: nonEmpty('resource', resource) });
+    return new ResourceCheck(principal, { group, resource: requireText('resource', resource) });
   }),
   ...['subresource', 'namespace', 'name'].map((part) =>
     method(part, [ResourceCheck, 'string'], (check, value) => check.narrowed({ [part]: value })),

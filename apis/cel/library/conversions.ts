@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { formatDouble } from '../../codec/go-formats.js';
 import { PRICE } from '../runtime/cost.js';
 import { CelError } from '../runtime/errors.js';
 import { func, type Overload } from '../runtime/overloads.js';
@@ -42,16 +43,6 @@ function doubleToInt(value: number): bigint {
 function doubleToUint(value: number): Uint {
   if (!(value >= 0 && value < 2 ** 64)) throw new CelError('unsigned integer overflow');
   return new Uint(BigInt(Math.trunc(value)));
-}
-
-/** As Go's `%g`. */
-export function formatDouble(value: number): string {
-  if (Number.isNaN(value)) return 'NaN';
-  if (!Number.isFinite(value)) return value > 0 ? '+Inf' : '-Inf';
-  if (value === 0) return Object.is(value, -0) ? '-0' : '0';
-  const magnitude = Math.abs(value);
-  if (magnitude >= 1e-4 && magnitude < 1e6) return String(value);
-  return value.toExponential().replace(/(?<=e[+-])\d$/, '0$&');
 }
 
 function decodeUtf8(bytes: Buffer): string {

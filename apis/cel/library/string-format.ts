@@ -1,3 +1,4 @@
+import { formatDouble } from '../../codec/go-formats.js';
 import { compareStrings } from '../runtime/comparison.js';
 import { PRICE, type Meter } from '../runtime/cost.js';
 import { CelError } from '../runtime/errors.js';
@@ -13,7 +14,7 @@ import {
   typeName,
   type CelValue,
 } from '../runtime/values.js';
-import { CONVERSIONS, formatDouble } from './conversions.js';
+import { CONVERSIONS } from './conversions.js';
 import { quote } from './strings.js';
 import { TIME } from './time.js';
 

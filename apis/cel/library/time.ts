@@ -1,12 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import { parseDuration } from '../../meta/duration.js';
+import { MILLISECOND, parseDuration, SECOND } from '../../meta/duration.js';
 import type { Meter } from '../runtime/cost.js';
 import { CelError, clip } from '../runtime/errors.js';
 import { func, method, type Overload } from '../runtime/overloads.js';
-import { Duration, SECOND, Timestamp } from '../runtime/values.js';
+import { Duration, Timestamp } from '../runtime/values.js';
 import { notConvertible } from './conversions.js';
 
-const MILLISECOND = 1_000_000n;
 const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:[.,](\d+))?(?:Z|([+-](?:[01]\d|2[0-4]):[0-5]\d))$/;
@@ -46,7 +45,7 @@ function decimals(nanoseconds: bigint): string {
   return `.${String(nanoseconds).padStart(9, '0')}`.replace(/\.?0*$/, '');
 }
 
-export function formatTimestamp(time: Timestamp): string {
+function formatTimestamp(time: Timestamp): string {
   const { nanoseconds, offsetMinutes } = time;
   const local = new Date(millisecondsOf(time) + offsetMinutes * MINUTE_MS).toISOString().slice(0, -5);
   const offset = new Date(Math.abs(offsetMinutes) * MINUTE_MS).toISOString().slice(11, 16);
@@ -54,7 +53,7 @@ export function formatTimestamp(time: Timestamp): string {
   return local + decimals(nanoseconds - floorDivide(nanoseconds, SECOND) * SECOND) + zone;
 }
 
-export function formatSeconds({ nanoseconds }: Duration): string {
+function formatSeconds({ nanoseconds }: Duration): string {
   const magnitude = nanoseconds < 0n ? -nanoseconds : nanoseconds;
   return `${nanoseconds < 0n ? '-' : ''}${magnitude / SECOND}${decimals(magnitude % SECOND)}s`;
 }

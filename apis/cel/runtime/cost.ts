@@ -1,7 +1,7 @@
 import { CostError } from './errors.js';
 
 /** Kubernetes' limits, in its units: one unit is about one step of evaluation. */
-export const EXPRESSION_COST_LIMIT = 1_000_000;
+const EXPRESSION_COST_LIMIT = 1_000_000;
 export const POLICY_COST_BUDGET = 10_000_000;
 export const MATCH_CONDITIONS_COST_BUDGET = 2_500_000;
 

@@ -1,3 +1,4 @@
+import { SECOND } from '../../meta/duration.js';
 import type { Meter } from './cost.js';
 import { CelError } from './errors.js';
 
@@ -133,7 +134,6 @@ export class Duration extends CelObject {
   }
 }
 
-export const SECOND = 1_000_000_000n;
 export const START_OF_YEAR_1 = -62_135_596_800n * SECOND;
 const START_OF_YEAR_10000 = 253_402_300_800n * SECOND;
 

@@ -3,7 +3,7 @@ import { decodeJson } from '../../../apis/codec/json-codec.js';
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { canonicalJson } from './canonical-json.js';
+import { goJson } from './canonical-json.js';
 
 export const KUBECTL = 'kubectl';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -28,7 +28,7 @@ export function refreshLastApplied(object: KubeObject, config: KubeObject): Kube
   if (!copy) return object;
   const { [LAST_APPLIED]: nested, ...applied } = config.metadata.annotations ?? {};
   const manifest = { ...config, metadata: { ...config.metadata, annotations: config.metadata.annotations && applied } };
-  const refreshed = { ...others, [LAST_APPLIED]: `${canonicalJson(manifest)}\n` };
+  const refreshed = { ...others, [LAST_APPLIED]: `${goJson(manifest)}\n` };
   const annotations = annotationBytes(refreshed) <= MAX_ANNOTATION_BYTES ? refreshed : others;
   return { ...object, metadata: { ...object.metadata, annotations } };
 }

@@ -13,18 +13,18 @@ import {
   type Json,
   type JsonObject,
 } from '../../../apis/meta/json.js';
-import { canonicalJson, compareText } from './canonical-json.js';
+import { goJson, compareText } from './canonical-json.js';
 
 export function fieldElement(name: string): string {
   return `f:${name}`;
 }
 
 export function keyElement(key: JsonObject): string {
-  return `k:${canonicalJson(key)}`;
+  return `k:${goJson(key)}`;
 }
 
 export function valueElement(value: Json): string {
-  return `v:${canonicalJson(value)}`;
+  return `v:${goJson(value)}`;
 }
 
 /** The name in an `f:` element. */

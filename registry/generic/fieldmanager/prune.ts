@@ -5,7 +5,7 @@ import { fieldName } from './path-element.js';
 import { isBlank } from './tracked.js';
 
 /** What to leave of a container that lost its last part but still has an owner. `undefined` removes it. */
-export type Remains = (container: Typed) => Json | undefined;
+type Remains = (container: Typed) => Json | undefined;
 
 interface Scope {
   /** What the manager applied the last time. */

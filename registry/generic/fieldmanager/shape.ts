@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { canonicalJson } from './canonical-json.js';
+import { goJson } from './canonical-json.js';
 import { isBlank, storedPart } from './tracked.js';
 
 const DIGEST_LENGTH = 12;
@@ -23,7 +23,7 @@ export function shapeOf(stored: KubeObject): string {
 function outline(value: Json, inList: boolean, depth: number): string {
   if (depth > MAX_DEPTH) return '';
   if (Array.isArray(value)) return `[${value.map((item) => outline(item, true, depth + 1)).join(',')}]`;
-  if (!isObject(value)) return inList ? canonicalJson(value) : '';
+  if (!isObject(value)) return inList ? goJson(value) : '';
   let text = '{';
   for (const key of Object.keys(value).sort()) {
     const member = value[key];
