@@ -7,7 +7,7 @@ import { typesOf } from './structure.js';
 const MAX_KEYS_SHOWN = 200;
 
 /** The name that Kubernetes has for a value's type. */
-export function typeName(value: Json): string {
+export function jsonTypeName(value: Json): string {
   if (Array.isArray(value)) return 'array';
   if (!isNumber(value)) return typeof value;
   const number = numericValue(value);
@@ -20,8 +20,8 @@ export function sizeOf(value: Json | undefined): number | undefined {
   return isObject(value) ? entriesOf(value).length : undefined;
 }
 
-/** A failed keyword, in the words of a CRD. */
-export function causeOf(keyword: string, schema: Schema, value: Json, path: string): FieldError {
+/** The error for a keyword that failed, worded as kube-apiserver words it for a CRD. */
+export function keywordError(keyword: string, schema: Schema, value: Json, path: string): FieldError {
   const should = (what: string, shown = value): FieldError =>
     field.invalid(path, shown, `${path} in body should ${what}`);
   const must = (what: string): FieldError => field.invalid(path, value, `"${path}" must ${what}`);
@@ -32,7 +32,7 @@ export function causeOf(keyword: string, schema: Schema, value: Json, path: stri
 
   switch (keyword) {
     case 'type':
-      return mustBe(typesOf(schema)?.join(), typeName(value));
+      return mustBe(typesOf(schema)?.join(), jsonTypeName(value));
     case 'format':
       return mustBe(schema.format, value);
     case 'enum':
@@ -73,7 +73,7 @@ export function forbiddenProperty(path: string, key: string): FieldError {
   return field.invalid(path, key, `${path} in body is a forbidden property`);
 }
 
-/** Shows the keys of an item in a list of type map, where they are short enough. */
+/** The error for a duplicate item in a list of type map. It shows the item's keys if they are short enough. */
 export function duplicateKeys(path: string, keys: Json): FieldError {
   const cause = field.duplicate(path, keys);
   const text = stringify(keys);

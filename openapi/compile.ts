@@ -116,14 +116,14 @@ function checkPattern(source: string, path: string): void {
 function resolvePointer(document: Json, reference: string): Json | undefined {
   let found: Json | undefined = document;
   for (const segment of reference.split('/').slice(1)) {
-    const key = decodeSegment(segment);
+    const key = decodePointerSegment(segment);
     if (Array.isArray(found)) found = found[Number(key)];
     else found = isObject(found) ? getOwn(found, key) : undefined;
   }
   return found;
 }
 
-function decodeSegment(segment: string): string {
+function decodePointerSegment(segment: string): string {
   const text = segment.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
   return text.replaceAll('~1', '/').replaceAll('~0', '~');
 }

@@ -2,7 +2,7 @@ import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObj
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { containerOf } from './structure.js';
 
-/** A schema node, prepared once for the hot path. Its values are shared by every object that shows them. */
+/** A schema node, compiled once because every read is defaulted. All objects share its default values. */
 interface Plan {
   container?: 'object' | 'array';
   properties: Map<string, Plan>;
@@ -13,12 +13,12 @@ interface Plan {
 
 const plans = new WeakMap<Schema, Plan>();
 
-/** The spec as it is read. A null stays, since Helm sees it too. What needs no default is shared with the argument. */
+/** Fills in the defaults, and copies only what changes. Unlike in a CRD, a null stays, since Helm will see it too. */
 export function applyDefaults(schema: Schema, value: JsonObject | undefined): JsonObject {
   return defaultMembers(planOf(schema), value ?? {});
 }
 
-/** What one member reads as. */
+/** Applies defaults to one field, which may be absent. */
 export function defaultValue(schema: Schema | undefined, value: Json | undefined): Json | undefined {
   if (!schema) return value;
   const plan = planOf(schema);
@@ -66,8 +66,8 @@ function defaultMembers({ properties, entries }: Plan, object: JsonObject): Json
 }
 
 /**
- * Helm supplies no defaults inside list items and map entries, so the required fields that are missing there get
- * theirs. A null is not missing: it is how a caller takes an entry or a field away from the chart.
+ * Helm applies no defaults inside list items and map entries, so a required field that is missing there must be stored
+ * with its default. A null is left alone: it is how a caller removes one of the chart's entries or fields.
  */
 export function fillRequiredInCollections(schema: Schema, spec: JsonObject): JsonObject {
   return fillMembers(schema, spec, false);

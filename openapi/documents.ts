@@ -12,7 +12,7 @@ export interface PublishedGroup {
   resources: readonly ResourceInfo[];
 }
 
-/** What a server calls its documents and their models. */
+/** The title of the documents, and the prefix of their model names. */
 export interface DocumentNames {
   title: string;
   /** A model is named `<prefix>.<first label of its group>.<version>.<kind>`. */
@@ -83,7 +83,7 @@ function publishable(groups: readonly PublishedGroup[], prefix: string): Map<str
   return new Map([...byName].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Adds the models of a resource. `kinds` has the model names of all resources, which a list or status must not take. */
+/** Adds a resource's models. `kinds` has every resource's model name, so a List or Status model can avoid those. */
 function addModels(
   models: Models,
   object: string,

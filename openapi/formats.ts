@@ -9,7 +9,7 @@ const matches = (expression: RegExp): Test => expression.test.bind(expression);
 const isDate = (fullFormats.date as { validate: Test }).validate;
 const isTime = matches(/^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(z|[+-]\d\d:\d\d)$/i);
 const isV6 = (text: string): boolean => isIPv6(text) && !text.includes('%');
-/** Kubernetes still lets leading zeros pass. */
+/** Kubernetes accepts leading zeros, which Node does not. */
 const isV4 = (text: string): boolean => isIPv4(text.replace(/(?<=^|\.)0+(?=\d)/g, ''));
 
 function isCidr(text: string): boolean {

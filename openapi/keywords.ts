@@ -1,17 +1,17 @@
 import { isNumber, isObject, numericValue } from '../apis/meta/json.js';
 
-/** What a keyword's value must be, with the words for it. */
+/** A test of a keyword's value, with its description for an error message. */
 export interface Expectation {
   description: string;
   test(value: unknown): boolean;
 }
 
-export const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
+export const SCHEMA_TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
 
 const isString = (value: unknown): value is string => typeof value === 'string';
 const isFiniteNumber = (value: unknown): boolean => isNumber(value) && Number.isFinite(toDouble(value));
 
-/** The nearest double, or NaN for what is no number. */
+/** The nearest double, or NaN if the value is not a number. */
 export function toDouble(value: unknown): number {
   return isNumber(value) ? Number(numericValue(value)) : NaN;
 }
@@ -43,7 +43,7 @@ export const KEYWORDS: ReadonlyMap<string, Expectation> = new Map(
   Object.entries({
     title: STRING,
     description: STRING,
-    type: oneOf(TYPES),
+    type: oneOf(SCHEMA_TYPES),
     format: STRING,
     nullable: BOOLEAN,
     enum: { description: 'a list', test: Array.isArray },

@@ -6,14 +6,14 @@ export function mapKeysOf(list: Schema): string[] | undefined {
   return list['x-kubernetes-list-type'] === 'map' ? list['x-kubernetes-list-map-keys'] : undefined;
 }
 
-/** Those fields of an item. */
+/** An item's values for the list's map keys. */
 export function keyFields(item: Json, keys: readonly string[]): Json | undefined {
   return isObject(item) ? Object.fromEntries(keys.map((key) => [key, getOwn(item, key)])) : undefined;
 }
 
 /**
- * For each item, the index of the one in `before` that it continues: an equal item wherever it stood, else the one
- * with its keys or its name, else the one in its place. Only copies of an equal item share an index.
+ * Correlates items with their old versions, for ratcheting and `oldSelf`. Gives each item's index in `before`: that of
+ * an equal item, else of one with the same map keys or `name`, else its own. Only equal items can share an index.
  */
 export function pairItems(list: Schema, items: readonly Json[], before: readonly Json[]): (number | undefined)[] {
   const pairs = new Array<number | undefined>(items.length).fill(undefined);
@@ -24,34 +24,34 @@ export function pairItems(list: Schema, items: readonly Json[], before: readonly
     if (partner !== undefined && free.delete(partner)) pairs[index] = partner;
   }
 
-  function pairByLabel(labels: (string | undefined)[], labelsBefore: (string | undefined)[]): void {
+  function pairByKey(keys: (string | undefined)[], keysBefore: (string | undefined)[]): void {
     const waiting = new Map<string | undefined, number[]>();
     for (const index of [...free].reverse()) {
-      const queue = waiting.get(labelsBefore[index]);
+      const queue = waiting.get(keysBefore[index]);
       if (queue) queue.push(index);
-      else waiting.set(labelsBefore[index], [index]);
+      else waiting.set(keysBefore[index], [index]);
     }
-    labels.forEach((label, index) => {
-      if (label !== undefined && pairs[index] === undefined) pair(index, waiting.get(label)?.pop());
+    keys.forEach((key, index) => {
+      if (key !== undefined && pairs[index] === undefined) pair(index, waiting.get(key)?.pop());
     });
   }
 
   items.forEach((item, index) => jsonEqual(item, before[index]) && pair(index, index));
   if (!pairs.includes(undefined)) return pairs;
 
-  const [prints, printsBefore] = [items.map(canonicalJson), before.map(canonicalJson)];
-  pairByLabel(prints, printsBefore);
+  const [texts, textsBefore] = [items.map(canonicalJson), before.map(canonicalJson)];
+  pairByKey(texts, textsBefore);
   if (!pairs.includes(undefined)) return pairs;
 
-  const originals = new Map(printsBefore.map((print, index) => [print, index]));
-  prints.forEach((print, index) => (pairs[index] ??= originals.get(print)));
+  const originals = new Map(textsBefore.map((text, index) => [text, index]));
+  texts.forEach((text, index) => (pairs[index] ??= originals.get(text)));
 
   const mapKeys = mapKeysOf(list);
   const identify = (item: Json): string | undefined => {
     const identity = mapKeys ? keyFields(item, mapKeys) : isObject(item) ? getOwn(item, 'name') : undefined;
     return identity === undefined ? undefined : canonicalJson(identity);
   };
-  pairByLabel(items.map(identify), before.map(identify));
+  pairByKey(items.map(identify), before.map(identify));
   if (!mapKeys) pairs.forEach((partner, index) => partner === undefined && pair(index, index));
   return pairs;
 }

@@ -6,7 +6,7 @@ import { compilePattern } from './pattern.js';
 import { typesOf } from './structure.js';
 import { DISTINCT_ITEMS, logicKeywords, sizeKeywords, toAjvData, valueKeywords } from './translate.js';
 
-const PARTS = {
+const KEYWORD_GROUPS = {
   value: valueKeywords,
   size: sizeKeywords,
   logic: logicKeywords,
@@ -14,15 +14,15 @@ const PARTS = {
 };
 const NO_NUMBER_RULES = { enum: undefined, minimum: undefined, maximum: undefined, multipleOf: undefined };
 
-type Part = keyof typeof PARTS;
+type KeywordGroup = keyof typeof KEYWORD_GROUPS;
 
 /**
- * Judges a value by the keywords of one schema node, with ajv. Each method gives the keyword that failed.
- * A node is compiled when a value first reaches it, and nodes that say the same share their code.
+ * Checks a value against the keywords of one schema node, with ajv. Each `check` method gives the keyword that failed.
+ * A node is compiled when a value first reaches it, and nodes with the same keywords share the compiled code.
  */
 export class NodeChecker {
   #ajv?: Ajv;
-  readonly #byNode = new Map<Schema, Partial<Record<Part, ValidateFunction | null>>>();
+  readonly #byNode = new Map<Schema, Partial<Record<KeywordGroup, ValidateFunction | null>>>();
   readonly #byText = new Map<string, ValidateFunction>();
 
   checkValue(schema: Schema, value: Json): string | undefined {
@@ -30,7 +30,7 @@ export class NodeChecker {
     const number = numericValue(value);
     if (typeof number === 'bigint')
       return this.#run(schema, 'type', Number(number)) ?? checkInt64(schema, number, value);
-    // To JSON Schema 1e30 is an integer, but no client could hold it in one.
+    // JSON Schema counts 1e30 as an integer, but it does not fit the int64 that clients decode into.
     if (Math.abs(number) > Number.MAX_SAFE_INTEGER && typesOf(schema)?.includes('number') === false) return 'type';
     return this.#run(schema, 'value', number);
   }
@@ -47,18 +47,18 @@ export class NodeChecker {
     return this.#run(schema, 'logic', toAjvData(value));
   }
 
-  #run(schema: Schema, part: Part, data: Json): string | undefined {
-    const validate = this.#validator(schema, part);
+  #run(schema: Schema, group: KeywordGroup, data: Json): string | undefined {
+    const validate = this.#validator(schema, group);
     if (!validate || validate(data)) return undefined;
-    // What a branch disliked comes first and is noise: the path of the last error starts with this node's keyword.
-    return validate.errors?.at(-1)?.schemaPath.split('/')[1] ?? part;
+    // Errors from inside `anyOf` and the like come first. The last error names this node's own keyword.
+    return validate.errors?.at(-1)?.schemaPath.split('/')[1] ?? group;
   }
 
-  #validator(schema: Schema, part: Part): ValidateFunction | null {
-    let parts = this.#byNode.get(schema);
-    if (!parts) this.#byNode.set(schema, (parts = {}));
-    if (parts[part] === undefined) parts[part] = this.#compile(PARTS[part](schema));
-    return parts[part];
+  #validator(schema: Schema, group: KeywordGroup): ValidateFunction | null {
+    let groups = this.#byNode.get(schema);
+    if (!groups) this.#byNode.set(schema, (groups = {}));
+    if (groups[group] === undefined) groups[group] = this.#compile(KEYWORD_GROUPS[group](schema));
+    return groups[group];
   }
 
   #compile(keywords: SchemaObject): ValidateFunction | null {
@@ -94,7 +94,7 @@ function createAjv(): Ajv {
   });
 }
 
-/** The rules for numbers, for an integer that ajv could only see rounded. */
+/** Checks an integer above 2^53 exactly, since ajv would round it. */
 function checkInt64(schema: Schema, number: bigint, value: Json): string | undefined {
   const [minimum, maximum, factor] = [schema.minimum, schema.maximum, schema.multipleOf].map((limit) =>
     isNumber(limit) ? numericValue(limit) : undefined,

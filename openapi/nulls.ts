@@ -1,9 +1,9 @@
-/** To Helm, a null deletes the chart's default, while to a CRD it asks for that default. */
+/** A null deletes the chart's default in Helm, but asks for the default in a CRD. These functions bridge the two. */
+import { memberPath } from '../apis/meta/field-errors.js';
 import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
 import { pairItems } from './list-items.js';
-import { memberPath } from '../apis/meta/field-errors.js';
 import { containerOf } from './structure.js';
 
 const MAX_NAMED = 8;
@@ -14,21 +14,21 @@ interface WithoutNulls {
   dropped: string[];
 }
 
-/** Drops each null that would hide a default, at any depth, unless `stored` has a null in that place already. */
+/** Drops each null that would delete a default, at any depth, unless `stored` already has a null there. */
 export function dropNulls(schema: Schema, sent: JsonObject, stored?: JsonObject): WithoutNulls {
   const all = dropNewNulls(schema, sent, undefined);
-  // Few specs have such a null, and only those pay for the comparison.
+  // Few specs have such a null, so the comparison with `stored` is made only for those.
   return all.dropped.length > 0 && stored ? dropNewNulls(schema, sent, applyDefaults(schema, stored)) : all;
 }
 
-/** The value as a CRD would hold it: with its default in the place of each null that hides one. */
+/** The value as a CRD would hold it: a null becomes the field's default, if there is one. */
 export function nullsAsDefaults(schema: Schema, value: Json): Json {
   return defaultValue(schema, new NullDropper().value(schema, value, undefined, '')) ?? null;
 }
 
 /**
- * A member's schema, with what its parent's default says about it. Helm merges an object's default key by key, so a
- * null deletes such a key as well.
+ * A member's schema, with the default that it inherits from its parent's default. Helm merges an object's default key
+ * by key, so a null deletes an inherited default as well.
  */
 export function memberWithDefault(parent: Schema, key: string): Schema | undefined {
   const member = memberSchema(parent, key);
@@ -71,7 +71,7 @@ class NullDropper {
       const node = typeof member === 'object' ? memberWithDefault(schema, key) : undefined;
       if (!node) return member;
       const kept = this.value(node, member, getOwn(before, key), memberPath(path, key));
-      // A read brings back only a declared field's own default. Any other member takes its default now.
+      // Defaulting restores a dropped property only from its own default. Any other default has to be stored.
       return kept !== undefined || hasDefault(getOwn(schema.properties, key)) ? kept : node.default;
     });
   }

@@ -8,7 +8,7 @@ export interface Parameter {
   description: string;
 }
 
-/** An operation, before it is spelled in one version of OpenAPI. Models are given by name. */
+/** An operation, independent of the version of OpenAPI. Models are given by name. */
 export interface Operation {
   path: string;
   method: 'get' | 'post' | 'put' | 'patch' | 'delete';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 
-/** A regular expression in Go's syntax. It searches, and runs in linear time. */
+/** A regular expression in Go's syntax. It is not anchored, and runs in linear time. */
 export interface Pattern {
   source: string;
   test(text: string): boolean;
@@ -15,7 +15,7 @@ export function compilePattern(source: string): Pattern {
   const known = compiled.get(source);
   if (known) return known;
   const expression = RE2JS.compile(source);
-  // ajv tells patterns apart by `toString`, and would otherwise take every one for the first.
+  // ajv caches patterns by `toString`. Without it, they would all be the same pattern to ajv.
   const pattern = { source, test: (text: string) => expression.test(text), toString: () => source };
   compiled.set(source, pattern);
   return pattern;

@@ -14,10 +14,10 @@ const ZERO_OF_FORMAT: Record<string, string> = {
 const emptyValues = new WeakMap<Schema, Json>();
 
 /**
- * A value as policies, validating webhooks and schema rules see it. They are written for a CRD, which never holds a
- * null that has no default and is not nullable. They would fail on one, and a policy that ignores failures would then
- * let the write pass. So a field with such a null is absent. A map entry or a list item is empty instead, because the
- * chart still finds it.
+ * A value as admission policies, validating webhooks and schema rules see it. Those are written for a CRD, which prunes
+ * a null that is not nullable and has no default. They would fail on such a null, and `failurePolicy: Ignore` would
+ * then let the write pass. So a property with such a null is shown as absent. A map entry or a list item is shown as
+ * its zero value instead, because the chart still sees that entry.
  */
 export function policyView(schema: Schema | undefined, value: Json): Json {
   if (!schema) return value;
@@ -31,7 +31,7 @@ function memberView(parent: Schema, key: string, member: Json): Json | undefined
   if (member !== null) return policyView(withInherited, member);
   const schema = memberSchema(parent, key);
   if (!schema || !isUnexpectedNull(schema)) return null;
-  // Helm deletes an entry that the map's default has, so the chart does not find that one.
+  // If the map's default has this key, the null makes Helm delete the entry, so it is shown as absent.
   return getOwn(parent.properties, key) || hasDefault(withInherited) ? undefined : emptyValue(schema);
 }
 
@@ -61,7 +61,7 @@ function zeroOf(schema: Schema): Json {
   }
 }
 
-/** It has its defaults and its required fields, which expressions count on. */
+/** An object with only its defaults and required fields, which expressions assume to be present. */
 function emptyObject(schema: Schema): Json {
   const required: JsonObject = {};
   for (const key of schema.required ?? []) {

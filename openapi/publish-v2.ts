@@ -3,7 +3,7 @@ import { hasDefault } from './defaults.js';
 import { containerOf } from './structure.js';
 
 /** Nothing deeper is published, in either version. */
-export const MAX_NESTING = 64;
+export const MAX_PUBLISHED_DEPTH = 64;
 
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
@@ -11,9 +11,9 @@ const INT_OR_STRING = 'x-kubernetes-int-or-string';
 const KEPT_IN_V2 = new Set(['description', 'title', 'properties', 'additionalProperties', 'items']);
 
 /**
- * v2 has no branches and no nulls. Unlike a CRD's, its nodes keep their properties even if they are nullable or take
- * unknown keys: Terraform has no other schema for an aggregated API, and expects a node without a type to come back
- * as it was sent. A default that appears there fails the create, and the next apply replaces the object.
+ * Edits `result` to fit OpenAPI v2, which has no `anyOf` and no nulls. Unlike for a CRD, a node keeps its properties
+ * even if it is nullable or preserves unknown fields. Terraform has no other schema for an aggregated API, and expects
+ * an untyped field to come back as sent: a default there fails the create, and the next apply replaces the object.
  */
 export function reduceForV2(result: JsonObject, node: JsonObject): void {
   for (const [keyword, value] of entriesOf(result)) {
@@ -39,7 +39,7 @@ export function reduceForV2(result: JsonObject, node: JsonObject): void {
 function typeInV2(result: JsonObject, node: JsonObject): Json | undefined {
   const type = result.type ?? (node.anyOf || node.oneOf ? undefined : containerOf(result));
   // kubectl reads an object without properties as a map, in which it refuses a null. With no type, it takes anything.
-  if (type === 'object' && result[PRESERVE] && childrenOf(result).length === 0) return undefined;
+  if (type === 'object' && result[PRESERVE] && childSchemas(result).length === 0) return undefined;
   // Terraform plans a list that holds something free-form as a tuple of one item, and fails if a manifest leaves the
   // list out and it comes back empty. If its items have defaults, though, it needs its type for those.
   if (type === 'array' && someNode(result.items, isFreeForm) && !someNode(node.items, hasDefault)) return undefined;
@@ -47,18 +47,18 @@ function typeInV2(result: JsonObject, node: JsonObject): Json | undefined {
 }
 
 /** The schemas of a node's members and items. */
-function childrenOf({ properties, additionalProperties, items }: JsonObject): JsonObject[] {
+function childSchemas({ properties, additionalProperties, items }: JsonObject): JsonObject[] {
   return [...Object.values(isObject(properties) ? properties : {}), additionalProperties, items].filter(isObject);
 }
 
 /** Whether a node, or any below it, passes the test. */
 function someNode(node: unknown, test: (node: JsonObject) => boolean, depth = 0): boolean {
-  if (!isObject(node) || depth > MAX_NESTING) return false;
-  return test(node) || childrenOf(node).some((child) => someNode(child, test, depth + 1));
+  if (!isObject(node) || depth > MAX_PUBLISHED_DEPTH) return false;
+  return test(node) || childSchemas(node).some((child) => someNode(child, test, depth + 1));
 }
 
 function isFreeForm(node: JsonObject): boolean {
-  return (node.type ?? 'object') === 'object' && childrenOf(node).length === 0;
+  return (node.type ?? 'object') === 'object' && childSchemas(node).length === 0;
 }
 
 function relaxRequired(result: JsonObject, { properties, additionalProperties }: JsonObject): void {

@@ -2,7 +2,7 @@ import type { SchemaObject } from 'openapi3-ts/oas30';
 import { VENDOR_KEYWORD } from '../apis/cozystack/schema-extensions.js';
 import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { KEYWORDS, toDouble } from './keywords.js';
-import { MAX_NESTING, reduceForV2 } from './publish-v2.js';
+import { MAX_PUBLISHED_DEPTH, reduceForV2 } from './publish-v2.js';
 
 // The cluster merges what we publish into documents that every client parses whole, so one odd node could break
 // kubectl for all kinds. Nothing here trusts its input: only known, well-typed keywords get through.
@@ -26,7 +26,7 @@ export function publishSchema(schema: unknown, dialect: Dialect): SchemaObject {
 }
 
 function publish(node: unknown, dialect: Dialect, depth: number): JsonObject {
-  if (!isObject(node) || depth > MAX_NESTING) return { ...FREE_FORM };
+  if (!isObject(node) || depth > MAX_PUBLISHED_DEPTH) return { ...FREE_FORM };
   const child = (value: unknown): JsonObject => publish(value, dialect, depth + 1);
   const result = plainKeywords(node);
 
@@ -64,7 +64,7 @@ function branches(node: JsonObject, child: (value: unknown) => JsonObject): Json
   return { allOf: list(node.allOf), anyOf: list(node.anyOf), oneOf: list(node.oneOf), not };
 }
 
-/** Clients that work out field ownership from the document refuse all of it over a merge rule that makes no sense. */
+/** Drops a list or map type that does not fit the node: a client's type converter would refuse the whole document. */
 function dropMisplacedTopology(result: JsonObject): void {
   const keyed = result[LIST_MAP_KEYS] !== undefined && isObject(result.items) && result.items.type === 'object';
   if (result.type !== 'array' || (result[LIST_TYPE] === 'map' && !keyed)) result[LIST_TYPE] = undefined;
@@ -75,7 +75,7 @@ function dropMisplacedTopology(result: JsonObject): void {
 function safeData(value: Json, depth: number): Json {
   if (typeof value === 'string') return safeText(value);
   if (isNumber(value)) return Number.isFinite(toDouble(value)) ? plainNumber(value) : null;
-  if (depth > MAX_NESTING) return null;
+  if (depth > MAX_PUBLISHED_DEPTH) return null;
   if (Array.isArray(value)) return value.map((item) => safeData(item, depth + 1));
   return isObject(value) ? mapSafeMembers(value, (member) => safeData(member, depth + 1)) : value;
 }

@@ -1,28 +1,28 @@
 import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { memberSchema, type Schema, type ValidationRule } from '../apis/meta/schema.js';
 import { isValidationRule } from './keywords.js';
-import { memberPath } from '../apis/meta/field-errors.js';
 
 const VARIABLES = ['self', 'oldSelf'];
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;
 
-export interface Rule {
+export interface CompiledRule {
   source: ValidationRule;
-  /** Or why the rule cannot be used. */
+  /** Or the error that makes the rule unusable. */
   program: CelProgram | CelError;
   /** Whether it reads `oldSelf`. */
   isTransition: boolean;
-  /** A message that does not compile gives way to the fixed one. */
+  /** The `messageExpression`, if it compiles. Otherwise the rule's fixed `message` is used. */
   message: CelProgram | undefined;
   /** What `fieldPath` adds to the path of a failure. */
   pathSuffix: string;
 }
 
-/** The part of a schema that leads to rules. */
+/** A schema node that has rules, or has descendants that do. */
 export interface RuleNode {
-  /** Gives the value its types. For the rules inside an `allOf`, it is the schema around that. */
+  /** Gives `self` its CEL types. For a branch of `allOf`, it is the schema that holds the `allOf`. */
   schema: Schema;
-  rules: Rule[];
+  rules: CompiledRule[];
   properties: Map<string, RuleNode>;
   entries: RuleNode | undefined;
   items: RuleNode | undefined;
@@ -57,7 +57,7 @@ export function compileRules(
   return { schema, rules, properties, entries, items, allOf, hasTransitions };
 }
 
-function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): Rule {
+function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): CompiledRule {
   if (!isValidationRule(source)) {
     const program = new CelError(
       'a rule is an object whose rule, message, messageExpression and fieldPath are strings',

@@ -10,7 +10,7 @@ import {
   numberOf,
   textLength,
   type CelValue,
-  type Identity,
+  type ItemKey,
 } from '../apis/cel/runtime/values.js';
 import { parseDuration, SECOND } from '../apis/meta/duration.js';
 import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
@@ -21,10 +21,10 @@ import { policyView } from './policy-view.js';
 
 const RESERVED_WORD =
   /^__(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)__$/;
-const ESCAPES: Record<string, string> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
+const NAME_ESCAPES: Record<string, string> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
 
 const DURATION_TERM = /(?<!\d)(\d{1,19})\s*([a-zµ]+)/gi;
-const DURATION_UNITS: [RegExp, bigint][] = [
+const UNIT_WORDS: [RegExp, bigint][] = [
   [/^(ns$|nano)/i, 1n],
   [/^([uµ]s$|micro)/i, 1000n],
   [/^(ms$|milli)/i, 1_000_000n],
@@ -35,7 +35,7 @@ const DURATION_UNITS: [RegExp, bigint][] = [
   [/^(wk?$|week)/i, 604_800n * SECOND],
 ];
 
-const FORMATS = new Map<string | undefined, (text: string) => CelValue | undefined>([
+const FORMAT_PARSERS = new Map<string | undefined, (text: string) => CelValue | undefined>([
   ['date-time', (text) => parseTimestamp(text.toUpperCase())],
   ['date', (text) => parseTimestamp(`${text}T00:00:00Z`)],
   ['duration', parseLooseDuration],
@@ -78,7 +78,7 @@ export class CelViews {
 function typedValue(schema: Schema | undefined, value: Json): CelValue {
   if (!schema) return toCel(value);
   if (typeof value === 'string') return formatted(schema.format, value);
-  if (Array.isArray(value)) return jsonList(value, (item) => typedValue(schema.items, item), identityOf(schema));
+  if (Array.isArray(value)) return jsonList(value, (item) => typedValue(schema.items, item), itemKeyOf(schema));
   if (isObject(value)) {
     const convert = (member: Json, key: string): CelValue => typedValue(memberSchema(schema, key), member);
     return schema.properties ? new Struct(value, convert) : new JsonMap(value, convert);
@@ -90,7 +90,7 @@ function typedValue(schema: Schema | undefined, value: Json): CelValue {
 }
 
 function formatted(format: string | undefined, text: string): CelValue {
-  const parse = FORMATS.get(format);
+  const parse = FORMAT_PARSERS.get(format);
   const value = parse ? parse(text) : text;
   if (value === undefined) throw new CelError(`Invalid ${format} formatted string ${quoted(text)}`);
   return value;
@@ -102,13 +102,13 @@ function parseLooseDuration(text: string): Duration | undefined {
     return new Duration(parseDuration(text));
   } catch {
     const terms = [...text.matchAll(DURATION_TERM)].flatMap(([, count = '', word = '']) =>
-      DURATION_UNITS.filter(([name]) => name.test(word)).map(([, unit]) => BigInt(count) * unit),
+      UNIT_WORDS.filter(([name]) => name.test(word)).map(([, unit]) => BigInt(count) * unit),
     );
     return terms.length > 0 ? new Duration(terms.reduce((sum, term) => sum + term)) : undefined;
   }
 }
 
-/** An object with declared properties. Rules spell their names with escapes, and a null one counts as absent. */
+/** An object with declared properties. As in Kubernetes, rules write `a-b` as `a__dash__b`, and a null is absent. */
 class Struct extends JsonMap {
   #present: string[] | undefined;
 
@@ -124,28 +124,28 @@ class Struct extends JsonMap {
 
 function unescapeName(name: string): string {
   const word = RESERVED_WORD.exec(name)?.[1];
-  return word ?? name.replace(/__(underscores|dot|dash|slash)__/g, (_, escape: string) => ESCAPES[escape] ?? '');
+  return word ?? name.replace(/__(underscores|dot|dash|slash)__/g, (_, escape: string) => NAME_ESCAPES[escape] ?? '');
 }
 
-function identityOf(schema: Schema): Identity | undefined {
+function itemKeyOf(schema: Schema): ItemKey | undefined {
   const keys = mapKeysOf(schema);
-  if (!keys) return schema['x-kubernetes-list-type'] === 'set' ? spell : undefined;
+  if (!keys) return schema['x-kubernetes-list-type'] === 'set' ? canonicalText : undefined;
   return (item, meter) =>
-    spell(item instanceof CelMap ? CelList.of(keys.map((key) => item.get(key) ?? null)) : item, meter);
+    canonicalText(item instanceof CelMap ? CelList.of(keys.map((key) => item.get(key) ?? null)) : item, meter);
 }
 
 /** A text that equal values share. */
-function spell(value: CelValue, meter: Meter): string {
+function canonicalText(value: CelValue, meter: Meter): string {
   meter.charge(1 + textLength(value) * PRICE.character);
   if (typeof value === 'string') return JSON.stringify(value);
   if (value instanceof Buffer) return `b${value.toString('base64')}`;
   if (value instanceof CelObject) return `${value.type}(${value.fingerprint})`;
   if (value instanceof CelList) {
-    const items = value.toArray().map((item) => spell(item, meter));
-    return `[${(value.identity ? items.sort() : items).join()}]`;
+    const items = value.toArray().map((item) => canonicalText(item, meter));
+    return `[${(value.itemKey ? items.sort() : items).join()}]`;
   }
   if (value instanceof CelMap) {
-    const entries = value.keys().map((key) => `${spell(key, meter)}:${spell(value.at(key), meter)}`);
+    const entries = value.keys().map((key) => `${canonicalText(key, meter)}:${canonicalText(value.at(key), meter)}`);
     return `{${entries.sort().join()}}`;
   }
   return String(value === null || typeof value === 'boolean' ? value : numberOf(value));

@@ -1,23 +1,22 @@
 import { CelError, CostBudget, CostError, type Bindings, type CelProgram } from '../apis/cel/program.js';
-import { giveWay } from '../apis/cel/runtime/turns.js';
+import { yieldIfBusy } from '../apis/cel/runtime/turns.js';
 import { Optional } from '../apis/cel/runtime/values.js';
-import { field, type FieldError } from '../apis/meta/field-errors.js';
+import { field, memberPath, type FieldError } from '../apis/meta/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
 import { nullsAsDefaults } from './nulls.js';
-import { memberPath } from '../apis/meta/field-errors.js';
-import { compileRules, type Rule, type RuleNode } from './rules-compile.js';
+import { compileRules, type CompiledRule, type RuleNode } from './rules-compile.js';
 import { CelViews } from './rules-values.js';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
-/** What each check takes from the budget, so that rules which cost nothing cannot go on without end. */
+/** Charged for each evaluation of a rule, so that the budget also bounds rules that cost nothing. */
 const VISIT_COST = 2;
-/** The write is refused by then, and a longer list helps nobody. */
+/** Validation stops after this many errors. */
 const MAX_ERRORS = 1000;
 
-/** A value, and what stood in its place before the write. */
-interface Place {
+/** A field's new and old values. */
+interface FieldChange {
   path: string;
   value: Json;
   /** Absent on create, and for a new field or item. */
@@ -26,7 +25,7 @@ interface Place {
 
 /** Checks a value against the `x-kubernetes-validations` of its schema. */
 export class RuleValidator {
-  /** The rules that do not compile. Each refuses the writes that change its value. */
+  /** Describes the rules that do not compile. Such a rule refuses any write that changes its field. */
   readonly problems: string[] = [];
   readonly #root: RuleNode | undefined;
   readonly #path: string;
@@ -43,7 +42,7 @@ export class RuleValidator {
     let startedAt = performance.now();
     for (const error of new RuleRun().visit(this.#root, { path: this.#path, value, previous }, false)) {
       if (error) errors.push(error);
-      await giveWay(startedAt);
+      await yieldIfBusy(startedAt);
       startedAt = performance.now();
     }
     return errors;
@@ -62,31 +61,31 @@ class RuleRun {
   #errors = 0;
   #stopped = false;
 
-  /** Checks one rule at each step. */
+  /** Yields after each rule, with its error if it failed. */
   *visit(
     node: RuleNode,
-    { path, value, previous }: Place,
+    { path, value, previous }: FieldChange,
     insideUnchanged: boolean,
   ): Generator<FieldError | undefined> {
     if (this.#stopped || value === null) return;
     const before = previous === null ? nullsAsDefaults(node.schema, previous) : previous;
-    const place = { path, value, previous: before ?? undefined };
-    const unchanged = insideUnchanged || jsonEqual(value, place.previous);
-    // What a write leaves alone is judged only by the rules that compare it with its past.
+    const change = { path, value, previous: before ?? undefined };
+    const unchanged = insideUnchanged || jsonEqual(value, change.previous);
+    // Ratcheting: an unchanged value is checked only by transition rules, which are those that read `oldSelf`.
     if (unchanged && !node.hasTransitions) return;
     const self = new CelViews(node.schema, value);
-    const oldSelf = place.previous === undefined ? undefined : new CelViews(node.schema, place.previous);
+    const oldSelf = change.previous === undefined ? undefined : new CelViews(node.schema, change.previous);
     for (const rule of node.rules) {
       if (this.#stopped || (unchanged && !rule.isTransition)) continue;
       const error = this.#check(rule, { path, self, oldSelf, unchanged });
       if (error && ++this.#errors >= MAX_ERRORS) this.#stopped = true;
       yield error;
     }
-    for (const branch of node.allOf) yield* this.visit(branch, place, unchanged);
-    for (const [child, childPlace] of childrenOf(node, place)) yield* this.visit(child, childPlace, unchanged);
+    for (const branch of node.allOf) yield* this.visit(branch, change, unchanged);
+    for (const [child, childChange] of childChanges(node, change)) yield* this.visit(child, childChange, unchanged);
   }
 
-  #check(rule: Rule, { path, self, oldSelf, unchanged }: RuleInput): FieldError | undefined {
+  #check(rule: CompiledRule, { path, self, oldSelf, unchanged }: RuleInput): FieldError | undefined {
     const { program, source } = rule;
     if (rule.isTransition && !oldSelf && !source.optionalOldSelf) return undefined;
     try {
@@ -97,7 +96,8 @@ class RuleRun {
       return ruleError(rule, path, self.json, this.#messageOf(rule, bindings));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
-      // A broken rule must not lock an object. An empty budget is different: other rules would go unchecked.
+      // A rule that errors on an unchanged value must not block every update. But an exhausted budget is always
+      // reported, since the remaining rules go unchecked.
       if (unchanged && !this.#budget.exhausted) return undefined;
       this.#stopped = error instanceof CostError;
       return field.invalid(path, self.schema.type ?? '', this.#explain(error, rule));
@@ -105,10 +105,10 @@ class RuleRun {
   }
 
   /**
-   * A stored null is no default, and a rule that reads it fails. The rule gets the default in its place where that
-   * failure would lock the object: if it compares with `oldSelf`, or if it fails on the stored value already.
+   * A rule fails when it reads a null, and a stored null would then block every update. So the rule sees the default in
+   * place of the null if it is a transition rule, or if it cannot be evaluated on the stored value either.
    */
-  #bindings(rule: Rule, program: CelProgram, self: CelViews, oldSelf: CelViews | undefined): Bindings {
+  #bindings(rule: CompiledRule, program: CelProgram, self: CelViews, oldSelf: CelViews | undefined): Bindings {
     const useDefaults =
       rule.isTransition || (oldSelf?.hidesDefaults && this.#cannotEvaluate(program, { self: oldSelf.withNulls }));
     const view = useDefaults ? 'withDefaults' : 'withNulls';
@@ -126,7 +126,7 @@ class RuleRun {
     }
   }
 
-  #messageOf({ message, source }: Rule, bindings: Bindings): string {
+  #messageOf({ message, source }: CompiledRule, bindings: Bindings): string {
     const fixed = source.message?.trim() || `failed rule: ${source.rule.trim()}`;
     try {
       return usableMessage(message?.evaluate(bindings, this.#budget)) ?? fixed;
@@ -136,7 +136,7 @@ class RuleRun {
     }
   }
 
-  #explain(error: CelError, { program, source }: Rule): string {
+  #explain(error: CelError, { program, source }: CompiledRule): string {
     const { message } = error;
     const name = source.message?.trim() || source.rule.trim();
     if (this.#budget.exhausted) return message;
@@ -149,7 +149,7 @@ class RuleRun {
   }
 }
 
-function* childrenOf(node: RuleNode, { path, value, previous }: Place): Generator<[RuleNode, Place]> {
+function* childChanges(node: RuleNode, { path, value, previous }: FieldChange): Generator<[RuleNode, FieldChange]> {
   if (Array.isArray(value) && node.items) {
     const before = Array.isArray(previous) ? previous : [];
     const pairs = pairItems(node.schema, value, before);
@@ -169,7 +169,7 @@ function* childrenOf(node: RuleNode, { path, value, previous }: Place): Generato
   }
 }
 
-function ruleError({ source, pathSuffix }: Rule, parent: string, value: Json, detail: string): FieldError {
+function ruleError({ source, pathSuffix }: CompiledRule, parent: string, value: Json, detail: string): FieldError {
   const path = (parent + pathSuffix).replace(/^\./, '');
   switch (source.reason) {
     case 'FieldValueForbidden':

@@ -1,7 +1,7 @@
 import type { Schema } from '../apis/meta/schema.js';
 import { compilePattern } from './pattern.js';
 
-/** What a node describes. Without a `type`, its other keywords tell. */
+/** Whether a node is an object or an array. Without a `type`, its other keywords decide. */
 export function containerOf(schema: Schema): 'object' | 'array' | undefined {
   if (schema.type !== undefined) return schema.type === 'object' || schema.type === 'array' ? schema.type : undefined;
   if (schema.properties || typeof schema.additionalProperties === 'object') return 'object';
@@ -14,13 +14,13 @@ export function typesOf(schema: Schema): string[] | undefined {
   return schema.type === undefined ? typeChoices(schema) : [schema.type];
 }
 
-/** The types in an `anyOf` that says nothing else. */
+/** The types in an `anyOf` whose branches each have only a `type`. */
 export function typeChoices({ anyOf }: Schema): string[] | undefined {
   const types = anyOf?.flatMap((branch) => (branch.type && Object.keys(branch).length === 1 ? [branch.type] : []));
   return types?.length && types.length === anyOf?.length ? types : undefined;
 }
 
-/** The schemas that judge the same value as their parent. */
+/** The subschemas that apply to the same value as their parent: `allOf`, `anyOf`, `not` and the like. */
 export function branchesOf(schema: Schema): Schema[] {
   const single = [schema.not, schema.if, schema.then, schema.else] as (Schema | undefined)[];
   const branches = [...(schema.allOf ?? []), ...(schema.anyOf ?? []), ...(schema.oneOf ?? []), ...single];

@@ -5,14 +5,14 @@ import { knownFormat } from './formats.js';
 import { toDouble } from './keywords.js';
 import { typeChoices, typesOf } from './structure.js';
 
-// From Kubernetes' dialect of OpenAPI to the JSON Schema that ajv reads, in three parts that are judged apart.
+// Translates Kubernetes' OpenAPI into ajv's JSON Schema, in three groups of keywords that are checked separately.
 
-/** Our linear stand-in for `uniqueItems`, which takes ajv quadratic time. */
+/** Replaces `uniqueItems`, which takes ajv quadratic time, with a keyword of ours that takes linear time. */
 export const DISTINCT_ITEMS = 'distinctItems';
 
 /** The type, and what a scalar must satisfy. */
 export function valueKeywords(schema: Schema): SchemaObject {
-  return present({
+  return withoutUndefined({
     type: typesOf(schema),
     enum: schema.enum?.map(toAjvData),
     [schema.exclusiveMinimum ? 'exclusiveMinimum' : 'minimum']: limit(schema.minimum),
@@ -25,19 +25,19 @@ export function valueKeywords(schema: Schema): SchemaObject {
   });
 }
 
-/** How many items or members there may be. */
+/** The limits on the number of items or properties. */
 export function sizeKeywords(schema: Schema): SchemaObject {
   const keywords = ['minItems', 'maxItems', 'minProperties', 'maxProperties'];
-  return present(Object.fromEntries(keywords.map((keyword) => [keyword, limit(schema[keyword])])));
+  return withoutUndefined(Object.fromEntries(keywords.map((keyword) => [keyword, limit(schema[keyword])])));
 }
 
-/** The keywords that judge a value as a whole, by further schemas. */
+/** The keywords that apply subschemas to the whole value, such as `anyOf`. */
 export function logicKeywords(schema: Schema): SchemaObject {
-  const branch = (keyword: string): unknown => schema[keyword] && whole(schema[keyword] as Schema);
+  const branch = (keyword: string): unknown => schema[keyword] && toJsonSchema(schema[keyword] as Schema);
   const choiceIsTheType = schema.type === undefined && typeChoices(schema) !== undefined;
-  return present({
-    anyOf: choiceIsTheType ? undefined : schema.anyOf?.map(whole),
-    oneOf: schema.oneOf?.map(whole),
+  return withoutUndefined({
+    anyOf: choiceIsTheType ? undefined : schema.anyOf?.map(toJsonSchema),
+    oneOf: schema.oneOf?.map(toJsonSchema),
     not: branch('not'),
     if: branch('if'),
     then: branch('then'),
@@ -47,32 +47,32 @@ export function logicKeywords(schema: Schema): SchemaObject {
   });
 }
 
-function whole(schema: Schema): SchemaObject {
+function toJsonSchema(schema: Schema): SchemaObject {
   const { properties, additionalProperties: others, items } = schema;
   const patterns = schema.patternProperties as Record<string, Schema> | undefined;
-  return present({
+  return withoutUndefined({
     ...valueKeywords(schema),
     ...sizeKeywords(schema),
     ...logicKeywords(schema),
-    allOf: schema.allOf?.map(whole),
+    allOf: schema.allOf?.map(toJsonSchema),
     required: schema.required?.map(escapeKey),
-    properties: properties && members(properties, escapeKey),
-    patternProperties: patterns && members(patterns, (source) => source),
+    properties: properties && memberSchemas(properties, escapeKey),
+    patternProperties: patterns && memberSchemas(patterns, (source) => source),
     additionalProperties: typeof others === 'object' ? orNull(others) : others,
     items: (schema.prefixItems as Schema[] | undefined)?.map(orNull) ?? (items && orNull(items)),
     [DISTINCT_ITEMS]: schema.uniqueItems ? true : undefined,
   });
 }
 
-function members(schemas: Record<string, Schema>, rename: (key: string) => string): Record<string, SchemaObject> {
+function memberSchemas(schemas: Record<string, Schema>, rename: (key: string) => string): Record<string, SchemaObject> {
   return Object.fromEntries(Object.entries(schemas).map(([key, member]) => [rename(key), orNull(member)]));
 }
 
 function orNull(schema: Schema): SchemaObject {
-  return { if: { type: 'null' }, else: whole(schema) };
+  return { if: { type: 'null' }, else: toJsonSchema(schema) };
 }
 
-/** A copy that ajv can look into: it knows only doubles, and trips over keys that are named like built-ins. */
+/** A copy that is safe for ajv, which knows only doubles and mishandles keys such as `constructor`. */
 export function toAjvData(value: Json): Json {
   if (isNumber(value)) return toDouble(value);
   if (Array.isArray(value)) return value.map(toAjvData);
@@ -88,6 +88,6 @@ function limit(value: unknown): number | undefined {
   return value === undefined ? undefined : toDouble(value);
 }
 
-function present(keywords: Record<string, unknown>): SchemaObject {
+function withoutUndefined(keywords: Record<string, unknown>): SchemaObject {
   return Object.fromEntries(Object.entries(keywords).filter(([, value]) => value !== undefined));
 }

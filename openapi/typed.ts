@@ -1,10 +1,10 @@
+import { isBase64 } from '../apis/codec/go-formats.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { entriesOf, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { badRequest } from '../apis/meta/status.js';
-import { typeName } from './causes.js';
-import { isBase64 } from '../apis/codec/go-formats.js';
+import { jsonTypeName } from './causes.js';
 import { toDouble } from './keywords.js';
-import { memberPath } from '../apis/meta/field-errors.js';
 import { typesOf } from './structure.js';
 
 /**
@@ -37,7 +37,7 @@ function decodeMembers(schema: Schema, object: JsonObject, path: string, unknown
 }
 
 function checkType(schema: Schema, value: Json, path: string): void {
-  const [expected, actual] = [typesOf(schema), typeName(value)];
+  const [expected, actual] = [typesOf(schema), jsonTypeName(value)];
   const refuse = (what: string): Error => badRequest(`${path || 'the object'} must be ${what}`);
   if (expected && !expected.includes(actual) && !(actual === 'integer' && expected.includes('number'))) {
     throw refuse(`of type ${expected.join(' or ')}, not ${actual}`);

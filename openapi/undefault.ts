@@ -15,14 +15,14 @@ import { keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { containerOf } from './structure.js';
 
 interface SpecChange {
-  /** An edit of what `stored` reads as. */
+  /** The new spec, which the caller made from a read of `stored` with its defaults. */
   proposed: JsonObject;
   stored: JsonObject;
-  /** The fields that a patch named, as a tree. A null names nothing. For a list, an object names items by index. */
+  /** The fields that a patch set explicitly, as a tree. A null sets nothing. List items may be keyed by index. */
   named?: Json;
 }
 
-/** What is known of one prior in the spec. `read` may come from a parent's default, not only from `stored`. */
+/** One field: as stored, as a read showed it (perhaps from a parent's default), and as a patch named it. */
 interface PriorState {
   stored?: Json;
   read?: Json;
@@ -30,8 +30,8 @@ interface PriorState {
 }
 
 /**
- * What to store for an edit. It reads the same as `proposed`, but leaves out the defaults that were only read and
- * written back, so that they go on following the chart and start no Helm upgrade.
+ * The spec to store. With defaults applied it equals `proposed`, but it omits the defaults that the caller only read
+ * and sent back. Those fields go on following the chart's defaults, and the write starts no Helm upgrade.
  */
 export function withoutReadDefaults(schema: Schema, { proposed, stored, named }: SpecChange): JsonObject {
   const read = applyDefaults(schema, stored);
@@ -44,7 +44,7 @@ function reduce(schema: Schema | undefined, proposed: Json, prior: PriorState): 
   const { stored, read, named } = prior;
   if (named === undefined && jsonEqual(proposed, read) && defaultsToSame(schema, stored, proposed)) return stored;
   if (!schema || jsonEqual(proposed, stored)) return proposed;
-  // An apply merges a keyed list item by item, so the rest of that list was only read.
+  // An apply names only some items of a list of type map. The other items may still hold unwanted defaults.
   const namesParts = isObject(named) || (Array.isArray(named) && mapKeysOf(schema));
   if (named !== undefined && !namesParts) return proposed;
 
@@ -60,7 +60,7 @@ function defaultsToSame(schema: Schema | undefined, a: Json | undefined, b: Json
 function reduceObject(schema: Schema, proposed: JsonObject, prior: PriorState): Json | undefined {
   const result = reduceMembers(schema, proposed, prior);
   if (isObject(prior.stored) || !hasNoMembers(result)) return result;
-  // Nothing is left of an object that was not stored. It stays that way, unless the caller wrote `{}`.
+  // The object held only defaults and was not stored before. It stays unstored, unless the caller wrote `{}`.
   const wroteEmpty = hasNoMembers(isObject(prior.named) ? prior.named : proposed);
   return !wroteEmpty && defaultsToSame(schema, prior.stored, result) ? prior.stored : result;
 }
@@ -71,7 +71,7 @@ function reduceMembers(schema: Schema, proposed: JsonObject, parent: PriorState)
     const [stored, read, named] = [parent.stored, parent.read, parent.named].map((value) => getPath(value, [key]));
     const kept = reduce(memberSchema(schema, key), member, { stored, read, named: named ?? undefined });
     if (kept !== undefined) setOwn(result, key, kept);
-    // Only a declared property comes back from its default; a map entry that is left out is gone.
+    // Defaulting restores only declared properties, so a map entry has to be stored.
     else if (!getOwn(schema.properties, key)) setOwn(result, key, member);
   }
   return result;

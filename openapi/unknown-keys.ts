@@ -1,7 +1,7 @@
+import { memberPath } from '../apis/meta/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
 import { memberSchema, type Schema } from '../apis/meta/schema.js';
 import { pairItems } from './list-items.js';
-import { memberPath } from '../apis/meta/field-errors.js';
 import { branchesOf, patternSchemas } from './structure.js';
 
 const MAX_WARNINGS = 10;
@@ -17,7 +17,7 @@ interface UnknownKeyOptions {
 interface Visit {
   path: string;
   previous?: Json;
-  /** What is left of the known paths that lead through here. */
+  /** The `known` paths that pass through this field, relative to it. */
   known: readonly (readonly string[])[];
 }
 
@@ -62,7 +62,7 @@ function* inObject(schema: Schema, object: JsonObject, visit: Visit): Generator<
   }
 }
 
-/** Not so for a free-form object or a map, nor for a closed object, where an unknown key is an error. */
+/** Whether an undeclared key deserves a Warning: not in a map or a free-form object, nor where it is an error. */
 function listsItsKeys(schema: Schema): boolean {
   if (schema.additionalProperties !== undefined || schema['x-kubernetes-preserve-unknown-fields']) return false;
   return Object.keys(schema.properties ?? {}).length > 0;

@@ -1,4 +1,4 @@
-import { field, type FieldError } from '../apis/meta/field-errors.js';
+import { field, memberPath, type FieldError } from '../apis/meta/field-errors.js';
 import {
   canonicalJson,
   entriesOf,
@@ -9,15 +9,14 @@ import {
   type JsonObject,
 } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
-import { causeOf, duplicateKeys, forbiddenProperty, sizeOf } from './causes.js';
+import { duplicateKeys, forbiddenProperty, keywordError, sizeOf } from './causes.js';
 import { keyFields, mapKeysOf, pairItems } from './list-items.js';
 import { NodeChecker } from './node-checker.js';
-import { memberPath } from '../apis/meta/field-errors.js';
 import { branchesOf, patternSchemas } from './structure.js';
 
 const MAX_CAUSES = 100;
 
-/** With one of these, a branch may depend on members that it does not name. */
+/** A subschema with one of these keywords may depend on members that it does not name. */
 const ABOUT_ALL_MEMBERS = [
   'additionalProperties',
   'patternProperties',
@@ -28,10 +27,10 @@ const ABOUT_ALL_MEMBERS = [
 ];
 
 /**
- * Validates values against a schema, and ratchets: what a write does not change is not judged again.
+ * Validates values against a schema, and ratchets: what a write does not change is not validated again.
  *
- * It follows the changes down the value and has ajv judge each node on the way. One run of ajv over the whole value
- * would judge old data too, and could not be stopped after so many errors.
+ * It descends into the changed fields and has ajv check each node on the way. One run of ajv over the whole value
+ * would check unchanged data too, and could not be stopped at a limit of errors.
  */
 export class SchemaValidator {
   readonly #schema: Schema;
@@ -43,9 +42,9 @@ export class SchemaValidator {
     this.#path = path;
   }
 
-  /** Takes both values as defaulting returned them. Gives one cause for each bad field. */
+  /** Both values must be defaulted. Gives one error for each bad field. */
   validate(value: Json, previous?: Json): FieldError[] {
-    const run = new Validation(this.#checker);
+    const run = new SchemaRun(this.#checker);
     run.visit(this.#schema, value, previous, this.#path);
     const causes = [...run.causes.values()];
     if (causes.length <= MAX_CAUSES) return causes;
@@ -54,7 +53,7 @@ export class SchemaValidator {
   }
 }
 
-class Validation {
+class SchemaRun {
   readonly causes = new Map<string, FieldError>();
   readonly #checker: NodeChecker;
 
@@ -72,7 +71,7 @@ class Validation {
       this.#checker.checkValue(schema, value) ??
       this.#checkSize(schema, value, previous) ??
       this.#checkLogic(schema, value, previous);
-    if (failed) this.#report(causeOf(failed, schema, value, path));
+    if (failed) this.#report(keywordError(failed, schema, value, path));
     if (failed === 'type') return;
 
     if (isObject(value)) this.#visitMembers(schema, value, isObject(previous) ? previous : undefined, path);
@@ -84,7 +83,7 @@ class Validation {
     if (!this.#full && !this.causes.has(cause.field)) this.causes.set(cause.field, cause);
   }
 
-  /** A size that was out of bounds may stay so, or come closer. */
+  /** Ratcheting: a size that was already out of bounds is accepted unless it gets worse. */
   #checkSize(schema: Schema, value: Json, previous: Json | undefined): string | undefined {
     if (!isObject(value) && !Array.isArray(value)) return undefined;
     const failed = this.#checker.checkSize(schema, value);
@@ -99,7 +98,7 @@ class Validation {
       isObject(value) &&
       isObject(previous) &&
       !schema.propertyNames &&
-      branchesOf({ ...schema, allOf: undefined }).every((branch) => seesNoChange(branch, value, previous));
+      branchesOf({ ...schema, allOf: undefined }).every((branch) => readsOnlyUnchanged(branch, value, previous));
     return untouched ? undefined : this.#checker.checkLogic(schema, value);
   }
 
@@ -125,7 +124,7 @@ class Validation {
   #visitItems(schema: Schema, items: Json[], previous: Json[], path: string): void {
     const tuple = schema.prefixItems as Schema[] | undefined;
     const pairs = schema.items || tuple ? pairItems(schema, items, previous) : [];
-    // A further copy of an old item is new data.
+    // A second copy of an old item is new data, so it is validated.
     const continued = new Set<number | undefined>();
     for (const [index, partner] of pairs.entries()) {
       if (this.#full) return;
@@ -141,27 +140,27 @@ class Validation {
   #checkDuplicates(schema: Schema, items: Json[], previous: Json[], path: string): void {
     const keys = mapKeysOf(schema);
     if (!keys && schema['x-kubernetes-list-type'] !== 'set' && !schema.uniqueItems) return;
-    const identityOf = (item: Json): Json => (keys ? (keyFields(item, keys) ?? null) : item);
+    const uniquePartOf = (item: Json): Json => (keys ? (keyFields(item, keys) ?? null) : item);
     const [allowed, seen] = [new Map<string, number>(), new Map<string, number>()];
-    for (const item of previous) increment(allowed, canonicalJson(identityOf(item)));
+    for (const item of previous) increment(allowed, canonicalJson(uniquePartOf(item)));
     for (const [index, item] of items.entries()) {
       if (this.#full) return;
-      const identity = identityOf(item);
+      const identity = uniquePartOf(item);
       if (identity === null) continue;
-      const print = canonicalJson(identity);
-      if (increment(seen, print) !== (allowed.get(print) ?? 1) + 1) continue;
+      const text = canonicalJson(identity);
+      if (increment(seen, text) !== (allowed.get(text) ?? 1) + 1) continue;
       this.#report((keys ? duplicateKeys : field.duplicate)(`${path}[${index}]`, identity));
     }
   }
 }
 
-/** Whether every member that a branch looks at is as it was, so that its verdict is one on old data. */
-function seesNoChange(branch: Schema, object: JsonObject, previous: JsonObject): boolean {
+/** Whether all the members that a subschema reads are unchanged, so that ratcheting may skip it. */
+function readsOnlyUnchanged(branch: Schema, object: JsonObject, previous: JsonObject): boolean {
   if (ABOUT_ALL_MEMBERS.some((keyword) => branch[keyword] !== undefined)) return false;
   const keys = [...Object.keys(branch.properties ?? {}), ...(branch.required ?? [])];
   return (
     keys.every((key) => jsonEqual(getOwn(object, key), getOwn(previous, key))) &&
-    branchesOf(branch).every((inner) => seesNoChange(inner, object, previous))
+    branchesOf(branch).every((inner) => readsOnlyUnchanged(inner, object, previous))
   );
 }
 

@@ -12,7 +12,7 @@ export function identityLabels(kind: string, name: string): StringMap {
   return { [GROUP_LABEL]: APPS_GROUP, [KIND_LABEL]: kind, [NAME_LABEL]: name };
 }
 
-/** Labels alone tell which kind of application an object belongs to, since prefixes overlap. */
+/** The kind comes from the labels. A name cannot tell, since one kind's prefix may start with another's. */
 export function applicationKindOf({ metadata: { labels } }: KubeObject): string | undefined {
   return labels?.[GROUP_LABEL] === APPS_GROUP ? labels[KIND_LABEL] : undefined;
 }
@@ -31,7 +31,7 @@ export function applicationPartitions(release: HelmRelease): string[] {
   return kind === undefined ? [] : [kindPartition(kind)];
 }
 
-/** A release that lacks its kind's prefix keeps its whole name. */
+/** The release's name without its kind's prefix, or the whole name if it has no such prefix. */
 export function applicationNameOf({ metadata: { name = '' } }: KubeObject, prefix: string): string {
   return name.startsWith(prefix) && name !== prefix ? name.slice(prefix.length) : name;
 }
@@ -53,7 +53,7 @@ export function isManagedElsewhere(release: HelmRelease): boolean {
   );
 }
 
-/** Flux labels what a release installs. Cozystack's restore gives a renamed release that label with its own name. */
+/** Flux labels an object with the release that installed it. A restore may label a release with its own name. */
 function isFromAnotherRelease({ metadata: { name, namespace, labels = {} } }: HelmRelease): boolean {
   const parentName = labels['helm.toolkit.fluxcd.io/name'];
   const parentNamespace = labels['helm.toolkit.fluxcd.io/namespace'] ?? namespace;

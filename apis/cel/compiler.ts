@@ -1,5 +1,5 @@
 import { errorAt } from './lexer.js';
-import { checkLiteral, overloadsOf, TYPES } from './library/index.js';
+import { checkLiteral, overloadsOf, NAMED_TYPES } from './library/index.js';
 import { MACROS, type Macro } from './macros.js';
 import { parse } from './parser.js';
 import { member, optionalMember } from './runtime/access.js';
@@ -8,7 +8,7 @@ import { CelError } from './runtime/errors.js';
 import { dispatch } from './runtime/overloads.js';
 import { CelProgram } from './runtime/program.js';
 import { asBool, contentOf, decide, type Frame, type Step } from './runtime/steps.js';
-import { dottedName, type Call, type Entry, type Expression, type Item } from './runtime/syntax.js';
+import { dottedName, type CallExpression, type MapEntry, type Expression, type ListItem } from './runtime/syntax.js';
 import { BuiltMap, CelList, Optional, textLength, type CelValue } from './runtime/values.js';
 
 /**
@@ -20,7 +20,7 @@ export function compileCel(source: string, variables: readonly string[]): CelPro
   return new CelProgram(compiler.step(parse(source)), compiler.usedVariables);
 }
 
-/** For callers that keep an expression which does not compile, to report it at each use. */
+/** Returns the error instead, for callers that keep a broken expression and report it at each use. */
 export function tryCompileCel(source: string, variables: readonly string[]): CelProgram | CelError {
   try {
     return compileCel(source, variables);
@@ -36,7 +36,7 @@ class Compiler {
   readonly #source: string;
   readonly #variables: readonly string[];
   readonly #locals: string[] = [];
-  /** Bounds the work of checking literals, such as compiling patterns. */
+  /** Bounds the work done at compile time to check literals, such as regular expressions. */
   readonly #meter = new Meter();
 
   constructor(source: string, variables: readonly string[]) {
@@ -52,7 +52,7 @@ class Compiler {
         return this.#name(expression.name, expression.offset);
       case 'select': {
         const { target, field, optional } = expression;
-        const type = TYPES.get(dottedName(expression) ?? '');
+        const type = NAMED_TYPES.get(dottedName(expression) ?? '');
         return type ? () => type : this.#member(target, () => field, optional);
       }
       case 'index':
@@ -75,7 +75,7 @@ class Compiler {
     const slot = this.#locals.lastIndexOf(name);
     if (slot >= 0) return ({ locals }) => locals[slot] as CelValue;
     if (!this.#variables.includes(name)) {
-      const type = TYPES.get(name);
+      const type = NAMED_TYPES.get(name);
       if (!type) throw errorAt(this.#source, offset, `undeclared reference to '${name}'`);
       return () => type;
     }
@@ -98,12 +98,12 @@ class Compiler {
     };
   }
 
-  #item({ value, optional }: Item): (frame: Frame) => CelValue | undefined {
+  #item({ value, optional }: ListItem): (frame: Frame) => CelValue | undefined {
     const step = this.step(value);
     return optional ? (frame) => contentOf(step(frame)) : step;
   }
 
-  #list(items: Item[]): Step {
+  #list(items: ListItem[]): Step {
     const literals = items.flatMap(({ value, optional }) => (value.kind === 'literal' && !optional ? value.value : []));
     if (literals.length === items.length) {
       const constant = CelList.of(literals);
@@ -116,7 +116,7 @@ class Compiler {
     };
   }
 
-  #map(entries: Entry[]): Step {
+  #map(entries: MapEntry[]): Step {
     const steps = entries.map((entry) => ({ key: this.step(entry.key), value: this.#item(entry) }));
     const build: Step = (frame) => {
       frame.meter.charge(5);
@@ -146,8 +146,8 @@ class Compiler {
     };
   }
 
-  /** The calls that do not simply evaluate their arguments. */
-  #special(call: Call): Step | undefined {
+  /** Macros, `has`, `or` and `orValue`, whose arguments must not be evaluated in advance. */
+  #special(call: CallExpression): Step | undefined {
     const { name, target, args } = call;
     const macro = MACROS.get(`${name}/${args.length}`);
     if (target && macro) return this.#macro(macro, target, call);
@@ -159,7 +159,7 @@ class Compiler {
     return (frame) => {
       frame.meter.charge(PRICE.item);
       const value = first(frame);
-      // A value that is not optional is its own result, as in Kubernetes. Published policies depend on that.
+      // As in Kubernetes, `or` and `orValue` on a plain value give that value. Published policies depend on it.
       if (!(value instanceof Optional)) return value;
       if (value.value === undefined) return fallback(frame);
       return name === 'or' ? value : value.value;
@@ -174,7 +174,7 @@ class Compiler {
     return (frame) => contentOf(read(frame)) !== undefined;
   }
 
-  #macro(macro: Macro, target: Expression, { args, offset }: Call): Step {
+  #macro(macro: Macro, target: Expression, { args, offset }: CallExpression): Step {
     const { variables } = macro;
     const names = args.slice(0, variables).flatMap((argument) => (argument.kind === 'name' ? argument.name : []));
     if (new Set(names).size < variables) throw errorAt(this.#source, offset, 'variables must be distinct simple names');
@@ -193,7 +193,7 @@ class Compiler {
     };
   }
 
-  #call({ name, target, args, offset }: Call): Step {
+  #call({ name, target, args, offset }: CallExpression): Step {
     // `sets.contains(a, b)` is a function in a namespace, though it is written like a method.
     const namespaced = target?.kind === 'name' ? overloadsOf(`${target.name}.${name}`, false, args.length) : undefined;
     const operands = target && !namespaced ? [target, ...args] : args;

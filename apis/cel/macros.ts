@@ -21,14 +21,14 @@ export interface Macro {
 
 interface Loop {
   size: number;
-  /** Binds the variables for one turn, and returns the first. */
+  /** Binds the variables for one iteration, and returns the value of the first. */
   enter: (index: number) => CelValue;
 }
 
 /** One variable ranges over a list's items or a map's keys; two over indexes and items, or keys and values. */
 function loopOf({ target, slot, variables }: MacroCall, frame: Frame): Loop {
   const range = target(frame);
-  const turns = (size: number, first: Loop['enter'], second: Loop['enter']): Loop => ({
+  const iterate = (size: number, first: Loop['enter'], second: Loop['enter']): Loop => ({
     size,
     enter: (index) => {
       frame.meter.charge(1);
@@ -36,15 +36,15 @@ function loopOf({ target, slot, variables }: MacroCall, frame: Frame): Loop {
       return (frame.locals[slot] = first(index));
     },
   });
-  if (range instanceof CelList) return turns(range.size, variables === 2 ? BigInt : range.at, range.at);
+  if (range instanceof CelList) return iterate(range.size, variables === 2 ? BigInt : range.at, range.at);
   if (!(range instanceof CelMap)) throw noSuchOverload();
   const keys = CelList.of(range.keys());
-  // Storing or looking up a key reads all of it.
+  // A lookup hashes the whole key, so a long key costs more.
   const keyAt = (index: number): CelValue => {
     frame.meter.charge(textLength(keys.at(index)) * PRICE.scannedCharacter);
     return keys.at(index);
   };
-  return turns(keys.size, keyAt, (index) => range.at(keyAt(index)));
+  return iterate(keys.size, keyAt, (index) => range.at(keyAt(index)));
 }
 
 function forEach(call: MacroCall, frame: Frame, visit: (result: CelValue, first: CelValue) => void): void {

@@ -1,12 +1,12 @@
 import { errorAt, tokenize, type Token } from './lexer.js';
 import { CelError, quoted } from './runtime/errors.js';
-import type { Entry, Expression, Item } from './runtime/syntax.js';
+import type { MapEntry, Expression, ListItem } from './runtime/syntax.js';
 import { Uint, type CelValue } from './runtime/values.js';
 
 const MAX_LENGTH = 100_000;
 const MAX_DEPTH = 250;
 
-/** From the loosest to the tightest. */
+/** From the lowest precedence to the highest. */
 const BINARY_OPERATORS = [
   ['==', '!=', '<', '<=', '>', '>=', 'in'],
   ['+', '-'],
@@ -141,12 +141,12 @@ class Parser {
     return value;
   }
 
-  #item(): Item {
+  #item(): ListItem {
     const optional = this.#accept('?');
     return { optional, value: this.#expression() };
   }
 
-  #entry(): Entry {
+  #entry(): MapEntry {
     const { value: key, optional } = this.#item();
     this.#expect(':');
     return { key, optional, value: this.#expression() };
@@ -161,7 +161,7 @@ class Parser {
     return args;
   }
 
-  /** Elements between commas; one may trail. */
+  /** Elements separated by commas. A trailing comma is allowed. */
   #sequence<T>(closing: string, element: () => T): T[] {
     const elements: T[] = [];
     while (!this.#accept(closing)) {

@@ -7,7 +7,7 @@ import { CelMap, type CelValue } from './runtime/values.js';
 
 export interface Variable {
   name: string;
-  /** Or why it does not compile, which matters only to the expressions that read it. */
+  /** Or its compile error, which fails only the expressions that read this variable. */
   program: CelProgram | CelError;
 }
 
@@ -24,13 +24,13 @@ export function lazyVariables(variables: readonly Variable[], bindings: Bindings
 
   function outcomeOf(position: number): CelValue | CelError {
     const { name, program } = variables[position] as Variable;
-    if (program instanceof CelError) return failure(name, 'compile', program);
-    const inputs = { ...bindings, variables: firstOnes(position) };
+    if (program instanceof CelError) return variableError(name, 'compile', program);
+    const inputs = { ...bindings, variables: variablesBefore(position) };
     const failed = (error: unknown): CelError => {
       if (!(error instanceof CelError) || budget?.exhausted) throw error;
-      return failure(name, 'evaluate', error);
+      return variableError(name, 'evaluate', error);
     };
-    // Each variable may cost as much as a whole expression, so they must not all run within their reader's turn.
+    // Each variable may take as long as a whole expression, so let other requests run before the next one starts.
     if (performance.now() - turnStartedAt > TURN_MS) {
       throw new Pause(async () => {
         turnStartedAt = performance.now();
@@ -44,7 +44,7 @@ export function lazyVariables(variables: readonly Variable[], bindings: Bindings
     }
   }
 
-  function firstOnes(count: number): CelMap {
+  function variablesBefore(count: number): CelMap {
     return new ComputedMap(names.slice(0, count), (name) => {
       const position = positions.get(name);
       if (position === undefined || position >= count) return undefined;
@@ -55,10 +55,10 @@ export function lazyVariables(variables: readonly Variable[], bindings: Bindings
     });
   }
 
-  return firstOnes(variables.length);
+  return variablesBefore(variables.length);
 }
 
-function failure(name: string, verb: string, { message }: CelError): CelError {
+function variableError(name: string, verb: string, { message }: CelError): CelError {
   return new CelError(`composited variable "${name}" fails to ${verb}: ${message}`);
 }
 

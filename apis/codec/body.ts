@@ -29,8 +29,8 @@ export function decodeBody(bytes: Buffer, format: 'json' | 'yaml', charset?: str
 }
 
 /**
- * A byte order mark decides. Otherwise valid UTF-8 is UTF-8 whatever its label says, as it is to Kubernetes: some
- * clients label everything ISO-8859-1. The label counts only for bytes that Kubernetes would garble or refuse.
+ * A byte order mark overrides the `charset` parameter. Valid UTF-8 is read as UTF-8 whatever the parameter says, as in
+ * Kubernetes, since some clients declare everything ISO-8859-1. It counts only for bytes that Kubernetes would garble.
  */
 function decodeText(bytes: Buffer, charset: string | undefined): string {
   const marked = BYTE_ORDER_MARKS.get(bytes.toString('hex', 0, 3)) ?? BYTE_ORDER_MARKS.get(bytes.toString('hex', 0, 2));

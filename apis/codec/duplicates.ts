@@ -1,4 +1,4 @@
-/** Kubernetes reports no more than this either. */
+/** The same limit as in Kubernetes. */
 const MAX_REPORTED = 100;
 const MAX_EXAMINED = 2000;
 const MAX_PATH_LENGTH = 1000;

@@ -9,8 +9,8 @@ export const TOO_DEEP = `nesting exceeds the maximum depth of ${MAX_DEPTH} level
 /** Longer than any double takes to write out in full. */
 export const MAX_NUMBER_LENGTH = 2000;
 
-// Sixteen digits that may start a number, which those after "sha256:" cannot. Spelt out, they let the regular
-// expression engine skip ahead.
+// Finds sixteen digits that may be a number, which rules out those in a word or after "sha256:". The pattern repeats
+// `\d` instead of using `\d{16}`, which lets the regular expression engine skip ahead.
 const LONG_INTEGER = new RegExp(`${'\\d'.repeat(16)}(?<!(?:[\\w."]|\\w:)\\d{16})`);
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
@@ -47,7 +47,7 @@ export function decodeJson(text: string): DecodedBody {
   return new JsonReader(text, { trusted: false }).read();
 }
 
-/** For a value that no decoder has seen whole, such as the result of a patch. */
+/** Applies the depth limit to a value that was not decoded from one text, such as the result of a patch. */
 export function checkDepth(value: Json): void {
   if (isDeeperThan(value, MAX_DEPTH)) throw badRequest(`the object's ${TOO_DEEP}`);
 }
@@ -63,7 +63,7 @@ export function wellFormed(text: string): string {
   return text.replace(LONE_SURROGATE, '\ufffd');
 }
 
-/** Both count from one. */
+/** Lines and columns count from one. */
 export function positionOf(text: string, offset: number): { line: number; column: number } {
   let line = 1;
   let lineStart = 0;
@@ -75,16 +75,16 @@ export function positionOf(text: string, offset: number): { line: number; column
 }
 
 /** A container that is being read; in an object, `key` is the member that is being read. */
-interface Frame {
+interface OpenContainer {
   container: Json[] | JsonObject;
   key: string;
 }
 
-/** Keeps its own stack, since the host may hold objects that nest deeper than calls can. */
+/** Does not recurse, since an object on the host may nest deeper than the call stack allows. */
 class JsonReader {
   readonly #text: string;
   readonly #trusted: boolean;
-  readonly #frames: Frame[] = [];
+  readonly #open: OpenContainer[] = [];
   readonly #duplicates = new Duplicates();
   #offset = 0;
 
@@ -95,17 +95,17 @@ class JsonReader {
 
   read(): DecodedBody {
     let value = this.#descend();
-    for (let frame = this.#frames.at(-1); frame; frame = this.#frames.at(-1)) {
-      const { container } = frame;
+    for (let parent = this.#open.at(-1); parent; parent = this.#open.at(-1)) {
+      const { container } = parent;
       const inArray = Array.isArray(container);
       if (inArray) container.push(value);
-      else setOwn(container, frame.key, value);
+      else setOwn(container, parent.key, value);
 
       if (this.#accept(COMMA)) {
-        if (!inArray) this.#nextKey(frame);
+        if (!inArray) this.#nextKey(parent);
         value = this.#descend();
       } else if (this.#accept(inArray ? CLOSE_BRACKET : CLOSE_BRACE)) {
-        this.#frames.pop();
+        this.#open.pop();
         value = container;
       } else {
         throw this.#expected(inArray ? "',' or ']'" : "',' or '}'");
@@ -121,25 +121,25 @@ class JsonReader {
       const code = this.#peek();
       if (code === QUOTE) return this.#string();
       if (code !== OPEN_BRACE && code !== OPEN_BRACKET) return this.#numberOrLiteral();
-      if (this.#frames.length >= MAX_DEPTH && !this.#trusted) throw badRequest(this.#describe(TOO_DEEP));
+      if (this.#open.length >= MAX_DEPTH && !this.#trusted) throw badRequest(this.#describe(TOO_DEEP));
       this.#offset++;
       if (code === OPEN_BRACKET) {
         if (this.#accept(CLOSE_BRACKET)) return [];
-        this.#frames.push({ container: [], key: '' });
+        this.#open.push({ container: [], key: '' });
       } else {
         if (this.#accept(CLOSE_BRACE)) return {};
-        this.#frames.push({ container: {}, key: this.#key() });
+        this.#open.push({ container: {}, key: this.#key() });
       }
     }
   }
 
-  #nextKey(frame: Frame): void {
-    frame.key = this.#key();
-    if (Object.hasOwn(frame.container, frame.key)) this.#duplicates.add(() => this.#path());
+  #nextKey(parent: OpenContainer): void {
+    parent.key = this.#key();
+    if (Object.hasOwn(parent.container, parent.key)) this.#duplicates.add(() => this.#path());
   }
 
   #path(): PathSegments {
-    return this.#frames.map(({ container, key }) => (Array.isArray(container) ? container.length : key));
+    return this.#open.map(({ container, key }) => (Array.isArray(container) ? container.length : key));
   }
 
   #key(): string {
@@ -163,7 +163,7 @@ class JsonReader {
       }
     }
     this.#offset = end + 1;
-    // A slice keeps the whole text alive, and the host's objects are cached for long.
+    // In V8 a slice keeps the whole text in memory. The host's objects stay cached, so their strings are copied.
     if (!escaped && !this.#trusted) return text.slice(start + 1, end);
     try {
       return wellFormed(JSON.parse(text.slice(start, end + 1)) as string);
@@ -181,7 +181,7 @@ class JsonReader {
       if (literal.length > MAX_NUMBER_LENGTH || !Number.isFinite(Number(literal))) {
         throw badRequest(this.#describe('a number is too long or out of range', start));
       }
-      // Copied for the same reason as a string.
+      // As with strings, a slice of the host's text would keep all of that text in memory.
       return numberFrom(this.#trusted ? Buffer.from(literal).toString() : literal);
     }
     const literal = LITERALS.find(({ text }) => this.#text.startsWith(text, start));

@@ -32,7 +32,7 @@ export function decodeYamlDocuments(text: string): Json[] {
   return Array.from(new YamlReader(text).documents(), ({ value }) => value).filter((value) => value !== null);
 }
 
-/** In Kubernetes' layout, with sorted keys. Its reader gets the same value back. */
+/** Writes YAML laid out as kubectl's is, with sorted keys. Kubernetes reads the same value back from it. */
 export function encodeYaml(value: unknown): string {
   const document = { contents: nodeOf(value), directives: [] };
   try {
@@ -57,7 +57,7 @@ function nodeOf(value: unknown): Node {
   return scalarNode(wellFormed(value), quoted ? SCALAR_STYLE.DOUBLE_QUOTED : SCALAR_STYLE.PLAIN);
 }
 
-/** To js-yaml every scalar is text, so it quotes only for the sake of syntax. */
+/** Every scalar is tagged as a string, so js-yaml adds quotes only where the syntax needs them. */
 function scalarNode(value: string, style: ScalarStyle): Node {
   return { kind: 'scalar', tag: strTag.tagName, tagged: false, style, value };
 }

@@ -15,7 +15,7 @@ const ABSENT = -1;
 
 type Value = Scalar | Json[] | JsonObject;
 
-/** What an anchor names, with what a copy of it would add in bytes and in levels of nesting. */
+/** An anchor's value, with the bytes and the levels of nesting that each alias of it adds. */
 interface Anchored {
   value: Value;
   bytes: number;
@@ -82,7 +82,7 @@ export class YamlReader {
       this.#depth--;
     }
 
-    // A node inside this one may have taken the name since.
+    // A node inside this one may have reused the anchor's name, and the later definition wins.
     if (anchor && this.#anchors.get(anchor) === 'open') {
       this.#anchors.set(anchor, { value, bytes: this.#bytes - bytesBefore, height: this.#deepest - this.#depth });
     }
@@ -128,8 +128,8 @@ export class YamlReader {
 
   #mapping(): JsonObject {
     const object: JsonObject = {};
-    // Overriding a merged key is the point of merging, so only the keys that are spelt out can be duplicates.
-    const spelt = new Set<string>();
+    // A key may override one that `<<` merged in, so only keys written in this mapping count as duplicates.
+    const written = new Set<string>();
     while (!this.#accept(EVENT_ID.POP)) {
       const event = this.#events[this.#index];
       const key = this.#key();
@@ -137,8 +137,8 @@ export class YamlReader {
         this.#merge(object, this.#node());
         continue;
       }
-      if (spelt.has(key)) this.#duplicates.add(() => [...this.#path, key]);
-      spelt.add(key);
+      if (written.has(key)) this.#duplicates.add(() => [...this.#path, key]);
+      written.add(key);
       setOwn(object, key, this.#member(key));
     }
     return object;
@@ -163,7 +163,7 @@ export class YamlReader {
     return tag ? coreTagName(tag) === 'merge' : event.style === SCALAR_STYLE.PLAIN;
   }
 
-  /** The first of several maps wins. As in Kubernetes, a merge overrides the keys that come before it. */
+  /** `<<`. Of several maps the first wins. As in Kubernetes, it overrides the keys that are written before it. */
   #merge(object: JsonObject, merged: Value): void {
     for (const source of Array.isArray(merged) ? merged.toReversed() : [merged]) {
       if (!isObject(source)) throw this.#error('a merge key needs a map or a list of maps');

@@ -42,7 +42,7 @@ function integerOf(digits: string): bigint | undefined {
   return (sign ? BigInt.asIntN(64, value) : BigInt.asUintN(64, value)) === value ? value : undefined;
 }
 
-/** `int`, for `!!int`. */
+/** The name in a standard tag: `int` for `!!int`. */
 export function coreTagName(tag: string): string | undefined {
   const match = CORE_TAG.exec(tag);
   return match?.[1] ?? match?.[2];

@@ -2,7 +2,7 @@ import { decodeJson } from '../codec/json-codec.js';
 import { isObject, type JsonObject } from '../meta/json.js';
 import { messageOf } from '../meta/status.js';
 
-/** Reads an annotation that holds a JSON list of objects. A misspelt key is an error, since it would change the meaning. */
+/** Reads an annotation that holds a JSON list of objects. An unknown key is an error, since it may be a misspelling. */
 export function parseAnnotationList<T>(
   text: string | undefined,
   keys: readonly string[],

@@ -11,7 +11,7 @@ export function annotationBytes(annotations: StringMap | undefined): number {
   return bytes;
 }
 
-/** The error gives the size and the way out, which Kubernetes' own does not. */
+/** Unlike Kubernetes' error, this one gives the size and suggests server-side apply. */
 export function validateAnnotationSize(annotations: StringMap = {}): FieldError[] {
   const size = annotationBytes(annotations);
   if (size <= MAX_ANNOTATION_BYTES) return [];

@@ -40,7 +40,7 @@ export function parseDuration(text: string): bigint {
   return total;
 }
 
-/** In doubles, so that it rounds as Go does. */
+/** Computed in doubles, so that it rounds as Go's `ParseDuration` does. */
 function fractionOf(unit: bigint, fraction: string): bigint {
   const digits = fraction.slice(0, INT64_DIGITS);
   return BigInt(Math.trunc(Number(digits) * (Number(unit) / Number(`1e${digits.length}`))));
@@ -85,7 +85,7 @@ const AGE_FORMS: { below: number; unit: AgeUnit; rest?: AgeUnit }[] = [
   { below: Infinity, unit: 'y' },
 ];
 
-/** As in kubectl's AGE column: `90s`, `5m30s`, `3d4h`. A clock that is ahead by under two seconds is forgiven. */
+/** As in kubectl's AGE column: `90s`, `5m30s`, `3d4h`. Under two seconds in the future is clock skew, and is `0s`. */
 export function formatAge(ms: number): string {
   const seconds = Math.max(0, Math.trunc(ms / 1000));
   const form = AGE_FORMS.find(({ below }) => seconds < below);

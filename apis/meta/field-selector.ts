@@ -6,7 +6,7 @@ const NAME = 'metadata.name';
 const NAMESPACE = 'metadata.namespace';
 const OPERATOR = /!=|==?/;
 
-/** Parses the `fieldSelector` parameter, whatever its keys. Spaces count, and empty terms do not. */
+/** Parses the `fieldSelector` parameter, with any keys. Spaces are not trimmed, and empty terms are skipped. */
 export function parseFieldSelector(text: string): FieldRequirement[] {
   return splitTerms(text)
     .filter((term) => term !== '')
@@ -30,7 +30,7 @@ export function matchesFields(
   });
 }
 
-/** The one value that a field must have to be selected, if there is such a requirement. */
+/** The value that the selector requires this field to equal, if any: Kubernetes' `RequiresExactMatch`. */
 export function exactValue(requirements: readonly FieldRequirement[], key: string): string | undefined {
   return requirements.find((requirement) => requirement.key === key && requirement.operator === 'In')?.value;
 }

@@ -25,7 +25,7 @@ export class ExactNumber {
     return this.#text;
   }
 
-  /** Tells `stringify` that the native encoder's result is not exact. */
+  /** Counts the call, by which `stringify` learns that `JSON.stringify` has rounded a number. */
   toJSON(): number {
     exactNumbersSeen++;
     return Number(this.#text);
@@ -68,7 +68,7 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   }
 }
 
-/** The members that are present. */
+/** The members that are not `undefined`. */
 export function entriesOf(object: JsonObject): [string, Json][] {
   return Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
 }

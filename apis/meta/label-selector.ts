@@ -5,7 +5,7 @@ import type { LabelRequirement } from './options.js';
 import { badRequest, type StatusError } from './status.js';
 import type { StringMap } from './types.js';
 
-/** A selector as objects hold it. */
+/** A selector in the form that an object's spec has, such as a Deployment's. */
 export type LabelSelector = {
   matchLabels?: StringMap;
   matchExpressions?: { key: string; operator: string; values?: string[] }[];
@@ -115,7 +115,7 @@ function readRequirement(tokens: Tokens): LabelRequirement {
   return { key, operator, values: WORD.test(symbol) ? readValues(tokens) : [tokens.word()] };
 }
 
-/** A value that is left out is the empty one, so `()` holds one value and `(a,)` two. */
+/** Reads `(a,b)`. A missing value is the empty string, so `()` holds one value and `(a,)` two. */
 function readValues(tokens: Tokens): string[] {
   if (!tokens.accept('(')) throw tokens.unexpected("'('");
   const values = new Set<string>();

@@ -5,7 +5,7 @@ import { labelValueProblem, qualifiedNameProblem } from './names.js';
 import { badRequest, type StatusError } from './status.js';
 import { timestamp, type ObjectMeta, type OwnerReference, type StringMap } from './types.js';
 
-/** Keeps an answer small, however many faults a body has. */
+/** Keeps the response small, however many errors a body has. */
 const MAX_REPORTED = 100;
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
 
@@ -111,8 +111,8 @@ function wrongType(path: string, expected: string, value: Json): StatusError {
 }
 
 /**
- * Kubernetes' rules for labels, annotations, owners and finalizers. Rules for the name differ by resource. A key that
- * the object already has is not judged again: Cozystack's Go server takes some that are valid only once prefixed.
+ * Kubernetes' rules for labels, annotations, ownerReferences and finalizers. Rules for the name differ by resource. A
+ * key that `previous` has is not validated again: another server may have stored one that is valid only with a prefix.
  */
 export function validateObjectMeta(metadata: ObjectMeta, previous?: ObjectMeta): FieldError[] {
   const errors: FieldError[] = [];
@@ -139,7 +139,7 @@ function* labelErrors(labels: StringMap, previous: StringMap | undefined): Itera
 function* annotationErrors(annotations: StringMap, previous: StringMap | undefined): Iterable<FieldError> {
   const path = 'metadata.annotations';
   for (const key of Object.keys(annotations)) {
-    // Unlike a label's, the prefix may have capitals.
+    // An annotation's prefix may have capital letters, unlike a label's.
     const problem = getOwn(previous, key) === undefined && qualifiedNameProblem(key.toLowerCase());
     if (problem) yield field.invalid(path, key, problem);
   }

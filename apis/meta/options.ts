@@ -47,7 +47,7 @@ export interface WriteOptions {
   dryRun: boolean;
   fieldManager: string;
   fieldValidation: FieldValidation;
-  /** As the caller gave them, which is what admission is shown. */
+  /** The options before defaulting, which is how admission sees them. */
   stated: { fieldManager?: string; fieldValidation?: string };
   /** Apply only. */
   force?: boolean;
@@ -65,7 +65,7 @@ export interface DeleteOptions {
 export interface DecodedBody {
   value: Json;
   duplicates: string[];
-  /** It is YAML, and further documents follow the one that was read. */
+  /** The body is YAML with several documents, of which only the first was read. */
   hasMoreDocuments?: boolean;
 }
 

@@ -21,6 +21,6 @@ export interface ResourceInfo extends ResourceType {
   columns: readonly Column[];
   /** Of the whole object, without `apiVersion`, `kind` and `metadata`. */
   schema: Schema;
-  /** What OpenAPI shows, if that is more than `schema`. */
+  /** The schema to publish in OpenAPI, if it differs from `schema`. */
   publishedSchema?: Schema;
 }

@@ -23,11 +23,11 @@ export type Status = {
 
 interface StatusErrorOptions extends ErrorOptions {
   details?: StatusDetails;
-  /** With an expired continue token: one that goes on from a newer snapshot. */
+  /** For an expired continue token: a new token that goes on with the list from a newer snapshot. */
   continue?: string;
 }
 
-/** The one error that a caller is meant to see. It is rendered and logged at the edge. */
+/** An error for the client. The HTTP layer sends it as a Status and logs it. */
 export class StatusError extends Error {
   readonly code: number;
   readonly reason: string;
@@ -143,7 +143,7 @@ export function internalError(message: string, options?: ErrorOptions): StatusEr
   return new StatusError(500, 'InternalError', `Internal error occurred: ${message}`, { ...options, details });
 }
 
-/** Clients repeat the request by themselves, so this is only for one that is known to have stored nothing. */
+/** Has `Retry-After`, on which clients retry by themselves. Use it only if the request has stored nothing. */
 export function unavailable(message: string, options?: ErrorOptions): StatusError {
   return new StatusError(503, 'ServiceUnavailable', message, { ...options, details: { retryAfterSeconds: 1 } });
 }

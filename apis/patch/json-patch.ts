@@ -11,10 +11,10 @@ type Container = Json[] | JsonObject;
 
 const MAX_OPERATIONS = 10_000;
 const MAX_COPIED_BYTES = 3 * 1024 * 1024;
-/** Lets each of the most operations that a patch may have insert at the head of a list of 20,000 items. */
+/** Bounds the work of moving list items: enough for every operation to insert at the head of a list of 20,000. */
 const MAX_SHIFTED_ITEMS = MAX_OPERATIONS * 20_000;
 
-/** As in Kubernetes, what is not a list of objects is a 400, and an operation that makes no sense is a 422. */
+/** As in Kubernetes, a body that is not a list of objects is a 400, and a malformed operation is a 422. */
 export function parseJsonPatch(value: Json): JsonPatchOperation[] {
   if (!Array.isArray(value) || !value.every(isObject)) throw badRequest('a JSON patch must be an array of objects');
   if (value.length > MAX_OPERATIONS) {
@@ -131,7 +131,7 @@ class Draft {
   #duplicate(from: readonly string[]): Json {
     if (from.length === 0) throw new OperationFailure('the whole document cannot be copied');
     const value = this.#get(from);
-    // Earlier operations may have nested it too deep to encode.
+    // Earlier operations may have nested the value too deep for `stringify`.
     checkDepth(value);
     const text = stringify(value);
     this.#copiedBytes += Buffer.byteLength(text);

@@ -11,8 +11,8 @@ export function applyMergePatch(target: Json | undefined, patch: Json): Json {
 }
 
 /**
- * Reads a strategic merge patch as a merge patch in which the finalizers and the owners merge. A directive is a 415,
- * on which the garbage collector sends another type of patch.
+ * Applies a strategic merge patch as a merge patch, except that finalizers and ownerReferences are merged. A directive
+ * such as `$patch` is a 415, on which the garbage collector falls back to another type of patch.
  */
 export function applyStrategicPatch(target: JsonObject, patch: JsonObject): JsonObject {
   refuseDirectives(patch);

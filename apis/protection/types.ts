@@ -18,7 +18,7 @@ export const WEBHOOK_CONFIGURATIONS: ResourceType = {
   namespaced: false,
 };
 
-/** Of the ValidatingWebhookConfiguration that the server keeps. */
+/** The name of the ValidatingWebhookConfiguration that this server maintains. */
 export const CONFIGURATION_NAME = 'cozy-apiserver-critical-resources';
 
 /** A type of object, in any version. The core group is empty or left out. */
@@ -42,7 +42,7 @@ export type CriticalResource = KubeObject & {
   status?: CriticalStatus;
 };
 
-/** Deleting it deletes every CriticalResource, and no webhook is asked about those. */
+/** The CRD of CriticalResources. Deleting it deletes them all, and no webhook is called for those deletes. */
 export const OWN_CRD = {
   group: 'apiextensions.k8s.io',
   resource: 'customresourcedefinitions',

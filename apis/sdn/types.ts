@@ -11,7 +11,7 @@ export const CILIUM_POLICIES = resourceType(
   'namespaced',
 );
 
-/** With a group's name after it, the label that Cozystack's controller puts on the group's pods. */
+/** This prefix and a SecurityGroup's name make the label that Cozystack's controller puts on the group's pods. */
 export const MEMBER_LABEL_PREFIX = 'securitygroup.sdn.cozystack.io/';
 
 export const PROTOCOLS = ['TCP', 'UDP', 'SCTP', 'ANY'];

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { numberFrom } from '../../apis/meta/json.js';
-import { KEYWORDS, TYPES } from '../../openapi/keywords.js';
+import { KEYWORDS, SCHEMA_TYPES } from '../../openapi/keywords.js';
 
 const text = fc.constantFrom(
   'a',
@@ -15,7 +15,7 @@ const text = fc.constantFrom(
   '<'.repeat(1100),
 );
 const number = fc.constantFrom(0, -1, 1.5, 3, 1e300, ...['1.0', '1e999', '9'.repeat(30)].map(numberFrom));
-const word = fc.constantFrom(...TYPES, 'null', 'map', 'set', 'atomic', 'granular', '#/definitions/missing');
+const word = fc.constantFrom(...SCHEMA_TYPES, 'null', 'map', 'set', 'atomic', 'granular', '#/definitions/missing');
 const objectOf = (key, member, maxLength) => fc.array(fc.tuple(key, member), { maxLength }).map(Object.fromEntries);
 const scalar = fc.oneof(text, number, word, fc.constantFrom(null, true, false));
 const data = fc.oneof(scalar, fc.array(scalar, { maxLength: 2 }), objectOf(text, scalar, 2));

@@ -9,7 +9,7 @@ import { CelError, Pause } from '../runtime/errors.js';
 import { method, type Overload } from '../runtime/overloads.js';
 import { CelObject, type CelValue } from '../runtime/values.js';
 
-/** Kubernetes' price, which allows two checks in one expression. */
+/** Kubernetes' cost for one check. The limit of an expression has room for two. */
 const CHECK_COST = 350_000;
 
 interface ResourceAttributes {
@@ -29,15 +29,15 @@ type AccessAttributes = { verb: string } & (
   { path: string } | (ResourceAttributes & SelectorAttributes & { version: string })
 );
 
-/** With `error`, the expression sees `errored()`. */
+/** If `error` is set, the decision's `errored()` is true. */
 type AccessDecision = { allowed: boolean; reason: string; error?: string };
 
 /** `user` is the caller, or a service account that the expression names. */
 export type AccessCheck = (user: UserInfo, attributes: AccessAttributes) => Promise<AccessDecision>;
 
 /**
- * The value to bind as `authorizer`. It remembers its answers, so share one among the expressions of a request, and
- * never between requests.
+ * The value to bind as `authorizer`. It caches decisions, so share one among the expressions of a request, and never
+ * between requests.
  */
 export function celAuthorizer(options: {
   user: UserInfo;
@@ -101,7 +101,7 @@ function requireText(what: string, text: string): string {
   return text;
 }
 
-/** As in Kubernetes, a selector that cannot be parsed is left out, which only widens the question. */
+/** As in Kubernetes, a malformed selector is dropped, so the check asks for access to more objects, not fewer. */
 function selector<T>(parse: (text: string) => T[], text: string, meter: Meter): T[] | undefined {
   meter.charge(50 + text.length * 10);
   try {

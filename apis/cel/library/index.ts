@@ -10,7 +10,7 @@ import { NETWORK } from './network.js';
 import { OPERATORS } from './operators.js';
 import { OPTIONALS } from './optionals.js';
 import { QUANTITY } from './quantity.js';
-import { compilePattern, REGEX } from './regex.js';
+import { compileRegex, REGEX } from './regex.js';
 import { SEMVER } from './semver.js';
 import { STRING_FORMAT } from './string-format.js';
 import { STRINGS } from './strings.js';
@@ -43,7 +43,7 @@ export function overloadsOf(name: string, isMethod: boolean, arity: number): rea
 }
 
 /** The types that an expression can name, as in `type(self) == string`. */
-export const TYPES: ReadonlyMap<string, CelType> = new Map(
+export const NAMED_TYPES: ReadonlyMap<string, CelType> = new Map(
   [
     ...['bool', 'int', 'uint', 'double', 'string', 'bytes', 'list', 'map', 'null_type', 'type', 'optional_type'],
     ...['google.protobuf.Timestamp', 'google.protobuf.Duration', 'net.IP', 'net.CIDR'],
@@ -51,14 +51,14 @@ export const TYPES: ReadonlyMap<string, CelType> = new Map(
 );
 
 const LITERAL_CHECKS = new Map<string, { position: number; check: (text: string, meter: Meter) => unknown }>([
-  ['matches', { position: 1, check: compilePattern }],
-  ['find', { position: 1, check: compilePattern }],
-  ['findAll', { position: 1, check: compilePattern }],
+  ['matches', { position: 1, check: compileRegex }],
+  ['find', { position: 1, check: compileRegex }],
+  ['findAll', { position: 1, check: compileRegex }],
   ['duration', { position: 0, check: toDuration }],
   ['timestamp', { position: 0, check: toTimestamp }],
 ]);
 
-/** Throws for a literal pattern, duration or time that could never be used, so that it shows when it is loaded. */
+/** Throws for a malformed literal pattern, duration or timestamp, so that the mistake shows at compile time. */
 export function checkLiteral(name: string, operands: readonly Expression[], meter: Meter): void {
   const rule = LITERAL_CHECKS.get(name);
   const operand = rule && operands[rule.position];

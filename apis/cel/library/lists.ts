@@ -40,10 +40,10 @@ function indexOf(list: CelList, value: CelValue, direction: 1 | -1, meter: Meter
 }
 
 function slice(list: CelList, start: bigint, end: bigint, meter: Meter): CelList {
-  const refusal = (why: string): CelError => new CelError(`cannot slice(${start}, ${end}), ${why}`);
-  if (start < 0n || end < 0n) throw refusal('negative indexes not supported');
-  if (start > end) throw refusal('start index must be less than or equal to end index');
-  if (end > list.size) throw refusal(`list is length ${list.size}`);
+  const sliceError = (why: string): CelError => new CelError(`cannot slice(${start}, ${end}), ${why}`);
+  if (start < 0n || end < 0n) throw sliceError('negative indexes not supported');
+  if (start > end) throw sliceError('start index must be less than or equal to end index');
+  if (end > list.size) throw sliceError(`list is length ${list.size}`);
   return CelList.of(itemsOf(new CelList(Number(end - start), (index) => list.at(Number(start) + index)), meter));
 }
 
@@ -69,7 +69,7 @@ function distinct(list: CelList, meter: Meter): CelList {
 export function sortByKeys(pairs: [key: CelValue, item: CelValue][], meter: Meter): CelList {
   if (new Set(pairs.map(([key]) => typeName(key))).size > 1)
     throw new CelError('list elements must have the same type');
-  // Comparing the first key with itself refuses a type without an order, even in a list of one.
+  // Comparing the first key with itself throws if its type has no order, even in a list of one item.
   if (pairs[0]) compare(pairs[0][0], pairs[0][0], meter);
   return CelList.of(pairs.sort(([a], [b]) => compare(a, b, meter)).map(([, item]) => item));
 }

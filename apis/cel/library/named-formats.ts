@@ -5,13 +5,13 @@ import { CelList, CelObject, Optional } from '../runtime/values.js';
 import { parseTimestamp } from './time.js';
 import { checkRequestUri } from './url.js';
 
-/** Why the text is not of the format, if it is not. */
+/** Gives the problem with the text, or `undefined` if it is valid. */
 type Check = (text: string, meter: Meter) => string | undefined;
 
 const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
 
-class Format extends CelObject {
+class NamedFormat extends CelObject {
   readonly type = 'kubernetes.NamedFormat';
   readonly check: Check;
 
@@ -52,12 +52,12 @@ const CHECKS: Record<string, Check> = {
   datetime: unless((text) => parseTimestamp(text.toUpperCase()), 'invalid datetime'),
 };
 
-const FORMATS = new Map(Object.entries(CHECKS).map(([name, check]) => [name, new Format(check)]));
+const FORMATS_BY_NAME = new Map(Object.entries(CHECKS).map(([name, check]) => [name, new NamedFormat(check)]));
 
 export const NAMED_FORMATS: Overload[] = [
-  ...[...FORMATS].map(([name, format]) => func(`format.${name}`, [], () => format)),
-  func('format.named', ['string'], (name) => new Optional(FORMATS.get(name))),
-  method('validate', [Format, 'string'], ({ check }, text, meter) => {
+  ...[...FORMATS_BY_NAME].map(([name, format]) => func(`format.${name}`, [], () => format)),
+  func('format.named', ['string'], (name) => new Optional(FORMATS_BY_NAME.get(name))),
+  method('validate', [NamedFormat, 'string'], ({ check }, text, meter) => {
     meter.charge(5 + text.length * PRICE.item);
     const problem = check(text, meter);
     return problem === undefined ? Optional.NONE : new Optional(CelList.of([problem]));

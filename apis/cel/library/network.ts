@@ -59,7 +59,7 @@ class Cidr extends CelObject {
   }
 }
 
-/** A URL spells an IPv6 address as RFC 5952 does, in hexadecimal alone. */
+/** The short form of an IPv6 address (RFC 5952), which is how `URL` writes a host. */
 function shortened(address: string): string {
   return new URL(`http://[${address}]`).hostname.slice(1, -1);
 }
@@ -109,14 +109,14 @@ function within(...ranges: string[]): (ip: Ip) => boolean {
 const isUnspecified = (ip: Ip): boolean => ip.value === 0n;
 const isLoopback = within('127.0.0.0/8', '::1/128');
 const isLinkLocalUnicast = within('169.254.0.0/16', 'fe80::/10');
-const isForMany = within('224.0.0.0/4', 'ff00::/8', '255.255.255.255/32');
+const isMulticastOrBroadcast = within('224.0.0.0/4', 'ff00::/8', '255.255.255.255/32');
 
 function isLinkLocalMulticast({ value, bits }: Ip): boolean {
   return bits === 32 ? value >> 8n === 0xe00000n : ((value >> 112n) & 0xff0fn) === 0xff02n;
 }
 
 function isGlobalUnicast(ip: Ip): boolean {
-  return ![isUnspecified, isLoopback, isLinkLocalUnicast, isForMany].some((test) => test(ip));
+  return ![isUnspecified, isLoopback, isLinkLocalUnicast, isMulticastOrBroadcast].some((test) => test(ip));
 }
 
 export const NETWORK: Overload[] = [

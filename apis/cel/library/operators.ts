@@ -36,13 +36,13 @@ export function add(a: CelValue, b: CelValue, meter: Meter): CelValue {
   return dispatch(ADDITION, [a, b], meter);
 }
 
-/** Adding to a set or a keyed list merges: an item replaces its namesake, in place. */
+/** If `a` has the list type `set` or `map`, an item of `b` replaces the item of `a` that has the same key. */
 function concatenate(a: CelList, b: CelList, meter: Meter): CelList {
   meter.charge((a.size + b.size) * PRICE.item);
   const items = a.toArray().concat(b.toArray());
-  const { identity } = a;
-  if (!identity) return CelList.of(items);
-  return CelList.of([...new Map(items.map((item) => [identity(item, meter), item])).values()], identity);
+  const { itemKey } = a;
+  if (!itemKey) return CelList.of(items);
+  return CelList.of([...new Map(items.map((item) => [itemKey(item, meter), item])).values()], itemKey);
 }
 
 function shifted({ nanoseconds, offsetMinutes }: Timestamp, by: bigint): Timestamp {

@@ -28,7 +28,7 @@ function unwrap(list: CelList, meter: Meter): CelList {
   return CelList.of(contents.filter((content) => content !== undefined));
 }
 
-/** `or`, `orValue`, `optMap` and `optFlatMap` are lazy, and so belong to the compiler. */
+/** `or` and `orValue` are in compiler.ts, and `optMap` and `optFlatMap` in macros.ts: their arguments are lazy. */
 export const OPTIONALS: Overload[] = [
   func('optional.of', ['any'], (value) => new Optional(value)),
   func('optional.ofNonZeroValue', ['any'], (value) => (isZero(value) ? Optional.NONE : new Optional(value))),

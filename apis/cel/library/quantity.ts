@@ -19,7 +19,7 @@ class CelQuantity extends CelObject {
 }
 
 function parse(text: string, meter: Meter): CelQuantity {
-  // An exponent makes a short text a long number.
+  // A short text with a large exponent, such as `1e900`, takes long to expand, so it costs more.
   meter.charge(/e[+-]?\d\d/i.test(text) ? 100 : 5);
   try {
     return new CelQuantity(Quantity.parse(text));
@@ -42,7 +42,7 @@ export const QUANTITY: Overload[] = [
   ...orderings(CelQuantity, (a, b) => a.amount.compare(b.amount)),
   ...arithmetic('add', (a, b) => a.add(b)),
   ...arithmetic('sub', (a, b) => a.subtract(b)),
-  // Kubernetes documents a method and implements a function.
+  // Kubernetes documents `q.sign()` but implements `sign(q)`, so both work here.
   ...[func, method].map((declare) => declare('sign', [CelQuantity], ({ amount }) => BigInt(amount.sign()))),
   method('isInteger', [CelQuantity], ({ amount }) => amount.isInteger()),
   method('asInteger', [CelQuantity], ({ amount }) => {

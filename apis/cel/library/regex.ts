@@ -5,24 +5,24 @@ import { CelError, clip } from '../runtime/errors.js';
 import { func, method, type Overload } from '../runtime/overloads.js';
 import { CelList } from '../runtime/values.js';
 
-/** Kubernetes' price for a character of text and one of pattern. Ours is per instruction, which counts repeats. */
+/** Kubernetes charges this per character of text and of pattern. We count instructions, so `a{99}` costs more. */
 const STEP_PRICE = 0.025;
 const INSTRUCTION_PRICE = 20;
 const MILLISECOND_PRICE = 500;
 const MAX_REPEAT = 1000;
-/** In instructions: building a Unicode class, and folding the case of a range that reaches beyond ASCII. */
+/** What a Unicode class, and a case-insensitive range beyond ASCII, take to compile, counted in instructions. */
 const UNICODE_CLASS_WEIGHT = 100;
 const FOLDED_RANGE_WEIGHT = 5000;
 
 const compiled = new LRUCache<string, RE2JS>({ max: 256, maxSize: 200_000, sizeCalculation: (re) => re.programSize() });
 
-/** A bound on the work of compiling a pattern, which has to be known before that work is done. */
+/** An upper bound on the work of compiling a pattern, so that it can be charged before the work is done. */
 function weightOf(pattern: string): number {
   let weight = pattern.length;
   let groupRepeats = 1;
   for (const { 1: least, 2: most, index } of pattern.matchAll(/\{(\d{1,4})(?:,(\d{0,4}))?\}/g)) {
     const count = Math.max(1, Number(most || least));
-    // Anything but a lone character or class may stand for all that precedes it.
+    // A count after a group or a `\Q...\E` literal is assumed to repeat the whole pattern.
     if (/[)E]/.test(pattern.charAt(index - 1))) groupRepeats *= count;
     else weight += count;
   }
@@ -32,7 +32,7 @@ function weightOf(pattern: string): number {
   return instructions + classes * UNICODE_CLASS_WEIGHT + wideRanges * FOLDED_RANGE_WEIGHT;
 }
 
-export function compilePattern(pattern: string, meter: Meter): RE2JS {
+export function compileRegex(pattern: string, meter: Meter): RE2JS {
   const known = compiled.get(pattern);
   if (known) return known;
   meter.charge(pattern.length * INSTRUCTION_PRICE);
@@ -47,7 +47,7 @@ export function compilePattern(pattern: string, meter: Meter): RE2JS {
 }
 
 function prepare(text: string, pattern: string, meter: Meter): RE2JS {
-  const regex = compilePattern(pattern, meter);
+  const regex = compileRegex(pattern, meter);
   meter.charge((text.length + 1) * regex.programSize() * STEP_PRICE);
   return regex;
 }
@@ -62,7 +62,7 @@ function findAll(text: string, pattern: string, limit: bigint, meter: Meter): st
     // As in Go, an empty match right after another match does not count.
     if (matcher.end() !== previousEnd) found.push(matcher.group() ?? '');
     previousEnd = matcher.end();
-    // Each search is linear, but may read far past its match, and only the clock can tell how far.
+    // A search may read far past its match, and RE2 does not say how far, so the elapsed time is charged.
     const now = performance.now();
     meter.charge(1 + (now - clock) * MILLISECOND_PRICE);
     clock = now;

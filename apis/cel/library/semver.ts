@@ -9,7 +9,7 @@ const NUMBER = /^(?:0|[1-9]\d{0,19})$/;
 
 class Semver extends CelObject {
   readonly type = 'kubernetes.Semver';
-  /** Major, minor and patch, then the pre-release identifiers. Build metadata has no say in anything. */
+  /** Major, minor and patch, then the pre-release identifiers. Build metadata is ignored. */
   readonly parts: (bigint | string)[];
   override readonly fingerprint: string;
 
@@ -43,7 +43,7 @@ function parseLeniently(text: string, normalize: boolean, meter: Meter): Semver 
   return parse(normalize ? normalized(text) : text, meter);
 }
 
-function compare({ parts: a, fingerprint }: Semver, { parts: b }: Semver, meter: Meter): number {
+function compareVersions({ parts: a, fingerprint }: Semver, { parts: b }: Semver, meter: Meter): number {
   meter.charge(fingerprint.length * PRICE.character);
   for (const [index, x] of a.entries()) {
     const y = b[index];
@@ -51,7 +51,7 @@ function compare({ parts: a, fingerprint }: Semver, { parts: b }: Semver, meter:
     if (typeof x !== typeof y) return typeof x === 'bigint' ? -1 : 1;
     if (x !== y) return order(x, y);
   }
-  // A release follows its pre-releases, among which the longer one is later.
+  // `1.0.0` is later than `1.0.0-rc`. Between two pre-releases, the one with more identifiers is later.
   return Math.min(a.length, b.length) === 3 ? order(b.length, a.length) : order(a.length, b.length);
 }
 
@@ -61,7 +61,7 @@ export const SEMVER: Overload[] = [
   func('isSemver', ['string', 'bool'], (text, lenient, meter) =>
     succeeds(() => parseLeniently(text, lenient, meter), meter),
   ),
-  ...orderings(Semver, compare),
+  ...orderings(Semver, compareVersions),
   ...['major', 'minor', 'patch'].map((name, index) =>
     method(name, [Semver], ({ parts }) => BigInt.asIntN(64, parts[index] as bigint)),
   ),

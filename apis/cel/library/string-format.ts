@@ -68,7 +68,7 @@ function fixed(value: number, precision: number): string {
   return /[02468]$/.test(truncated) ? truncated : value.toFixed(precision);
 }
 
-/** `%f` and `%e`, which Kubernetes prints for an American reader. */
+/** `%f` and `%e`. Kubernetes prints them in the en-US locale: `1,234.5` and `1.234500×10⁰³`. */
 function floating(verb: string, precision: number, value: CelValue): string | undefined {
   const number = value === 'NaN' || value === 'Infinity' || value === '-Infinity' ? Number(value) : value;
   if (typeof number !== 'number') return undefined;

@@ -5,7 +5,7 @@ import { CelList, typeName } from '../runtime/values.js';
 
 const SURROGATE = /[\ud800-\udfff]/;
 const SPACE = /\p{White_Space}/u;
-/** A search may compare most of the needle at each place in the text. */
+/** Charged for each pair of characters in the text and the needle, which is a search's worst case. */
 const SEARCH_STEP_PRICE = 0.001;
 const ESCAPES: Record<string, string> = {
   '\x07': 'a',
@@ -30,7 +30,7 @@ function nextUnit(text: string, unit: number): number {
   return unit + ((text.codePointAt(unit) ?? 0) > 0xffff ? 2 : 1);
 }
 
-/** Where the code point with this index starts; the end of the text counts as one. */
+/** The UTF-16 offset of the code point with this index. The index may be that of the end of the text. */
 function unitOf(text: string, index: bigint, meter: Meter): number {
   const length = lengthOf(text, meter);
   if (index < 0n || index > length) throw new CelError(`index out of range: ${index}`);
@@ -109,7 +109,7 @@ function replace(text: string, old: string, replacement: string, limit: bigint, 
   return join(parts, replacement, meter) + rest.join('');
 }
 
-/** JavaScript's `trim` has another idea of white space. */
+/** Trims Unicode's white space, as Go does. JavaScript's `trim` differs on U+0085 and U+FEFF. */
 function trim(text: string, meter: Meter): string {
   let [start, end] = [0, text.length];
   while (start < end && SPACE.test(text.charAt(start))) start++;

@@ -3,7 +3,7 @@ import { CelError, quoted } from '../runtime/errors.js';
 import { func, method, succeeds, type Overload } from '../runtime/overloads.js';
 import { BuiltMap, CelList, CelObject } from '../runtime/values.js';
 
-// JavaScript's URL repairs and normalizes what it reads. A policy must judge the text as Go programs will read it.
+// JavaScript's `URL` repairs and normalizes its input. A policy must see the text as Go's `net/url` will read it.
 const PARTS = /^(?:([A-Za-z][A-Za-z\d+.-]*):)?([^?]*)(?:\?(.*))?$/s;
 const CONTROL = /[^ -~\x80-\uffff]/;
 const BAD_ESCAPE = /%(?![\dA-Fa-f]{2})/;
@@ -25,27 +25,27 @@ class Url extends CelObject {
 
 type UrlParts = { scheme: string; host: string; path: string; query: string };
 
-function refusal(text: string, why: string): CelError {
+function parseError(text: string, why: string): CelError {
   return new CelError(`URL parse error during conversion from string: parse ${quoted(text)}: ${why}`);
 }
 
 function split(text: string, isRequest: boolean): UrlParts {
-  if (CONTROL.test(text)) throw refusal(text, 'invalid control character in URL');
+  if (CONTROL.test(text)) throw parseError(text, 'invalid control character in URL');
   const [, scheme = '', rest = '', query = ''] = PARTS.exec(text) ?? [];
   const parts = { scheme: scheme.toLowerCase(), host: '', path: rest, query };
   if (!rest.startsWith('/') && text !== '*') {
-    if (!scheme) throw refusal(text, text === '' ? 'empty url' : 'invalid URI for request');
+    if (!scheme) throw parseError(text, text === '' ? 'empty url' : 'invalid URI for request');
     return { ...parts, path: '' };
   }
-  if (BAD_ESCAPE.test(rest)) throw refusal(text, 'invalid URL escape');
+  if (BAD_ESCAPE.test(rest)) throw parseError(text, 'invalid URL escape');
   if (!rest.startsWith('//') || (!scheme && (isRequest || rest.startsWith('///')))) return parts;
   const [authority = ''] = rest.slice(2).split('/', 1);
   const at = authority.lastIndexOf('@');
   const host = authority.slice(at + 1);
-  if (BAD_IN_USER.test(authority.slice(0, at + 1))) throw refusal(text, 'invalid userinfo');
-  if (BAD_IN_HOST.test(host)) throw refusal(text, 'invalid character in host name');
-  if (!hasValidPort(host)) throw refusal(text, 'invalid port after host');
-  return { ...parts, host: decode(host).toString(), path: rest.slice(2 + authority.length) };
+  if (BAD_IN_USER.test(authority.slice(0, at + 1))) throw parseError(text, 'invalid userinfo');
+  if (BAD_IN_HOST.test(host)) throw parseError(text, 'invalid character in host name');
+  if (!hasValidPort(host)) throw parseError(text, 'invalid port after host');
+  return { ...parts, host: percentDecode(host).toString(), path: rest.slice(2 + authority.length) };
 }
 
 function hasValidPort(host: string): boolean {
@@ -53,7 +53,7 @@ function hasValidPort(host: string): boolean {
   return !host.includes(':') || /:\d*$/.test(host);
 }
 
-/** An absolute URL, or an absolute path. */
+/** Throws unless the text is an absolute URL or an absolute path, as Go's `ParseRequestURI` does. */
 export function checkRequestUri(text: string, meter: Meter): void {
   meter.charge(5 + text.length * PRICE.item);
   split(text, true);
@@ -62,11 +62,11 @@ export function checkRequestUri(text: string, meter: Meter): void {
 function parse(text: string, meter: Meter): Url {
   checkRequestUri(text, meter);
   const [beforeFragment = ''] = text.split('#', 1);
-  if (BAD_ESCAPE.test(text.slice(beforeFragment.length))) throw refusal(text, 'invalid URL escape');
+  if (BAD_ESCAPE.test(text.slice(beforeFragment.length))) throw parseError(text, 'invalid URL escape');
   return new Url(split(beforeFragment, false), text);
 }
 
-function decode(text: string): Buffer {
+function percentDecode(text: string): Buffer {
   const bytes = Buffer.from(text).toString('latin1');
   const decoded = bytes.replace(/%(..)/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
   return Buffer.from(decoded, 'latin1');
@@ -76,7 +76,7 @@ function escapedPath({ path }: UrlParts, meter: Meter): string {
   if (PLAIN_PATH.test(path)) return path;
   meter.charge(Buffer.byteLength(path) * 2);
   const escape = (byte: string): string => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
-  return decode(path)
+  return percentDecode(path)
     .toString('latin1')
     .replace(/[^\w.~$&+,/:;=@-]/g, escape);
 }

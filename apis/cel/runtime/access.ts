@@ -1,7 +1,7 @@
 import { CelError, clip } from './errors.js';
 import { CelList, CelMap, CelObject, numberOf, Optional, typeName, type CelValue } from './values.js';
 
-/** `a.b` and `a[b]`. Once a chain has turned optional, a missing member is `optional.none()`. */
+/** `a.b` and `a[b]`. A missing member is an error, unless `a` is an optional: then it is `optional.none()`. */
 export function member(container: CelValue, key: CelValue): CelValue {
   if (container instanceof Optional) return optionalMember(container, key);
   const value = find(container, key);
@@ -10,7 +10,7 @@ export function member(container: CelValue, key: CelValue): CelValue {
   throw new CelError(`${container instanceof CelList ? 'index out of bounds' : 'no such key'}: ${clip(String(shown))}`);
 }
 
-/** `a.?b`, `a[?b]` and `has(a.b)`. What is no container, such as null, has no members. */
+/** `a.?b`, `a[?b]` and `has(a.b)`. On null or a scalar, the member is absent rather than an error. */
 export function optionalMember(container: CelValue, key: CelValue): Optional {
   const present = container instanceof Optional ? container.value : container;
   return present === undefined ? Optional.NONE : new Optional(find(present, key));

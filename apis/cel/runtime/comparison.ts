@@ -10,7 +10,7 @@ import {
   textLength,
   Timestamp,
   type CelValue,
-  type Identity,
+  type ItemKey,
 } from './values.js';
 
 /** CEL's `==`: values of different types are unequal, except that numbers compare by value. */
@@ -27,22 +27,22 @@ export function equals(a: CelValue, b: CelValue, meter: Meter): boolean {
 
 function listsEqual(a: CelList, b: CelList, meter: Meter): boolean {
   if (a.size !== b.size) return false;
-  if (a.identity) return sameItems(a, b, a.identity, meter);
+  if (a.itemKey) return sameItems(a, b, a.itemKey, meter);
   for (let index = 0; index < a.size; index++) if (!equals(a.at(index), b.at(index), meter)) return false;
   return true;
 }
 
-function sameItems(a: CelList, b: CelList, identity: Identity, meter: Meter): boolean {
+function sameItems(a: CelList, b: CelList, itemKey: ItemKey, meter: Meter): boolean {
   meter.charge(a.size * PRICE.item);
   const unmatched = new Map<string, CelValue[]>();
   for (const item of a.toArray().reverse()) {
-    const key = identity(item, meter);
-    const namesakes = unmatched.get(key);
-    if (namesakes) namesakes.push(item);
+    const key = itemKey(item, meter);
+    const sameKey = unmatched.get(key);
+    if (sameKey) sameKey.push(item);
     else unmatched.set(key, [item]);
   }
   return b.toArray().every((item) => {
-    const partner = unmatched.get(identity(item, meter))?.pop();
+    const partner = unmatched.get(itemKey(item, meter))?.pop();
     return partner !== undefined && equals(partner, item, meter);
   });
 }

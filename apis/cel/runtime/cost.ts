@@ -5,7 +5,7 @@ const EXPRESSION_COST_LIMIT = 1_000_000;
 export const POLICY_COST_BUDGET = 10_000_000;
 export const MATCH_CONDITIONS_COST_BUDGET = 2_500_000;
 
-/** Prices of work that grows with its input. For ordinary input they are at or under Kubernetes' own. */
+/** Costs of work that grows with its input. For ordinary input they are at or under Kubernetes' own. */
 export const PRICE = {
   /** A character that native code compares, copies or scans. */
   scannedCharacter: 0.01,
@@ -13,7 +13,7 @@ export const PRICE = {
   character: 0.1,
   /** An item that is copied or compared. */
   item: 0.25,
-  /** A step that Kubernetes gives away, such as one side of `&&`. */
+  /** A step that is free in Kubernetes, such as one side of `&&`. */
   branch: 0.1,
   /** An error that is thrown and discarded. */
   recovery: 20,
@@ -21,7 +21,7 @@ export const PRICE = {
 
 const OUT_OF_BUDGET = 'validation failed due to running out of cost budget, no further validation rules will be run';
 
-/** What several expressions may spend together. */
+/** The cost that several expressions may add up to, such as all those of one policy. */
 export class CostBudget {
   #remaining: number;
 
@@ -44,7 +44,7 @@ export class CostBudget {
 export class Meter {
   #spent = 0;
 
-  /** Work that was refused was never done, so this stops at the limit. */
+  /** Capped at the limit, since the charge that went over it was for work that was never done. */
   get spent(): number {
     return Math.min(this.#spent, EXPRESSION_COST_LIMIT);
   }

@@ -1,9 +1,9 @@
 const MAX_QUOTED = 120;
 
-/** An expression that does not compile, or that has no value for its input. */
+/** An expression that does not compile, or whose evaluation fails. */
 export class CelError extends Error {
   constructor(message: string) {
-    // `&&` and `||` discard these by the thousand, and a stack trace would be most of their price.
+    // `&&` and `||` may catch thousands of these in one evaluation, and a stack trace is most of an error's cost.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     super(message);
@@ -11,10 +11,10 @@ export class CelError extends Error {
   }
 }
 
-/** An evaluation that was cut short. Unlike other errors, no operator can discard it. */
+/** The evaluation went over a cost limit. Unlike with other errors, `||` and `&&` cannot recover from it. */
 export class CostError extends CelError {}
 
-/** Stops an evaluation that needs a value which is not in yet. It starts over once `fetch` has got that. */
+/** Stops an evaluation that needs an asynchronous result. `evaluateAsync` awaits `fetch`, then starts again. */
 export class Pause extends Error {
   readonly fetch: () => Promise<void>;
 

@@ -1,5 +1,5 @@
 import { ExactNumber, getOwn, isNumber, numericValue, type Json, type JsonObject } from '../../meta/json.js';
-import { CelList, CelMap, type CelValue, type Identity } from './values.js';
+import { CelList, CelMap, type CelValue, type ItemKey } from './values.js';
 
 /**
  * A JSON value as CEL sees it, in constant time: members are converted when they are read, and once.
@@ -18,11 +18,11 @@ function numberToCel(json: number | ExactNumber): bigint | number {
   return Number.isSafeInteger(value) && !writtenAsDouble ? BigInt(value) : value;
 }
 
-export function jsonList(items: readonly Json[], convert: (item: Json) => CelValue, identity?: Identity): CelList {
+export function jsonList(items: readonly Json[], convert: (item: Json) => CelValue, itemKey?: ItemKey): CelList {
   let converted: (CelValue | undefined)[] | undefined;
   const at = (index: number): CelValue =>
     ((converted ??= new Array<CelValue | undefined>(items.length))[index] ??= convert(items[index] ?? null));
-  return new CelList(items.length, at, identity);
+  return new CelList(items.length, at, itemKey);
 }
 
 export class JsonMap extends CelMap {

@@ -2,7 +2,7 @@ import { PRICE, type Meter } from './cost.js';
 import { isRecoverable, noSuchOverload } from './errors.js';
 import { CelList, CelMap, textLength, Uint, type CelObject, type CelValue } from './values.js';
 
-interface Kinds {
+interface BuiltinTypes {
   any: CelValue;
   bool: boolean;
   int: bigint;
@@ -14,13 +14,17 @@ interface Kinds {
   map: CelMap;
 }
 
-type Parameter = keyof Kinds | (abstract new (...args: never[]) => CelObject);
-type ValueOf<P> = P extends keyof Kinds ? Kinds[P] : P extends abstract new (...args: never[]) => infer T ? T : never;
-type Arguments<P extends readonly Parameter[]> = { -readonly [I in keyof P]: ValueOf<P[I]> };
-type Body<P extends readonly Parameter[]> = (...args: [...Arguments<P>, Meter]) => CelValue;
+type ParameterType = keyof BuiltinTypes | (abstract new (...args: never[]) => CelObject);
+type ValueOf<P> = P extends keyof BuiltinTypes
+  ? BuiltinTypes[P]
+  : P extends abstract new (...args: never[]) => infer T
+    ? T
+    : never;
+type Arguments<P extends readonly ParameterType[]> = { -readonly [I in keyof P]: ValueOf<P[I]> };
+type Body<P extends readonly ParameterType[]> = (...args: [...Arguments<P>, Meter]) => CelValue;
 type Guard = (value: CelValue) => boolean;
 
-const GUARDS: Record<keyof Kinds, Guard> = {
+const GUARDS: Record<keyof BuiltinTypes, Guard> = {
   any: () => true,
   bool: (value) => typeof value === 'boolean',
   int: (value) => typeof value === 'bigint',
@@ -42,23 +46,23 @@ export interface Overload {
   body: (...args: (CelValue | Meter)[]) => CelValue;
 }
 
-/** All that tells functions apart before the types of their arguments are known. A receiver is an argument. */
+/** Such as `.split/3`: what the compiler knows of a call without types. A method's receiver counts in the arity. */
 export function overloadKey(name: string, isMethod: boolean, arity: number): string {
   return `${isMethod ? '.' : ''}${name}/${arity}`;
 }
 
-function overload(name: string, isMethod: boolean, parameters: readonly Parameter[], body: unknown): Overload {
+function overload(name: string, isMethod: boolean, parameters: readonly ParameterType[], body: unknown): Overload {
   const guards = parameters.map((type): Guard => (typeof type === 'string' ? GUARDS[type] : (v) => v instanceof type));
   return { key: overloadKey(name, isMethod, guards.length), guards, body: body as Overload['body'] };
 }
 
 /** Declares `name(a, b)`. */
-export function func<const P extends readonly Parameter[]>(name: string, parameters: P, body: Body<P>): Overload {
+export function func<const P extends readonly ParameterType[]>(name: string, parameters: P, body: Body<P>): Overload {
   return overload(name, false, parameters, body);
 }
 
 /** Declares `a.name(b)`. */
-export function method<const P extends readonly Parameter[]>(name: string, parameters: P, body: Body<P>): Overload {
+export function method<const P extends readonly ParameterType[]>(name: string, parameters: P, body: Body<P>): Overload {
   return overload(name, true, parameters, body);
 }
 
@@ -72,7 +76,7 @@ export function dispatch(candidates: readonly Overload[], args: readonly CelValu
   throw noSuchOverload();
 }
 
-/** Whether `attempt` ends without an error. Running out of cost is not an answer, and is thrown on. */
+/** Whether `attempt` ends without a CEL error. A `CostError` is rethrown. */
 export function succeeds(attempt: () => unknown, meter: Meter): boolean {
   try {
     attempt();

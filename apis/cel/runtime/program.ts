@@ -1,12 +1,12 @@
 import { Meter, type CostBudget } from './cost.js';
 import { CostError, Pause } from './errors.js';
 import type { Bindings, Step } from './steps.js';
-import { giveWay } from './turns.js';
+import { yieldIfBusy } from './turns.js';
 import type { CelValue } from './values.js';
 
 /**
- * A compiled expression, which any number of requests may share. Types are checked as it runs, so the caller checks
- * the result's: a CEL bool, string or null is JavaScript's own.
+ * A compiled expression, which any number of requests may share. There is no static type check, so the caller must
+ * check the type of the result. A CEL bool, string or null is the JavaScript value.
  */
 export class CelProgram {
   readonly #run: Step;
@@ -33,7 +33,7 @@ export class CelProgram {
     try {
       result = this.#run({ bindings, locals: [], meter });
     } catch (error) {
-      // An attempt that pauses is made again, and is charged then.
+      // A paused evaluation is run again from the start, so only its last run is charged.
       if (!(error instanceof Pause)) budget?.spend(meter.spent);
       throw error instanceof RangeError ? new CostError(`operation cancelled: ${error.message}`) : error;
     }
@@ -42,8 +42,8 @@ export class CelProgram {
   }
 
   /**
-   * As `evaluate`, but lets other requests run, and waits for the checks of `celAuthorizer`: at each new check it
-   * pauses, awaits the answer and starts over. If a check rejects, so does this, with the same error.
+   * As `evaluate`, but yields to the event loop and supports `authorizer`. At each new access check it stops, awaits
+   * the decision and starts again. If a check rejects, so does this, with the same error.
    */
   async evaluateAsync(bindings: Bindings, budget?: CostBudget): Promise<CelValue> {
     for (;;) {
@@ -55,7 +55,7 @@ export class CelProgram {
         if (!(error instanceof Pause)) throw error;
         pause = error;
       } finally {
-        await giveWay(startedAt);
+        await yieldIfBusy(startedAt);
       }
       await pause.fetch();
     }

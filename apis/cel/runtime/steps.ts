@@ -20,15 +20,15 @@ export function asBool(value: CelValue): boolean {
   return value;
 }
 
-/** What an optional holds, if anything. */
+/** The value in an optional, or `undefined` for `optional.none()`. */
 export function contentOf(value: CelValue): CelValue | undefined {
   if (!(value instanceof Optional)) throw noSuchOverload();
   return value.value;
 }
 
 /**
- * `||` and `exists` (where true is decisive), or `&&` and `all`. One decisive term settles the result even if others
- * fail; otherwise the first failure is the result.
+ * Evaluates the terms of `||` and `exists` (`decisive` is true), or of `&&` and `all` (it is false). A term that equals
+ * `decisive` is the result even if others fail. Without such a term, the first failure is thrown.
  */
 export function decide(decisive: boolean, count: number, term: (index: number) => CelValue, meter: Meter): boolean {
   let failure: CelError | undefined;

@@ -1,20 +1,20 @@
 import type { CelValue } from './values.js';
 
 /** An operator is a call of the function that its symbol names. */
-export type Call = { kind: 'call'; offset: number; name: string; target?: Expression; args: Expression[] };
+export type CallExpression = { kind: 'call'; offset: number; name: string; target?: Expression; args: Expression[] };
 
 /** `optional` marks `[?item]` and `{?key: value}`, which are left out when they hold nothing. */
-export type Item = { value: Expression; optional: boolean };
-export type Entry = Item & { key: Expression };
+export type ListItem = { value: Expression; optional: boolean };
+export type MapEntry = ListItem & { key: Expression };
 
 export type Expression =
-  | Call
+  | CallExpression
   | { kind: 'literal'; value: CelValue }
   | { kind: 'name'; offset: number; name: string }
   | { kind: 'select'; target: Expression; field: string; optional: boolean }
   | { kind: 'index'; target: Expression; key: Expression; optional: boolean }
-  | { kind: 'list'; items: Item[] }
-  | { kind: 'map'; entries: Entry[] }
+  | { kind: 'list'; items: ListItem[] }
+  | { kind: 'map'; entries: MapEntry[] }
   | { kind: '&&' | '||'; operands: Expression[] }
   | { kind: 'conditional'; condition: Expression; whenTrue: Expression; whenFalse: Expression };
 

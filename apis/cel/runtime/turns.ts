@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 
-/** How long evaluations may follow each other before other requests get a turn. */
+/** How long CEL may keep the event loop before other requests get a turn. */
 export const TURN_MS = 10;
 
-/** Of all requests together, since it is one event loop that they hold up. */
+/** Summed over all requests, since they share one event loop. */
 let busyMs = 0;
 
-/** Counts the time since `startedAt` as spent on CEL. Gives a promise to wait for once that adds up to a turn. */
-export function giveWay(startedAt: number): Promise<void> | undefined {
+/** Counts the time since `startedAt` as spent on CEL, and yields to the event loop each time that reaches `TURN_MS`. */
+export function yieldIfBusy(startedAt: number): Promise<void> | undefined {
   busyMs += performance.now() - startedAt;
   if (busyMs < TURN_MS) return undefined;
   busyMs = 0;

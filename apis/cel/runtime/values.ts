@@ -25,24 +25,24 @@ export function numberOf(value: CelValue): bigint | number | undefined {
   return value instanceof Uint ? value.value : undefined;
 }
 
-/** What makes two items of an unordered list the same one. */
-export type Identity = (item: CelValue, meter: Meter) => string;
+/** The key by which the items of a list of type `set` or `map` are matched, whatever their order. */
+export type ItemKey = (item: CelValue, meter: Meter) => string;
 
 export class CelList {
   readonly size: number;
   /** The item at an index that is in range. */
   readonly at: (index: number) => CelValue;
   /** Present on the lists that a schema declares to be sets or maps. */
-  readonly identity: Identity | undefined;
+  readonly itemKey: ItemKey | undefined;
 
-  constructor(size: number, at: (index: number) => CelValue, identity?: Identity) {
+  constructor(size: number, at: (index: number) => CelValue, itemKey?: ItemKey) {
     this.size = size;
     this.at = at;
-    this.identity = identity;
+    this.itemKey = itemKey;
   }
 
-  static of(items: readonly CelValue[], identity?: Identity): CelList {
-    return new CelList(items.length, (index) => items[index] as CelValue, identity);
+  static of(items: readonly CelValue[], itemKey?: ItemKey): CelList {
+    return new CelList(items.length, (index) => items[index] as CelValue, itemKey);
   }
 
   toArray(): CelValue[] {
@@ -88,12 +88,12 @@ function slotOf(key: CelValue): CelValue {
   return typeof key === 'number' && Number.isInteger(key) ? BigInt(key) : key;
 }
 
-/** A value that only functions can look into. */
+/** An opaque value, such as a timestamp or a URL, which expressions can inspect only through functions. */
 export abstract class CelObject {
   abstract readonly type: string;
   /** If a type has one, its values are equal when their fingerprints are. */
   declare readonly fingerprint?: string | bigint;
-  /** The few that can be selected, such as `authorizer.requestResource`. */
+  /** The members that an expression can select, such as `authorizer.requestResource`. */
   declare readonly fields?: ReadonlyMap<CelValue, CelValue>;
 
   /** For a type without a fingerprint. */
@@ -139,7 +139,7 @@ const START_OF_YEAR_10000 = 253_402_300_800n * SECOND;
 
 export class Timestamp extends CelObject {
   readonly type = 'google.protobuf.Timestamp';
-  /** Since 1970. */
+  /** Since the Unix epoch. */
   readonly nanoseconds: bigint;
   override readonly fingerprint: bigint;
   /** The offset from UTC that it was written with, and is printed with. */
@@ -165,7 +165,7 @@ export function typeName(value: CelValue): string {
   return value instanceof Uint ? 'uint' : 'bytes';
 }
 
-/** The length of a string or of bytes as they are held, for pricing; zero for anything else. */
+/** The length of a string in UTF-16 units, or of bytes, for computing costs. Zero for anything else. */
 export function textLength(value: CelValue): number {
   if (typeof value === 'string') return value.length;
   return typeof value === 'object' && value instanceof Uint8Array ? value.length : 0;

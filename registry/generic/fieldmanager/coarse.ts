@@ -1,6 +1,6 @@
 /**
- * Ownership at a coarser grain, for a record that would not fit. The parts of a large container give way to one
- * wildcard, which stands for whatever in it no other manager owns by name.
+ * Shortens managedFields that would not fit in an annotation. The children of a large map or list are replaced by one
+ * wildcard, which stands for every child that no other manager owns explicitly.
  */
 import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
@@ -11,7 +11,7 @@ import { appliedFields, partsOf, type Part, type Typed } from './parts.js';
 /** Valid FieldsV1 that no real item has: a key with no fields. */
 const WILDCARD = 'k:{}';
 
-/** Replaces the parts of each container whose own share of the record is above `maxBytes`, innermost first. */
+/** Puts a wildcard in each map or list whose children take more than `maxBytes` of FieldsV1, innermost first. */
 export function coarsen(entries: readonly ManagedFieldsEntry[], maxBytes: number): ManagedFieldsEntry[] {
   return entries.map((entry) => ({ ...entry, fieldsV1: shrink(entry.fieldsV1 ?? {}, maxBytes, 0).node }));
 }
@@ -28,7 +28,7 @@ function shrink(fields: JsonObject, maxBytes: number, depth: number): { node: Js
   return { node: { '.': fields['.'], [WILDCARD]: {} }, bytes: WILDCARD.length };
 }
 
-/** Spells out the wildcards against the live object. */
+/** Replaces each wildcard with the fields of the live object that it stands for. */
 export function refine(owners: readonly Owner[], live: Typed): readonly Owner[] {
   if (!owners.some(({ fields }) => hasWildcard(fields))) return owners;
   const named = unionOf(owners.map(({ fields }) => fields));
@@ -48,12 +48,12 @@ function expand(set: FieldSet, live: Part | undefined, named: FieldSet): FieldSe
     element === WILDCARD ? EMPTY : expand(child, parts?.get(element), childOf(named, element)),
   );
   if (!live || !set.children.has(WILDCARD)) return listed;
-  return union(listed, withMember(difference(chosenFields(live), named), false));
+  return union(listed, withMember(difference(nonDefaultFields(live), named), false));
 }
 
-/** A value at its default may never have been sent, so no wildcard claims it. */
-function chosenFields(part: Part): FieldSet {
+/** The fields that a wildcard can stand for. One that has its default value may never have been set by anyone. */
+function nonDefaultFields(part: Part): FieldSet {
   if (part.declared && jsonEqual(part.value, part.type.default)) return EMPTY;
   const parts = partsOf(part);
-  return parts?.size ? buildSet(!part.declared, parts, chosenFields) : appliedFields(part);
+  return parts?.size ? buildSet(!part.declared, parts, nonDefaultFields) : appliedFields(part);
 }

@@ -29,7 +29,7 @@ export function compare(before: Typed, after: Typed): Comparison {
   for (const [element, part] of oldParts ?? NO_PARTS) {
     if (!newParts?.has(element)) removed.set(element, allFields(part));
   }
-  // Next to a container with parts, a null is just that container without them.
+  // A change between null and a map or list only adds or removes children. The field itself is not replaced.
   const replaced = (!oldParts && before.value !== null) || (!newParts && after.value !== null);
   return { changed: { member: replaced, children: changed }, removed: { member: false, children: removed } };
 }

@@ -1,12 +1,12 @@
 import { StatusError } from '../../../apis/meta/status.js';
 import { childOf, type FieldSet } from './field-set.js';
-import { byName, type Owner } from './owners.js';
+import { byManager, type Owner } from './owners.js';
 import { describeElement, sortElements } from './path-element.js';
 
-/** The 409 of an apply. Each owner comes with the fields that are in dispute. Clients parse this wording. */
-export function conflictError(disputes: readonly Owner[]): StatusError {
-  const groups = disputes
-    .toSorted(byName)
+/** The 409 of an apply, from entries that hold only the conflicting fields. Clients parse this wording. */
+export function conflictError(conflicts: readonly Owner[]): StatusError {
+  const groups = conflicts
+    .toSorted(byManager)
     .map((owner) => ({ who: describeOwner(owner), paths: pathsOf(owner.fields) }));
   const causes = groups.flatMap(({ who, paths }) =>
     paths.map((field) => ({ reason: 'FieldManagerConflict', message: `conflict with ${who}`, field })),
@@ -25,7 +25,7 @@ function describeOwner({ manager, subresource, operation, apiVersion }: Owner): 
   return `${JSON.stringify(manager)}${through}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
 }
 
-/** At each level, the members come before anything deeper. */
+/** In Kubernetes' order: at each level, the paths that end there come before the longer ones. */
 function pathsOf(set: FieldSet, prefix = ''): string[] {
   const children = sortElements(set.children.keys()).map((element) => ({
     path: prefix + describeElement(element),

@@ -59,7 +59,7 @@ export function union(a: FieldSet, b: FieldSet): FieldSet {
 
 export function unionOf(sets: readonly FieldSet[]): FieldSet {
   if (sets.length <= 2) return union(sets[0] ?? EMPTY, sets[1] ?? EMPTY);
-  // Halving keeps many small sets from copying one large result again and again.
+  // Merging in halves avoids copying one large result again for each small set.
   const half = sets.length >> 1;
   return union(unionOf(sets.slice(0, half)), unionOf(sets.slice(half)));
 }

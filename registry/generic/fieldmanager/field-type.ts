@@ -3,9 +3,9 @@ import type { Schema } from '../../../apis/meta/schema.js';
 
 /** What a schema says about how a value splits into fields. A value that it does not describe is atomic. */
 export interface FieldType {
-  /** Set where an object splits into its members. `other` is the type of those that are not declared. */
+  /** Set for a granular map or struct. `other` is the type of the members that the schema does not declare. */
   readonly object?: { readonly declared: ReadonlyMap<string, FieldType>; readonly other: FieldType };
-  /** Set where a list splits into its items: by `keys`, or by value if there are none. */
+  /** Set for an associative list. Its items are identified by `keys`, or by their value if there are none. */
   readonly list?: { readonly keys: readonly string[]; readonly item: FieldType };
   readonly default?: Json;
   readonly nullable?: boolean;
@@ -40,31 +40,31 @@ const OBJECT_META: Schema = {
 
 /** The type of a whole object, from a schema that leaves `metadata` out. */
 export function objectFieldType(schema: Schema): FieldType {
-  return typeOf({ type: 'object', properties: { ...schema.properties, metadata: OBJECT_META } });
+  return fieldTypeOf({ type: 'object', properties: { ...schema.properties, metadata: OBJECT_META } });
 }
 
-function typeOf(schema: Schema | boolean | undefined): FieldType {
+function fieldTypeOf(schema: Schema | boolean | undefined): FieldType {
   if (typeof schema !== 'object') return FREE_FORM;
-  return { object: objectOf(schema), list: listOf(schema), default: schema.default, nullable: schema.nullable };
+  return { object: objectTypeOf(schema), list: listTypeOf(schema), default: schema.default, nullable: schema.nullable };
 }
 
-function objectOf(schema: Schema): FieldType['object'] {
+function objectTypeOf(schema: Schema): FieldType['object'] {
   if (!allows(schema, 'object') || schema['x-kubernetes-map-type'] === 'atomic') return undefined;
   const embedded = schema['x-kubernetes-embedded-resource'] === true ? { metadata: OBJECT_META } : undefined;
   const properties = Object.entries({ ...schema.properties, ...embedded });
   return {
-    declared: new Map(properties.map(([name, member]) => [name, typeOf(member)])),
-    // Unknown keys are kept, not pruned, so they are free-form even where the schema has no place for them.
-    other: typeOf(schema.additionalProperties),
+    declared: new Map(properties.map(([name, member]) => [name, fieldTypeOf(member)])),
+    // Unknown keys are stored, not pruned, so they need a type even without `additionalProperties`.
+    other: fieldTypeOf(schema.additionalProperties),
   };
 }
 
-function listOf(schema: Schema): FieldType['list'] {
+function listTypeOf(schema: Schema): FieldType['list'] {
   if (!allows(schema, 'array')) return undefined;
   const listType = schema['x-kubernetes-list-type'];
   if (listType === 'set') return { keys: [], item: ATOMIC };
   const keys = schema['x-kubernetes-list-map-keys'];
-  return listType === 'map' && keys?.length ? { keys, item: typeOf(schema.items) } : undefined;
+  return listType === 'map' && keys?.length ? { keys, item: fieldTypeOf(schema.items) } : undefined;
 }
 
 function allows(schema: Schema, type: string): boolean {

@@ -5,7 +5,7 @@ import { parseElement } from './path-element.js';
 const SELF = '.';
 const MAX_DEPTH = 512;
 
-/** Reads the FieldsV1 format. Throws if it is malformed; skips, as Kubernetes does, elements of an unknown sort. */
+/** Reads FieldsV1. Throws if it is malformed. As in Kubernetes, a path element with an unknown prefix is skipped. */
 export function decodeFields(fields: Json | undefined): FieldSet {
   return withMember(decodeNode(fields ?? null, 0), false);
 }

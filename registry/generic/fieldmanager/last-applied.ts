@@ -22,7 +22,7 @@ export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
   return { ...manifest, metadata: isObject(manifest.metadata) ? manifest.metadata : {} };
 }
 
-/** Brings an existing copy up to date, or removes it if the new one would not fit. */
+/** Updates the last-applied annotation if the object has one, or removes it if the new text would not fit. */
 export function refreshLastApplied(object: KubeObject, config: KubeObject): KubeObject {
   const { [LAST_APPLIED]: copy, ...others } = object.metadata.annotations ?? {};
   if (!copy) return object;

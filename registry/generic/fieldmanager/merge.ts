@@ -4,7 +4,7 @@ import type { FieldType } from './field-type.js';
 import { itemElement, partsOf, type Part, type Typed } from './parts.js';
 import { describeElement } from './path-element.js';
 
-/** Lays an applied value over the live one. Merging never removes a part; pruning does. */
+/** Merges an applied configuration into the live value. It removes no field; prune.ts does that. */
 export function merge(live: Json | undefined, config: Json, type: FieldType): Json {
   if (live === undefined) return config;
   if (config === null) return partsOf({ value: live, type })?.size ? live : null;
@@ -24,8 +24,8 @@ export function merge(live: Json | undefined, config: Json, type: FieldType): Js
 }
 
 /**
- * Applied items come out in the applied order. The others keep their order, and each goes in as early as it can
- * without passing an applied item that came before it and has not moved.
+ * Applied items come out in the applied order. The other live items keep their order, and each goes as early as it can
+ * while staying after the applied items that preceded it and have not moved.
  */
 function mergeItems(
   live: Json[],
@@ -55,7 +55,7 @@ function mergeItems(
   return merged;
 }
 
-/** Refuses list items that cannot be told apart, since it would be a guess which live item each one means. */
+/** Refuses applied list items with missing or duplicate keys, since they cannot be matched with live items. */
 export function checkListItems(config: Typed, path = ''): void {
   const { value, type } = config;
   const parts = partsOf(config);

@@ -23,7 +23,7 @@ export function identityOf({ manager, operation, apiVersion, subresource }: Owne
   return JSON.stringify([manager, operation, operation === 'Update' ? apiVersion : '', subresource]);
 }
 
-/** No owners at all if any entry is malformed. Of two entries with one identity, the later counts. */
+/** Gives no entries at all if one is malformed. Of two entries with the same identifier, the later wins. */
 export function decodeOwners(entries: readonly ManagedFieldsEntry[] | undefined): Owner[] {
   try {
     const owners = (entries ?? []).map(decodeOwner);
@@ -33,7 +33,7 @@ export function decodeOwners(entries: readonly ManagedFieldsEntry[] | undefined)
   }
 }
 
-/** Whether everything but the fields is well-formed. */
+/** Whether an entry is well-formed, apart from its `fieldsV1`. */
 export function isEntry(entry: unknown): entry is ManagedFieldsEntry {
   if (!isObject(entry)) return false;
   const { manager, operation, apiVersion, subresource, time, fieldsType } = entry;
@@ -60,7 +60,7 @@ function decodeOwner(entry: ManagedFieldsEntry): Owner {
   };
 }
 
-/** Applies before updates, each oldest first. Owners of nothing are left out. */
+/** Applies come before updates, each oldest first. Entries without fields are left out. */
 export function encodeOwners(owners: readonly Owner[]): ManagedFieldsEntry[] {
   return owners
     .filter(({ fields }) => !isEmpty(fields))
@@ -77,10 +77,10 @@ export function encodeOwners(owners: readonly Owner[]): ManagedFieldsEntry[] {
 }
 
 function byAge(a: Owner, b: Owner): number {
-  return compareText(a.time ?? '', b.time ?? '') || byName(a, b);
+  return compareText(a.time ?? '', b.time ?? '') || byManager(a, b);
 }
 
-export function byName(a: Owner, b: Owner): number {
+export function byManager(a: Owner, b: Owner): number {
   return (
     compareText(a.manager, b.manager) ||
     compareText(a.operation, b.operation) ||
@@ -89,7 +89,7 @@ export function byName(a: Owner, b: Owner): number {
   );
 }
 
-/** Adds the fields to those that the same owner already has, and takes its time. */
+/** Adds an entry. If the manager already has one, the fields are merged and the new time is kept. */
 export function credit(owners: readonly Owner[], owner: Owner): Owner[] {
   if (isEmpty(owner.fields)) return [...owners];
   const identity = identityOf(owner);
@@ -98,7 +98,7 @@ export function credit(owners: readonly Owner[], owner: Owner): Owner[] {
   return [...owners.filter((other) => other !== previous), { ...owner, fields }];
 }
 
-/** Folds the oldest updaters into one entry for each version, until few enough are left. */
+/** As Kubernetes does, merges the oldest Update entries into `ancient-changes`, per version, until ten are left. */
 export function capUpdaters(owners: readonly Owner[]): Owner[] {
   const updaters = owners.filter(({ operation, fields }) => operation === 'Update' && !isEmpty(fields)).sort(byAge);
   const buckets = new Map<string, Owner>();
@@ -111,7 +111,7 @@ export function capUpdaters(owners: readonly Owner[]): Owner[] {
     if (!older) continue;
     const isBucket = (other: Owner): boolean =>
       other.manager === ANCIENT_CHANGES && other.apiVersion === owner.apiVersion && !other.subresource;
-    // A bucket from an earlier write takes the place of the oldest entry, which then stays as it is.
+    // If an earlier write left an `ancient-changes` entry, merge into that and leave the oldest entry as it is.
     const base = isBucket(older) || isBucket(owner) ? older : (updaters.find(isBucket) ?? older);
     const bucket = { ...owner, manager: ANCIENT_CHANGES, subresource: '', fields: union(base.fields, owner.fields) };
     kept.delete(base);
@@ -124,10 +124,10 @@ export function capUpdaters(owners: readonly Owner[]): Owner[] {
 
 /** Whether the same managers own the same fields. Times do not count, nor does the order, which follows from them. */
 export function sameOwners(a: ManagedFieldsEntry[] | undefined, b: ManagedFieldsEntry[] | undefined): boolean {
-  return a === b || ((a?.length ?? 0) === (b?.length ?? 0) && jsonEqual(timeless(a), timeless(b)));
+  return a === b || ((a?.length ?? 0) === (b?.length ?? 0) && jsonEqual(withoutTimes(a), withoutTimes(b)));
 }
 
-function timeless(entries: ManagedFieldsEntry[] = []): ManagedFieldsEntry[] {
+function withoutTimes(entries: ManagedFieldsEntry[] = []): ManagedFieldsEntry[] {
   const key = (entry: ManagedFieldsEntry): string =>
     JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource]);
   return entries.map((entry) => ({ ...entry, time: undefined })).sort((a, b) => compareText(key(a), key(b)));

@@ -8,19 +8,19 @@ export interface Typed {
   readonly type: FieldType;
 }
 
-/** A member of an object, or an item of a list, that can have an owner of its own. */
+/** A member of an object, or an item of an associative list: what a manager can own separately. */
 export interface Part extends Typed {
   /** A property that the schema names, as opposed to a map entry or a list item. */
   readonly declared?: boolean;
-  /** Items that share a key count as one atomic part, whose value is the list of them. */
+  /** Several items have this key. They count as one atomic field, whose value is the list of them. */
   readonly duplicated?: boolean;
 }
 
 type ListType = NonNullable<FieldType['list']>;
 
-/** The parts of a value by path element, or `undefined` if it is atomic. */
+/** The children of a value by path element, or `undefined` if it is atomic. */
 export function partsOf({ value, type }: Typed): Map<string, Part> | undefined {
-  if (Array.isArray(value)) return type.list && itemsOf(value, type.list);
+  if (Array.isArray(value)) return type.list && listItems(value, type.list);
   if (!type.object || !isObject(value)) return undefined;
   const parts = new Map<string, Part>();
   for (const name of Object.keys(value)) {
@@ -32,7 +32,7 @@ export function partsOf({ value, type }: Typed): Map<string, Part> | undefined {
   return parts;
 }
 
-function itemsOf(items: Json[], list: ListType): Map<string, Part> | undefined {
+function listItems(items: Json[], list: ListType): Map<string, Part> | undefined {
   const parts = new Map<string, Part>();
   for (const item of items) {
     const element = itemElement(item, list);
@@ -45,7 +45,7 @@ function itemsOf(items: Json[], list: ListType): Map<string, Part> | undefined {
   return parts;
 }
 
-/** What identifies an item, if anything does. A key that is left out counts with its default. */
+/** The path element of a list item, or `undefined` if it has none. An omitted key field counts with its default. */
 export function itemElement(item: Json, { keys, item: type }: ListType): string | undefined {
   if (keys.length === 0) return item === null || Array.isArray(item) || isObject(item) ? undefined : valueElement(item);
   if (!isObject(item)) return undefined;
@@ -71,7 +71,7 @@ export function allFields(typed: Typed): FieldSet {
   return parts ? buildSet(true, parts, allFields) : LEAF;
 }
 
-/** What an apply of the value owns. It owns a declared object only if that is empty, and never a declared list. */
+/** The fields that an apply owns. A declared object is itself among them only if empty, and a declared list never. */
 export function appliedFields(part: Part): FieldSet {
   const parts = partsOf(part);
   if (!parts) return LEAF;

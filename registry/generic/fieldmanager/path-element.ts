@@ -32,7 +32,7 @@ export function fieldName(element: string): string | undefined {
   return element.startsWith('f:') ? element.slice(2) : undefined;
 }
 
-/** The one spelling of a client's element, or `undefined` for a sort that we do not know. Throws if malformed. */
+/** The canonical form of a client's path element, or `undefined` for an unknown prefix. Throws if it is malformed. */
 export function parseElement(text: string): string | undefined {
   if (text[1] !== ':') throw new Error('a path element must start with a letter and a colon');
   switch (text[0]) {

@@ -4,22 +4,22 @@ import { appliedFields, itemElement, partsOf, type Part, type Typed } from './pa
 import { fieldName } from './path-element.js';
 import { isBlank } from './tracked.js';
 
-/** What to leave of a container that lost its last part but still has an owner. `undefined` removes it. */
-type Remains = (container: Typed) => Json | undefined;
+/** The value for a map or list that pruning has emptied but that a manager still owns. `undefined` removes it. */
+type EmptiedValue = (container: Typed) => Json | undefined;
 
-interface Scope {
+interface PruneScope {
   /** What the manager applied the last time. */
   readonly previous: FieldSet;
   /** What anybody owns now, that manager included. */
   readonly owned: FieldSet;
-  /** An enclosing field was applied the last time. */
+  /** The manager's last apply included an enclosing field. */
   readonly applied?: boolean;
-  /** An enclosing field lies in what was applied and has no owner, so ownership below it protects nothing. */
+  /** An enclosing field was applied the last time and nobody owns it now, so owning a field below does not keep it. */
   readonly abandoned?: boolean;
 }
 
 /** Removes what a manager applied before and nobody owns now. Returns the same value if there is none. */
-export function prune(container: Typed, scope: Scope, remains: Remains): Json | undefined {
+export function prune(container: Typed, scope: PruneScope, whenEmptied: EmptiedValue): Json | undefined {
   const parts = scope.previous.children.size > 0 ? partsOf(container) : undefined;
   if (!parts) return container.value;
 
@@ -28,36 +28,36 @@ export function prune(container: Typed, scope: Scope, remains: Remains): Json | 
     const part = parts.get(element);
     if (!part) continue;
     const owned = childOf(scope.owned, element);
-    const wasApplied = covers(previous, part);
+    const wasApplied = isInSet(previous, part);
     const applied = scope.applied || wasApplied;
-    const abandoned = scope.abandoned || (applied && !covers(owned, part));
-    const goes = wasApplied && (abandoned || keepsOnlyEmptyLists(part, owned)) && holdsFields(part);
-    const value = goes ? undefined : prune(part, { previous, owned, applied, abandoned }, remains);
+    const abandoned = scope.abandoned || (applied && !isInSet(owned, part));
+    const isRemoved = wasApplied && (abandoned || keepsOnlyEmptyLists(part, owned)) && holdsFields(part);
+    const value = isRemoved ? undefined : prune(part, { previous, owned, applied, abandoned }, whenEmptied);
     if (value !== part.value) edits.set(element, value);
   }
   if (edits.size === 0) return container.value;
   const edited = edit(container, edits);
-  return Object.keys(edited).length > 0 ? edited : remains(container);
+  return Object.keys(edited).length > 0 ? edited : whenEmptied(container);
 }
 
-/** A declared property goes with what is in it. A map entry or a list item must be owned by name. */
-function covers(set: FieldSet, part: Part): boolean {
+/** A declared property is in a set if anything below it is. A map entry or a list item must be a member itself. */
+function isInSet(set: FieldSet, part: Part): boolean {
   return set.member || (part.declared === true && set.children.size > 0);
 }
 
-/** An empty keyed list or set is no field, and neither is a declared object that has nothing else in it. */
+/** Whether applying the value would own any field. An empty associative list does not, nor an object of only those. */
 function holdsFields(part: Part): boolean {
   return !part.declared || !isEmpty(appliedFields(part));
 }
 
-/** Kubernetes removes such an object even if it has an owner, since no field would be left in it. */
+/** Whether pruning would leave only empty lists in an object. Kubernetes then removes it, even if it is owned. */
 function keepsOnlyEmptyLists(part: Part, owned: FieldSet): boolean {
   const parts = part.declared && isObject(part.value) ? partsOf(part) : undefined;
   let keepsSome = false;
   for (const [element, child] of parts ?? []) {
     const childOwned = childOf(owned, element);
-    if (covers(childOwned, child) && !keepsOnlyEmptyLists(child, childOwned) && holdsFields(child)) return false;
-    keepsSome ||= covers(childOwned, child) || !holdsFields(child);
+    if (isInSet(childOwned, child) && !keepsOnlyEmptyLists(child, childOwned) && holdsFields(child)) return false;
+    keepsSome ||= isInSet(childOwned, child) || !holdsFields(child);
   }
   return keepsSome;
 }
@@ -80,11 +80,11 @@ function edit({ value, type }: Typed, edits: Map<string, Json | undefined>): Jso
   return object;
 }
 
-/** Kubernetes leaves a null, and works out the owners from that. */
-export const leaveNull: Remains = () => null;
+/** Kubernetes leaves a null, and computes managedFields from that result. */
+export const leaveNull: EmptiedValue = () => null;
 
-/** What that null comes to: the default, or a null where one is valid. Kubernetes fails the apply on any other. */
-export const leaveValid: Remains = ({ value, type }) => {
+/** What is stored instead: null if nullable, else the default, else `{}` or `[]`, where Kubernetes fails the apply. */
+export const leaveValid: EmptiedValue = ({ value, type }) => {
   if (type.nullable) return null;
   if (!isBlank(type.default)) return undefined;
   return Array.isArray(value) ? [] : {};

@@ -8,9 +8,9 @@ const DIGEST_LENGTH = 12;
 const MAX_DEPTH = 256;
 
 /**
- * A digest of which fields an object has. A record of owners that was written for another shape is stale.
- * Scalars count only inside lists, where they identify items, so the digest says nothing of a Secret's content.
- * Stored records hold it: a change to this function makes all of them stale.
+ * A digest of which fields an object has. If it differs from the one stored with managedFields, those are stale.
+ * Scalars count only inside lists, where they identify items, so the digest says nothing of a Secret's content. Objects
+ * store this digest: a change to this function makes all their managedFields stale.
  */
 export function shapeOf(stored: KubeObject): string {
   const { metadata, ...content } = storedPart(stored);

@@ -1,14 +1,14 @@
 import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
 
-/** The part of an object that can have owners. Its identity, its versions and its status belong to the server. */
+/** The fields that managers can own. The rest of the metadata, the type and the status belong to the server. */
 export function trackedPart(object: KubeObject = { metadata: {} }): KubeObject {
   const { apiVersion, kind, status, metadata, ...content } = object;
   const { generateName, labels, annotations, finalizers, ownerReferences } = metadata;
   return { ...content, metadata: { generateName, labels, annotations, finalizers, ownerReferences } };
 }
 
-/** The same for an object as it is stored, where metadata has no empty maps or lists. */
+/** The same, without the empty maps and lists in `metadata`, which storage drops. */
 export function storedPart(object: KubeObject | undefined): KubeObject {
   const { metadata, ...content } = trackedPart(object);
   const filled = Object.entries(metadata).filter(([, value]) => !isBlank(value));
@@ -22,13 +22,13 @@ export function isBlank(value: Json | undefined): boolean {
   return true;
 }
 
-/** The result of an apply: the merged fields, inside the identity and preconditions of the config or the live object. */
+/** Completes the merged fields of an apply with the untracked ones, such as the name and the resourceVersion. */
 export function assemble(merged: JsonObject, config: KubeObject, live: KubeObject | undefined): KubeObject {
   const { metadata, ...content } = merged;
   return {
     apiVersion: config.apiVersion ?? live?.apiVersion,
     kind: config.kind ?? live?.kind,
-    metadata: { ...untracked(live?.metadata), ...untracked(config.metadata), ...present(metadata) },
+    metadata: { ...untracked(live?.metadata), ...untracked(config.metadata), ...withoutNulls(metadata) },
     ...content,
     ...(live?.status !== undefined && { status: live.status }),
   };
@@ -36,10 +36,10 @@ export function assemble(merged: JsonObject, config: KubeObject, live: KubeObjec
 
 function untracked(metadata: ObjectMeta = {}): JsonObject {
   const { generateName, labels, annotations, finalizers, ownerReferences, managedFields, ...rest } = metadata;
-  return present(rest);
+  return withoutNulls(rest);
 }
 
-function present(metadata: Json | undefined): JsonObject {
+function withoutNulls(metadata: Json | undefined): JsonObject {
   const members = isObject(metadata) ? Object.entries(metadata) : [];
   return Object.fromEntries(members.filter(([, value]) => value !== undefined && value !== null));
 }
