@@ -3,17 +3,9 @@ import type { Dialect } from './publish.js';
 
 type Model = SchemaObject | ReferenceObject;
 
-type MetaModel =
-  | 'DeleteOptions'
-  | 'ListMeta'
-  | 'ManagedFieldsEntry'
-  | 'ObjectMeta'
-  | 'OwnerReference'
-  | 'Patch'
-  | 'Preconditions'
-  | 'Status'
-  | 'StatusCause'
-  | 'StatusDetails';
+type ObjectModel = 'ObjectMeta' | 'OwnerReference' | 'ManagedFieldsEntry' | 'ListMeta';
+type RequestModel = 'Patch' | 'DeleteOptions' | 'Preconditions' | 'Status' | 'StatusDetails' | 'StatusCause';
+type MetaModel = ObjectModel | RequestModel;
 
 export function metaName(model: MetaModel): string {
   return `io.k8s.apimachinery.pkg.apis.meta.v1.${model}`;
@@ -63,7 +55,6 @@ export function metaModels(dialect: Dialect): Record<string, SchemaObject> {
 }
 
 type Link = (model: MetaModel, description?: string) => Model;
-type ObjectModel = 'ObjectMeta' | 'OwnerReference' | 'ManagedFieldsEntry' | 'ListMeta';
 
 function objectModels(to: Link): Record<ObjectModel, SchemaObject> {
   return {
@@ -122,7 +113,7 @@ function objectModels(to: Link): Record<ObjectModel, SchemaObject> {
   };
 }
 
-function requestModels(to: Link): Record<Exclude<MetaModel, ObjectModel>, SchemaObject> {
+function requestModels(to: Link): Record<RequestModel, SchemaObject> {
   return {
     Patch: object('A change to an object, in the format that the Content-Type names.'),
     DeleteOptions: object('How to delete.', {

@@ -71,17 +71,12 @@ function compileRule(source: ValidationRule, schema: Schema, report: (problem: s
     return program;
   };
   const program = compile('rule', source.rule);
-  const message = source.messageExpression ? compile('messageExpression', source.messageExpression) : undefined;
+  const compiledMessage = source.messageExpression ? compile('messageExpression', source.messageExpression) : undefined;
+  const message = compiledMessage instanceof CelError ? undefined : compiledMessage;
   const pathSuffix = resolveFieldPath(source.fieldPath ?? '', schema);
   if (pathSuffix === undefined) report(`fieldPath ${JSON.stringify(source.fieldPath)} does not refer to a valid field`);
   const isTransition = !(program instanceof CelError) && program.uses('oldSelf');
-  return {
-    source,
-    program,
-    isTransition,
-    message: message instanceof CelError ? undefined : message,
-    pathSuffix: pathSuffix ?? '',
-  };
+  return { source, program, isTransition, message, pathSuffix: pathSuffix ?? '' };
 }
 
 /** `.a['b.c']` as errors spell it: `.name` for a property and `[key]` for an entry of a map. */

@@ -1,22 +1,19 @@
 import { NAMESPACES } from '../meta/builtin-types.js';
 import { qualifiedName } from '../meta/status.js';
-import type { Condition, KubeObject, ResourceType } from '../meta/types.js';
+import { resourceType, type Condition, type KubeObject, type ResourceType } from '../meta/types.js';
 
-export const CRITICAL_RESOURCES: ResourceType = {
-  group: 'protection.cozystack.io',
-  version: 'v1alpha1',
-  kind: 'CriticalResource',
-  plural: 'criticalresources',
-  namespaced: false,
-};
-
-export const WEBHOOK_CONFIGURATIONS: ResourceType = {
-  group: 'admissionregistration.k8s.io',
-  version: 'v1',
-  kind: 'ValidatingWebhookConfiguration',
-  plural: 'validatingwebhookconfigurations',
-  namespaced: false,
-};
+export const CRITICAL_RESOURCES = resourceType(
+  'protection.cozystack.io/v1alpha1',
+  'CriticalResource',
+  'criticalresources',
+  'cluster',
+);
+export const WEBHOOK_CONFIGURATIONS = resourceType(
+  'admissionregistration.k8s.io/v1',
+  'ValidatingWebhookConfiguration',
+  'validatingwebhookconfigurations',
+  'cluster',
+);
 
 /** The name of the ValidatingWebhookConfiguration that this server maintains. */
 export const CONFIGURATION_NAME = 'cozy-apiserver-critical-resources';

@@ -7,15 +7,8 @@ const SURROGATE = /[\ud800-\udfff]/;
 const SPACE = /\p{White_Space}/u;
 /** Charged for each pair of characters in the text and the needle, which is a search's worst case. */
 const SEARCH_STEP_PRICE = 0.001;
-const ESCAPES: Record<string, string> = {
-  '\x07': 'a',
-  '\b': 'b',
-  '\f': 'f',
-  '\n': 'n',
-  '\r': 'r',
-  '\t': 't',
-  '\v': 'v',
-};
+/** The letters that escape the control characters 7 to 13: `\a`, `\b`, `\t` and so on. */
+const ESCAPE_LETTERS = 'abtnvfr';
 
 /** CEL counts code points, where JavaScript counts UTF-16 units. */
 function lengthOf(text: string, meter: Meter): number {
@@ -128,7 +121,7 @@ function recase(name: string, letters: RegExp, change: (run: string) => string):
 export function quote(text: string, meter: Meter): string {
   meter.charge(text.length * PRICE.item);
   // eslint-disable-next-line no-control-regex
-  return `"${text.replace(/[\x07-\r"\\]/g, (character) => `\\${ESCAPES[character] ?? character}`)}"`;
+  return `"${text.replace(/[\x07-\r"\\]/g, (character) => `\\${ESCAPE_LETTERS[character.charCodeAt(0) - 7] ?? character}`)}"`;
 }
 
 export const STRINGS: Overload[] = [
