@@ -1,17 +1,17 @@
-import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
+import { isNumber, isObject, numericValue } from '../apis/meta/json.js';
 
-/** What a keyword's value must be, with the words for it. */
+/** A test of a keyword's value, with its description for an error message. */
 export interface Expectation {
   description: string;
   test(value: unknown): boolean;
 }
 
-export const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
+export const SCHEMA_TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
 
 const isString = (value: unknown): value is string => typeof value === 'string';
 const isFiniteNumber = (value: unknown): boolean => isNumber(value) && Number.isFinite(toDouble(value));
 
-/** The nearest double, or NaN for what is no number. */
+/** The nearest double, or NaN if the value is not a number. */
 export function toDouble(value: unknown): number {
   return isNumber(value) ? Number(numericValue(value)) : NaN;
 }
@@ -32,7 +32,7 @@ function oneOf(choices: string[]): Expectation {
   return { description: `one of ${choices.join(', ')}`, test: (value) => isString(value) && choices.includes(value) };
 }
 
-function isRule(rule: Json): boolean {
+export function isValidationRule(rule: unknown): boolean {
   if (!isObject(rule) || !isString(rule.rule)) return false;
   const texts = [rule.message, rule.messageExpression, rule.reason, rule.fieldPath];
   return texts.every((text) => isString(text ?? '')) && BOOLEAN.test(rule.optionalOldSelf ?? false);
@@ -43,7 +43,7 @@ export const KEYWORDS: ReadonlyMap<string, Expectation> = new Map(
   Object.entries({
     title: STRING,
     description: STRING,
-    type: oneOf(TYPES),
+    type: oneOf(SCHEMA_TYPES),
     format: STRING,
     nullable: BOOLEAN,
     enum: { description: 'a list', test: Array.isArray },
@@ -69,7 +69,7 @@ export const KEYWORDS: ReadonlyMap<string, Expectation> = new Map(
     'x-kubernetes-map-type': oneOf(['atomic', 'granular']),
     'x-kubernetes-validations': {
       description: 'a list of rules, each with a string in "rule"',
-      test: (value) => Array.isArray(value) && value.every(isRule),
+      test: (value) => Array.isArray(value) && value.every(isValidationRule),
     },
   } satisfies Record<string, Expectation>),
 );

@@ -1,28 +1,19 @@
-import { entriesOf, getOwn, isNumber, isObject, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
+import { canonicalJson, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/json.js';
 import type { Schema } from '../apis/meta/schema.js';
-
-/** A text that equal values share, whatever the order of their keys and the spelling of their numbers. */
-export function fingerprint(value: Json): string {
-  if (isNumber(value)) return String(numericValue(value));
-  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  const members = entriesOf(value).map(([key, member]) => `${JSON.stringify(key)}:${fingerprint(member)}`);
-  return `{${members.sort().join()}}`;
-}
 
 /** The fields that identify an item in a list of type map. */
 export function mapKeysOf(list: Schema): string[] | undefined {
   return list['x-kubernetes-list-type'] === 'map' ? list['x-kubernetes-list-map-keys'] : undefined;
 }
 
-/** Those fields of an item. */
+/** An item's values for the list's map keys. */
 export function keyFields(item: Json, keys: readonly string[]): Json | undefined {
   return isObject(item) ? Object.fromEntries(keys.map((key) => [key, getOwn(item, key)])) : undefined;
 }
 
 /**
- * For each item, the index of the one in `before` that it continues: an equal item wherever it stood, else the one
- * with its keys or its name, else the one in its place. Only copies of an equal item share an index.
+ * Correlates items with their old versions, for ratcheting and `oldSelf`. Gives each item's index in `before`: that of
+ * an equal item, else of one with the same map keys or `name`, else its own. Only equal items can share an index.
  */
 export function pairItems(list: Schema, items: readonly Json[], before: readonly Json[]): (number | undefined)[] {
   const pairs = new Array<number | undefined>(items.length).fill(undefined);
@@ -33,34 +24,34 @@ export function pairItems(list: Schema, items: readonly Json[], before: readonly
     if (partner !== undefined && free.delete(partner)) pairs[index] = partner;
   }
 
-  function pairByLabel(labels: (string | undefined)[], labelsBefore: (string | undefined)[]): void {
+  function pairByKey(keys: (string | undefined)[], keysBefore: (string | undefined)[]): void {
     const waiting = new Map<string | undefined, number[]>();
     for (const index of [...free].reverse()) {
-      const queue = waiting.get(labelsBefore[index]);
+      const queue = waiting.get(keysBefore[index]);
       if (queue) queue.push(index);
-      else waiting.set(labelsBefore[index], [index]);
+      else waiting.set(keysBefore[index], [index]);
     }
-    labels.forEach((label, index) => {
-      if (label !== undefined && pairs[index] === undefined) pair(index, waiting.get(label)?.pop());
+    keys.forEach((key, index) => {
+      if (key !== undefined && pairs[index] === undefined) pair(index, waiting.get(key)?.pop());
     });
   }
 
   items.forEach((item, index) => jsonEqual(item, before[index]) && pair(index, index));
   if (!pairs.includes(undefined)) return pairs;
 
-  const [prints, printsBefore] = [items.map(fingerprint), before.map(fingerprint)];
-  pairByLabel(prints, printsBefore);
+  const [texts, textsBefore] = [items.map(canonicalJson), before.map(canonicalJson)];
+  pairByKey(texts, textsBefore);
   if (!pairs.includes(undefined)) return pairs;
 
-  const originals = new Map(printsBefore.map((print, index) => [print, index]));
-  prints.forEach((print, index) => (pairs[index] ??= originals.get(print)));
+  const originals = new Map(textsBefore.map((text, index) => [text, index]));
+  texts.forEach((text, index) => (pairs[index] ??= originals.get(text)));
 
   const mapKeys = mapKeysOf(list);
   const identify = (item: Json): string | undefined => {
     const identity = mapKeys ? keyFields(item, mapKeys) : isObject(item) ? getOwn(item, 'name') : undefined;
-    return identity === undefined ? undefined : fingerprint(identity);
+    return identity === undefined ? undefined : canonicalJson(identity);
   };
-  pairByLabel(items.map(identify), before.map(identify));
+  pairByKey(items.map(identify), before.map(identify));
   if (!mapKeys) pairs.forEach((partner, index) => partner === undefined && pair(index, index));
   return pairs;
 }

@@ -1,27 +1,28 @@
 import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
+import { memberPath } from '../apis/meta/field-errors.js';
 import { memberSchema, type Schema, type ValidationRule } from '../apis/meta/schema.js';
-import { memberPath } from './paths.js';
+import { isValidationRule } from './keywords.js';
 
 const VARIABLES = ['self', 'oldSelf'];
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;
 
-export interface Rule {
+export interface CompiledRule {
   source: ValidationRule;
-  /** Or why the rule cannot be used. */
+  /** Or the error that makes the rule unusable. */
   program: CelProgram | CelError;
   /** Whether it reads `oldSelf`. */
   isTransition: boolean;
-  /** A message that does not compile gives way to the fixed one. */
+  /** The `messageExpression`, if it compiles. Otherwise the rule's fixed `message` is used. */
   message: CelProgram | undefined;
   /** What `fieldPath` adds to the path of a failure. */
   pathSuffix: string;
 }
 
-/** The part of a schema that leads to rules. */
+/** A schema node that has rules, or has descendants that do. */
 export interface RuleNode {
-  /** Gives the value its types. For the rules inside an `allOf`, it is the schema around that. */
+  /** Gives `self` its CEL types. For a branch of `allOf`, it is the schema that holds the `allOf`. */
   schema: Schema;
-  rules: Rule[];
+  rules: CompiledRule[];
   properties: Map<string, RuleNode>;
   entries: RuleNode | undefined;
   items: RuleNode | undefined;
@@ -56,8 +57,8 @@ export function compileRules(
   return { schema, rules, properties, entries, items, allOf, hasTransitions };
 }
 
-function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): Rule {
-  if (!isWellFormed(source)) {
+function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): CompiledRule {
+  if (!isValidationRule(source)) {
     const program = new CelError(
       'a rule is an object whose rule, message, messageExpression and fieldPath are strings',
     );
@@ -70,23 +71,12 @@ function compileRule(source: ValidationRule, schema: Schema, report: (problem: s
     return program;
   };
   const program = compile('rule', source.rule);
-  const message = source.messageExpression ? compile('messageExpression', source.messageExpression) : undefined;
+  const compiledMessage = source.messageExpression ? compile('messageExpression', source.messageExpression) : undefined;
+  const message = compiledMessage instanceof CelError ? undefined : compiledMessage;
   const pathSuffix = resolveFieldPath(source.fieldPath ?? '', schema);
   if (pathSuffix === undefined) report(`fieldPath ${JSON.stringify(source.fieldPath)} does not refer to a valid field`);
   const isTransition = !(program instanceof CelError) && program.uses('oldSelf');
-  return {
-    source,
-    program,
-    isTransition,
-    message: message instanceof CelError ? undefined : message,
-    pathSuffix: pathSuffix ?? '',
-  };
-}
-
-/** Nothing checks a definition's schema before it gets here, as Kubernetes checks a CRD's. */
-function isWellFormed(source: ValidationRule | null): boolean {
-  if (typeof source?.rule !== 'string') return false;
-  return [source.message, source.messageExpression, source.fieldPath].every((text) => typeof (text ?? '') === 'string');
+  return { source, program, isTransition, message, pathSuffix: pathSuffix ?? '' };
 }
 
 /** `.a['b.c']` as errors spell it: `.name` for a property and `[key]` for an entry of a map. */

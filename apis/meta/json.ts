@@ -25,7 +25,7 @@ export class ExactNumber {
     return this.#text;
   }
 
-  /** Tells `stringify` that the native encoder's result is not exact. */
+  /** Counts the call, by which `stringify` learns that `JSON.stringify` has rounded a number. */
   toJSON(): number {
     exactNumbersSeen++;
     return Number(this.#text);
@@ -68,7 +68,7 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   }
 }
 
-/** The members that are present. */
+/** The members that are not `undefined`. */
 export function entriesOf(object: JsonObject): [string, Json][] {
   return Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
 }
@@ -135,6 +135,20 @@ function stringifyExactly(value: unknown): string {
   if (!isObject(value)) return JSON.stringify(value);
   const members = entriesOf(value).map(([key, member]) => `${JSON.stringify(key)}:${stringifyExactly(member)}`);
   return `{${members.join(',')}}`;
+}
+
+/** JSON with sorted keys and one spelling for each number, so that equal values give equal text. */
+export function canonicalJson(value: Json): string {
+  if (value instanceof ExactNumber && !Number.isFinite(Number(value.text))) return value.text;
+  if (isNumber(value)) return String(numericValue(value));
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const members = entriesOf(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${canonicalJson(member)}`).join()}}`;
+}
+
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 /** `undefined` for an empty list, so that the field is left out, as Go's `omitempty` does. */

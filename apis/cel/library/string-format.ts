@@ -1,3 +1,4 @@
+import { formatDouble } from '../../codec/go-formats.js';
 import { compareStrings } from '../runtime/comparison.js';
 import { PRICE, type Meter } from '../runtime/cost.js';
 import { CelError } from '../runtime/errors.js';
@@ -13,7 +14,7 @@ import {
   typeName,
   type CelValue,
 } from '../runtime/values.js';
-import { CONVERSIONS, formatDouble } from './conversions.js';
+import { CONVERSIONS } from './conversions.js';
 import { quote } from './strings.js';
 import { TIME } from './time.js';
 
@@ -67,7 +68,7 @@ function fixed(value: number, precision: number): string {
   return /[02468]$/.test(truncated) ? truncated : value.toFixed(precision);
 }
 
-/** `%f` and `%e`, which Kubernetes prints for an American reader. */
+/** `%f` and `%e`. Kubernetes prints them in the en-US locale: `1,234.5` and `1.234500×10⁰³`. */
 function floating(verb: string, precision: number, value: CelValue): string | undefined {
   const number = value === 'NaN' || value === 'Infinity' || value === '-Infinity' ? Number(value) : value;
   if (typeof number !== 'number') return undefined;

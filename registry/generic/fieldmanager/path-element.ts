@@ -13,18 +13,18 @@ import {
   type Json,
   type JsonObject,
 } from '../../../apis/meta/json.js';
-import { canonicalJson, compareText } from './canonical-json.js';
+import { goJson, compareText } from './canonical-json.js';
 
 export function fieldElement(name: string): string {
   return `f:${name}`;
 }
 
 export function keyElement(key: JsonObject): string {
-  return `k:${canonicalJson(key)}`;
+  return `k:${goJson(key)}`;
 }
 
 export function valueElement(value: Json): string {
-  return `v:${canonicalJson(value)}`;
+  return `v:${goJson(value)}`;
 }
 
 /** The name in an `f:` element. */
@@ -32,7 +32,7 @@ export function fieldName(element: string): string | undefined {
   return element.startsWith('f:') ? element.slice(2) : undefined;
 }
 
-/** The one spelling of a client's element, or `undefined` for a sort that we do not know. Throws if malformed. */
+/** The canonical form of a client's path element, or `undefined` for an unknown prefix. Throws if it is malformed. */
 export function parseElement(text: string): string | undefined {
   if (text[1] !== ':') throw new Error('a path element must start with a letter and a colon');
   switch (text[0]) {

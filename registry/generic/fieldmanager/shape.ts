@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { canonicalJson } from './canonical-json.js';
+import { goJson } from './canonical-json.js';
 import { isBlank, storedPart } from './tracked.js';
 
 const DIGEST_LENGTH = 12;
 const MAX_DEPTH = 256;
 
 /**
- * A digest of which fields an object has. A record of owners that was written for another shape is stale.
- * Scalars count only inside lists, where they identify items, so the digest says nothing of a Secret's content.
- * Stored records hold it: a change to this function makes all of them stale.
+ * A digest of which fields an object has. If it differs from the one stored with managedFields, those are stale.
+ * Scalars count only inside lists, where they identify items, so the digest says nothing of a Secret's content. Objects
+ * store this digest: a change to this function makes all their managedFields stale.
  */
 export function shapeOf(stored: KubeObject): string {
   const { metadata, ...content } = storedPart(stored);
@@ -23,7 +23,7 @@ export function shapeOf(stored: KubeObject): string {
 function outline(value: Json, inList: boolean, depth: number): string {
   if (depth > MAX_DEPTH) return '';
   if (Array.isArray(value)) return `[${value.map((item) => outline(item, true, depth + 1)).join(',')}]`;
-  if (!isObject(value)) return inList ? canonicalJson(value) : '';
+  if (!isObject(value)) return inList ? goJson(value) : '';
   let text = '{';
   for (const key of Object.keys(value).sort()) {
     const member = value[key];
