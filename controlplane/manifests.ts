@@ -4,6 +4,7 @@ import { decodeYamlDocuments } from '../apis/codec/yaml-codec.js';
 import { isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
 import { APPLY_PATCH, reasonOf, type ApiClient } from './api-client.js';
+import { packageFile } from './system/package-files.js';
 import { until } from './system/until.js';
 
 export type ManifestObject = JsonObject & {
@@ -33,6 +34,11 @@ export function readManifests(location: string): Manifest[] {
     .filter((name) => !name.startsWith('.') && EXTENSIONS.includes(path.extname(name)));
   if (names.length === 0) throw new Error(`${location}: the folder holds no ${EXTENSIONS.join(', ')} files`);
   return names.sort().flatMap((name) => readFile(path.join(location, name)));
+}
+
+/** The ApplicationDefinitions in examples/dev/: Postgres, KubernetesNodes and Tenant. */
+export function ownDefinitions(): Manifest[] {
+  return readManifests(packageFile('examples/dev/definitions'));
 }
 
 function readFile(file: string): Manifest[] {

@@ -1,15 +1,10 @@
 import type { ControlPlane } from './control-plane.js';
-import { installManifests, readManifests, type Manifest } from './manifests.js';
+import { installManifests, ownDefinitions, readManifests, type Manifest } from './manifests.js';
 import { serverAccountObjects } from './server-account.js';
 import { packageFile } from './system/package-files.js';
 import { until } from './system/until.js';
 
 const AUTHENTICATION_CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
-
-/** Our own ApplicationDefinitions: Postgres, KubernetesNodes and Tenant. */
-export function ownDefinitions(): Manifest[] {
-  return readManifests(packageFile('examples/dev/definitions'));
-}
 
 /** Installs what the server needs of a cluster: its account, the manifests, and our own CRDs where those have none. */
 export async function installPlatform(plane: ControlPlane, manifests: Manifest[] = ownDefinitions()): Promise<void> {

@@ -1,4 +1,4 @@
-import { ownDefinitions } from '../../controlplane/platform.js';
+import { ownDefinitions } from '../../controlplane/manifests.js';
 
 export const APPS = '/apis/apps.cozystack.io/v1alpha1';
 export const DEFINITIONS = '/apis/cozystack.io/v1alpha1/applicationdefinitions';
