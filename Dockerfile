@@ -10,6 +10,8 @@ COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build
+# The source maps and the build's own record serve only a checkout.
+RUN find dist -name '*.map' -delete && rm dist/.inputs
 RUN npm prune --omit=dev --omit=optional --ignore-scripts
 
 FROM gcr.io/distroless/nodejs24-debian13 AS runtime

@@ -1,12 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { tryLock } from '../system/lock.js';
+import { waitForLock } from '../system/lock.js';
 import { executableIn, type Source, type Tool } from './source.js';
 
 /** Written last. A conda environment cannot be built aside and moved into place, as it records its own path. */
 const COMPLETE = '.complete';
-const LOCK_POLL_MS = 200;
 
 /** Installed programs, a folder per source. An install that was interrupted is never used, and is done again. */
 export class BinaryCache {
@@ -25,7 +23,9 @@ export class BinaryCache {
 
   async install(source: Source): Promise<void> {
     const folder = path.join(this.#root, source.id);
-    const release = await this.#lock(`${folder}.lock`);
+    const release = await waitForLock(`${folder}.lock`, (pid) =>
+      this.#report(`Waiting for process ${pid}, which is installing the same programs`),
+    );
     try {
       if (!source.tools.every((tool) => this.find(source, tool))) await this.#replace(source, folder);
     } finally {
@@ -45,16 +45,5 @@ export class BinaryCache {
       throw error;
     }
     fs.writeFileSync(path.join(folder, COMPLETE), '');
-  }
-
-  async #lock(file: string): Promise<() => void> {
-    let attempt = tryLock(file);
-    if ('heldBy' in attempt)
-      this.#report(`Waiting for process ${attempt.heldBy}, which is installing the same programs`);
-    while ('heldBy' in attempt) {
-      await sleep(LOCK_POLL_MS);
-      attempt = tryLock(file);
-    }
-    return attempt.release;
   }
 }

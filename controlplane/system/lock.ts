@@ -1,14 +1,23 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
-export type LockAttempt = { release: () => void } | { heldBy: number };
+type LockAttempt = { release: () => void } | { heldBy: number };
 
 const heldHere = new Set<string>();
 
+/** Takes the lock as soon as it is free, and returns the function that releases it. `onWait` runs at most once. */
+export async function waitForLock(file: string, onWait: (holder: number) => void): Promise<() => void> {
+  let attempt = tryLock(file);
+  if ('heldBy' in attempt) onWait(attempt.heldBy);
+  while ('heldBy' in attempt) attempt = await sleep(200).then(() => tryLock(file));
+  return attempt.release;
+}
+
 /**
- * Takes a lock between processes, or says who has it. The lock is a symbolic link to its holder's process id, since
- * a link gets its name and its content in one step. That of a dead holder is taken over.
+ * Takes a lock between processes, or says which process holds it. The lock is a symbolic link to its holder's process
+ * id, since creating a link sets its name and its content atomically. A lock whose holder has died is taken over.
  */
 export function tryLock(file: string): LockAttempt {
   fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -30,7 +39,7 @@ export function tryLock(file: string): LockAttempt {
   }
 }
 
-/** Process ids come round again: after a reboot, and at each start of a container. */
+/** A live process id is not proof enough, since ids are reused after a reboot and at each start of a container. */
 function stillHolds(pid: number, file: string): boolean {
   if (pid === process.pid) return heldHere.has(file);
   const bootedAt = Date.now() - os.uptime() * 1000;

@@ -39,7 +39,7 @@ export function parseOptions(argv: string[]): BenchOptions {
     .option('--rounds <count>', 'turns over which the samples are spread', atLeast(1), 3)
     .option('--no-gzip', 'do not ask for compressed answers')
     .option('--profile', 'write a CPU profile of this server for each piece of work, in one round', false)
-    .option('--out <dir>', 'where the results go', 'dist/bench')
+    .option('--out <dir>', 'where the results go', 'bench-results')
     .parse(argv);
   type Flags = Omit<BenchOptions, 'parts' | 'scale'> & { only?: Part[]; scale: number | false };
   const { only = PARTS, scale, ...flags } = command.opts<Flags>();

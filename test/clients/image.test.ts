@@ -6,7 +6,7 @@ import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { testCluster } from '../support/cluster.js';
 import { buildWithoutEngine, type Stage } from './dockerfile.js';
-import { expectToServe, output } from './packaging.js';
+import { expectOnlyTheProgram, expectToServe, output } from './packaging.js';
 
 /** Where the base image has Node. */
 const NODE = '/nodejs/bin/node';
@@ -35,6 +35,10 @@ describe('the Dockerfile, carried out without a container engine', function () {
     expect(shipped.filter((folder) => packages[folder].dev)).to.be.empty;
     // One build serves amd64 and arm64.
     expect(fs.readdirSync(app, { recursive: true }).filter((file) => String(file).endsWith('.node'))).to.be.empty;
+  });
+
+  it('ships neither the benchmark nor the generators', () => {
+    expectOnlyTheProgram(path.join(stages.get('runtime')!.root, 'app'));
   });
 
   it('gives by default an image that runs as no root, on a port that needs none', async () => {

@@ -6,7 +6,7 @@ import { Replica } from '../../controlplane/replica.js';
 import { Daemon } from '../../controlplane/system/daemon.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { testCluster } from '../support/cluster.js';
-import { expectToServe, NPM_ENV, output, temporaryFolder } from './packaging.js';
+import { expectOnlyTheProgram, expectToServe, NPM_ENV, output, temporaryFolder } from './packaging.js';
 
 const { version } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8'));
 
@@ -44,6 +44,10 @@ for (const [source, specifierOf] of Object.entries(SOURCES)) {
       fs.writeFileSync(path.join(project, 'package.json'), '{}');
       await npm(project, 'install', await specifierOf(await copyOfCheckout()));
       program = path.join(project, 'node_modules/.bin/cozy-apiserver');
+    });
+
+    it('holds no hack/', () => {
+      expectOnlyTheProgram(path.join(project, 'node_modules/cozy-apiserver'));
     });
 
     it('gives its help and its version, and loads no library for that but the parser of flags', async () => {

@@ -35,6 +35,16 @@ export async function output(command: string, args: string[], { cwd, env }: RunO
   return (await promisify(execFile)(command, args, { cwd, env: { ...process.env, ...env } })).stdout;
 }
 
+/** Checks that an installed copy has nothing of hack/, and only JavaScript in dist/. */
+export function expectOnlyTheProgram(root: string) {
+  const dist = path.join(root, 'dist');
+  expect([...fs.readdirSync(root), ...fs.readdirSync(dist)])
+    .to.include('cmd')
+    .and.not.include('hack');
+  const files = fs.readdirSync(dist, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+  expect(files.map(({ name }) => name).filter((name) => !name.endsWith('.js'))).to.be.empty;
+}
+
 /** Goes through the parts that are loaded only on first use: validation, CEL, YAML and OpenAPI. */
 export async function expectToServe(cluster: TestCluster, server: ApiClient) {
   const namespace = await cluster.namespace();

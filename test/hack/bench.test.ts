@@ -9,7 +9,7 @@ import { judge } from '../../hack/bench/targets.js';
 import { run } from '../support/run.js';
 
 const bench = (flags: string, ...more: string[]) =>
-  run(process.execPath, [packageFile('dist/hack/bench/main.js'), ...flags.split(' '), ...more]);
+  run(process.execPath, ['--import', 'tsx', packageFile('hack/bench/main.ts'), ...flags.split(' '), ...more]);
 
 describe('the benchmark', () => {
   it('measures every part at a tiny size, and writes the results and a chart', async function () {

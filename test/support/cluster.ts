@@ -60,6 +60,7 @@ export class TestCluster {
   /** The administrator, at kube-apiserver. */
   readonly admin: ControlPlane['admin'];
   #server?: Promise<Replica>;
+  readonly #replicas: Replica[] = [];
   #controllers?: Promise<unknown>;
   #serial = 0;
 
@@ -159,6 +160,7 @@ export class TestCluster {
     // The preflight's calls would show in the proxy's record, and use up its faults. The flag turns it on again.
     const env = { ...(via && { COZY_APISERVER_PREFLIGHT_INTERVAL: '0' }), ...options.env };
     const replica = await Replica.spawn(this.controlPlane, { ...options, env, token, hostUrl: via?.url });
+    this.#replicas.push(replica);
     if (ready) await replica.whenReady();
     return replica;
   }
@@ -184,6 +186,8 @@ export class TestCluster {
 
   async stop() {
     const { directory } = this.controlPlane;
+    // The control plane kills its processes, and a killed process writes no coverage.
+    if (process.env.NODE_V8_COVERAGE) await Promise.all(this.#replicas.map((replica) => replica.stop()));
     await this.controlPlane.stop();
     if (process.env.KEEP_LOGS) console.error(`The logs are in ${directory}/logs`);
     else fs.rmSync(directory, { recursive: true, force: true });

@@ -1,0 +1,51 @@
+// Brings dist/ up to date. `npm run build` runs this, and so does mocha before any test that may start the server.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { waitForLock } from '../controlplane/system/lock.js';
+import { packageFile } from '../controlplane/system/package-files.js';
+
+const LOCK = 'dist/.lock';
+/** Holds the hash of the inputs of the last build that finished. */
+const STAMP = 'dist/.inputs';
+
+function filesIn(folder: string): string[] {
+  const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  return names.map((name) => path.join(folder, name));
+}
+
+/** Hashes contents, since a modification time misses a deleted file and one that was moved back into place. */
+function hashInputs(): string {
+  const { include } = JSON.parse(fs.readFileSync('tsconfig.json', 'utf8')) as { include: string[] };
+  const sources = include.filter((folder) => folder !== 'hack').flatMap(filesIn);
+  const inputs = ['package-lock.json', 'tsconfig.json', 'tsconfig.build.json', ...sources.sort()];
+  const hash = createHash('sha256');
+  for (const file of inputs.filter((name) => /\.(ts|json)$/.test(name))) {
+    hash.update(`${file}\0`).update(fs.readFileSync(file));
+  }
+  return hash.digest('hex');
+}
+
+/** Overwrites dist/ in place and prunes it afterwards. Emptying it first would break tests that run at the same time. */
+function compile(): void {
+  const args = ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json', '--listEmittedFiles'];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
+  if (status !== 0) throw new Error(`tsc failed:\n${stdout.replace(/^TSFILE: .*\n/gm, '')}${stderr}`);
+  for (const file of filesIn('dist')) {
+    // A folder stays if an emitted file's path starts with it.
+    const isEmitted = ['\n', '/'].some((end) => stdout.includes(`TSFILE: ${path.resolve(file)}${end}`));
+    if (!isEmitted && file !== LOCK) fs.rmSync(file, { recursive: true, force: true });
+  }
+}
+
+process.chdir(packageFile('.'));
+process.once('exit', await waitForLock(LOCK, (pid) => console.error(`Waiting for process ${pid} to build dist/`)));
+const inputs = hashInputs();
+if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, 'utf8') !== inputs) {
+  console.error('Building dist/');
+  fs.rmSync(STAMP, { force: true });
+  compile();
+  // If a file changed meanwhile, dist/ may hold either version of it.
+  if (hashInputs() === inputs) fs.writeFileSync(STAMP, inputs);
+}
