@@ -18,14 +18,14 @@ export interface Reply<T = JsonObject> {
   /** The Warning headers, as they were sent. */
   warnings: string[];
   text: string;
-  /** Undefined unless the answer is JSON. Its numbers are doubles: `text` has the exact ones. */
+  /** Undefined unless the response is JSON. Integers above 2^53 are rounded here, and exact in `text`. */
   body: T;
 }
 
 export interface Watch<T = JsonObject> {
   code: number;
   headers: IncomingHttpHeaders;
-  /** Grows until `stop()`, or until the server ends the stream. A refused watch holds its Status here. */
+  /** The events so far. If the server refused the watch, the only entry is its Status. */
   events: { type: string; object: T }[];
   ended: boolean;
   stop(): void;
@@ -34,7 +34,7 @@ export interface Watch<T = JsonObject> {
 type Verb = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
 /**
- * A plain client for an API server on loopback, which hides nothing of the answer and never retries.
+ * A plain client for an API server on loopback, which exposes the whole response and never retries.
  * A body that is a string or a Buffer is sent as it is; anything else as JSON.
  */
 export class ApiClient {
@@ -47,11 +47,11 @@ export class ApiClient {
     this.port = port;
     this.tls = tls;
     this.headers = headers;
-    // With a timeout of its own, the agent heeds a server's hint of when it closes idle connections.
+    // Only an agent with a timeout obeys the server's Keep-Alive header, and drops an idle connection before it does.
     this.#agent = agent ?? new https.Agent({ keepAlive: true, timeout: 60_000, ...tls });
   }
 
-  /** The same connections with more headers, such as `Impersonate-User`. */
+  /** A client that shares these connections and sends more headers, such as `Impersonate-User`. */
   with(headers: OutgoingHttpHeaders): ApiClient {
     return new ApiClient(this.port, this.tls, { ...this.headers, ...headers }, this.#agent);
   }
@@ -119,13 +119,13 @@ export class ApiClient {
     };
     createInterface({ input: response })
       .on('line', (line) => line.trim() && watch.events.push(JSON.parse(line) as Watch<T>['events'][number]))
-      // A broken stream shows as `ended`.
+      // A broken stream needs no handling here, since it also closes and so sets `ended`.
       .on('error', () => {});
     response.once('close', () => (watch.ended = true));
     return watch;
   }
 
-  /** The answer with its body still unread. */
+  /** Sends a request, and returns the response with its body still unread. */
   open(method: string, path: string, body?: unknown, headers?: OutgoingHttpHeaders): Promise<IncomingMessage> {
     const payload = body === undefined || typeof body === 'string' || Buffer.isBuffer(body) ? body : stringify(body);
     const content =

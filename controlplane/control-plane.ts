@@ -16,11 +16,10 @@ export interface ControlPlaneOptions {
   /** Holds etcd's data, the certificates, the kubeconfigs and the logs. What an earlier start left is used again. */
   directory: string;
   binaries: Binaries;
-  /** False makes etcd's writes quicker. Default true. */
+  /** Whether etcd waits for the disk on each write. Default true. */
   fsync?: boolean;
-  /** kube-apiserver's port, if it is free. */
+  /** The port for kube-apiserver. Another is chosen if it is taken. */
   preferredPort?: number;
-  etcdArgs?: string[];
   apiserverArgs?: string[];
 }
 
@@ -82,62 +81,50 @@ export class ControlPlane {
     const tokens = `${this.adminToken},${ADMIN.username},${ADMIN.username},${ADMIN.groups.join()}\n`;
     fs.writeFileSync(this.file('tokens.csv'), tokens, { mode: 0o600 });
     writeKubeconfig(this.file('token-webhook.kubeconfig'), { server: await this.#tokens.start() });
-    await this.startEtcd();
-    await this.startApiserver();
+    await this.#startEtcd();
+    await this.#startApiserver();
   }
 
   /** Ends every process that was started here. The data stays. */
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#tokens.stop();
-    // Only etcd has state to save.
+    // Only etcd has state to save, so the others are simply killed.
     await Promise.all([...this.#daemons].filter((daemon) => daemon !== this.#etcd).map((daemon) => daemon.kill()));
-    await this.stopEtcd();
+    await this.#etcd?.stop(ETCD_GRACE_SECONDS);
     this.admin.close();
   }
 
-  async startEtcd(): Promise<void> {
-    const { fsync = true, etcdArgs = [] } = this.#options;
+  async #startEtcd(): Promise<void> {
+    const { fsync = true } = this.#options;
     const command = this.binaries.etcd;
-    const args = [
-      ...etcdFlags(this.file('etcd'), this.etcdUrl),
-      ...(fsync ? [] : await noFsyncFlags(command)),
-      ...etcdArgs,
-    ];
+    const args = [...etcdFlags(this.file('etcd'), this.etcdUrl), ...(fsync ? [] : await noFsyncFlags(command))];
     this.#etcd = this.spawn({ name: 'etcd', command, args, env: ETCD_ENV });
     await this.#etcd.waitUntil('healthy', () => isHealthy(this.etcdUrl));
   }
 
-  async stopEtcd(): Promise<void> {
-    await this.#etcd?.stop(ETCD_GRACE_SECONDS);
-  }
-
   async restartEtcd(): Promise<void> {
-    await this.stopEtcd();
-    await this.startEtcd();
+    await this.#etcd?.stop(ETCD_GRACE_SECONDS);
+    await this.#startEtcd();
     await this.#apiserverReady();
   }
 
-  /** Drops etcd's history, and returns the oldest version left. kube-apiserver remembers more until it restarts. */
+  /** Drops etcd's history, and returns the oldest version left. kube-apiserver's watch cache keeps its own. */
   compactEtcd(): Promise<string> {
     return compact(this.etcdUrl);
   }
 
-  /** `args` are added for this run only. */
-  async startApiserver(args: string[] = []): Promise<void> {
+  async #startApiserver(args: string[] = []): Promise<void> {
     const flags = [...this.#apiserverFlags(), ...(this.#options.apiserverArgs ?? []), ...args];
     this.#apiserver = this.spawn({ name: 'kube-apiserver', command: this.binaries['kube-apiserver'], args: flags });
     await this.#apiserverReady();
   }
 
-  /** Kills it, since a graceful stop waits up to a minute for open watches. */
-  async stopApiserver(): Promise<void> {
-    await this.#apiserver?.kill();
-  }
-
+  /** `args` are added to its flags until the next restart. */
   async restartApiserver(args: string[] = []): Promise<void> {
-    await this.stopApiserver();
-    await this.startApiserver(args);
+    // A graceful stop would wait up to a minute for open watches.
+    await this.#apiserver?.kill();
+    await this.#startApiserver(args);
   }
 
   /** Starts kube-controller-manager; by default with the garbage collector and the namespace controller. */
@@ -180,7 +167,7 @@ export class ControlPlane {
     return issueClient(this.pki.ca, username, groups);
   }
 
-  /** A client of kube-apiserver, or of another port that has our serving certificate. Anonymous with no credential. */
+  /** A client of kube-apiserver, or of a replica or proxy on `port`. With no credential, it is anonymous. */
   client(credential?: Credential, port = this.port): ApiClient {
     const ca = this.pki.ca.cert;
     if (credential && 'token' in credential) {
@@ -211,7 +198,7 @@ export class ControlPlane {
       `--secure-port=${this.port}`,
       `--tls-cert-file=${serving.certFile}`,
       `--tls-private-key-file=${serving.keyFile}`,
-      // There is no network here, no node and no controller that makes default accounts.
+      // This cluster has no Pod network, no nodes and no controller that creates default ServiceAccounts.
       `--advertise-address=${LOOPBACK}`,
       '--endpoint-reconciler-type=none',
       '--service-cluster-ip-range=127.0.1.0/24',

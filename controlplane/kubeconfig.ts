@@ -5,7 +5,7 @@ export type Credential = { token: string } | KeyPair;
 
 export interface KubeconfigContent {
   server: string;
-  /** PEM. */
+  /** The certificate authority, as PEM. */
   ca?: string;
   credential?: Credential;
   namespace?: string;

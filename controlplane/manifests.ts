@@ -15,14 +15,14 @@ export type ManifestObject = JsonObject & {
 
 export interface Manifest {
   object: ManifestObject;
-  /** Named in errors. */
+  /** The file that it came from, for error messages. */
   file?: string;
 }
 
 const FIELD_MANAGER = 'cozy-apiserver-dev';
 
 const EXTENSIONS = ['.json', '.yaml', '.yml'];
-/** Other objects cannot be stored before these. */
+/** These are installed first, since other objects may need them. */
 const FIRST_KINDS = ['CustomResourceDefinition', 'Namespace'];
 
 /** The objects in a JSON or YAML file, or in those of a folder, without its subfolders. */
@@ -74,10 +74,8 @@ export async function installManifests(client: ApiClient, manifests: Manifest[])
 }
 
 export function installObjects(client: ApiClient, objects: ManifestObject[]): Promise<void> {
-  return installManifests(
-    client,
-    objects.map((object) => ({ object })),
-  );
+  const manifests = objects.map((object) => ({ object }));
+  return installManifests(client, manifests);
 }
 
 interface DiscoveredResource {

@@ -18,11 +18,11 @@ export interface Pki {
   frontProxyCa: StoredPair;
   /** The aggregator's client certificate. */
   frontProxy: StoredPair;
-  /** For kube-apiserver and for the server behind it. */
+  /** The serving certificate, which kube-apiserver and the replicas share. */
   serving: StoredPair;
 }
 
-/** The authorities are kept between starts, so that earlier credentials stay valid; the rest is issued anew. */
+/** Reuses the certificate authorities of an earlier start, so that old credentials stay valid, and issues the rest. */
 export async function preparePki(directory: string): Promise<Pki> {
   fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
   const ca = await authority(directory, 'ca');

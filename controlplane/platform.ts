@@ -6,18 +6,18 @@ import { until } from './system/until.js';
 
 const AUTHENTICATION_CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
 
-/** Installs what the server needs of a cluster: its account, the manifests, and our own CRDs where those have none. */
+/** Installs what the server needs of a cluster: its ServiceAccount and roles, the CRDs, and the manifests. */
 export async function installPlatform(plane: ControlPlane, manifests: Manifest[] = ownDefinitions()): Promise<void> {
   const own = [
     ...serverAccountObjects().map((object) => ({ object })),
     ...readManifests(packageFile('examples/dev/crds')),
   ];
-  // Of two manifests for one object, the later wins.
-  const byIdentity = new Map([...own, ...manifests].map((manifest) => [identityOf(manifest), manifest]));
+  // A given manifest replaces ours for the same object, so a caller can bring the real CRDs.
+  const byIdentity = new Map([...own, ...manifests].map((manifest) => [manifestKey(manifest), manifest]));
   await installManifests(plane.admin, [...byIdentity.values()]);
   await until('kube-apiserver to publish its client CAs', () => plane.admin.must('get', AUTHENTICATION_CONFIG));
 }
 
-function identityOf({ object: { apiVersion, kind, metadata } }: Manifest): string {
+function manifestKey({ object: { apiVersion, kind, metadata } }: Manifest): string {
   return JSON.stringify([apiVersion, kind, metadata.namespace, metadata.name]);
 }

@@ -9,7 +9,7 @@ export async function listen(server: net.Server, port = 0): Promise<number> {
   return (server.address() as net.AddressInfo).port;
 }
 
-// Below the range that kernels give to outgoing connections, which could take a port before its program binds it.
+// These lie below the kernel's ephemeral range, where an outgoing connection could take a port before it is bound.
 const FIRST_PORT = 20_000;
 const PORT_COUNT = 12_000;
 const MAX_TRIES = 100;

@@ -12,19 +12,22 @@ import { packageFile } from './system/package-files.js';
 import { until } from './system/until.js';
 
 export interface ReplicaOptions {
-  /** More flags of `serve`. */
+  /** More flags for `serve`. */
   args?: string[];
   env?: NodeJS.ProcessEnv;
   port?: number;
-  /** Where it reaches the host, if not at kube-apiserver itself. */
+  /** The URL at which it reaches kube-apiserver, such as a proxy's. By default it connects directly. */
   hostUrl?: string;
-  /** Its credential, if not that of the usual account. */
+  /** Its bearer token. By default it runs as `SERVER_ACCOUNT`. */
   token?: string;
   /** Names its log and kubeconfig. */
   name?: string;
-  /** The program and its first arguments, if not this package's `serve`. */
+  /** The program and its first arguments, to start another entry file or server. By default `node MAIN serve`. */
   command?: [string, ...string[]];
 }
+
+/** The built program. */
+export const MAIN = packageFile('dist/cmd/main.js');
 
 const VERSION = 'v1alpha1';
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
@@ -34,7 +37,7 @@ export class Replica {
   readonly port: number;
   readonly process: Daemon;
   readonly anonymous: ApiClient;
-  /** Speaks to this replica as the aggregator does, for the administrator. */
+  /** A client that calls this replica directly as the administrator, with the aggregator's front-proxy headers. */
   readonly admin: ApiClient;
   readonly #plane: ControlPlane;
 
@@ -42,7 +45,7 @@ export class Replica {
   static async spawn(plane: ControlPlane, options: ReplicaOptions = {}): Promise<Replica> {
     const port = options.port ?? (await freePort());
     const { name = `server-${port}`, hostUrl = plane.url, env } = options;
-    const [command, ...first] = options.command ?? [process.execPath, packageFile('dist/cmd/main.js'), 'serve'];
+    const [command, ...first] = options.command ?? [process.execPath, MAIN, 'serve'];
     const token = options.token ?? (await plane.serviceAccountToken(SERVER_ACCOUNT.namespace, SERVER_ACCOUNT.name));
     const kubeconfig = plane.kubeconfig(name, { token }, { server: hostUrl });
     const args = [
@@ -67,7 +70,7 @@ export class Replica {
     this.admin = this.as(ADMIN.username, ADMIN.groups);
   }
 
-  /** Speaks to this replica as the aggregator does, for any user. */
+  /** The same as `admin`, for any user. */
   as(username: string, groups: string[] = []): ApiClient {
     const identity = { 'x-remote-user': username, 'x-remote-group': [...groups, 'system:authenticated'] };
     return this.#plane.client(this.#plane.pki.frontProxy, this.port).with(identity);
@@ -88,7 +91,7 @@ export class Replica {
     return this.process.log();
   }
 
-  /** SIGTERM, as a rolling update sends it. */
+  /** Stops it with SIGTERM, as a rolling update does. */
   stop(): Promise<void> {
     return this.process.stop();
   }
@@ -98,15 +101,13 @@ export class Replica {
   }
 }
 
-/** Sends the groups to whatever listens on a loopback port, and waits until requests get through. */
+/** Points the groups' APIServices at a loopback port, and waits until requests get through. */
 export async function registerApiServices(plane: ControlPlane, port: number, groups: string[]): Promise<void> {
   // With no kube-proxy, only an ExternalName Service leads the aggregator to loopback.
   const spec = { type: 'ExternalName', externalName: 'localhost' };
   await installObjects(plane.admin, [{ apiVersion: 'v1', kind: 'Service', metadata: SERVICE, spec }]);
-  await installObjects(
-    plane.admin,
-    groups.map((group) => apiService(group, port, plane.pki.ca.cert)),
-  );
+  const apiServices = groups.map((group) => apiService(group, port, plane.pki.ca.cert));
+  await installObjects(plane.admin, apiServices);
   await Promise.all(
     groups.map((group) => until(`the APIService of ${group}`, () => isAvailable(plane.admin, group), 60)),
   );
@@ -140,7 +141,7 @@ async function isAvailable(admin: ApiClient, group: string): Promise<boolean> {
   return isDiscovered(admin, group);
 }
 
-/** kubectl reads the merged document, which the aggregator fills a moment after the APIService turns available. */
+/** kubectl reads aggregated discovery, which lists a group only a moment after its APIService turns available. */
 async function isDiscovered(admin: ApiClient, group: string): Promise<boolean> {
   type Groups = { items: { metadata: { name: string }; versions: { freshness: string }[] }[] };
   const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';

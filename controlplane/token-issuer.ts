@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import type { UserInfo } from '../apis/meta/types.js';
 import { listen, LOOPBACK } from './ports.js';
 
-/** kube-apiserver's token webhook. It reads a token file only at start; this lets users be made at any time. */
+/** A token webhook, so that users can be made at any time. kube-apiserver reads its token file only at start. */
 export class TokenIssuer {
   readonly #users = new Map<string, UserInfo>();
   readonly #server = http.createServer((request, response) => {
@@ -27,11 +27,8 @@ export class TokenIssuer {
   }
 
   async #review(request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
-    const { apiVersion, kind, spec } = (await json(request)) as {
-      apiVersion: string;
-      kind: string;
-      spec: { token: string };
-    };
+    type TokenReview = { apiVersion: string; kind: string; spec: { token: string } };
+    const { apiVersion, kind, spec } = (await json(request)) as TokenReview;
     const user = this.#users.get(spec.token);
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ apiVersion, kind, status: { authenticated: user !== undefined, user } }));

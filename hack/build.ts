@@ -27,15 +27,15 @@ function hashInputs(): string {
   return hash.digest('hex');
 }
 
-/** Overwrites dist/ in place and prunes it afterwards. Emptying it first would break tests that run at the same time. */
+/** Overwrites dist/ in place and prunes it afterwards. Emptying it first would break a test run in progress. */
 function compile(): void {
   const args = ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json', '--listEmittedFiles'];
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
   if (status !== 0) throw new Error(`tsc failed:\n${stdout.replace(/^TSFILE: .*\n/gm, '')}${stderr}`);
-  for (const file of filesIn('dist')) {
-    // A folder stays if an emitted file's path starts with it.
-    const isEmitted = ['\n', '/'].some((end) => stdout.includes(`TSFILE: ${path.resolve(file)}${end}`));
-    if (!isEmitted && file !== LOCK) fs.rmSync(file, { recursive: true, force: true });
+  const emitted = [...stdout.matchAll(/^TSFILE: (.*)/gm)].map(([, file = '']) => path.relative('.', file));
+  for (const name of filesIn('dist')) {
+    const isNeeded = name === LOCK || emitted.some((file) => file === name || file.startsWith(`${name}/`));
+    if (!isNeeded) fs.rmSync(name, { recursive: true, force: true });
   }
 }
 

@@ -4,14 +4,14 @@ import path from 'node:path';
 import { tryLock } from '../../controlplane/system/lock.js';
 import { dataFolder } from '../../controlplane/system/user-folders.js';
 
-/** Each set of manifests has a folder of its own, whatever their order and however their paths are spelled. */
+/** Gives each set of manifests a data folder of its own, whatever their order or the spelling of their paths. */
 export function dataDirectoryFor(manifests: string[], env: NodeJS.ProcessEnv): string {
   const paths = [...new Set(manifests.map((location) => fs.realpathSync(location)))].sort();
   const digest = createHash('sha256').update(JSON.stringify(paths)).digest('hex').slice(0, 12);
   return path.join(dataFolder(env), 'dev', paths.length > 0 ? `manifests-${digest}` : 'default');
 }
 
-/** Keeps other processes out of the directory until this one ends, and clears what this start should not see. */
+/** Locks the directory until this process ends. Removes the last start's logs, or with `reset` all its data. */
 export function claimDataDirectory(directory: string, reset: boolean): void {
   const lock = `${directory}.lock`;
   const attempt = tryLock(lock);
@@ -25,7 +25,7 @@ export function claimDataDirectory(directory: string, reset: boolean): void {
   fs.rmSync(reset ? directory : path.join(directory, 'logs'), { recursive: true, force: true });
 }
 
-/** The port of the last start, so that commands copied from it still work. */
+/** kube-apiserver's port at the last start. It is used again, so that commands printed then still work. */
 export function lastPort(directory: string): number | undefined {
   const file = path.join(directory, 'port');
   return fs.existsSync(file) ? Number(fs.readFileSync(file, 'utf8')) : undefined;

@@ -5,11 +5,11 @@ import { TENANT } from './tenant.js';
 export interface ServedKind {
   kind: string;
   plural: string;
-  /** Of its HelmReleases' names. */
+  /** Starts the names of this kind's HelmReleases. */
   prefix: string;
 }
 
-export interface Environment {
+export interface DevCluster {
   url: string;
   kubeconfig: string;
   kubectl: string;
@@ -22,9 +22,9 @@ export interface Environment {
 /** The name in examples/dev/pool.yaml. */
 const POOL = 'demo-workers';
 
-/** What to try. Every indented line is a command, which can be pasted again after a restart. */
-export function instructions(environment: Environment): string {
-  const { kubeconfig, kubectl, directory, kinds } = environment;
+/** The text that `dev` prints when it is ready. Every indented line is a command that still works after a restart. */
+export function instructions(cluster: DevCluster): string {
+  const { kubeconfig, kubectl, directory, kinds } = cluster;
   const pool = kinds.find(({ kind }) => kind === 'KubernetesNodes');
   const posted = kinds.find(({ kind }) => kind === 'Postgres') ?? kinds[0];
   const paragraphs = [
@@ -40,14 +40,14 @@ export function instructions(environment: Environment): string {
         ])
       : section('See the kinds that are served:', ['kubectl api-resources --api-group=apps.cozystack.io']),
     posted &&
-      section(`Create a ${posted.kind} over HTTP, with the token of the tenant ${TENANT}:`, curl(environment, posted)),
+      section(`Create a ${posted.kind} over HTTP, with the token of the tenant ${TENANT}:`, curl(cluster, posted)),
     'No Flux runs here, so HelmReleases are stored but never installed, and nothing turns Ready.',
     `Data and logs are in ${directory}\nCtrl-C stops everything. The data stays until you start with --reset.`,
   ];
   return paragraphs.filter(Boolean).join('\n\n');
 }
 
-function curl({ url, caFile, tenantTokenFile }: Environment, { kind, plural }: ServedKind): string[] {
+function curl({ url, caFile, tenantTokenFile }: DevCluster, { kind, plural }: ServedKind): string[] {
   const body = { apiVersion: 'apps.cozystack.io/v1alpha1', kind, metadata: { generateName: 'demo-' }, spec: {} };
   return [
     `curl -sS --noproxy '*' --cacert ${quote(caFile)} \\`,
@@ -62,7 +62,7 @@ function section(title: string, commands: string[]): string {
   return [title, '', ...commands.map((command) => `  ${command}`)].join('\n');
 }
 
-/** As one word of a POSIX shell. */
+/** Quotes the text so that a POSIX shell reads it as one word. */
 function quote(text: string): string {
   return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -9,7 +9,7 @@ import { setUp } from './setup.js';
 
 export interface DevOptions {
   reset: boolean;
-  /** Files or folders of CRDs and definitions, in place of ours. */
+  /** Files or folders of CRDs and definitions, to install in place of those in examples/dev/. */
   manifests: string[];
   /** More flags for `serve`. */
   serveArgs: string[];
@@ -30,7 +30,7 @@ export async function runDev(options: DevOptions): Promise<never> {
     process.exitCode = 1;
   }
   await plane?.stop();
-  // A start that was cut short may still be waiting for something.
+  // If the signal came during the start, a step of it may still be waiting and would keep the process alive.
   process.exit();
 }
 
@@ -38,7 +38,7 @@ async function run(options: DevOptions, onPrepared: (plane: ControlPlane) => voi
   // npm runs scripts in the package's root, but the user typed the paths in their own folder.
   const cwd = (isNpmStart && process.env.INIT_CWD) || process.cwd();
   const locations = options.manifests.map((location) => path.resolve(cwd, location));
-  // Read first, so that a mistyped command costs neither a download nor the data.
+  // The manifests are read first, so that a mistyped path fails before anything is downloaded or reset.
   const manifests = locations.length > 0 ? locations.flatMap(readManifests) : ownDefinitions();
   const directory = dataDirectoryFor(locations, process.env);
 
@@ -51,11 +51,11 @@ async function run(options: DevOptions, onPrepared: (plane: ControlPlane) => voi
   onPrepared(plane);
   rememberPort(directory, plane.port);
   const failure = plane.crashed.then((error) => Promise.reject(error));
-  const environment = await Promise.race([failure, setUp(plane, { manifests, serveArgs: options.serveArgs, report })]);
+  const cluster = await Promise.race([failure, setUp(plane, { manifests, serveArgs: options.serveArgs, report })]);
 
-  const { length } = environment.kinds;
+  const { length } = cluster.kinds;
   report(`Ready: serving ${length} ${length === 1 ? 'kind' : 'kinds'} of application at ${plane.url}`);
-  console.log(`\n${instructions(environment)}`);
+  console.log(`\n${instructions(cluster)}`);
   return failure;
 }
 
@@ -65,9 +65,9 @@ function report(step: string): void {
 
 function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
-    // The handlers stay: under npm one Ctrl-C arrives twice, and the second must not cut the stop short.
+    // Not `once`: under npm one Ctrl-C arrives twice, and the second would end the process before it has cleaned up.
     for (const signal of STOP_SIGNALS) process.on(signal, () => resolve());
-    // A signal sent to npm alone ends the shell between us, and never gets here.
+    // A signal sent to npm alone ends npm's shell and never reaches this process, which only sees its parent change.
     const parent = process.ppid;
     if (isNpmStart) setInterval(() => process.ppid !== parent && resolve(), PARENT_POLL_MS).unref();
   });

@@ -7,10 +7,10 @@ import { installPlatform } from '../../controlplane/platform.js';
 import { Replica, unregisterApiServices } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { until } from '../../controlplane/system/until.js';
-import type { Environment, ServedKind } from './instructions.js';
+import type { DevCluster, ServedKind } from './instructions.js';
 import { TENANT, tenantObjects } from './tenant.js';
 
-export interface Setup {
+interface SetupOptions {
   manifests: Manifest[];
   serveArgs: string[];
   report: (step: string) => void;
@@ -22,13 +22,14 @@ type Definition = {
 };
 
 const APPS = 'apis/apps.cozystack.io/v1alpha1';
+const DEFINITIONS = '/apis/cozystack.io/v1alpha1/applicationdefinitions';
 const VALUES_SECRET = '/api/v1/namespaces/cozy-system/secrets/cozystack-values';
 
 /** Takes a prepared control plane to the point where kubectl can create applications. */
-export async function setUp(plane: ControlPlane, { manifests, serveArgs, report }: Setup): Promise<Environment> {
+export async function setUp(plane: ControlPlane, { manifests, serveArgs, report }: SetupOptions): Promise<DevCluster> {
   report('Starting etcd and kube-apiserver');
   await plane.start();
-  // Those of the last start lead nowhere, and the aggregator would wait ever longer between tries.
+  // The last start's APIServices point at a closed port, and the aggregator would back off while it retries them.
   await unregisterApiServices(plane);
 
   report('Installing the CRDs, the definitions, a tenant and the values Secret');
@@ -44,7 +45,7 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   report('Registering its APIServices');
   await server.register();
   await until('the OpenAPI document that kubectl reads', () => plane.admin.must('get', `/openapi/v3/${APPS}`));
-  // Without it, deleting a namespace never ends. The envtest archive does not have it.
+  // Deleting a namespace never finishes without kube-controller-manager, but the envtest archive does not have it.
   if (installedTool('kube-controller-manager')) await plane.startControllerManager();
 
   return {
@@ -57,7 +58,7 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   };
 }
 
-async function writeCredentials(plane: ControlPlane): Promise<Pick<Environment, 'kubeconfig' | 'tenantTokenFile'>> {
+async function writeCredentials(plane: ControlPlane): Promise<Pick<DevCluster, 'kubeconfig' | 'tenantTokenFile'>> {
   const token = await plane.serviceAccountToken(TENANT, TENANT);
   const tenantTokenFile = plane.file('tenant.token');
   fs.writeFileSync(tenantTokenFile, token, { mode: 0o600 });
@@ -65,16 +66,13 @@ async function writeCredentials(plane: ControlPlane): Promise<Pick<Environment, 
   return { kubeconfig: plane.kubeconfig('admin', { token: plane.adminToken }, { namespace: TENANT }), tenantTokenFile };
 }
 
-async function servedKinds(admin: ApiClient, report: Setup['report']): Promise<ServedKind[]> {
+async function servedKinds(admin: ApiClient, report: SetupOptions['report']): Promise<ServedKind[]> {
   const { resources } = await admin.must<{ resources: { name: string; kind: string }[] }>('get', `/${APPS}`);
-  const { items } = await admin.must<{ items: Definition[] }>(
-    'get',
-    '/apis/cozystack.io/v1alpha1/applicationdefinitions',
-  );
+  const { items } = await admin.must<{ items: Definition[] }>('get', DEFINITIONS);
   return items.flatMap(({ metadata, spec: { application, release } }) => {
     const { kind, plural } = application;
-    if (resources.some((one) => one.name === plural && one.kind === kind))
-      return { kind, plural, prefix: release.prefix };
+    const isServed = resources.some((one) => one.name === plural && one.kind === kind);
+    if (isServed) return { kind, plural, prefix: release.prefix };
     report(`The definition ${metadata.name} is not served; logs/cozy-apiserver.log says why`);
     return [];
   });

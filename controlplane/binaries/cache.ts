@@ -3,7 +3,7 @@ import path from 'node:path';
 import { waitForLock } from '../system/lock.js';
 import { executableIn, type Source, type Tool } from './source.js';
 
-/** Written last. A conda environment cannot be built aside and moved into place, as it records its own path. */
+/** Marks a finished install. A conda environment records its own path, so it cannot be renamed into place instead. */
 const COMPLETE = '.complete';
 
 /** Installed programs, a folder per source. An install that was interrupted is never used, and is done again. */

@@ -1,44 +1,33 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Daemon } from '../system/daemon.js';
-import { isExecutable, KUBERNETES_VERSION, onPath, type Source } from './source.js';
+import { isExecutable, KUBERNETES_VERSION, onPath, type Source, type Tool } from './source.js';
 
 const PROVIDER = 'terraform-provider-kubernetes';
 
 export function condaSources(env: NodeJS.ProcessEnv): Source[] {
-  const kubernetes = [`kubernetes-server=${KUBERNETES_VERSION}`, `kubernetes-client=${KUBERNETES_VERSION}`, 'etcd'];
+  const source = (name: string, tools: Tool[], packages: string[]): Source => ({
+    id: `conda-${name}`,
+    title: 'conda-forge',
+    tools,
+    async install(folder, report) {
+      await createEnvironment(env, folder, packages, report);
+      if (tools.includes(PROVIDER)) linkProvider(folder);
+    },
+  });
   return [
-    {
-      id: `conda-kubernetes-${KUBERNETES_VERSION}`,
-      title: 'conda-forge',
-      tools: ['etcd', 'kube-apiserver', 'kubectl', 'kube-controller-manager'],
-      install: (folder, report) => createEnvironment(env, folder, kubernetes, report),
-    },
-    {
-      id: 'conda-helm',
-      title: 'conda-forge',
-      tools: ['helm'],
-      install: (folder, report) => createEnvironment(env, folder, ['kubernetes-helm'], report),
-    },
-    {
-      id: 'conda-actionlint',
-      title: 'conda-forge',
-      tools: ['actionlint'],
-      install: (folder, report) => createEnvironment(env, folder, ['actionlint', 'shellcheck'], report),
-    },
-    {
-      id: 'conda-opentofu',
-      title: 'conda-forge',
-      tools: ['tofu', PROVIDER],
-      async install(folder, report) {
-        await createEnvironment(env, folder, ['opentofu=1.11', `${PROVIDER}=3.1`], report);
-        linkProvider(folder);
-      },
-    },
+    source(
+      `kubernetes-${KUBERNETES_VERSION}`,
+      ['etcd', 'kube-apiserver', 'kubectl', 'kube-controller-manager'],
+      [`kubernetes-server=${KUBERNETES_VERSION}`, `kubernetes-client=${KUBERNETES_VERSION}`, 'etcd'],
+    ),
+    source('helm', ['helm'], ['kubernetes-helm']),
+    source('actionlint', ['actionlint'], ['actionlint', 'shellcheck']),
+    source('opentofu', ['tofu', PROVIDER], ['opentofu=1.11', `${PROVIDER}=3.1`]),
   ];
 }
 
-/** The package puts the provider deep in `plugins`, under a name with its version. Tools are looked for in `bin`. */
+/** Links Terraform's provider into `bin`, where tools are looked for. Its package puts it deep in `plugins`. */
 function linkProvider(folder: string): void {
   const plugins = path.join(folder, 'plugins');
   const files = fs.readdirSync(plugins, { recursive: true, encoding: 'utf8' });
@@ -66,13 +55,7 @@ async function createEnvironment(
 }
 
 function findInstaller(env: NodeJS.ProcessEnv): string | undefined {
-  // Where they are set up as shell functions, only these variables name the programs.
-  const candidates = [
-    onPath(env, 'micromamba'),
-    onPath(env, 'mamba'),
-    env.MAMBA_EXE,
-    onPath(env, 'conda'),
-    env.CONDA_EXE,
-  ];
-  return candidates.find((candidate) => candidate && isExecutable(candidate));
+  // Where they are set up as shell functions, they are not on PATH, and only the two variables name the programs.
+  const mambas = [onPath(env, 'micromamba'), onPath(env, 'mamba'), env.MAMBA_EXE];
+  return [...mambas, onPath(env, 'conda'), env.CONDA_EXE].find((file) => file && isExecutable(file));
 }

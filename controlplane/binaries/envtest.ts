@@ -16,7 +16,7 @@ interface Archive {
 const INDEX_URL = 'https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml';
 const GO_ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: 'amd64', ppc64: 'ppc64le' };
 
-/** This machine, as the archives' names spell it. */
+/** This machine's system and architecture, as the archives' names spell them. */
 export const PLATFORM = `${process.platform}-${GO_ARCHITECTURES[process.arch] ?? process.arch}`;
 
 /** The archive that Kubernetes' controller-tools project publishes for testing controllers. */

@@ -9,16 +9,16 @@ export type Binaries = Record<'etcd' | 'kube-apiserver' | 'kubectl', string>;
 
 export interface FindOptions {
   env?: NodeJS.ProcessEnv;
-  /** Told of each slow step. By default they go to stderr. */
+  /** Receives a message before each slow step. By default the messages go to stderr. */
   report?: (step: string) => void;
 }
 
-/** The paths of what a control plane needs, installed first if need be. */
+/** The paths of the programs that a control plane needs. Installs those that are missing. */
 export async function findBinaries(options: FindOptions = {}): Promise<Binaries> {
   return new Finder(options).require(['etcd', 'kube-apiserver', 'kubectl']);
 }
 
-/** The same for a program that only some tests need. The envtest archive has none of them, so PATH is tried as well. */
+/** The path of a program that only some tests need. One that is on PATH is used rather than installed. */
 export async function findTool(tool: Exclude<Tool, keyof Binaries>, options: FindOptions = {}): Promise<string> {
   const finder = new Finder(options);
   return finder.installed(tool) ?? onPath(options.env ?? process.env, tool) ?? (await finder.require([tool]))[tool];

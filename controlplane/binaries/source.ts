@@ -15,7 +15,7 @@ export type Tool =
 
 /** A set of programs that can be installed into the user's cache. */
 export interface Source {
-  /** Its folder in the cache. */
+  /** The name of its folder in the cache. */
   id: string;
   title: string;
   tools: Tool[];

@@ -23,13 +23,13 @@ export class Daemon {
   readonly #child: ChildProcess;
   readonly #logStart: number;
   readonly #ended = new AbortController();
-  #asked = false;
+  #stopRequested = false;
 
   constructor(options: DaemonOptions) {
     this.#options = options;
     const log = fs.openSync(options.logFile, 'a', 0o600);
     this.#logStart = fs.fstatSync(log).size;
-    // In a process group of its own, so that Ctrl-C reaches us alone and we choose the order of stopping.
+    // It gets its own process group, so that Ctrl-C reaches only this process, which stops its children in order.
     const env = { ...process.env, ...options.env };
     this.#child = spawn(options.command, options.args, { stdio: ['ignore', log, log], env, detached: true });
     fs.closeSync(log);
@@ -45,7 +45,7 @@ export class Daemon {
       void this.exited.then((how) => {
         const error = this.#failure(`${options.name} ${how}`);
         this.#ended.abort(error);
-        if (!this.#asked) resolve(error);
+        if (!this.#stopRequested) resolve(error);
       });
     });
   }
@@ -84,7 +84,7 @@ export class Daemon {
 
   /** Asks it to end, and kills it if that takes longer than the grace period. */
   async stop(graceSeconds = 30): Promise<void> {
-    this.#asked = true;
+    this.#stopRequested = true;
     this.signal('SIGTERM');
     const timer = setTimeout(() => this.signal('SIGKILL'), graceSeconds * 1000);
     await this.exited;
@@ -92,7 +92,7 @@ export class Daemon {
   }
 
   async kill(): Promise<void> {
-    this.#asked = true;
+    this.#stopRequested = true;
     this.signal('SIGKILL');
     await this.exited;
   }
@@ -104,8 +104,8 @@ export class Daemon {
 }
 
 /**
- * No handler of ours runs after SIGKILL. So a shell waits on a pipe from us, and kills the child's process group if
- * the pipe closes before we have written that the child is gone.
+ * Makes the child end even if this process gets SIGKILL, when no handler can run. A shell reads a pipe from this
+ * process. A line means that the child has exited; if the pipe closes without one, the shell kills the child's group.
  */
 function tieToThisProcess(child: ChildProcess): void {
   if (child.pid === undefined) return;
@@ -113,7 +113,7 @@ function tieToThisProcess(child: ChildProcess): void {
     stdio: ['pipe', 'ignore', 'ignore'],
     detached: true,
   });
-  // The watcher is a second line of defence: losing it must not take this process down.
+  // The shell is only a safeguard, so its failure must not crash this process.
   watcher.on('error', () => {});
   watcher.stdin.on('error', () => {});
   child.once('exit', () => watcher.stdin.end('\n'));

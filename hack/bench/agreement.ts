@@ -1,9 +1,9 @@
 import { jsonEqual, stringify, type JsonObject } from '../../apis/meta/json.js';
 import type { Condition, ObjectMeta } from '../../apis/meta/types.js';
 import { collectionPath, cycle, objectPath } from './application.js';
+import { REFUSED_LABEL, type BenchContext } from './context.js';
+import type { Requests } from './requests.js';
 import { NAMES } from './results.js';
-import { REFUSED_LABEL, type Stage } from './stage.js';
-import type { Work } from './work.js';
 
 interface Served {
   metadata: ObjectMeta;
@@ -11,25 +11,25 @@ interface Served {
   status?: { version?: string; conditions?: Condition[] };
 }
 
-/** What a contender answered, by request and object, without what rightly differs: UIDs, versions, times, owners. */
+/** A contender's objects, by request and name, without the fields that always differ, such as UIDs and times. */
 export type Answers = Map<string, unknown>;
 
-/** Throws unless the contenders give the same answers. Returns a note on each guard that the peer lacks. */
-export async function checkAgreement(stage: Stage): Promise<string[]> {
-  const { servers, work, population } = stage;
-  const reference = await readAnswers(stage, work.crd);
+/** Throws unless all contenders serve the same objects. Returns a note on each bad write that the peer accepts. */
+export async function checkAgreement(context: BenchContext): Promise<string[]> {
+  const { servers, requests, population } = context;
+  const reference = await readAnswers(context, requests.crd);
   for (const id of servers.ids) {
     await servers.activate(id);
-    const difference = firstDifference(reference, await readAnswers(stage, work[id]));
+    const difference = firstDifference(reference, await readAnswers(context, requests[id]));
     if (difference) throw new Error(`the answers differ between ${NAMES.crd} and ${NAMES[id]}: ${difference}`);
   }
   const notes = [];
   for (const id of ['crd', ...servers.ids.toReversed()] as const) {
     if (id !== 'crd') await servers.activate(id);
-    await checkWrites(work[id]);
-    const lacking = (await lackingGuards(work[id])).map((what) => `${NAMES[id]} accepted ${what}.`);
-    if (id !== 'peer' && lacking.length > 0) throw new Error(lacking.join(' '));
-    notes.push(...lacking);
+    await checkWrites(requests[id]);
+    const accepted = (await acceptedBadWrites(requests[id])).map((what) => `${NAMES[id]} accepted ${what}.`);
+    if (id !== 'peer' && accepted.length > 0) throw new Error(accepted.join(' '));
+    notes.push(...accepted);
   }
   await population.clearScratch();
   return notes;
@@ -41,16 +41,16 @@ export function firstDifference(expected: Answers, actual: Answers): string | un
   return key && `${key} is ${show(expected)} against ${show(actual)}`;
 }
 
-async function readAnswers({ population }: Stage, work: Work): Promise<Answers> {
-  const { client, group } = work;
+async function readAnswers({ population }: BenchContext, requests: Requests): Promise<Answers> {
+  const { client, group } = requests;
   const first = cycle(population.main, 0);
   const answers: Answers = new Map();
   const note = (request: string, objects: Served[]): void => {
     answers.set(`the size of the ${request}`, objects.length);
     for (const { metadata, spec, status } of objects) {
       const conditions = status?.conditions?.map((one) => [one.type, one.status, one.reason, one.message]);
-      const essence = { labels: metadata.labels, spec, version: status?.version, conditions };
-      answers.set(`${metadata.namespace}/${metadata.name} in the ${request}`, essence);
+      const compared = { labels: metadata.labels, spec, version: status?.version, conditions };
+      answers.set(`${metadata.namespace}/${metadata.name} in the ${request}`, compared);
     }
   };
   const items = async (path: string): Promise<Served[]> => (await client.read<{ items: Served[] }>(path)).items;
@@ -60,31 +60,33 @@ async function readAnswers({ population }: Stage, work: Work): Promise<Answers> 
   note('list of a namespace', await items(collectionPath(group, first.kind, first.namespace)));
   note('get', [await client.read<Served>(objectPath(group, first))]);
   note('cached get', [await client.read<Served>(`${objectPath(group, first)}?resourceVersion=0`)]);
-  const names = (await work.listTable()).pages.flatMap(({ rows }) => rows.map(({ cells }) => String(cells[0])));
+  const names = (await requests.listTable()).pages.flatMap(({ rows }) => rows.map(({ cells }) => String(cells[0])));
   if (names.length !== population.main.length) {
-    throw new Error(`${NAMES[work.id]} lists ${names.length} of ${population.main.length} applications`);
+    throw new Error(`${NAMES[requests.id]} lists ${names.length} of ${population.main.length} applications`);
   }
   return answers.set('the Table', names.sort());
 }
 
-/** A write that changed nothing would be quick, and worthless as a sample. */
-async function checkWrites(work: Work): Promise<void> {
+/** Checks that patch and apply take effect. A write that changed nothing would be quick, and spoil the samples. */
+async function checkWrites(requests: Requests): Promise<void> {
   for (const verb of ['patch', 'apply'] as const) {
-    const application = work.writable();
-    const before = await work.client.read<Served>(objectPath(work.group, application));
-    const after = (await work[verb](application)).json<Served>();
-    if (after.spec.replicas === before.spec.replicas) throw new Error(`${NAMES[work.id]} ignored a ${verb}`);
+    const application = requests.writable();
+    const before = await requests.client.read<Served>(objectPath(requests.group, application));
+    const after = (await requests[verb](application)).json<Served>();
+    if (after.spec.replicas === before.spec.replicas) throw new Error(`${NAMES[requests.id]} ignored a ${verb}`);
   }
 }
 
-async function lackingGuards(work: Work): Promise<string[]> {
+async function acceptedBadWrites(requests: Requests): Promise<string[]> {
+  const invalid = { ...requests.newApplication(), spec: { replicas: 'many' } };
+  const refused = { [REFUSED_LABEL]: 'true' };
   const attempts = {
-    'a spec that breaks the schema': work.creation({ ...work.fresh(), spec: { replicas: 'many' } }),
-    'a create that the admission policy forbids': work.creation(work.fresh(), { [REFUSED_LABEL]: 'true' }),
+    'a spec that breaks the schema': requests.createRequest(invalid),
+    'a create that the admission policy forbids': requests.createRequest(requests.newApplication(), refused),
   };
-  const lacking = [];
-  for (const [what, call] of Object.entries(attempts)) {
-    if ((await work.client.attempt(call)).code < 300) lacking.push(what);
+  const accepted = [];
+  for (const [what, request] of Object.entries(attempts)) {
+    if ((await requests.client.attempt(request)).code < 300) accepted.push(what);
   }
-  return lacking;
+  return accepted;
 }

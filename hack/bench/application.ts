@@ -1,7 +1,7 @@
+import { APPS_VERSION } from '../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../apis/helm/types.js';
 import type { JsonObject } from '../../apis/meta/json.js';
-import { VERSION, type Kind, type SampleApplication } from './catalog.js';
-
-export const RELEASES = { group: 'helm.toolkit.fluxcd.io', version: 'v2', plural: 'helmreleases' };
+import type { SampleApplication } from './catalog.js';
 
 /** One application, which exists under the same name in the served group and in the CRD's. */
 export interface Application extends SampleApplication {
@@ -9,8 +9,11 @@ export interface Application extends SampleApplication {
   name: string;
 }
 
-export function collectionPath(group: string, { plural }: Pick<Kind, 'plural'>, namespace?: string): string {
-  const version = group === RELEASES.group ? RELEASES.version : VERSION;
+export function collectionPath(
+  group: string,
+  { plural, version = APPS_VERSION }: { plural: string; version?: string },
+  namespace?: string,
+): string {
   return `/apis/${group}/${version}${namespace ? `/namespaces/${namespace}` : ''}/${plural}`;
 }
 
@@ -19,12 +22,12 @@ export function objectPath(group: string, { kind, namespace, name }: Application
 }
 
 export function releasePath({ kind, namespace, name }: Application): string {
-  return `${collectionPath(RELEASES.group, RELEASES, namespace)}/${kind.prefix}${name}`;
+  return `${collectionPath(HELM_RELEASES.group, HELM_RELEASES, namespace)}/${kind.prefix}${name}`;
 }
 
 export function manifestOf(group: string, { kind, name, spec }: Application, labels: JsonObject = {}): JsonObject {
   const metadata = { name, labels: { team: 'web', environment: 'production', ...labels } };
-  return { apiVersion: `${group}/${VERSION}`, kind: kind.kind, metadata, spec };
+  return { apiVersion: `${group}/${APPS_VERSION}`, kind: kind.kind, metadata, spec };
 }
 
 /** The item at a position that wraps around. */

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../apis/meta/json.js';
 import type { ManifestObject } from '../../controlplane/manifests.js';
 
-// Kinds about as large as a real chart's: dozens of described fields, most with defaults, some with patterns and rules.
+// The kinds that the benchmark uses when it is given none. Their schemas are about as large as a real chart's.
 
 function field(type: string, value: Json | undefined, more: JsonObject = {}): JsonObject {
   const description = 'Handed to the chart as it is. A change takes effect with the next upgrade of the release.';
@@ -92,7 +92,7 @@ const SPECS: [kind: string, spec: JsonObject][] = [
   ['Bucket', { users: { uploader: {}, viewer: { readOnly: true } } }],
 ];
 
-export const OWN_DEFINITIONS: ManifestObject[] = Object.entries(SCHEMAS).map(([kind, properties]) => {
+export const BUILTIN_DEFINITIONS: ManifestObject[] = Object.entries(SCHEMAS).map(([kind, properties]) => {
   const singular = kind.toLowerCase();
   const plural = singular.endsWith('s') ? `${singular}es` : `${singular}s`;
   return {
@@ -110,4 +110,4 @@ export const OWN_DEFINITIONS: ManifestObject[] = Object.entries(SCHEMAS).map(([k
   };
 });
 
-export const OWN_SAMPLES = SPECS.map(([kind, spec]) => ({ kind, spec }));
+export const BUILTIN_SAMPLES = SPECS.map(([kind, spec]) => ({ kind, spec }));

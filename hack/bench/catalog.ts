@@ -1,10 +1,8 @@
+import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import { getPath, isObject, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { readManifests, type Manifest, type ManifestObject } from '../../controlplane/manifests.js';
-import { OWN_DEFINITIONS, OWN_SAMPLES } from './own-catalog.js';
-
-export const APPS_GROUP = 'apps.cozystack.io';
-export const CRD_GROUP = 'native.example.com';
-export const VERSION = 'v1alpha1';
+import { BUILTIN_DEFINITIONS, BUILTIN_SAMPLES } from './builtin-catalog.js';
+import { twinCrd } from './twin-crd.js';
 
 /** The kind that is listed, written and watched. Writes change its `spec.replicas`. */
 export const MAIN_KIND = 'Postgres';
@@ -28,16 +26,16 @@ export interface Catalog {
   samples: SampleApplication[];
 }
 
-/** Our own definitions and samples stand in where the folders have none. */
+/** Reads definitions and sample applications from the folders. Where they have none, the built-in ones are used. */
 export function readCatalog(folders: string[]): Catalog {
   const given = folders.flatMap((folder) => readManifests(folder));
-  const isSample = ({ object }: Manifest): boolean => object.apiVersion === `${APPS_GROUP}/${VERSION}`;
+  const isSample = ({ object }: Manifest): boolean => object.apiVersion === `${APPS_GROUP}/${APPS_VERSION}`;
   const isDefinition = ({ object }: Manifest): boolean => object.kind === 'ApplicationDefinition';
   const manifests = given.filter((manifest) => !isSample(manifest));
-  if (!manifests.some(isDefinition)) manifests.push(...OWN_DEFINITIONS.map((object) => ({ object })));
+  if (!manifests.some(isDefinition)) manifests.push(...BUILTIN_DEFINITIONS.map((object) => ({ object })));
 
   const kinds = manifests.filter(isDefinition).map(({ object }) => kindOf(object));
-  const sources = given.some(isSample) ? given.filter(isSample).map(({ object }) => object) : OWN_SAMPLES;
+  const sources = given.some(isSample) ? given.filter(isSample).map(({ object }) => object) : BUILTIN_SAMPLES;
   const samples = sources.map((source) => {
     const kind = kinds.find((one) => one.kind === source.kind);
     if (!kind) throw new Error(`there is a sample ${source.kind}, but no definition of that kind`);
@@ -52,28 +50,13 @@ function kindOf({ spec }: ManifestObject): Kind {
   return { ...application, prefix: release.prefix };
 }
 
-/** A CRD with the kind's schema and columns. */
-export function nativeCrd({ kind, plural, singular, openAPISchema }: Kind): ManifestObject {
-  const free = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  const spec = { ...(JSON.parse(openAPISchema || '{}', fitForCrd) as JsonObject), ...free };
-  const version = {
-    name: VERSION,
-    served: true,
-    storage: true,
-    subresources: { status: {} },
-    schema: { openAPIV3Schema: { type: 'object', properties: { spec, status: free } } },
-    additionalPrinterColumns: [
-      { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
-      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-      { name: 'Version', type: 'string', jsonPath: '.status.version' },
-    ],
-  };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${CRD_GROUP}` },
-    spec: { group: CRD_GROUP, scope: 'Namespaced', names: { kind, plural, singular }, versions: [version] },
-  };
+/** The CRD that a kind is compared with. It has the same columns, so that its Tables cost the same. */
+export function crdFor(kind: Kind): ManifestObject {
+  return twinCrd(kind, JSON.parse(kind.openAPISchema || '{}', fitForCrd) as JsonObject, [
+    { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    { name: 'Version', type: 'string', jsonPath: '.status.version' },
+  ]);
 }
 
 /**

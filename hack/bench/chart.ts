@@ -1,5 +1,5 @@
 import { figure } from './report.js';
-import { NAMES, ROWS, type ByContender, type ContenderId, type Results, type Summary } from './results.js';
+import { CONTENDERS, NAMES, ROWS, type ByContender, type ContenderId, type Results, type Summary } from './results.js';
 
 const COLORS: Record<ContenderId, string> = { ours: '#0969da', crd: '#8c959f', peer: '#d4820a' };
 const WIDTH = 760;
@@ -13,7 +13,7 @@ const ROW_GAP = 14;
 /** Bars of the medians. Each row has a scale of its own, since the rows differ a thousandfold. */
 export function drawChart({ rows, setup }: Results): string {
   const measured = ROWS.flatMap(({ id, title }) => (rows[id] ? [{ title, summaries: rows[id] }] : []));
-  const contenders = (['ours', 'crd', 'peer'] as const).filter((id) => measured[0]?.summaries[id]);
+  const contenders = CONTENDERS.filter((id) => measured[0]?.summaries[id]);
   const rowHeight = contenders.length * BAR_PITCH + ROW_GAP;
   const height = TOP + measured.length * rowHeight + MARGIN - ROW_GAP;
   const legend = contenders.flatMap((id, index) => {

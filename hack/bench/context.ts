@@ -1,3 +1,4 @@
+import { APPS_GROUP } from '../../apis/apps/release.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { installObjects, type ManifestObject } from '../../controlplane/manifests.js';
 import { installPlatform } from '../../controlplane/platform.js';
@@ -5,36 +6,37 @@ import { grantObjects } from '../../controlplane/rbac.js';
 import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
 import { rbacRules } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from '../generate/cozystack-account.js';
-import { APPS_GROUP, CRD_GROUP, type Catalog } from './catalog.js';
+import type { Catalog } from './catalog.js';
 import { LoadClient } from './load-client.js';
 import type { BenchOptions } from './options.js';
 import { Population } from './population.js';
+import { Requests } from './requests.js';
 import type { ContenderId } from './results.js';
 import { Servers } from './servers.js';
-import { Work } from './work.js';
+import { TWIN_GROUP } from './twin-crd.js';
 
 /** The admission policy refuses an object that has this label. */
 export const REFUSED_LABEL = 'refused';
 
 const USER = 'bench';
-const GROUPS = [APPS_GROUP, CRD_GROUP];
+const GROUPS = [APPS_GROUP, TWIN_GROUP];
 
 /** What every part of the benchmark works with. */
-export interface Stage {
+export interface BenchContext {
   options: BenchOptions;
   plane: ControlPlane;
   servers: Servers;
   population: Population;
-  work: Record<ContenderId, Work>;
+  requests: Record<ContenderId, Requests>;
   progress: (step: string) => void;
 }
 
 /** Installs the platform, the user's rights and the policy. No server runs yet. */
-export async function prepareStage(
+export async function prepareContext(
   plane: ControlPlane,
   catalog: Catalog,
-  { options, progress }: Pick<Stage, 'options' | 'progress'>,
-): Promise<Stage> {
+  { options, progress }: Pick<BenchContext, 'options' | 'progress'>,
+): Promise<BenchContext> {
   await installPlatform(plane, catalog.manifests);
   await installObjects(plane.admin, [
     ...grantObjects(USER, [{ kind: 'User', name: USER }], [{ apiGroups: GROUPS, resources: ['*'], verbs: ['*'] }]),
@@ -43,12 +45,12 @@ export async function prepareStage(
   ]);
   const population = new Population(plane);
   const client = new LoadClient(plane.client({ token: plane.token(USER) }), options.gzip);
-  const workOf = (id: ContenderId): Work => new Work(id, client, population);
-  const work = { ours: workOf('ours'), crd: workOf('crd'), peer: workOf('peer') };
-  return { options, plane, servers: new Servers(plane, options), population, work, progress };
+  const requestsFor = (id: ContenderId): Requests => new Requests(id, client, population);
+  const requests = { ours: requestsFor('ours'), crd: requestsFor('crd'), peer: requestsFor('peer') };
+  return { options, plane, servers: new Servers(plane, options), population, requests, progress };
 }
 
-/** The two servers share an account, as they do in a switch, and the Go server needs more than ours. */
+/** Both servers run as one ServiceAccount, as in Cozystack, and the Go server needs more rights than ours. */
 function peerGrant(): ManifestObject[] {
   const rules = rbacRules(COZYSTACK_ACCOUNT.map((grant) => ({ ...grant, purpose: 'run the Go server' })));
   return grantObjects('peer', [SERVER_ACCOUNT], rules);

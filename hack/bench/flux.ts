@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { JsonObject } from '../../apis/meta/json.js';
+import { timestamp } from '../../apis/meta/types.js';
 import type { ApiClient } from '../../controlplane/api-client.js';
 import { releasePath, type Application } from './application.js';
 
@@ -10,7 +11,7 @@ export function randomDigest(): string {
   return `sha256:${randomBytes(32).toString('hex')}`;
 }
 
-/** Leaves on a release what helm-controller leaves after an install and one upgrade. */
+/** Writes the finalizer and the status that helm-controller leaves after an install and one upgrade. */
 export async function reconcile(admin: ApiClient, application: Application): Promise<void> {
   const path = releasePath(application);
   const manager = '?fieldManager=helm-controller';
@@ -20,7 +21,7 @@ export async function reconcile(admin: ApiClient, application: Application): Pro
 
 function statusOf({ kind, namespace, name: applicationName }: Application): JsonObject {
   const name = `${kind.prefix}${applicationName}`;
-  const time = new Date().toISOString().replace(/\.\d+/, '');
+  const time = timestamp();
   const message = `Helm upgrade succeeded for release ${namespace}/${name}.v2 with chart ${kind.singular}@${CHART_VERSION}`;
   const condition = { status: 'True', reason: 'UpgradeSucceeded', message, lastTransitionTime: time };
   const snapshot = { name, namespace, chartName: kind.singular, chartVersion: CHART_VERSION, appVersion: '1.0.0' };

@@ -5,14 +5,14 @@ import { stringify } from '../../apis/meta/json.js';
 import type { ApiClient } from '../../controlplane/api-client.js';
 import type { Sample } from './results.js';
 
-export interface Call {
+export interface LoadRequest {
   path: string;
   method?: string;
   body?: unknown;
   headers?: Record<string, string>;
 }
 
-export interface Answer extends Sample {
+export interface TimedResponse extends Sample {
   code: number;
   /** Inflates and parses the body, after the clock has stopped. */
   json<T>(): T;
@@ -28,17 +28,17 @@ export class LoadClient {
   }
 
   /** Throws unless the request succeeds, since a refusal is quick and must never count as a sample. */
-  async time(call: Call): Promise<Answer> {
-    const answer = await this.attempt(call);
+  async time(request: LoadRequest): Promise<TimedResponse> {
+    const answer = await this.attempt(request);
     if (answer.code < 300) return answer;
-    throw new Error(`${call.method ?? 'GET'} ${call.path}: ${answer.code} ${stringify(answer.json())}`);
+    throw new Error(`${request.method ?? 'GET'} ${request.path}: ${answer.code} ${stringify(answer.json())}`);
   }
 
   async read<T>(path: string): Promise<T> {
     return (await this.time({ path })).json<T>();
   }
 
-  async attempt({ method = 'GET', path, body, headers }: Call): Promise<Answer> {
+  async attempt({ method = 'GET', path, body, headers }: LoadRequest): Promise<TimedResponse> {
     const payload = body === undefined ? undefined : stringify(body);
     const chunks: Buffer[] = [];
     const start = performance.now();

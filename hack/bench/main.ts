@@ -6,18 +6,18 @@ import { findBinaries } from '../../controlplane/binaries/find.js';
 import { ControlPlane } from '../../controlplane/control-plane.js';
 import { readCatalog } from './catalog.js';
 import { drawChart } from './chart.js';
+import { prepareContext } from './context.js';
 import { parseOptions, type BenchOptions } from './options.js';
 import { formatReport } from './report.js';
 import type { Results } from './results.js';
 import { runParts } from './run.js';
-import { prepareStage } from './stage.js';
 import { judge } from './targets.js';
 
 function progress(step: string): void {
   console.error(`[${process.uptime().toFixed(0).padStart(4)} s] ${step}`);
 }
 
-async function measure(options: BenchOptions, keep: (results: Results) => void): Promise<void> {
+async function measure(options: BenchOptions, onResults: (results: Results) => void): Promise<void> {
   for (const program of [options.peer, options.etcd]) {
     if (program !== undefined) fs.accessSync(program, fs.constants.X_OK);
   }
@@ -29,12 +29,12 @@ async function measure(options: BenchOptions, keep: (results: Results) => void):
 
   progress('starting etcd and kube-apiserver');
   const binaries = { ...found, etcd: options.etcd ?? found.etcd };
-  // A wait for the disk would be the same for all, and so would hide part of what an aggregated server costs.
+  // fsync would add the same time to every contender, and so hide part of what an aggregated server costs.
   const plane = await ControlPlane.prepare({ directory, binaries, fsync: false });
   const run = async (): Promise<void> => {
     await plane.start();
-    const stage = await prepareStage(plane, catalog, { options, progress });
-    for await (const results of runParts(stage, catalog)) keep(results);
+    const context = await prepareContext(plane, catalog, { options, progress });
+    for await (const results of runParts(context, catalog)) onResults(results);
   };
   try {
     await Promise.race([run(), plane.crashed.then((error) => Promise.reject(error))]);
@@ -53,22 +53,19 @@ function save(results: Results, folder: string): string {
   return report;
 }
 
-/** What has been measured is kept, even if a later part fails or the run is interrupted. */
-async function bench(options: BenchOptions): Promise<void> {
+for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  process.once(signal, () => process.exit(128 + os.constants.signals[signal]));
+}
+try {
+  const options = parseOptions(process.argv);
   let report: string | undefined;
+  // What has been measured is printed even if a later part fails or the run is interrupted.
   process.once('exit', () => {
     if (report === undefined) return;
     progress(`wrote results.json, results.md and chart.svg to ${options.out}`);
     fs.writeFileSync(process.stdout.fd, `\n${report}`);
   });
   await measure(options, (results) => (report = save(results, options.out)));
-}
-
-for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-  process.once(signal, () => process.exit(128 + os.constants.signals[signal]));
-}
-try {
-  await bench(parseOptions(process.argv));
   process.exit(0);
 } catch (error) {
   console.error(`error: ${messageOf(error)}`);

@@ -21,10 +21,12 @@ export interface BenchOptions {
   profile: boolean;
 }
 
-/** Fewer would leave the servers no applications of their own to write. */
+/** With fewer, our server and the peer could not each write a separate set of applications. */
 const MIN_APPS = 10;
 
 export function parseOptions(argv: string[]): BenchOptions {
+  const absolute = (file: string): string => path.resolve(file);
+  const append = (value: string, earlier: string[]): string[] => [...earlier, value];
   const command = new Command('npm run bench --')
     .description("Times this server beside a native CRD and, if given, Cozystack's Go server.")
     .option('--peer <path>', "the binary of Cozystack's Go server", absolute)
@@ -48,10 +50,6 @@ export function parseOptions(argv: string[]): BenchOptions {
   return { ...flags, parts, scale: Number(scale), rounds: flags.profile ? 1 : flags.rounds };
 }
 
-function append(value: string, earlier: string[]): string[] {
-  return [...earlier, value];
-}
-
 function atLeast(minimum: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= minimum) return Number(text);
@@ -65,8 +63,4 @@ function parseParts(text: string): Part[] {
     if (!part) throw new InvalidArgumentError(`There is no part "${name}". The parts are ${PARTS.join(', ')}.`);
     return part;
   });
-}
-
-function absolute(file: string): string {
-  return path.resolve(file);
 }

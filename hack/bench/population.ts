@@ -1,43 +1,38 @@
 import { randomUUID } from 'node:crypto';
-import http from 'node:http';
-import { json } from 'node:stream/consumers';
+import { APPS_GROUP } from '../../apis/apps/release.js';
+import { HELM_RELEASES } from '../../apis/helm/types.js';
 import type { JsonObject } from '../../apis/meta/json.js';
 import { messageOf } from '../../apis/meta/status.js';
-import type { KubeObject } from '../../apis/meta/types.js';
+import { objectKey, timestamp, type KubeObject } from '../../apis/meta/types.js';
 import { APPLY_PATCH } from '../../controlplane/api-client.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { putKey } from '../../controlplane/etcd.js';
 import { installObjects } from '../../controlplane/manifests.js';
 import { until } from '../../controlplane/system/until.js';
 import { fitAnnotations, readOwners } from '../../registry/generic/fieldmanager/record.js';
-import {
-  collectionPath,
-  cycle,
-  manifestOf,
-  objectPath,
-  releasePath,
-  RELEASES,
-  type Application,
-} from './application.js';
-import { APPS_GROUP, CRD_GROUP, MAIN_KIND, nativeCrd, type Kind, type SampleApplication } from './catalog.js';
+import { collectionPath, cycle, manifestOf, objectPath, releasePath, type Application } from './application.js';
+import { crdFor, MAIN_KIND, type Kind, type SampleApplication } from './catalog.js';
 import { concurrently } from './concurrently.js';
 import { randomDigest, reconcile } from './flux.js';
+import { TWIN_GROUP } from './twin-crd.js';
 
-export const PER_NAMESPACE = 50;
 /** Where applications are created and then removed again. */
 export const SCRATCH_NAMESPACE = 'tenant-scratch';
 export const FIELD_MANAGER = 'bench';
 
+const PER_NAMESPACE = 50;
 const TEMPLATE_NAMESPACE = 'tenant-templates';
 const OTHER_KINDS_SHARE = 0.25;
 
-/** A sample, and the text that the host stores for it in each group. */
+/** A sample application, and the JSON that kube-apiserver stored for it in each form. */
 interface Template {
   application: Application;
   release: string;
-  native: string;
+  twin: string;
 }
 
-type Resource = { group: string; plural: string };
+/** An application is stored twice: as a HelmRelease, and as an object of the twin CRD. */
+type Form = 'release' | 'twin';
 
 /**
  * The applications of a run. Each sample is written once through the API, and copies of what the host stored for it
@@ -49,7 +44,6 @@ export class Population {
   readonly others: Application[] = [];
   readonly #plane: ControlPlane;
   readonly #templates: Template[] = [];
-  readonly #agent = new http.Agent({ keepAlive: true });
 
   constructor(plane: ControlPlane) {
     this.#plane = plane;
@@ -59,11 +53,11 @@ export class Population {
     return [...new Set([...this.main, ...this.others].map(({ kind }) => kind))];
   }
 
-  /** Needs our server behind the aggregator. Returns a note on each sample that had to be left out. */
-  async learn(samples: SampleApplication[]): Promise<string[]> {
+  /** Writes each sample through our server, and keeps what was stored. Returns a note on each that was refused. */
+  async recordTemplates(samples: SampleApplication[]): Promise<string[]> {
     await this.#createNamespaces([TEMPLATE_NAMESPACE, SCRATCH_NAMESPACE]);
     const kinds = new Set(samples.map(({ kind }) => kind));
-    const crds = new Map([...kinds].map((kind) => [kind, installObjects(this.#plane.admin, [nativeCrd(kind)])]));
+    const crds = new Map([...kinds].map((kind) => [kind, installObjects(this.#plane.admin, [crdFor(kind)])]));
     await Promise.allSettled(crds.values());
     const notes = [];
     for (const [index, sample] of samples.entries()) {
@@ -76,7 +70,7 @@ export class Population {
         notes.push(`A sample ${sample.kind.kind} was left out: ${messageOf(error)}`);
       }
     }
-    const releases = collectionPath(RELEASES.group, RELEASES, TEMPLATE_NAMESPACE);
+    const releases = collectionPath(HELM_RELEASES.group, HELM_RELEASES, TEMPLATE_NAMESPACE);
     for (const { metadata } of (await this.#plane.admin.must<{ items: KubeObject[] }>('get', releases)).items) {
       await this.#plane.admin.must('patch', `${releases}/${metadata.name}`, { metadata: { finalizers: null } });
     }
@@ -84,7 +78,7 @@ export class Population {
     return notes;
   }
 
-  /** `count` of the main kind and a quarter as many of the others, as releases and as objects of the CRDs. */
+  /** Stores `count` applications of the main kind and a quarter as many of the other kinds, in both forms. */
   async load(count: number): Promise<void> {
     const main = await this.#extendMain(count);
     const templates = this.#templates.filter(({ application }) => application.kind.kind !== MAIN_KIND);
@@ -92,7 +86,7 @@ export class Population {
       copyOf(cycle(templates, index), index, index % Math.ceil(count / PER_NAMESPACE)),
     );
     this.others.push(...others.map(({ application }) => application));
-    await this.#store([...main, ...others], ['release', 'native']);
+    await this.#store([...main, ...others], ['release', 'twin']);
   }
 
   /** Brings the main kind up to `count`, as releases only. */
@@ -105,8 +99,8 @@ export class Population {
   }
 
   async #clear(namespace: string, kinds: Iterable<Kind>): Promise<void> {
-    await this.#plane.admin.must('delete', collectionPath(RELEASES.group, RELEASES, namespace));
-    for (const kind of kinds) await this.#plane.admin.must('delete', collectionPath(CRD_GROUP, kind, namespace));
+    await this.#plane.admin.must('delete', collectionPath(HELM_RELEASES.group, HELM_RELEASES, namespace));
+    for (const kind of kinds) await this.#plane.admin.must('delete', collectionPath(TWIN_GROUP, kind, namespace));
   }
 
   async #writeTemplate(application: Application): Promise<Template> {
@@ -117,11 +111,11 @@ export class Population {
     };
     await apply(APPS_GROUP);
     await reconcile(admin, application);
-    await apply(CRD_GROUP);
+    await apply(TWIN_GROUP);
     const { status } = await admin.must('get', objectPath(APPS_GROUP, application));
-    const native = await admin.must('patch', `${objectPath(CRD_GROUP, application)}/status`, { status });
+    const twin = await admin.must('patch', `${objectPath(TWIN_GROUP, application)}/status`, { status });
     const release = await admin.must('get', releasePath(application));
-    return { application, release: JSON.stringify(release), native: JSON.stringify(native) };
+    return { application, release: JSON.stringify(release), twin: JSON.stringify(twin) };
   }
 
   async #extendMain(count: number): Promise<Copy[]> {
@@ -139,12 +133,16 @@ export class Population {
     return installObjects(this.#plane.admin, namespaces);
   }
 
-  async #store(copies: Copy[], forms: ('release' | 'native')[]): Promise<void> {
+  async #store(copies: Copy[], forms: Form[]): Promise<void> {
     const newest = new Map<string, number>();
     await concurrently(copies, 16, async (copy) => {
+      const twins = { group: TWIN_GROUP, plural: copy.application.kind.plural };
       for (const form of forms) {
-        const resource = form === 'release' ? RELEASES : { group: CRD_GROUP, plural: copy.application.kind.plural };
-        const revision = await this.#put(resource, storedObject(copy, form));
+        const resource = form === 'release' ? HELM_RELEASES : twins;
+        const object = storedObject(copy, form);
+        const key = `/registry/${resource.group}/${resource.plural}/${objectKey(object.metadata)}`;
+        // Each key gets a request of its own, since objects that share a transaction would share a resourceVersion.
+        const revision = Number(await putKey(this.#plane.etcdUrl, key, JSON.stringify(object)));
         const path = collectionPath(resource.group, resource);
         newest.set(path, Math.max(revision, newest.get(path) ?? 0));
       }
@@ -153,21 +151,6 @@ export class Population {
       const query = `resourceVersion=${revision}&resourceVersionMatch=NotOlderThan&fieldSelector=metadata.name%3Dnone`;
       await until(`the host's cache of ${path}`, () => this.#plane.admin.must('get', `${path}?${query}`), 600);
     }
-  }
-
-  /** One key a request, since objects that share a transaction would share a resourceVersion. */
-  async #put({ group, plural }: Resource, object: KubeObject): Promise<number> {
-    const key = btoa(`/registry/${group}/${plural}/${object.metadata.namespace}/${object.metadata.name}`);
-    const value = Buffer.from(JSON.stringify(object)).toString('base64');
-    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      http
-        .request(`${this.#plane.etcdUrl}/v3/kv/put`, { method: 'POST', agent: this.#agent }, resolve)
-        .on('error', reject)
-        .end(JSON.stringify({ key, value }));
-    });
-    const answer = (await json(response)) as { header?: { revision: string }; message?: string };
-    if (!answer.header) throw new Error(`etcd refused a write: ${answer.message}`);
-    return Number(answer.header.revision);
   }
 }
 
@@ -183,8 +166,8 @@ function copyOf(template: Template, index: number, namespaceIndex: number): Copy
   return { template, index, application: { ...template.application, name, namespace } };
 }
 
-/** What differs between real applications differs between the copies too, so that no cache can share it. */
-function storedObject({ template, application, index }: Copy, form: 'release' | 'native'): KubeObject {
+/** Builds a copy with its own name, UID, digests and times, so that no cache can share more than with real objects. */
+function storedObject({ template, application, index }: Copy, form: Form): KubeObject {
   const text = template[form]
     .replaceAll(template.application.name, application.name)
     .replaceAll(TEMPLATE_NAMESPACE, application.namespace)
@@ -193,7 +176,7 @@ function storedObject({ template, application, index }: Copy, form: 'release' | 
   const { resourceVersion, ...metadata } = object.metadata;
   const owners = readOwners(metadata.annotations);
   if (owners) {
-    const time = new Date(Date.now() - index * 60_000).toISOString().replace(/\.\d+/, '');
+    const time = timestamp(new Date(Date.now() - index * 60_000));
     metadata.annotations = fitAnnotations({
       annotations: metadata.annotations ?? {},
       entries: owners.entries.map((entry) => ({ ...entry, time })),

@@ -21,7 +21,7 @@ export class Profiler {
   static async attach(daemon: Daemon, folder: string): Promise<Profiler> {
     const socket = new WebSocket(await until('the inspector', () => /ws:\/\/\S+(?=\n)/.exec(daemon.log())?.[0]));
     await once(socket, 'open');
-    // The process is killed without notice.
+    // The benchmark kills the process, which resets this connection.
     socket.on('error', () => {});
     const profiler = new Profiler(socket, folder);
     await profiler.#call('Profiler.enable');
@@ -55,7 +55,7 @@ export class Profiler {
   }
 }
 
-/** The functions and the files with the most time of their own. */
+/** Lists the functions and the files with the most self time. */
 function digest({ nodes, samples = [], timeDeltas = [] }: V8.Profile): string {
   const frames = new Map(nodes.map(({ id, callFrame }) => [id, callFrame]));
   const top = (label: (frame: V8.ProfileNode['callFrame'], file: string) => string): string => {

@@ -1,10 +1,11 @@
+import { APPS_GROUP } from '../../apis/apps/release.js';
 import type { ListMeta } from '../../apis/meta/types.js';
 import { APPLY_PATCH, MERGE_PATCH } from '../../controlplane/api-client.js';
 import { collectionPath, cycle, manifestOf, objectPath, type Application } from './application.js';
-import { APPS_GROUP, CRD_GROUP } from './catalog.js';
-import type { Answer, Call, LoadClient } from './load-client.js';
+import type { LoadClient, LoadRequest, TimedResponse } from './load-client.js';
 import { FIELD_MANAGER, SCRATCH_NAMESPACE, type Population } from './population.js';
 import type { ContenderId, Sample } from './results.js';
+import { TWIN_GROUP } from './twin-crd.js';
 import { Watchers } from './watchers.js';
 
 const TABLE = 'application/json;as=Table;v=v1;g=meta.k8s.io,application/json;as=Table;v=v1beta1;g=meta.k8s.io';
@@ -15,13 +16,13 @@ const STRIDE = 7919;
 /** Every write sets a value that no object had before, so none is a no-op. All have the same number of digits. */
 let lastValue = 1_000_000;
 
-export interface TablePage {
+interface TablePage {
   metadata: ListMeta;
   rows: { cells: unknown[] }[];
 }
 
-/** The requests of the benchmark, as one contender gets them. */
-export class Work {
+/** Builds and times the requests that are sent to one contender. */
+export class Requests {
   readonly id: ContenderId;
   readonly group: string;
   readonly client: LoadClient;
@@ -31,16 +32,16 @@ export class Work {
 
   constructor(id: ContenderId, client: LoadClient, population: Population) {
     this.id = id;
-    this.group = id === 'crd' ? CRD_GROUP : APPS_GROUP;
+    this.group = id === 'crd' ? TWIN_GROUP : APPS_GROUP;
     this.client = client;
     this.#population = population;
   }
 
-  list(query = ''): Promise<Answer> {
+  list(query = ''): Promise<TimedResponse> {
     return this.client.time({ path: `${this.#collection()}${query}` });
   }
 
-  listNamespace(): Promise<Answer> {
+  listNamespace(): Promise<TimedResponse> {
     return this.client.time({ path: this.#collection(cycle(this.#population.main, this.#nextRead()).namespace) });
   }
 
@@ -61,7 +62,7 @@ export class Work {
   }
 
   /** Every fifth get is of another kind than the main one. */
-  get(query = ''): Promise<Answer> {
+  get(query = ''): Promise<TimedResponse> {
     const { main, others } = this.#population;
     const position = this.#nextRead();
     const isOther = position % 5 === 0 && others.length > 0;
@@ -70,43 +71,43 @@ export class Work {
   }
 
   /** Always the same application, so that a server need not ask the host again whether the user may read it. */
-  getAgain(query = ''): Promise<Answer> {
+  getAgain(query = ''): Promise<TimedResponse> {
     return this.client.time({ path: `${objectPath(this.group, cycle(this.#population.main, 0))}${query}` });
   }
 
   /** An application that does not exist yet. */
-  fresh(): Application {
+  newApplication(): Application {
     return { ...this.writable(), namespace: SCRATCH_NAMESPACE, name: `new-${++lastValue}` };
   }
 
-  creation(application: Application, labels?: Record<string, string>): Call {
+  createRequest(application: Application, labels?: Record<string, string>): LoadRequest {
     const path = this.#collection(application.namespace);
     return { method: 'POST', path, body: manifestOf(this.group, application, labels) };
   }
 
-  create(application = this.fresh()): Promise<Answer> {
-    return this.client.time(this.creation(application));
+  create(application = this.newApplication()): Promise<TimedResponse> {
+    return this.client.time(this.createRequest(application));
   }
 
-  patch(application = this.writable(), replicas = ++lastValue): Promise<Answer> {
+  patch(application = this.writable(), replicas = ++lastValue): Promise<TimedResponse> {
     const path = objectPath(this.group, application);
     const headers = { 'content-type': MERGE_PATCH };
     return this.client.time({ method: 'PATCH', path, headers, body: { spec: { replicas } } });
   }
 
-  apply(application = this.writable()): Promise<Answer> {
+  apply(application = this.writable()): Promise<TimedResponse> {
     const path = `${objectPath(this.group, application)}?fieldManager=${FIELD_MANAGER}&force=true`;
     const headers = { 'content-type': APPLY_PATCH };
     return this.client.time({ method: 'PATCH', path, headers, body: this.#changed(application) });
   }
 
   /** A PUT without a resourceVersion, which a CRD would refuse. */
-  update(application = this.writable()): Promise<Answer> {
+  update(application = this.writable()): Promise<TimedResponse> {
     const path = objectPath(this.group, application);
     return this.client.time({ method: 'PUT', path, body: this.#changed(application) });
   }
 
-  delete(application: Application): Promise<Answer> {
+  delete(application: Application): Promise<TimedResponse> {
     return this.client.time({ method: 'DELETE', path: objectPath(this.group, application) });
   }
 
@@ -115,8 +116,8 @@ export class Work {
     return Watchers.open(this.client, collections);
   }
 
-  /** From sending a patch until `count` watchers have its event. */
-  async propagate(watchers: Watchers, application: Application, count: number): Promise<Sample> {
+  /** Measures the time from sending a patch until `count` watchers have its event. */
+  async timeDelivery(watchers: Watchers, application: Application, count: number): Promise<Sample> {
     const replicas = ++lastValue;
     const arrival = watchers.arrival(`"replicas":${replicas}`, count);
     const start = performance.now();
@@ -124,7 +125,7 @@ export class Work {
     return { ms: end - start, bytes };
   }
 
-  /** The peer writes the odd ones, and we the even: its writes erase our records. */
+  /** An application to write to. The peer gets the odd ones, since its writes erase our server's annotations. */
   writable(position = this.#writes++ * STRIDE): Application {
     const { main } = this.#population;
     return cycle(main, (position % Math.floor(main.length / 2)) * 2 + (this.id === 'peer' ? 1 : 0));

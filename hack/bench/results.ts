@@ -1,9 +1,11 @@
+/** What is timed: this server, a twin CRD, and Cozystack's Go server (the peer). */
 export type ContenderId = 'ours' | 'crd' | 'peer';
 export type ByContender<T> = Partial<Record<ContenderId, T>>;
 
+export const CONTENDERS: readonly ContenderId[] = ['ours', 'crd', 'peer'];
 export const NAMES: Record<ContenderId, string> = { ours: 'This server', crd: 'CRD', peer: 'Go server' };
 
-/** The compared work. `crd` and `peer` are the targets: the most that our median may be, divided by theirs. */
+/** The rows of the report. `crd` and `peer` are targets: the highest allowed ratio of our median to theirs. */
 export const ROWS = [
   { id: 'list', title: 'List all', crd: 0.1, peer: 0.2 },
   { id: 'list-cached', title: 'List all, resourceVersion=0', crd: 0.2, peer: 0.2 },
@@ -22,7 +24,7 @@ export type RowId = (typeof ROWS)[number]['id'];
 
 export interface Sample {
   ms: number;
-  /** Of the answer's body, as it crossed the wire. */
+  /** The size of the response's body, before it is decompressed. */
   bytes: number;
 }
 
@@ -70,7 +72,7 @@ export interface Results {
   notes: string[];
   rows: Partial<Record<RowId, ByContender<Summary>>>;
   writesPerSecond?: ByContender<number>;
-  /** For each verb of ours, how many requests of each sort the host got. */
+  /** For each verb, how many requests of each sort kube-apiserver got from the server. */
   hostRequests?: Record<string, ByContender<Record<string, number>>>;
   start?: Record<'empty' | 'full', ByContender<StartTimes>>;
   peakMiB: ByContender<number>;

@@ -1,3 +1,5 @@
+import type { BenchContext } from './context.js';
+import type { Requests } from './requests.js';
 import {
   NAMES,
   ROWS,
@@ -8,26 +10,24 @@ import {
   type RowId,
   type Sample,
 } from './results.js';
-import type { Stage } from './stage.js';
-import type { Work } from './work.js';
 
 const CACHED = '?resourceVersion=0';
 
-const REQUESTS: Record<Exclude<RowId, 'watch'>, (work: Work) => Promise<Sample>> = {
-  list: (work) => work.list(),
-  'list-cached': (work) => work.list(CACHED),
-  'list-table': (work) => work.listTable(),
-  'list-namespace': (work) => work.listNamespace(),
-  get: (work) => work.get(),
-  'get-cached': (work) => work.get(CACHED),
-  'get-again': (work) => work.getAgain(),
-  'get-cached-again': (work) => work.getAgain(CACHED),
-  create: (work) => work.create(),
-  patch: (work) => work.patch(),
-  apply: (work) => work.apply(),
+const SEND: Record<Exclude<RowId, 'watch'>, (requests: Requests) => Promise<Sample>> = {
+  list: (requests) => requests.list(),
+  'list-cached': (requests) => requests.list(CACHED),
+  'list-table': (requests) => requests.listTable(),
+  'list-namespace': (requests) => requests.listNamespace(),
+  get: (requests) => requests.get(),
+  'get-cached': (requests) => requests.get(CACHED),
+  'get-again': (requests) => requests.getAgain(),
+  'get-cached-again': (requests) => requests.getAgain(CACHED),
+  create: (requests) => requests.create(),
+  patch: (requests) => requests.patch(),
+  apply: (requests) => requests.apply(),
 };
 
-/** Slow work gets this share of `--samples`. */
+/** A slow row takes only this share of `--samples`. */
 const SHARES: Partial<Record<RowId, number>> = {
   list: 1 / 20,
   'list-cached': 1 / 20,
@@ -36,17 +36,22 @@ const SHARES: Partial<Record<RowId, number>> = {
   watch: 1 / 8,
 };
 
-export interface Turn {
+interface Timing {
   samples: number;
-  /** Untimed requests before them. */
+  /** The number of untimed requests that are sent first. */
   warmUp: number;
   /** Names the profile. */
   label: string;
 }
 
 /** Times one row for one contender, one request at a time. */
-export async function timeRow(stage: Stage, row: RowId, work: Work, turn: Turn): Promise<Sample[]> {
-  const { servers, population, options } = stage;
+export async function timeRow(
+  context: BenchContext,
+  row: RowId,
+  requests: Requests,
+  timing: Timing,
+): Promise<Sample[]> {
+  const { servers, population, options } = context;
   const repeat = async (send: () => Promise<Sample>, count: number): Promise<Sample[]> => {
     const samples = [];
     while (samples.length < count * (SHARES[row] ?? 1)) {
@@ -56,26 +61,27 @@ export async function timeRow(stage: Stage, row: RowId, work: Work, turn: Turn):
     return samples;
   };
   const run = async (send: () => Promise<Sample>): Promise<Sample[]> => {
-    await servers.settle();
-    await repeat(send, turn.warmUp);
-    return servers.profile(work.id, turn.label, () => repeat(send, turn.samples));
+    await servers.whenIdle();
+    await repeat(send, timing.warmUp);
+    return servers.profile(requests.id, timing.label, () => repeat(send, timing.samples));
   };
 
   if (row === 'watch') {
-    const { namespace } = work.writable(0);
-    const watchers = await work.watch(Array<string>(options.watchers).fill(namespace));
+    const { namespace } = requests.writable(0);
+    const watchers = await requests.watch(Array<string>(options.watchers).fill(namespace));
     let change = 0;
-    const send = (): Promise<Sample> => work.propagate(watchers, work.writable(change++ % 5), options.watchers);
+    const send = (): Promise<Sample> =>
+      requests.timeDelivery(watchers, requests.writable(change++ % 5), options.watchers);
     return run(send).finally(() => watchers.close());
   }
-  const samples = await run(() => REQUESTS[row](work));
+  const samples = await run(() => SEND[row](requests));
   if (row === 'create') await population.clearScratch();
   return samples;
 }
 
-/** Times the chosen rows in rounds, whose order alternates so that a drift of the machine hits all alike. */
-export async function compareRows(stage: Stage): Promise<Results['rows']> {
-  const { options, servers } = stage;
+/** Times the chosen rows. The contenders' order reverses each round, so that a slowing machine affects all alike. */
+export async function compareRows(context: BenchContext): Promise<Results['rows']> {
+  const { options, servers } = context;
   const rows = ROWS.map(({ id }) => id).filter((id) => options.parts.has(id));
   const collected = new Map<RowId, ByContender<Sample[]>>(rows.map((row) => [row, {}]));
   for (let round = 0; round < options.rounds && rows.length > 0; round++) {
@@ -87,11 +93,10 @@ export async function compareRows(stage: Stage): Promise<Results['rows']> {
       const contenders = inTurn<ContenderId>(server === 'ours' ? ['ours', 'crd'] : ['peer']);
       const names = contenders.map((id) => NAMES[id]).join(' and ');
       for (const [row, byContender] of collected) {
-        stage.progress(`round ${round + 1} of ${options.rounds}, ${row}: ${names}`);
+        context.progress(`round ${round + 1} of ${options.rounds}, ${row}: ${names}`);
         for (const id of contenders) {
-          (byContender[id] ??= []).push(
-            ...(await timeRow(stage, row, stage.work[id], { samples, warmUp, label: row })),
-          );
+          const timed = await timeRow(context, row, context.requests[id], { samples, warmUp, label: row });
+          (byContender[id] ??= []).push(...timed);
         }
       }
     }

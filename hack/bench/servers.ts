@@ -1,30 +1,29 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
+import { poll } from '../../client/concurrency/poll.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { LOOPBACK } from '../../controlplane/ports.js';
 import {
+  MAIN,
   registerApiServices,
   Replica,
   unregisterApiServices,
   type ReplicaOptions,
 } from '../../controlplane/replica.js';
-import { packageFile } from '../../controlplane/system/package-files.js';
 import { until } from '../../controlplane/system/until.js';
-import { APPS_GROUP, VERSION } from './catalog.js';
 import type { BenchOptions } from './options.js';
-import { peakMiB, whenQuiet } from './process-usage.js';
+import { peakMiB, whenIdle } from './process-usage.js';
 import { INSPECT_FLAG, Profiler } from './profiler.js';
 import type { ByContender, ContenderId, StartTimes } from './results.js';
 
 export type ServerId = Exclude<ContenderId, 'crd'>;
 
-const DISCOVERY = `/apis/${APPS_GROUP}/${VERSION}`;
-const START_POLL_MS = 10;
-const START_TIMEOUT_MS = 300_000;
+const DISCOVERY = `/apis/${APPS_GROUP}/${APPS_VERSION}`;
+const START_POLL = { intervalMs: 10, timeoutMs: 300_000 };
 
-/** Our server and the peer. They serve the same group, so one is behind the aggregator while the other is frozen. */
+/** Our server and the peer. They serve the same group, so one is behind the aggregator while the other is paused. */
 export class Servers {
   readonly ids: ServerId[];
   readonly #plane: ControlPlane;
@@ -42,7 +41,7 @@ export class Servers {
   /** Starts a new process in place of any earlier one, and times that. `label` names the profile. */
   async start(id: ServerId, label: string): Promise<StartTimes> {
     await this.#stop(id);
-    await this.settle();
+    await this.whenIdle();
     const replica = await Replica.spawn(this.#plane, { name: id, ...this.#launch(id) });
     const start = performance.now();
     this.#running.set(id, replica);
@@ -50,10 +49,9 @@ export class Servers {
       this.#profiler = await Profiler.attach(replica.process, path.join(this.#options.out, 'profiles'));
     }
     const timeOf = async (probe: () => Promise<unknown>): Promise<number> => {
-      while (!(await probe().catch(() => false))) {
-        const gaveUp = !replica.process.running || performance.now() - start > START_TIMEOUT_MS;
-        if (gaveUp) throw new Error(`a server did not get ready. Its log ends:\n${replica.log().slice(-2000)}`);
-        await sleep(START_POLL_MS);
+      const over = async (): Promise<unknown> => !replica.process.running || probe().catch(() => false);
+      if (!(await poll(over, START_POLL)) || !replica.process.running) {
+        throw new Error(`a server did not get ready. Its log ends:\n${replica.log().slice(-2000)}`);
       }
       return performance.now() - start;
     };
@@ -67,7 +65,7 @@ export class Servers {
     for (const id of this.ids) await this.#stop(id);
   }
 
-  /** Puts a server behind the aggregator, and freezes the other, which would take CPU to follow every write. */
+  /** Puts a server behind the aggregator. Pauses the other, whose watches would use CPU on every write. */
   async activate(id: ServerId): Promise<void> {
     const replica = this.#running.get(id);
     if (!replica) throw new Error(`${id} has not been started`);
@@ -75,20 +73,20 @@ export class Servers {
     replica.process.signal('SIGCONT');
     await replica.whenReady();
     await registerApiServices(this.#plane, replica.port, [APPS_GROUP]);
-    // The APIService stays available through the switch. The two servers' discovery documents tell them apart.
+    // The APIService stays available throughout, so only the discovery document shows which server answers.
     const { text } = await replica.admin.get(DISCOVERY);
     await until('the aggregator to switch', async () => (await this.#plane.admin.get(DISCOVERY)).text === text);
-    await this.settle();
+    await this.whenIdle();
     for (const other of this.#running.values()) if (other !== replica) other.process.signal('SIGSTOP');
     this.#active = id;
   }
 
-  settle(): Promise<void> {
+  whenIdle(): Promise<void> {
     const daemons = [this.#plane.apiserver, this.#plane.etcd, ...[...this.#running.values()].map((one) => one.process)];
-    return whenQuiet(daemons.filter((daemon) => daemon !== undefined));
+    return whenIdle(daemons.filter((daemon) => daemon !== undefined));
   }
 
-  /** Runs the work, and records it if it is ours and profiles were asked for. */
+  /** Runs `work`. With --profile, records a CPU profile of it if the contender is our server. */
   profile<T>(id: ContenderId, name: string, work: () => Promise<T>): Promise<T> {
     return id === 'ours' && this.#profiler ? this.#profiler.record(name, work) : work();
   }
@@ -114,7 +112,7 @@ export class Servers {
       // With priority and fairness on, it queues and then refuses one user's many watches.
       return { command: [peer], env, args: ['--enable-priority-and-fairness=false'] };
     }
-    return profile ? { command: [process.execPath, INSPECT_FLAG, packageFile('dist/cmd/main.js'), 'serve'] } : {};
+    return profile ? { command: [process.execPath, INSPECT_FLAG, MAIN, 'serve'] } : {};
   }
 }
 

@@ -9,7 +9,7 @@ export class Watchers {
   readonly #streams: IncomingMessage[] = [];
   #expected?: { text: string; seenBy: Set<IncomingMessage>; count: number; done(): void };
 
-  /** One watch for each of the collections, which may repeat, from their present state on. */
+  /** Opens a watch on each collection path, from the current resourceVersion. A path may repeat. */
   static async open(client: LoadClient, collections: string[]): Promise<Watchers> {
     const watchers = new Watchers();
     const { metadata } = await client.read<{ metadata: { resourceVersion: string } }>(collections[0] ?? '');

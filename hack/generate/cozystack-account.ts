@@ -22,7 +22,7 @@ export const COZYSTACK_ROLE: readonly Grant[] = [
   ...grants(['list', 'watch'], 'flowcontrol.apiserver.k8s.io', 'flowschemas', 'prioritylevelconfigurations'),
 ];
 
-/** With `system:auth-delegator`, `system:basic-user` and `extension-apiserver-authentication-reader`. */
+/** That role plus `system:auth-delegator`, `system:basic-user` and `extension-apiserver-authentication-reader`. */
 export const COZYSTACK_ACCOUNT: readonly Grant[] = [
   ...COZYSTACK_ROLE,
   ...grants(['create'], 'authentication.k8s.io', 'tokenreviews'),

@@ -5,10 +5,7 @@ import { packageFile } from '../../controlplane/system/package-files.js';
 import { cozystackExtras } from './cozystack-extras.js';
 import { chartRules } from './rules.js';
 
-export interface GeneratedFile {
-  path: string;
-  text: string;
-}
+type GeneratedFile = { path: string; text: string };
 
 const CRD = 'deploy/crds/criticalresources.yaml';
 

@@ -1,12 +1,12 @@
 import { permissionsFor, rbacRules, type Permission, type PolicyRule } from '../../diagnostics/permissions.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 
-/** By where they hold: `cluster`, or a namespace. */
-export type ScopedRules = Record<string, PolicyRule[]>;
+/** RBAC rules by scope, which is `cluster` or the name of a namespace. */
+type ScopedRules = Record<string, PolicyRule[]>;
 
-const SHORT_GROUPS = ['apps', 'core', 'sdn'];
-export const GROUPS = SHORT_GROUPS.map(fullName);
+export const GROUPS = [...OWN_GROUPS];
 
-/** A Role needs its namespace to exist, and only these always do. */
+/** A Role needs its namespace to exist. Only these always do, so a rule for any other is granted cluster-wide. */
 const CERTAIN_NAMESPACES = ['default', 'kube-system'];
 
 /** What each of the chart's switches adds to the server's account. */
@@ -16,7 +16,7 @@ export function chartRules(): Record<string, ScopedRules> {
     scopedRules(notGrantedBy(always, permissionsFor({ groups, criticalResources })));
   return {
     always: scopedRules(always),
-    ...Object.fromEntries(SHORT_GROUPS.map((group) => [group, added([fullName(group)], false)])),
+    ...Object.fromEntries(GROUPS.map((group) => [group.replace('.cozystack.io', ''), added([group], false)])),
     criticalResources: added([], true),
   };
 }
@@ -49,8 +49,4 @@ function allows(grant: Grant, { resource, namespace, name }: Permission, verb: s
     covers(grant.name, name) &&
     grant.verbs.some((granted) => covers(granted, verb))
   );
-}
-
-function fullName(group: string): string {
-  return `${group}.cozystack.io`;
 }

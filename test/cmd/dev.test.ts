@@ -6,6 +6,7 @@ import path from 'node:path';
 import { expect } from 'chai';
 import { dataDirectoryFor } from '../../cmd/dev/data.js';
 import { findBinaries } from '../../controlplane/binaries/find.js';
+import { MAIN } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { definition } from '../support/objects.js';
@@ -52,7 +53,7 @@ describe('cozy-apiserver dev', function () {
 
   function startDev(...args: string[]) {
     const env = { ...process.env, XDG_DATA_HOME: home };
-    const child = spawn(process.execPath, [packageFile('dist/cmd/main.js'), 'dev', ...args], { env });
+    const child = spawn(process.execPath, [MAIN, 'dev', ...args], { env });
     const dev = {
       output: '',
       exited: once(child, 'close').then(([code]) => code),

@@ -11,10 +11,11 @@ import { installPlatform } from '../../controlplane/platform.js';
 import { grantObjects, type PolicyRule } from '../../controlplane/rbac.js';
 import { Replica } from '../../controlplane/replica.js';
 import { SERVER_USER } from '../../controlplane/server-account.js';
+import { TWIN_GROUP, twinCrd } from '../../hack/bench/twin-crd.js';
 import { afterRun } from './cleanup.js';
 import { downloadFirst } from './downloads.js';
 import { FaultProxy } from './fault-proxy.js';
-import { APPS, DEFINITIONS, ownDefinition, TWIN_GROUP, twinCrd } from './objects.js';
+import { APPS, DEFINITIONS, ownDefinition } from './objects.js';
 import { run } from './run.js';
 import { until } from './until.js';
 
@@ -120,10 +121,11 @@ export class TestCluster {
 
   /** Installs a real CRD with the schema of a definition, or of one of ours by name. */
   async twin(definition: object | Parameters<typeof ownDefinition>[0]) {
-    const crd = twinCrd(typeof definition === 'string' ? ownDefinition(definition) : definition);
-    await this.installCrd(crd);
+    const { application } = (typeof definition === 'string' ? ownDefinition(definition) : definition).spec;
+    const { kind, plural, openAPISchema } = application;
+    // Like an application, the twin gets the defaults of its spec even when the spec is left out.
+    await this.installCrd(twinCrd(application, { ...JSON.parse(openAPISchema || '{}'), default: {} }));
     const apiVersion = `${TWIN_GROUP}/v1alpha1`;
-    const { kind, plural } = crd.spec.names;
     return { apiVersion, kind, path: (namespace: string) => `/apis/${apiVersion}/namespaces/${namespace}/${plural}` };
   }
 

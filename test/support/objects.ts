@@ -1,8 +1,9 @@
 import { ownDefinitions } from '../../controlplane/manifests.js';
 
+export { TWIN_GROUP } from '../../hack/bench/twin-crd.js';
+
 export const APPS = '/apis/apps.cozystack.io/v1alpha1';
 export const DEFINITIONS = '/apis/cozystack.io/v1alpha1/applicationdefinitions';
-export const TWIN_GROUP = 'twin.example.com';
 
 export const appsPath = (namespace: string, plural: string) => `${APPS}/namespaces/${namespace}/${plural}`;
 export const releasesPath = (namespace: string) =>
@@ -33,22 +34,4 @@ export function definition(kind: string, schema: object | string = '', annotatio
 /** One of the definitions in examples/dev, which every test cluster has. */
 export function ownDefinition(name: 'postgres' | 'kubernetes-nodes' | 'tenant'): any {
   return ownDefinitions().find(({ object }) => object.metadata.name === name)!.object;
-}
-
-/** A real CRD with a definition's names and schema: the reference for how Kubernetes behaves. */
-export function twinCrd({ spec: { application } }: any) {
-  const { kind, plural, singular, openAPISchema } = application;
-  const free = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  // Like an application's, its spec is never pruned, and has its defaults even when it is left out.
-  const spec = { ...JSON.parse(openAPISchema || '{}'), ...free, default: {} };
-  const schema = { openAPIV3Schema: { type: 'object', properties: { spec, status: free } } };
-  return {
-    metadata: { name: `${plural}.${TWIN_GROUP}` },
-    spec: {
-      group: TWIN_GROUP,
-      scope: 'Namespaced',
-      names: { kind, plural, singular },
-      versions: [{ name: 'v1alpha1', served: true, storage: true, subresources: { status: {} }, schema }],
-    },
-  };
 }

@@ -1,3 +1,1 @@
-import { until } from '../../controlplane/system/until.js';
-
-export { until };
+export { until } from '../../controlplane/system/until.js';
