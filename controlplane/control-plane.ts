@@ -41,12 +41,12 @@ export class ControlPlane {
   readonly adminKubeconfig: string;
   /** Resolves when a process that was started here ends without having been asked to. */
   readonly crashed: Promise<Error>;
+  etcd?: Daemon;
+  apiserver?: Daemon;
   readonly #options: ControlPlaneOptions;
   readonly #tokens = new TokenIssuer();
   readonly #daemons = new Set<Daemon>();
   #reportCrash!: (error: Error) => void;
-  #etcd?: Daemon;
-  #apiserver?: Daemon;
   #stopped = false;
 
   /** Writes the certificates and chooses the ports. Nothing runs until `start`. */
@@ -69,14 +69,6 @@ export class ControlPlane {
     this.crashed = new Promise((resolve) => (this.#reportCrash = resolve));
   }
 
-  get etcd(): Daemon | undefined {
-    return this.#etcd;
-  }
-
-  get apiserver(): Daemon | undefined {
-    return this.#apiserver;
-  }
-
   async start(): Promise<void> {
     const tokens = `${this.adminToken},${ADMIN.username},${ADMIN.username},${ADMIN.groups.join()}\n`;
     fs.writeFileSync(this.file('tokens.csv'), tokens, { mode: 0o600 });
@@ -90,8 +82,8 @@ export class ControlPlane {
     this.#stopped = true;
     this.#tokens.stop();
     // Only etcd has state to save, so the others are simply killed.
-    await Promise.all([...this.#daemons].filter((daemon) => daemon !== this.#etcd).map((daemon) => daemon.kill()));
-    await this.#etcd?.stop(ETCD_GRACE_SECONDS);
+    await Promise.all([...this.#daemons].filter((daemon) => daemon !== this.etcd).map((daemon) => daemon.kill()));
+    await this.etcd?.stop(ETCD_GRACE_SECONDS);
     this.admin.close();
   }
 
@@ -99,12 +91,12 @@ export class ControlPlane {
     const { fsync = true } = this.#options;
     const command = this.binaries.etcd;
     const args = [...etcdFlags(this.file('etcd'), this.etcdUrl), ...(fsync ? [] : await noFsyncFlags(command))];
-    this.#etcd = this.spawn({ name: 'etcd', command, args, env: ETCD_ENV });
-    await this.#etcd.waitUntil('healthy', () => isHealthy(this.etcdUrl));
+    this.etcd = this.spawn({ name: 'etcd', command, args, env: ETCD_ENV });
+    await this.etcd.waitUntil('healthy', () => isHealthy(this.etcdUrl));
   }
 
   async restartEtcd(): Promise<void> {
-    await this.#etcd?.stop(ETCD_GRACE_SECONDS);
+    await this.etcd?.stop(ETCD_GRACE_SECONDS);
     await this.#startEtcd();
     await this.#apiserverReady();
   }
@@ -116,14 +108,14 @@ export class ControlPlane {
 
   async #startApiserver(args: string[] = []): Promise<void> {
     const flags = [...this.#apiserverFlags(), ...(this.#options.apiserverArgs ?? []), ...args];
-    this.#apiserver = this.spawn({ name: 'kube-apiserver', command: this.binaries['kube-apiserver'], args: flags });
+    this.apiserver = this.spawn({ name: 'kube-apiserver', command: this.binaries['kube-apiserver'], args: flags });
     await this.#apiserverReady();
   }
 
   /** `args` are added to its flags until the next restart. */
   async restartApiserver(args: string[] = []): Promise<void> {
     // A graceful stop would wait up to a minute for open watches.
-    await this.#apiserver?.kill();
+    await this.apiserver?.kill();
     await this.#startApiserver(args);
   }
 
@@ -187,7 +179,7 @@ export class ControlPlane {
   }
 
   async #apiserverReady(): Promise<void> {
-    await this.#apiserver?.waitUntil('ready', async () => (await this.admin.get('/readyz')).code === 200);
+    await this.apiserver?.waitUntil('ready', async () => (await this.admin.get('/readyz')).code === 200);
   }
 
   #apiserverFlags(): string[] {

@@ -78,17 +78,8 @@ export function installObjects(client: ApiClient, objects: ManifestObject[]): Pr
   return installManifests(client, manifests);
 }
 
-interface DiscoveredResource {
-  name: string;
-  kind: string;
-  namespaced: boolean;
-}
-
-interface CrdSpec {
-  group: string;
-  names: { plural: string };
-  versions: { name: string; served: boolean }[];
-}
+type DiscoveredResource = { name: string; kind: string; namespaced: boolean };
+type CrdSpec = { group: string; names: { plural: string }; versions: { name: string; served: boolean }[] };
 
 class Installer {
   readonly #client: ApiClient;

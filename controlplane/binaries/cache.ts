@@ -1,3 +1,4 @@
+// The user's cache of installed programs, with a folder for each source. An interrupted install is never used.
 import fs from 'node:fs';
 import path from 'node:path';
 import { waitForLock } from '../system/lock.js';
@@ -6,44 +7,28 @@ import { executableIn, type Source, type Tool } from './source.js';
 /** Marks a finished install. A conda environment records its own path, so it cannot be renamed into place instead. */
 const COMPLETE = '.complete';
 
-/** Installed programs, a folder per source. An install that was interrupted is never used, and is done again. */
-export class BinaryCache {
-  readonly #root: string;
-  readonly #report: (step: string) => void;
+export function findInCache(cache: string, source: Source, tool: Tool): string | undefined {
+  const folder = path.join(cache, source.id);
+  return fs.existsSync(path.join(folder, COMPLETE)) ? executableIn([path.join(folder, 'bin')], tool) : undefined;
+}
 
-  constructor(root: string, report: (step: string) => void) {
-    this.#root = root;
-    this.#report = report;
-  }
-
-  find(source: Source, tool: Tool): string | undefined {
-    const folder = path.join(this.#root, source.id);
-    return fs.existsSync(path.join(folder, COMPLETE)) ? executableIn([path.join(folder, 'bin')], tool) : undefined;
-  }
-
-  async install(source: Source): Promise<void> {
-    const folder = path.join(this.#root, source.id);
-    const release = await waitForLock(`${folder}.lock`, (pid) =>
-      this.#report(`Waiting for process ${pid}, which is installing the same programs`),
-    );
-    try {
-      if (!source.tools.every((tool) => this.find(source, tool))) await this.#replace(source, folder);
-    } finally {
-      release();
-    }
-  }
-
-  async #replace(source: Source, folder: string): Promise<void> {
-    const remove = (): void => fs.rmSync(folder, { recursive: true, force: true });
+export async function installInCache(cache: string, source: Source, report: (step: string) => void): Promise<void> {
+  const folder = path.join(cache, source.id);
+  const remove = (): void => fs.rmSync(folder, { recursive: true, force: true });
+  const release = await waitForLock(`${folder}.lock`, (pid) =>
+    report(`Waiting for process ${pid}, which is installing the same programs`),
+  );
+  try {
+    if (source.tools.every((tool) => findInCache(cache, source, tool))) return;
     remove();
-    try {
-      await source.install(folder, this.#report);
-      const missing = source.tools.filter((tool) => !executableIn([path.join(folder, 'bin')], tool));
-      if (missing.length > 0) throw new Error(`it did not bring ${missing.join(', ')}`);
-    } catch (error) {
-      remove();
-      throw error;
-    }
+    await source.install(folder, report);
+    const missing = source.tools.filter((tool) => !executableIn([path.join(folder, 'bin')], tool));
+    if (missing.length > 0) throw new Error(`it did not bring ${missing.join(', ')}`);
     fs.writeFileSync(path.join(folder, COMPLETE), '');
+  } catch (error) {
+    remove();
+    throw error;
+  } finally {
+    release();
   }
 }

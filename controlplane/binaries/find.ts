@@ -1,6 +1,6 @@
 import { messageOf } from '../../apis/meta/status.js';
 import { cacheFolder } from '../system/user-folders.js';
-import { BinaryCache } from './cache.js';
+import { findInCache, installInCache } from './cache.js';
 import { condaSources } from './conda.js';
 import { envtestSource } from './envtest.js';
 import { executableIn, KUBERNETES_VERSION, onPath, type Source, type Tool } from './source.js';
@@ -14,59 +14,47 @@ export interface FindOptions {
 }
 
 /** The paths of the programs that a control plane needs. Installs those that are missing. */
-export async function findBinaries(options: FindOptions = {}): Promise<Binaries> {
-  return new Finder(options).require(['etcd', 'kube-apiserver', 'kubectl']);
+export function findBinaries(options: FindOptions = {}): Promise<Binaries> {
+  return findOrInstall(['etcd', 'kube-apiserver', 'kubectl'], options);
 }
 
 /** The path of a program that only some tests need. One that is on PATH is used rather than installed. */
 export async function findTool(tool: Exclude<Tool, keyof Binaries>, options: FindOptions = {}): Promise<string> {
-  const finder = new Finder(options);
-  return finder.installed(tool) ?? onPath(options.env ?? process.env, tool) ?? (await finder.require([tool]))[tool];
+  const { env = process.env } = options;
+  return installedTool(tool, env) ?? onPath(env, tool) ?? (await findOrInstall([tool], options))[tool];
 }
 
-/** The path of a program in KUBEBUILDER_ASSETS or the cache. Installs nothing. */
-export function installedTool(tool: Tool): string | undefined {
-  return new Finder({}).installed(tool);
+/** The path of a program in KUBEBUILDER_ASSETS, or else in the user's cache. Installs nothing. */
+export function installedTool(tool: Tool, env = process.env): string | undefined {
+  const cached = sourcesFor(env).map((source) => findInCache(cacheFolder(env), source, tool));
+  return inAssets(tool, env) ?? cached.find(Boolean);
 }
 
-/** Looks in KUBEBUILDER_ASSETS, then in the user's cache, and then installs from each source in turn. */
-class Finder {
-  readonly #assets?: string;
-  readonly #sources: Source[];
-  readonly #cache: BinaryCache;
-  readonly #report: (step: string) => void;
-
-  constructor({ env = process.env, report = console.error }: FindOptions) {
-    this.#assets = env.KUBEBUILDER_ASSETS;
-    this.#sources = [...condaSources(env), envtestSource(env)];
-    this.#cache = new BinaryCache(cacheFolder(env), report);
-    this.#report = report;
+/** Tries each source in turn, until all the tools are there. */
+async function findOrInstall<T extends Tool>(tools: T[], options: FindOptions): Promise<Record<T, string>> {
+  const { env = process.env, report = console.error } = options;
+  const notInAssets = tools.filter((tool) => !inAssets(tool, env));
+  if (env.KUBEBUILDER_ASSETS && notInAssets.length > 0) {
+    report(`KUBEBUILDER_ASSETS (${env.KUBEBUILDER_ASSETS}) has no ${notInAssets.join(', ')}; looking elsewhere`);
   }
-
-  installed(tool: Tool): string | undefined {
-    return this.#inAssets(tool) ?? this.#sources.map((source) => this.#cache.find(source, tool)).find(Boolean);
+  const missing = (): T[] => tools.filter((tool) => !installedTool(tool, env));
+  const failures: string[] = [];
+  for (const source of sourcesFor(env)) {
+    if (!missing().some((tool) => source.tools.includes(tool))) continue;
+    await installInCache(cacheFolder(env), source, report).catch((error: unknown) =>
+      failures.push(`${source.title}: ${messageOf(error)}`),
+    );
   }
+  if (missing().length > 0) throw new Error(advice(missing(), failures));
+  return Object.fromEntries(tools.map((tool) => [tool, installedTool(tool, env)])) as Record<T, string>;
+}
 
-  async require<T extends Tool>(tools: T[]): Promise<Record<T, string>> {
-    const notInAssets = tools.filter((tool) => !this.#inAssets(tool));
-    if (this.#assets && notInAssets.length > 0) {
-      this.#report(`KUBEBUILDER_ASSETS (${this.#assets}) has no ${notInAssets.join(', ')}; looking elsewhere`);
-    }
-    const missing = (): T[] => tools.filter((tool) => !this.installed(tool));
-    const failures: string[] = [];
-    for (const source of this.#sources) {
-      if (!missing().some((tool) => source.tools.includes(tool))) continue;
-      await this.#cache
-        .install(source)
-        .catch((error: unknown) => failures.push(`${source.title}: ${messageOf(error)}`));
-    }
-    if (missing().length > 0) throw new Error(advice(missing(), failures));
-    return Object.fromEntries(tools.map((tool) => [tool, this.installed(tool)])) as Record<T, string>;
-  }
+function sourcesFor(env: NodeJS.ProcessEnv): Source[] {
+  return [...condaSources(env), envtestSource(env)];
+}
 
-  #inAssets(tool: Tool): string | undefined {
-    return this.#assets ? executableIn([this.#assets], tool) : undefined;
-  }
+function inAssets(tool: Tool, env: NodeJS.ProcessEnv): string | undefined {
+  return env.KUBEBUILDER_ASSETS ? executableIn([env.KUBEBUILDER_ASSETS], tool) : undefined;
 }
 
 function advice(missing: Tool[], failures: string[]): string {

@@ -1,5 +1,5 @@
-import { figure } from './report.js';
-import { CONTENDERS, NAMES, ROWS, type ByContender, type ContenderId, type Results, type Summary } from './results.js';
+import { CONTENDERS, figure } from './report.js';
+import { NAMES, ROWS, type ByContender, type ContenderId, type Results, type Summary } from './results.js';
 
 const COLORS: Record<ContenderId, string> = { ours: '#0969da', crd: '#8c959f', peer: '#d4820a' };
 const WIDTH = 760;

@@ -1,16 +1,9 @@
 import { MAIN_KIND } from './catalog.js';
-import {
-  CONTENDERS,
-  NAMES,
-  ROWS,
-  type ByContender,
-  type ContenderId,
-  type Results,
-  type StartTimes,
-} from './results.js';
+import { NAMES, ROWS, type ByContender, type ContenderId, type Results, type StartTimes } from './results.js';
 import type { Verdict } from './targets.js';
 import { WRITERS } from './throughput.js';
 
+export const CONTENDERS: ContenderId[] = ['ours', 'crd', 'peer'];
 const SERVERS: ContenderId[] = ['ours', 'peer'];
 
 /** About three significant digits. */

@@ -2,7 +2,6 @@
 export type ContenderId = 'ours' | 'crd' | 'peer';
 export type ByContender<T> = Partial<Record<ContenderId, T>>;
 
-export const CONTENDERS: readonly ContenderId[] = ['ours', 'crd', 'peer'];
 export const NAMES: Record<ContenderId, string> = { ours: 'This server', crd: 'CRD', peer: 'Go server' };
 
 /** The rows of the report. `crd` and `peer` are targets: the highest allowed ratio of our median to theirs. */

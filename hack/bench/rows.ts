@@ -45,13 +45,9 @@ interface Timing {
 }
 
 /** Times one row for one contender, one request at a time. */
-export async function timeRow(
-  context: BenchContext,
-  row: RowId,
-  requests: Requests,
-  timing: Timing,
-): Promise<Sample[]> {
+export async function timeRow(context: BenchContext, row: RowId, id: ContenderId, timing: Timing): Promise<Sample[]> {
   const { servers, population, options } = context;
+  const requests = context.requests[id];
   const repeat = async (send: () => Promise<Sample>, count: number): Promise<Sample[]> => {
     const samples = [];
     while (samples.length < count * (SHARES[row] ?? 1)) {
@@ -63,16 +59,15 @@ export async function timeRow(
   const run = async (send: () => Promise<Sample>): Promise<Sample[]> => {
     await servers.whenIdle();
     await repeat(send, timing.warmUp);
-    return servers.profile(requests.id, timing.label, () => repeat(send, timing.samples));
+    return servers.profile(id, timing.label, () => repeat(send, timing.samples));
   };
 
   if (row === 'watch') {
     const { namespace } = requests.writable(0);
     const watchers = await requests.watch(Array<string>(options.watchers).fill(namespace));
     let change = 0;
-    const send = (): Promise<Sample> =>
-      requests.timeDelivery(watchers, requests.writable(change++ % 5), options.watchers);
-    return run(send).finally(() => watchers.close());
+    const samples = run(() => requests.timeDelivery(watchers, requests.writable(change++ % 5), options.watchers));
+    return samples.finally(() => watchers.close());
   }
   const samples = await run(() => SEND[row](requests));
   if (row === 'create') await population.clearScratch();
@@ -95,7 +90,7 @@ export async function compareRows(context: BenchContext): Promise<Results['rows'
       for (const [row, byContender] of collected) {
         context.progress(`round ${round + 1} of ${options.rounds}, ${row}: ${names}`);
         for (const id of contenders) {
-          const timed = await timeRow(context, row, context.requests[id], { samples, warmUp, label: row });
+          const timed = await timeRow(context, row, id, { samples, warmUp, label: row });
           (byContender[id] ??= []).push(...timed);
         }
       }

@@ -1,5 +1,4 @@
 import os from 'node:os';
-import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { checkAgreement } from './agreement.js';
 import type { Catalog } from './catalog.js';
 import type { BenchContext } from './context.js';
@@ -30,12 +29,8 @@ export async function* runParts(context: BenchContext, catalog: Catalog): AsyncG
   progress('checking that the answers agree');
   notes.push(...(await checkAgreement(context)));
 
-  const results: Results = {
-    setup: await describeSetup(context),
-    notes,
-    rows: await compareRows(context),
-    peakMiB: {},
-  };
+  const setup = await describeSetup(context);
+  const results: Results = { setup, notes, rows: await compareRows(context), peakMiB: {} };
   if (empty) results.start = { empty, full };
   yield results;
   if (parts.has('throughput')) {
@@ -71,6 +66,7 @@ async function timeStarts({ servers }: BenchContext, label: string, count: numbe
 
 async function describeSetup(context: BenchContext): Promise<Results['setup']> {
   const { options, plane, population } = context;
+  const etcd = (await (await fetch(`${plane.etcdUrl}/version`)).json()) as { etcdserver: string };
   const memory = Math.round(os.totalmem() / 2 ** 30);
   return {
     command: ['npm run bench --', ...process.argv.slice(2)].join(' '),
@@ -79,7 +75,7 @@ async function describeSetup(context: BenchContext): Promise<Results['setup']> {
     loadAverage: LOAD_AT_START,
     node: process.version,
     kubernetes: (await plane.admin.must<{ gitVersion: string }>('get', '/version')).gitVersion,
-    etcd: await etcdVersion(plane),
+    etcd: etcd.etcdserver,
     crdListsFromCache: await crdListsFromCache(context),
     gzip: options.gzip,
     profiled: options.profile,
@@ -88,8 +84,4 @@ async function describeSetup(context: BenchContext): Promise<Results['setup']> {
     kinds: population.kinds.map(({ kind }) => kind),
     watchers: options.watchers,
   };
-}
-
-async function etcdVersion({ etcdUrl }: ControlPlane): Promise<string> {
-  return ((await (await fetch(`${etcdUrl}/version`)).json()) as { etcdserver: string }).etcdserver;
 }

@@ -33,7 +33,7 @@ export async function measureScale(context: BenchContext): Promise<ScaleResults>
   await startAndList(context, 'ours', costs);
   const after = await timeRows(context, 'scale');
   context.progress(`scale: ${watchers} watchers, and gets during full lists`);
-  const gets = await whileWatched(context, context.requests.ours, watchers, () =>
+  const gets = await whileWatched(context, 'ours', () =>
     servers.profile('ours', 'scale-gets-during-list', () => getsDuringLists(context.requests.ours)),
   );
   costs.peakMiB.ours = servers.peakMiB().ours;
@@ -47,7 +47,7 @@ export async function measurePeerAtScale(context: BenchContext, scale: ScaleResu
   const measure = async (): Promise<void> => {
     await startAndList(context, 'peer', scale);
     context.progress(`scale: ${scale.watchers} watchers`);
-    await whileWatched(context, requests.peer, scale.watchers, () => requests.peer.list());
+    await whileWatched(context, 'peer', () => requests.peer.list());
   };
   const tooSlow = (): Error => new Error(`${PEER_SECONDS} s were not enough`);
   try {
@@ -61,11 +61,8 @@ export async function measurePeerAtScale(context: BenchContext, scale: ScaleResu
   }
 }
 
-async function startAndList(
-  { servers, options, requests, progress }: BenchContext,
-  id: ServerId,
-  costs: Costs,
-): Promise<void> {
+async function startAndList(context: BenchContext, id: ServerId, costs: Costs): Promise<void> {
+  const { servers, options, requests, progress } = context;
   progress(`scale: ${NAMES[id]}`);
   await servers.stopAll();
   costs.start[id] = await servers.start(id, 'scale');
@@ -81,20 +78,18 @@ async function timeRows(context: BenchContext, prefix: string): Promise<Summary[
   const summaries = [];
   for (const row of SCALED_ROWS) {
     const timing = { samples, warmUp: samples / 2, label: `${prefix}-${row}` };
-    summaries.push(summarize(await timeRow(context, row, context.requests.ours, timing)));
+    summaries.push(summarize(await timeRow(context, row, 'ours', timing)));
   }
   return summaries;
 }
 
 /** Spreads watchers over the namespaces, sends changes to some of them, and runs `during` while they stay open. */
-async function whileWatched<T>(
-  context: BenchContext,
-  requests: Requests,
-  count: number,
-  during: () => Promise<T>,
-): Promise<T> {
+async function whileWatched<T>(context: BenchContext, id: ServerId, during: () => Promise<T>): Promise<T> {
+  const requests = context.requests[id];
   const all = [...new Set(context.population.main.map(({ namespace }) => namespace))];
-  const namespaces = Array.from({ length: count }, (_, index) => cycle(all, index));
+  const namespaces = Array.from({ length: context.options.watchers * WATCHERS_FACTOR }, (_, index) =>
+    cycle(all, index),
+  );
   const watchers = await requests.watch(namespaces);
   try {
     for (let change = 0; change < context.options.samples / 8; change++) {
