@@ -4,6 +4,7 @@ import { decodeYamlDocuments } from '../apis/codec/yaml-codec.js';
 import { isObject, type Json, type JsonObject } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
 import { APPLY_PATCH, reasonOf, type ApiClient } from './api-client.js';
+import { packageFile } from './system/package-files.js';
 import { until } from './system/until.js';
 
 export type ManifestObject = JsonObject & {
@@ -14,14 +15,14 @@ export type ManifestObject = JsonObject & {
 
 export interface Manifest {
   object: ManifestObject;
-  /** Named in errors. */
+  /** The file that it came from, for error messages. */
   file?: string;
 }
 
 const FIELD_MANAGER = 'cozy-apiserver-dev';
 
 const EXTENSIONS = ['.json', '.yaml', '.yml'];
-/** Other objects cannot be stored before these. */
+/** These are installed first, since other objects may need them. */
 const FIRST_KINDS = ['CustomResourceDefinition', 'Namespace'];
 
 /** The objects in a JSON or YAML file, or in those of a folder, without its subfolders. */
@@ -33,6 +34,11 @@ export function readManifests(location: string): Manifest[] {
     .filter((name) => !name.startsWith('.') && EXTENSIONS.includes(path.extname(name)));
   if (names.length === 0) throw new Error(`${location}: the folder holds no ${EXTENSIONS.join(', ')} files`);
   return names.sort().flatMap((name) => readFile(path.join(location, name)));
+}
+
+/** The ApplicationDefinitions in examples/dev/: Postgres, KubernetesNodes and Tenant. */
+export function ownDefinitions(): Manifest[] {
+  return readManifests(packageFile('examples/dev/definitions'));
 }
 
 function readFile(file: string): Manifest[] {
@@ -68,23 +74,12 @@ export async function installManifests(client: ApiClient, manifests: Manifest[])
 }
 
 export function installObjects(client: ApiClient, objects: ManifestObject[]): Promise<void> {
-  return installManifests(
-    client,
-    objects.map((object) => ({ object })),
-  );
+  const manifests = objects.map((object) => ({ object }));
+  return installManifests(client, manifests);
 }
 
-interface DiscoveredResource {
-  name: string;
-  kind: string;
-  namespaced: boolean;
-}
-
-interface CrdSpec {
-  group: string;
-  names: { plural: string };
-  versions: { name: string; served: boolean }[];
-}
+type DiscoveredResource = { name: string; kind: string; namespaced: boolean };
+type CrdSpec = { group: string; names: { plural: string }; versions: { name: string; served: boolean }[] };
 
 class Installer {
   readonly #client: ApiClient;

@@ -21,10 +21,12 @@ export interface BenchOptions {
   profile: boolean;
 }
 
-/** Fewer would leave the servers no applications of their own to write. */
+/** With fewer, our server and the peer could not each write a separate set of applications. */
 const MIN_APPS = 10;
 
 export function parseOptions(argv: string[]): BenchOptions {
+  const absolute = (file: string): string => path.resolve(file);
+  const append = (value: string, earlier: string[]): string[] => [...earlier, value];
   const command = new Command('npm run bench --')
     .description("Times this server beside a native CRD and, if given, Cozystack's Go server.")
     .option('--peer <path>', "the binary of Cozystack's Go server", absolute)
@@ -39,17 +41,13 @@ export function parseOptions(argv: string[]): BenchOptions {
     .option('--rounds <count>', 'turns over which the samples are spread', atLeast(1), 3)
     .option('--no-gzip', 'do not ask for compressed answers')
     .option('--profile', 'write a CPU profile of this server for each piece of work, in one round', false)
-    .option('--out <dir>', 'where the results go', 'dist/bench')
+    .option('--out <dir>', 'where the results go', 'bench-results')
     .parse(argv);
   type Flags = Omit<BenchOptions, 'parts' | 'scale'> & { only?: Part[]; scale: number | false };
   const { only = PARTS, scale, ...flags } = command.opts<Flags>();
   const parts = new Set(only.filter((part) => part !== 'scale' || scale !== false));
   if (parts.has('scale') && Number(scale) <= flags.apps) command.error('error: --scale must be more than --apps');
   return { ...flags, parts, scale: Number(scale), rounds: flags.profile ? 1 : flags.rounds };
-}
-
-function append(value: string, earlier: string[]): string[] {
-  return [...earlier, value];
 }
 
 function atLeast(minimum: number): (text: string) => number {
@@ -65,8 +63,4 @@ function parseParts(text: string): Part[] {
     if (!part) throw new InvalidArgumentError(`There is no part "${name}". The parts are ${PARTS.join(', ')}.`);
     return part;
   });
-}
-
-function absolute(file: string): string {
-  return path.resolve(file);
 }

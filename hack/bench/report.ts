@@ -3,7 +3,7 @@ import { NAMES, ROWS, type ByContender, type ContenderId, type Results, type Sta
 import type { Verdict } from './targets.js';
 import { WRITERS } from './throughput.js';
 
-const CONTENDERS: ContenderId[] = ['ours', 'crd', 'peer'];
+export const CONTENDERS: ContenderId[] = ['ours', 'crd', 'peer'];
 const SERVERS: ContenderId[] = ['ours', 'peer'];
 
 /** About three significant digits. */

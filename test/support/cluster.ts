@@ -3,18 +3,17 @@ import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
 import { HostClient } from '../../client/client.js';
-import { ApiClient, APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH } from '../../controlplane/api-client.js';
 import { findBinaries, findTool } from '../../controlplane/binaries/find.js';
 import { ControlPlane, type ControlPlaneOptions } from '../../controlplane/control-plane.js';
 import { installObjects } from '../../controlplane/manifests.js';
 import { installPlatform } from '../../controlplane/platform.js';
 import { grantObjects, type PolicyRule } from '../../controlplane/rbac.js';
 import { Replica } from '../../controlplane/replica.js';
-import { SERVER_USER } from '../../controlplane/server-account.js';
+import { TWIN_GROUP, twinCrd } from '../../hack/bench/twin-crd.js';
 import { afterRun } from './cleanup.js';
 import { downloadFirst } from './downloads.js';
 import { FaultProxy } from './fault-proxy.js';
-import { APPS, DEFINITIONS, ownDefinition, TWIN_GROUP, twinCrd } from './objects.js';
+import { APPS, DEFINITIONS, ownDefinition } from './objects.js';
 import { run } from './run.js';
 import { until } from './until.js';
 
@@ -60,6 +59,7 @@ export class TestCluster {
   /** The administrator, at kube-apiserver. */
   readonly admin: ControlPlane['admin'];
   #server?: Promise<Replica>;
+  readonly #replicas: Replica[] = [];
   #controllers?: Promise<unknown>;
   #serial = 0;
 
@@ -119,10 +119,11 @@ export class TestCluster {
 
   /** Installs a real CRD with the schema of a definition, or of one of ours by name. */
   async twin(definition: object | Parameters<typeof ownDefinition>[0]) {
-    const crd = twinCrd(typeof definition === 'string' ? ownDefinition(definition) : definition);
-    await this.installCrd(crd);
+    const { application } = (typeof definition === 'string' ? ownDefinition(definition) : definition).spec;
+    const { kind, plural, openAPISchema } = application;
+    // Like an application, the twin gets the defaults of its spec even when the spec is left out.
+    await this.installCrd(twinCrd(application, { ...JSON.parse(openAPISchema || '{}'), default: {} }));
     const apiVersion = `${TWIN_GROUP}/v1alpha1`;
-    const { kind, plural } = crd.spec.names;
     return { apiVersion, kind, path: (namespace: string) => `/apis/${apiVersion}/namespaces/${namespace}/${plural}` };
   }
 
@@ -159,6 +160,7 @@ export class TestCluster {
     // The preflight's calls would show in the proxy's record, and use up its faults. The flag turns it on again.
     const env = { ...(via && { COZY_APISERVER_PREFLIGHT_INTERVAL: '0' }), ...options.env };
     const replica = await Replica.spawn(this.controlPlane, { ...options, env, token, hostUrl: via?.url });
+    this.#replicas.push(replica);
     if (ready) await replica.whenReady();
     return replica;
   }
@@ -184,6 +186,8 @@ export class TestCluster {
 
   async stop() {
     const { directory } = this.controlPlane;
+    // The control plane kills its processes, and a killed process writes no coverage.
+    if (process.env.NODE_V8_COVERAGE) await Promise.all(this.#replicas.map((replica) => replica.stop()));
     await this.controlPlane.stop();
     if (process.env.KEEP_LOGS) console.error(`The logs are in ${directory}/logs`);
     else fs.rmSync(directory, { recursive: true, force: true });
