@@ -35,7 +35,11 @@ const rules = [
     name: 'generic-code-knows-no-api-group',
     comment: "Generic code names nothing of Cozystack's. Have the caller pass in what it needs.",
     from: { path: within('apiserver', 'registry/generic', 'client', 'openapi', 'apis/(meta|codec|patch|cel)') },
-    to: { path: within('apis/(apps|core|cozystack|sdn|helm|protection)') },
+    to: {
+      path: within('apis/(apps|core|cozystack|sdn|helm|protection)'),
+      // Two keywords of the schema language that openapi/ reads.
+      pathNot: '^apis/cozystack/schema-extensions[.]ts$',
+    },
   },
   {
     name: 'no-file-cycles',

@@ -35,25 +35,20 @@ export class RuleValidator {
     this.#path = path;
   }
 
-  /** Both values must be defaulted. There is no `previous` on create. */
-  validate(value: Json, previous?: Json): FieldError[] {
-    return [...this.#outcomes(value, previous)].filter((error) => error !== undefined);
-  }
-
-  /** As `validate`, but yields to the event loop between rules, which together may take seconds. */
-  async validateAsync(value: Json, previous?: Json): Promise<FieldError[]> {
+  /**
+   * Both values must be defaulted, and there is no `previous` on create. It yields to the event loop between rules,
+   * which together may take seconds.
+   */
+  async validate(value: Json, previous?: Json): Promise<FieldError[]> {
+    if (!this.#root) return [];
     const errors: FieldError[] = [];
     let startedAt = performance.now();
-    for (const error of this.#outcomes(value, previous)) {
+    for (const error of new RuleRun().visit(this.#root, { path: this.#path, value, previous }, false)) {
       if (error) errors.push(error);
       await yieldIfBusy(startedAt);
       startedAt = performance.now();
     }
     return errors;
-  }
-
-  #outcomes(value: Json, previous: Json | undefined): Iterable<FieldError | undefined> {
-    return this.#root ? new RuleRun().visit(this.#root, { path: this.#path, value, previous }, false) : [];
   }
 }
 

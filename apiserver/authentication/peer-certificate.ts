@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
+import { certificateBlocks } from '../../apis/codec/pem.js';
 
 const CLIENT_AUTH = '1.3.6.1.5.5.7.3.2';
 const ANY_USAGE = '2.5.29.37.0';
@@ -15,8 +16,8 @@ interface Period {
 
 /** Throws unless the text holds at least one certificate, and all of them parse. */
 export function parseCaBundle(pem: string): CaBundle {
-  const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
-  if (!blocks) throw new Error('it holds no certificate in PEM form');
+  const blocks = certificateBlocks(pem);
+  if (!blocks.length) throw new Error('it holds no certificate in PEM form');
   return blocks.map((block) => new X509Certificate(block));
 }
 

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { certificateBlocks } from '../../apis/codec/pem.js';
 import { unavailable } from '../../apis/meta/status.js';
 import { servesAnyGroup, type ApiService } from '../../registry/protection/critical/api-services.js';
 import type { ClientConfig } from './webhooks.js';
@@ -6,7 +7,6 @@ import type { ClientConfig } from './webhooks.js';
 const PATH_PREFIX = '/critical-resources/';
 const SECRET_BYTES = 32;
 const SECRET_PATH = new RegExp(`^${PATH_PREFIX}[0-9a-f]{${SECRET_BYTES * 2}}$`);
-const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 const MAX_CERTIFICATES = 32;
 
 export interface ClientConfigSources {
@@ -38,8 +38,8 @@ export function clientConfigFor({ aggregated, ownGroups, certificatePem, stored 
 
 /** A webhook cannot skip TLS verification. If the APIService has no CA, each replica adds its own certificate. */
 function withCertificate(bundle: string, pem: string): string {
-  const known: string[] = Buffer.from(bundle, 'base64').toString().match(CERTIFICATE) ?? [];
-  const own = pem.match(CERTIFICATE)?.[0];
+  const known = certificateBlocks(Buffer.from(bundle, 'base64').toString());
+  const [own] = certificateBlocks(pem);
   if (!own || known.includes(own)) return bundle;
   return Buffer.from(`${[...known, own].slice(-MAX_CERTIFICATES).join('\n')}\n`).toString('base64');
 }

@@ -5,10 +5,11 @@ import { expect } from 'chai';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { until } from '../support/until.js';
 
-// From the build, since a worker thread cannot run TypeScript.
-const { loadCredentials } = await import(packageFile('dist/client/credentials.js'));
-
 describe('credentials from a kubeconfig', () => {
+  let loadCredentials;
+  // From the build, since a worker thread cannot run TypeScript.
+  before(async () => ({ loadCredentials } = await import(packageFile('dist/client/credentials.js'))));
+
   let folder: string;
   before(() => (folder = fs.mkdtempSync(path.join(os.tmpdir(), 'credentials-'))));
   after(() => fs.rmSync(folder, { recursive: true }));

@@ -164,7 +164,7 @@ describe('schema rules', () => {
 
     for (const [name, [before, after, refused]] of Object.entries(CASES)) {
       it(name, async () => {
-        const errors = await validator.validateAsync(
+        const errors = await validator.validate(
           applyDefaults(schema, after as any),
           before && applyDefaults(schema, before as any),
         );
@@ -188,7 +188,7 @@ describe('schema rules', () => {
         [{ map: { a: 0, b: 0 } }, ['spec.map[b]']],
         [{ list: [-1] }, ['spec.list[0]']],
       ] as [object, string[]][]) {
-        expect(fieldsOf(await new RuleValidator(strict, 'spec').validateAsync({ ...old, ...change }, old))).to.eql(
+        expect(fieldsOf(await new RuleValidator(strict, 'spec').validate({ ...old, ...change }, old))).to.eql(
           refused,
         );
         expect(fieldsOf((await patch(change)).body.details?.causes ?? [])).to.eql(refused);
@@ -208,23 +208,23 @@ describe('schema rules', () => {
     ] as [unknown, string][]) {
       it(`refuses a change under ${JSON.stringify(rule)}, and nothing else`, async () => {
         const validator = validatorOf(rule);
-        expect((await validator.validateAsync({ a: 'x' }))[0]?.message).to.include(words);
-        expect(fieldsOf(await validator.validateAsync({ a: 'x' }, { a: 'y' }))).to.eql(['spec.a']);
-        expect(await validator.validateAsync({ a: 'x', b: 1 }, { a: 'x' })).to.eql([]);
+        expect((await validator.validate({ a: 'x' }))[0]?.message).to.include(words);
+        expect(fieldsOf(await validator.validate({ a: 'x' }, { a: 'y' }))).to.eql(['spec.a']);
+        expect(await validator.validate({ a: 'x', b: 1 }, { a: 'x' })).to.eql([]);
       });
     }
 
     it('lets a transition rule that fails to evaluate pass an unchanged value', async () => {
       const validator = validatorOf('self.x == oldSelf.x');
-      expect(await validator.validateAsync({ a: 'x' }, { a: 'x' })).to.eql([]);
-      expect(fieldsOf(await validator.validateAsync({ a: 'y' }, { a: 'x' }))).to.eql(['spec.a']);
+      expect(await validator.validate({ a: 'x' }, { a: 'x' })).to.eql([]);
+      expect(fieldsOf(await validator.validate({ a: 'y' }, { a: 'x' }))).to.eql(['spec.a']);
     });
 
     it('lists the problems, and still enforces a rule whose message or path is broken', async () => {
       const validator = validatorOf({ rule: 'false', message: 'no', messageExpression: '(', fieldPath: '.b' });
       expect(validator.problems).to.have.length(2);
       expect(validator.problems.join()).to.include('spec.a: messageExpression').and.include('spec.a: fieldPath');
-      expect(await validator.validateAsync({ a: 'x' })).to.eql([
+      expect(await validator.validate({ a: 'x' })).to.eql([
         { reason: 'FieldValueInvalid', field: 'spec.a', message: 'Invalid value: "x": no' },
       ]);
     });
@@ -232,8 +232,8 @@ describe('schema rules', () => {
     it('pairs the items of a list without keys, so that old ones pass and transition rules hold', async () => {
       const item = object({ name: text, size: ruled(integer, 'self >= oldSelf', 'self > 1') });
       const validator = new RuleValidator(listOf(item), 'spec');
-      expect(await validator.validateAsync([a2, b1], [b1])).to.eql([]);
-      expect((await validator.validateAsync([b1, a1], [a2, b1])).map(({ field }) => field)).to.eql([
+      expect(await validator.validate([a2, b1], [b1])).to.eql([]);
+      expect((await validator.validate([b1, a1], [a2, b1])).map(({ field }) => field)).to.eql([
         'spec[1].size',
         'spec[1].size',
       ]);
@@ -252,7 +252,7 @@ describe('schema rules', () => {
       );
       const errorsOf = async (after: any, before: any) =>
         fieldsOf(
-          await new RuleValidator(nulls, 'spec').validateAsync(
+          await new RuleValidator(nulls, 'spec').validate(
             applyDefaults(nulls, after),
             applyDefaults(nulls, before),
           ),
@@ -276,13 +276,13 @@ describe('schema rules', () => {
 
       it('shows a rule a null entry or item as an empty one', async () => {
         const map = ruled({ type: 'object', additionalProperties: listOf(text) }, "self == {'a': [], 'b': ['', 'x']}");
-        expect(await new RuleValidator(map, 'spec').validateAsync({ a: null, b: [null, 'x'] })).to.eql([]);
+        expect(await new RuleValidator(map, 'spec').validate({ a: null, b: [null, 'x'] })).to.eql([]);
       });
 
       it('can read a null entry of any format', async () => {
         for (const format of ['duration', 'date', 'date-time', 'byte']) {
           const map = ruled({ type: 'object', additionalProperties: { ...text, format } }, 'self.a == self.b');
-          expect(await new RuleValidator(map, 'spec').validateAsync({ a: null, b: null }), format).to.eql([]);
+          expect(await new RuleValidator(map, 'spec').validate({ a: null, b: null }), format).to.eql([]);
         }
       });
 
@@ -295,13 +295,13 @@ describe('schema rules', () => {
     it('checks the rules inside allOf with the types around it', async () => {
       const branch = { properties: { a: ruled({}, 'self / 2.0 > 1.0') } };
       const validator = new RuleValidator({ ...object({ a: { type: 'number' } }), allOf: [branch] }, 'spec');
-      expect(await validator.validateAsync({ a: 3 })).to.eql([]);
-      expect(fieldsOf(await validator.validateAsync({ a: 1 }))).to.eql(['spec.a']);
+      expect(await validator.validate({ a: 3 })).to.eql([]);
+      expect(fieldsOf(await validator.validate({ a: 1 }))).to.eql(['spec.a']);
     });
 
     it('stops at a rule that costs too much, and at the end of the budget', async () => {
       const errorsOf = async (size: number) =>
-        await new RuleValidator(listOf(ruled(integer, 'size(lists.range(self)) > 0')), 'spec').validateAsync(
+        await new RuleValidator(listOf(ruled(integer, 'size(lists.range(self)) > 0')), 'spec').validate(
           Array(50).fill(size),
         );
       expect((await errorsOf(2_000_000)).map(({ message }) => message).join()).to.match(

@@ -89,7 +89,7 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     schemaRules,
     async validateSpec(sent, previous) {
       const [spec, before] = [applyDefaults(schema, sent), previous && applyDefaults(schema, previous)];
-      return [...validator.validate(spec, before), ...(await schemaRules.validateAsync(spec, before))];
+      return [...validator.validate(spec, before), ...(await schemaRules.validate(spec, before))];
     },
     kindRules,
     nameRule,

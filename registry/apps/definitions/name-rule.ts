@@ -1,3 +1,4 @@
+import { NAME_RULE_KEYWORD } from '../../../apis/cozystack/schema-extensions.js';
 import { entriesOf, isObject } from '../../../apis/meta/json.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf } from '../../../apis/meta/status.js';
@@ -13,7 +14,6 @@ export interface NameRule {
   description?: string;
 }
 
-const EXTENSION = 'x-cozystack-name';
 const IGNORED = new Set(['title', 'default', 'examples', 'deprecated', 'readOnly', 'writeOnly', '$comment']);
 const EXPECTED = new Map<string, Expectation>([
   ['type', { description: 'string', test: (value) => value === 'string' }],
@@ -28,14 +28,14 @@ const EXPECTED = new Map<string, Expectation>([
 
 /** Reads the rule at a schema's root. Throws an Error that names what is wrong with it. */
 export function parseNameRule(schema: Schema): NameRule | undefined {
-  const declared = schema[EXTENSION];
+  const declared = schema[NAME_RULE_KEYWORD];
   if (declared === undefined) return undefined;
-  if (!isObject(declared)) throw new Error(`${EXTENSION} must be an object`);
+  if (!isObject(declared)) throw new Error(`${NAME_RULE_KEYWORD} must be an object`);
   for (const [keyword, value] of entriesOf(declared)) {
     if (IGNORED.has(keyword) || keyword.startsWith('x-')) continue;
     const expected = EXPECTED.get(keyword);
-    if (!expected) throw new Error(`${EXTENSION} has the unsupported keyword ${JSON.stringify(keyword)}`);
-    if (!expected.test(value)) throw new Error(`${EXTENSION}.${keyword} must be ${expected.description}`);
+    if (!expected) throw new Error(`${NAME_RULE_KEYWORD} has the unsupported keyword ${JSON.stringify(keyword)}`);
+    if (!expected.test(value)) throw new Error(`${NAME_RULE_KEYWORD}.${keyword} must be ${expected.description}`);
   }
 
   const rule: NameRule = {};
@@ -44,7 +44,7 @@ export function parseNameRule(schema: Schema): NameRule | undefined {
   if (typeof declared.pattern === 'string') rule.pattern = namePattern(declared.pattern);
   if (typeof declared.description === 'string') rule.description = declared.description;
   if ((rule.minLength ?? 0) > (rule.maxLength ?? Infinity)) {
-    throw new Error(`${EXTENSION}.minLength ${rule.minLength} is above its maxLength ${rule.maxLength}`);
+    throw new Error(`${NAME_RULE_KEYWORD}.minLength ${rule.minLength} is above its maxLength ${rule.maxLength}`);
   }
   return rule;
 }
@@ -53,6 +53,6 @@ function namePattern(source: string): Pattern {
   try {
     return compilePattern(source);
   } catch (cause) {
-    throw new Error(`${EXTENSION}.pattern is rejected by RE2: ${messageOf(cause)}`, { cause });
+    throw new Error(`${NAME_RULE_KEYWORD}.pattern is rejected by RE2: ${messageOf(cause)}`, { cause });
   }
 }

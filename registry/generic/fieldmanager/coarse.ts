@@ -5,14 +5,14 @@
 import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { buildSet, childOf, difference, EMPTY, union, unionOf, withMember, type FieldSet } from './field-set.js';
-import type { Owner } from './owners.js';
-import { appliedFields, partsOf, type Part, type Typed } from './parts.js';
+import type { ManagerEntry } from './owners.js';
+import { appliedFields, typedChildren, type TypedChild, type TypedValue } from './parts.js';
 
 /** Valid FieldsV1 that no real item has: a key with no fields. */
 const WILDCARD = 'k:{}';
 
 /** Puts a wildcard in each map or list whose children take more than `maxBytes` of FieldsV1, innermost first. */
-export function coarsen(entries: readonly ManagedFieldsEntry[], maxBytes: number): ManagedFieldsEntry[] {
+export function collapseToWildcards(entries: readonly ManagedFieldsEntry[], maxBytes: number): ManagedFieldsEntry[] {
   return entries.map((entry) => ({ ...entry, fieldsV1: shrink(entry.fieldsV1 ?? {}, maxBytes, 0).node }));
 }
 
@@ -29,7 +29,7 @@ function shrink(fields: JsonObject, maxBytes: number, depth: number): { node: Js
 }
 
 /** Replaces each wildcard with the fields of the live object that it stands for. */
-export function refine(owners: readonly Owner[], live: Typed): readonly Owner[] {
+export function expandWildcards(owners: readonly ManagerEntry[], live: TypedValue): readonly ManagerEntry[] {
   if (!owners.some(({ fields }) => hasWildcard(fields))) return owners;
   const named = unionOf(owners.map(({ fields }) => fields));
   return owners.map((owner) => ({ ...owner, fields: expand(owner.fields, live, named) }));
@@ -41,9 +41,9 @@ function hasWildcard(set: FieldSet): boolean {
   return false;
 }
 
-function expand(set: FieldSet, live: Part | undefined, named: FieldSet): FieldSet {
+function expand(set: FieldSet, live: TypedChild | undefined, named: FieldSet): FieldSet {
   if (set.children.size === 0) return set;
-  const parts = live && partsOf(live);
+  const parts = live && typedChildren(live);
   const listed = buildSet(set.member, set.children, (child, element) =>
     element === WILDCARD ? EMPTY : expand(child, parts?.get(element), childOf(named, element)),
   );
@@ -52,8 +52,8 @@ function expand(set: FieldSet, live: Part | undefined, named: FieldSet): FieldSe
 }
 
 /** The fields that a wildcard can stand for. One that has its default value may never have been set by anyone. */
-function nonDefaultFields(part: Part): FieldSet {
+function nonDefaultFields(part: TypedChild): FieldSet {
   if (part.declared && jsonEqual(part.value, part.type.default)) return EMPTY;
-  const parts = partsOf(part);
+  const parts = typedChildren(part);
   return parts?.size ? buildSet(!part.declared, parts, nonDefaultFields) : appliedFields(part);
 }

@@ -1,6 +1,6 @@
 import { jsonEqual } from '../../../apis/meta/json.js';
 import { EMPTY, isEmpty, LEAF, type FieldSet } from './field-set.js';
-import { allFields, partsOf, type Part, type Typed } from './parts.js';
+import { allFields, typedChildren, type TypedChild, type TypedValue } from './parts.js';
 
 export interface Comparison {
   /** Fields that were added, or that have another value. */
@@ -10,19 +10,19 @@ export interface Comparison {
 
 const SAME: Comparison = { changed: EMPTY, removed: EMPTY };
 const REPLACED: Comparison = { changed: LEAF, removed: EMPTY };
-const NO_PARTS: ReadonlyMap<string, Part> = new Map();
+const NO_PARTS: ReadonlyMap<string, TypedChild> = new Map();
 
-export function compare(before: Typed, after: Typed): Comparison {
+export function compareTyped(before: TypedValue, after: TypedValue): Comparison {
   if (before.value === after.value) return SAME;
-  const oldParts = partsOf(before);
-  const newParts = partsOf(after);
+  const oldParts = typedChildren(before);
+  const newParts = typedChildren(after);
   if (!oldParts?.size && !newParts?.size) return jsonEqual(before.value, after.value) ? SAME : REPLACED;
 
   const changed = new Map<string, FieldSet>();
   const removed = new Map<string, FieldSet>();
   for (const [element, part] of newParts ?? NO_PARTS) {
     const old = oldParts?.get(element);
-    const inner = old ? compare(old, part) : { changed: allFields(part), removed: EMPTY };
+    const inner = old ? compareTyped(old, part) : { changed: allFields(part), removed: EMPTY };
     if (!isEmpty(inner.changed)) changed.set(element, inner.changed);
     if (!isEmpty(inner.removed)) removed.set(element, inner.removed);
   }

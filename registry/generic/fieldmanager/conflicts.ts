@@ -1,13 +1,13 @@
 import { StatusError } from '../../../apis/meta/status.js';
 import { childOf, type FieldSet } from './field-set.js';
-import { byManager, type Owner } from './owners.js';
+import { byManager, type ManagerEntry } from './owners.js';
 import { describeElement, sortElements } from './path-element.js';
 
 /** The 409 of an apply, from entries that hold only the conflicting fields. Clients parse this wording. */
-export function conflictError(conflicts: readonly Owner[]): StatusError {
+export function conflictError(conflicts: readonly ManagerEntry[]): StatusError {
   const groups = conflicts
     .toSorted(byManager)
-    .map((owner) => ({ who: describeOwner(owner), paths: pathsOf(owner.fields) }));
+    .map((owner) => ({ who: describeManager(owner), paths: pathsOf(owner.fields) }));
   const causes = groups.flatMap(({ who, paths }) =>
     paths.map((field) => ({ reason: 'FieldManagerConflict', message: `conflict with ${who}`, field })),
   );
@@ -20,7 +20,7 @@ export function conflictError(conflicts: readonly Owner[]): StatusError {
   return new StatusError(409, 'Conflict', message, { details: { causes } });
 }
 
-function describeOwner({ manager, subresource, operation, apiVersion }: Owner): string {
+function describeManager({ manager, subresource, operation, apiVersion }: ManagerEntry): string {
   const through = subresource ? ` with subresource ${JSON.stringify(subresource)}` : '';
   return `${JSON.stringify(manager)}${through}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
 }

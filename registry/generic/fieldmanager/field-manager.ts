@@ -3,8 +3,8 @@ import { isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { badRequest, invalid } from '../../../apis/meta/status.js';
 import { apiVersionOf, timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
-import { refine } from './coarse.js';
-import { compare, type Comparison } from './compare.js';
+import { expandWildcards } from './coarse.js';
+import { compareTyped, type Comparison } from './compare.js';
 import { conflictError } from './conflicts.js';
 import {
   buildSet,
@@ -23,11 +23,18 @@ import {
 import { objectFieldType, type FieldType } from './field-type.js';
 import { KUBECTL, lastAppliedOf, refreshLastApplied } from './last-applied.js';
 import { checkListItems, merge } from './merge.js';
-import { capUpdaters, credit, decodeOwners, encodeOwners, identityOf, type Owner } from './owners.js';
-import { allFields, appliedFields, partsOf, typeAt, type Part, type Typed } from './parts.js';
+import {
+  capUpdateManagers,
+  addEntry,
+  decodeManagedFields,
+  encodeManagedFields,
+  managerIdentifier,
+  type ManagerEntry,
+} from './owners.js';
+import { allFields, appliedFields, typedChildren, typeAt, type TypedChild, type TypedValue } from './parts.js';
 import { fieldElement } from './path-element.js';
 import { leaveNull, leaveValid, prune } from './prune.js';
-import { assemble, isBlank, storedPart, trackedPart } from './tracked.js';
+import { withUntrackedFields, isBlank, storedFields, trackedFields } from './tracked.js';
 import { BEFORE_FIRST_APPLY, creditUnrecorded } from './unrecorded.js';
 
 const MAX_MANAGER_BYTES = 128;
@@ -71,44 +78,44 @@ export class FieldManager {
 
   /** `next` with its managedFields, after any write that is no apply. Both objects have their schema defaults. */
   update<T extends KubeObject>({ live, next, manager }: UpdateRequest<T>): T {
-    const before = this.#typed(storedPart(live));
+    const before = this.#typed(storedFields(live));
     const owners = this.#reconcileWithSchema(this.#startingOwners(live, next), before);
     // An object without owners stays so until its first apply.
     if (live && owners.length === 0) return withOwners(next, []);
-    const comparison = compare(before, this.#typed(storedPart(next)));
+    const comparison = compareTyped(before, this.#typed(storedFields(next)));
     const writer = this.#owner(manager, 'Update', comparison.changed);
-    return withOwners(next, capUpdaters(credit(withoutChangedFields(owners, comparison), writer)));
+    return withOwners(next, capUpdateManagers(addEntry(withoutChangedFields(owners, comparison), writer)));
   }
 
   /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
   apply({ live, config, manager, force, unowned = [], cleared }: ApplyRequest): KubeObject {
     this.#checkConfig(config);
-    const before = this.#typed(storedPart(live));
-    const applied = this.#typed(trackedPart(config));
+    const before = this.#typed(storedFields(live));
+    const applied = this.#typed(trackedFields(config));
     checkListItems(applied);
 
-    let owners = this.#reconcileWithSchema(decodeOwners(live?.metadata.managedFields), before);
+    let owners = this.#reconcileWithSchema(decodeManagedFields(live?.metadata.managedFields), before);
     if (owners.length === 0) {
       const existing = this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before));
-      owners = cleared ? credit([], existing) : creditUnrecorded([], existing, this.#unrecordedManager);
+      owners = cleared ? addEntry([], existing) : creditUnrecorded([], existing, this.#unrecordedManager);
     }
     owners = withoutPaths(owners, unowned);
     const applier = this.#owner(manager, 'Apply', appliedFields(applied));
-    const previous = owners.find((owner) => identityOf(owner) === identityOf(applier));
+    const previous = owners.find((owner) => managerIdentifier(owner) === managerIdentifier(applier));
     const others = owners.filter((owner) => owner !== previous);
 
     const merged = this.#typed(merge(before.value, applied.value, before.type));
     const owned = previous ? unionOf([ALWAYS_PRESENT, applier.fields, ...others.map(({ fields }) => fields)]) : EMPTY;
     const scope = { previous: previous?.fields ?? EMPTY, owned };
     const pruned = prune(merged, scope, leaveNull) ?? null;
-    const comparison = compare(before, this.#typed(pruned));
+    const comparison = compareTyped(before, this.#typed(pruned));
     if (!force) this.#checkConflicts(others, comparison.changed, manager === KUBECTL ? live : undefined);
 
     // Where pruning has emptied a field that the manifest sets to null, store the null now, so that a repeat is a no-op.
     const result =
       pruned === merged.value ? pruned : merge(prune(merged, scope, leaveValid), applied.value, before.type);
     const time = jsonEqual(before.value, pruned) ? previous?.time : applier.time;
-    const object = assemble(isObject(result) ? result : {}, config, live);
+    const object = withUntrackedFields(isObject(result) ? result : {}, config, live);
     return withOwners(manager === KUBECTL ? refreshLastApplied(object, config) : object, [
       ...withoutChangedFields(others, comparison),
       { ...applier, time },
@@ -118,7 +125,7 @@ export class FieldManager {
   /** Leaves these fields, and everything below them, without an owner. */
   disown<T extends KubeObject>(object: T, paths: Paths): T {
     if (paths.length === 0) return object;
-    const owners = withoutPaths(decodeOwners(object.metadata.managedFields), paths);
+    const owners = withoutPaths(decodeManagedFields(object.metadata.managedFields), paths);
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
     // Without any entry the object would be untracked, and the next apply would find every field unrecorded.
     const fields = unionOf(paths.map((path) => withSubtree(EMPTY, path.slice(0, 1).map(fieldElement), LEAF)));
@@ -133,23 +140,23 @@ export class FieldManager {
    * what it holds and nobody owns counts as unrecorded. Fields that are gone lose their owners.
    */
   creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
-    const current = this.#typed(storedPart(object));
+    const current = this.#typed(storedFields(object));
     const existing = allFields(current);
     // The wildcards of a coarse record go too: they would claim the added fields, and the next apply would prune them.
-    const owners = decodeOwners(object.metadata.managedFields).map((owner) => ({
+    const owners = decodeManagedFields(object.metadata.managedFields).map((owner) => ({
       ...owner,
       fields: intersection(foldAtomic(owner.fields, current.type), existing),
     }));
-    const unowned = unownedFields(this.#typed(storedPart(stored)), unionOf(owners.map(({ fields }) => fields)));
+    const unowned = unownedFields(this.#typed(storedFields(stored)), unionOf(owners.map(({ fields }) => fields)));
     const manager = this.#unrecordedManager;
     return withOwners(object, creditUnrecorded(owners, this.#owner(manager, 'Update', unowned), manager));
   }
 
-  #typed(value: Json): Typed {
+  #typed(value: Json): TypedValue {
     return { value, type: (this.#compiled ??= objectFieldType(this.#info.schema)) };
   }
 
-  #owner(manager: string, operation: Owner['operation'], fields: FieldSet): Owner {
+  #owner(manager: string, operation: ManagerEntry['operation'], fields: FieldSet): ManagerEntry {
     return {
       manager: manager || 'unknown',
       operation,
@@ -161,20 +168,20 @@ export class FieldManager {
   }
 
   /** Expands coarse records to single fields again, and follows fields that the schema has since made atomic. */
-  #reconcileWithSchema(owners: readonly Owner[], live: Typed): readonly Owner[] {
-    return refine(owners, live).map((owner) => ({ ...owner, fields: foldAtomic(owner.fields, live.type) }));
+  #reconcileWithSchema(owners: readonly ManagerEntry[], live: TypedValue): readonly ManagerEntry[] {
+    return expandWildcards(owners, live).map((owner) => ({ ...owner, fields: foldAtomic(owner.fields, live.type) }));
   }
 
   /** A caller may clear or replace the owners. One that sends none, or garbles them, keeps the live ones. */
-  #startingOwners(live: KubeObject | undefined, next: KubeObject): Owner[] {
+  #startingOwners(live: KubeObject | undefined, next: KubeObject): ManagerEntry[] {
     const sent = next.metadata.managedFields;
     const kept = live?.metadata.managedFields;
-    if (!sent || sent === kept) return decodeOwners(kept);
+    if (!sent || sent === kept) return decodeManagedFields(kept);
     if (isReset(sent)) return [];
-    const owners = decodeOwners(sent);
+    const owners = decodeManagedFields(sent);
     const errors = owners.flatMap(validateOwner);
     if (errors.length > 0) throw invalid(this.#info, next.metadata.name ?? '', errors);
-    return owners.length > 0 ? owners : decodeOwners(kept);
+    return owners.length > 0 ? owners : decodeManagedFields(kept);
   }
 
   #checkConfig({ apiVersion, kind, metadata }: KubeObject): void {
@@ -186,16 +193,16 @@ export class FieldManager {
   }
 
   /** With `migrating`, fields that still have the value of that object's last client-side apply are free to take. */
-  #checkConflicts(others: readonly Owner[], changed: FieldSet, migrating: KubeObject | undefined): void {
-    const disputesOver = (contested: FieldSet): Owner[] =>
+  #checkConflicts(others: readonly ManagerEntry[], changed: FieldSet, migrating: KubeObject | undefined): void {
+    const disputesOver = (contested: FieldSet): ManagerEntry[] =>
       others
         .map((owner) => ({ ...owner, fields: intersection(owner.fields, contested) }))
         .filter(({ fields }) => !isEmpty(fields));
     let disputes = disputesOver(changed);
     const lastApplied = disputes.length > 0 && migrating ? lastAppliedOf(migrating) : undefined;
     if (lastApplied) {
-      const manifest = this.#typed(trackedPart(lastApplied));
-      const drift = compare(manifest, this.#typed(storedPart(migrating)));
+      const manifest = this.#typed(trackedFields(lastApplied));
+      const drift = compareTyped(manifest, this.#typed(storedFields(migrating)));
       const forgiven = difference(appliedFields(manifest), union(drift.changed, drift.removed));
       disputes = disputesOver(difference(changed, forgiven));
     }
@@ -203,13 +210,13 @@ export class FieldManager {
   }
 }
 
-function withOwners<T extends KubeObject>(object: T, owners: readonly Owner[]): T {
+function withOwners<T extends KubeObject>(object: T, owners: readonly ManagerEntry[]): T {
   const { managedFields, ...metadata } = object.metadata;
-  const entries = encodeOwners(owners);
+  const entries = encodeManagedFields(owners);
   return { ...object, metadata: entries.length > 0 ? { ...metadata, managedFields: entries } : metadata };
 }
 
-function withoutPaths(owners: readonly Owner[], paths: Paths): Owner[] {
+function withoutPaths(owners: readonly ManagerEntry[], paths: Paths): ManagerEntry[] {
   return owners.map((owner) => ({
     ...owner,
     fields: paths.reduce((rest, path) => withSubtree(rest, path.map(fieldElement), EMPTY), owner.fields),
@@ -217,7 +224,7 @@ function withoutPaths(owners: readonly Owner[], paths: Paths): Owner[] {
 }
 
 /** Takes from each owner what a write changed or removed. */
-function withoutChangedFields(owners: readonly Owner[], { changed, removed }: Comparison): Owner[] {
+function withoutChangedFields(owners: readonly ManagerEntry[], { changed, removed }: Comparison): ManagerEntry[] {
   const lost = union(changed, removed);
   return owners.map((owner) => ({ ...owner, fields: difference(owner.fields, lost) }));
 }
@@ -230,9 +237,11 @@ function foldAtomic(set: FieldSet, type: FieldType): FieldSet {
 }
 
 /** A declared container is not unowned while something in it has an owner, or it could never be pruned again. */
-function unownedFields(part: Part, owned: FieldSet): FieldSet {
+function unownedFields(part: TypedChild, owned: FieldSet): FieldSet {
   if (isEmpty(owned)) return allFields(part);
-  const inner = buildSet(false, partsOf(part) ?? [], (child, element) => unownedFields(child, childOf(owned, element)));
+  const inner = buildSet(false, typedChildren(part) ?? [], (child, element) =>
+    unownedFields(child, childOf(owned, element)),
+  );
   return withMember(inner, !owned.member && !part.declared);
 }
 
@@ -242,7 +251,7 @@ export function isReset(entries: readonly ManagedFieldsEntry[]): boolean {
   return entries.length <= 1 && Object.entries(entries[0] ?? {}).every(isZero);
 }
 
-function validateOwner({ manager, subresource }: Owner, index: number): FieldError[] {
+function validateOwner({ manager, subresource }: ManagerEntry, index: number): FieldError[] {
   const path = `metadata.managedFields[${index}]`;
   const errors: FieldError[] = [];
   if (Buffer.byteLength(manager) > MAX_MANAGER_BYTES) {

@@ -1,13 +1,13 @@
 import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { badRequest } from '../../../apis/meta/status.js';
 import type { FieldType } from './field-type.js';
-import { itemElement, partsOf, type Part, type Typed } from './parts.js';
+import { itemElement, typedChildren, type TypedChild, type TypedValue } from './parts.js';
 import { describeElement } from './path-element.js';
 
 /** Merges an applied configuration into the live value. It removes no field; prune.ts does that. */
 export function merge(live: Json | undefined, config: Json, type: FieldType): Json {
   if (live === undefined) return config;
-  if (config === null) return partsOf({ value: live, type })?.size ? live : null;
+  if (config === null) return typedChildren({ value: live, type })?.size ? live : null;
   if (type.object && isObject(live) && isObject(config)) {
     const merged: JsonObject = { ...live };
     for (const name of Object.keys(config)) {
@@ -18,8 +18,8 @@ export function merge(live: Json | undefined, config: Json, type: FieldType): Js
     return merged;
   }
   if (!type.list || !Array.isArray(live) || !Array.isArray(config)) return config;
-  const liveItems = partsOf({ value: live, type });
-  const configItems = partsOf({ value: config, type });
+  const liveItems = typedChildren({ value: live, type });
+  const configItems = typedChildren({ value: config, type });
   return liveItems && configItems ? mergeItems(live, liveItems, configItems, type.list) : config;
 }
 
@@ -29,8 +29,8 @@ export function merge(live: Json | undefined, config: Json, type: FieldType): Js
  */
 function mergeItems(
   live: Json[],
-  liveItems: Map<string, Part>,
-  configItems: Map<string, Part>,
+  liveItems: Map<string, TypedChild>,
+  configItems: Map<string, TypedChild>,
   list: NonNullable<FieldType['list']>,
 ): Json[] {
   const merged: Json[] = [];
@@ -56,9 +56,9 @@ function mergeItems(
 }
 
 /** Refuses applied list items with missing or duplicate keys, since they cannot be matched with live items. */
-export function checkListItems(config: Typed, path = ''): void {
+export function checkListItems(config: TypedValue, path = ''): void {
   const { value, type } = config;
-  const parts = partsOf(config);
+  const parts = typedChildren(config);
   const { list } = type;
   if (!parts && list?.keys.length && Array.isArray(value)) {
     const index = value.findIndex((item) => isObject(item) && itemElement(item, list) === undefined);

@@ -5,7 +5,7 @@ import { isEmpty, union, type FieldSet } from './field-set.js';
 import { decodeFields, encodeFields } from './fields-v1.js';
 
 /** One entry of `managedFields`, decoded. */
-export interface Owner {
+export interface ManagerEntry {
   readonly manager: string;
   readonly operation: 'Apply' | 'Update';
   readonly apiVersion: string;
@@ -19,22 +19,22 @@ const ANCIENT_CHANGES = 'ancient-changes';
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 /** A manager has one entry for its applies, and one for its updates in each version. */
-export function identityOf({ manager, operation, apiVersion, subresource }: Owner): string {
+export function managerIdentifier({ manager, operation, apiVersion, subresource }: ManagerEntry): string {
   return JSON.stringify([manager, operation, operation === 'Update' ? apiVersion : '', subresource]);
 }
 
 /** Gives no entries at all if one is malformed. Of two entries with the same identifier, the later wins. */
-export function decodeOwners(entries: readonly ManagedFieldsEntry[] | undefined): Owner[] {
+export function decodeManagedFields(entries: readonly ManagedFieldsEntry[] | undefined): ManagerEntry[] {
   try {
-    const owners = (entries ?? []).map(decodeOwner);
-    return [...new Map(owners.map((owner) => [identityOf(owner), owner])).values()];
+    const owners = (entries ?? []).map(decodeEntry);
+    return [...new Map(owners.map((owner) => [managerIdentifier(owner), owner])).values()];
   } catch {
     return [];
   }
 }
 
 /** Whether an entry is well-formed, apart from its `fieldsV1`. */
-export function isEntry(entry: unknown): entry is ManagedFieldsEntry {
+export function isManagedFieldsEntry(entry: unknown): entry is ManagedFieldsEntry {
   if (!isObject(entry)) return false;
   const { manager, operation, apiVersion, subresource, time, fieldsType } = entry;
   return (
@@ -48,8 +48,8 @@ export function isEntry(entry: unknown): entry is ManagedFieldsEntry {
   );
 }
 
-function decodeOwner(entry: ManagedFieldsEntry): Owner {
-  if (!isEntry(entry)) throw new Error('malformed entry of managedFields');
+function decodeEntry(entry: ManagedFieldsEntry): ManagerEntry {
+  if (!isManagedFieldsEntry(entry)) throw new Error('malformed entry of managedFields');
   return {
     manager: entry.manager ?? '',
     operation: entry.operation === 'Apply' ? 'Apply' : 'Update',
@@ -61,7 +61,7 @@ function decodeOwner(entry: ManagedFieldsEntry): Owner {
 }
 
 /** Applies come before updates, each oldest first. Entries without fields are left out. */
-export function encodeOwners(owners: readonly Owner[]): ManagedFieldsEntry[] {
+export function encodeManagedFields(owners: readonly ManagerEntry[]): ManagedFieldsEntry[] {
   return owners
     .filter(({ fields }) => !isEmpty(fields))
     .sort((a, b) => compareText(a.operation, b.operation) || byAge(a, b))
@@ -76,11 +76,11 @@ export function encodeOwners(owners: readonly Owner[]): ManagedFieldsEntry[] {
     }));
 }
 
-function byAge(a: Owner, b: Owner): number {
+function byAge(a: ManagerEntry, b: ManagerEntry): number {
   return compareText(a.time ?? '', b.time ?? '') || byManager(a, b);
 }
 
-export function byManager(a: Owner, b: Owner): number {
+export function byManager(a: ManagerEntry, b: ManagerEntry): number {
   return (
     compareText(a.manager, b.manager) ||
     compareText(a.operation, b.operation) ||
@@ -90,18 +90,18 @@ export function byManager(a: Owner, b: Owner): number {
 }
 
 /** Adds an entry. If the manager already has one, the fields are merged and the new time is kept. */
-export function credit(owners: readonly Owner[], owner: Owner): Owner[] {
+export function addEntry(owners: readonly ManagerEntry[], owner: ManagerEntry): ManagerEntry[] {
   if (isEmpty(owner.fields)) return [...owners];
-  const identity = identityOf(owner);
-  const previous = owners.find((other) => identityOf(other) === identity);
+  const identity = managerIdentifier(owner);
+  const previous = owners.find((other) => managerIdentifier(other) === identity);
   const fields = previous ? union(previous.fields, owner.fields) : owner.fields;
   return [...owners.filter((other) => other !== previous), { ...owner, fields }];
 }
 
 /** As Kubernetes does, merges the oldest Update entries into `ancient-changes`, per version, until ten are left. */
-export function capUpdaters(owners: readonly Owner[]): Owner[] {
+export function capUpdateManagers(owners: readonly ManagerEntry[]): ManagerEntry[] {
   const updaters = owners.filter(({ operation, fields }) => operation === 'Update' && !isEmpty(fields)).sort(byAge);
-  const buckets = new Map<string, Owner>();
+  const buckets = new Map<string, ManagerEntry>();
   const kept = new Set(updaters);
   for (const owner of updaters) {
     if (kept.size <= MAX_UPDATERS) break;
@@ -109,7 +109,7 @@ export function capUpdaters(owners: readonly Owner[]): Owner[] {
     const older = buckets.get(owner.apiVersion);
     buckets.set(owner.apiVersion, owner);
     if (!older) continue;
-    const isBucket = (other: Owner): boolean =>
+    const isBucket = (other: ManagerEntry): boolean =>
       other.manager === ANCIENT_CHANGES && other.apiVersion === owner.apiVersion && !other.subresource;
     // If an earlier write left an `ancient-changes` entry, merge into that and leave the oldest entry as it is.
     const base = isBucket(older) || isBucket(owner) ? older : (updaters.find(isBucket) ?? older);

@@ -3,13 +3,13 @@ import { buildSet, LEAF, type FieldSet } from './field-set.js';
 import { ATOMIC, type FieldType } from './field-type.js';
 import { fieldElement, fieldName, keyElement, valueElement } from './path-element.js';
 
-export interface Typed {
+export interface TypedValue {
   readonly value: Json;
   readonly type: FieldType;
 }
 
 /** A member of an object, or an item of an associative list: what a manager can own separately. */
-export interface Part extends Typed {
+export interface TypedChild extends TypedValue {
   /** A property that the schema names, as opposed to a map entry or a list item. */
   readonly declared?: boolean;
   /** Several items have this key. They count as one atomic field, whose value is the list of them. */
@@ -19,10 +19,10 @@ export interface Part extends Typed {
 type ListType = NonNullable<FieldType['list']>;
 
 /** The children of a value by path element, or `undefined` if it is atomic. */
-export function partsOf({ value, type }: Typed): Map<string, Part> | undefined {
+export function typedChildren({ value, type }: TypedValue): Map<string, TypedChild> | undefined {
   if (Array.isArray(value)) return type.list && listItems(value, type.list);
   if (!type.object || !isObject(value)) return undefined;
-  const parts = new Map<string, Part>();
+  const parts = new Map<string, TypedChild>();
   for (const name of Object.keys(value)) {
     const member = value[name];
     if (member === undefined) continue;
@@ -32,8 +32,8 @@ export function partsOf({ value, type }: Typed): Map<string, Part> | undefined {
   return parts;
 }
 
-function listItems(items: Json[], list: ListType): Map<string, Part> | undefined {
-  const parts = new Map<string, Part>();
+function listItems(items: Json[], list: ListType): Map<string, TypedChild> | undefined {
+  const parts = new Map<string, TypedChild>();
   for (const item of items) {
     const element = itemElement(item, list);
     if (element === undefined) return undefined;
@@ -66,14 +66,14 @@ export function typeAt(type: FieldType, element: string): FieldType {
 }
 
 /** The value and everything in it: what an update owns when it adds the value. */
-export function allFields(typed: Typed): FieldSet {
-  const parts = partsOf(typed);
+export function allFields(typed: TypedValue): FieldSet {
+  const parts = typedChildren(typed);
   return parts ? buildSet(true, parts, allFields) : LEAF;
 }
 
 /** The fields that an apply owns. A declared object is itself among them only if empty, and a declared list never. */
-export function appliedFields(part: Part): FieldSet {
-  const parts = partsOf(part);
+export function appliedFields(part: TypedChild): FieldSet {
+  const parts = typedChildren(part);
   if (!parts) return LEAF;
   return buildSet(!part.declared || (parts.size === 0 && isObject(part.value)), parts, appliedFields);
 }

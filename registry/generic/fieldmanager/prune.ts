@@ -1,11 +1,11 @@
 import { isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { childOf, isEmpty, type FieldSet } from './field-set.js';
-import { appliedFields, itemElement, partsOf, type Part, type Typed } from './parts.js';
+import { appliedFields, itemElement, typedChildren, type TypedChild, type TypedValue } from './parts.js';
 import { fieldName } from './path-element.js';
 import { isBlank } from './tracked.js';
 
 /** The value for a map or list that pruning has emptied but that a manager still owns. `undefined` removes it. */
-type EmptiedValue = (container: Typed) => Json | undefined;
+type EmptiedValue = (container: TypedValue) => Json | undefined;
 
 interface PruneScope {
   /** What the manager applied the last time. */
@@ -19,8 +19,8 @@ interface PruneScope {
 }
 
 /** Removes what a manager applied before and nobody owns now. Returns the same value if there is none. */
-export function prune(container: Typed, scope: PruneScope, whenEmptied: EmptiedValue): Json | undefined {
-  const parts = scope.previous.children.size > 0 ? partsOf(container) : undefined;
+export function prune(container: TypedValue, scope: PruneScope, whenEmptied: EmptiedValue): Json | undefined {
+  const parts = scope.previous.children.size > 0 ? typedChildren(container) : undefined;
   if (!parts) return container.value;
 
   const edits = new Map<string, Json | undefined>();
@@ -41,18 +41,18 @@ export function prune(container: Typed, scope: PruneScope, whenEmptied: EmptiedV
 }
 
 /** A declared property is in a set if anything below it is. A map entry or a list item must be a member itself. */
-function isInSet(set: FieldSet, part: Part): boolean {
+function isInSet(set: FieldSet, part: TypedChild): boolean {
   return set.member || (part.declared === true && set.children.size > 0);
 }
 
 /** Whether applying the value would own any field. An empty associative list does not, nor an object of only those. */
-function holdsFields(part: Part): boolean {
+function holdsFields(part: TypedChild): boolean {
   return !part.declared || !isEmpty(appliedFields(part));
 }
 
 /** Whether pruning would leave only empty lists in an object. Kubernetes then removes it, even if it is owned. */
-function keepsOnlyEmptyLists(part: Part, owned: FieldSet): boolean {
-  const parts = part.declared && isObject(part.value) ? partsOf(part) : undefined;
+function keepsOnlyEmptyLists(part: TypedChild, owned: FieldSet): boolean {
+  const parts = part.declared && isObject(part.value) ? typedChildren(part) : undefined;
   let keepsSome = false;
   for (const [element, child] of parts ?? []) {
     const childOwned = childOf(owned, element);
@@ -62,7 +62,7 @@ function keepsOnlyEmptyLists(part: Part, owned: FieldSet): boolean {
   return keepsSome;
 }
 
-function edit({ value, type }: Typed, edits: Map<string, Json | undefined>): Json[] | JsonObject {
+function edit({ value, type }: TypedValue, edits: Map<string, Json | undefined>): Json[] | JsonObject {
   const { list } = type;
   if (list && Array.isArray(value)) {
     return value.flatMap((item) => {

@@ -2,8 +2,8 @@
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
 import { getOwn, isObject } from '../../../apis/meta/json.js';
 import type { ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
-import { coarsen } from './coarse.js';
-import { isEntry } from './owners.js';
+import { collapseToWildcards } from './coarse.js';
+import { isManagedFieldsEntry } from './owners.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
 import { withoutBeforeFirstApply } from './unrecorded.js';
 
@@ -69,7 +69,7 @@ export function readOwners(format: RecordFormat, annotations: StringMap | undefi
 }
 
 function isRecordedEntry(entry: unknown): entry is ManagedFieldsEntry {
-  return isEntry(entry) && isObject(entry.fieldsV1);
+  return isManagedFieldsEntry(entry) && isObject(entry.fieldsV1);
 }
 
 export interface FitRequest {
@@ -102,7 +102,7 @@ export function fitAnnotations(format: RecordFormat, request: FitRequest): Strin
     : (all: StringMap) => annotationBytes(all) <= MAX_ANNOTATION_BYTES;
   if (record && fits({ ...compact, ...record })) return { ...compact, ...record };
   for (const grain of GRAINS) {
-    const coarse = encodeRecord(format, coarsen(entries, grain), request, stored);
+    const coarse = encodeRecord(format, collapseToWildcards(entries, grain), request, stored);
     if (!coarse || !fits({ ...compact, ...coarse })) continue;
     warn(COARSE_WARNING);
     return { ...compact, ...coarse };

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { goJson } from './canonical-json.js';
-import { isBlank, storedPart } from './tracked.js';
+import { isBlank, storedFields } from './tracked.js';
 
 const DIGEST_LENGTH = 12;
 const MAX_DEPTH = 256;
@@ -13,7 +13,7 @@ const MAX_DEPTH = 256;
  * store this digest: a change to this function makes all their managedFields stale.
  */
 export function shapeOf(stored: KubeObject): string {
-  const { metadata, ...content } = storedPart(stored);
+  const { metadata, ...content } = storedFields(stored);
   const { generateName, ...collections } = metadata;
   const fields = Object.entries({ ...content, metadata: collections }).filter(([, value]) => !isBlank(value));
   const text = outline(Object.fromEntries(fields), false, 0);

@@ -2,15 +2,15 @@ import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js
 import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
 
 /** The fields that managers can own. The rest of the metadata, the type and the status belong to the server. */
-export function trackedPart(object: KubeObject = { metadata: {} }): KubeObject {
+export function trackedFields(object: KubeObject = { metadata: {} }): KubeObject {
   const { apiVersion, kind, status, metadata, ...content } = object;
   const { generateName, labels, annotations, finalizers, ownerReferences } = metadata;
   return { ...content, metadata: { generateName, labels, annotations, finalizers, ownerReferences } };
 }
 
 /** The same, without the empty maps and lists in `metadata`, which storage drops. */
-export function storedPart(object: KubeObject | undefined): KubeObject {
-  const { metadata, ...content } = trackedPart(object);
+export function storedFields(object: KubeObject | undefined): KubeObject {
+  const { metadata, ...content } = trackedFields(object);
   const filled = Object.entries(metadata).filter(([, value]) => !isBlank(value));
   return { ...content, metadata: Object.fromEntries(filled) };
 }
@@ -23,7 +23,7 @@ export function isBlank(value: Json | undefined): boolean {
 }
 
 /** Completes the merged fields of an apply with the untracked ones, such as the name and the resourceVersion. */
-export function assemble(merged: JsonObject, config: KubeObject, live: KubeObject | undefined): KubeObject {
+export function withUntrackedFields(merged: JsonObject, config: KubeObject, live: KubeObject | undefined): KubeObject {
   const { metadata, ...content } = merged;
   return {
     apiVersion: config.apiVersion ?? live?.apiVersion,

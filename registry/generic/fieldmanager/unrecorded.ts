@@ -6,7 +6,7 @@
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { EMPTY, withSubtree } from './field-set.js';
 import { LAST_APPLIED } from './last-applied.js';
-import { credit, decodeOwners, encodeOwners, type Owner } from './owners.js';
+import { addEntry, decodeManagedFields, encodeManagedFields, type ManagerEntry } from './owners.js';
 import { fieldElement } from './path-element.js';
 
 /** Kubernetes' name. Flux takes it over, so it is only for an object whose caller has cleared the owners. */
@@ -16,8 +16,12 @@ export const BEFORE_FIRST_APPLY = 'before-first-apply';
 const LAST_APPLIED_PATH = ['metadata', 'annotations', LAST_APPLIED].map(fieldElement);
 
 /** Gives the fields of `found` to `manager`. */
-export function creditUnrecorded(owners: readonly Owner[], found: Owner, manager: string): Owner[] {
-  return credit(owners, { ...found, manager, fields: withSubtree(found.fields, LAST_APPLIED_PATH, EMPTY) });
+export function creditUnrecorded(
+  owners: readonly ManagerEntry[],
+  found: ManagerEntry,
+  manager: string,
+): ManagerEntry[] {
+  return addEntry(owners, { ...found, manager, fields: withSubtree(found.fields, LAST_APPLIED_PATH, EMPTY) });
 }
 
 function isBeforeFirstApply({ manager, operation }: Pick<ManagedFieldsEntry, 'manager' | 'operation'>): boolean {
@@ -27,9 +31,9 @@ function isBeforeFirstApply({ manager, operation }: Pick<ManagedFieldsEntry, 'ma
 /** Records from earlier releases give unrecorded fields to `before-first-apply`. They read as if `manager` had them. */
 export function withoutBeforeFirstApply(entries: ManagedFieldsEntry[], manager: string): ManagedFieldsEntry[] {
   if (!entries.some(isBeforeFirstApply)) return entries;
-  const owners = decodeOwners(entries);
+  const owners = decodeManagedFields(entries);
   const others = owners.filter((owner) => !isBeforeFirstApply(owner));
-  return encodeOwners(
+  return encodeManagedFields(
     owners.filter(isBeforeFirstApply).reduce((all, one) => creditUnrecorded(all, one, manager), others),
   );
 }

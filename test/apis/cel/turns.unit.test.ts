@@ -52,7 +52,7 @@ describe('CEL lets other requests run', () => {
   it('between schema rules', async () => {
     probe = slowObject(TURN_MS + 1);
     const validator = new RuleValidator({ 'x-kubernetes-validations': five(() => ({ rule: '!self.slow' })) }, 'spec');
-    expect(await validator.validateAsync(probe.object)).to.have.length(5);
+    expect(await validator.validate(probe.object)).to.have.length(5);
     expect(probe.turns.size).to.equal(5);
   });
 });

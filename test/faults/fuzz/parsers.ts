@@ -11,7 +11,7 @@ import { applyJsonPatch, parseJsonPatch } from '../../../apis/patch/json-patch.j
 import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
 import { choose, LIST } from '../../../apiserver/endpoints/negotiation.js';
 import { decodeToken } from '../../../registry/generic/cacher/continue-token.js';
-import { decodeOwners, encodeOwners } from '../../../registry/generic/fieldmanager/owners.js';
+import { decodeManagedFields, encodeManagedFields } from '../../../registry/generic/fieldmanager/owners.js';
 import { SPEC } from '../../apis/cel/expressions.js';
 
 const TARGET = {
@@ -24,7 +24,7 @@ const BINDINGS = { object: toCel({ spec: decodeJson(SPEC).value }) };
 const json = (text: string) => decodeJson(text).value;
 
 function ownersOf(fieldsV1: any) {
-  const owners = decodeOwners([{ operation: 'Apply', apiVersion: 'v1', fieldsType: 'FieldsV1', fieldsV1 }]);
+  const owners = decodeManagedFields([{ operation: 'Apply', apiVersion: 'v1', fieldsType: 'FieldsV1', fieldsV1 }]);
   if (!owners.length) throw new Error('a malformed entry is dropped');
   return owners;
 }
@@ -49,7 +49,7 @@ export const PARSERS = {
     (text) => [json(text)].filter(isObject).map((patch) => applyStrategicPatch(TARGET, patch)),
     isClientError,
   ],
-  FieldsV1: [(text) => encodeOwners(ownersOf(json(text))), isPlainError],
+  FieldsV1: [(text) => encodeManagedFields(ownersOf(json(text))), isPlainError],
   CEL: [(text) => compileCel(text, ['object']).evaluate(BINDINGS), (error) => error instanceof CelError],
 } satisfies Record<string, [parse: (text: string) => unknown, isRefusal: (error: unknown) => boolean]>;
 

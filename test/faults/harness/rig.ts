@@ -1,13 +1,11 @@
 import type { ApiClient } from '../../../controlplane/api-client.js';
-import { Replica } from '../../../controlplane/replica.js';
+import { MAIN, Replica } from '../../../controlplane/replica.js';
 import { SERVER_ACCOUNT } from '../../../controlplane/server-account.js';
-import { packageFile } from '../../../controlplane/system/package-files.js';
 import { startCluster, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { PLATFORM_VALUES } from './pools.js';
 
 export const USER = 'tenant';
-export const MAIN = packageFile('dist/cmd/main.js');
 
 let shared: Promise<TestCluster> | undefined;
 
