@@ -1,5 +1,5 @@
 import { Router, type ErrorRequestHandler, type Request, type Response } from 'express';
-import type { DocumentNames } from '../openapi/documents.js';
+import type { DocumentNames } from '../openapi/publish/documents.js';
 import type { ReadinessCheck } from '../registry/generic/resource.js';
 import { openApiRouter } from './discovery/openapi.js';
 import { discoveryRouter } from './discovery/router.js';

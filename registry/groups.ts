@@ -1,7 +1,7 @@
 import { APPS_GROUP } from '../apis/apps/release.js';
 import { CORE_GROUP } from '../apis/core/types.js';
 import { SDN_GROUP } from '../apis/sdn/types.js';
-import type { DocumentNames } from '../openapi/documents.js';
+import type { DocumentNames } from '../openapi/publish/documents.js';
 
 /** The API groups that this server can serve. */
 export const OWN_GROUPS: readonly string[] = [APPS_GROUP, CORE_GROUP, SDN_GROUP];

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { policyView } from '../../openapi/policy-view.js';
+import { policyView } from '../../openapi/defaulting/policy-view.js';
 import type { Admission, AdmissionRequest } from '../../registry/generic/admission.js';
 import type { ReadinessCheck } from '../../registry/generic/resource.js';
 import type { Authorizer } from '../authorization/authorizer.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stringify } from '../../apis/meta/json.js';
-import type { PublishedGroup } from '../../openapi/documents.js';
+import type { PublishedGroup } from '../../openapi/publish/documents.js';
 import type { ApiGroup, Resource } from '../../registry/generic/resource.js';
 import { writeResponse, type ResponseContent } from '../endpoints/respond.js';
 import type { HttpContext } from '../request/context.js';

@@ -1,7 +1,7 @@
 import { nonEmpty } from '../../apis/meta/json.js';
 import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { apiVersionOf } from '../../apis/meta/types.js';
-import type { PublishedGroup } from '../../openapi/documents.js';
+import type { PublishedGroup } from '../../openapi/publish/documents.js';
 
 type GroupVersion = Pick<PublishedGroup, 'name' | 'version'>;
 

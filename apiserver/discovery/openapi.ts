@@ -1,5 +1,5 @@
 import type { Router } from 'express';
-import { buildV2, buildV3, type DocumentNames } from '../../openapi/documents.js';
+import { buildV2, buildV3, type DocumentNames } from '../../openapi/publish/documents.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import { JSON_TYPE, negotiate, type Offer, type Representation } from '../endpoints/negotiation.js';
 import type { HttpContext } from '../request/context.js';

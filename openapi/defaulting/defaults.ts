@@ -1,6 +1,6 @@
-import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
-import { containerOf } from './structure.js';
+import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { containerOf } from '../structure.js';
 
 /** A schema node, compiled once because every read is defaulted. All objects share its default values. */
 interface Plan {

@@ -1,10 +1,10 @@
 /** A null deletes the chart's default in Helm, but asks for the default in a CRD. These functions bridge the two. */
-import { memberPath } from '../apis/meta/field-errors.js';
-import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
+import { memberPath } from '../../apis/meta/field-errors.js';
+import { getOwn, isObject, mapItems, mapMembers, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { pairItems } from '../list-items.js';
+import { containerOf } from '../structure.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
-import { pairItems } from './list-items.js';
-import { containerOf } from './structure.js';
 
 const MAX_NAMED = 8;
 

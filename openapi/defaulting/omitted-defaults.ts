@@ -7,8 +7,8 @@ import {
   numericValue,
   type Json,
   type JsonObject,
-} from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
+} from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
 import { applyDefaults, defaultValue, hasDefault } from './defaults.js';
 
 /** One field as it was sent, as it is stored, and as a read shows it with defaults. */

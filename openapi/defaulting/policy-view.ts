@@ -1,8 +1,8 @@
-import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
+import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { containerOf, typesOf } from '../structure.js';
 import { defaultValue, hasDefault } from './defaults.js';
 import { memberWithDefault } from './nulls.js';
-import { containerOf, typesOf } from './structure.js';
 
 /** CEL parses strings of these formats, and would fail on an empty one. */
 const ZERO_OF_FORMAT: Record<string, string> = {

@@ -8,11 +8,11 @@ import {
   setOwn,
   type Json,
   type JsonObject,
-} from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
+} from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { keyFields, mapKeysOf, pairItems } from '../list-items.js';
+import { containerOf } from '../structure.js';
 import { applyDefaults, defaultValue } from './defaults.js';
-import { keyFields, mapKeysOf, pairItems } from './list-items.js';
-import { containerOf } from './structure.js';
 
 interface SpecChange {
   /** The new spec, which the caller made from a read of `stored` with its defaults. */

@@ -1,5 +1,5 @@
 import type { ReferenceObject, SchemaObject } from 'openapi3-ts/oas30';
-import type { Dialect } from './publish.js';
+import type { Dialect } from './schema.js';
 
 type Model = SchemaObject | ReferenceObject;
 

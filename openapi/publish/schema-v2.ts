@@ -1,6 +1,6 @@
-import { entriesOf, isObject, type Json, type JsonObject } from '../apis/meta/json.js';
-import { hasDefault } from './defaults.js';
-import { containerOf } from './structure.js';
+import { entriesOf, isObject, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { hasDefault } from '../defaulting/defaults.js';
+import { containerOf } from '../structure.js';
 
 /** Nothing deeper is published, in either version. */
 export const MAX_PUBLISHED_DEPTH = 64;

@@ -1,8 +1,8 @@
 import type { SchemaObject } from 'openapi3-ts/oas30';
-import { VENDOR_KEYWORD } from '../apis/cozystack/schema-extensions.js';
-import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../apis/meta/json.js';
-import { KEYWORDS, toDouble } from './keywords.js';
-import { MAX_PUBLISHED_DEPTH, reduceForV2 } from './publish-v2.js';
+import { VENDOR_KEYWORD } from '../../apis/cozystack/schema-extensions.js';
+import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { KEYWORDS, toDouble } from '../keywords.js';
+import { MAX_PUBLISHED_DEPTH, reduceForV2 } from './schema-v2.js';
 
 // The cluster merges what we publish into documents that every client parses whole, so one odd node could break
 // kubectl for all kinds. Nothing here trusts its input: only known, well-typed keywords get through.

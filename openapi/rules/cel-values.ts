@@ -1,7 +1,7 @@
-import { parseTimestamp } from '../apis/cel/library/time.js';
-import { PRICE, type Meter } from '../apis/cel/runtime/cost.js';
-import { CelError, quoted } from '../apis/cel/runtime/errors.js';
-import { jsonList, JsonMap, toCel } from '../apis/cel/runtime/json-values.js';
+import { parseTimestamp } from '../../apis/cel/library/time.js';
+import { PRICE, type Meter } from '../../apis/cel/runtime/cost.js';
+import { CelError, quoted } from '../../apis/cel/runtime/errors.js';
+import { jsonList, JsonMap, toCel } from '../../apis/cel/runtime/json-values.js';
 import {
   CelList,
   CelMap,
@@ -11,13 +11,13 @@ import {
   textLength,
   type CelValue,
   type ItemKey,
-} from '../apis/cel/runtime/values.js';
-import { parseDuration, SECOND } from '../apis/meta/duration.js';
-import { isNumber, isObject, numericValue, type Json } from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
-import { mapKeysOf } from './list-items.js';
-import { nullsAsDefaults } from './nulls.js';
-import { policyView } from './policy-view.js';
+} from '../../apis/cel/runtime/values.js';
+import { parseDuration, SECOND } from '../../apis/meta/duration.js';
+import { isNumber, isObject, numericValue, type Json } from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { nullsAsDefaults } from '../defaulting/nulls.js';
+import { policyView } from '../defaulting/policy-view.js';
+import { mapKeysOf } from '../list-items.js';
 
 const RESERVED_WORD =
   /^__(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)__$/;

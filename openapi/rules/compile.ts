@@ -1,7 +1,7 @@
-import { CelError, tryCompileCel, type CelProgram } from '../apis/cel/program.js';
-import { memberPath } from '../apis/meta/field-errors.js';
-import { memberSchema, type Schema, type ValidationRule } from '../apis/meta/schema.js';
-import { isValidationRule } from './keywords.js';
+import { CelError, tryCompileCel, type CelProgram } from '../../apis/cel/environment.js';
+import { memberPath } from '../../apis/meta/field-errors.js';
+import { memberSchema, type Schema, type ValidationRule } from '../../apis/meta/schema.js';
+import { isValidationRule } from '../keywords.js';
 
 const VARIABLES = ['self', 'oldSelf'];
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;

@@ -1,13 +1,13 @@
-import { CelError, CostBudget, CostError, type Bindings, type CelProgram } from '../apis/cel/program.js';
-import { yieldIfBusy } from '../apis/cel/runtime/turns.js';
-import { Optional } from '../apis/cel/runtime/values.js';
-import { field, memberPath, type FieldError } from '../apis/meta/field-errors.js';
-import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../apis/meta/json.js';
-import type { Schema } from '../apis/meta/schema.js';
-import { pairItems } from './list-items.js';
-import { nullsAsDefaults } from './nulls.js';
-import { compileRules, type CompiledRule, type RuleNode } from './rules-compile.js';
-import { CelViews } from './rules-values.js';
+import { CelError, CostBudget, CostError, type Bindings, type CelProgram } from '../../apis/cel/environment.js';
+import { yieldIfBusy } from '../../apis/cel/runtime/turns.js';
+import { Optional } from '../../apis/cel/runtime/values.js';
+import { field, memberPath, type FieldError } from '../../apis/meta/field-errors.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json } from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import { nullsAsDefaults } from '../defaulting/nulls.js';
+import { pairItems } from '../list-items.js';
+import { CelViews } from './cel-values.js';
+import { compileRules, type CompiledRule, type RuleNode } from './compile.js';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
 /** Charged for each evaluation of a rule, so that the budget also bounds rules that cost nothing. */

@@ -1,9 +1,9 @@
 import type { SchemaObject } from 'ajv';
-import { entriesOf, isNumber, isObject, type Json } from '../apis/meta/json.js';
-import type { Schema } from '../apis/meta/schema.js';
+import { entriesOf, isNumber, isObject, type Json } from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import { toDouble } from '../keywords.js';
+import { typeChoices, typesOf } from '../structure.js';
 import { knownFormat } from './formats.js';
-import { toDouble } from './keywords.js';
-import { typeChoices, typesOf } from './structure.js';
 
 // Translates Kubernetes' OpenAPI into ajv's JSON Schema, in three groups of keywords that are checked separately.
 

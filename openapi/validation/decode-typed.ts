@@ -1,11 +1,11 @@
-import { isBase64 } from '../apis/codec/go-formats.js';
-import { memberPath } from '../apis/meta/field-errors.js';
-import { entriesOf, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
-import { badRequest } from '../apis/meta/status.js';
-import { jsonTypeName } from './causes.js';
-import { toDouble } from './keywords.js';
-import { typesOf } from './structure.js';
+import { isBase64 } from '../../apis/codec/go-formats.js';
+import { memberPath } from '../../apis/meta/field-errors.js';
+import { entriesOf, isObject, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { badRequest } from '../../apis/meta/status.js';
+import { toDouble } from '../keywords.js';
+import { typesOf } from '../structure.js';
+import { jsonTypeName } from './errors.js';
 
 /**
  * Reads a value as Kubernetes reads a built-in type: unknown fields are dropped and reported, nulls are dropped, and a

@@ -1,8 +1,8 @@
-import { field, show, type FieldError } from '../apis/meta/field-errors.js';
-import { entriesOf, isNumber, isObject, numericValue, stringify, type Json } from '../apis/meta/json.js';
-import type { Schema } from '../apis/meta/schema.js';
-import { toDouble } from './keywords.js';
-import { typesOf } from './structure.js';
+import { field, show, type FieldError } from '../../apis/meta/field-errors.js';
+import { entriesOf, isNumber, isObject, numericValue, stringify, type Json } from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import { toDouble } from '../keywords.js';
+import { typesOf } from '../structure.js';
 
 const MAX_KEYS_SHOWN = 200;
 

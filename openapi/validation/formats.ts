@@ -1,7 +1,7 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
-import { isBase64 } from '../apis/codec/go-formats.js';
-import { isDns1123Label, isDns1123Subdomain } from '../apis/meta/names.js';
+import { isBase64 } from '../../apis/codec/go-formats.js';
+import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
 
 type Test = (text: string) => boolean;
 

@@ -1,10 +1,10 @@
 import { Ajv, type SchemaObject, type ValidateFunction } from 'ajv';
-import { canonicalJson, isNumber, jsonEqual, numericValue, type Json } from '../apis/meta/json.js';
-import type { Schema } from '../apis/meta/schema.js';
+import { canonicalJson, isNumber, jsonEqual, numericValue, type Json } from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import { compilePattern } from '../pattern.js';
+import { typesOf } from '../structure.js';
+import { DISTINCT_ITEMS, logicKeywords, sizeKeywords, toAjvData, valueKeywords } from './ajv-schema.js';
 import { FORMATS } from './formats.js';
-import { compilePattern } from './pattern.js';
-import { typesOf } from './structure.js';
-import { DISTINCT_ITEMS, logicKeywords, sizeKeywords, toAjvData, valueKeywords } from './translate.js';
 
 const KEYWORD_GROUPS = {
   value: valueKeywords,

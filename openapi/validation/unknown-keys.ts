@@ -1,8 +1,8 @@
-import { memberPath } from '../apis/meta/field-errors.js';
-import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
-import { memberSchema, type Schema } from '../apis/meta/schema.js';
-import { pairItems } from './list-items.js';
-import { branchesOf, patternSchemas } from './structure.js';
+import { memberPath } from '../../apis/meta/field-errors.js';
+import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { memberSchema, type Schema } from '../../apis/meta/schema.js';
+import { pairItems } from '../list-items.js';
+import { branchesOf, patternSchemas } from '../structure.js';
 
 const MAX_WARNINGS = 10;
 const MAX_COMPARED = 64;

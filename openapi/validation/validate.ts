@@ -1,4 +1,4 @@
-import { field, memberPath, type FieldError } from '../apis/meta/field-errors.js';
+import { field, memberPath, type FieldError } from '../../apis/meta/field-errors.js';
 import {
   canonicalJson,
   entriesOf,
@@ -7,12 +7,12 @@ import {
   jsonEqual,
   type Json,
   type JsonObject,
-} from '../apis/meta/json.js';
-import type { Schema } from '../apis/meta/schema.js';
-import { duplicateKeys, forbiddenProperty, keywordError, sizeOf } from './causes.js';
-import { keyFields, mapKeysOf, pairItems } from './list-items.js';
+} from '../../apis/meta/json.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import { keyFields, mapKeysOf, pairItems } from '../list-items.js';
+import { branchesOf, patternSchemas } from '../structure.js';
+import { duplicateKeys, forbiddenProperty, keywordError, sizeOf } from './errors.js';
 import { NodeChecker } from './node-checker.js';
-import { branchesOf, patternSchemas } from './structure.js';
 
 const MAX_CAUSES = 100;
 

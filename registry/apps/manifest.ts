@@ -5,7 +5,7 @@
 import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import type { KubeObject } from '../../apis/meta/types.js';
-import { leavesOutDefault } from '../../openapi/left-out.js';
+import { leavesOutDefault } from '../../openapi/defaulting/omitted-defaults.js';
 import { LAST_APPLIED, lastAppliedOf } from '../generic/fieldmanager/last-applied.js';
 import type { Edit } from '../generic/store/strategy.js';
 

@@ -10,7 +10,7 @@ import {
 import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { apiVersionOf, withAnnotations, type KubeObject } from '../../apis/meta/types.js';
-import { applyDefaults } from '../../openapi/defaults.js';
+import { applyDefaults } from '../../openapi/defaulting/defaults.js';
 import {
   CALLER_PREFIX,
   callersEntries,

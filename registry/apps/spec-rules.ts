@@ -4,10 +4,10 @@ import { getPath, isObject, jsonEqual, type JsonObject } from '../../apis/meta/j
 import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { badRequest, invalid } from '../../apis/meta/status.js';
 import type { KubeObject, UserInfo } from '../../apis/meta/types.js';
-import { fillRequiredInCollections } from '../../openapi/defaults.js';
-import { dropNulls, nullWarning } from '../../openapi/nulls.js';
-import { withoutReadDefaults } from '../../openapi/undefault.js';
-import { unknownKeyWarnings } from '../../openapi/unknown-keys.js';
+import { fillRequiredInCollections } from '../../openapi/defaulting/defaults.js';
+import { dropNulls, nullWarning } from '../../openapi/defaulting/nulls.js';
+import { withoutReadDefaults } from '../../openapi/defaulting/undefault.js';
+import { unknownKeyWarnings } from '../../openapi/validation/unknown-keys.js';
 import type { RequestContext } from '../generic/resource.js';
 import type { Edit, Stored, Write } from '../generic/store/strategy.js';
 import { conditionStatus } from './columns.js';

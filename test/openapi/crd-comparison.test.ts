@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { numberFrom, stringify } from '../../apis/meta/json.js';
-import { parseSchema } from '../../openapi/compile.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { dropNulls } from '../../openapi/nulls.js';
-import { SchemaValidator } from '../../openapi/validate.js';
+import { applyDefaults } from '../../openapi/defaulting/defaults.js';
+import { dropNulls } from '../../openapi/defaulting/nulls.js';
+import { parseSchema } from '../../openapi/parse.js';
+import { SchemaValidator } from '../../openapi/validation/validate.js';
 import { testCluster } from '../support/cluster.js';
 import { definition } from '../support/objects.js';
 import { SEEDED } from './generators.js';

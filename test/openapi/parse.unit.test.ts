@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { stringify } from '../../apis/meta/json.js';
-import { parseSchema } from '../../openapi/compile.js';
+import { parseSchema } from '../../openapi/parse.js';
 import { parseNameRule } from '../../registry/apps/definitions/name-rule.js';
 
 const parse = (schema) => parseSchema(JSON.stringify(schema));

@@ -1,4 +1,4 @@
-import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../../apis/cel/program.js';
+import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../../apis/cel/environment.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { forbidden, messageOf, unavailable, type StatusDetails, type StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';

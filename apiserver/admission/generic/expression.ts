@@ -7,7 +7,7 @@ import {
   type Bindings,
   type CelProgram,
   type CelValue,
-} from '../../../apis/cel/program.js';
+} from '../../../apis/cel/environment.js';
 import type { NamedExpression } from './types.js';
 
 export const REQUEST_VARIABLES = ['object', 'oldObject', 'request', 'namespaceObject', 'authorizer'];

@@ -1,4 +1,4 @@
-import type { Variable } from '../../../apis/cel/program.js';
+import type { Variable } from '../../../apis/cel/environment.js';
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import type { Compiled } from '../generic/compiled-objects.js';
 import { compileConditions, Expression, problemsOf, REQUEST_VARIABLES } from '../generic/expression.js';

@@ -6,7 +6,7 @@ import {
   typeName,
   type Bindings,
   type CelValue,
-} from '../../../apis/cel/program.js';
+} from '../../../apis/cel/environment.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Attributes } from '../generic/attributes.js';
 import { meetsConditions, type Expression } from '../generic/expression.js';

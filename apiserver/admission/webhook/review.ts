@@ -5,7 +5,7 @@ import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf, StatusError, type Status } from '../../../apis/meta/status.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 import { parseJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
-import { decodeTyped } from '../../../openapi/typed.js';
+import { decodeTyped } from '../../../openapi/validation/decode-typed.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
 import { describeRequest } from '../generic/attributes.js';
 import type { WebhookSpec } from '../generic/types.js';

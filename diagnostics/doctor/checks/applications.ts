@@ -2,7 +2,7 @@ import { applicationKindOf } from '../../../apis/apps/release.js';
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { objectKey } from '../../../apis/meta/types.js';
 import { HostFailure } from '../../../client/errors.js';
-import { dropNulls } from '../../../openapi/nulls.js';
+import { dropNulls } from '../../../openapi/defaulting/nulls.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
 import { toApplication } from '../../../registry/apps/mapping.js';
 import { formatNames } from '../../../registry/protection/format-names.js';

@@ -5,10 +5,10 @@ import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../.
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import type { StringMap } from '../../../apis/meta/types.js';
-import { parseSchema } from '../../../openapi/compile.js';
-import { applyDefaults } from '../../../openapi/defaults.js';
-import { RuleValidator } from '../../../openapi/rules.js';
-import { SchemaValidator } from '../../../openapi/validate.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
+import { parseSchema } from '../../../openapi/parse.js';
+import { RuleValidator } from '../../../openapi/rules/validate.js';
+import { SchemaValidator } from '../../../openapi/validation/validate.js';
 import { rulesForKind, type KindRules } from '../kinds/kind-rules.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
 import { parseNameRule, type NameRule } from './name-rule.js';

@@ -1,7 +1,7 @@
-import { toCel } from '../../../apis/cel/program.js';
+import { toCel } from '../../../apis/cel/environment.js';
 import { getOwn, getPath, isObject, jsonEqual, withPath, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
-import { applyDefaults } from '../../../openapi/defaults.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
 import type { BuiltInDefaults, DefaultRule } from './rules.js';
 import { mapAt, scalarAsText } from './values.js';
 

@@ -1,4 +1,4 @@
-import { compileCel, type CelProgram } from '../../../apis/cel/program.js';
+import { compileCel, type CelProgram } from '../../../apis/cel/environment.js';
 import { parseAnnotationList } from '../../../apis/cozystack/annotation-list.js';
 import type { Json, JsonObject } from '../../../apis/meta/json.js';
 

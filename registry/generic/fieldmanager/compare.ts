@@ -1,6 +1,6 @@
 import { jsonEqual } from '../../../apis/meta/json.js';
 import { EMPTY, isEmpty, LEAF, type FieldSet } from './field-set.js';
-import { allFields, typedChildren, type TypedChild, type TypedValue } from './parts.js';
+import { allFields, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
 export interface Comparison {
   /** Fields that were added, or that have another value. */

@@ -1,6 +1,6 @@
 import { StatusError } from '../../../apis/meta/status.js';
 import { childOf, type FieldSet } from './field-set.js';
-import { byManager, type ManagerEntry } from './owners.js';
+import { byManager, type ManagerEntry } from './managed-fields.js';
 import { describeElement, sortElements } from './path-element.js';
 
 /** The 409 of an apply, from entries that hold only the conflicting fields. Clients parse this wording. */

@@ -3,7 +3,6 @@ import { isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { badRequest, invalid } from '../../../apis/meta/status.js';
 import { apiVersionOf, timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
-import { expandWildcards } from './coarse.js';
 import { compareTyped, type Comparison } from './compare.js';
 import { conflictError } from './conflicts.js';
 import {
@@ -22,20 +21,21 @@ import {
 } from './field-set.js';
 import { objectFieldType, type FieldType } from './field-type.js';
 import { KUBECTL, lastAppliedOf, refreshLastApplied } from './last-applied.js';
-import { checkListItems, merge } from './merge.js';
 import {
-  capUpdateManagers,
   addEntry,
+  capUpdateManagers,
   decodeManagedFields,
   encodeManagedFields,
   managerIdentifier,
   type ManagerEntry,
-} from './owners.js';
-import { allFields, appliedFields, typedChildren, typeAt, type TypedChild, type TypedValue } from './parts.js';
+} from './managed-fields.js';
+import { checkListItems, merge } from './merge.js';
 import { fieldElement } from './path-element.js';
 import { leaveNull, leaveValid, prune } from './prune.js';
-import { withUntrackedFields, isBlank, storedFields, trackedFields } from './tracked.js';
+import { isBlank, storedFields, trackedFields, withUntrackedFields } from './tracked-fields.js';
+import { allFields, appliedFields, typeAt, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 import { BEFORE_FIRST_APPLY, creditUnrecorded } from './unrecorded.js';
+import { expandWildcards } from './wildcards.js';
 
 const MAX_MANAGER_BYTES = 128;
 const MAX_SUBRESOURCE_BYTES = 256;

@@ -3,7 +3,7 @@ import { decodeJson } from '../../../apis/codec/json-codec.js';
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { goJson } from './canonical-json.js';
+import { goJson } from './go-json.js';
 
 export const KUBECTL = 'kubectl';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -1,8 +1,8 @@
 import { isObject, jsonEqual } from '../../../apis/meta/json.js';
 import { timestamp, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
-import { compareText } from './canonical-json.js';
 import { isEmpty, union, type FieldSet } from './field-set.js';
 import { decodeFields, encodeFields } from './fields-v1.js';
+import { compareText } from './go-json.js';
 
 /** One entry of `managedFields`, decoded. */
 export interface ManagerEntry {

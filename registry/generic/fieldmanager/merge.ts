@@ -1,8 +1,8 @@
 import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { badRequest } from '../../../apis/meta/status.js';
 import type { FieldType } from './field-type.js';
-import { itemElement, typedChildren, type TypedChild, type TypedValue } from './parts.js';
 import { describeElement } from './path-element.js';
+import { itemElement, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
 /** Merges an applied configuration into the live value. It removes no field; prune.ts does that. */
 export function merge(live: Json | undefined, config: Json, type: FieldType): Json {

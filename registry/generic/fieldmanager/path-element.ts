@@ -13,7 +13,7 @@ import {
   type Json,
   type JsonObject,
 } from '../../../apis/meta/json.js';
-import { goJson, compareText } from './canonical-json.js';
+import { goJson, compareText } from './go-json.js';
 
 export function fieldElement(name: string): string {
   return `f:${name}`;

@@ -1,8 +1,8 @@
 import { isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { childOf, isEmpty, type FieldSet } from './field-set.js';
-import { appliedFields, itemElement, typedChildren, type TypedChild, type TypedValue } from './parts.js';
 import { fieldName } from './path-element.js';
-import { isBlank } from './tracked.js';
+import { isBlank } from './tracked-fields.js';
+import { appliedFields, itemElement, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
 /** The value for a map or list that pruning has emptied but that a manager still owns. `undefined` removes it. */
 type EmptiedValue = (container: TypedValue) => Json | undefined;

@@ -2,10 +2,10 @@
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
 import { getOwn, isObject } from '../../../apis/meta/json.js';
 import type { ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
-import { collapseToWildcards } from './coarse.js';
-import { isManagedFieldsEntry } from './owners.js';
+import { isManagedFieldsEntry } from './managed-fields.js';
 import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
 import { withoutBeforeFirstApply } from './unrecorded.js';
+import { collapseToWildcards } from './wildcards.js';
 
 /** The annotations in which the store keeps its own records on a backing object, and how they are packed. */
 export interface RecordFormat {

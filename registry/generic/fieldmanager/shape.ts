@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { goJson } from './canonical-json.js';
-import { isBlank, storedFields } from './tracked.js';
+import { goJson } from './go-json.js';
+import { isBlank, storedFields } from './tracked-fields.js';
 
 const DIGEST_LENGTH = 12;
 const MAX_DEPTH = 256;

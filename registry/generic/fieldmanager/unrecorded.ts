@@ -6,7 +6,7 @@
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { EMPTY, withSubtree } from './field-set.js';
 import { LAST_APPLIED } from './last-applied.js';
-import { addEntry, decodeManagedFields, encodeManagedFields, type ManagerEntry } from './owners.js';
+import { addEntry, decodeManagedFields, encodeManagedFields, type ManagerEntry } from './managed-fields.js';
 import { fieldElement } from './path-element.js';
 
 /** Kubernetes' name. Flux takes it over, so it is only for an object whose caller has cleared the owners. */

@@ -5,8 +5,8 @@
 import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { buildSet, childOf, difference, EMPTY, union, unionOf, withMember, type FieldSet } from './field-set.js';
-import type { ManagerEntry } from './owners.js';
-import { appliedFields, typedChildren, type TypedChild, type TypedValue } from './parts.js';
+import type { ManagerEntry } from './managed-fields.js';
+import { appliedFields, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
 /** Valid FieldsV1 that no real item has: a key with no fields. */
 const WILDCARD = 'k:{}';

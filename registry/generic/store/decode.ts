@@ -4,7 +4,7 @@ import { decodeObjectMeta } from '../../../apis/meta/object-meta.js';
 import type { FieldValidation } from '../../../apis/meta/options.js';
 import { badRequest, hasCode, invalid, type StatusError } from '../../../apis/meta/status.js';
 import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
-import { decodeTyped } from '../../../openapi/typed.js';
+import { decodeTyped } from '../../../openapi/validation/decode-typed.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
 

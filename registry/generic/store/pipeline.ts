@@ -8,7 +8,7 @@ import { invalid } from '../../../apis/meta/status.js';
 import { timestamp, withAnnotations, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import type { AdmissionRequest } from '../admission.js';
 import { isReset, type FieldManager } from '../fieldmanager/field-manager.js';
-import { sameOwners } from '../fieldmanager/owners.js';
+import { sameOwners } from '../fieldmanager/managed-fields.js';
 import { fitAnnotations } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
 import type { RequestContext } from '../resource.js';

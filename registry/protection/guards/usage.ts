@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../../../apis/meta/json.js';
-import { applyDefaults } from '../../../openapi/defaults.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
 import type { Definition } from '../../apps/definitions/definition.js';
 import { namesAt } from '../../apps/definitions/references.js';
 import type { Application } from '../../apps/mapping.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { celAuthorizer, CelError, compileCel, toCel } from '../../../apis/cel/program.js';
+import { celAuthorizer, CelError, compileCel, toCel } from '../../../apis/cel/environment.js';
 import { decodeJson } from '../../../apis/codec/json-codec.js';
 import { testCluster, type TestCluster } from '../../support/cluster.js';
 import { definition } from '../../support/objects.js';

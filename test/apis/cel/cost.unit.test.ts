@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { compileCel, CostBudget, CostError, toCel } from '../../../apis/cel/program.js';
+import { compileCel, CostBudget, CostError, toCel } from '../../../apis/cel/environment.js';
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 const spec = {

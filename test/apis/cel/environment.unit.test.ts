@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import * as cel from '../../../apis/cel/program.js';
+import * as cel from '../../../apis/cel/environment.js';
 import { ExactNumber, type Json } from '../../../apis/meta/json.js';
 import { TRUE } from './expressions.js';
 

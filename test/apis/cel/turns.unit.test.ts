@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { compileCel, CostBudget, lazyVariables, toCel } from '../../../apis/cel/program.js';
+import { compileCel, CostBudget, lazyVariables, toCel } from '../../../apis/cel/environment.js';
 import { TURN_MS } from '../../../apis/cel/runtime/turns.js';
-import { RuleValidator } from '../../../openapi/rules.js';
+import { RuleValidator } from '../../../openapi/rules/validate.js';
 
 /** An object whose `slow` holds the event loop for `ms` at each read, and the turns of the loop in which it was read. */
 function slowObject(ms: number) {

@@ -1,4 +1,4 @@
-import { CelError, compileCel, toCel } from '../../../apis/cel/program.js';
+import { CelError, compileCel, toCel } from '../../../apis/cel/environment.js';
 import { decodeJson } from '../../../apis/codec/json-codec.js';
 import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
 import { parseDuration } from '../../../apis/meta/duration.js';
@@ -11,7 +11,7 @@ import { applyJsonPatch, parseJsonPatch } from '../../../apis/patch/json-patch.j
 import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
 import { choose, LIST } from '../../../apiserver/endpoints/negotiation.js';
 import { decodeToken } from '../../../registry/generic/cacher/continue-token.js';
-import { decodeManagedFields, encodeManagedFields } from '../../../registry/generic/fieldmanager/owners.js';
+import { decodeManagedFields, encodeManagedFields } from '../../../registry/generic/fieldmanager/managed-fields.js';
 import { SPEC } from '../../apis/cel/expressions.js';
 
 const TARGET = {

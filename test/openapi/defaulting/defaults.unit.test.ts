@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { jsonEqual, stringify } from '../../apis/meta/json.js';
-import { applyDefaults, defaultValue, fillRequiredInCollections } from '../../openapi/defaults.js';
-import { scenario, SEEDED } from './generators.js';
+import { jsonEqual, stringify } from '../../../apis/meta/json.js';
+import { applyDefaults, defaultValue, fillRequiredInCollections } from '../../../openapi/defaulting/defaults.js';
+import { scenario, SEEDED } from '../generators.js';
 
 const size = { type: 'integer', default: 1 };
 const box = { type: 'object', properties: { size } };

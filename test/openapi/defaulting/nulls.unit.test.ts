@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { jsonEqual, stringify } from '../../apis/meta/json.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { dropNulls, nullWarning } from '../../openapi/nulls.js';
-import { scenario, SEEDED } from './generators.js';
+import { jsonEqual, stringify } from '../../../apis/meta/json.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
+import { dropNulls, nullWarning } from '../../../openapi/defaulting/nulls.js';
+import { scenario, SEEDED } from '../generators.js';
 
 const size = { type: 'integer', default: 1 };
 const box = { properties: { name: {}, size, plain: {}, open: { ...size, nullable: true } } };

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { leavesOutDefault } from '../../openapi/left-out.js';
-import { scenario, SEEDED } from './generators.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
+import { leavesOutDefault } from '../../../openapi/defaulting/omitted-defaults.js';
+import { scenario, SEEDED } from '../generators.js';
 
 const size = { default: 1 };
 const box = { properties: { name: {}, size } };

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { policyView } from '../../openapi/policy-view.js';
+import { policyView } from '../../../openapi/defaulting/policy-view.js';
 
 const text = { type: 'string' };
 const user = {

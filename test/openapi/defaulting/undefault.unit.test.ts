@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { entriesOf, getOwn, getPath, isObject, jsonEqual } from '../../apis/meta/json.js';
-import { applyMergePatch } from '../../apis/patch/merge-patch.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { withoutReadDefaults } from '../../openapi/undefault.js';
-import { dice, mix, scenario, SEEDED } from './generators.js';
+import { entriesOf, getOwn, getPath, isObject, jsonEqual } from '../../../apis/meta/json.js';
+import { applyMergePatch } from '../../../apis/patch/merge-patch.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
+import { withoutReadDefaults } from '../../../openapi/defaulting/undefault.js';
+import { dice, mix, scenario, SEEDED } from '../generators.js';
 
 const size = { type: 'integer', default: 1 };
 const box = { type: 'object', properties: { name: { type: 'string' }, size, spare: size } };

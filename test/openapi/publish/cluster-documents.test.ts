@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { testCluster } from '../support/cluster.js';
-import { application, definition } from '../support/objects.js';
-import { until } from '../support/until.js';
+import { testCluster } from '../../support/cluster.js';
+import { application, definition } from '../../support/objects.js';
+import { until } from '../../support/until.js';
 
 const text = { type: 'string' };
 const odd = {

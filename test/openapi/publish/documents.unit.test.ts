@@ -1,11 +1,11 @@
 import { Ajv } from 'ajv';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { numberFrom, stringify } from '../../apis/meta/json.js';
-import { buildV2, buildV3 } from '../../openapi/documents.js';
-import { publishSchema } from '../../openapi/publish.js';
-import { OPENAPI_NAMES } from '../../registry/groups.js';
-import { SEEDED } from './generators.js';
+import { numberFrom, stringify } from '../../../apis/meta/json.js';
+import { buildV2, buildV3 } from '../../../openapi/publish/documents.js';
+import { publishSchema } from '../../../openapi/publish/schema.js';
+import { OPENAPI_NAMES } from '../../../registry/groups.js';
+import { SEEDED } from '../generators.js';
 import { junkSchema } from './junk.js';
 
 const PREFIX = 'com.github.cozystack.cozystack.pkg.apis.apps.v1alpha1.';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { numberFrom } from '../../apis/meta/json.js';
-import { KEYWORDS, SCHEMA_TYPES } from '../../openapi/keywords.js';
+import { numberFrom } from '../../../apis/meta/json.js';
+import { KEYWORDS, SCHEMA_TYPES } from '../../../openapi/keywords.js';
 
 const text = fc.constantFrom(
   'a',

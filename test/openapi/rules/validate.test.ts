@@ -1,10 +1,10 @@
 import { expect } from 'chai';
-import type { FieldError } from '../../apis/meta/field-errors.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { RuleValidator } from '../../openapi/rules.js';
-import { testCluster, type TestCluster } from '../support/cluster.js';
-import { definition } from '../support/objects.js';
-import { until } from '../support/until.js';
+import type { FieldError } from '../../../apis/meta/field-errors.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
+import { RuleValidator } from '../../../openapi/rules/validate.js';
+import { testCluster, type TestCluster } from '../../support/cluster.js';
+import { definition } from '../../support/objects.js';
+import { until } from '../../support/until.js';
 
 const ruled = (schema: object, ...rules: (string | object)[]): any => ({
   ...schema,
@@ -188,9 +188,7 @@ describe('schema rules', () => {
         [{ map: { a: 0, b: 0 } }, ['spec.map[b]']],
         [{ list: [-1] }, ['spec.list[0]']],
       ] as [object, string[]][]) {
-        expect(fieldsOf(await new RuleValidator(strict, 'spec').validate({ ...old, ...change }, old))).to.eql(
-          refused,
-        );
+        expect(fieldsOf(await new RuleValidator(strict, 'spec').validate({ ...old, ...change }, old))).to.eql(refused);
         expect(fieldsOf((await patch(change)).body.details?.causes ?? [])).to.eql(refused);
       }
     });
@@ -252,10 +250,7 @@ describe('schema rules', () => {
       );
       const errorsOf = async (after: any, before: any) =>
         fieldsOf(
-          await new RuleValidator(nulls, 'spec').validate(
-            applyDefaults(nulls, after),
-            applyDefaults(nulls, before),
-          ),
+          await new RuleValidator(nulls, 'spec').validate(applyDefaults(nulls, after), applyDefaults(nulls, before)),
         );
 
       it('lets it stay while other fields change', async () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { StatusError } from '../../apis/meta/status.js';
-import { decodeTyped } from '../../openapi/typed.js';
+import { StatusError } from '../../../apis/meta/status.js';
+import { decodeTyped } from '../../../openapi/validation/decode-typed.js';
 
 const port = { type: 'object', properties: { port: { type: 'integer', format: 'int32' } } };
 const schema = {

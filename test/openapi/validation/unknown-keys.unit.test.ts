@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { unknownKeyWarnings } from '../../openapi/unknown-keys.js';
+import { unknownKeyWarnings } from '../../../openapi/validation/unknown-keys.js';
 
 const box = { properties: { size: {}, storageClass: {} } };
 const schema = {

@@ -1,12 +1,12 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { decodeJson } from '../../apis/codec/json-codec.js';
-import { describeFieldError } from '../../apis/meta/field-errors.js';
-import { numberFrom, stringify } from '../../apis/meta/json.js';
-import { parseSchema } from '../../openapi/compile.js';
-import { applyDefaults } from '../../openapi/defaults.js';
-import { SchemaValidator } from '../../openapi/validate.js';
-import { dice, mix, scenario, SEEDED } from './generators.js';
+import { decodeJson } from '../../../apis/codec/json-codec.js';
+import { describeFieldError } from '../../../apis/meta/field-errors.js';
+import { numberFrom, stringify } from '../../../apis/meta/json.js';
+import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
+import { parseSchema } from '../../../openapi/parse.js';
+import { SchemaValidator } from '../../../openapi/validation/validate.js';
+import { dice, mix, scenario, SEEDED } from '../generators.js';
 
 /** Validates a value at `spec.v`, after defaulting. */
 function causes(node, value, previous?) {

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { numberFrom, stringify } from '../../../../apis/meta/json.js';
-import { sameOwners } from '../../../../registry/generic/fieldmanager/owners.js';
+import { sameOwners } from '../../../../registry/generic/fieldmanager/managed-fields.js';
 import { API_VERSION, entry, gadget, managerFor, ownedPaths } from './gadgets.js';
 import { SPEC_SCHEMA } from './sequences.js';
 
