@@ -89,7 +89,7 @@ const rules = [
     name: 'no-unresolved-imports',
     comment: 'No other rule can check an import that leads to no file.',
     from: {},
-    to: { couldNotResolve: true },
+    to: { couldNotResolve: true, pathNot: '/dist/' },
   },
 ];
 

@@ -53,7 +53,14 @@ export function modulePartitions(release: HelmRelease): string[] {
 
 export function tenantModules(cache: WatchCache<HelmRelease>): Resource {
   const { labelSelector, records, ...names } = markedMapping(METADATA);
-  const view = { ...names, info: INFO, partition: labelSelector, hostSelector: labelSelector, unreadableAnnotation: records.unreadableKey, present: toModule };
+  const view = {
+    ...names,
+    info: INFO,
+    partition: labelSelector,
+    hostSelector: labelSelector,
+    unreadableAnnotation: records.unreadableKey,
+    present: toModule,
+  };
   return { info: INFO, reader: unpaged(new CachedReader(cache, view)) };
 }
 
