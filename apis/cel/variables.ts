@@ -63,20 +63,12 @@ function variableError(name: string, verb: string, { message }: CelError): CelEr
 }
 
 class ComputedMap extends CelMap {
-  readonly #keys: readonly string[];
-  readonly #compute: (key: CelValue) => CelValue | undefined;
+  readonly keys: CelMap['keys'];
+  readonly get: CelMap['get'];
 
-  constructor(keys: readonly string[], compute: (key: CelValue) => CelValue | undefined) {
+  constructor(keys: readonly string[], get: CelMap['get']) {
     super();
-    this.#keys = keys;
-    this.#compute = compute;
-  }
-
-  keys(): readonly string[] {
-    return this.#keys;
-  }
-
-  get(key: CelValue): CelValue | undefined {
-    return this.#compute(key);
+    this.keys = () => keys;
+    this.get = get;
   }
 }

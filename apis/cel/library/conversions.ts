@@ -45,11 +45,6 @@ function doubleToUint(value: number): Uint {
   return new Uint(BigInt(Math.trunc(value)));
 }
 
-function decodeUtf8(bytes: Buffer): string {
-  if (!isUtf8(bytes)) throw new CelError('invalid UTF-8 in bytes, cannot convert to string');
-  return bytes.toString();
-}
-
 export const CONVERSIONS: Overload[] = [
   func('dyn', ['any'], (value) => value),
   func('type', ['any'], (value) => new CelType(typeName(value))),
@@ -70,7 +65,8 @@ export const CONVERSIONS: Overload[] = [
   func('string', ['double'], formatDouble),
   func('string', ['bytes'], (bytes, meter) => {
     meter.charge(bytes.length * PRICE.character);
-    return decodeUtf8(bytes);
+    if (!isUtf8(bytes)) throw new CelError('invalid UTF-8 in bytes, cannot convert to string');
+    return bytes.toString();
   }),
   func('bytes', ['string'], (text, meter) => {
     meter.charge(text.length * PRICE.character);

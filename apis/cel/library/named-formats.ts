@@ -1,7 +1,7 @@
 import * as names from '../../meta/names.js';
 import { PRICE, type Meter } from '../runtime/cost.js';
 import { func, method, succeeds, type Overload } from '../runtime/overloads.js';
-import { CelList, CelObject, Optional } from '../runtime/values.js';
+import { CelList, CelWrapper, Optional } from '../runtime/values.js';
 import { parseTimestamp } from './time.js';
 import { checkRequestUri } from './url.js';
 
@@ -11,14 +11,8 @@ type Check = (text: string, meter: Meter) => string | undefined;
 const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
 
-class NamedFormat extends CelObject {
+class NamedFormat extends CelWrapper<Check> {
   readonly type = 'kubernetes.NamedFormat';
-  readonly check: Check;
-
-  constructor(check: Check) {
-    super();
-    this.check = check;
-  }
 }
 
 function unless(isValid: (text: string, meter: Meter) => unknown, problem: string): Check {
@@ -57,7 +51,7 @@ const FORMATS_BY_NAME = new Map(Object.entries(CHECKS).map(([name, check]) => [n
 export const NAMED_FORMATS: Overload[] = [
   ...[...FORMATS_BY_NAME].map(([name, format]) => func(`format.${name}`, [], () => format)),
   func('format.named', ['string'], (name) => new Optional(FORMATS_BY_NAME.get(name))),
-  method('validate', [NamedFormat, 'string'], ({ check }, text, meter) => {
+  method('validate', [NamedFormat, 'string'], ({ value: check }, text, meter) => {
     meter.charge(5 + text.length * PRICE.item);
     const problem = check(text, meter);
     return problem === undefined ? Optional.NONE : new Optional(CelList.of([problem]));

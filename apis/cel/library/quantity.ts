@@ -2,19 +2,13 @@ import { Quantity } from '../../meta/quantity.js';
 import type { Meter } from '../runtime/cost.js';
 import { CelError } from '../runtime/errors.js';
 import { func, method, orderings, parsers, type Overload } from '../runtime/overloads.js';
-import { CelObject } from '../runtime/values.js';
+import { CelWrapper } from '../runtime/values.js';
 
-class CelQuantity extends CelObject {
+class CelQuantity extends CelWrapper<Quantity> {
   readonly type = 'kubernetes.Quantity';
-  readonly amount: Quantity;
-
-  constructor(amount: Quantity) {
-    super();
-    this.amount = amount;
-  }
 
   override equals(other: this): boolean {
-    return this.amount.compare(other.amount) === 0;
+    return this.value.compare(other.value) === 0;
   }
 }
 
@@ -30,27 +24,25 @@ function parse(text: string, meter: Meter): CelQuantity {
 
 function arithmetic(name: string, operate: (a: Quantity, b: Quantity) => Quantity): Overload[] {
   return [
-    method(name, [CelQuantity, CelQuantity], (a, b) => new CelQuantity(operate(a.amount, b.amount))),
-    method(name, [CelQuantity, 'int'], (a, b, meter) => {
-      return new CelQuantity(operate(a.amount, parse(String(b), meter).amount));
-    }),
+    method(name, [CelQuantity, CelQuantity], (a, b) => new CelQuantity(operate(a.value, b.value))),
+    method(name, [CelQuantity, 'int'], (a, b, meter) => new CelQuantity(operate(a.value, parse(`${b}`, meter).value))),
   ];
 }
 
 export const QUANTITY: Overload[] = [
   ...parsers('quantity', 'isQuantity', parse),
-  ...orderings(CelQuantity, (a, b) => a.amount.compare(b.amount)),
+  ...orderings(CelQuantity, (a, b) => a.value.compare(b.value)),
   ...arithmetic('add', (a, b) => a.add(b)),
   ...arithmetic('sub', (a, b) => a.subtract(b)),
   // Kubernetes documents `q.sign()` but implements `sign(q)`, so both work here.
-  ...[func, method].map((declare) => declare('sign', [CelQuantity], ({ amount }) => BigInt(amount.sign()))),
-  method('isInteger', [CelQuantity], ({ amount }) => amount.isInteger()),
-  method('asInteger', [CelQuantity], ({ amount }) => {
-    if (!amount.isInteger()) throw new CelError('cannot convert value to integer');
-    return amount.toBigInt();
+  ...[func, method].map((declare) => declare('sign', [CelQuantity], ({ value }) => BigInt(value.sign()))),
+  method('isInteger', [CelQuantity], ({ value }) => value.isInteger()),
+  method('asInteger', [CelQuantity], ({ value }) => {
+    if (!value.isInteger()) throw new CelError('cannot convert value to integer');
+    return value.toBigInt();
   }),
-  method('asApproximateFloat', [CelQuantity], ({ amount }, meter) => {
+  method('asApproximateFloat', [CelQuantity], ({ value }, meter) => {
     meter.charge(5);
-    return amount.toNumber();
+    return value.toNumber();
   }),
 ];

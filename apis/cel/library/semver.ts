@@ -2,22 +2,15 @@ import { order } from '../runtime/comparison.js';
 import { PRICE, type Meter } from '../runtime/cost.js';
 import { CelError, quoted } from '../runtime/errors.js';
 import { func, method, orderings, parsers, succeeds, type Overload } from '../runtime/overloads.js';
-import { CelObject } from '../runtime/values.js';
+import { CelWrapper } from '../runtime/values.js';
 
 const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:-([\dA-Za-z.-]+))?(?:\+([\dA-Za-z.-]+))?$/;
 const NUMBER = /^(?:0|[1-9]\d{0,19})$/;
 
-class Semver extends CelObject {
+/** Wraps the major, minor and patch, then the pre-release identifiers. Build metadata is ignored. */
+class Semver extends CelWrapper<(bigint | string)[]> {
   readonly type = 'kubernetes.Semver';
-  /** Major, minor and patch, then the pre-release identifiers. Build metadata is ignored. */
-  readonly parts: (bigint | string)[];
-  override readonly fingerprint: string;
-
-  constructor(parts: (bigint | string)[]) {
-    super();
-    this.parts = parts;
-    this.fingerprint = parts.join('.');
-  }
+  override readonly fingerprint = this.value.join('.');
 }
 
 function parse(text: string, meter: Meter): Semver {
@@ -43,7 +36,7 @@ function parseLeniently(text: string, normalize: boolean, meter: Meter): Semver 
   return parse(normalize ? normalized(text) : text, meter);
 }
 
-function compareVersions({ parts: a, fingerprint }: Semver, { parts: b }: Semver, meter: Meter): number {
+function compareVersions({ value: a, fingerprint }: Semver, { value: b }: Semver, meter: Meter): number {
   meter.charge(fingerprint.length * PRICE.character);
   for (const [index, x] of a.entries()) {
     const y = b[index];
@@ -63,6 +56,6 @@ export const SEMVER: Overload[] = [
   ),
   ...orderings(Semver, compareVersions),
   ...['major', 'minor', 'patch'].map((name, index) =>
-    method(name, [Semver], ({ parts }) => BigInt.asIntN(64, parts[index] as bigint)),
+    method(name, [Semver], ({ value: parts }) => BigInt.asIntN(64, parts[index] as bigint)),
   ),
 ];

@@ -30,7 +30,7 @@ const TO_STRING = [...CONVERSIONS, ...TIME].filter(({ key }) => key === 'string/
 function plain(value: CelValue, meter: Meter): string {
   meter.charge(CLAUSE_COST + textLength(value) * PRICE.character);
   if (value === null) return 'null';
-  if (value instanceof CelType) return value.fingerprint;
+  if (value instanceof CelType) return value.value;
   if (value instanceof CelList) {
     meter.charge(value.size);
     const items = value.toArray().map((item) => nested(item, meter));

@@ -1,7 +1,7 @@
 import { PRICE, type Meter } from '../runtime/cost.js';
 import { CelError, quoted } from '../runtime/errors.js';
 import { func, method, succeeds, type Overload } from '../runtime/overloads.js';
-import { BuiltMap, CelList, CelObject } from '../runtime/values.js';
+import { BuiltMap, CelList, CelWrapper } from '../runtime/values.js';
 
 // JavaScript's `URL` repairs and normalizes its input. A policy must see the text as Go's `net/url` will read it.
 const PARTS = /^(?:([A-Za-z][A-Za-z\d+.-]*):)?([^?]*)(?:\?(.*))?$/s;
@@ -11,19 +11,13 @@ const BAD_IN_USER = /[^\w.:~!$&'()*+,;=%@-]/;
 const BAD_IN_HOST = /[^\w.~!$&'()*+,;=:[\]<>"%\x80-\uffff-]|%(?!25|[89a-f])/i;
 const PLAIN_PATH = /^[\w.~!$&'()*+,;=:@[\]%/-]*$/;
 
-class Url extends CelObject {
-  readonly type = 'kubernetes.URL';
-  readonly parts: UrlParts;
-  override readonly fingerprint: string;
-
-  constructor(parts: UrlParts, text: string) {
-    super();
-    this.parts = parts;
-    this.fingerprint = parts.scheme + text.slice(parts.scheme.length);
-  }
-}
-
 type UrlParts = { scheme: string; host: string; path: string; query: string };
+
+class Url extends CelWrapper<UrlParts & { text: string }> {
+  readonly type = 'kubernetes.URL';
+  /** The text with its scheme in lower case. */
+  override readonly fingerprint = this.value.scheme + this.value.text.slice(this.value.scheme.length);
+}
 
 function parseError(text: string, why: string): CelError {
   return new CelError(`URL parse error during conversion from string: parse ${quoted(text)}: ${why}`);
@@ -63,7 +57,7 @@ function parse(text: string, meter: Meter): Url {
   checkRequestUri(text, meter);
   const [beforeFragment = ''] = text.split('#', 1);
   if (BAD_ESCAPE.test(text.slice(beforeFragment.length))) throw parseError(text, 'invalid URL escape');
-  return new Url(split(beforeFragment, false), text);
+  return new Url({ ...split(beforeFragment, false), text });
 }
 
 function percentDecode(text: string): Buffer {
@@ -94,9 +88,9 @@ function queryOf({ query }: UrlParts, meter: Meter): BuiltMap {
 }
 
 function getter(name: string, read: (parts: UrlParts, meter: Meter) => string | BuiltMap): Overload {
-  return method(name, [Url], ({ parts, fingerprint }, meter) => {
+  return method(name, [Url], ({ value, fingerprint }, meter) => {
     meter.charge(fingerprint.length * PRICE.character);
-    return read(parts, meter);
+    return read(value, meter);
   });
 }
 

@@ -102,25 +102,25 @@ export abstract class CelObject {
   }
 }
 
-export class CelType extends CelObject {
-  readonly type = 'type';
-  override readonly fingerprint: string;
+/** An opaque value that wraps one JavaScript value. */
+export abstract class CelWrapper<T> extends CelObject {
+  readonly value: T;
 
-  constructor(name: string) {
-    super();
-    this.fingerprint = name;
-  }
-}
-
-export class Optional extends CelObject {
-  static readonly NONE = new Optional(undefined);
-  readonly type = 'optional_type';
-  readonly value: CelValue | undefined;
-
-  constructor(value: CelValue | undefined) {
+  constructor(value: T) {
     super();
     this.value = value;
   }
+}
+
+/** Wraps the name of a type. */
+export class CelType extends CelWrapper<string> {
+  readonly type = 'type';
+  override readonly fingerprint = this.value;
+}
+
+export class Optional extends CelWrapper<CelValue | undefined> {
+  static readonly NONE = new Optional(undefined);
+  readonly type = 'optional_type';
 }
 
 export class Duration extends CelObject {
