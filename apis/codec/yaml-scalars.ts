@@ -61,14 +61,10 @@ export function resolveTagged(text: string, tag: string): Scalar | undefined {
     case 'float':
       return typeof value === 'bigint' || typeof value === 'number' ? Number(value) : undefined;
     case 'binary':
-      return fromBase64(text.replace(/[\r\n]/g, ''));
+      return isBase64(text.replace(/[\r\n]/g, '')) ? Buffer.from(text, 'base64').toString() : undefined;
     default:
       return text;
   }
-}
-
-function fromBase64(text: string): string | undefined {
-  return isBase64(text) ? Buffer.from(text, 'base64').toString() : undefined;
 }
 
 /** The JSON key that a scalar becomes. Kubernetes prints a float as Go's shortest 32-bit form. */

@@ -1,18 +1,10 @@
 import type { Json } from '../meta/json.js';
 import { resourceType, type KubeObject, type StringMap } from '../meta/types.js';
 
-export const DEFINITIONS = resourceType(
-  'cozystack.io/v1alpha1',
-  'ApplicationDefinition',
-  'applicationdefinitions',
-  'cluster',
-);
-export const WORKLOAD_MONITORS = resourceType(
-  'cozystack.io/v1alpha1',
-  'WorkloadMonitor',
-  'workloadmonitors',
-  'namespaced',
-);
+const API_VERSION = 'cozystack.io/v1alpha1';
+
+export const DEFINITIONS = resourceType(API_VERSION, 'ApplicationDefinition', 'applicationdefinitions', 'cluster');
+export const WORKLOAD_MONITORS = resourceType(API_VERSION, 'WorkloadMonitor', 'workloadmonitors', 'namespaced');
 
 /** The Secret that holds the platform's values. */
 export const VALUES_SECRET = { namespace: 'cozy-system', name: 'cozystack-values' } as const;

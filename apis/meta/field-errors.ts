@@ -24,14 +24,10 @@ export const field = {
     fieldError('FieldValueInvalid', path, 'Invalid value', show(value), detail),
   typeInvalid: (path: string, value: Json | undefined, detail: string): FieldError =>
     fieldError('FieldValueTypeInvalid', path, 'Invalid value', show(value), detail),
-  notSupported: (path: string, value: Json | undefined, supported: readonly Json[]): FieldError =>
-    fieldError(
-      'FieldValueNotSupported',
-      path,
-      'Unsupported value',
-      show(value),
-      `supported values: ${supported.map(show).join(', ')}`,
-    ),
+  notSupported: (path: string, value: Json | undefined, supported: readonly Json[]): FieldError => {
+    const detail = `supported values: ${supported.map(show).join(', ')}`;
+    return fieldError('FieldValueNotSupported', path, 'Unsupported value', show(value), detail);
+  },
   duplicate: (path: string, value: Json): FieldError =>
     fieldError('FieldValueDuplicate', path, 'Duplicate value', show(value)),
   forbidden: (path: string, detail: string): FieldError => fieldError('FieldValueForbidden', path, 'Forbidden', detail),

@@ -4,14 +4,14 @@ import { badRequest, type StatusError } from './status.js';
 
 const NAME = 'metadata.name';
 const NAMESPACE = 'metadata.namespace';
+/** The text between commas. A comma after a backslash is part of the term. */
+const TERM = /(?:[^\\,]+|\\.?)+/gs;
 const OPERATOR = /!=|==?/;
 
 /** Parses the `fieldSelector` parameter, with any keys. Spaces are not trimmed, and empty terms are skipped. */
 export function parseFieldSelector(text: string): FieldRequirement[] {
-  return splitTerms(text)
-    .filter((term) => term !== '')
-    .map(parseTerm)
-    .filter(({ key, value }) => key !== '' || value !== '');
+  const terms = text.match(TERM) ?? [];
+  return terms.map(parseTerm).filter(({ key, value }) => key !== '' || value !== '');
 }
 
 export function checkSupportedFields(requirements: readonly FieldRequirement[]): void {
@@ -40,20 +40,6 @@ export function formatFieldSelector(requirements: readonly FieldRequirement[]): 
   return requirements
     .map(({ key, operator, value }) => `${key}${operator === 'In' ? '=' : '!='}${value.replace(/[\\,=]/g, '\\$&')}`)
     .join(',');
-}
-
-function splitTerms(text: string): string[] {
-  const terms = [];
-  let start = 0;
-  for (let index = 0; index < text.length; index++) {
-    if (text[index] === '\\') {
-      index++;
-    } else if (text[index] === ',') {
-      terms.push(text.slice(start, index));
-      start = index + 1;
-    }
-  }
-  return [...terms, text.slice(start)];
 }
 
 function parseTerm(term: string): FieldRequirement {

@@ -68,20 +68,15 @@ export function formatLabelSelector(requirements: readonly LabelRequirement[]): 
 function formatRequirement({ key, operator, values }: LabelRequirement): string {
   // Sorting puts an empty value first, where every version of Kubernetes reads it.
   const list = [...new Set(values)].sort().join(',');
-  switch (operator) {
-    case 'In':
-      return values.length === 1 ? `${key}=${list}` : `${key} in (${list})`;
-    case 'NotIn':
-      return values.length === 1 ? `${key}!=${list}` : `${key} notin (${list})`;
-    case 'Exists':
-      return key;
-    case 'DoesNotExist':
-      return `!${key}`;
-    case 'Gt':
-      return `${key}>${list}`;
-    case 'Lt':
-      return `${key}<${list}`;
-  }
+  const spellings: Record<Operator, string> = {
+    In: values.length === 1 ? `${key}=${list}` : `${key} in (${list})`,
+    NotIn: values.length === 1 ? `${key}!=${list}` : `${key} notin (${list})`,
+    Exists: key,
+    DoesNotExist: `!${key}`,
+    Gt: `${key}>${list}`,
+    Lt: `${key}<${list}`,
+  };
+  return spellings[operator];
 }
 
 function satisfies(label: string | undefined, { operator, values }: LabelRequirement): boolean {

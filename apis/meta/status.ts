@@ -43,18 +43,10 @@ export class StatusError extends Error {
   }
 
   toStatus(): Status {
-    const { message, reason, details, code } = this;
+    const { message, details, code } = this;
     const metadata = { continue: this.#continue };
-    return {
-      kind: 'Status',
-      apiVersion: 'v1',
-      metadata,
-      status: 'Failure',
-      message,
-      reason: reason || undefined,
-      details,
-      code,
-    };
+    const reason = this.reason || undefined;
+    return { kind: 'Status', apiVersion: 'v1', metadata, status: 'Failure', message, reason, details, code };
   }
 }
 
