@@ -26,12 +26,8 @@ export function defaultValue(schema: Schema | undefined, value: Json | undefined
 }
 
 function planOf(schema: Schema): Plan {
-  let plan = plans.get(schema);
-  if (!plan) plans.set(schema, (plan = buildPlan(schema)));
-  return plan;
-}
-
-function buildPlan(schema: Schema): Plan {
+  const known = plans.get(schema);
+  if (known) return known;
   const plan: Plan = {
     container: containerOf(schema),
     properties: new Map(Object.entries(schema.properties ?? {}).map(([key, member]) => [key, planOf(member)])),
@@ -39,6 +35,7 @@ function buildPlan(schema: Schema): Plan {
     items: schema.items && planOf(schema.items),
   };
   if (hasDefault(schema)) plan.whenAbsent = defaultPresent(plan, schema.default);
+  plans.set(schema, plan);
   return plan;
 }
 

@@ -4,6 +4,7 @@ import { containerOf, typesOf } from '../structure.js';
 import { defaultValue, hasDefault } from './defaults.js';
 import { memberWithDefault } from './nulls.js';
 
+const ZERO_OF_TYPE: Record<string, Json> = { array: [], integer: 0, number: 0, boolean: false };
 /** CEL parses strings of these formats, and would fail on an empty one. */
 const ZERO_OF_FORMAT: Record<string, string> = {
   duration: '0s',
@@ -46,19 +47,9 @@ function emptyValue(schema: Schema): Json {
 }
 
 function zeroOf(schema: Schema): Json {
-  switch (containerOf(schema) ?? typesOf(schema)?.[0]) {
-    case 'array':
-      return [];
-    case 'string':
-      return getOwn(ZERO_OF_FORMAT, schema.format ?? '') ?? '';
-    case 'integer':
-    case 'number':
-      return 0;
-    case 'boolean':
-      return false;
-    default:
-      return emptyObject(schema);
-  }
+  const type = containerOf(schema) ?? typesOf(schema)?.[0] ?? 'object';
+  if (type === 'string') return getOwn(ZERO_OF_FORMAT, schema.format ?? '') ?? '';
+  return getOwn(ZERO_OF_TYPE, type) ?? emptyObject(schema);
 }
 
 /** An object with only its defaults and required fields, which expressions assume to be present. */

@@ -50,14 +50,7 @@ export const TYPE_META = {
  */
 export function metaModels(dialect: Dialect): Record<string, SchemaObject> {
   const to = (model: MetaModel, description?: string): Model => reference(dialect, metaName(model), description);
-  const models: Record<MetaModel, SchemaObject> = { ...objectModels(to), ...requestModels(to) };
-  return Object.fromEntries(Object.entries(models).map(([name, model]) => [metaName(name as MetaModel), model]));
-}
-
-type Link = (model: MetaModel, description?: string) => Model;
-
-function objectModels(to: Link): Record<ObjectModel, SchemaObject> {
-  return {
+  const models: Record<MetaModel, SchemaObject> = {
     ObjectMeta: object('What every object carries: its identity, its version and its relations.', {
       name: text('Identifies the object among those of its kind in its namespace. It cannot be changed.'),
       generateName: text('With no name, the server makes one from this prefix and a random suffix.'),
@@ -110,11 +103,6 @@ function objectModels(to: Link): Record<ObjectModel, SchemaObject> {
       remainingItemCount: integer('How many items follow this page, where that is known.'),
       selfLink: text('No longer set.'),
     }),
-  };
-}
-
-function requestModels(to: Link): Record<RequestModel, SchemaObject> {
-  return {
     Patch: object('A change to an object, in the format that the Content-Type names.'),
     DeleteOptions: object('How to delete.', {
       ...TYPE_META,
@@ -151,4 +139,5 @@ function requestModels(to: Link): Record<RequestModel, SchemaObject> {
       field: text('The path of the field, such as spec.disks[0].name.'),
     }),
   };
+  return Object.fromEntries(Object.entries(models).map(([name, model]) => [metaName(name as MetaModel), model]));
 }
