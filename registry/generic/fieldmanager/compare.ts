@@ -1,6 +1,6 @@
 import { jsonEqual } from '../../../apis/meta/json.js';
 import { EMPTY, isEmpty, LEAF, type FieldSet } from './field-set.js';
-import { allFields, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
+import { allFields, typedChildren, type TypedValue } from './typed-value.js';
 
 export interface Comparison {
   /** Fields that were added, or that have another value. */
@@ -10,7 +10,6 @@ export interface Comparison {
 
 const SAME: Comparison = { changed: EMPTY, removed: EMPTY };
 const REPLACED: Comparison = { changed: LEAF, removed: EMPTY };
-const NO_PARTS: ReadonlyMap<string, TypedChild> = new Map();
 
 export function compareTyped(before: TypedValue, after: TypedValue): Comparison {
   if (before.value === after.value) return SAME;
@@ -20,13 +19,13 @@ export function compareTyped(before: TypedValue, after: TypedValue): Comparison 
 
   const changed = new Map<string, FieldSet>();
   const removed = new Map<string, FieldSet>();
-  for (const [element, part] of newParts ?? NO_PARTS) {
+  for (const [element, part] of newParts ?? []) {
     const old = oldParts?.get(element);
     const inner = old ? compareTyped(old, part) : { changed: allFields(part), removed: EMPTY };
     if (!isEmpty(inner.changed)) changed.set(element, inner.changed);
     if (!isEmpty(inner.removed)) removed.set(element, inner.removed);
   }
-  for (const [element, part] of oldParts ?? NO_PARTS) {
+  for (const [element, part] of oldParts ?? []) {
     if (!newParts?.has(element)) removed.set(element, allFields(part));
   }
   // A change between null and a map or list only adds or removes children. The field itself is not replaced.

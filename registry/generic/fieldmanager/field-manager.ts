@@ -61,7 +61,7 @@ export interface ApplyRequest {
   force: boolean;
   /** Fields of `live` that are nobody's, whatever its entries say or lack, and so never conflict. */
   unowned?: Paths;
-  /** If `live` has no owners, that is because a caller cleared them, and not for want of a record. */
+  /** A caller has cleared the owners of `live`. Otherwise, having none means that none were ever recorded. */
   cleared?: boolean;
 }
 
@@ -129,15 +129,13 @@ export class FieldManager {
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
     // Without any entry the object would be untracked, and the next apply would find every field unrecorded.
     const fields = unionOf(paths.map((path) => withSubtree(EMPTY, path.slice(0, 1).map(fieldElement), LEAF)));
-    return withOwners(
-      object,
-      owners.map((owner) => ({ ...owner, fields })),
-    );
+    const placeholders = owners.map((owner) => ({ ...owner, fields }));
+    return withOwners(object, placeholders);
   }
 
   /**
-   * Catches up with edits that another writer made without updating the record. `stored` is `object` without its schema defaults:
-   * what it holds and nobody owns counts as unrecorded. Fields that are gone lose their owners.
+   * Catches up with edits that another writer made without updating the record. `stored` is `object` without its
+   * schema defaults: what it holds and nobody owns counts as unrecorded. Fields that are gone lose their owners.
    */
   creditUnowned(object: KubeObject, stored: KubeObject): KubeObject {
     const current = this.#typed(storedFields(object));
@@ -192,7 +190,7 @@ export class FieldManager {
     if (metadata.managedFields) throw badRequest('metadata.managedFields must be nil');
   }
 
-  /** With `migrating`, fields that still have the value of that object's last client-side apply are free to take. */
+  /** `migrating` is the live object if kubectl applies. Fields unchanged since its client-side apply never conflict. */
   #checkConflicts(others: readonly ManagerEntry[], changed: FieldSet, migrating: KubeObject | undefined): void {
     const disputesOver = (contested: FieldSet): ManagerEntry[] =>
       others

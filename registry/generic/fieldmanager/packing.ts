@@ -1,7 +1,7 @@
 /** Text packed for an annotation: a zlib stream with a preset dictionary, in base64. */
 import { deflateSync, inflateSync } from 'node:zlib';
 
-/** No more is ever inflated, so no more may be packed. */
+/** Bounds the memory that `unpack` takes. A longer text must not be packed, since it could not be read back. */
 export const MAX_UNPACKED_BYTES = 8 * 1024 * 1024;
 
 /** Most records are tiny, and each call allocates a buffer of this size. */

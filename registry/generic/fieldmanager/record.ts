@@ -125,10 +125,8 @@ function encodeRecord(
   const ending = cleared ? CLEARED : '';
   // Builds of zlib differ in their output, and that alone must not cause a write.
   const packed = stored?.startsWith(header) ? stored.split('.', 3)[2] : undefined;
-  return {
-    [format.managedFieldsKey]:
-      header + (packed && unpack(packed, format.dictionary) === text ? packed : pack(text, format.dictionary)) + ending,
-  };
+  const body = packed && unpack(packed, format.dictionary) === text ? packed : pack(text, format.dictionary);
+  return { [format.managedFieldsKey]: header + body + ending };
 }
 
 function packLastApplied(format: RecordFormat, annotations: StringMap): StringMap {
