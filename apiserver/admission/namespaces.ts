@@ -1,20 +1,19 @@
 import { NAMESPACES } from '../../apis/meta/builtin-types.js';
 import { notFound } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
-import type { HostClient } from '../../client/client.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
-import type { Telemetry } from '../../client/telemetry.js';
 import { readFailure } from '../../client/unavailable.js';
 import type { AdmissionRequest } from '../../registry/generic/admission.js';
 import { forbiddenWrite } from './generic/attributes.js';
+import type { Dependencies } from './generic/dependencies.js';
 
 /** Namespaces from an informer. The host is asked if the informer is stale, or its copy would refuse a write. */
 export class Namespaces {
   readonly #source: HostResource;
   readonly #informer: Informer;
 
-  constructor(host: HostClient, telemetry: Telemetry, signal: AbortSignal) {
+  constructor({ host, telemetry, signal }: Dependencies) {
     this.#source = new HostResource(host, NAMESPACES);
     this.#informer = new Informer(this.#source, telemetry, { transform: forPolicies });
     this.#informer.start(signal);

@@ -1,18 +1,10 @@
 import { qualifiedName, unavailable } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
-import type { HostClient } from '../../../client/client.js';
 import { HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
-import type { Telemetry } from '../../../client/telemetry.js';
 import { explain } from '../../../client/unavailable.js';
-import type { AdmissionMetrics } from './metrics.js';
-
-export interface Dependencies {
-  host: HostClient;
-  telemetry: Telemetry;
-  metrics: AdmissionMetrics;
-}
+import type { Dependencies } from './dependencies.js';
 
 export interface Compiled {
   /** Its expressions that do not compile. */
@@ -27,8 +19,8 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
   readonly #compile: (object: T) => C[];
   readonly #compiled = new WeakMap<T, C[]>();
 
-  /** `compile` leaves out whatever cannot match our resources. */
-  constructor(dependencies: Dependencies, type: ResourceType, compile: (object: T) => C[]) {
+  /** Starts the informer. `compile` leaves out whatever cannot match our resources. */
+  constructor(dependencies: Dependencies, type: ResourceType, compile: (object: T) => C[], onChange: () => void) {
     this.#dependencies = dependencies;
     this.#type = type;
     this.#compile = compile;
@@ -38,12 +30,9 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
         return { ...object, metadata: { name, uid, generation } };
       },
     });
-  }
-
-  start(signal: AbortSignal, onChange: () => void): void {
     this.informer.onChange(onChange);
     this.informer.onChange((current, previous) => this.#load(current, previous));
-    this.informer.start(signal);
+    this.informer.start(dependencies.signal);
   }
 
   /** Waits until the informer is current. Throws a 503 if the signal aborts first. */

@@ -16,17 +16,13 @@ export const REQUEST_VARIABLES = ['object', 'oldObject', 'request', 'namespaceOb
 export class Expression {
   readonly source: string;
   readonly program: CelProgram | CelError;
-  readonly #path: string;
+  /** Set if it does not compile: the path of the field that holds it, and the error. */
+  readonly problem?: string;
 
-  /** `path` is the field that holds it. */
   constructor(path: string, source: string, variables: readonly string[]) {
-    this.#path = path;
     this.source = source;
     this.program = tryCompileCel(source, variables);
-  }
-
-  get problem(): string | undefined {
-    return this.program instanceof CelError ? `${this.#path}: ${this.program.message}` : undefined;
+    if (this.program instanceof CelError) this.problem = `${path}: ${this.program.message}`;
   }
 
   uses(variable: string): boolean {

@@ -56,10 +56,11 @@ export function compilePolicy({ metadata: { name = '' }, spec }: PolicyObject, g
   return [{ name, matcher, paramKind, failsOpen: failurePolicy === 'Ignore', ...compileExpressions(spec) }];
 }
 
-export function compileBinding({ metadata: { name = '' }, spec }: BindingObject): Binding {
+/** A list of one, as `CompiledObjects` expects. */
+export function compileBinding({ metadata: { name = '' }, spec }: BindingObject): Binding[] {
   const { policyName, matchResources, paramRef, validationActions: actions = [] } = spec;
   const paramSelector = parseSelector(paramRef?.selector);
-  return { name, policyName, matcher: new Matcher(matchResources), paramRef, paramSelector, actions };
+  return [{ name, policyName, matcher: new Matcher(matchResources), paramRef, paramSelector, actions }];
 }
 
 function compileExpressions(spec: PolicySpec): PolicyExpressions {

@@ -2,15 +2,14 @@ import { formatLabelSelector, matchesLabels } from '../../../apis/meta/label-sel
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
-import type { HostClient } from '../../../client/client.js';
 import { Deadline, withTimeout } from '../../../client/concurrency/deadline.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
-import type { Telemetry } from '../../../client/telemetry.js';
 import { explain } from '../../../client/unavailable.js';
 import type { RequestContext } from '../../../registry/generic/resource.js';
+import type { Dependencies } from '../generic/dependencies.js';
 import { ConfigurationError } from '../generic/matching.js';
 import type { ParamKind } from '../generic/types.js';
 import type { Binding } from './compile.js';
@@ -19,15 +18,11 @@ const READ_TIMEOUT_MS = 5000;
 
 /** The parameter kinds of policies. Each is watched from its first use until no policy names it. */
 export class Params {
-  readonly #host: HostClient;
-  readonly #telemetry: Telemetry;
-  readonly #signal: AbortSignal;
+  readonly #deps: Dependencies;
   readonly #sources = new Map<string, ParamSource>();
 
-  constructor(host: HostClient, telemetry: Telemetry, signal: AbortSignal) {
-    this.#host = host;
-    this.#telemetry = telemetry;
-    this.#signal = signal;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   /** Throws a `ConfigurationError` unless the host is known to serve the kind. */
@@ -40,8 +35,7 @@ export class Params {
     const type = await readParams(`the resources of ${kind.apiVersion}`, signal, (limit) =>
       this.#discover(kind, limit),
     );
-    const source =
-      this.#sources.get(key) ?? new ParamSource(new HostResource(this.#host, type), this.#telemetry, this.#signal);
+    const source = this.#sources.get(key) ?? new ParamSource(this.#deps, type);
     this.#sources.set(key, source);
     return source;
   }
@@ -57,7 +51,7 @@ export class Params {
   }
 
   async #discover({ apiVersion, kind }: ParamKind, signal: AbortSignal): Promise<ResourceType> {
-    const found = (await discoverTypes(this.#host, apiVersion, signal)).find((type) => type.kind === kind);
+    const found = (await discoverTypes(this.#deps.host, apiVersion, signal)).find((type) => type.kind === kind);
     if (found) return found;
     const [version = '', group = ''] = apiVersion.split('/').reverse();
     throw new ConfigurationError(
@@ -72,7 +66,8 @@ export class ParamSource {
   readonly #informer: Informer;
   readonly #lifetime: Deadline;
 
-  constructor(resource: HostResource, telemetry: Telemetry, signal: AbortSignal) {
+  constructor({ host, telemetry, signal }: Dependencies, type: ResourceType) {
+    const resource = new HostResource(host, type);
     this.#resource = resource;
     this.#informer = new Informer(resource, telemetry, { indexBy: ({ metadata }) => [metadata.namespace ?? ''] });
     this.#lifetime = new Deadline(signal);

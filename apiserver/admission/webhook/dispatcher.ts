@@ -1,4 +1,3 @@
-import type { Logger } from 'pino';
 import { checkDepth } from '../../../apis/codec/json-codec.js';
 import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import { badRequest, forbidden, internalError, messageOf, StatusError } from '../../../apis/meta/status.js';
@@ -6,16 +5,18 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { applyJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
 import type { Attributes } from '../generic/attributes.js';
+import type { Dependencies } from '../generic/dependencies.js';
 import { meetsConditions } from '../generic/expression.js';
 import { ConfigurationError } from '../generic/matching.js';
-import type { AdmissionMetrics } from '../generic/metrics.js';
-import { WebhookCallError, type WebhookClient } from './client.js';
+import { WebhookCallError, type PostReview } from './client.js';
 import type { Webhook } from './compile.js';
-import { buildReview, Rejection, patchOf, readResponse, type AdmissionResponse, type WebhookType } from './review.js';
+import { buildReview, patchOf, readResponse, Rejection, type AdmissionResponse, type WebhookType } from './review.js';
 
 type Decode = (patched: JsonObject) => KubeObject;
+type WebhookDependencies = Dependencies & { post: PostReview };
 
 interface Invocation {
+  deps: WebhookDependencies;
   hook: Webhook;
   type: WebhookType;
   request: AdmissionRequest;
@@ -29,112 +30,107 @@ const AUDIT_DOMAINS = {
   validating: 'validating.webhook.admission.k8s.io',
 };
 
-/** Calls the webhooks that match a write. */
-export class WebhookDispatcher {
-  readonly #client: WebhookClient;
-  readonly #metrics: AdmissionMetrics;
-  readonly #log: Logger;
-
-  constructor(client: WebhookClient, metrics: AdmissionMetrics, log: Logger) {
-    this.#client = client;
-    this.#metrics = metrics;
-    this.#log = log;
-  }
-
-  /** Calls them in order. One with `reinvocationPolicy: IfNeeded` runs again if a later one changed the object. */
-  async mutate(hooks: readonly Webhook[], attributes: Attributes, decode: Decode): Promise<KubeObject | undefined> {
-    const objectAfter = new Map<Webhook, KubeObject | undefined>();
-    for (const round of [0, 1]) {
-      for (const [index, hook] of hooks.entries()) {
-        const { request } = attributes;
-        if (round > 0 && (!objectAfter.has(hook) || objectAfter.get(hook) === request.object)) continue;
-        if (!(await this.#applies(hook, 'mutating', attributes))) continue;
-        const position = `round_${round}_index_${index}`;
-        const changed = await this.#call({ hook, type: 'mutating', request, position }, (response) =>
-          patched(hook, request.object, patchOf(response), decode),
-        );
-        if (changed) attributes.replaceObject(changed);
-        if (hook.spec.reinvocationPolicy === 'IfNeeded') objectAfter.set(hook, attributes.request.object);
-        const note = { configuration: hook.configuration, webhook: hook.spec.name, mutated: Boolean(changed) };
-        request.context.annotate(`${AUDIT_DOMAINS.mutating}/${position}`, JSON.stringify(note));
-      }
-    }
-    return attributes.request.object;
-  }
-
-  /** Calls them in parallel. If several refuse the write, the first in the webhooks' order is reported. */
-  async validate(hooks: readonly Webhook[], attributes: Attributes): Promise<void> {
-    const { request } = attributes;
-    const matching: Webhook[] = [];
-    for (const hook of hooks) if (await this.#applies(hook, 'validating', attributes)) matching.push(hook);
-    const outcomes = await Promise.allSettled(
-      matching.map((hook, index) =>
-        this.#call({ hook, type: 'validating', request, position: `round_0_index_${index}` }, () => undefined),
-      ),
-    );
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-  }
-
-  async #applies(hook: Webhook, type: WebhookType, attributes: Attributes): Promise<boolean> {
-    const { name } = hook.spec;
-    const matches = await hook.matcher.matches(attributes).catch((error: unknown) => {
-      throw error instanceof ConfigurationError ? internalError(`webhook "${name}": ${error.message}`) : error;
-    });
-    if (!matches || hook.conditions.length === 0) return matches;
-    const met = await meetsConditions(hook.conditions, attributes.bindings);
-    if (typeof met === 'boolean') return met;
-    if (!hook.failsOpen) throw forbidden(attributes.request.type, attributes.request.name, met.message);
-    this.#metrics.webhookFailOpens.inc({ name, type: METRIC_TYPES[type] });
-    return false;
-  }
-
-  /** Passes an allowing response to `use`, and returns its result; `undefined` if `failurePolicy` ignores a failure. */
-  async #call<T>(call: Invocation, use: (response: AdmissionResponse) => T): Promise<T | undefined> {
-    const { hook, type, request } = call;
-    const labels = { name: hook.spec.name, type: METRIC_TYPES[type], operation: request.operation };
-    const stopTimer = this.#metrics.webhookSeconds.startTimer(labels);
-    const observe = (code: number, rejected: boolean): void => {
-      stopTimer({ rejected: String(rejected) });
-      this.#metrics.webhookRequests.inc({ ...labels, code: Math.min(code, 600), rejected: String(rejected) });
-    };
-    try {
-      const result = use(await this.#ask(call));
-      observe(200, false);
-      return result;
-    } catch (error) {
-      const failed = error instanceof WebhookCallError;
-      const code = failed || error instanceof StatusError ? error.code : 500;
-      // If the request itself has timed out or was cancelled, the webhook is not at fault, and the write must not pass.
-      const ignored = failed && hook.failsOpen && !request.context.signal.aborted;
-      observe(code, !ignored);
-      if (ignored) return void this.#failOpen(call, error);
-      this.#metrics.webhookRejections.inc({ ...labels, ...rejectionLabels(error) });
-      throw failed ? internalError(`failed calling webhook "${labels.name}": ${error.message}`) : error;
+/** Calls the webhooks in order. One with `reinvocationPolicy: IfNeeded` reruns if a later one changes the object. */
+export async function runMutatingWebhooks(
+  deps: WebhookDependencies,
+  hooks: readonly Webhook[],
+  attributes: Attributes,
+  decode: Decode,
+): Promise<KubeObject | undefined> {
+  const objectAfter = new Map<Webhook, KubeObject | undefined>();
+  for (const round of [0, 1]) {
+    for (const [index, hook] of hooks.entries()) {
+      const { request } = attributes;
+      if (round > 0 && (!objectAfter.has(hook) || objectAfter.get(hook) === request.object)) continue;
+      if (!(await applies(deps, hook, 'mutating', attributes))) continue;
+      const position = `round_${round}_index_${index}`;
+      const changed = await invoke({ deps, hook, type: 'mutating', request, position }, (response) =>
+        patched(hook, request.object, patchOf(response), decode),
+      );
+      if (changed) attributes.replaceObject(changed);
+      if (hook.spec.reinvocationPolicy === 'IfNeeded') objectAfter.set(hook, attributes.request.object);
+      const note = { configuration: hook.configuration, webhook: hook.spec.name, mutated: Boolean(changed) };
+      request.context.annotate(`${AUDIT_DOMAINS.mutating}/${position}`, JSON.stringify(note));
     }
   }
+  return attributes.request.object;
+}
 
-  async #ask({ hook: { spec }, type, request }: Invocation): Promise<AdmissionResponse> {
-    const { context, dryRun } = request;
-    if (dryRun && spec.sideEffects !== 'None' && spec.sideEffects !== 'NoneOnDryRun') {
-      throw badRequest(`admission webhook "${spec.name}" does not support dry run`);
-    }
-    const review = buildReview(spec, request);
-    const response = readResponse(review, await this.#client.post(spec, review.body, context.signal), type);
-    const { auditAnnotations = {}, warnings = [] } = response;
-    for (const [key, value] of Object.entries(auditAnnotations)) context.annotate(`${spec.name}/${key}`, value);
-    for (const warning of warnings) if (warning) context.warn(warning);
-    if (response.allowed !== true) throw new Rejection(spec.name, response.status);
-    return response;
-  }
+/** Calls the webhooks in parallel. If several refuse the write, the first in their order is reported. */
+export async function runValidatingWebhooks(
+  deps: WebhookDependencies,
+  hooks: readonly Webhook[],
+  attributes: Attributes,
+): Promise<void> {
+  const { request } = attributes;
+  const matching: Webhook[] = [];
+  for (const hook of hooks) if (await applies(deps, hook, 'validating', attributes)) matching.push(hook);
+  const outcomes = await Promise.allSettled(
+    matching.map((hook, index) =>
+      invoke({ deps, hook, type: 'validating', request, position: `round_0_index_${index}` }, () => undefined),
+    ),
+  );
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+}
 
-  #failOpen({ hook: { spec }, type, request, position }: Invocation, { message }: WebhookCallError): void {
-    this.#metrics.webhookFailOpens.inc({ name: spec.name, type: METRIC_TYPES[type] });
-    request.context.annotate(`failed-open.${AUDIT_DOMAINS[type]}/${position}`, spec.name);
-    this.#log.warn(
-      { webhook: spec.name, cause: message },
-      'a webhook failed, and its failurePolicy lets the write pass',
-    );
+async function applies(deps: Dependencies, hook: Webhook, type: WebhookType, attributes: Attributes): Promise<boolean> {
+  const { name } = hook.spec;
+  const matches = await hook.matcher.matches(attributes).catch((error: unknown) => {
+    throw error instanceof ConfigurationError ? internalError(`webhook "${name}": ${error.message}`) : error;
+  });
+  if (!matches || hook.conditions.length === 0) return matches;
+  const met = await meetsConditions(hook.conditions, attributes.bindings);
+  if (typeof met === 'boolean') return met;
+  if (!hook.failsOpen) throw forbidden(attributes.request.type, attributes.request.name, met.message);
+  deps.metrics.webhookFailOpens.inc({ name, type: METRIC_TYPES[type] });
+  return false;
+}
+
+/** Passes an allowing response to `use`, and returns its result; `undefined` if `failurePolicy` ignores a failure. */
+async function invoke<T>(call: Invocation, use: (response: AdmissionResponse) => T): Promise<T | undefined> {
+  const { deps, hook, type, request } = call;
+  const labels = { name: hook.spec.name, type: METRIC_TYPES[type], operation: request.operation };
+  const stopTimer = deps.metrics.webhookSeconds.startTimer(labels);
+  const observe = (code: number, rejected: boolean): void => {
+    stopTimer({ rejected: String(rejected) });
+    deps.metrics.webhookRequests.inc({ ...labels, code: Math.min(code, 600), rejected: String(rejected) });
+  };
+  try {
+    const result = use(await ask(call));
+    observe(200, false);
+    return result;
+  } catch (error) {
+    const failed = error instanceof WebhookCallError;
+    const code = failed || error instanceof StatusError ? error.code : 500;
+    // If the request itself has timed out or was cancelled, the webhook is not at fault, and the write must not pass.
+    const ignored = failed && hook.failsOpen && !request.context.signal.aborted;
+    observe(code, !ignored);
+    if (ignored) return void failOpen(call, error);
+    deps.metrics.webhookRejections.inc({ ...labels, ...rejectionLabels(error) });
+    throw failed ? internalError(`failed calling webhook "${labels.name}": ${error.message}`) : error;
   }
+}
+
+async function ask({ deps, hook: { spec }, type, request }: Invocation): Promise<AdmissionResponse> {
+  const { context, dryRun } = request;
+  if (dryRun && spec.sideEffects !== 'None' && spec.sideEffects !== 'NoneOnDryRun') {
+    throw badRequest(`admission webhook "${spec.name}" does not support dry run`);
+  }
+  const review = buildReview(spec, request);
+  const response = readResponse(review, await deps.post(spec, review.body, context.signal), type);
+  const { auditAnnotations = {}, warnings = [] } = response;
+  for (const [key, value] of Object.entries(auditAnnotations)) context.annotate(`${spec.name}/${key}`, value);
+  for (const warning of warnings) if (warning) context.warn(warning);
+  if (response.allowed !== true) throw new Rejection(spec.name, response.status);
+  return response;
+}
+
+function failOpen({ deps, hook, type, request, position }: Invocation, error: WebhookCallError): void {
+  const { name } = hook.spec;
+  deps.metrics.webhookFailOpens.inc({ name, type: METRIC_TYPES[type] });
+  request.context.annotate(`failed-open.${AUDIT_DOMAINS[type]}/${position}`, name);
+  const facts = { webhook: name, cause: error.message };
+  deps.telemetry.log.warn(facts, 'a webhook failed, and its failurePolicy lets the write pass');
 }
 
 function rejectionLabels(error: unknown): { error_type: string; rejection_code: number } {
