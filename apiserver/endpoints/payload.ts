@@ -35,27 +35,24 @@ function openingOf({ head, key }: Collection): Buffer {
   return Buffer.from(`${stringify(head).slice(0, -1)},"${key}":[`);
 }
 
-function* jsonValues(payload: Payload): Generator<Fragments> {
-  if ('members' in payload) {
-    yield [openingOf(payload)];
-    let first = true;
-    for (const member of payload.members) {
-      yield first ? member : [COMMA, ...member];
-      first = false;
-    }
-    yield [END_OF_COLLECTION];
-  } else {
-    yield payload;
+function* collectionJson(collection: Collection): Generator<Fragments> {
+  yield [openingOf(collection)];
+  let first = true;
+  for (const member of collection.members) {
+    yield first ? member : [COMMA, ...member];
+    first = false;
   }
+  yield [END_OF_COLLECTION];
 }
 
-/** The whole of a small payload. */
-export function flatten(payload: Payload): Fragments {
-  return [...jsonValues(payload)].flat();
+/** The whole of a small collection. */
+export function flatten(collection: Collection): Fragments {
+  return [...collectionJson(collection)].flat();
 }
 
 function* jsonText(payload: Payload): Generator<Fragments> {
-  yield* jsonValues(payload);
+  if ('members' in payload) yield* collectionJson(payload);
+  else yield payload;
   yield [NEWLINE];
 }
 

@@ -7,11 +7,11 @@ import { methodNotAllowed, unknownPath } from '../request/errors.js';
 import type { Middleware } from '../request/middleware.js';
 import type { RequestedResource } from '../request/request-info.js';
 import { serveVerb } from './verbs.js';
-import { WatchServer } from './watch.js';
+import { watchHandler } from './watch.js';
 
 /** Serves the verbs of every resource. Kinds come and go with their definitions, so they are looked up, not routed. */
 export function resourceRouter(groups: readonly ApiGroup[], metrics: Registry): Router {
-  const watches = new WatchServer(metrics);
+  const serveWatch = watchHandler(metrics);
   const serveResource: Middleware = async ({ context }, _response, next) => {
     const { resource: requested, verb: requestedVerb } = context.info;
     if (!requested) return next();
@@ -19,7 +19,7 @@ export function resourceRouter(groups: readonly ApiGroup[], metrics: Registry): 
     const resource = await group?.find(requested.plural, context.signal);
     if (!resource || requested.subresource || !inScope(resource.info, requested, requestedVerb)) throw unknownPath();
     const verb = servedVerb(resource.info, requested, requestedVerb);
-    if (verb === 'watch') await watches.serve(context, resource, requested.name);
+    if (verb === 'watch') await serveWatch(context, resource, requested.name);
     else await serveVerb(verb, context, resource, requested.name);
   };
   return Router().use(serveResource);

@@ -7,7 +7,13 @@ import { fragmentsOf, type Fragments } from './payload.js';
 import type { Transform } from './transform.js';
 
 const CLOSE = Buffer.from('}\n');
-const RECENT_LINE_BYTES = 2 * 1024 * 1024;
+
+/** One change goes to many watchers, so the latest lines are kept and shared. */
+const recentLines = new LRUCache<Item, { type: string; transform: string; line: Buffer }>({
+  max: 64,
+  maxSize: 2 * 1024 * 1024,
+  sizeCalculation: ({ line }) => line.length,
+});
 
 function eventLine(type: WatchEvent['type'], object: Fragments): Buffer {
   return Buffer.concat([Buffer.from(`{"type":"${type}","object":`), ...object, CLOSE]);
@@ -20,24 +26,16 @@ function bookmark(info: ResourceInfo, resourceVersion: string, initialEventsEnd 
   return { ...itemOf(object, []), cells: () => info.columns.map(({ type }) => (type === 'integer' ? 0 : '')) };
 }
 
-/** Turns events into lines of JSON. One change goes to many watchers, so the latest lines are kept and shared. */
-export class EventEncoder {
-  readonly #recent = new LRUCache<Item, { type: string; transform: string; line: Buffer }>({
-    max: 64,
-    maxSize: RECENT_LINE_BYTES,
-    sizeCalculation: ({ line }) => line.length,
-  });
-
-  encode(event: WatchEvent, info: ResourceInfo, transform: Transform): Buffer {
-    const { type } = event;
-    if (type === 'ERROR') return eventLine(type, fragmentsOf(event.error.toStatus()));
-    if (type === 'BOOKMARK') {
-      return eventLine(type, transform.object(bookmark(info, event.resourceVersion, event.initialEventsEnd)));
-    }
-    const known = this.#recent.get(event.item);
-    if (known?.type === type && known.transform === transform.key) return known.line;
-    const line = eventLine(type, transform.object(event.item));
-    if (transform.key !== undefined) this.#recent.set(event.item, { type, transform: transform.key, line });
-    return line;
+/** The event as a line of JSON. */
+export function encodeEvent(event: WatchEvent, info: ResourceInfo, transform: Transform): Buffer {
+  const { type } = event;
+  if (type === 'ERROR') return eventLine(type, fragmentsOf(event.error.toStatus()));
+  if (type === 'BOOKMARK') {
+    return eventLine(type, transform.object(bookmark(info, event.resourceVersion, event.initialEventsEnd)));
   }
+  const known = recentLines.get(event.item);
+  if (known?.type === type && known.transform === transform.key) return known.line;
+  const line = eventLine(type, transform.object(event.item));
+  if (transform.key !== undefined) recentLines.set(event.item, { type, transform: transform.key, line });
+  return line;
 }

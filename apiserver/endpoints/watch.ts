@@ -8,7 +8,7 @@ import { parseWatchOptions } from '../request/read-options.js';
 import { JSON_TYPE, negotiate, STREAM } from './negotiation.js';
 import { CHUNK_BYTES } from './payload.js';
 import { transformFor } from './transform.js';
-import { EventEncoder } from './watch-events.js';
+import { encodeEvent } from './watch-events.js';
 import { httpSink, webSocketSink, type WatchSink } from './watch-sinks.js';
 
 /** A client that reads nothing for this long, while events wait for it, is disconnected. It can resume. */
@@ -58,24 +58,17 @@ function* linesInChunks(batch: readonly WatchEvent[], encode: (event: WatchEvent
   if (lines.length > 0) yield lines;
 }
 
+/** `name` is the one in a legacy `/watch/` path, or empty. */
+type WatchHandler = (context: HttpContext, resource: Resource, name: string) => Promise<void>;
+
 /** Serves watches over HTTP and WebSocket. Each buffers at most one chunk that its client has not read. */
-export class WatchServer {
-  readonly #encoder = new EventEncoder();
-  readonly #sent: Counter;
-  readonly #stalled: Counter;
+export function watchHandler(metrics: Registry): WatchHandler {
+  const counter = (name: string, help: string): Counter =>
+    new Counter({ name, help, labelNames: ['group', 'version', 'resource'], registers: [metrics] });
+  const sent = counter('apiserver_watch_events_total', 'Events sent to watch clients.');
+  const stalled = counter('cozy_apiserver_stalled_watches_total', 'Watches ended because the client stopped reading.');
 
-  constructor(metrics: Registry) {
-    const counter = (name: string, help: string): Counter =>
-      new Counter({ name, help, labelNames: ['group', 'version', 'resource'], registers: [metrics] });
-    this.#sent = counter('apiserver_watch_events_total', 'Events sent to watch clients.');
-    this.#stalled = counter(
-      'cozy_apiserver_stalled_watches_total',
-      'Watches ended because the client stopped reading.',
-    );
-  }
-
-  /** `name` is the one in a legacy `/watch/` path, or empty. */
-  async serve(context: HttpContext, { info, reader }: Resource, name: string): Promise<void> {
+  return async (context, { info, reader }, name) => {
     const { response, signal, webSocketHead } = context;
     const options = parseWatchOptions(context.info.query, name);
     const transform = transformFor(info, negotiate(context, STREAM).conversion, context.info.query);
@@ -83,15 +76,15 @@ export class WatchServer {
 
     const events = await reader.watch(context, options);
     const sink = webSocketHead ? await webSocketSink(response, webSocketHead) : httpSink(response);
-    const encode = (event: WatchEvent): Buffer => this.#encoder.encode(event, info, transform);
+    const encode = (event: WatchEvent): Buffer => encodeEvent(event, info, transform);
     const labels = { group: info.group, version: info.version, resource: info.plural };
     try {
       for await (const batch of events) {
         for (const lines of linesInChunks(batch, encode)) {
           sink.write(lines);
-          this.#sent.inc(labels, lines.length);
+          sent.inc(labels, lines.length);
           if (!(await caughtUp(sink.stream, signal))) {
-            if (!signal.aborted && !sink.stream.destroyed) this.#stalled.inc(labels);
+            if (!signal.aborted && !sink.stream.destroyed) stalled.inc(labels);
             return;
           }
           if (lines.length < batch.length) await nextTurn();
@@ -105,5 +98,5 @@ export class WatchServer {
     } finally {
       finish(sink);
     }
-  }
+  };
 }
