@@ -48,14 +48,11 @@ export function takeTokens({ headers }: IncomingMessage): string[] {
   if (offered?.includes(TOKEN_PROTOCOL_PREFIX) && headers.upgrade?.toLowerCase() === 'websocket') {
     const protocols = offered.split(',').map((protocol) => protocol.trim());
     const others = protocols.filter((protocol) => !protocol.startsWith(TOKEN_PROTOCOL_PREFIX));
-    const encoded = protocols
-      .find((protocol) => protocol.startsWith(TOKEN_PROTOCOL_PREFIX))
-      ?.slice(TOKEN_PROTOCOL_PREFIX.length);
+    const [bearer = '', ...surplus] = protocols.filter((protocol) => protocol.startsWith(TOKEN_PROTOCOL_PREFIX));
+    const encoded = bearer.slice(TOKEN_PROTOCOL_PREFIX.length);
     // The handshake must name a protocol in its answer, so the token cannot be the only one.
-    if (others.length === 0 || others.length !== protocols.length - 1 || !/^[\w-]+$/.test(encoded ?? '')) {
-      throw unauthorized();
-    }
-    tokens.push(Buffer.from(encoded ?? '', 'base64url').toString());
+    if (others.length === 0 || surplus.length > 0 || !/^[\w-]+$/.test(encoded)) throw unauthorized();
+    tokens.push(Buffer.from(encoded, 'base64url').toString());
     headers['sec-websocket-protocol'] = others.join(', ');
   }
   return tokens;

@@ -16,32 +16,23 @@ export function encodeDocument(document: unknown): EncodedDocument {
   return { json, hash: createHash('sha512').update(json).digest('hex').toUpperCase() };
 }
 
+type Build = (...groups: PublishedGroup[]) => unknown;
+
+/** Fails while any of its groups is loading: a document without one would say that its resources do not exist. */
+export type CachedDocument = (signal: AbortSignal) => Promise<EncodedDocument>;
+
 /** A discovery or OpenAPI document. It is built on first use, and again only after its groups' resources change. */
-export class CachedDocument {
-  readonly #groups: readonly ApiGroup[];
-  readonly #build: (groups: PublishedGroup[]) => unknown;
-  #latest?: { sources: (readonly Resource[])[]; document: EncodedDocument };
-
-  constructor(groups: readonly ApiGroup[], build: (groups: PublishedGroup[]) => unknown) {
-    this.#groups = groups;
-    this.#build = build;
-  }
-
-  static of(group: ApiGroup, build: (group: PublishedGroup) => unknown): CachedDocument {
-    return new CachedDocument([group], ([published]) => build(published as PublishedGroup));
-  }
-
-  /** Fails while any group is loading: a document without it would say that its resources do not exist. */
-  async current(signal: AbortSignal): Promise<EncodedDocument> {
-    const sources = await Promise.all(this.#groups.map((group) => group.resources(signal)));
-    if (this.#latest?.sources.every((source, i) => source === sources[i])) return this.#latest.document;
-    const published = this.#groups.map(({ name, version }, i) => {
+export function cachedDocument(groups: readonly ApiGroup[], build: Build): CachedDocument {
+  let latest: { sources: (readonly Resource[])[]; document: EncodedDocument } | undefined;
+  return async (signal) => {
+    const sources = await Promise.all(groups.map((group) => group.resources(signal)));
+    if (latest?.sources.every((source, i) => source === sources[i])) return latest.document;
+    const published = groups.map(({ name, version }, i) => {
       return { name, version, resources: (sources[i] ?? []).map(({ info }) => info) };
     });
-    const document = encodeDocument(this.#build(published));
-    this.#latest = { sources, document };
-    return document;
-  }
+    latest = { sources, document: encodeDocument(build(...published)) };
+    return latest.document;
+  };
 }
 
 /** Sends the document with its ETag, or a 304 to a client that already has it. */

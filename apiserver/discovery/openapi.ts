@@ -4,7 +4,7 @@ import type { ApiGroup } from '../../registry/generic/resource.js';
 import { JSON_TYPE, negotiate, type Offer, type Representation } from '../endpoints/negotiation.js';
 import type { HttpContext } from '../request/context.js';
 import { readOnlyRouter, type Middleware } from '../request/middleware.js';
-import { CachedDocument, encodeDocument, writeWithETag } from './cached-document.js';
+import { cachedDocument, encodeDocument, writeWithETag, type CachedDocument } from './cached-document.js';
 
 const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 
@@ -12,16 +12,15 @@ const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 const JSON_ONLY: Offer = { types: [JSON_TYPE], conversions: [] };
 
 export function openApiRouter(groups: readonly ApiGroup[], names: DocumentNames): Router {
-  const v2 = new CachedDocument(groups, (published) => buildV2(published, names));
+  const v2 = cachedDocument(groups, (...all) => buildV2(all, names));
   const v3 = new Map(
     groups.map((group) => [
       `apis/${group.name}/${group.version}`,
-      CachedDocument.of(group, (published) => buildV3(published, names)),
+      cachedDocument([group], (published) => buildV3(published, names)),
     ]),
   );
   const routes: Record<string, Middleware> = {
-    '/openapi/v2': async ({ context }) =>
-      writeWithETag(context, await v2.current(context.signal), compactJson(context)),
+    '/openapi/v2': async ({ context }) => writeWithETag(context, await v2(context.signal), compactJson(context)),
     '/openapi/v3': v3Index(v3),
   };
   for (const [key, document] of v3) routes[`/openapi/v3/${key}`] = v3Group(document);
@@ -32,7 +31,7 @@ function v3Index(documents: ReadonlyMap<string, CachedDocument>): Middleware {
   return async ({ context }) => {
     const paths: Record<string, { serverRelativeURL: string }> = {};
     for (const [key, document] of documents) {
-      const { hash } = await document.current(context.signal);
+      const { hash } = await document(context.signal);
       paths[key] = { serverRelativeURL: `/openapi/v3/${key}?hash=${hash}` };
     }
     return writeWithETag(context, encodeDocument({ paths }), compactJson(context));
@@ -43,7 +42,7 @@ function v3Index(documents: ReadonlyMap<string, CachedDocument>): Middleware {
 function v3Group(cached: CachedDocument): Middleware {
   return async ({ context }, response) => {
     const format = compactJson(context);
-    const document = await cached.current(context.signal);
+    const document = await cached(context.signal);
     if (context.info.query.get('hash') === document.hash) {
       response.setHeader('Cache-Control', 'public, immutable');
       response.setHeader('Expires', new Date(Date.now() + YEAR_MS).toUTCString());

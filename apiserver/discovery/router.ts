@@ -6,7 +6,7 @@ import { fragmentsOf, type Fragments } from '../endpoints/payload.js';
 import { writeResponse } from '../endpoints/respond.js';
 import type { HttpContext } from '../request/context.js';
 import { readOnlyRouter, type Middleware } from '../request/middleware.js';
-import { CachedDocument, writeWithETag } from './cached-document.js';
+import { cachedDocument, writeWithETag } from './cached-document.js';
 import { apiGroup, apiGroupDiscoveryList, apiGroupList, apiResourceList } from './documents.js';
 
 const AGGREGATED: Conversion[] = ['v2', 'v2beta1'].map((version) => {
@@ -17,10 +17,10 @@ const AGGREGATED: Conversion[] = ['v2', 'v2beta1'].map((version) => {
 export function discoveryRouter(groups: readonly ApiGroup[]): Router {
   const routes: Record<string, Middleware> = { '/apis': allGroups(groups) };
   for (const group of groups) {
-    const resources = CachedDocument.of(group, apiResourceList);
+    const resourceList = cachedDocument([group], apiResourceList);
     routes[`/apis/${group.name}`] = ({ context }) => writeLegacy(context, fragmentsOf(apiGroup(group)));
     routes[`/apis/${group.name}/${group.version}`] = async ({ context }) =>
-      writeLegacy(context, [(await resources.current(context.signal)).json]);
+      writeLegacy(context, [(await resourceList(context.signal)).json]);
   }
   return readOnlyRouter(routes);
 }
@@ -28,12 +28,12 @@ export function discoveryRouter(groups: readonly ApiGroup[]): Router {
 /** The aggregated document for a client that asks for it, and otherwise the legacy list of groups. */
 function allGroups(groups: readonly ApiGroup[]): Middleware {
   const documents = new Map(
-    AGGREGATED.map((to) => [to, new CachedDocument(groups, (all) => apiGroupDiscoveryList(apiVersionOf(to), all))]),
+    AGGREGATED.map((to) => [to, cachedDocument(groups, (...all) => apiGroupDiscoveryList(apiVersionOf(to), all))]),
   );
   return async ({ context }, response) => {
     const representation = negotiate(context, { ...PLAIN, conversions: AGGREGATED });
     const { type, conversion } = representation;
-    const document = conversion && (await documents.get(conversion)?.current(context.signal));
+    const document = conversion && (await documents.get(conversion)?.(context.signal));
     if (!document) return writeLegacy(context, fragmentsOf(apiGroupList(groups)));
     // Clients tell the aggregated document from the legacy one by these parameters alone.
     const contentType = `${type};g=${conversion.group};v=${conversion.version};as=${conversion.kind}`;

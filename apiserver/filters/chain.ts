@@ -15,7 +15,7 @@ import { withLimits, type Limits } from './limits.js';
 import { withPublicHooks } from './public-hooks.js';
 import { withRequestInfo } from './request-info.js';
 import { withRequestLog } from './request-log.js';
-import { RequestMetrics } from './request-metrics.js';
+import { requestMetrics } from './request-metrics.js';
 import { withShutdown } from './shutdown.js';
 import { withUpgrade } from './upgrade.js';
 
@@ -34,7 +34,7 @@ export interface FilterOptions {
 /** The filters that a request passes before it reaches an endpoint, in order. To add one, give it a line here. */
 export function filterChain(options: FilterOptions): Middleware[] {
   const { authorizer, limits, listener, telemetry } = options;
-  const metrics = new RequestMetrics(options.groups, telemetry.metrics);
+  const metrics = requestMetrics(options.groups, telemetry.metrics);
   return [
     withAuditId,
     withCacheControl,

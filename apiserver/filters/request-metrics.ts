@@ -12,88 +12,83 @@ type Labels = Record<(typeof LABELS)[number], string>;
 const SLI_SECONDS = [0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60];
 const METHODS = new Set(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE']);
 const OTHER = 'other';
+const NEVER_ABORTED = new AbortController().signal;
+
+interface MetricsFilters {
+  /** Records each request when it ends. */
+  countRequests: Middleware;
+  /** Counts a watch for as long as it is open. It comes last, so that it counts no refused one. */
+  countOpenWatches: Middleware;
+}
 
 /** Kubernetes' request metrics. No label holds text that a caller chose, so no caller can add series without bound. */
-export class RequestMetrics {
-  readonly #groups: readonly ApiGroup[];
-  readonly #served = new Set<string>();
-  readonly #neverAborted = new AbortController().signal;
-  readonly #total: Counter;
-  readonly #terminations: Counter;
-  readonly #duration: Histogram;
-  readonly #sliDuration: Histogram;
-  readonly #sizes: Histogram;
-  readonly #watches: Gauge;
+export function requestMetrics(groups: readonly ApiGroup[], registry: Registry): MetricsFilters {
+  const metric = (name: string, help: string, ...more: string[]): MetricOptions => ({
+    name: `apiserver_${name}`,
+    help,
+    labelNames: [...LABELS, ...more],
+    registers: [registry],
+  });
+  const total = new Counter(metric('request_total', 'Requests that have ended.', 'dry_run', 'code'));
+  const terminations = new Counter(
+    metric('request_terminations_total', 'Requests that the server refused or ended to protect itself.', 'code'),
+  );
+  const duration = new Histogram({
+    ...metric('request_duration_seconds', 'Time to answer a request.', 'dry_run'),
+    buckets: [0.005, 0.025, ...SLI_SECONDS],
+  });
+  const sliDuration = new Histogram({
+    ...metric('request_sli_duration_seconds', 'Time to answer a request that is no watch.'),
+    buckets: SLI_SECONDS,
+  });
+  const sizes = new Histogram({
+    ...metric('response_sizes', 'Bytes sent in answer to a get or a list.'),
+    buckets: exponentialBuckets(1000, 10, 7),
+  });
+  const watches = new Gauge(metric('longrunning_requests', 'Watches that are open.'));
+  const knownResources = new Set<string>();
 
-  constructor(groups: readonly ApiGroup[], registry: Registry) {
-    this.#groups = groups;
-    const metric = (name: string, help: string, ...more: string[]): MetricOptions => ({
-      name: `apiserver_${name}`,
-      help,
-      labelNames: [...LABELS, ...more],
-      registers: [registry],
-    });
-    this.#total = new Counter(metric('request_total', 'Requests that have ended.', 'dry_run', 'code'));
-    this.#terminations = new Counter(
-      metric('request_terminations_total', 'Requests that the server refused or ended to protect itself.', 'code'),
-    );
-    this.#duration = new Histogram({
-      ...metric('request_duration_seconds', 'Time to answer a request.', 'dry_run'),
-      buckets: [0.005, 0.025, ...SLI_SECONDS],
-    });
-    this.#sliDuration = new Histogram({
-      ...metric('request_sli_duration_seconds', 'Time to answer a request that is no watch.'),
-      buckets: SLI_SECONDS,
-    });
-    this.#sizes = new Histogram({
-      ...metric('response_sizes', 'Bytes sent in answer to a get or a list.'),
-      buckets: exponentialBuckets(1000, 10, 7),
-    });
-    this.#watches = new Gauge(metric('longrunning_requests', 'Watches that are open.'));
+  async function isServed({ resource }: RequestInfo): Promise<boolean> {
+    if (!resource) return false;
+    const { group, version, plural } = resource;
+    const key = `${group}/${version}/${plural}`;
+    if (knownResources.has(key)) return true;
+    const served = groups.find((one) => one.name === group && one.version === version);
+    const resources = (await served?.resources(NEVER_ABORTED).catch(() => [])) ?? [];
+    if (resources.some(({ info }) => info.plural === plural)) knownResources.add(key);
+    return knownResources.has(key);
   }
 
-  /** The filter that records each request when it ends. */
-  readonly countRequests: Middleware = ({ context }, _response, next) => {
-    const { socket } = context.request;
-    const bytesBefore = socket.bytesWritten;
-    context.onClose(() => void this.#record(context, socket.bytesWritten - bytesBefore));
-    next();
-  };
-
-  /** The filter that counts a watch for as long as it is open. It comes last, so that it counts no refused one. */
-  readonly countOpenWatches: Middleware = ({ context }, _response, next) => {
-    if (context.info.verb === 'watch') void this.#trackWatch(context);
-    next();
-  };
-
-  async #trackWatch(context: HttpContext): Promise<void> {
-    const labels = labelsOf(context, await this.#isServed(context.info));
-    this.#watches.inc(labels);
-    context.onClose(() => this.#watches.dec(labels));
-  }
-
-  async #record(context: HttpContext, bytesSent: number): Promise<void> {
+  async function record(context: HttpContext, bytesSent: number): Promise<void> {
     const { info, statusCode: code } = context;
     const seconds = (performance.now() - context.startedAt) / 1000;
-    const labels = labelsOf(context, await this.#isServed(info));
+    const labels = labelsOf(context, await isServed(info));
     const dry_run = info.query.has('dryRun') ? 'All' : '';
-    this.#total.inc({ ...labels, dry_run, code });
-    this.#duration.observe({ ...labels, dry_run }, seconds);
-    if (labels.verb !== 'WATCH') this.#sliDuration.observe(labels, seconds);
-    if (labels.verb === 'GET' || labels.verb === 'LIST') this.#sizes.observe(labels, bytesSent);
-    if (context.terminated) this.#terminations.inc({ ...labels, code });
+    total.inc({ ...labels, dry_run, code });
+    duration.observe({ ...labels, dry_run }, seconds);
+    if (labels.verb !== 'WATCH') sliDuration.observe(labels, seconds);
+    if (labels.verb === 'GET' || labels.verb === 'LIST') sizes.observe(labels, bytesSent);
+    if (context.terminated) terminations.inc({ ...labels, code });
   }
 
-  async #isServed(info: RequestInfo): Promise<boolean> {
-    if (!info.resource) return false;
-    const { group, version, plural } = info.resource;
-    const key = `${group}/${version}/${plural}`;
-    if (this.#served.has(key)) return true;
-    const served = this.#groups.find((one) => one.name === group && one.version === version);
-    const resources = (await served?.resources(this.#neverAborted).catch(() => [])) ?? [];
-    if (resources.some((resource) => resource.info.plural === plural)) this.#served.add(key);
-    return this.#served.has(key);
+  async function trackWatch(context: HttpContext): Promise<void> {
+    const labels = labelsOf(context, await isServed(context.info));
+    watches.inc(labels);
+    context.onClose(() => watches.dec(labels));
   }
+
+  return {
+    countRequests({ context }, _response, next) {
+      const { socket } = context.request;
+      const bytesBefore = socket.bytesWritten;
+      context.onClose(() => void record(context, socket.bytesWritten - bytesBefore));
+      next();
+    },
+    countOpenWatches({ context }, _response, next) {
+      if (context.info.verb === 'watch') void trackWatch(context);
+      next();
+    },
+  };
 }
 
 function labelsOf(context: HttpContext, served: boolean): Labels {
