@@ -1,11 +1,14 @@
-import { unavailable } from '../apis/meta/status.js';
+import { messageOf, unavailable } from '../apis/meta/status.js';
 import { HostError, HostFailure } from './errors.js';
 
 const DENIED = "the cluster denies cozy-apiserver's own service account, not you";
 
-/** Names the call that failed, and why. It never quotes an object, so it is safe to show and to log. */
-export function explain(failure: HostFailure): string {
-  if (!(failure instanceof HostError)) return failure.message;
+/**
+ * Names the call to the host that failed, and why. It never quotes an object, so it is safe to show and to log.
+ * Any other error gives its own message.
+ */
+export function explain(failure: unknown): string {
+  if (!(failure instanceof HostError)) return messageOf(failure);
   if (failure.isAccessDenied) return `${DENIED}: ${failure.status.message ?? failure.message}`;
   return failure.isMissingType ? `${failure.message}: that type of object is not installed` : failure.message;
 }
