@@ -19,25 +19,18 @@ export function encodeToken({ version, after }: ContinueToken): string {
 
 /** A token holds only a version and a sort key, so a forged one shows nothing that its bearer could not list. */
 export function decodeToken(text: string): ContinueToken {
-  const [, version, namespace, name, backingName] = fieldsOf(text);
-  if (
-    typeof version === 'number' &&
-    typeof namespace === 'string' &&
-    typeof name === 'string' &&
-    typeof backingName === 'string'
-  ) {
-    const token = { version, after: { namespace, name, entry: { name: backingName } } };
-    if (Number.isSafeInteger(version) && version >= 0 && encodeToken(token) === text) return token;
-  }
+  const token = text.length <= MAX_LENGTH && parseToken(text);
+  // A wrong tag, or a field that is missing, extra or of another type, makes the token encode differently.
+  if (token && Number.isSafeInteger(token.version) && token.version >= 0 && encodeToken(token) === text) return token;
   throw badRequest('invalid continue token: it is not one that this server gave out');
 }
 
-function fieldsOf(text: string): unknown[] {
-  if (text.length > MAX_LENGTH) return [];
+function parseToken(text: string): ContinueToken | undefined {
   try {
-    const fields: unknown = JSON.parse(Buffer.from(text, 'base64url').toString());
-    return Array.isArray(fields) ? fields : [];
+    const [, version, ...names] = JSON.parse(Buffer.from(text, 'base64url').toString()) as unknown[];
+    const [namespace = '', name = '', backingName = ''] = names.map(String);
+    return { version: Number(version), after: { namespace, name, entry: { name: backingName } } };
   } catch {
-    return [];
+    return undefined;
   }
 }
