@@ -9,37 +9,30 @@ import {
 } from '../../../apis/protection/types.js';
 import { append, pathBetween } from '../graph.js';
 
-/** Which objects cannot be deleted before which others. Finalizer blockers name no object, so they are left out. */
-export class WaitGraph {
-  readonly #waitsFor = new Map<string, string[]>();
-  readonly #backingRef: (ref: ObjectRef) => ObjectRef;
-
-  /** `backingRef` maps an object that we serve to the one that stores it, so that the two are one node. */
-  constructor(criticals: readonly CriticalResource[], backingRef: (ref: ObjectRef) => ObjectRef) {
-    this.#backingRef = backingRef;
-    for (const critical of criticals) {
-      const { resource, deletionBlockers = [] } = critical.spec;
-      for (const waiter of waitersFor(critical)) this.#add(waiter, resource);
-      for (const blocker of deletionBlockers) {
-        if (blocker.type === 'SpecificResource') this.#add(resource, blocker.specificResource);
-      }
+/**
+ * Builds the graph of which objects cannot be deleted before which others, leaving out Finalizer blockers, which name
+ * no object. The returned function gives the cycle that is closed if `waiter` waits for `awaited`, from `waiter` back
+ * to it. `backingRef` maps an object that we serve to the one that stores it, so that the two are one node.
+ */
+export function cycleFinder(
+  criticals: readonly CriticalResource[],
+  backingRef: (ref: ObjectRef) => ObjectRef,
+): (waiter: ObjectRef, awaited: ObjectRef) => string[] | undefined {
+  const nodeOf = (ref: ObjectRef): string => objectName(backingRef(ref));
+  const waitsFor = new Map<string, string[]>();
+  for (const critical of criticals) {
+    const { resource, deletionBlockers = [] } = critical.spec;
+    for (const waiter of waitersFor(critical)) append(waitsFor, nodeOf(waiter), nodeOf(resource));
+    for (const blocker of deletionBlockers) {
+      if (blocker.type === 'SpecificResource') append(waitsFor, nodeOf(resource), nodeOf(blocker.specificResource));
     }
   }
 
-  /** The cycle that is closed if `waiter` waits for `awaited`, if any. It starts and ends with `waiter`. */
-  cycle(waiter: ObjectRef, awaited: ObjectRef): string[] | undefined {
-    const [start, next] = [this.#key(waiter), this.#key(awaited)];
-    const back = start === next ? undefined : pathBetween(next, start, (key) => this.#waitsFor.get(key) ?? []);
+  return (waiter, awaited) => {
+    const [start, next] = [nodeOf(waiter), nodeOf(awaited)];
+    const back = start === next ? undefined : pathBetween(next, start, (node) => waitsFor.get(node) ?? []);
     return back && [start, ...back];
-  }
-
-  #add(waiter: ObjectRef, awaited: ObjectRef): void {
-    append(this.#waitsFor, this.#key(waiter), this.#key(awaited));
-  }
-
-  #key(ref: ObjectRef): string {
-    return objectName(this.#backingRef(ref));
-  }
+  };
 }
 
 /** What cannot be deleted before a protected resource: its CriticalResource, their CRD and its namespace. */

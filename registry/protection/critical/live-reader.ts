@@ -1,15 +1,14 @@
-import { messageOf } from '../../../apis/meta/status.js';
 import {
+  groupResourceName,
   objectName,
   sameObject,
-  groupResourceName,
   type Blocker,
   type CriticalResource,
   type FinalizerRef,
   type ObjectRef,
   type TypeRef,
 } from '../../../apis/protection/types.js';
-import { HostError, HostFailure } from '../../../client/errors.js';
+import { HostError } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
 import { findType, type LookupParts, type ServedType } from './served-types.js';
 
@@ -71,19 +70,17 @@ export class LiveReader {
 
   async #finalizerBlockers(finalizer: FinalizerRef, isItself: IsItself): Promise<string[]> {
     const { group, resource, finalizerName } = finalizer;
+    const [typeName, held] = [groupResourceName(finalizer), `finalizer ${finalizerName}`];
     const holders: string[] = [];
     try {
-      for await (const metadata of (await this.type(finalizer))?.list() ?? []) {
+      for await (const { metadata } of (await this.type(finalizer))?.list() ?? []) {
         const ref = { group, resource, namespace: metadata.namespace, name: metadata.name ?? '' };
         if (!metadata.finalizers?.includes(finalizerName) || isItself(ref, metadata)) continue;
-        if (holders.length === MAX_HOLDERS)
-          return [...holders, `more ${groupResourceName(ref)} (finalizer ${finalizerName})`];
-        holders.push(`${objectName(ref)} (finalizer ${finalizerName})`);
+        if (holders.length === MAX_HOLDERS) return [...holders, `more ${typeName} (${held})`];
+        holders.push(`${objectName(ref)} (${held})`);
       }
     } catch (error) {
-      holders.push(
-        `${groupResourceName(finalizer)} (finalizer ${finalizerName}; cannot be read: ${whyUnreadable(error)})`,
-      );
+      holders.push(`${typeName} (${held}; cannot be read: ${whyUnreadable(error)})`);
     }
     return holders;
   }
@@ -97,5 +94,5 @@ export function scopeProblem({ namespaced }: ServedType, ref: ObjectRef): string
 function whyUnreadable(error: unknown): string {
   // Discovery has just listed the type, so a 404 may mean only that this version is gone, and not the objects.
   if (error instanceof HostError && error.isMissingType) return 'its type has just changed';
-  return error instanceof HostFailure ? explain(error) : messageOf(error);
+  return explain(error);
 }

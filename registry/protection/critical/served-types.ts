@@ -17,7 +17,7 @@ export interface ServedType {
   verbs: readonly string[];
   get(namespace: string, name: string): Promise<ObjectMeta | undefined>;
   /** In all namespaces. */
-  list(): AsyncIterable<ObjectMeta>;
+  list(): AsyncIterable<{ metadata: ObjectMeta }>;
 }
 
 export interface LookupParts {
@@ -27,11 +27,10 @@ export interface LookupParts {
 
 /** `undefined` only if the type is certainly not served. Applications are read from their HelmReleases. */
 export async function findType(
-  parts: LookupParts,
+  { host, catalog }: LookupParts,
   type: TypeRef,
   signal: AbortSignal,
 ): Promise<ServedType | undefined> {
-  const { host, catalog } = parts;
   if (type.group !== APPS_GROUP) return discover(host, type, signal);
   if (!catalog.current) await catalog.whenCurrent(signal);
   if (!definitionOf(catalog, type)) await catalog.catchUp(signal);
@@ -51,7 +50,7 @@ async function discover(host: HostClient, type: TypeRef, signal: AbortSignal): P
       namespaced,
       verbs,
       get: async (namespace, name) => (await objects.get(namespace, name, { signal, metadataOnly: true }))?.metadata,
-      list: () => listMetadata(objects, signal),
+      list: () => listObjects(objects, { metadataOnly: true }, signal),
     };
   }
   return undefined;
@@ -70,16 +69,8 @@ function applicationType(releases: HostResource<HelmRelease>, definition: Defini
       return undefined;
     },
     async *list() {
-      for await (const metadata of listMetadata(releases, signal, kindSelector(definition.kind)))
-        yield present(metadata);
+      const selection = { labelSelector: kindSelector(definition.kind), metadataOnly: true };
+      for await (const { metadata } of listObjects(releases, selection, signal)) yield { metadata: present(metadata) };
     },
   };
-}
-
-async function* listMetadata(
-  objects: HostResource,
-  signal: AbortSignal,
-  labelSelector?: string,
-): AsyncIterable<ObjectMeta> {
-  for await (const { metadata } of listObjects(objects, { labelSelector, metadataOnly: true }, signal)) yield metadata;
 }

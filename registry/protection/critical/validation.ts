@@ -12,7 +12,7 @@ import {
 import { readAggregatedApiServices, servesAnyGroup, type ApiService } from './api-services.js';
 import { backingRef, RELEASES } from './applications.js';
 import { readCriticalResources } from './critical-resources.js';
-import { waitersFor, WaitGraph } from './deadlock.js';
+import { cycleFinder, waitersFor } from './deadlock.js';
 import { LiveReader, scopeProblem } from './live-reader.js';
 import type { LookupParts } from './served-types.js';
 
@@ -92,12 +92,10 @@ async function checkDeadlocks(
   const others = criticals.filter((other) => inForce(other) && other.metadata.name !== critical.metadata.name);
   const all = [critical, ...others];
   const unprefixed = await unprefixedApplications(all, reader);
-  const graph = new WaitGraph(all, (ref) => backingRef(catalog, ref, unprefixed));
+  const findCycle = cycleFinder(all, (ref) => backingRef(catalog, ref, unprefixed));
   const check = (path: string, waiter: ObjectRef, awaited: ObjectRef): FieldError[] => {
-    const cycle = graph.cycle(waiter, awaited);
-    return cycle
-      ? [field.forbidden(path, `a deadlock, in a cycle where each waits for the next: ${cycle.join(' -> ')}`)]
-      : [];
+    const cycle = findCycle(waiter, awaited)?.join(' -> ');
+    return cycle ? [field.forbidden(path, `a deadlock, in a cycle where each waits for the next: ${cycle}`)] : [];
   };
   const byBlockers = references.flatMap(({ path, ref }) => ('name' in ref ? check(path, resource, ref) : []));
   return byBlockers.length
@@ -121,13 +119,12 @@ async function unprefixedApplications(criticals: CriticalResource[], reader: Liv
 
 /** A type that is not served gets only a warning, since its CRD may come later in the same apply. */
 async function checkType({ path, ref, verb }: SpecReference, reader: LiveReader): Promise<Partial<ValidationResult>> {
+  const typeName = groupResourceName(ref);
   const type = await reader.type(ref).catch(() => 'unknown' as const);
-  if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${groupResourceName(ref)} is served`] };
-  if (!type) return { warnings: [`${path}: ${groupResourceName(ref)} is not served, so there is no such object now`] };
+  if (type === 'unknown') return { warnings: [`${path}: cannot tell whether ${typeName} is served`] };
+  if (!type) return { warnings: [`${path}: ${typeName} is not served, so there is no such object now`] };
   if (!type.verbs.includes(verb)) {
-    return {
-      errors: [field.invalid(`${path}.resource`, ref.resource, `${groupResourceName(ref)} has no verb ${verb}`)],
-    };
+    return { errors: [field.invalid(`${path}.resource`, ref.resource, `${typeName} has no verb ${verb}`)] };
   }
   if (!('name' in ref)) return {};
   const problem = scopeProblem(type, ref);
