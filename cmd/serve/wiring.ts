@@ -19,9 +19,9 @@ import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
 import { startCriticalResources } from '../../controllers/critical-resources/start.js';
-import { ProblemReporter } from '../../controllers/definition-problems.js';
+import { problemReporter } from '../../controllers/definition-problems.js';
 import { EventRecorder } from '../../controllers/events.js';
-import { WorkloadStatusController } from '../../controllers/workload-status/controller.js';
+import { startWorkloadStatus } from '../../controllers/workload-status/controller.js';
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
@@ -30,9 +30,9 @@ import { PlatformDefaulter } from '../../registry/apps/platform-defaults/default
 import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
 import { consoleListPolicy } from '../../registry/console/list-versions.js';
-import { Options } from '../../registry/core/options/reader.js';
+import { optionsResource } from '../../registry/core/options/reader.js';
 import { modulePartitions, tenantModules } from '../../registry/core/tenant-modules.js';
-import { TenantNamespaces } from '../../registry/core/tenant-namespaces/reader.js';
+import { tenantNamespaces } from '../../registry/core/tenant-namespaces/reader.js';
 import { TenantTracker } from '../../registry/core/tenant-namespaces/tracker.js';
 import { startTenantSecrets } from '../../registry/core/tenant-secrets/strategy.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
@@ -90,8 +90,7 @@ export async function wire(
   const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal });
 
   // What the API groups share: the definitions, the cache of HelmReleases, and the options of every store.
-  const problems = new ProblemReporter(telemetry, events);
-  const catalog = new DefinitionCatalog(host, flags, telemetry, (found) => problems.report(found));
+  const catalog = new DefinitionCatalog(host, flags, telemetry, problemReporter(telemetry, events));
   const refresher = serves(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
   const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
@@ -116,9 +115,9 @@ export async function wire(
     tenants.start();
     groups.push(
       fixedGroup(CORE_GROUP, CORE_VERSION, [
-        new Options({ host, catalog, apps }),
+        optionsResource({ host, catalog, apps }),
         tenantModules(cache),
-        new TenantNamespaces(tenants),
+        tenantNamespaces(tenants),
         startTenantSecrets(shared),
       ]),
     );
@@ -127,7 +126,7 @@ export async function wire(
     groups.push(fixedGroup(SDN_GROUP, SDN_VERSION, [startMarkedResource(SECURITY_GROUPS, shared)]));
 
   // The controllers.
-  if (apps) new WorkloadStatusController({ ...shared, releases }).start();
+  if (apps) startWorkloadStatus({ ...shared, releases });
   catalog.onChange(() => refresher?.refreshSoon());
   const serving = { certificatePem: () => certificate.pair.cert };
   const hooks = flags.criticalResources

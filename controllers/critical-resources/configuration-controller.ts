@@ -13,7 +13,7 @@ import {
 } from '../../apis/protection/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { SingleFlight } from '../../client/concurrency/single-flight.js';
-import { hostAnswered, HostFailure } from '../../client/errors.js';
+import { hostAnswered } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
@@ -57,7 +57,7 @@ export class WebhookConfigurationController {
   readonly #informer: Informer<StoredConfiguration>;
   readonly #queue: WorkQueue;
   readonly #toReserve = new Set<Reservation>();
-  /** Lets a CriticalResource that is created and deleted between two syncs still end its reservation. */
+  /** A CriticalResource created and deleted between two syncs is in no list, so this is what ends its reservation. */
   readonly #recentlyChanged = new Set<KubeObject>();
   readonly #syncs = new SingleFlight<void>();
   #problem?: string;
@@ -134,7 +134,7 @@ export class WebhookConfigurationController {
         return this.#setProblem(undefined);
       } catch (cause) {
         if (hostAnswered(cause, 409)) continue;
-        const why = cause instanceof HostFailure ? explain(cause) : messageOf(cause);
+        const why = explain(cause);
         throw unavailable(`cannot keep the ValidatingWebhookConfiguration ${CONFIGURATION_NAME}: ${why}`, { cause });
       }
     }

@@ -96,10 +96,8 @@ function hostMatches(type: TypeRef, refs: ObjectRef[]): WebhookMatch[] {
   const deletes = matchByName(OLD_OBJECT_KEY, refs, { label: type.resource, type, operations: ['DELETE'] });
   if (groupResourceName(type) !== 'pods') return deletes;
   // An eviction deletes a Pod without a DELETE passing through admission, so it needs its own webhook.
-  return [
-    ...deletes,
-    ...matchByName(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] }),
-  ];
+  const evictions = matchByName(REQUEST_KEY, refs, { label: 'evictions', type: EVICTIONS, operations: ['CREATE'] });
+  return [...deletes, ...evictions];
 }
 
 function releaseMatches(definition: Definition, refs: ObjectRef[]): WebhookMatch[] {

@@ -31,20 +31,16 @@ const LOAD_BALANCERS = 'spec.type=LoadBalancer';
 export class StatusSources {
   readonly monitors: Informer<WorkloadMonitor>;
   readonly services: Informer<Service>;
-  readonly #liveMonitors: HostResource<WorkloadMonitor>;
-  readonly #liveServices: HostResource<Service>;
 
   constructor(host: HostClient, telemetry: Telemetry) {
-    this.#liveMonitors = new HostResource(host, WORKLOAD_MONITORS);
-    this.#liveServices = new HostResource(host, SERVICES);
-    this.monitors = new Informer(this.#liveMonitors, telemetry, {
+    this.monitors = new Informer(new HostResource<WorkloadMonitor>(host, WORKLOAD_MONITORS), telemetry, {
       labelSelector: `${GROUP_LABEL}=${APPS_GROUP}`,
       transform: keepUsedFields,
       indexBy: ({ metadata: { namespace, labels } }) => [
         `${namespace}/${labels?.[KIND_LABEL]}/${labels?.[NAME_LABEL]}`,
       ],
     });
-    this.services = new Informer(this.#liveServices, telemetry, {
+    this.services = new Informer(new HostResource<Service>(host, SERVICES), telemetry, {
       fieldSelector: LOAD_BALANCERS,
       transform: keepUsedFields,
       indexBy: ({ metadata }) => [metadata.namespace ?? ''],
@@ -78,7 +74,7 @@ export class StatusSources {
   async #workloads({ kind, name, namespace }: WorkloadOwner, signal: AbortSignal): Promise<Observed['workloads']> {
     const query = { labelSelector: `${kindSelector(kind)},${NAME_LABEL}=${name}` };
     try {
-      return summarizeMonitors((await this.#liveMonitors.list(namespace, { signal, query })).items);
+      return summarizeMonitors((await this.monitors.source.list(namespace, { signal, query })).items);
     } catch (error) {
       // A 400 means that the name is not a valid label value, so no monitor can carry it.
       if (error instanceof HostError && (error.isMissingType || error.code === 400)) return undefined;
@@ -91,7 +87,7 @@ export class StatusSources {
     if (!countsServices) return undefined;
     const query = { fieldSelector: LOAD_BALANCERS };
     try {
-      return countExternalIPs((await this.#liveServices.list(namespace, { signal, query })).items);
+      return countExternalIPs((await this.services.source.list(namespace, { signal, query })).items);
     } catch (error) {
       if (hostAnswered(error, 403)) return undefined;
       throw error;
@@ -99,9 +95,7 @@ export class StatusSources {
   }
 }
 
-function keepUsedFields<T extends KubeObject>({
-  metadata: { name, namespace, labels, creationTimestamp },
-  status,
-}: T): T {
+function keepUsedFields<T extends KubeObject>({ metadata, status }: T): T {
+  const { name, namespace, labels, creationTimestamp } = metadata;
   return { metadata: { name, namespace, labels, creationTimestamp }, status } as KubeObject as T;
 }

@@ -4,10 +4,10 @@ import { matchesFields } from '../../../apis/meta/field-selector.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { Selectors, WatchOptions } from '../../../apis/meta/options.js';
 import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
-import { internalError, messageOf, notFound } from '../../../apis/meta/status.js';
+import { internalError, notFound } from '../../../apis/meta/status.js';
 import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
 import { MAX_TIMER_MS, withTimeout } from '../../../client/concurrency/deadline.js';
-import { HostError, HostFailure } from '../../../client/errors.js';
+import { HostError } from '../../../client/errors.js';
 import { explain } from '../../../client/unavailable.js';
 import { READ_VERBS } from '../../backing/marked-resource.js';
 import { initialEvents } from '../../generic/cacher/protocol.js';
@@ -16,7 +16,6 @@ import { itemOf, type Item } from '../../generic/item.js';
 import {
   contextWith,
   type ItemList,
-  type Reader,
   type RequestContext,
   type Resource,
   type WatchEvent,
@@ -77,26 +76,17 @@ const INFO: ResourceInfo = {
 };
 
 /** The choices for the dashboard's dropdowns. */
-export class Options implements Resource, Reader {
-  readonly info = INFO;
-  readonly reader: Reader = this;
-  readonly #parts: ListerParts;
-
-  constructor(parts: ListerParts) {
-    this.#parts = parts;
-  }
-
-  async get(context: RequestContext, name: string): Promise<Item> {
+export function optionsResource(parts: ListerParts): Resource {
+  async function get(context: RequestContext, name: string): Promise<Item> {
     const source = OPTION_SOURCES.find((one) => one.name === name);
     if (!source) throw notFound(INFO, name);
-    return this.#fetch(context, source).catch((cause: unknown) => {
-      const why = cause instanceof HostFailure ? explain(cause) : messageOf(cause);
-      throw internalError(`cannot read the source of the option "${name}": ${why}`, { cause });
+    return readOption(parts, context, source).catch((cause: unknown) => {
+      throw internalError(`cannot read the source of the option "${name}": ${explain(cause)}`, { cause });
     });
   }
 
   /** A source that fails is left out, so that one missing component does not empty every dropdown. */
-  async list(context: RequestContext, { labelSelector, fieldSelector }: Selectors): Promise<ItemList> {
+  async function list(context: RequestContext, { labelSelector, fieldSelector }: Selectors): Promise<ItemList> {
     const { namespace } = context;
     const sources = OPTION_SOURCES.filter(
       ({ name }) => matchesFields(fieldSelector, { name, namespace }) && matchesLabels(labelSelector, undefined),
@@ -104,7 +94,7 @@ export class Options implements Resource, Reader {
     const failed: string[] = [];
     const items = await Promise.all(
       sources.map((source) =>
-        this.#fetch(context, source).catch((error: unknown) => {
+        readOption(parts, context, source).catch((error: unknown) => {
           if (!(error instanceof HostError && error.isMissingType)) failed.push(source.name);
           return [];
         }),
@@ -114,23 +104,25 @@ export class Options implements Resource, Reader {
     return { metadata: { resourceVersion: VERSION }, items: items.flat() };
   }
 
-  async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
-    const { items } = await this.list(context, options);
+  async function watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
+    const { items } = await list(context, options);
     return thenSilence(initialEvents(items, options, VERSION), options.timeoutMs, context.signal);
   }
 
-  async #fetch(context: RequestContext, source: OptionSource): Promise<Item> {
-    const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
-      source.items((listing) => listFor(this.#parts, contextWith(context, { signal }), listing)),
-    );
-    const items = found
-      .filter(({ value }) => value)
-      .sort((a, b) => Buffer.compare(Buffer.from(a.value), Buffer.from(b.value)))
-      .filter(({ value }, index, sorted) => value !== sorted[index - 1]?.value);
-    const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
-    const spec = { items: items.length ? items : undefined };
-    return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata, spec }, INFO.columns);
-  }
+  return { info: INFO, reader: { get, list, watch } };
+}
+
+async function readOption(parts: ListerParts, context: RequestContext, source: OptionSource): Promise<Item> {
+  const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
+    source.items((listing) => listFor(parts, contextWith(context, { signal }), listing)),
+  );
+  const items = found
+    .filter(({ value }) => value)
+    .sort((a, b) => Buffer.compare(Buffer.from(a.value), Buffer.from(b.value)))
+    .filter(({ value }, index, sorted) => value !== sorted[index - 1]?.value);
+  const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
+  const spec = { items: items.length ? items : undefined };
+  return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata, spec }, INFO.columns);
 }
 
 async function* thenSilence(events: WatchEvent[], ms: number, signal: AbortSignal): WatchStream {

@@ -13,7 +13,7 @@ import { isTenantPicker } from '../../console/tenant-picker.js';
 import { initialEvents, refusedWatch, tooLargeVersion, tooOld } from '../../generic/cacher/protocol.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
-import type { ItemList, Reader, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
+import type { ItemList, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
 import type { TenantChange, TenantHistory } from './history.js';
 import { bindingPart, namespacePart, subjectMatcher, subjectsOf, type Tenant } from './tenant.js';
 import type { TenantTracker } from './tracker.js';
@@ -39,19 +39,11 @@ const BOOKMARK_MS = 60_000;
 type TenantFilter = (tenant: Tenant | undefined) => boolean;
 
 /** Serves each tenant's Namespace to the subjects of the RoleBindings in it. */
-export class TenantNamespaces implements Resource, Reader {
-  readonly info = INFO;
-  readonly reader: Reader = this;
-  readonly #tracker: TenantTracker;
-
-  constructor(tracker: TenantTracker) {
-    this.#tracker = tracker;
-  }
-
+export function tenantNamespaces(tracker: TenantTracker): Resource {
   /** Read from the host, so that a new RoleBinding takes effect at once. */
-  async get({ user, signal }: RequestContext, name: string): Promise<Item> {
+  async function get({ user, signal }: RequestContext, name: string): Promise<Item> {
     if (!name.startsWith(TENANT_PREFIX)) throw notFound(INFO, name);
-    const { namespaces, bindings } = this.#tracker;
+    const { namespaces, bindings } = tracker;
     const isAmong = subjectMatcher(user);
     const [namespace, granted] = await Promise.all([
       isDns1123Label(name) ? namespaces.get('', name, { signal, metadataOnly: true }) : undefined,
@@ -63,9 +55,9 @@ export class TenantNamespaces implements Resource, Reader {
     return itemFor(metadata);
   }
 
-  async list(context: RequestContext, options: ListOptions): Promise<ItemList> {
-    const asked = await this.#askedVersion(context, options);
-    const history = await this.#tracker.current(asked, this.#tracker.listPolicy.prefersHost(options)).catch(fail);
+  async function list(context: RequestContext, options: ListOptions): Promise<ItemList> {
+    const asked = await askedVersion(context, options);
+    const history = await tracker.current(asked, tracker.listPolicy.prefersHost(options)).catch(fail);
     const version = options.resourceVersionMatch === 'Exact' ? asked : history.version;
     if (version < history.oldestVersion) throw tooOld(version, history.oldestVersion);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;
@@ -73,12 +65,12 @@ export class TenantNamespaces implements Resource, Reader {
     return { metadata: { resourceVersion: String(version) }, items };
   }
 
-  async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
+  async function watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
     try {
-      const asked = await this.#askedVersion(context, options);
+      const asked = await askedVersion(context, options);
       // A watch that resumes ahead of the history just waits for later events. Initial events must be as new as asked.
-      const history = await this.#tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
-      return this.#events(context, options, history);
+      const history = await tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
+      return watchEvents(context, options, history);
     } catch (error) {
       if (hasCode(error, 504)) return refusedWatch(error);
       throw error;
@@ -86,16 +78,21 @@ export class TenantNamespaces implements Resource, Reader {
   }
 
   /** Zero for none. Throws a 504 for one from the future. */
-  async #askedVersion({ signal }: RequestContext, { resourceVersion }: GetOptions): Promise<number> {
+  async function askedVersion({ signal }: RequestContext, { resourceVersion }: GetOptions): Promise<number> {
     const asked = Number(resourceVersion ?? 0);
-    const reached = await this.#tracker.reached(asked, signal).catch(fail);
+    const reached = await tracker.reached(asked, signal).catch(fail);
     if (reached < asked) throw tooLargeVersion(asked, reached);
     return asked;
   }
 
   /** The history has no gaps, so a watcher needs no state but its version. */
-  async *#events(context: RequestContext, options: WatchOptions, history: Readonly<TenantHistory>): WatchStream {
-    const [tracker, isVisible, { signal }] = [this.#tracker, visibleTo(context, options), context];
+  async function* watchEvents(
+    context: RequestContext,
+    options: WatchOptions,
+    history: Readonly<TenantHistory>,
+  ): WatchStream {
+    const { signal } = context;
+    const isVisible = visibleTo(context, options);
     const endsAt = performance.now() + options.timeoutMs;
     const asked = Number(options.resourceVersion ?? 0);
     const initial = options.sendInitialEvents ?? !asked;
@@ -103,12 +100,12 @@ export class TenantNamespaces implements Resource, Reader {
     const removeWatcher = tracker.addWatcher();
     try {
       if (initial) yield initialEvents(itemsAt(history, position, isVisible), options, position);
-      const hasMoved = (): boolean => history.version > position || this.#watchError(history, position) !== undefined;
+      const hasMoved = (): boolean => history.version > position || watchError(history, position) !== undefined;
       let bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       for (;;) {
         const woken = await tracker.progress.until(hasMoved, signal, bookmarkAt - performance.now());
         if (signal.aborted) return;
-        const error = this.#watchError(history, position);
+        const error = watchError(history, position);
         if (error) {
           tracker.listPolicy.noteWatchEnd();
           yield [{ type: 'ERROR', error }];
@@ -128,12 +125,14 @@ export class TenantNamespaces implements Resource, Reader {
   }
 
   /** The error that ends a watch at this version, if there is one. */
-  #watchError(history: Readonly<TenantHistory>, position: number): StatusError | undefined {
-    const { history: current, failure } = this.#tracker;
+  function watchError(history: Readonly<TenantHistory>, position: number): StatusError | undefined {
+    const { history: current, failure } = tracker;
     if (current !== history || position < history.oldestVersion) return tooOld(position, current.oldestVersion);
     const error = failure && readFailure(qualifiedName(INFO), failure);
     return error instanceof StatusError ? error : undefined;
   }
+
+  return { info: INFO, reader: { get, list, watch } };
 }
 
 function fail(error: unknown): never {

@@ -88,7 +88,7 @@ export class TenantTracker {
     return this.#history;
   }
 
-  /** A version that the host has reached, below `wanted` only if the host is too. It costs one small list at most. */
+  /** The history's version if that is at least `wanted`, and else etcd's current revision, from one small list. */
   async reached(wanted: number, signal: AbortSignal): Promise<number> {
     return wanted <= this.#history.version ? this.#history.version : currentVersion(this.namespaces, {}, signal);
   }
