@@ -1,13 +1,10 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
-import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
 import { stringify, type JsonObject } from '../apis/meta/json.js';
 import { LOOPBACK } from './ports.js';
 
 export const MERGE_PATCH = 'application/merge-patch+json';
-export const STRATEGIC_PATCH = 'application/strategic-merge-patch+json';
-export const JSON_PATCH = 'application/json-patch+json';
 export const APPLY_PATCH = 'application/apply-patch+yaml';
 
 export type TlsOptions = Pick<https.AgentOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
@@ -20,15 +17,6 @@ export interface Reply<T = JsonObject> {
   text: string;
   /** Undefined unless the response is JSON. Integers above 2^53 are rounded here, and exact in `text`. */
   body: T;
-}
-
-export interface Watch<T = JsonObject> {
-  code: number;
-  headers: IncomingHttpHeaders;
-  /** The events so far. If the server refused the watch, the only entry is its Status. */
-  events: { type: string; object: T }[];
-  ended: boolean;
-  stop(): void;
 }
 
 type Verb = 'get' | 'post' | 'put' | 'patch' | 'delete';
@@ -105,24 +93,6 @@ export class ApiClient {
       text,
       body: (isJson ? JSON.parse(text) : undefined) as T,
     };
-  }
-
-  /** `path` carries the query, `watch=true` included. */
-  async watch<T = JsonObject>(path: string, headers?: OutgoingHttpHeaders): Promise<Watch<T>> {
-    const response = await this.open('GET', path, undefined, headers);
-    const watch: Watch<T> = {
-      code: response.statusCode ?? 0,
-      headers: response.headers,
-      events: [],
-      ended: false,
-      stop: () => response.destroy(),
-    };
-    createInterface({ input: response })
-      .on('line', (line) => line.trim() && watch.events.push(JSON.parse(line) as Watch<T>['events'][number]))
-      // A broken stream needs no handling here, since it also closes and so sets `ended`.
-      .on('error', () => {});
-    response.once('close', () => (watch.ended = true));
-    return watch;
   }
 
   /** Sends a request, and returns the response with its body still unread. */

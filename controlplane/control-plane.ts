@@ -2,10 +2,9 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { UserInfo } from '../apis/meta/types.js';
-import { issueClient, type KeyPair } from '../apiserver/serving/issue-certificates.js';
 import { ApiClient } from './api-client.js';
-import { findTool, type Binaries } from './binaries/find.js';
-import { compact, ETCD_ENV, etcdFlags, isHealthy, noFsyncFlags } from './etcd.js';
+import type { Binaries } from './binaries/find.js';
+import { ETCD_ENV, etcdFlags, isHealthy, noFsyncFlags } from './etcd.js';
 import { writeKubeconfig, type Credential, type KubeconfigContent } from './kubeconfig.js';
 import { FRONT_PROXY_USER, preparePki, type Pki } from './pki.js';
 import { freePort, LOOPBACK } from './ports.js';
@@ -25,8 +24,7 @@ export interface ControlPlaneOptions {
 
 export const ADMIN: UserInfo = { username: 'admin', groups: ['system:masters'] };
 
-const CONTROLLERS = ['garbagecollector', 'namespace'];
-const ETCD_GRACE_SECONDS = 5;
+export const ETCD_GRACE_SECONDS = 5;
 
 /** A real etcd and kube-apiserver on loopback, set up for aggregation. */
 export class ControlPlane {
@@ -73,8 +71,8 @@ export class ControlPlane {
     const tokens = `${this.adminToken},${ADMIN.username},${ADMIN.username},${ADMIN.groups.join()}\n`;
     fs.writeFileSync(this.file('tokens.csv'), tokens, { mode: 0o600 });
     writeKubeconfig(this.file('token-webhook.kubeconfig'), { server: await this.#tokens.start() });
-    await this.#startEtcd();
-    await this.#startApiserver();
+    await this.startEtcd();
+    await this.startApiserver();
   }
 
   /** Ends every process that was started here. The data stays. */
@@ -87,7 +85,7 @@ export class ControlPlane {
     this.admin.close();
   }
 
-  async #startEtcd(): Promise<void> {
+  async startEtcd(): Promise<void> {
     const { fsync = true } = this.#options;
     const command = this.binaries.etcd;
     const args = [...etcdFlags(this.file('etcd'), this.etcdUrl), ...(fsync ? [] : await noFsyncFlags(command))];
@@ -95,42 +93,27 @@ export class ControlPlane {
     await this.etcd.waitUntil('healthy', () => isHealthy(this.etcdUrl));
   }
 
-  async restartEtcd(): Promise<void> {
-    await this.etcd?.stop(ETCD_GRACE_SECONDS);
-    await this.#startEtcd();
-    await this.#apiserverReady();
+  async startApiserver(): Promise<void> {
+    const args = [...this.#apiserverFlags(), ...(this.#options.apiserverArgs ?? [])];
+    this.apiserver = this.spawn({ name: 'kube-apiserver', command: this.binaries['kube-apiserver'], args });
+    await this.whenReady();
   }
 
-  /** Drops etcd's history, and returns the oldest version left. kube-apiserver's watch cache keeps its own. */
-  compactEtcd(): Promise<string> {
-    return compact(this.etcdUrl);
+  async whenReady(): Promise<void> {
+    await this.apiserver?.waitUntil('ready', async () => (await this.admin.get('/readyz')).code === 200);
   }
 
-  async #startApiserver(args: string[] = []): Promise<void> {
-    const flags = [...this.#apiserverFlags(), ...(this.#options.apiserverArgs ?? []), ...args];
-    this.apiserver = this.spawn({ name: 'kube-apiserver', command: this.binaries['kube-apiserver'], args: flags });
-    await this.#apiserverReady();
-  }
-
-  /** `args` are added to its flags until the next restart. */
-  async restartApiserver(args: string[] = []): Promise<void> {
-    // A graceful stop would wait up to a minute for open watches.
-    await this.apiserver?.kill();
-    await this.#startApiserver(args);
-  }
-
-  /** Starts kube-controller-manager; by default with the garbage collector and the namespace controller. */
-  async startControllerManager(controllers = CONTROLLERS, args: string[] = []): Promise<Daemon> {
-    const flags = [
+  /** Starts the garbage collector and the namespace controller. `command` is the path of kube-controller-manager. */
+  startControllerManager(command: string): Daemon {
+    const args = [
       `--kubeconfig=${this.adminKubeconfig}`,
-      `--controllers=${controllers.join()}`,
+      '--controllers=garbagecollector,namespace',
       '--leader-elect=false',
       '--secure-port=0',
       '--kube-api-qps=500',
       '--kube-api-burst=1000',
     ];
-    const name = 'kube-controller-manager';
-    return this.spawn({ name, command: await findTool(name), args: [...flags, ...args] });
+    return this.spawn({ name: 'kube-controller-manager', command, args });
   }
 
   /** Starts a process that logs to `logs/NAME.log` and ends with the control plane. */
@@ -155,10 +138,6 @@ export class ControlPlane {
     return (await this.admin.must<{ status: { token: string } }>('post', url, request)).status.token;
   }
 
-  clientCertificate(username: string, groups: string[] = []): Promise<KeyPair> {
-    return issueClient(this.pki.ca, username, groups);
-  }
-
   /** A client of kube-apiserver, or of a replica or proxy on `port`. With no credential, it is anonymous. */
   client(credential?: Credential, port = this.port): ApiClient {
     const ca = this.pki.ca.cert;
@@ -176,10 +155,6 @@ export class ControlPlane {
 
   file(...segments: string[]): string {
     return path.join(this.directory, ...segments);
-  }
-
-  async #apiserverReady(): Promise<void> {
-    await this.apiserver?.waitUntil('ready', async () => (await this.admin.get('/readyz')).code === 200);
   }
 
   #apiserverFlags(): string[] {

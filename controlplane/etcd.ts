@@ -1,8 +1,5 @@
 import { execFile } from 'node:child_process';
-import http from 'node:http';
-import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { base64 } from './kubeconfig.js';
 import { LOOPBACK } from './ports.js';
 
 /** etcd 3.4 refuses to start on ARM without this. */
@@ -31,27 +28,4 @@ export async function isHealthy(url: string): Promise<boolean> {
   const response = await fetch(`${url}/health`);
   await response.arrayBuffer();
   return response.ok;
-}
-
-/** Writes one key, past kube-apiserver, and returns the revision of the write. */
-export function putKey(url: string, key: string, value = ''): Promise<string> {
-  return call(url, 'kv/put', { key: base64(key), value: base64(value) });
-}
-
-/** Drops all history, and returns the revision that is now the oldest. */
-export async function compact(url: string): Promise<string> {
-  // A write comes first, since etcd refuses to compact the same revision twice.
-  const revision = await putKey(url, '/cozy-apiserver/compacted');
-  await call(url, 'kv/compaction', { revision, physical: true });
-  return revision;
-}
-
-/** Calls etcd's JSON gateway, and returns the revision in its answer. */
-async function call(url: string, method: string, body: object): Promise<string> {
-  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    http.request(`${url}/v3/${method}`, { method: 'POST' }, resolve).on('error', reject).end(JSON.stringify(body));
-  });
-  const { header, message } = (await json(response)) as { header?: { revision: string }; message?: string };
-  if (!header) throw new Error(`etcd refused ${method}: ${message}`);
-  return header.revision;
 }

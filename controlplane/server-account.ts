@@ -7,7 +7,6 @@ import { grantObjects, type Subject } from './rbac.js';
 
 /** The account that the server runs as, in `dev` and in the tests. */
 export const SERVER_ACCOUNT = { kind: 'ServiceAccount', ...SERVICE } satisfies Subject;
-export const SERVER_USER = `system:serviceaccount:${SERVER_ACCOUNT.namespace}:${SERVER_ACCOUNT.name}`;
 
 /** The access to Secrets has a ClusterRoleBinding of its own, so that it alone can be taken away. */
 export const SECRETS_BINDING = 'cozystack-api-secrets';

@@ -46,7 +46,8 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   await server.register();
   await until('the OpenAPI document that kubectl reads', () => plane.admin.must('get', `/openapi/v3/${APPS}`));
   // Deleting a namespace never finishes without kube-controller-manager, but the envtest archive does not have it.
-  if (installedTool('kube-controller-manager')) await plane.startControllerManager();
+  const controllerManager = installedTool('kube-controller-manager');
+  if (controllerManager) plane.startControllerManager(controllerManager);
 
   return {
     url: plane.url,

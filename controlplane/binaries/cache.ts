@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { waitForLock } from '../system/lock.js';
-import { executableIn, type Source, type Tool } from './source.js';
+import { executableIn, type Source } from './source.js';
 
 /** Marks a finished install. A conda environment records its own path, so it cannot be renamed into place instead. */
 const COMPLETE = '.complete';
 
-export function findInCache(cache: string, source: Source, tool: Tool): string | undefined {
+export function findInCache(cache: string, source: Source, tool: string): string | undefined {
   const folder = path.join(cache, source.id);
   return fs.existsSync(path.join(folder, COMPLETE)) ? executableIn([path.join(folder, 'bin')], tool) : undefined;
 }

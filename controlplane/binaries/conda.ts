@@ -1,38 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Daemon } from '../system/daemon.js';
-import { isExecutable, KUBERNETES_VERSION, onPath, type Source, type Tool } from './source.js';
+import { isExecutable, onPath, type Source } from './source.js';
 
-const PROVIDER = 'terraform-provider-kubernetes';
-
-export function condaSources(env: NodeJS.ProcessEnv): Source[] {
-  const source = (name: string, tools: Tool[], packages: string[]): Source => ({
+/** A conda environment with these packages of conda-forge, which bring the tools. */
+export function condaSource(env: NodeJS.ProcessEnv, name: string, tools: string[], packages: string[]): Source {
+  return {
     id: `conda-${name}`,
     title: 'conda-forge',
     tools,
-    async install(folder, report) {
-      await createEnvironment(env, folder, packages, report);
-      if (tools.includes(PROVIDER)) linkProvider(folder);
-    },
-  });
-  return [
-    source(
-      `kubernetes-${KUBERNETES_VERSION}`,
-      ['etcd', 'kube-apiserver', 'kubectl', 'kube-controller-manager'],
-      [`kubernetes-server=${KUBERNETES_VERSION}`, `kubernetes-client=${KUBERNETES_VERSION}`, 'etcd'],
-    ),
-    source('helm', ['helm'], ['kubernetes-helm']),
-    source('actionlint', ['actionlint'], ['actionlint', 'shellcheck']),
-    source('opentofu', ['tofu', PROVIDER], ['opentofu=1.11', `${PROVIDER}=3.1`]),
-  ];
-}
-
-/** Links Terraform's provider into `bin`, where tools are looked for. Its package puts it deep in `plugins`. */
-function linkProvider(folder: string): void {
-  const plugins = path.join(folder, 'plugins');
-  const files = fs.readdirSync(plugins, { recursive: true, encoding: 'utf8' });
-  const program = files.find((file) => path.basename(file).startsWith(PROVIDER));
-  if (program) fs.symlinkSync(path.join('..', 'plugins', program), path.join(folder, 'bin', PROVIDER));
+    install: (folder, report) => createEnvironment(env, folder, packages, report),
+  };
 }
 
 async function createEnvironment(

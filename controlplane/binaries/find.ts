@@ -1,9 +1,9 @@
 import { messageOf } from '../../apis/meta/status.js';
 import { cacheFolder } from '../system/user-folders.js';
 import { findInCache, installInCache } from './cache.js';
-import { condaSources } from './conda.js';
+import { condaSource } from './conda.js';
 import { envtestSource } from './envtest.js';
-import { executableIn, KUBERNETES_VERSION, onPath, type Source, type Tool } from './source.js';
+import { executableIn, KUBERNETES_VERSION, type Source } from './source.js';
 
 export type Binaries = Record<'etcd' | 'kube-apiserver' | 'kubectl', string>;
 
@@ -11,6 +11,8 @@ export interface FindOptions {
   env?: NodeJS.ProcessEnv;
   /** Receives a message before each slow step. By default the messages go to stderr. */
   report?: (step: string) => void;
+  /** Where the programs come from. By default, the sources of Kubernetes' own programs. */
+  sources?: Source[];
 }
 
 /** The paths of the programs that a control plane needs. Installs those that are missing. */
@@ -18,46 +20,45 @@ export function findBinaries(options: FindOptions = {}): Promise<Binaries> {
   return findOrInstall(['etcd', 'kube-apiserver', 'kubectl'], options);
 }
 
-/** The path of a program that only some tests need. One that is on PATH is used rather than installed. */
-export async function findTool(tool: Exclude<Tool, keyof Binaries>, options: FindOptions = {}): Promise<string> {
-  const { env = process.env } = options;
-  return installedTool(tool, env) ?? onPath(env, tool) ?? (await findOrInstall([tool], options))[tool];
-}
-
 /** The path of a program in KUBEBUILDER_ASSETS, or else in the user's cache. Installs nothing. */
-export function installedTool(tool: Tool, env = process.env): string | undefined {
-  const cached = sourcesFor(env).map((source) => findInCache(cacheFolder(env), source, tool));
+export function installedTool(
+  tool: string,
+  { env = process.env, sources = kubernetesSources(env) }: FindOptions = {},
+): string | undefined {
+  const cached = sources.map((source) => findInCache(cacheFolder(env), source, tool));
   return inAssets(tool, env) ?? cached.find(Boolean);
 }
 
 /** Tries each source in turn, until all the tools are there. */
-async function findOrInstall<T extends Tool>(tools: T[], options: FindOptions): Promise<Record<T, string>> {
-  const { env = process.env, report = console.error } = options;
+export async function findOrInstall<T extends string>(tools: T[], options: FindOptions): Promise<Record<T, string>> {
+  const { env = process.env, report = console.error, sources = kubernetesSources(env) } = options;
   const notInAssets = tools.filter((tool) => !inAssets(tool, env));
   if (env.KUBEBUILDER_ASSETS && notInAssets.length > 0) {
     report(`KUBEBUILDER_ASSETS (${env.KUBEBUILDER_ASSETS}) has no ${notInAssets.join(', ')}; looking elsewhere`);
   }
-  const missing = (): T[] => tools.filter((tool) => !installedTool(tool, env));
+  const missing = (): T[] => tools.filter((tool) => !installedTool(tool, options));
   const failures: string[] = [];
-  for (const source of sourcesFor(env)) {
+  for (const source of sources) {
     if (!missing().some((tool) => source.tools.includes(tool))) continue;
     await installInCache(cacheFolder(env), source, report).catch((error: unknown) =>
       failures.push(`${source.title}: ${messageOf(error)}`),
     );
   }
   if (missing().length > 0) throw new Error(advice(missing(), failures));
-  return Object.fromEntries(tools.map((tool) => [tool, installedTool(tool, env)])) as Record<T, string>;
+  return Object.fromEntries(tools.map((tool) => [tool, installedTool(tool, options)])) as Record<T, string>;
 }
 
-function sourcesFor(env: NodeJS.ProcessEnv): Source[] {
-  return [...condaSources(env), envtestSource(env)];
+function kubernetesSources(env: NodeJS.ProcessEnv): Source[] {
+  const tools = ['etcd', 'kube-apiserver', 'kubectl', 'kube-controller-manager'];
+  const packages = [`kubernetes-server=${KUBERNETES_VERSION}`, `kubernetes-client=${KUBERNETES_VERSION}`, 'etcd'];
+  return [condaSource(env, `kubernetes-${KUBERNETES_VERSION}`, tools, packages), envtestSource(env)];
 }
 
-function inAssets(tool: Tool, env: NodeJS.ProcessEnv): string | undefined {
+function inAssets(tool: string, env: NodeJS.ProcessEnv): string | undefined {
   return env.KUBEBUILDER_ASSETS ? executableIn([env.KUBEBUILDER_ASSETS], tool) : undefined;
 }
 
-function advice(missing: Tool[], failures: string[]): string {
+function advice(missing: string[], failures: string[]): string {
   const names = missing.join(', ');
   return [
     `cannot find or install ${names}.`,

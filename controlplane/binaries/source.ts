@@ -3,22 +3,12 @@ import path from 'node:path';
 
 export const KUBERNETES_VERSION = '1.34';
 
-export type Tool =
-  | 'etcd'
-  | 'kube-apiserver'
-  | 'kubectl'
-  | 'kube-controller-manager'
-  | 'helm'
-  | 'actionlint'
-  | 'tofu'
-  | 'terraform-provider-kubernetes';
-
 /** A set of programs that can be installed into the user's cache. */
 export interface Source {
   /** The name of its folder in the cache. */
   id: string;
   title: string;
-  tools: Tool[];
+  tools: string[];
   /** Creates `folder`, with the tools in its `bin`. */
   install(folder: string, report: (step: string) => void): Promise<void>;
 }

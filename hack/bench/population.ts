@@ -6,7 +6,6 @@ import { messageOf } from '../../apis/meta/status.js';
 import { objectKey, timestamp, type KubeObject } from '../../apis/meta/types.js';
 import { APPLY_PATCH } from '../../controlplane/api-client.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
-import { putKey } from '../../controlplane/etcd.js';
 import { installObjects } from '../../controlplane/manifests.js';
 import { until } from '../../controlplane/system/until.js';
 import { RECORD_FORMAT } from '../../registry/backing/records.js';
@@ -14,6 +13,7 @@ import { fitAnnotations, readOwners } from '../../registry/generic/fieldmanager/
 import { collectionPath, cycle, manifestOf, objectPath, releasePath, type Application } from './application.js';
 import { crdFor, MAIN_KIND, type Kind, type SampleApplication } from './catalog.js';
 import { concurrently } from './concurrently.js';
+import { putKey } from './etcd-gateway.js';
 import { randomDigest, reconcile } from './flux.js';
 import { TWIN_GROUP } from './twin-crd.js';
 

@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import { decodeYamlDocuments } from '../../apis/codec/yaml-codec.js';
-import { findTool } from '../../controlplane/binaries/find.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
+import { findTool } from '../support/tools.js';
 
 const helm = downloadFirst(() => findTool('helm'));
 const CHART = packageFile('deploy/chart');

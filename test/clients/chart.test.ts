@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
 import { issueServing } from '../../apiserver/serving/issue-certificates.js';
-import { findTool } from '../../controlplane/binaries/find.js';
 import { freePort, LOOPBACK } from '../../controlplane/ports.js';
 import type { Daemon } from '../../controlplane/system/daemon.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { GROUPS } from '../../hack/generate/rules.js';
 import { ApiClient, startCluster, type TestCluster } from '../support/cluster.js';
 import { downloadFirst } from '../support/downloads.js';
+import { findTool } from '../support/tools.js';
 import { until } from '../support/until.js';
 import { doctor, installStandIns, itServesAllGroups, scrape } from './installation.js';
 

@@ -7,6 +7,7 @@ import { APPLY_PATCH, type TestCluster } from '../support/cluster.js';
 import { application, appsPath, releasesPath } from '../support/objects.js';
 import { run } from '../support/run.js';
 import { until } from '../support/until.js';
+import { openWatch } from '../support/watch.js';
 
 const CORE = '/apis/core.cozystack.io/v1alpha1';
 const SDN = '/apis/sdn.cozystack.io/v1alpha1';
@@ -83,7 +84,10 @@ export function itServesAllGroups(clusterOf: () => TestCluster) {
   /** Create, apply, patch, update, list and delete, all under a watch. */
   async function goThroughLife(collection: string, object: any) {
     const url = `${collection}/${object.metadata.name}`;
-    const watch = await admin.watch(`${collection}?watch=true&fieldSelector=metadata.name=${object.metadata.name}`);
+    const watch = await openWatch(
+      admin,
+      `${collection}?watch=true&fieldSelector=metadata.name=${object.metadata.name}`,
+    );
     await admin.must('post', collection, object);
     await until('the watch to show the create', () => watch.events.length);
     const labelled = { ...object, metadata: { ...object.metadata, labels: { applied: 'yes' } } };

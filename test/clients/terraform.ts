@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PLATFORM } from '../../controlplane/binaries/envtest.js';
-import { findTool } from '../../controlplane/binaries/find.js';
 import type { TestCluster } from '../support/cluster.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
+import { findTool } from '../support/tools.js';
 
 /** The provider's address in the local mirror, which is the only place where OpenTofu may look for it. */
 const PROVIDER_SOURCE = 'mirror.test/local/kubernetes';

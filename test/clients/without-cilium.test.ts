@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { eventsOf, groupsPath, policiesPath, SDN, SECRET_MARKER, secretsPath } from '../registry/core/paths.js';
 import { startCluster, type TestCluster } from '../support/cluster.js';
 import { until } from '../support/until.js';
+import { openWatch } from '../support/watch.js';
 
 const CRD = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/ciliumnetworkpolicies.cilium.io';
 
@@ -20,7 +21,7 @@ describe('a cluster without Cilium', function () {
     const [server, namespace] = [await cluster.server(), await cluster.namespace('tenant')];
     await admin.must('post', groupsPath(namespace), { metadata: { name: 'web' } });
     await admin.must('post', secretsPath(namespace), { metadata: { name: 'a', labels: { [SECRET_MARKER]: 'true' } } });
-    const watch = await admin.watch(`${groupsPath(namespace)}?watch=1`);
+    const watch = await openWatch(admin, `${groupsPath(namespace)}?watch=1`);
     await admin.must('delete', CRD);
     await Promise.all([gone(CRD), gone(policiesPath(namespace)), cluster.controllers()]);
     await until('the deletion', () => eventsOf(watch).includes('DELETED web'));

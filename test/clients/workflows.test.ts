@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'chai';
 import { decodeYaml } from '../../apis/codec/yaml-codec.js';
-import { findTool } from '../../controlplane/binaries/find.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
+import { findTool } from '../support/tools.js';
 
 const actionlint = downloadFirst(() => findTool('actionlint'));
 const FOLDER = packageFile('.github/workflows');

@@ -4,6 +4,7 @@ import { summarizeMonitors } from '../../controllers/workload-status/observation
 import { answer, databases, foreignRelease, identity, kindIn, proxiedServer } from '../registry/apps/fixture.js';
 import { conditionOf } from '../support/readiness.js';
 import { until } from '../support/until.js';
+import { openWatch } from '../support/watch.js';
 
 const RECORD = 'apps.cozystack.io/status';
 const workloads = (object) => conditionOf(object, 'WorkloadsReady');
@@ -27,7 +28,7 @@ describe('status from other objects', () => {
     await proxiedServer();
     const t = await databases();
     const { metadata } = await t.create('a');
-    const watch = await t.api.watch(`${t.path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
+    const watch = await openWatch(t.api, `${t.path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
     const seen = () => watch.events.map(({ object }) => workloads(object)?.status);
     const next = (count) => until(`event ${count}`, () => seen().length >= count);
 

@@ -6,8 +6,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
 import { PLATFORM } from '../../controlplane/binaries/envtest.js';
-import { findBinaries, findTool } from '../../controlplane/binaries/find.js';
+import { findBinaries } from '../../controlplane/binaries/find.js';
 import { listen } from '../../controlplane/ports.js';
+import { findTool } from '../support/tools.js';
 
 const TOOLS = ['etcd', 'kube-apiserver', 'kubectl'];
 

@@ -1,6 +1,8 @@
 import { expect } from 'chai';
+import { issueClient } from '../../apiserver/serving/issue-certificates.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';
 import { until } from '../support/until.js';
+import { openWatch } from '../support/watch.js';
 
 const WHO_AM_I = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
 
@@ -18,7 +20,7 @@ describe('the local control plane', () => {
 
   it('knows a user by certificate, whatever characters the name has', async () => {
     const plane = cluster.controlPlane;
-    const user = await userOf(plane.client(await plane.clientCertificate('#Zoë, "the=boss"', ['a+b', 'c'])));
+    const user = await userOf(plane.client(await issueClient(plane.pki.ca, '#Zoë, "the=boss"', ['a+b', 'c'])));
     expect(user.username).to.equal('#Zoë, "the=boss"');
     expect(user.groups).to.include.members(['a+b', 'c']);
   });
@@ -69,7 +71,7 @@ describe('the local control plane', () => {
 
     it('holds back the events of a stalled watch, delivers them later, and cuts it', async () => {
       const [stalled, direct] = await Promise.all(
-        [client, cluster.admin].map((one) => one.watch(`${configMaps}?watch=true&resourceVersion=0`)),
+        [client, cluster.admin].map((one) => openWatch(one, `${configMaps}?watch=true&resourceVersion=0`)),
       );
       proxy.stall({ watch: true });
       await client.must('post', configMaps, { metadata: { name: 'a' } });

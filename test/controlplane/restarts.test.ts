@@ -5,13 +5,13 @@ import { until } from '../support/until.js';
 describe('a control plane that is disturbed', () => {
   it('keeps its objects through restarts, and forgets their history on compaction', async () => {
     const cluster = await startCluster();
-    const { admin, controlPlane } = cluster;
+    const { admin } = cluster;
     const configMaps = `/api/v1/namespaces/${await cluster.namespace()}/configmaps`;
     const { metadata } = await admin.must('post', configMaps, { metadata: { name: 'kept' } });
 
-    await controlPlane.compactEtcd();
-    await controlPlane.restartEtcd();
-    await controlPlane.restartApiserver();
+    await cluster.compactEtcd();
+    await cluster.restartEtcd();
+    await cluster.restartApiserver();
 
     expect((await admin.must('get', `${configMaps}/kept`)).metadata.uid).to.equal(metadata.uid);
     const old = `${configMaps}?resourceVersion=${metadata.resourceVersion}&resourceVersionMatch=Exact`;

@@ -2,6 +2,7 @@ import { gunzipSync } from 'node:zlib';
 import { jsonEqual } from '../../apis/meta/json.js';
 import type { Step } from '../support/flux-recording.js';
 import { until } from '../support/until.js';
+import { openWatch } from '../support/watch.js';
 import { NAMESPACE_VALUES, type Tenant } from './tenant.js';
 
 /** All resources are in one etcd, so their resourceVersions tell what came first. */
@@ -16,7 +17,7 @@ function helmRevision({ data }: any) {
 /** Watches the release, the application and Helm's own record. The result ends that, and gives every state so far. */
 export async function watchHistory({ api, releases, path, secrets, stored }: Tenant) {
   const watch = (collection: string, labelSelector = '') =>
-    api.watch(`${collection}?${new URLSearchParams({ watch: '1', resourceVersion: '0', labelSelector })}`);
+    openWatch(api, `${collection}?${new URLSearchParams({ watch: '1', resourceVersion: '0', labelSelector })}`);
   const watches = await Promise.all([watch(releases), watch(path), watch(secrets, 'owner=helm')]);
   const objectsOf = ({ events }) => events.filter(({ type }) => type !== 'DELETED').map(({ object }) => object);
 

@@ -10,6 +10,7 @@ import {
 } from '../support/cluster.js';
 import { definition, releasesPath } from '../support/objects.js';
 import { until } from '../support/until.js';
+import { openWatch } from '../support/watch.js';
 import { base64, eventsOf, MODULE_MARKER, namesOf, release } from './core/paths.js';
 
 interface Subject {
@@ -192,7 +193,7 @@ describe('the contract of every resource', () => {
         expect((await api.get(`${path}?fieldSelector=spec.size=1`)).code).to.equal(400);
 
         const streaming = 'watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true';
-        const watch = await api.watch<any>(`${path}?${streaming}&fieldSelector=metadata.name=${names[1]}`);
+        const watch = await openWatch<any>(api, `${path}?${streaming}&fieldSelector=metadata.name=${names[1]}`);
         await until('the bookmark', () => watch.events.length >= 2);
         watch.stop();
         expect(eventsOf(watch).slice(0, 2)).to.eql([`ADDED ${names[1]}`, 'BOOKMARK']);
@@ -208,7 +209,7 @@ describe('the contract of every resource', () => {
           await api.must('patch', `${home()}/${name}`, { metadata: { labels: { watched: null } } });
           let [version, expected] = [metadata.resourceVersion, ['ADDED', 'MODIFIED', 'DELETED']];
           for (; expected.length; expected = expected.slice(1)) {
-            const watch = await api.watch<any>(`${selected}&watch=1&resourceVersion=${version}`);
+            const watch = await openWatch<any>(api, `${selected}&watch=1&resourceVersion=${version}`);
             await until('the events', () => watch.events.length >= expected.length);
             watch.stop();
             expect(eventsOf(watch)).to.eql(expected.map((type) => `${type} ${name}`));

@@ -3,22 +3,28 @@ import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
 import { HostClient } from '../../client/client.js';
-import { findBinaries, findTool } from '../../controlplane/binaries/find.js';
-import { ControlPlane, type ControlPlaneOptions } from '../../controlplane/control-plane.js';
+import { findBinaries } from '../../controlplane/binaries/find.js';
+import { ControlPlane, ETCD_GRACE_SECONDS, type ControlPlaneOptions } from '../../controlplane/control-plane.js';
 import { installObjects } from '../../controlplane/manifests.js';
 import { installPlatform } from '../../controlplane/platform.js';
 import { grantObjects, type PolicyRule } from '../../controlplane/rbac.js';
 import { Replica } from '../../controlplane/replica.js';
+import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
+import { callEtcd, putKey } from '../../hack/bench/etcd-gateway.js';
 import { TWIN_GROUP, twinCrd } from '../../hack/bench/twin-crd.js';
 import { afterRun } from './cleanup.js';
 import { downloadFirst } from './downloads.js';
 import { FaultProxy } from './fault-proxy.js';
 import { APPS, DEFINITIONS, ownDefinition } from './objects.js';
 import { run } from './run.js';
+import { findTool } from './tools.js';
 import { until } from './until.js';
 
-export { ApiClient, APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH } from '../../controlplane/api-client.js';
-export { SERVER_USER } from '../../controlplane/server-account.js';
+export { ApiClient, APPLY_PATCH, MERGE_PATCH } from '../../controlplane/api-client.js';
+
+export const STRATEGIC_PATCH = 'application/strategic-merge-patch+json';
+export const JSON_PATCH = 'application/json-patch+json';
+export const SERVER_USER = `system:serviceaccount:${SERVER_ACCOUNT.namespace}:${SERVER_ACCOUNT.name}`;
 
 export interface ServerOptions {
   args?: string[];
@@ -167,7 +173,28 @@ export class TestCluster {
 
   /** Starts the garbage collector and the namespace controller, once. They run until the cluster stops. */
   controllers() {
-    return (this.#controllers ??= this.controlPlane.startControllerManager());
+    const start = (command: string) => this.controlPlane.startControllerManager(command);
+    return (this.#controllers ??= findTool('kube-controller-manager').then(start));
+  }
+
+  async restartEtcd() {
+    await this.controlPlane.etcd?.stop(ETCD_GRACE_SECONDS);
+    await this.controlPlane.startEtcd();
+    await this.controlPlane.whenReady();
+  }
+
+  async restartApiserver() {
+    // A graceful stop would wait up to a minute for open watches.
+    await this.controlPlane.apiserver?.kill();
+    await this.controlPlane.startApiserver();
+  }
+
+  /** Drops etcd's history. kube-apiserver's watch cache keeps its own. */
+  async compactEtcd() {
+    const { etcdUrl } = this.controlPlane;
+    // A write comes first, since etcd refuses to compact the same revision twice.
+    const revision = await putKey(etcdUrl, '/cozy-apiserver/compacted');
+    await callEtcd(etcdUrl, 'kv/compaction', { revision, physical: true });
   }
 
   async faultProxy() {

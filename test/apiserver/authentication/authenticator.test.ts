@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { expect } from 'chai';
 import { WebSocket } from 'ws';
+import { issueClient } from '../../../apiserver/serving/issue-certificates.js';
 import { GROUP, PROBES, startFront, type Front } from '../front.js';
 
 const CLAIM = { 'x-remote-user': 'admin', 'x-remote-group': 'system:masters' };
@@ -50,9 +51,9 @@ describe('authentication', () => {
   });
 
   it('knows a direct caller by certificate, and ignores its identity headers', async () => {
-    const ada = await userOf(front.client(await front.plane.clientCertificate('ada', ['one', 'two'])), CLAIM);
+    const ada = await userOf(front.client(await issueClient(front.plane.pki.ca, 'ada', ['one', 'two'])), CLAIM);
     expect(ada).to.deep.include({ username: 'ada', groups: ['one', 'two', 'system:authenticated'] });
-    const namesake = await front.client(await front.plane.clientCertificate('front-proxy-client')).get(PROBES, CLAIM);
+    const namesake = await front.client(await issueClient(front.plane.pki.ca, 'front-proxy-client')).get(PROBES, CLAIM);
     expect(namesake.body.message).to.include('User "front-proxy-client" cannot list');
   });
 

@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { WebSocket } from 'ws';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { accepting, twins, type Twins } from './twins.js';
 
 const STREAMING = 'sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true';
@@ -15,7 +16,7 @@ describe('watches over HTTP and WebSocket', () => {
   before(async () => (t = await twins()));
 
   async function collect(url: string, count: number, headers = {}, meanwhile?: () => unknown) {
-    const watch = await t.api.watch<any>(url, headers);
+    const watch = await openWatch<any>(t.api, url, headers);
     await until('the first event', () => watch.events.length > 0);
     await meanwhile?.();
     await until(`${count} events`, () => watch.events.length >= count);
@@ -69,9 +70,9 @@ describe('watches over HTTP and WebSocket', () => {
     const { resourceVersion } = (await t.api.must<any>('get', t.ours.path)).metadata;
     const url = `${t.ours.path}?watch=1&resourceVersion=${resourceVersion}`;
     const watches = await Promise.all([
-      t.api.watch<any>(url),
-      t.api.watch<any>(url, accepting('PartialObjectMetadata')),
-      t.api.watch<any>(`${url}&labelSelector=n%3D${serial + 1}`),
+      openWatch<any>(t.api, url),
+      openWatch<any>(t.api, url, accepting('PartialObjectMetadata')),
+      openWatch<any>(t.api, `${url}&labelSelector=n%3D${serial + 1}`),
     ]);
     await touch(`${t.ours.path}/a`);
     await until('the change', () => watches.every(({ events }) => events.length > 0));
@@ -137,7 +138,7 @@ describe('watches over HTTP and WebSocket', () => {
     const made = await t.api.must<any>('post', t.ours.path, t.ours.object('large', { note: 'x'.repeat(900_000) }));
     const url = `${t.ours.path}?watch=1&resourceVersion=${made.metadata.resourceVersion}`;
     const stalled = await t.server.admin.open('GET', url);
-    const healthy = await t.server.admin.watch<any>(url, accepting('PartialObjectMetadata'));
+    const healthy = await openWatch<any>(t.server.admin, url, accepting('PartialObjectMetadata'));
     const versions: string[] = [];
     // More than the buffers of both ends of a connection hold.
     while (versions.length < 14) versions.push((await touch(path)).metadata.resourceVersion);

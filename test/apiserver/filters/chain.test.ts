@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { badRequest } from '../../../apis/meta/status.js';
 import { HostError } from '../../../client/errors.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { GROUP, PROBES, startFront, type Front } from '../front.js';
 
 const MASTER = 'Host: server\r\nX-Remote-User: admin\r\nX-Remote-Group: system:masters\r\n';
@@ -47,7 +48,7 @@ describe('the filters', () => {
   it('send warnings as UTF-8, with an answer, an error and a watch', async () => {
     const decoded = (line: unknown) => Buffer.from(String(line), 'latin1').toString();
     front.route.work = (context) => context.warn('ключ 🙂');
-    const watch = await front.admin.watch(`${PROBES}?watch=1`);
+    const watch = await openWatch(front.admin, `${PROBES}?watch=1`);
     watch.stop();
     const replies = [watch, await front.admin.get(PROBES)];
     front.route.work = (context) => (context.warn('ключ 🙂'), Promise.reject(badRequest('no')));
@@ -140,7 +141,7 @@ describe('the filters', () => {
     it('limit watches, for each user and in all', async () => {
       const watches = [];
       for (const user of ['busy', 'busy', 'busy', 'other', 'other']) {
-        watches.push(await front.as(user).watch(`${PROBES}?watch=1`));
+        watches.push(await openWatch(front.as(user), `${PROBES}?watch=1`));
       }
       expect(watches.map(({ code }) => code)).to.deep.equal([200, 200, 429, 200, 429]);
       expect(await metrics()).to.match(/^apiserver_longrunning_requests\{verb="WATCH".*"probes".* 3$/m);
@@ -155,7 +156,7 @@ describe('the filters', () => {
       await until('the first watch', () => connection.received.includes('BOOKMARK'));
       connection.socket.write(`GET / HTTP/1.1\r\n${MASTER}Connection: upgrade\r\nUpgrade: websocket\r\n\r\n`);
       await until('no watch to be left', async () => /^apiserver_longrunning_requests.* 0$/m.test(await metrics()));
-      const watch = await front.admin.watch(`${PROBES}?watch=1`);
+      const watch = await openWatch(front.admin, `${PROBES}?watch=1`);
       watch.stop();
       expect(watch.code).to.equal(200);
     });

@@ -44,7 +44,7 @@ async function stall(target: Target, match: Match, mostMs: number) {
 
 async function compact({ cluster, log }: Target) {
   await log.catchUp();
-  await cluster.controlPlane.compactEtcd();
+  await cluster.compactEtcd();
 }
 
 /** In one step: with no Secret at all, a pool rightly gets no defaults. */
@@ -55,11 +55,11 @@ function setValues({ admin }: TestCluster, text: string) {
 const host: Lane = {
   restMs: [2000, 6000],
   faults: {
-    'kube-apiserver killed': ({ cluster }) => cluster.controlPlane.restartApiserver(),
-    'etcd restarted': ({ cluster }) => cluster.controlPlane.restartEtcd(),
-    async 'etcd killed'({ cluster: { controlPlane } }) {
-      await controlPlane.etcd!.kill();
-      await controlPlane.restartEtcd();
+    'kube-apiserver killed': ({ cluster }) => cluster.restartApiserver(),
+    'etcd restarted': ({ cluster }) => cluster.restartEtcd(),
+    async 'etcd killed'({ cluster }) {
+      await cluster.controlPlane.etcd!.kill();
+      await cluster.restartEtcd();
     },
     'etcd compacted': compact,
   },

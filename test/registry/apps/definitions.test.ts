@@ -4,6 +4,7 @@ import { load } from 'js-yaml';
 import { startCluster, testCluster } from '../../support/cluster.js';
 import { APPS, appsPath, definition, DEFINITIONS } from '../../support/objects.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { answer, databases, foreignRelease, identity, kindIn, proxiedServer } from './fixture.js';
 
 const sized = (size) => ({ type: 'object', properties: { size: { type: 'integer', default: size } } });
@@ -41,8 +42,8 @@ describe('live definitions', () => {
     const [t, other] = [await define('Lamp', sized(1)), await databases()];
     await t.create('a');
     const { metadata } = await t.api.must('get', t.path);
-    const watch = await t.api.watch(`${t.path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
-    const bystander = await t.api.watch(`${other.path}?watch=1`);
+    const watch = await openWatch(t.api, `${t.path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
+    const bystander = await openWatch(t.api, `${other.path}?watch=1`);
 
     await change('Lamp', sized(2));
     await until('the end of the watch', () => watch.ended);
@@ -59,7 +60,7 @@ describe('live definitions', () => {
 
   it('uses new release settings without ending a watch', async () => {
     const t = await define('Desk', sized(1));
-    const watch = await t.api.watch(`${t.path}?watch=1`);
+    const watch = await openWatch(t.api, `${t.path}?watch=1`);
     await t.api.must('patch', `${DEFINITIONS}/desk`, { spec: { release: { chartRef: { name: 'newer' } } } });
     let serial = 0;
     await until('the new chart', async () => {

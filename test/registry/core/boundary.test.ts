@@ -5,6 +5,7 @@ import { readOwners } from '../../../registry/generic/fieldmanager/record.js';
 import { APPLY_PATCH, JSON_PATCH, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import { releasesPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import {
   base64,
   binding,
@@ -63,7 +64,7 @@ describe('the tenant boundary', () => {
   /** The code of a watch, and the names of the objects that it starts with. */
   async function watched(api: ApiClient, url: string) {
     const streaming = 'watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true';
-    const watch = await api.watch<any>(`${url}${url.includes('?') ? '&' : '?'}${streaming}`);
+    const watch = await openWatch<any>(api, `${url}${url.includes('?') ? '&' : '?'}${streaming}`);
     if (watch.code === 200) await until('the bookmark', () => eventsOf(watch).includes('BOOKMARK'));
     watch.stop();
     return { code: watch.code, names: watch.events.flatMap(({ object }) => object?.metadata?.name ?? []) };
@@ -198,7 +199,7 @@ describe('the tenant boundary', () => {
       const selected = `${all}?fieldSelector=metadata.name=shown`;
       expect((await api.get(all)).code).to.equal(403);
       expect(namesOf(await api.must('get', selected))).to.eql(['shown']);
-      const watch = await api.watch(`${selected}&watch=1`);
+      const watch = await openWatch(api, `${selected}&watch=1`);
       await until('the first event', () => watch.events.length);
       for (const name of ['other', 'shown']) {
         await cluster.admin.must('patch', `${home(RIGHT)}/${name}`, {

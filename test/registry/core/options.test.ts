@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { SERVER_USER, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import { application, appsPath, definition, releasesPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { CORE, corePath, eventsOf, namesOf, release } from './paths.js';
 
 const VM_DISK = definition('VMDisk', { type: 'object', properties: { storage: { type: 'string', default: '5Gi' } } });
@@ -110,7 +111,7 @@ describe('options', () => {
 
   it('sends each option once to a watch from any version, and stays open', async () => {
     const names = namesOf(await api.must('get', path));
-    const watch = await api.watch(`${path}?watch=1&resourceVersion=77&allowWatchBookmarks=true`);
+    const watch = await openWatch(api, `${path}?watch=1&resourceVersion=77&allowWatchBookmarks=true`);
     await until('the options', () => watch.events.length >= names.length);
     await api.get(path);
     expect([eventsOf(watch), watch.ended]).to.eql([names.map((name) => `ADDED ${name}`), false]);

@@ -3,6 +3,7 @@ import type { Replica } from '../../../controlplane/replica.js';
 import { testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { binding, bindingsPath, eventsOf, namesOf, TENANT_NAMESPACES as PATH } from './paths.js';
 
 describe('tenantnamespaces', () => {
@@ -35,7 +36,7 @@ describe('tenantnamespaces', () => {
     cluster.admin.must('patch', `/api/v1/namespaces/${namespace}`, { metadata: { labels: { step } } });
   const versionOf = async (api: ApiClient) => (await api.must<any>('get', PATH)).metadata.resourceVersion;
   const watchFrom = (api: ApiClient, version: string, query = '') =>
-    api.watch<any>(`${PATH}?watch=1&resourceVersion=${version}${query}`);
+    openWatch<any>(api, `${PATH}?watch=1&resourceVersion=${version}${query}`);
 
   it('matches each kind of subject exactly, from the moment of the grant', async () => {
     const [tenant, plain] = [await cluster.namespace('tenant'), await cluster.namespace()];

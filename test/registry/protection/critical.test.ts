@@ -15,6 +15,7 @@ import {
 } from '../../support/critical-resources.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { foreignRelease, identity } from '../apps/fixture.js';
 
 const HOLD = 'example.com/hold';
@@ -331,7 +332,8 @@ describe('CriticalResource', function () {
 
       const { metadata } = await configuration();
       const selection = `fieldSelector=metadata.name=${metadata.name}&resourceVersion=${metadata.resourceVersion}`;
-      const changes = await admin.watch<any>(
+      const changes = await openWatch<any>(
+        admin,
         `${CONFIGURATION.replace(`/${metadata.name}`, '')}?watch=true&${selection}`,
       );
       const created = await protect('one', map('kept'));

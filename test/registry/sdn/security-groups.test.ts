@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { APPLY_PATCH, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import { until } from '../../support/until.js';
+import { openWatch } from '../../support/watch.js';
 import { corePath, eventsOf, GROUP_MARKER, groupsPath, namesOf, policiesPath, policy, SDN } from '../core/paths.js';
 
 const ATTACHMENTS = 'sdn.cozystack.io/attachments';
@@ -159,7 +160,7 @@ describe('securitygroups', () => {
       expect(query.get('labelSelector')).to.equal('internal.cozystack.io/tenantresource=true');
     }
 
-    const watch = await replica.admin.watch(`${path}?watch=1&fieldSelector=metadata.name=late`);
+    const watch = await openWatch(replica.admin, `${path}?watch=1&fieldSelector=metadata.name=late`);
     await given({ name: 'late' });
     via.clear();
     await until('the end', () => watch.ended);

@@ -62,8 +62,8 @@ describe('the watch cache when the host fails', function () {
     await outage(replica.proxy, replica.cache, async () => {
       await world.remove('b');
       await world.create('d');
-      await cluster.controlPlane.compactEtcd();
-      await cluster.controlPlane.restartApiserver();
+      await cluster.compactEtcd();
+      await cluster.restartApiserver();
     });
     expect(await watch.untilEnd()).to.eql(['DELETED b', 'ADDED d', 'ERROR 410']);
     await until('the cache', () => replica.cache.state === 'current');

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { testCluster } from '../../../support/cluster.js';
 import { application, appsPath, definition } from '../../../support/objects.js';
 import { until } from '../../../support/until.js';
+import { openWatch } from '../../../support/watch.js';
 
 const sized = (fallback) =>
   definition('Parcel', { type: 'object', properties: { size: { type: 'integer', default: fallback } } });
@@ -27,7 +28,7 @@ describe('lists and watches through two servers', () => {
 
   it('costs the host one watch for 200 watchers', async () => {
     const onReleases = ({ path, watch }) => watch && path.endsWith('/helmreleases');
-    const watches = await Promise.all(Array.from({ length: 200 }, () => second.admin.watch(`${path}?watch=1`)));
+    const watches = await Promise.all(Array.from({ length: 200 }, () => openWatch(second.admin, `${path}?watch=1`)));
     await create(first, 'a');
     await until('every watcher', () => watches.every((watch) => seen(watch).join() === 'ADDED a'));
     await until('one host watch', () => proxy.pending(onReleases).length === 1);
@@ -50,7 +51,7 @@ describe('lists and watches through two servers', () => {
     await first.admin.must('delete', `${path}/c`);
     await create(first, 'd');
     expect(names(await second.admin.must('get', `${path}?continue=${metadata.continue}`))).to.equal('bc');
-    const watch = await second.admin.watch(`${path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
+    const watch = await openWatch(second.admin, `${path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
     await until('both events', () => watch.events.length === 2);
     expect(seen(watch)).to.eql(['DELETED c', 'ADDED d']);
     watch.stop();
@@ -59,7 +60,7 @@ describe('lists and watches through two servers', () => {
   it('ends watches with 410 when the definition changes, and then lists under a newer version', async () => {
     await create(second, 'a');
     const before = (await second.admin.must('get', path)).metadata.resourceVersion;
-    const watch = await second.admin.watch(`${path}?watch=1&resourceVersion=${before}`);
+    const watch = await openWatch(second.admin, `${path}?watch=1&resourceVersion=${before}`);
     await cluster.define(sized(2));
     await until('the end of the watch', () => watch.ended);
     expect(seen(watch)).to.eql(['ERROR 410']);
@@ -67,7 +68,7 @@ describe('lists and watches through two servers', () => {
     const { metadata, items } = await second.admin.must('get', path);
     expect(Number(metadata.resourceVersion)).to.be.above(Number(before));
     expect(items[0].spec).to.eql({ size: 2 });
-    const reopened = await second.admin.watch(`${path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
+    const reopened = await openWatch(second.admin, `${path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
     await create(second, 'b');
     await until('an event', () => reopened.events.length);
     expect(seen(reopened)).to.eql(['ADDED b']);
@@ -78,7 +79,7 @@ describe('lists and watches through two servers', () => {
     const versionOn = async (server) => Number((await server.admin.must('get', path)).metadata.resourceVersion);
     let version = await versionOn(second);
     for (let round = 0; round < 2; round++) {
-      const watch = await second.admin.watch(`${path}?watch=1&timeoutSeconds=1&resourceVersion=${version}`);
+      const watch = await openWatch(second.admin, `${path}?watch=1&timeoutSeconds=1&resourceVersion=${version}`);
       await until('the timeout', () => watch.ended);
       const next = await versionOn(second);
       expect(next).to.be.above(version);
