@@ -1,15 +1,21 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { readFileSync } from 'node:fs';
+import { Command, Option } from 'commander';
 import { messageOf } from '../apis/meta/status.js';
-import { addInspectCommands } from './inspect.js';
-import { packageVersion } from './package-version.js';
+import { packageFile } from '../controlplane/system/package-files.js';
 import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
 // Each command imports its code only when it runs, which keeps --help and --version quick.
 
+/** The exit code for an error. It is not 1, which means that doctor ran and found a failure. */
+const COULD_NOT_RUN = 2;
+
+const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
 const program = new Command('cozy-apiserver')
   .description("An aggregated Kubernetes API server for Cozystack's applications, stored as Flux HelmReleases.")
-  .version(packageVersion())
+  .version(version)
   .addHelpText('after', '\nRun "cozy-apiserver serve --help" for the flags of the server.');
 
 const serveCommand = declareFlags(program.command('serve', { isDefault: true }))
@@ -17,7 +23,7 @@ const serveCommand = declareFlags(program.command('serve', { isDefault: true }))
   .action(async () => {
     const flags = readFlags(serveCommand.opts(), process.env);
     const { serve } = await import('./serve/run.js');
-    process.exit(await serve(flags, packageVersion()));
+    process.exit(await serve(flags, version));
   });
 
 program
@@ -27,7 +33,7 @@ program
   .option(
     '--manifests <dir>',
     'load CRDs and definitions from this folder in place of the examples; repeatable',
-    (folder, earlier: string[] = []) => [...earlier, folder],
+    collect,
   )
   .argument('[serve flags...]', 'after --, flags for the server')
   .action(async (serveArgs: string[], { reset = false, manifests = [] }: { reset?: boolean; manifests?: string[] }) => {
@@ -35,7 +41,19 @@ program
     await runDev({ reset, manifests, serveArgs });
   });
 
-addInspectCommands(program);
+inspectCommand('doctor', async (command) => (await import('./doctor.js')).runDoctor(command.opts()))
+  .description('check that the server can do its job in a cluster, and say how to cure what is wrong')
+  .option('--as <user>', "the server's account, such as system:serviceaccount:cozy-system:cozystack-api")
+  .option('--as-group <group>', 'a group of that account; repeatable', collect)
+  .option('--groups <list>', 'API groups that the server serves (default: apps,core,sdn)', collect)
+  .addOption(
+    new Option('--critical-resources [bool]', 'the server runs with that flag').preset('true').argParser(collect),
+  )
+  .addHelpText('after', '\nExits with 1 if some request would fail, and with 2 if it could not run.');
+
+inspectCommand('drift', async (command) => (await import('./drift.js')).runDrift(command.opts()))
+  .description("list the applications that lack today's platform defaults")
+  .option('-n, --namespace <name>', 'look in this namespace (default: all)');
 
 program.hook('preSubcommand', (_, command) => {
   if (command !== serveCommand) return;
@@ -48,4 +66,18 @@ try {
   await program.parseAsync();
 } catch (error) {
   program.error(`error: ${messageOf(error)}`);
+}
+
+/** Adds a command that looks at a cluster and changes nothing. */
+function inspectCommand(name: string, run: (command: Command) => Promise<number>): Command {
+  return program
+    .command(name)
+    .option('--kubeconfig <path>', 'the cluster (default: $KUBECONFIG, then ~/.kube/config, then that of the Pod)')
+    .addOption(new Option('-o, --output <format>', 'how to print').choices(['table', 'json']).default('table'))
+    .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_RUN))
+    .action(async (_, command: Command) => {
+      // Ignore EPIPE, since a reader such as `head` may close the pipe early.
+      process.stdout.on('error', () => {});
+      process.exitCode = await run(command).catch((error: unknown) => command.error(`error: ${messageOf(error)}`));
+    });
 }

@@ -4,7 +4,6 @@ import fs from 'node:fs';
 import tls from 'node:tls';
 import { expect } from 'chai';
 import { issueServing } from '../../../apiserver/serving/issue-certificates.js';
-import { packageVersion } from '../../../cmd/package-version.js';
 import { SERVER_ACCOUNT } from '../../../controlplane/server-account.js';
 import { packageFile } from '../../../controlplane/system/package-files.js';
 import { ApiClient, testCluster, type TestCluster } from '../../support/cluster.js';
@@ -18,7 +17,7 @@ const cli = (...args: string[]) =>
 describe('the command line', () => {
   it('prints its version and its help', async () => {
     const [version, help, serveHelp] = await Promise.all([cli('--version'), cli('--help'), cli('serve', '--help')]);
-    expect(version.stdout.trim()).to.equal(packageVersion());
+    expect(version.stdout.trim()).to.equal(JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8')).version);
     expect(help.stdout)
       .to.match(/^ {2}serve /m)
       .and.match(/^ {2}dev /m);
