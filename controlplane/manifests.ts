@@ -67,10 +67,10 @@ function objectsOf(document: Json): ManifestObject[] {
 
 /** Creates or updates the objects, CRDs first, and waits until those CRDs are served. */
 export async function installManifests(client: ApiClient, manifests: Manifest[]): Promise<void> {
-  const installer = new Installer(client);
   const first = manifests.filter(({ object }) => FIRST_KINDS.includes(object.kind));
-  await Promise.all(first.map((manifest) => installer.install(manifest)));
-  await Promise.all(manifests.filter((one) => !first.includes(one)).map((manifest) => installer.install(manifest)));
+  const rest = manifests.filter((manifest) => !first.includes(manifest));
+  const discovered: Discovered = new Map();
+  for (const batch of [first, rest]) await Promise.all(batch.map((manifest) => install(client, manifest, discovered)));
 }
 
 export function installObjects(client: ApiClient, objects: ManifestObject[]): Promise<void> {
@@ -79,50 +79,43 @@ export function installObjects(client: ApiClient, objects: ManifestObject[]): Pr
 }
 
 type DiscoveredResource = { name: string; kind: string; namespaced: boolean };
+/** The resources of each apiVersion, so that one installation asks for them once. */
+type Discovered = Map<string, Promise<DiscoveredResource[]>>;
 type CrdSpec = { group: string; names: { plural: string }; versions: { name: string; served: boolean }[] };
 
-class Installer {
-  readonly #client: ApiClient;
-  readonly #discovered = new Map<string, Promise<DiscoveredResource[]>>();
-
-  constructor(client: ApiClient) {
-    this.#client = client;
+async function install(client: ApiClient, { object, file }: Manifest, discovered: Discovered): Promise<void> {
+  try {
+    const resources = discovered.get(object.apiVersion) ?? discover(client, object.apiVersion);
+    discovered.set(object.apiVersion, resources);
+    const url = `${urlOf(object, await resources)}?fieldManager=${FIELD_MANAGER}&force=true`;
+    const reply = await client.patch<{ spec: CrdSpec }>(url, object, APPLY_PATCH);
+    if (reply.code >= 300) throw new Error(reasonOf(reply));
+    if (object.kind === 'CustomResourceDefinition') await whenServed(client, reply.body.spec);
+  } catch (cause) {
+    const what = `cannot install ${object.kind} ${object.metadata.name}: ${messageOf(cause)}`;
+    throw new Error(file ? `${file}: ${what}` : what, { cause });
   }
+}
 
-  async install({ object, file }: Manifest): Promise<void> {
-    try {
-      const url = `${await this.#urlOf(object)}?fieldManager=${FIELD_MANAGER}&force=true`;
-      const reply = await this.#client.patch<{ spec: CrdSpec }>(url, object, APPLY_PATCH);
-      if (reply.code >= 300) throw new Error(reasonOf(reply));
-      if (object.kind === 'CustomResourceDefinition') await this.#whenServed(reply.body.spec);
-    } catch (cause) {
-      const what = `cannot install ${object.kind} ${object.metadata.name}: ${messageOf(cause)}`;
-      throw new Error(file ? `${file}: ${what}` : what, { cause });
-    }
-  }
+function urlOf({ apiVersion, kind, metadata }: ManifestObject, resources: DiscoveredResource[]): string {
+  const resource = resources.find((one) => one.kind === kind && !one.name.includes('/'));
+  if (!resource) throw new Error(`the cluster serves no ${kind} in ${apiVersion}; is its CRD among the manifests?`);
+  const scope = resource.namespaced ? `/namespaces/${encodeURIComponent(metadata.namespace ?? 'default')}` : '';
+  return `${rootOf(apiVersion)}${scope}/${resource.name}/${encodeURIComponent(metadata.name)}`;
+}
 
-  async #urlOf({ apiVersion, kind, metadata }: ManifestObject): Promise<string> {
-    const resources = this.#discovered.get(apiVersion) ?? this.#discover(apiVersion);
-    this.#discovered.set(apiVersion, resources);
-    const resource = (await resources).find((one) => one.kind === kind && !one.name.includes('/'));
-    if (!resource) throw new Error(`the cluster serves no ${kind} in ${apiVersion}; is its CRD among the manifests?`);
-    const scope = resource.namespaced ? `/namespaces/${encodeURIComponent(metadata.namespace ?? 'default')}` : '';
-    return `${rootOf(apiVersion)}${scope}/${resource.name}/${encodeURIComponent(metadata.name)}`;
-  }
+async function discover(client: ApiClient, apiVersion: string): Promise<DiscoveredResource[]> {
+  const { code, body } = await client.get<{ resources?: DiscoveredResource[] }>(rootOf(apiVersion));
+  return (code === 200 && body.resources) || [];
+}
 
-  async #discover(apiVersion: string): Promise<DiscoveredResource[]> {
-    const { code, body } = await this.#client.get<{ resources?: DiscoveredResource[] }>(rootOf(apiVersion));
-    return (code === 200 && body.resources) || [];
-  }
-
-  async #whenServed({ group, names, versions }: CrdSpec): Promise<void> {
-    for (const { name } of versions.filter(({ served }) => served)) {
-      await until(`${names.plural}.${group} to be served`, async () => {
-        const resources = await this.#discover(`${group}/${name}`);
-        if (!resources.some((resource) => resource.name === names.plural)) return false;
-        return (await this.#client.get(`/apis/${group}/${name}/${names.plural}?limit=1`)).code === 200;
-      });
-    }
+async function whenServed(client: ApiClient, { group, names, versions }: CrdSpec): Promise<void> {
+  for (const { name } of versions.filter(({ served }) => served)) {
+    await until(`${names.plural}.${group} to be served`, async () => {
+      const resources = await discover(client, `${group}/${name}`);
+      if (!resources.some((resource) => resource.name === names.plural)) return false;
+      return (await client.get(`/apis/${group}/${name}/${names.plural}?limit=1`)).code === 200;
+    });
   }
 }
 

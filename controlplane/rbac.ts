@@ -1,12 +1,5 @@
+import type { PolicyRule } from '../diagnostics/permissions.js';
 import type { ManifestObject } from './manifests.js';
-
-export type PolicyRule = {
-  verbs: string[];
-  apiGroups?: string[];
-  resources?: string[];
-  resourceNames?: string[];
-  nonResourceURLs?: string[];
-};
 
 export type Subject = { kind: 'User' | 'Group' | 'ServiceAccount'; name: string; namespace?: string };
 

@@ -102,7 +102,7 @@ export class Replica {
 }
 
 /** Points the groups' APIServices at a loopback port, and waits until requests get through. */
-export async function registerApiServices(plane: ControlPlane, port: number, groups: string[]): Promise<void> {
+export async function registerApiServices(plane: ControlPlane, port: number, groups: readonly string[]): Promise<void> {
   // With no kube-proxy, only an ExternalName Service leads the aggregator to loopback.
   const spec = { type: 'ExternalName', externalName: 'localhost' };
   await installObjects(plane.admin, [{ apiVersion: 'v1', kind: 'Service', metadata: SERVICE, spec }]);

@@ -33,6 +33,9 @@ export interface Permission {
   optional?: boolean;
 }
 
+/** Access that an account has, for whatever purpose. */
+export type Grant = Omit<Permission, 'purpose'>;
+
 /** A SelfSubjectAccessReview of one verb of a permission. `allowed` is undefined if the cluster gave no answer. */
 export type AccessReview = { permission: Permission; verb: string; allowed?: boolean };
 
@@ -42,7 +45,13 @@ export interface Features {
   criticalResources: boolean;
 }
 
-export type PolicyRule = { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: string[] };
+export type PolicyRule = {
+  verbs: string[];
+  apiGroups?: string[];
+  resources?: string[];
+  resourceNames?: string[];
+  nonResourceURLs?: string[];
+};
 
 const WATCH = ['list', 'watch'];
 const READ = ['get', ...WATCH];
@@ -185,13 +194,13 @@ function optionPermissions(served: readonly string[]): Permission[] {
 }
 
 /** The rules of a ClusterRole that grants these permissions. Resources with the same verbs share a rule. */
-export function rbacRules(permissions: readonly Permission[]): PolicyRule[] {
-  const verbsOn = ({ resource: { group, plural } }: Permission, name: string | undefined): string[] =>
+export function rbacRules(permissions: readonly Grant[]): PolicyRule[] {
+  const verbsOn = ({ resource: { group, plural } }: Grant, name: string | undefined): string[] =>
     permissions
       .filter((one) => one.resource.group === group && one.resource.plural === plural && one.name === name)
       .flatMap(({ verbs }) => verbs);
 
-  const rules = new Map<string, PolicyRule>();
+  const rules = new Map<string, PolicyRule & { resources: string[] }>();
   for (const permission of permissions) {
     const { resource, name } = permission;
     const grantedOnAll = name ? verbsOn(permission, undefined) : [];

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { TENANT } from './tenant.js';
 
@@ -10,12 +11,9 @@ export interface ServedKind {
 }
 
 export interface DevCluster {
-  url: string;
+  plane: ControlPlane;
   kubeconfig: string;
-  kubectl: string;
-  caFile: string;
   tenantTokenFile: string;
-  directory: string;
   kinds: ServedKind[];
 }
 
@@ -24,13 +22,13 @@ const POOL = 'demo-workers';
 
 /** The text that `dev` prints when it is ready. Every indented line is a command that still works after a restart. */
 export function instructions(cluster: DevCluster): string {
-  const { kubeconfig, kubectl, directory, kinds } = cluster;
+  const { plane, kubeconfig, kinds } = cluster;
   const pool = kinds.find(({ kind }) => kind === 'KubernetesNodes');
   const posted = kinds.find(({ kind }) => kind === 'Postgres') ?? kinds[0];
   const paragraphs = [
     section('In another terminal, point kubectl at this cluster:', [
       `export KUBECONFIG=${quote(kubeconfig)}`,
-      `export PATH=${quote(path.dirname(kubectl))}:"$PATH"`,
+      `export PATH=${quote(path.dirname(plane.binaries.kubectl))}:"$PATH"`,
     ]),
     pool
       ? section("Create a pool of nodes, and see its HelmRelease with the platform's defaults filled in:", [
@@ -42,19 +40,19 @@ export function instructions(cluster: DevCluster): string {
     posted &&
       section(`Create a ${posted.kind} over HTTP, with the token of the tenant ${TENANT}:`, curl(cluster, posted)),
     'No Flux runs here, so HelmReleases are stored but never installed, and nothing turns Ready.',
-    `Data and logs are in ${directory}\nCtrl-C stops everything. The data stays until you start with --reset.`,
+    `Data and logs are in ${plane.directory}\nCtrl-C stops everything. The data stays until you start with --reset.`,
   ];
   return paragraphs.filter(Boolean).join('\n\n');
 }
 
-function curl({ url, caFile, tenantTokenFile }: DevCluster, { kind, plural }: ServedKind): string[] {
+function curl({ plane, tenantTokenFile }: DevCluster, { kind, plural }: ServedKind): string[] {
   const body = { apiVersion: 'apps.cozystack.io/v1alpha1', kind, metadata: { generateName: 'demo-' }, spec: {} };
   return [
-    `curl -sS --noproxy '*' --cacert ${quote(caFile)} \\`,
+    `curl -sS --noproxy '*' --cacert ${quote(plane.pki.ca.certFile)} \\`,
     `  -H "Authorization: Bearer $(cat ${quote(tenantTokenFile)})" \\`,
     `  -H 'Content-Type: application/json' \\`,
     `  -d ${quote(JSON.stringify(body))} \\`,
-    `  ${quote(`${url}/apis/${body.apiVersion}/namespaces/${TENANT}/${plural}`)}`,
+    `  ${quote(`${plane.url}/apis/${body.apiVersion}/namespaces/${TENANT}/${plural}`)}`,
   ];
 }
 

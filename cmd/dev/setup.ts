@@ -49,14 +49,7 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   const controllerManager = installedTool('kube-controller-manager');
   if (controllerManager) plane.startControllerManager(controllerManager);
 
-  return {
-    url: plane.url,
-    kubectl: plane.binaries.kubectl,
-    caFile: plane.pki.ca.certFile,
-    directory: plane.directory,
-    kinds: await servedKinds(plane.admin, report),
-    ...(await writeCredentials(plane)),
-  };
+  return { plane, kinds: await servedKinds(plane.admin, report), ...(await writeCredentials(plane)) };
 }
 
 async function writeCredentials(plane: ControlPlane): Promise<Pick<DevCluster, 'kubeconfig' | 'tenantTokenFile'>> {

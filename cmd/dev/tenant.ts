@@ -1,5 +1,6 @@
 import type { ManifestObject } from '../../controlplane/manifests.js';
-import { grantObjects, type PolicyRule, type Subject } from '../../controlplane/rbac.js';
+import { grantObjects, type Subject } from '../../controlplane/rbac.js';
+import type { PolicyRule } from '../../diagnostics/permissions.js';
 
 /** The namespace of the one tenant of `dev`, and the name of its ServiceAccount. */
 export const TENANT = 'tenant-root';

@@ -7,7 +7,7 @@ import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import type { AccessReview, Features } from '../permissions.js';
 import { CHECKS, runChecks } from './checks.js';
-import { PreflightReporter } from './preflight-reporter.js';
+import { preflightReporter } from './preflight-reporter.js';
 import { PreflightSchedule } from './preflight-schedule.js';
 
 export interface PreflightParts {
@@ -27,7 +27,7 @@ const PREFLIGHT_CHECKS = CHECKS.filter((check) => check.preflight);
 /** Has the server check itself in the background. The results never count towards readiness. */
 export function startPreflight({ host, options, telemetry, events, catalog, apps, signal }: PreflightParts): void {
   if (options.preflightInterval === 0n) return;
-  const reporter = new PreflightReporter(telemetry, events, `${APPS_VERSION}.${options.groups[0]}`);
+  const report = preflightReporter(telemetry, events, `${APPS_VERSION}.${options.groups[0]}`);
 
   async function run(): Promise<AccessReview[]> {
     // If the definitions do not load, the checks say why.
@@ -41,7 +41,7 @@ export function startPreflight({ host, options, telemetry, events, catalog, apps
       onAccessReviews: (answered) => reviews.push(...answered),
       signal,
     });
-    if (!signal.aborted) reporter.report(findings);
+    if (!signal.aborted) report(findings);
     return reviews;
   }
 

@@ -41,19 +41,14 @@ export async function prepareContext(
   await installObjects(plane.admin, [
     ...grantObjects(USER, [{ kind: 'User', name: USER }], [{ apiGroups: GROUPS, resources: ['*'], verbs: ['*'] }]),
     ...policyObjects(),
-    ...(options.peer ? peerGrant() : []),
+    // Both servers run as one ServiceAccount, as in Cozystack, and the Go server needs more rights than ours.
+    ...(options.peer ? grantObjects('peer', [SERVER_ACCOUNT], rbacRules(COZYSTACK_ACCOUNT)) : []),
   ]);
   const population = new Population(plane);
   const client = new LoadClient(plane.client({ token: plane.token(USER) }), options.gzip);
   const requestsFor = (id: ContenderId): Requests => new Requests(id, client, population);
   const requests = { ours: requestsFor('ours'), crd: requestsFor('crd'), peer: requestsFor('peer') };
   return { options, plane, servers: new Servers(plane, options), population, requests, progress };
-}
-
-/** Both servers run as one ServiceAccount, as in Cozystack, and the Go server needs more rights than ours. */
-function peerGrant(): ManifestObject[] {
-  const rules = rbacRules(COZYSTACK_ACCOUNT.map((grant) => ({ ...grant, purpose: 'run the Go server' })));
-  return grantObjects('peer', [SERVER_ACCOUNT], rules);
 }
 
 function policyObjects(): ManifestObject[] {

@@ -13,46 +13,37 @@ export const INSPECT_FLAG = `--inspect-wait=${LOOPBACK}:0`;
 const SAMPLING_MICROSECONDS = 250;
 const TOP_COUNT = 30;
 
-/** Records CPU profiles of another Node process. Each is written for DevTools, and as a short text. */
-export class Profiler {
-  readonly #socket: WebSocket;
-  readonly #folder: string;
+/** Runs `work`, and writes a CPU profile of it: for DevTools, and as a short text. */
+export type Profiler = <T>(name: string, work: () => Promise<T>) => Promise<T>;
 
-  static async attach(daemon: Daemon, folder: string): Promise<Profiler> {
-    const socket = new WebSocket(await until('the inspector', () => /ws:\/\/\S+(?=\n)/.exec(daemon.log())?.[0]));
-    await once(socket, 'open');
-    // The benchmark kills the process, which resets this connection.
-    socket.on('error', () => {});
-    const profiler = new Profiler(socket, folder);
-    await profiler.#call('Profiler.enable');
-    await profiler.#call('Profiler.setSamplingInterval', { interval: SAMPLING_MICROSECONDS });
-    return profiler;
-  }
+/** Connects to the inspector of another Node process. The profiles go into `folder`. */
+export async function attachProfiler(daemon: Daemon, folder: string): Promise<Profiler> {
+  const socket = new WebSocket(await until('the inspector', () => /ws:\/\/\S+(?=\n)/.exec(daemon.log())?.[0]));
+  await once(socket, 'open');
+  // The benchmark kills the process, which resets this connection.
+  socket.on('error', () => {});
+  await call(socket, 'Profiler.enable');
+  await call(socket, 'Profiler.setSamplingInterval', { interval: SAMPLING_MICROSECONDS });
 
-  private constructor(socket: WebSocket, folder: string) {
-    this.#socket = socket;
-    this.#folder = folder;
-  }
-
-  async record<T>(name: string, work: () => Promise<T>): Promise<T> {
-    await this.#call('Profiler.start');
-    await this.#call('Runtime.runIfWaitingForDebugger');
+  return async (name, work) => {
+    await call(socket, 'Profiler.start');
+    await call(socket, 'Runtime.runIfWaitingForDebugger');
     const result = await work();
-    const { profile } = await this.#call<V8.StopReturnType>('Profiler.stop');
-    fs.mkdirSync(this.#folder, { recursive: true });
-    fs.writeFileSync(path.join(this.#folder, `${name}.cpuprofile`), JSON.stringify(profile));
-    fs.writeFileSync(path.join(this.#folder, `${name}.txt`), digest(profile));
+    const { profile } = await call<V8.StopReturnType>(socket, 'Profiler.stop');
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(path.join(folder, `${name}.cpuprofile`), JSON.stringify(profile));
+    fs.writeFileSync(path.join(folder, `${name}.txt`), digest(profile));
     return result;
-  }
+  };
+}
 
-  /** Calls never overlap and no events are asked for, so the next message is the answer. */
-  async #call<T>(method: string, params?: object): Promise<T> {
-    this.#socket.send(JSON.stringify({ id: 1, method, params }));
-    const [data] = (await once(this.#socket, 'message')) as [Buffer];
-    const { result, error } = JSON.parse(data.toString()) as { result: T; error?: { message: string } };
-    if (error) throw new Error(`the inspector refused ${method}: ${error.message}`);
-    return result;
-  }
+/** Calls never overlap and no events are asked for, so the next message is the answer. */
+async function call<T>(socket: WebSocket, method: string, params?: object): Promise<T> {
+  socket.send(JSON.stringify({ id: 1, method, params }));
+  const [data] = (await once(socket, 'message')) as [Buffer];
+  const { result, error } = JSON.parse(data.toString()) as { result: T; error?: { message: string } };
+  if (error) throw new Error(`the inspector refused ${method}: ${error.message}`);
+  return result;
 }
 
 /** Lists the functions and the files with the most self time. */

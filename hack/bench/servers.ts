@@ -15,7 +15,7 @@ import {
 import { until } from '../../controlplane/system/until.js';
 import type { BenchOptions } from './options.js';
 import { peakMiB, whenIdle } from './process-usage.js';
-import { INSPECT_FLAG, Profiler } from './profiler.js';
+import { attachProfiler, INSPECT_FLAG, type Profiler } from './profiler.js';
 import type { ByContender, ContenderId, StartTimes } from './results.js';
 
 export type ServerId = Exclude<ContenderId, 'crd'>;
@@ -46,7 +46,7 @@ export class Servers {
     const start = performance.now();
     this.#running.set(id, replica);
     if (id === 'ours' && this.#options.profile) {
-      this.#profiler = await Profiler.attach(replica.process, path.join(this.#options.out, 'profiles'));
+      this.#profiler = await attachProfiler(replica.process, path.join(this.#options.out, 'profiles'));
     }
     const timeOf = async (probe: () => Promise<unknown>): Promise<number> => {
       const over = async (): Promise<unknown> => !replica.process.running || probe().catch(() => false);
@@ -88,7 +88,7 @@ export class Servers {
 
   /** Runs `work`. With --profile, records a CPU profile of it if the contender is our server. */
   profile<T>(id: ContenderId, name: string, work: () => Promise<T>): Promise<T> {
-    return id === 'ours' && this.#profiler ? this.#profiler.record(name, work) : work();
+    return id === 'ours' && this.#profiler ? this.#profiler(name, work) : work();
   }
 
   peakMiB(): ByContender<number> {

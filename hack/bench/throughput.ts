@@ -1,4 +1,4 @@
-import { concurrently } from './concurrently.js';
+import { concurrently } from '../../diagnostics/concurrently.js';
 import type { BenchContext } from './context.js';
 import type { ByContender } from './results.js';
 

@@ -1,4 +1,4 @@
-import type { Grant } from './rules.js';
+import type { Grant } from '../../diagnostics/permissions.js';
 
 const READ = ['get', 'list', 'watch'];
 const READ_WRITE = [...READ, 'create', 'update', 'patch', 'delete'];

@@ -6,8 +6,9 @@ import { grantObjects } from '../../controlplane/rbac.js';
 import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { permissionsFor, type Permission } from '../../diagnostics/permissions.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 import { COZYSTACK_ACCOUNT } from './cozystack-account.js';
-import { GROUPS, notGrantedBy, scopedRules } from './rules.js';
+import { notGrantedBy, scopedRules } from './rules.js';
 
 const NAME = 'cozy-apiserver';
 const NAME_LABEL = 'app.kubernetes.io/name';
@@ -15,8 +16,8 @@ const COMPONENT_LABEL = 'app.kubernetes.io/component';
 
 /** What Cozystack's own `cozystack-api` release lacks, in parts that `kubectl apply -l` can pick. */
 export function cozystackExtras(crds: ManifestObject[]): ManifestObject[] {
-  const usual = permissionsFor({ groups: GROUPS, criticalResources: false });
-  const forCriticalResources = notGrantedBy(usual, permissionsFor({ groups: GROUPS, criticalResources: true }));
+  const usual = permissionsFor({ groups: OWN_GROUPS, criticalResources: false });
+  const forCriticalResources = notGrantedBy(usual, permissionsFor({ groups: OWN_GROUPS, criticalResources: true }));
   return [
     ...component('rbac', rolesFor(`${NAME}-extras`, usual)),
     ...component('critical-resources', [...crds, ...rolesFor(`${NAME}-critical-resources`, forCriticalResources)]),

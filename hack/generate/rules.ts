@@ -1,10 +1,14 @@
-import { permissionsFor, rbacRules, type Permission, type PolicyRule } from '../../diagnostics/permissions.js';
+import {
+  permissionsFor,
+  rbacRules,
+  type Grant,
+  type Permission,
+  type PolicyRule,
+} from '../../diagnostics/permissions.js';
 import { OWN_GROUPS } from '../../registry/groups.js';
 
 /** RBAC rules by scope, which is `cluster` or the name of a namespace. */
 type ScopedRules = Record<string, PolicyRule[]>;
-
-export const GROUPS = [...OWN_GROUPS];
 
 /** A Role needs its namespace to exist. Only these always do, so a rule for any other is granted cluster-wide. */
 const CERTAIN_NAMESPACES = ['default', 'kube-system'];
@@ -16,7 +20,7 @@ export function chartRules(): Record<string, ScopedRules> {
     scopedRules(notGrantedBy(always, permissionsFor({ groups, criticalResources })));
   return {
     always: scopedRules(always),
-    ...Object.fromEntries(GROUPS.map((group) => [group.replace('.cozystack.io', ''), added([group], false)])),
+    ...Object.fromEntries(OWN_GROUPS.map((group) => [group.replace('.cozystack.io', ''), added([group], false)])),
     criticalResources: added([], true),
   };
 }
@@ -29,8 +33,6 @@ export function scopedRules(permissions: readonly Permission[]): ScopedRules {
     scopes.map((scope) => [scope, rbacRules(permissions.filter((one) => scopeOf(one) === scope))]),
   );
 }
-
-export type Grant = Omit<Permission, 'purpose'>;
 
 /** The part of `wanted` that an account with these grants still lacks. */
 export function notGrantedBy(grants: readonly Grant[], wanted: readonly Permission[]): Permission[] {

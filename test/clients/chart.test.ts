@@ -5,7 +5,7 @@ import { issueServing } from '../../apiserver/serving/issue-certificates.js';
 import { freePort, LOOPBACK } from '../../controlplane/ports.js';
 import type { Daemon } from '../../controlplane/system/daemon.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
-import { GROUPS } from '../../hack/generate/rules.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 import { ApiClient, startCluster, type TestCluster } from '../support/cluster.js';
 import { downloadFirst } from '../support/downloads.js';
 import { findTool } from '../support/tools.js';
@@ -90,7 +90,7 @@ describe('the chart, installed with Helm', function () {
     await admin.must('patch', `${CORE}/services/${NAME}`, {
       spec: { type: 'ExternalName', externalName: 'localhost' },
     });
-    for (const group of GROUPS) await until(group, () => admin.must('get', `/apis/${group}/v1alpha1`), 90);
+    for (const group of OWN_GROUPS) await until(group, () => admin.must('get', `/apis/${group}/v1alpha1`), 90);
   });
 
   after(() => cluster?.stop());

@@ -8,7 +8,7 @@ import { registerApiServices, type Replica } from '../../controlplane/replica.js
 import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { COZYSTACK_ROLE } from '../../hack/generate/cozystack-account.js';
-import { GROUPS } from '../../hack/generate/rules.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';
 import { application, appsPath, definition } from '../support/objects.js';
 import { until } from '../support/until.js';
@@ -80,7 +80,7 @@ describe("in place of the Go server, in Cozystack's own release", function () {
     await Promise.all([useCozystackPermissions(cluster), installStandIns(cluster)]);
     replicas = [await startPod()];
     await replicas[0].whenReady();
-    await registerApiServices(cluster.controlPlane, await service.start(), GROUPS);
+    await registerApiServices(cluster.controlPlane, await service.start(), OWN_GROUPS);
   });
 
   after(async () => {

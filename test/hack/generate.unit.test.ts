@@ -5,7 +5,8 @@ import { packageFile } from '../../controlplane/system/package-files.js';
 import { permissionsFor } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from '../../hack/generate/cozystack-account.js';
 import { generatedFiles } from '../../hack/generate/files.js';
-import { chartRules, GROUPS, notGrantedBy } from '../../hack/generate/rules.js';
+import { chartRules, notGrantedBy } from '../../hack/generate/rules.js';
+import { OWN_GROUPS } from '../../registry/groups.js';
 
 const read = (file: string) => fs.readFileSync(packageFile(file), 'utf8');
 
@@ -30,7 +31,7 @@ describe('the generated files of deploy/', () => {
     const switches = ['apps', 'core', 'sdn', 'criticalResources'];
     for (let bits = 0; bits < 2 ** switches.length; bits++) {
       const on = switches.filter((_, index) => bits & (1 << index));
-      const groups = GROUPS.filter((group) => on.includes(group.split('.')[0]));
+      const groups = OWN_GROUPS.filter((group) => on.includes(group.split('.')[0]));
       const needed = permissionsFor({ groups, criticalResources: on.includes('criticalResources') });
       expect(notGrantedBy(grantsOf(['always', ...on]), needed), on.join()).to.be.empty;
     }
@@ -41,7 +42,7 @@ describe('the generated files of deploy/', () => {
   });
 
   it("leave only optional permissions to the extras, under Cozystack's own account", () => {
-    const lacking = notGrantedBy(COZYSTACK_ACCOUNT, permissionsFor({ groups: GROUPS, criticalResources: false }));
+    const lacking = notGrantedBy(COZYSTACK_ACCOUNT, permissionsFor({ groups: OWN_GROUPS, criticalResources: false }));
     expect(lacking.map(({ resource }) => resource.plural)).to.include.members(['events', 'apiservices']);
     expect(lacking.filter(({ optional }) => !optional)).to.be.empty;
   });

@@ -3,6 +3,7 @@ import { qualifiedName } from '../../../apis/meta/status.js';
 import type { HostClient } from '../../../client/client.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostUnreachable } from '../../../client/errors.js';
+import { concurrently } from '../../concurrently.js';
 import { permissionsFor, rbacRules, type AccessReview, type Permission } from '../../permissions.js';
 import type { CheckContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
@@ -33,18 +34,14 @@ export async function reviewAccess(
   const access: AccessReviews = {
     reviews: permissions.flatMap((permission) => permission.verbs.map((verb) => ({ permission, verb }))),
   };
-  const queue = access.reviews.values();
-  const work = async (): Promise<void> => {
-    for (const review of queue) {
-      if (access.failure) return;
-      try {
-        review.allowed = await withTimeout(signal, TIMEOUT_MS, (limit) => isAllowed(host, review, limit));
-      } catch (error) {
-        access.failure ??= error;
-      }
+  await concurrently(access.reviews, CONCURRENT_REVIEWS, async (review) => {
+    if (access.failure) return;
+    try {
+      review.allowed = await withTimeout(signal, TIMEOUT_MS, (limit) => isAllowed(host, review, limit));
+    } catch (error) {
+      access.failure ??= error;
     }
-  };
-  await Promise.all(Array.from({ length: CONCURRENT_REVIEWS }, work));
+  });
   return access;
 }
 
