@@ -46,16 +46,10 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   await server.register();
   await until('the OpenAPI document that kubectl reads', () => plane.admin.must('get', `/openapi/v3/${APPS}`));
   // Deleting a namespace never finishes without kube-controller-manager, but the envtest archive does not have it.
-  if (installedTool('kube-controller-manager')) await plane.startControllerManager();
+  const controllerManager = installedTool('kube-controller-manager');
+  if (controllerManager) plane.startControllerManager(controllerManager);
 
-  return {
-    url: plane.url,
-    kubectl: plane.binaries.kubectl,
-    caFile: plane.pki.ca.certFile,
-    directory: plane.directory,
-    kinds: await servedKinds(plane.admin, report),
-    ...(await writeCredentials(plane)),
-  };
+  return { plane, kinds: await servedKinds(plane.admin, report), ...(await writeCredentials(plane)) };
 }
 
 async function writeCredentials(plane: ControlPlane): Promise<Pick<DevCluster, 'kubeconfig' | 'tenantTokenFile'>> {
