@@ -1,4 +1,4 @@
-import { concurrently } from '../../diagnostics/concurrently.js';
+import { concurrently } from '../../client/concurrency/concurrently.js';
 import type { BenchContext } from './context.js';
 import type { ByContender } from './results.js';
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { concurrently } from '../../diagnostics/concurrently.js';
+import { concurrently } from '../../client/concurrency/concurrently.js';
 import type { LoadClient } from './load-client.js';
 
 const ARRIVAL_TIMEOUT_MS = 60_000;

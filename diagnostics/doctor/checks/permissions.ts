@@ -1,9 +1,9 @@
 import { stringify } from '../../../apis/meta/json.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
 import type { HostClient } from '../../../client/client.js';
+import { concurrently } from '../../../client/concurrency/concurrently.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostUnreachable } from '../../../client/errors.js';
-import { concurrently } from '../../concurrently.js';
 import { permissionsFor, rbacRules, type AccessReview, type Permission } from '../../permissions.js';
 import type { CheckContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
