@@ -6,12 +6,11 @@ import type { KubeObject } from '../apis/meta/types.js';
 import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './cache-metrics.js';
 import { Deadline } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
-import { hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
+import { explain, hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
 import { currentVersion, listFromHost, revisionOf, watchHost, type HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
-import { explain } from './unavailable.js';
 
 /** Collects the objects of a list. It must change nothing before `commit`, because the list may fail halfway. */
 export interface Replacement<T> {

@@ -4,8 +4,7 @@ import { unavailable } from '../apis/meta/status.js';
 import type { HostClient } from './client.js';
 import { unlessAborted } from './concurrency/deadline.js';
 import { SingleFlight } from './concurrency/single-flight.js';
-import { HostError, HostFailure, HostUnreachable } from './errors.js';
-import { explain } from './unavailable.js';
+import { explain, HostError, HostFailure, HostUnreachable } from './errors.js';
 
 const TIMEOUT_MS = 10_000;
 const RETRY_DELAYS_MS = [500, 750, 1125, 1688];

@@ -12,7 +12,7 @@ import {
   RuleFailure,
 } from '../registry/apps/platform-defaults/fill.js';
 import { isSet, recordedPaths } from '../registry/apps/platform-defaults/record.js';
-import { readClusterValues } from '../registry/apps/platform-defaults/source.js';
+import { readClusterValues } from '../registry/apps/platform-defaults/values.js';
 import { applicationReleases, readDefinitions, readTimeout } from './cluster-reads.js';
 
 export type Drift = {

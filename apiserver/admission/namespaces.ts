@@ -1,9 +1,9 @@
 import { NAMESPACES } from '../../apis/meta/builtin-types.js';
 import { notFound } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
+import { readFailure } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
-import { readFailure } from '../../client/unavailable.js';
 import type { AdmissionRequest } from '../../registry/generic/admission.js';
 import { forbiddenWrite } from './generic/attributes.js';
 import type { Dependencies } from './generic/dependencies.js';

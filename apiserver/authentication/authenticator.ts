@@ -9,30 +9,24 @@ import type { TrustStore } from './trust-store.js';
 import type { Trust } from './trust.js';
 import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from './users.js';
 
+/** A caller with no credentials is anonymous. One whose credentials all fail gets a 401. */
+export type Authenticator = (request: IncomingMessage, signal: AbortSignal) => Promise<UserInfo>;
+
 /** Identifies the caller by the front proxy's request headers, a client certificate or a token, in that order. */
-export class Authenticator {
-  readonly #trust: TrustStore;
-  readonly #tokens: TokenReviewer;
-
-  constructor(trust: TrustStore, tokens: TokenReviewer) {
-    this.#trust = trust;
-    this.#tokens = tokens;
-  }
-
-  /** A caller with no credentials is anonymous. One whose credentials all fail gets a 401. */
-  async authenticate(request: IncomingMessage, signal: AbortSignal): Promise<UserInfo> {
+export function delegatedAuthenticator(trustStore: TrustStore, reviewToken: TokenReviewer): Authenticator {
+  return async (request, signal) => {
     const peer = PeerCertificate.of(request.socket as TLSSocket);
     const tokens = takeTokens(request);
     if (!peer && tokens.length === 0) return { username: ANONYMOUS, groups: [UNAUTHENTICATED] };
     let user: UserInfo | undefined;
     if (peer) {
-      const trust = await this.#trust.current();
+      const trust = await trustStore.current();
       user = proxiedUser(peer, new HeaderLines(request.rawHeaders), trust) ?? certificateUser(peer, trust);
     }
-    for (const token of tokens) user ??= await this.#tokens.userOf(token, signal);
+    for (const token of tokens) user ??= await reviewToken(token, signal);
     if (!user) throw unauthorized();
     return withAuthenticatedGroup(user);
-  }
+  };
 }
 
 function proxiedUser(peer: PeerCertificate, headers: HeaderLines, trust: Trust): UserInfo | undefined {

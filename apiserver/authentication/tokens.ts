@@ -13,26 +13,23 @@ interface TokenReviewStatus {
   error?: string;
 }
 
+export type TokenReviewer = (token: string, signal: AbortSignal) => Promise<UserInfo | undefined>;
+
 /** Asks the host whose token it is, by TokenReview. */
-export class TokenReviewer {
-  readonly #reviews: Reviews<TokenReviewStatus>;
-
-  constructor(host: HostClient, ttlMs: number) {
-    this.#reviews = new Reviews(host, {
-      apiVersion: 'authentication.k8s.io/v1',
-      kind: 'TokenReview',
-      purpose: 'check the token',
-      // An error may be a brief failure of the host's own authenticator, so it is not cached.
-      ttlMs: ({ error }) => (error ? 0 : ttlMs),
-    });
-  }
-
-  async userOf(token: string, signal: AbortSignal): Promise<UserInfo | undefined> {
+export function tokenReviewer(host: HostClient, ttlMs: number): TokenReviewer {
+  const reviews = new Reviews<TokenReviewStatus>(host, {
+    apiVersion: 'authentication.k8s.io/v1',
+    kind: 'TokenReview',
+    purpose: 'check the token',
+    // An error may be a brief failure of the host's own authenticator, so it is not cached.
+    ttlMs: ({ error }) => (error ? 0 : ttlMs),
+  });
+  return async (token, signal) => {
     const key = createHash('sha256').update(token).digest('base64');
-    const { authenticated, user } = await this.#reviews.ask(key, { token }, signal);
+    const { authenticated, user } = await reviews.ask(key, { token }, signal);
     if (authenticated !== true || !user?.username) return undefined;
     return { username: user.username, uid: user.uid, groups: user.groups ?? [], extra: user.extra };
-  }
+  };
 }
 
 /** The request's tokens, in the order to try them. They are removed from its headers, so nothing can leak them. */

@@ -20,22 +20,18 @@ interface AccessReviewStatus {
 const ALLOWED: Decision = { allowed: true, reason: '' };
 
 /** Leaves each decision to the host, by SubjectAccessReview. */
-export class DelegatedAuthorizer implements Authorizer {
-  readonly #alwaysAllowPaths: readonly string[];
-  readonly #reviews: Reviews<AccessReviewStatus>;
+export function delegatedAuthorizer(host: HostClient, options: AuthorizerOptions): Authorizer {
+  const reviews = new Reviews<AccessReviewStatus>(host, {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SubjectAccessReview',
+    purpose: 'check your permissions',
+    ttlMs: ({ allowed }) => (allowed ? options.allowedTtlMs : options.deniedTtlMs),
+  });
+  const isAlwaysAllowed = (path: string): boolean =>
+    options.alwaysAllowPaths.some((one) => (one.endsWith('*') ? path.startsWith(one.slice(0, -1)) : path === one));
 
-  constructor(host: HostClient, { alwaysAllowPaths, allowedTtlMs, deniedTtlMs }: AuthorizerOptions) {
-    this.#alwaysAllowPaths = alwaysAllowPaths;
-    this.#reviews = new Reviews(host, {
-      apiVersion: 'authorization.k8s.io/v1',
-      kind: 'SubjectAccessReview',
-      purpose: 'check your permissions',
-      ttlMs: ({ allowed }) => (allowed ? allowedTtlMs : deniedTtlMs),
-    });
-  }
-
-  async authorize(user: UserInfo, attributes: AccessAttributes, signal: AbortSignal): Promise<Decision> {
-    if (isMaster(user) || ('path' in attributes && this.#isAlwaysAllowed(attributes.path))) return ALLOWED;
+  async function authorize(user: UserInfo, attributes: AccessAttributes, signal: AbortSignal): Promise<Decision> {
+    if (isMaster(user) || ('path' in attributes && isAlwaysAllowed(attributes.path))) return ALLOWED;
     const spec = {
       user: user.username,
       uid: user.uid,
@@ -44,15 +40,10 @@ export class DelegatedAuthorizer implements Authorizer {
       nonResourceAttributes: 'path' in attributes ? attributes : undefined,
       resourceAttributes: 'path' in attributes ? undefined : toResourceAttributes(attributes),
     };
-    const { allowed, denied, reason = '' } = await this.#reviews.ask(JSON.stringify(spec), spec, signal);
+    const { allowed, denied, reason = '' } = await reviews.ask(JSON.stringify(spec), spec, signal);
     return { allowed: allowed === true && !denied, reason };
   }
-
-  #isAlwaysAllowed(path: string): boolean {
-    return this.#alwaysAllowPaths.some((allowed) =>
-      allowed.endsWith('*') ? path.startsWith(allowed.slice(0, -1)) : path === allowed,
-    );
-  }
+  return { authorize };
 }
 
 /** Leaves out selector requirements that a review cannot express. That is safe: it asks for access to more objects. */

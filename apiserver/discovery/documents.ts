@@ -1,6 +1,5 @@
 import { nonEmpty } from '../../apis/meta/json.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
-import { apiVersionOf } from '../../apis/meta/types.js';
+import { apiVersionOf, type ResourceInfo } from '../../apis/meta/types.js';
 import type { PublishedGroup } from '../../openapi/publish/documents.js';
 
 type GroupVersion = Pick<PublishedGroup, 'name' | 'version'>;

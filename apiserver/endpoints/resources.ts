@@ -1,7 +1,7 @@
 import { Router } from 'express';
 import type { Registry } from 'prom-client';
-import type { ResourceInfo, Verb } from '../../apis/meta/resource-info.js';
 import { badRequest, objectDetails, qualifiedName, StatusError } from '../../apis/meta/status.js';
+import type { ResourceInfo, Verb } from '../../apis/meta/types.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import { methodNotAllowed, unknownPath } from '../request/errors.js';
 import type { Middleware } from '../request/middleware.js';

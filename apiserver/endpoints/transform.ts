@@ -1,8 +1,7 @@
 import { formatAge } from '../../apis/meta/duration.js';
 import { show } from '../../apis/meta/field-errors.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { badRequest } from '../../apis/meta/status.js';
-import { apiVersionOf, type ObjectMeta } from '../../apis/meta/types.js';
+import { apiVersionOf, type ObjectMeta, type ResourceInfo } from '../../apis/meta/types.js';
 import type { Cell, Item } from '../../registry/generic/item.js';
 import type { ItemList } from '../../registry/generic/resource.js';
 import type { Conversion } from './negotiation.js';

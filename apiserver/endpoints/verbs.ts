@@ -1,7 +1,6 @@
 import type { DecodedBody, DeleteOptions } from '../../apis/meta/options.js';
-import type { Verb } from '../../apis/meta/resource-info.js';
 import { internalError, objectDetails, qualifiedName, type Status } from '../../apis/meta/status.js';
-import type { ObjectMeta } from '../../apis/meta/types.js';
+import type { ObjectMeta, Verb } from '../../apis/meta/types.js';
 import type { Item } from '../../registry/generic/item.js';
 import type { Resource, Writer } from '../../registry/generic/resource.js';
 import type { HttpContext } from '../request/context.js';

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
-import { apiVersionOf } from '../../apis/meta/types.js';
+import { apiVersionOf, type ResourceInfo } from '../../apis/meta/types.js';
 import { itemOf, type Item } from '../../registry/generic/item.js';
 import type { WatchEvent } from '../../registry/generic/resource.js';
 import { fragmentsOf, type Fragments } from './payload.js';

@@ -1,6 +1,5 @@
 import { internalError, StatusError } from '../../apis/meta/status.js';
-import { HostFailure } from '../../client/errors.js';
-import { readFailure } from '../../client/unavailable.js';
+import { HostFailure, readFailure } from '../../client/errors.js';
 import { writeError } from '../endpoints/respond.js';
 import type { HttpContext } from '../request/context.js';
 

@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
-import { HostFailure } from '../../client/errors.js';
-import { explain } from '../../client/unavailable.js';
+import { explain, HostFailure } from '../../client/errors.js';
 import type { HttpContext } from '../request/context.js';
 import type { Middleware } from '../request/middleware.js';
 import { isHealthCheck, isReadOnly, knownPrefix } from '../request/request-info.js';

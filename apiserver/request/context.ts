@@ -1,8 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Verb } from '../../apis/meta/resource-info.js';
 import type { StatusError } from '../../apis/meta/status.js';
-import type { UserInfo } from '../../apis/meta/types.js';
+import type { UserInfo, Verb } from '../../apis/meta/types.js';
 import type { RequestContext } from '../../registry/generic/resource.js';
 import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
 import type { RequestInfo } from './request-info.js';

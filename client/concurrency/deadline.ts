@@ -27,7 +27,7 @@ export class Deadline {
 
   restart(ms: number): void {
     this.suspend();
-    this.#timer = setTimeout(this.abort, Math.min(ms, MAX_TIMER_MS));
+    this.#timer = setTimeout(this.abort, Math.max(0, Math.min(ms, MAX_TIMER_MS)));
   }
 
   suspend(): void {

@@ -4,10 +4,10 @@ import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { toMilliseconds } from '../../apis/meta/duration.js';
 import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
 import { startAdmission } from '../../apiserver/admission/chain.js';
-import { Authenticator } from '../../apiserver/authentication/authenticator.js';
-import { TokenReviewer } from '../../apiserver/authentication/tokens.js';
+import { delegatedAuthenticator } from '../../apiserver/authentication/authenticator.js';
+import { tokenReviewer } from '../../apiserver/authentication/tokens.js';
 import { TrustStore } from '../../apiserver/authentication/trust-store.js';
-import { DelegatedAuthorizer } from '../../apiserver/authorization/delegated.js';
+import { delegatedAuthorizer } from '../../apiserver/authorization/delegated.js';
 import { Limits } from '../../apiserver/filters/limits.js';
 import { createApp } from '../../apiserver/server.js';
 import type { ServingCertificate } from '../../apiserver/serving/certificate.js';
@@ -27,7 +27,7 @@ import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
 import { PlatformDefaulter } from '../../registry/apps/platform-defaults/defaulter.js';
-import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
+import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
 import { consoleListPolicy } from '../../registry/console/list-versions.js';
 import { optionsResource } from '../../registry/core/options/reader.js';
@@ -81,8 +81,8 @@ export async function wire(
 
   // Authentication, authorization and admission.
   const trust = await TrustStore.start(flags, hosts.authentication, telemetry, signal);
-  const tokens = new TokenReviewer(hosts.authentication, toMilliseconds(flags.authenticationTokenWebhookCacheTtl));
-  const authorizer = new DelegatedAuthorizer(hosts.authorization, {
+  const tokens = tokenReviewer(hosts.authentication, toMilliseconds(flags.authenticationTokenWebhookCacheTtl));
+  const authorizer = delegatedAuthorizer(hosts.authorization, {
     alwaysAllowPaths: flags.authorizationAlwaysAllowPaths,
     allowedTtlMs: toMilliseconds(flags.authorizationWebhookCacheAuthorizedTtl),
     deniedTtlMs: toMilliseconds(flags.authorizationWebhookCacheUnauthorizedTtl),
@@ -150,7 +150,7 @@ export async function wire(
       admission.readiness,
       { name: 'shutdown', ready: () => !listener.windingDown },
     ],
-    authenticator: new Authenticator(trust, tokens),
+    authenticator: delegatedAuthenticator(trust, tokens),
     authorizer,
     limits,
     listener,

@@ -13,11 +13,10 @@ import {
 } from '../../apis/protection/types.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { SingleFlight } from '../../client/concurrency/single-flight.js';
-import { hostAnswered } from '../../client/errors.js';
+import { explain, hostAnswered } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import { explain } from '../../client/unavailable.js';
 import { WorkQueue } from '../../client/work-queue.js';
 import { servesAnyGroup, type ApiService } from '../../registry/protection/critical/api-services.js';
 import { definitionOf } from '../../registry/protection/critical/applications.js';

@@ -4,7 +4,7 @@ import { HostFailure } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { ReleaseFlags } from '../../registry/apps/definitions/release-settings.js';
 import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { readClusterValues } from '../../registry/apps/platform-defaults/source.js';
+import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
 import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
 import { standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
 import { HostStorage } from '../../registry/generic/storage/host.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type * as oas from 'openapi3-ts/oas30';
 import { stringify } from '../../apis/meta/json.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
+import type { ResourceInfo } from '../../apis/meta/types.js';
 import { metaModels, metaName, reference, TYPE_META } from './meta-models.js';
 import { operationsOf, type ModelNames, type Operation, type Parameter } from './operations.js';
 import { publishSchema, type Dialect } from './schema.js';

@@ -1,4 +1,4 @@
-import type { ResourceInfo, Verb } from '../../apis/meta/resource-info.js';
+import type { ResourceInfo, Verb } from '../../apis/meta/types.js';
 import { metaName } from './meta-models.js';
 
 export interface Parameter {

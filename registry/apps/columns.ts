@@ -1,6 +1,5 @@
 import { getPath } from '../../apis/meta/json.js';
-import type { Column } from '../../apis/meta/resource-info.js';
-import { findCondition, type Condition, type KubeObject } from '../../apis/meta/types.js';
+import { findCondition, type Column, type Condition, type KubeObject } from '../../apis/meta/types.js';
 
 export const READY_COLUMN: Column = {
   name: 'READY',

@@ -1,6 +1,6 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import type { Schema } from '../../apis/meta/schema.js';
+import type { ResourceInfo } from '../../apis/meta/types.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { READY_COLUMN, VERSION_COLUMN, WORKLOADS_COLUMN } from './columns.js';
 import type { Definition } from './definitions/definition.js';

@@ -1,15 +1,14 @@
 import type { Logger } from 'pino';
 import { describeFieldError, show, type FieldError } from '../../apis/meta/field-errors.js';
-import { getPath, isObject, jsonEqual, type JsonObject } from '../../apis/meta/json.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
+import { getPath, isObject, jsonEqual, nonEmpty, type JsonObject } from '../../apis/meta/json.js';
 import { badRequest, invalid } from '../../apis/meta/status.js';
-import type { KubeObject, UserInfo } from '../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo } from '../../apis/meta/types.js';
 import { fillRequiredInCollections } from '../../openapi/defaulting/defaults.js';
 import { dropNulls, nullWarning } from '../../openapi/defaulting/nulls.js';
 import { withoutReadDefaults } from '../../openapi/defaulting/undefault.js';
 import { unknownKeyWarnings } from '../../openapi/validation/unknown-keys.js';
 import type { RequestContext } from '../generic/resource.js';
-import type { Edit, Stored, Write } from '../generic/store/strategy.js';
+import type { Edit, Stored, Write, WriteRules } from '../generic/store/strategy.js';
 import { conditionStatus } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
@@ -32,20 +31,15 @@ export interface SpecRulesParts {
 }
 
 /** What happens to a spec on its way in: both sorts of default, nulls, warnings and validation. */
-export class SpecRules {
-  readonly #definition: Definition;
-  readonly #info: ResourceInfo;
-  readonly #parts: SpecRulesParts;
-
-  constructor(definition: Definition, info: ResourceInfo, parts: SpecRulesParts) {
-    this.#definition = definition;
-    this.#info = info;
-    this.#parts = parts;
-  }
+export function specRules(
+  definition: Definition,
+  info: ResourceInfo,
+  { defaulter, policy, log }: SpecRulesParts,
+): Required<Pick<WriteRules, 'toStored' | 'prepare' | 'validate'>> {
+  const { kind, kindRules, schema, prefix, defaultRules } = definition;
 
   /** Drops nulls that would hide a default, puts back platform defaults, and removes defaults that were only read. */
-  toStored(edit: Edit, context: RequestContext): Application {
-    const { schema } = this.#definition;
+  function toStored(edit: Edit, context: RequestContext): Application {
     const { proposed, stored, removed = [] } = edit;
     const withoutNulls = (spec: JsonObject | undefined): JsonObject | undefined =>
       spec && dropNulls(schema, spec, stored && specOf(stored)).spec;
@@ -62,11 +56,11 @@ export class SpecRules {
         stored: storedSpec ?? {},
         removed: removed.filter(([root]) => root === 'spec').map((path) => path.slice(1)),
         applied,
-        ignored: restated ? this.#repeatedSchemaDefaults(context, edit.applied ? applied : sent, stored) : [],
+        ignored: restated ? repeatedSchemaDefaults(context, edit.applied ? applied : sent, stored) : [],
       },
       status?.platformDefaults ?? [],
     );
-    if (kept.errors.length) throw invalid(this.#info, proposed.metadata.name ?? '', kept.errors);
+    if (kept.errors.length) throw invalid(info, proposed.metadata.name ?? '', kept.errors);
     const spec = withoutReadDefaults(schema, { proposed: kept.spec, stored: storedSpec ?? {}, named });
     const unchanged = jsonEqual(spec, storedSpec ?? {});
     return withPlatformPaths(
@@ -75,31 +69,32 @@ export class SpecRules {
     );
   }
 
-  async prepare(write: Write, edit: Edit): Promise<Stored<Application>> {
+  async function prepare(write: Write, edit: Edit): Promise<Stored<Application>> {
     const { context, object, previous } = write;
     const before = previous && (specOf(previous) ?? {});
     let application = object as Stored<Application>;
     checkReservedKeys(application.spec);
     if (!before) {
-      const { spec, paths } = await this.#parts.defaulter.fill(this.#definition, application.spec, context.signal);
+      const { spec, paths } = await defaulter.fill(definition, application.spec, context.signal);
       application = withPlatformPaths({ ...application, spec }, paths);
     }
-    this.#warnOfNulls(context, edit, application, before);
+    warnOfNulls(context, edit, application, before);
     const changed = !jsonEqual(application.spec ?? {}, before);
     // A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade.
     const sent = application.spec;
-    const spec = sent && changed ? fillRequiredInCollections(this.#definition.schema, sent) : sent;
+    const spec = sent && changed ? fillRequiredInCollections(schema, sent) : sent;
     const suspended = previous && conditionStatus(previous, 'Suspended') === 'True';
     if (suspended && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
-    if (spec) this.#warnOfFields(write, spec, before);
+    if (spec) warnOfFields(write, spec, before);
     return { ...application, spec };
   }
 
-  async validate({ context, object, previous }: Write): Promise<FieldError[]> {
+  async function validate({ context, object, previous }: Write): Promise<FieldError[]> {
     if (previous && object['spec'] === previous['spec']) return [];
-    const errors = await this.#definition.validateSpec(specOf(object), previous && (specOf(previous) ?? {}));
-    if (!previous) this.#parts.defaulter.checkFilled((object as Application).status?.platformDefaults ?? [], errors);
-    if (this.#enforces(context.user)) return errors;
+    const errors = await definition.validateSpec(specOf(object), previous && (specOf(previous) ?? {}));
+    if (!previous) defaulter.checkFilled((object as Application).status?.platformDefaults ?? [], errors);
+    const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
+    if (policy.specValidation === 'enforce' && !exempt) return errors;
     for (const error of errors) context.warn(describeFieldError(error));
     return [];
   }
@@ -108,8 +103,11 @@ export class SpecRules {
    * A rule with `overSchemaDefault` replaces, at create, a value that equals the schema's default. When the same manifest
    * or form is sent again, that value must not replace the platform's. Returns the paths at which that would happen.
    */
-  #repeatedSchemaDefaults(context: RequestContext, sent: JsonObject | undefined, stored: Application): string[] {
-    const { schema, defaultRules } = this.#definition;
+  function repeatedSchemaDefaults(
+    context: RequestContext,
+    sent: JsonObject | undefined,
+    stored: Application,
+  ): string[] {
     const repeated = defaultRules.filter((rule) => {
       const value = getPath(sent, rule.path);
       const replaces = isSet(value) && !jsonEqual(value, getPath(stored.spec, rule.path));
@@ -122,7 +120,7 @@ export class SpecRules {
   }
 
   /** Warns of the nulls that `toStored` dropped, except where a platform default applies instead of the chart's. */
-  #warnOfNulls(
+  function warnOfNulls(
     context: RequestContext,
     edit: Edit,
     { spec, status }: Application,
@@ -136,12 +134,15 @@ export class SpecRules {
       !before || jsonEqual(getPath(spec, path), getPath(before, path));
     const isPlatforms = (path: string): boolean =>
       filled.some((name) => name === path || name.startsWith(`${path}.`)) && takesNothingAway(path.split('.'));
-    const paths = dropNulls(this.#definition.schema, sent, before).dropped.filter((path) => !isPlatforms(path));
+    const paths = dropNulls(schema, sent, before).dropped.filter((path) => !isPlatforms(path));
     if (paths.length) context.warn(nullWarning(paths));
   }
 
-  #warnOfFields({ context, object, backingName }: Write, spec: JsonObject, previous: JsonObject | undefined): void {
-    const { kind, kindRules, schema, prefix, defaultRules } = this.#definition;
+  function warnOfFields(
+    { context, object, backingName }: Write,
+    spec: JsonObject,
+    previous: JsonObject | undefined,
+  ): void {
     const { namespace, name } = object.metadata;
     const release = backingName ?? prefix + name;
     for (const text of kindRules.warnings?.({ schema, spec, previous, release }) ?? []) context.warn(text);
@@ -149,14 +150,10 @@ export class SpecRules {
     const known = [...defaultRules.map(({ path }) => path), ...(kindRules.platformDefaults?.reads ?? [])];
     for (const text of unknownKeyWarnings(schema, spec, { previous, known })) context.warn(text);
     const presets = legacyPresets(spec).slice(0, MAX_LOGGED_PRESETS);
-    if (presets.length === 0) return;
-    this.#parts.log.warn({ kind, namespace, name, presets }, 'an application uses legacy resource presets');
+    if (presets.length) log.warn({ kind, namespace, name, presets }, 'an application uses legacy resource presets');
   }
 
-  #enforces({ groups }: UserInfo): boolean {
-    const { specValidation, specValidationExemptGroups } = this.#parts.policy;
-    return specValidation === 'enforce' && !groups.some((group) => specValidationExemptGroups.includes(group));
-  }
+  return { toStored, prepare, validate };
 }
 
 const MAX_LOGGED_PRESETS = 10;
@@ -185,5 +182,5 @@ function checkReservedKeys(spec: JsonObject = {}): void {
 
 function withPlatformPaths<T extends Application>(application: T, paths: string[]): T {
   if (paths.length === 0 && !application.status?.platformDefaults) return application;
-  return { ...application, status: { ...application.status, platformDefaults: paths.length ? paths : undefined } };
+  return { ...application, status: { ...application.status, platformDefaults: nonEmpty(paths) } };
 }

@@ -1,9 +1,8 @@
 import { applicationKindOf } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { jsonEqual } from '../../apis/meta/json.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import { unavailable } from '../../apis/meta/status.js';
-import type { KubeObject } from '../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo } from '../../apis/meta/types.js';
 import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js';
 import type { Strategy, Wording, WriteRules } from '../generic/store/strategy.js';
 import type { Definition } from './definitions/definition.js';
@@ -11,7 +10,7 @@ import { applicationInfo, applicationSchema } from './info.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { applicationMapping, type Application } from './mapping.js';
 import { maxNameLength, validateApplicationName } from './names.js';
-import { SpecRules, type SpecRulesParts } from './spec-rules.js';
+import { specRules, type SpecRulesParts } from './spec-rules.js';
 
 export interface ApplicationParts extends SpecRulesParts {
   /** Absent where there is no cluster whose tenants could share a quota. */
@@ -31,22 +30,22 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
 
 function writeRules(definition: Definition, info: ResourceInfo, parts: ApplicationParts): WriteRules {
   const { kind, prefix } = definition;
-  const specRules = new SpecRules(definition, info, parts);
+  const spec = specRules(definition, info, parts);
   const quota = definition.kindRules.sharesQuota ? parts.quota : undefined;
   return {
     bodySchema: applicationSchema(kind, { 'x-kubernetes-preserve-unknown-fields': true }),
     normalizeApplied: (config) => ({ ...config, appVersion: undefined }),
     toStored(edit, context) {
-      const object = specRules.toStored(edit, context);
+      const object = spec.toStored(edit, context);
       checkWritable(definition, object, edit.stored);
       return object;
     },
     maxNameLength: maxNameLength(definition),
     validateName: (name, namespace) => validateApplicationName(definition, name, namespace),
-    prepare: (write, edit) => specRules.prepare(write, edit),
+    prepare: spec.prepare,
     validate: async (write) => [
       ...validatePrefixedKeys(write.object.metadata, ['labels', 'annotations', 'finalizers']),
-      ...(await specRules.validate(write)),
+      ...(await spec.validate(write)),
     ],
     unownedPaths: ({ status }: Application) =>
       (status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),

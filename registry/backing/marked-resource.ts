@@ -1,7 +1,6 @@
 import { matchesLabels } from '../../apis/meta/label-selector.js';
 import type { LabelRequirement, Selectors } from '../../apis/meta/options.js';
-import type { Verb } from '../../apis/meta/resource-info.js';
-import type { KubeObject } from '../../apis/meta/types.js';
+import type { KubeObject, Verb } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';

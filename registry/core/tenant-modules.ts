@@ -1,8 +1,7 @@
 import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { getPath } from '../../apis/meta/json.js';
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { apiVersionOf, type KubeObject, type ResourceInfo } from '../../apis/meta/types.js';
 import { READY_COLUMN, VERSION_COLUMN } from '../apps/columns.js';
 import { CONDITIONS_SCHEMA } from '../apps/info.js';
 import { fluxStatus } from '../apps/status/flux.js';

@@ -1,4 +1,4 @@
-import type { Column } from '../../apis/meta/resource-info.js';
+import type { Column } from '../../apis/meta/types.js';
 
 export const NAME_COLUMN: Column = {
   name: 'NAME',

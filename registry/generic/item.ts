@@ -1,6 +1,5 @@
 import { stringify } from '../../apis/meta/json.js';
-import type { Column } from '../../apis/meta/resource-info.js';
-import type { KubeObject } from '../../apis/meta/types.js';
+import type { Column, KubeObject } from '../../apis/meta/types.js';
 
 export type Cell = string | number;
 

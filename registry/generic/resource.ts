@@ -7,9 +7,8 @@ import type {
   WatchOptions,
   WriteOptions,
 } from '../../apis/meta/options.js';
-import type { ResourceInfo, Verb } from '../../apis/meta/resource-info.js';
 import type { StatusError } from '../../apis/meta/status.js';
-import type { ListMeta, UserInfo } from '../../apis/meta/types.js';
+import type { ListMeta, ResourceInfo, UserInfo, Verb } from '../../apis/meta/types.js';
 import type { Item } from './item.js';
 
 /** What the registry knows of a request, which has already been authorized for its own verb. */

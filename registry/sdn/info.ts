@@ -1,5 +1,5 @@
-import type { ResourceInfo } from '../../apis/meta/resource-info.js';
 import type { Schema } from '../../apis/meta/schema.js';
+import type { ResourceInfo } from '../../apis/meta/types.js';
 import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
 import { WRITE_VERBS } from '../backing/marked-resource.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';

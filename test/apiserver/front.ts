@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import tls from 'node:tls';
-import { Authenticator } from '../../apiserver/authentication/authenticator.js';
-import { TokenReviewer } from '../../apiserver/authentication/tokens.js';
+import { delegatedAuthenticator } from '../../apiserver/authentication/authenticator.js';
+import { tokenReviewer } from '../../apiserver/authentication/tokens.js';
 import { TrustStore } from '../../apiserver/authentication/trust-store.js';
-import { DelegatedAuthorizer } from '../../apiserver/authorization/delegated.js';
+import { delegatedAuthorizer } from '../../apiserver/authorization/delegated.js';
 import { Limits } from '../../apiserver/filters/limits.js';
 import { createApp } from '../../apiserver/server.js';
 import { ServingCertificate } from '../../apiserver/serving/certificate.js';
@@ -69,8 +69,8 @@ export async function startFront(given: Record<string, string> = {}, { hooks = [
     groups: [probeGroup(route)],
     hooks,
     readiness: [trust.readiness],
-    authenticator: new Authenticator(trust, new TokenReviewer(host, ms(flags.authenticationTokenWebhookCacheTtl))),
-    authorizer: new DelegatedAuthorizer(host, {
+    authenticator: delegatedAuthenticator(trust, tokenReviewer(host, ms(flags.authenticationTokenWebhookCacheTtl))),
+    authorizer: delegatedAuthorizer(host, {
       alwaysAllowPaths: flags.authorizationAlwaysAllowPaths,
       allowedTtlMs: ms(flags.authorizationWebhookCacheAuthorizedTtl),
       deniedTtlMs: ms(flags.authorizationWebhookCacheUnauthorizedTtl),

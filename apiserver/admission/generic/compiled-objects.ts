@@ -1,9 +1,8 @@
 import { qualifiedName, unavailable } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
-import { HostFailure } from '../../../client/errors.js';
+import { explain, HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
-import { explain } from '../../../client/unavailable.js';
 import type { Dependencies } from './dependencies.js';
 
 export interface Compiled {

@@ -1,7 +1,6 @@
 import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
 import { fillPlatformDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
-import { readClusterValues } from '../../../registry/apps/platform-defaults/source.js';
-import { UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
+import { readClusterValues, UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
 import { readTimeout, VALUES_SUBJECT } from '../../cluster-reads.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, type CheckResult } from './finding.js';

@@ -8,8 +8,8 @@ import { invalid, messageOf } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { KeyLock } from '../../../client/concurrency/key-lock.js';
+import { readFailure } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
-import { readFailure } from '../../../client/unavailable.js';
 import type { Write } from '../../generic/store/strategy.js';
 import { tenantNamespace, tenantOfNamespace } from './tenant.js';
 

@@ -3,8 +3,7 @@ import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { internalError } from '../../../apis/meta/status.js';
-import { HostError, HostFailure } from '../../../client/errors.js';
-import { readFailure } from '../../../client/unavailable.js';
+import { HostError, HostFailure, readFailure } from '../../../client/errors.js';
 import { fillPlatformDefaults, RuleFailure, type DefaultedKind, type Filled } from './fill.js';
 import { UnreadableValues, VALUES_KEY } from './values.js';
 

@@ -1,6 +1,23 @@
 import { decodeBody } from '../../../apis/codec/body.js';
+import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
+import { SECRETS } from '../../../apis/meta/builtin-types.js';
 import { getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
+import { HostResource } from '../../../client/resource.js';
+
+/** Short enough that kubectl and Helm, which retry on our 503, get several tries in. */
+const READ_TIMEOUT_MS = 3000;
+
+/** Reads the platform's `_cluster` values live. Throws a `HostFailure` or `UnreadableValues`. */
+export async function readClusterValues(host: HostClient, signal: AbortSignal): Promise<JsonObject> {
+  const secrets = new HostResource<ValuesSecret>(host, SECRETS);
+  const { namespace, name } = VALUES_SECRET;
+  return clusterValuesOf(
+    await withTimeout(signal, READ_TIMEOUT_MS, (limit) => secrets.get(namespace, name, { signal: limit })),
+  );
+}
 
 export type ValuesSecret = KubeObject & { data?: StringMap };
 
@@ -10,7 +27,7 @@ export const VALUES_KEY = 'values.yaml';
 export class UnreadableValues extends Error {}
 
 /** The `_cluster` part of the platform's values. With no Secret, the platform has set nothing. */
-export function clusterValuesOf(secret: ValuesSecret | undefined): JsonObject {
+function clusterValuesOf(secret: ValuesSecret | undefined): JsonObject {
   if (!secret) return {};
   const bytes = Buffer.from(secret.data?.[VALUES_KEY] ?? '', 'base64');
   if (!bytes.toString().trim()) throw new UnreadableValues('the key is missing or blank');

@@ -2,8 +2,13 @@ import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
 import { SECRETS } from '../../../apis/meta/builtin-types.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { dns1123SubdomainProblem } from '../../../apis/meta/names.js';
-import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
-import { apiVersionOf, type KubeObject, type ObjectMeta, type StringMap } from '../../../apis/meta/types.js';
+import {
+  apiVersionOf,
+  type KubeObject,
+  type ObjectMeta,
+  type ResourceInfo,
+  type StringMap,
+} from '../../../apis/meta/types.js';
 import { filterKeys, MarkedMetadata } from '../../backing/marked-metadata.js';
 import {
   markedMapping,

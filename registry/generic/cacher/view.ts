@@ -1,5 +1,4 @@
-import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
 
 /** How one served resource is derived from the backing objects in a watch cache. */
 export interface View<B extends KubeObject> {

@@ -3,8 +3,7 @@ import { expired, qualifiedName, StatusError } from '../../../apis/meta/status.j
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import { Deadline } from '../../../client/concurrency/deadline.js';
-import { hostAnswered } from '../../../client/errors.js';
-import { readFailure } from '../../../client/unavailable.js';
+import { hostAnswered, readFailure } from '../../../client/errors.js';
 import type { WatchEvent } from '../resource.js';
 import { CatchUp } from './catch-up.js';
 import type { Converter, ServedObject } from './converter.js';

@@ -1,8 +1,13 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
-import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { badRequest, invalid } from '../../../apis/meta/status.js';
-import { apiVersionOf, timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
+import {
+  apiVersionOf,
+  timestamp,
+  type KubeObject,
+  type ManagedFieldsEntry,
+  type ResourceInfo,
+} from '../../../apis/meta/types.js';
 import { compareTyped, type Comparison } from './compare.js';
 import { conflictError } from './conflicts.js';
 import {

@@ -1,9 +1,8 @@
 import { deleteOptionsObject, type DeleteOptions } from '../../../apis/meta/options.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { HostError, HostFailure, HostUnreachable } from '../../../client/errors.js';
+import { explainToCaller, HostError, HostFailure, HostUnreachable } from '../../../client/errors.js';
 import type { HostResource } from '../../../client/resource.js';
-import { explainToCaller } from '../../../client/unavailable.js';
 import type { WatchCache } from '../cacher/watch-cache.js';
 import { StorageError, type Storage, type StorageOptions, type StorageReason } from './storage.js';
 

@@ -1,6 +1,5 @@
-import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { hasCode } from '../../../apis/meta/status.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
 import { CachedReader } from '../cacher/reader.js';
 import type { View } from '../cacher/view.js';
 import type { WatchCache } from '../cacher/watch-cache.js';

@@ -1,7 +1,6 @@
 import { deleteOptionsObject, type DeleteOptions } from '../../../apis/meta/options.js';
-import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import { forbidden, StatusError } from '../../../apis/meta/status.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
 import type { Admission, AdmissionRequest } from '../admission.js';
 import type { RequestContext } from '../resource.js';
 

@@ -1,5 +1,5 @@
-import { nonEmpty } from '../../../apis/meta/json.js';
-import type { KubeObject, ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
+import { jsonEqual, nonEmpty } from '../../../apis/meta/json.js';
+import { withAnnotations, type KubeObject, type ManagedFieldsEntry, type StringMap } from '../../../apis/meta/types.js';
 import { readOwners, unpackLastApplied, type OwnersRecord } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
 import type { Mapping, Served, Stored } from './strategy.js';
@@ -37,4 +37,17 @@ export function withManagedFields(object: Served, entries: ManagedFieldsEntry[] 
 /** Whether another writer has added or removed fields since the owners were recorded. */
 export function hasStaleOwners<B extends KubeObject>({ owners, stored }: Forms<B>): boolean {
   return owners !== undefined && owners.shape !== shapeOf(stored);
+}
+
+const DRY_RUN_NOTE = 'this apply pins or unpins a default, which changes the stored spec';
+
+/**
+ * The answer to the dry run of an apply. Flux skips an apply whose dry run reads like the live object, and an apply that
+ * only pins a default reads just so. Flux does compare annotations, so such an answer gets one, which is never stored.
+ */
+export function dryRunAnswer<B extends KubeObject>(result: Forms<B>, current: Forms<B>, annotation: string): Served {
+  const { served, stored } = result;
+  const hidden =
+    !jsonEqual(stored['spec'] ?? {}, current.stored['spec'] ?? {}) && jsonEqual(served['spec'], current.served['spec']);
+  return hidden ? withAnnotations(served, { ...served.metadata.annotations, [annotation]: DRY_RUN_NOTE }) : served;
 }

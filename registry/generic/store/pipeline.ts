@@ -15,9 +15,8 @@ import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
 import { decodeObject } from './decode.js';
 import type { DeleteChecks } from './deletion.js';
-import { dryRunAnswer } from './dry-run.js';
 import type { EditOf } from './edits.js';
-import { formsOf, hasStaleOwners, withDefaults, withManagedFields, type Forms } from './forms.js';
+import { dryRunAnswer, formsOf, hasStaleOwners, withDefaults, withManagedFields, type Forms } from './forms.js';
 import { dropNewOwners, newOwners, validateNewOwners, validateOwnerAsDelete } from './owner-references.js';
 import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 

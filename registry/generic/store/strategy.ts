@@ -1,8 +1,7 @@
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
-import type { ResourceInfo } from '../../../apis/meta/resource-info.js';
 import type { Schema } from '../../../apis/meta/schema.js';
-import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo, ResourceType } from '../../../apis/meta/types.js';
 import type { RecordFormat } from '../fieldmanager/record.js';
 import type { RequestContext } from '../resource.js';
 

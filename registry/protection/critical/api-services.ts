@@ -1,8 +1,8 @@
 import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
 import type { Condition, ObjectMeta } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
+import { readFailure } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
-import { readFailure } from '../../../client/unavailable.js';
 
 export type ServiceRef = { namespace: string; name: string; port?: number };
 

@@ -1,8 +1,7 @@
 import { CRITICAL_RESOURCES, type CriticalResource } from '../../../apis/protection/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { HostError } from '../../../client/errors.js';
+import { HostError, readFailure } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
-import { readFailure } from '../../../client/unavailable.js';
 
 /** Every CriticalResource, read live. There are none while the CRD is not installed; any other failure is a 503. */
 export async function readCriticalResources(host: HostClient, signal: AbortSignal): Promise<CriticalResource[]> {

@@ -8,8 +8,7 @@ import {
   type ObjectRef,
   type TypeRef,
 } from '../../../apis/protection/types.js';
-import { HostError } from '../../../client/errors.js';
-import { explain } from '../../../client/unavailable.js';
+import { explain, HostError } from '../../../client/errors.js';
 import { findType, type LookupParts, type ServedType } from './served-types.js';
 
 /** An object that exists, or that counts as existing because it cannot be read. `unreadable` then says why. */

@@ -1,7 +1,7 @@
 import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import { NAMESPACES } from '../../../apis/meta/builtin-types.js';
+import { readFailure } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
-import { readFailure } from '../../../client/unavailable.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { CriticalGuard } from '../critical/guard.js';
 import type { LookupParts } from '../critical/served-types.js';

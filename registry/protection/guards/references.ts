@@ -1,7 +1,7 @@
 import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../../apis/apps/release.js';
 import type { HelmRelease } from '../../../apis/helm/types.js';
+import { readFailure } from '../../../client/errors.js';
 import type { HostResource } from '../../../client/resource.js';
-import { readFailure } from '../../../client/unavailable.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import { REFERENCES, type Definition } from '../../apps/definitions/definition.js';
 import { toApplication } from '../../apps/mapping.js';

@@ -4,7 +4,7 @@ import { HostClient } from '../../../dist/client/client.js';
 import { HostError, HostUnreachable } from '../../../dist/client/errors.js';
 import { declareFlags, readFlags } from '../../../dist/cmd/serve/parse-flags.js';
 import { serve } from '../../../dist/cmd/serve/run.js';
-import { readClusterValues } from '../../../dist/registry/apps/platform-defaults/source.js';
+import { readClusterValues } from '../../../dist/registry/apps/platform-defaults/values.js';
 import { WatchCache } from '../../../dist/registry/generic/cacher/watch-cache.js';
 
 const isRelease = ({ path }) => path.includes('/helmreleases');
