@@ -69,7 +69,8 @@ export function objectDetails({ group, plural }: GroupResource, name: string): S
   return { name: name || undefined, group: group || undefined, kind: plural };
 }
 
-function subject(resource: GroupResource, name: string): string {
+/** `redises.apps.cozystack.io "cache"` */
+export function subjectOf(resource: GroupResource, name: string): string {
   return name ? `${qualifiedName(resource)} ${JSON.stringify(name)}` : qualifiedName(resource);
 }
 
@@ -88,21 +89,21 @@ export function forbidden(
   causes?: StatusDetails['causes'],
 ): StatusError {
   const details = { ...objectDetails(resource, name), causes };
-  return new StatusError(403, 'Forbidden', `${subject(resource, name)} is forbidden: ${why}`, { details });
+  return new StatusError(403, 'Forbidden', `${subjectOf(resource, name)} is forbidden: ${why}`, { details });
 }
 
 export function notFound(resource: GroupResource, name: string): StatusError {
   const details = objectDetails(resource, name);
-  return new StatusError(404, 'NotFound', `${subject(resource, name)} not found`, { details });
+  return new StatusError(404, 'NotFound', `${subjectOf(resource, name)} not found`, { details });
 }
 
 export function alreadyExists(resource: GroupResource, name: string, why?: string): StatusError {
-  const message = `${subject(resource, name)} already exists${why ? `: ${why}` : ''}`;
+  const message = `${subjectOf(resource, name)} already exists${why ? `: ${why}` : ''}`;
   return new StatusError(409, 'AlreadyExists', message, { details: objectDetails(resource, name) });
 }
 
 export function conflict(resource: GroupResource, name: string, why: string): StatusError {
-  const message = `Operation cannot be fulfilled on ${subject(resource, name)}: ${why}`;
+  const message = `Operation cannot be fulfilled on ${subjectOf(resource, name)}: ${why}`;
   return new StatusError(409, 'Conflict', message, { details: objectDetails(resource, name) });
 }
 

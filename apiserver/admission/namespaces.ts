@@ -10,12 +10,10 @@ import type { Dependencies } from './generic/dependencies.js';
 
 /** Namespaces from an informer. The host is asked if the informer is stale, or its copy would refuse a write. */
 export class Namespaces {
-  readonly #source: HostResource;
   readonly #informer: Informer;
 
   constructor({ host, telemetry, signal }: Dependencies) {
-    this.#source = new HostResource(host, NAMESPACES);
-    this.#informer = new Informer(this.#source, telemetry, { transform: forPolicies });
+    this.#informer = new Informer(new HostResource(host, NAMESPACES), telemetry, { transform: forPolicies });
     this.#informer.start(signal);
   }
 
@@ -43,7 +41,7 @@ export class Namespaces {
   }
 
   async #read(name: string, signal: AbortSignal): Promise<KubeObject> {
-    const namespace = await this.#source.get('', name, { signal }).catch((error: unknown) => {
+    const namespace = await this.#informer.source.get('', name, { signal }).catch((error: unknown) => {
       throw readFailure(`the namespace ${JSON.stringify(name)}`, error);
     });
     if (!namespace) throw notFound(NAMESPACES, name);

@@ -1,6 +1,26 @@
-import { serveHook, type PublicHook } from '../endpoints/public-hook.js';
+import { decodeBody } from '../../apis/codec/body.js';
+import { stringify, type Json } from '../../apis/meta/json.js';
+import { readBody } from '../endpoints/request-body.js';
+import type { HttpContext } from '../request/context.js';
+import { methodNotAllowed } from '../request/errors.js';
 import type { Middleware } from '../request/middleware.js';
 import type { Limits } from './limits.js';
+
+/** A JSON POST endpoint that is served with no authentication or authorization. Its path is never logged. */
+export interface PublicHook {
+  matches(path: string): boolean;
+  handle(body: Json, signal: AbortSignal): Promise<Json>;
+}
+
+/** An AdmissionReview holds two objects of up to 3 MiB each. */
+const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
+
+async function serveHook(hook: PublicHook, { method, request, response, signal }: HttpContext): Promise<void> {
+  if (method !== 'POST') throw methodNotAllowed(method);
+  const { value } = decodeBody(await readBody(request, MAX_REVIEW_BYTES), 'json');
+  const answer = await hook.handle(value, signal);
+  response.setHeader('Content-Type', 'application/json').end(stringify(answer));
+}
 
 /** Serves the hooks that anybody may call. Their requests never reach the later filters. */
 export function withPublicHooks(hooks: readonly PublicHook[], limits: Limits): Middleware {

@@ -25,7 +25,7 @@ import { startWorkloadStatus } from '../../controllers/workload-status/controlle
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
-import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
+import { tenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
 import { PlatformDefaulter } from '../../registry/apps/platform-defaults/defaulter.js';
 import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
@@ -107,7 +107,7 @@ export async function wire(
   let apps: ApiGroup | undefined;
   if (serves(APPS_GROUP)) {
     const defaulter = new PlatformDefaulter((limit) => parts.readClusterValues(host, limit), metrics);
-    apps = new ApplicationGroup({ ...shared, defaulter, quota: new TenantQuota(host), policy: flags, log });
+    apps = new ApplicationGroup({ ...shared, defaulter, quota: tenantQuota(host), policy: flags, log });
     groups.push(apps);
   }
   if (serves(CORE_GROUP)) {

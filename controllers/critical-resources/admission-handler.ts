@@ -2,7 +2,7 @@ import { getPath, type Json } from '../../apis/meta/json.js';
 import { badRequest, invalid, StatusError } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
 import { CRITICAL_RESOURCES, inForce, objectName, refTo, type CriticalResource } from '../../apis/protection/types.js';
-import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
+import type { PublicHook } from '../../apiserver/filters/public-hooks.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { CriticalGuard } from '../../registry/protection/critical/guard.js';
 import { LIVE_READ_TIMEOUT_MS } from '../../registry/protection/critical/live-reader.js';

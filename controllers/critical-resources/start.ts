@@ -1,5 +1,5 @@
 import { CRITICAL_RESOURCES } from '../../apis/protection/types.js';
-import type { PublicHook } from '../../apiserver/endpoints/public-hook.js';
+import type { PublicHook } from '../../apiserver/filters/public-hooks.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import { admissionHandler } from './admission-handler.js';

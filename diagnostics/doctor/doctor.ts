@@ -3,7 +3,7 @@ import { HELM_RELEASES } from '../../apis/helm/types.js';
 import { HostFailure } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { ReleaseFlags } from '../../registry/apps/definitions/release-settings.js';
-import { TenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
+import { tenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
 import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
 import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
 import { standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
@@ -29,7 +29,7 @@ export async function diagnose(
   const parts: StandaloneParts = {
     storage: new HostStorage(new HostResource(server, HELM_RELEASES)),
     readValues: (signal) => readClusterValues(server, signal),
-    quota: new TenantQuota(server),
+    quota: tenantQuota(server),
     policy: flags,
   };
   const writerOf: CheckContext['writerOf'] = (definition) => Promise.resolve(standaloneStore(definition, parts));

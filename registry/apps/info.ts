@@ -1,4 +1,5 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
+import { nonEmpty } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import type { ResourceInfo } from '../../apis/meta/types.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
@@ -72,7 +73,7 @@ export function applicationInfo(definition: Definition): ResourceInfo {
     singular,
     namespaced: true,
     verbs: ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'],
-    shortNames: shortNames.length ? shortNames : undefined,
+    shortNames: nonEmpty(shortNames),
     categories: ['cozy'],
     columns: COLUMNS,
     schema: applicationSchema(kind, spec),

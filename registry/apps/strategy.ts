@@ -49,7 +49,7 @@ function writeRules(definition: Definition, info: ResourceInfo, parts: Applicati
     ],
     unownedPaths: ({ status }: Application) =>
       (status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),
-    commit: quota && ((write, send) => quota.commit(info, prefix, write, send)),
+    commit: quota && ((write, send) => quota(info, prefix, write, send)),
   };
 }
 

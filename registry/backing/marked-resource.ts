@@ -1,5 +1,5 @@
 import { matchesLabels } from '../../apis/meta/label-selector.js';
-import type { LabelRequirement, Selectors } from '../../apis/meta/options.js';
+import type { LabelRequirement } from '../../apis/meta/options.js';
 import type { KubeObject, Verb } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
@@ -7,9 +7,9 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { consoleListPolicy } from '../console/list-versions.js';
 import { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { Reader, Resource } from '../generic/resource.js';
-import { CachedResource } from '../generic/store/cached-resource.js';
+import { CachedResource, type Naming } from '../generic/store/cached-resource.js';
 import type { StoreOptions } from '../generic/store/pipeline.js';
-import type { Mapping, Strategy } from '../generic/store/strategy.js';
+import type { Strategy } from '../generic/store/strategy.js';
 import { MARKED, type MarkedMetadata } from './marked-metadata.js';
 import { RECORD_FORMAT } from './records.js';
 
@@ -31,9 +31,7 @@ export interface MarkedResourceParts {
 }
 
 /** The part of a mapping that follows from the marker. Each object has the name of its backing object. */
-export function markedMapping(
-  metadata: MarkedMetadata,
-): Pick<Mapping<KubeObject>, 'labelSelector' | 'records' | 'backingName' | 'nameOf'> {
+export function markedMapping(metadata: MarkedMetadata): Naming<KubeObject> {
   return {
     labelSelector: metadata.selector,
     records: RECORD_FORMAT,
@@ -59,31 +57,24 @@ export function startMarkedResource<B extends KubeObject>(
   });
   const { info, reader, writer } = new CachedResource(resource, cache, storeOptions);
   cache.start(signal);
-  return { info, reader: unpaged(selectingByMarker(reader, marker)), writer };
+  return { info, reader: unpaged(reader, (selector) => resolveMarker(selector, marker)), writer };
 }
 
-/** Lists of the core and sdn groups are always one full page. */
-export function unpaged(reader: Reader): Reader {
+/** Lists of the core and sdn groups are always one full page. `select` rewrites the label selector of a request. */
+export function unpaged(reader: Reader, select = (selector: readonly LabelRequirement[]) => selector): Reader {
   return {
     get: (context, name, options) => reader.get(context, name, options),
-    list: (context, options) => reader.list(context, { ...options, limit: undefined, continue: undefined }),
-    watch: (context, options) => reader.watch(context, options),
+    list: (context, { limit, continue: token, ...options }) =>
+      reader.list(context, { ...options, labelSelector: select(options.labelSelector) }),
+    watch: (context, options) => reader.watch(context, { ...options, labelSelector: select(options.labelSelector) }),
   };
 }
 
 /** A label selector may name the marker, although answers hide it. So such a term is evaluated here, beforehand. */
-function selectingByMarker(reader: Reader, marker: string): Reader {
+function resolveMarker(selector: readonly LabelRequirement[], marker: string): readonly LabelRequirement[] {
   const never: LabelRequirement = { key: marker, operator: 'Exists', values: [] };
-  const resolve = <T extends Selectors>(options: T): T => ({
-    ...options,
-    labelSelector: options.labelSelector.flatMap((term) => {
-      if (term.key !== marker) return term;
-      return matchesLabels([term], { [marker]: MARKED }) ? [] : never;
-    }),
+  return selector.flatMap((term) => {
+    if (term.key !== marker) return term;
+    return matchesLabels([term], { [marker]: MARKED }) ? [] : never;
   });
-  return {
-    get: (context, name, options) => reader.get(context, name, options),
-    list: (context, options) => reader.list(context, resolve(options)),
-    watch: (context, options) => reader.watch(context, resolve(options)),
-  };
 }

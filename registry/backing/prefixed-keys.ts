@@ -1,5 +1,5 @@
 import { field, type FieldError } from '../../apis/meta/field-errors.js';
-import { setOwn } from '../../apis/meta/json.js';
+import { nonEmpty, setOwn } from '../../apis/meta/json.js';
 import { qualifiedNameProblem } from '../../apis/meta/names.js';
 import type { ObjectMeta, StringMap } from '../../apis/meta/types.js';
 
@@ -36,10 +36,8 @@ function storedFinalizer(finalizer: string): string {
 }
 
 export function callersFinalizers(stored: readonly string[] = []): string[] | undefined {
-  const shown = stored
-    .filter(isCallers)
-    .map((one) => (COLLECTOR_FINALIZERS.has(one) ? one : one.slice(CALLER_PREFIX.length)));
-  return shown.length ? shown : undefined;
+  const shown = (one: string): string => (COLLECTOR_FINALIZERS.has(one) ? one : one.slice(CALLER_PREFIX.length));
+  return nonEmpty(stored.filter(isCallers).map(shown));
 }
 
 /** A backing object's finalizers with the caller's replaced. Those of others keep their places. */
@@ -48,8 +46,7 @@ export function withCallersFinalizers(
   wanted: readonly string[] = [],
 ): string[] | undefined {
   const queue = wanted.map(storedFinalizer);
-  const merged = [...stored.flatMap((one) => (isCallers(one) ? queue.splice(0, 1) : one)), ...queue];
-  return merged.length ? merged : undefined;
+  return nonEmpty([...stored.flatMap((one) => (isCallers(one) ? queue.splice(0, 1) : one)), ...queue]);
 }
 
 /** A key of up to this length is valid with the prefix too, since the tightest limit on a key is 63 characters. */

@@ -12,6 +12,7 @@ import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Resource } from '../generic/resource.js';
+import { viewOf } from '../generic/store/cached-resource.js';
 
 /** kubectl's last-applied copy would reveal the release's values, so it is hidden, with or without a caller's prefix. */
 const METADATA = new MarkedMetadata('internal.cozystack.io/tenantmodule', (key) => key.endsWith(LAST_APPLIED));
@@ -51,15 +52,7 @@ export function modulePartitions(release: HelmRelease): string[] {
 }
 
 export function tenantModules(cache: WatchCache<HelmRelease>): Resource {
-  const { labelSelector, records, ...names } = markedMapping(METADATA);
-  const view = {
-    ...names,
-    info: INFO,
-    partition: labelSelector,
-    hostSelector: labelSelector,
-    unreadableAnnotation: records.unreadableKey,
-    present: toModule,
-  };
+  const view = viewOf(INFO, markedMapping(METADATA), toModule);
   return { info: INFO, reader: unpaged(new CachedReader(cache, view)) };
 }
 

@@ -1,5 +1,5 @@
 import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } from '../../../apis/cel/environment.js';
-import type { JsonObject } from '../../../apis/meta/json.js';
+import { nonEmpty, type JsonObject } from '../../../apis/meta/json.js';
 import { forbidden, messageOf, unavailable, type StatusDetails, type StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
@@ -82,7 +82,7 @@ export function describeRequest({ context, type, operation, name, dryRun, option
     userInfo: {
       username,
       uid: uid || undefined,
-      groups: groups.length ? groups : undefined,
+      groups: nonEmpty(groups),
       extra: extra && Object.keys(extra).length ? extra : undefined,
     },
     object: null,

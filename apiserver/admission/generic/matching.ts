@@ -1,3 +1,4 @@
+import { nonEmpty } from '../../../apis/meta/json.js';
 import { matchesLabels, requirementsOf, type LabelSelector } from '../../../apis/meta/label-selector.js';
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { messageOf } from '../../../apis/meta/status.js';
@@ -37,7 +38,7 @@ export class Matcher {
   readonly #objectSelector: LabelRequirement[] | ConfigurationError;
 
   constructor({ resourceRules, excludeResourceRules = [], namespaceSelector, objectSelector }: MatchResources = {}) {
-    this.#rules = resourceRules?.length ? resourceRules : undefined;
+    this.#rules = nonEmpty(resourceRules);
     this.#exclusions = excludeResourceRules;
     this.#namespaceSelector = parseSelector(namespaceSelector);
     this.#objectSelector = parseSelector(objectSelector);

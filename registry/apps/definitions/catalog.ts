@@ -18,7 +18,6 @@ const CATCH_UP_POLL_MS = 50;
 
 /** The definitions in force, kept current by a watch. */
 export class DefinitionCatalog {
-  readonly #source: HostResource<ApplicationDefinition>;
   readonly #informer: Informer<ApplicationDefinition>;
   readonly #resolver: DefinitionResolver;
   readonly #onProblems: (problems: DefinitionProblem[]) => void;
@@ -34,8 +33,7 @@ export class DefinitionCatalog {
     telemetry: Telemetry,
     onProblems: (problems: DefinitionProblem[]) => void,
   ) {
-    this.#source = new HostResource(host, DEFINITIONS);
-    this.#informer = new Informer(this.#source, telemetry, { transform: withoutDashboard });
+    this.#informer = new Informer(new HostResource(host, DEFINITIONS), telemetry, { transform: withoutDashboard });
     this.#resolver = new DefinitionResolver(flags);
     this.#onProblems = onProblems;
     this.#listeners = new Listeners(telemetry.log);
@@ -93,9 +91,11 @@ export class DefinitionCatalog {
   /** Returns once memory holds every definition that the host has now, so that a kind is never falsely "not found". */
   async catchUp(signal: AbortSignal): Promise<void> {
     await withTimeout(signal, LOAD_WAIT_MS, async (limit) => {
-      const { items } = await this.#source.list('', { signal: limit, metadataOnly: true }).catch((error: unknown) => {
-        throw readFailure('the ApplicationDefinitions', error);
-      });
+      const { items } = await this.#informer.source
+        .list('', { signal: limit, metadataOnly: true })
+        .catch((error: unknown) => {
+          throw readFailure('the ApplicationDefinitions', error);
+        });
       const newest = Math.max(0, ...items.map(({ metadata }) => Number(metadata.resourceVersion)));
       const caughtUp = (): boolean => this.#informer.version >= newest;
       if (!(await poll(caughtUp, { intervalMs: CATCH_UP_POLL_MS, signal: limit }))) throw this.#notLoaded();

@@ -1,6 +1,6 @@
 import { VALUES_SECRET, type ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { formatDuration, parseDuration } from '../../../apis/meta/duration.js';
-import { entriesOf, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { entriesOf, isObject, nonEmpty, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 
 /** The `--helmrelease-*` flags. Durations are in nanoseconds. */
@@ -51,7 +51,7 @@ export function releaseSettings({ metadata, spec }: ApplicationDefinition, flags
       serverSideApply: serverSideApply === undefined ? undefined : serverSideApply ? 'enabled' : 'disabled',
     },
     valuesFrom: [{ kind: 'Secret', name: VALUES_SECRET.name }],
-    healthCheckExprs: healthCheckExprs.length ? healthCheckExprs : undefined,
+    healthCheckExprs: nonEmpty(healthCheckExprs),
     waitStrategy: waitName === undefined ? undefined : { name: waitName },
   };
 }

@@ -29,19 +29,13 @@ const PLAIN_KEYS = new Set([
   ...['configmaps', 'secrets', 'persistentvolumeclaims', 'replicationcontrollers', 'resourcequotas'],
 ]);
 
+/** Checks the quotas that a write raises. Siblings wait until `send` is done, or two could both take what is left. */
+export type TenantQuota = <T>(type: ResourceType, prefix: string, write: Write, send: () => Promise<T>) => Promise<T>;
+
 /** Keeps a tenant from being promised more than its parent has left. */
-export class TenantQuota {
-  readonly #releases: HostResource<HelmRelease>;
-  readonly #resourceQuotas: HostResource;
-  readonly #parents = new KeyLock();
-
-  constructor(host: HostClient) {
-    this.#releases = new HostResource(host, HELM_RELEASES);
-    this.#resourceQuotas = new HostResource(host, RESOURCE_QUOTAS);
-  }
-
-  /** Checks the quotas that the write raises. Siblings wait until `send` is done, or two could both take what is left. */
-  async commit<T>(type: ResourceType, prefix: string, write: Write, send: () => Promise<T>): Promise<T> {
+export function tenantQuota(host: HostClient): TenantQuota {
+  const parents = new KeyLock();
+  return async (type, prefix, write, send) => {
     const { name = '', namespace = '' } = write.object.metadata;
     const raised = raisedBy(write);
     if (raised instanceof Error) throw invalid(type, name, [field.invalid(FIELD, {}, raised.message)]);
@@ -49,69 +43,77 @@ export class TenantQuota {
     // The root lives in its own namespace, and has no parent.
     if (raised.size === 0 || own === namespace || !tenantOfNamespace(namespace)) return send();
 
-    return this.#parents.hold(namespace, async () => {
-      const errors = await this.#validate(type.kind, prefix, write, raised).catch((error: unknown) => {
+    return parents.hold(namespace, async () => {
+      const errors = await validateShare(host, type.kind, prefix, write, raised).catch((error: unknown) => {
         throw readFailure("the parent tenant's quota and its use", error);
       });
       if (errors.length) throw invalid(type, name, errors);
       return send();
     });
+  };
+}
+
+async function validateShare(
+  host: HostClient,
+  kind: string,
+  prefix: string,
+  { context, object }: Write,
+  raised: Quotas,
+): Promise<FieldError[]> {
+  const { namespace, signal } = context;
+  const own = tenantNamespace(object.metadata.name ?? '', namespace);
+  const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+  const parent = await releaseOfTenant(releases, kind, prefix, namespace, signal);
+  const limits = parseQuotas(getPath(parent?.spec?.values, ['resourceQuotas']));
+  if (limits instanceof Error) return [field.internal(FIELD, "the parent tenant's quota cannot be parsed")];
+  const keys = [...raised.keys()].filter((key) => limits.has(key)).sort();
+  if (keys.length === 0) return [];
+
+  const { items } = await releases.list('', { signal, query: { labelSelector: kindSelector(kind) } });
+  const tenants = items.map((release) => shareOf(release, prefix));
+  const others = tenants.filter(({ ownNamespace }) => ownNamespace !== own && ownNamespace !== namespace);
+  const siblings = others.filter((tenant) => tenant.namespace === namespace).map(({ quotas }) => quotas);
+  const usage = await Promise.all(poolOf(namespace, others).map((member) => usageIn(host, member, signal)));
+
+  return keys.flatMap((key) => {
+    const [requested = Quantity.ZERO, limit = Quantity.ZERO] = [raised.get(key), limits.get(key)];
+    const [allocated, used] = [sum(siblings, key), sum(usage, usageKey(key))];
+    const left = limit.subtract(allocated).subtract(used);
+    if (requested.compare(left) <= 0) return [];
+    const [asked, rest, all, shares, use] = [requested, left, limit, allocated, used].map(String);
+    const why = `requested ${asked}, but the parent tenant has ${rest} left: of its ${all}, other tenants hold ${shares} and ${use} is in use`;
+    return field.forbidden(`${FIELD}[${key}]`, why);
+  });
+}
+
+/** The release of the Tenant whose own namespace this is. */
+async function releaseOfTenant(
+  releases: HostResource<HelmRelease>,
+  kind: string,
+  prefix: string,
+  ownNamespace: string,
+  signal: AbortSignal,
+): Promise<HelmRelease | undefined> {
+  const tenant = tenantOfNamespace(ownNamespace);
+  if (!tenant) return undefined;
+  for (const name of releaseNames(tenant.name, prefix)) {
+    const release = await releases.get(tenant.namespace, name, { signal });
+    // Without the prefix, only the labels tell the tenant's release from any other of that name.
+    if (release && (name.startsWith(prefix) || applicationKindOf(release) === kind)) return release;
   }
+  return undefined;
+}
 
-  async #validate(kind: string, prefix: string, { context, object }: Write, raised: Quotas): Promise<FieldError[]> {
-    const { namespace, signal } = context;
-    const own = tenantNamespace(object.metadata.name ?? '', namespace);
-    const parent = await this.#releaseOfTenant(kind, prefix, namespace, signal);
-    const limits = parseQuotas(getPath(parent?.spec?.values, ['resourceQuotas']));
-    if (limits instanceof Error) return [field.internal(FIELD, "the parent tenant's quota cannot be parsed")];
-    const keys = [...raised.keys()].filter((key) => limits.has(key)).sort();
-    if (keys.length === 0) return [];
-
-    const { items } = await this.#releases.list('', { signal, query: { labelSelector: kindSelector(kind) } });
-    const tenants = items.map((release) => shareOf(release, prefix));
-    const others = tenants.filter(({ ownNamespace }) => ownNamespace !== own && ownNamespace !== namespace);
-    const siblings = others.filter((tenant) => tenant.namespace === namespace).map(({ quotas }) => quotas);
-    const usage = await Promise.all(poolOf(namespace, others).map((member) => this.#usageIn(member, signal)));
-
-    return keys.flatMap((key) => {
-      const [requested = Quantity.ZERO, limit = Quantity.ZERO] = [raised.get(key), limits.get(key)];
-      const [allocated, used] = [sum(siblings, key), sum(usage, usageKey(key))];
-      const left = limit.subtract(allocated).subtract(used);
-      if (requested.compare(left) <= 0) return [];
-      const [asked, rest, all, shares, use] = [requested, left, limit, allocated, used].map(String);
-      const why = `requested ${asked}, but the parent tenant has ${rest} left: of its ${all}, other tenants hold ${shares} and ${use} is in use`;
-      return field.forbidden(`${FIELD}[${key}]`, why);
-    });
+/** Each ResourceQuota of a namespace reports the same use, so the largest counts, not the sum. */
+async function usageIn(host: HostClient, namespace: string, signal: AbortSignal): Promise<Quotas> {
+  const { items } = await new HostResource(host, RESOURCE_QUOTAS).list(namespace, { signal });
+  const usage: Quotas = new Map();
+  for (const item of items) {
+    const used = parseQuotas(getPath(item, ['status', 'used']));
+    if (used instanceof Error) throw used;
+    for (const [key, amount] of used) if (amount.compare(usage.get(key) ?? Quantity.ZERO) > 0) usage.set(key, amount);
   }
-
-  /** The release of the Tenant whose own namespace this is. */
-  async #releaseOfTenant(
-    kind: string,
-    prefix: string,
-    ownNamespace: string,
-    signal: AbortSignal,
-  ): Promise<HelmRelease | undefined> {
-    const tenant = tenantOfNamespace(ownNamespace);
-    if (!tenant) return undefined;
-    for (const name of releaseNames(tenant.name, prefix)) {
-      const release = await this.#releases.get(tenant.namespace, name, { signal });
-      // Without the prefix, only the labels tell the tenant's release from any other of that name.
-      if (release && (name.startsWith(prefix) || applicationKindOf(release) === kind)) return release;
-    }
-    return undefined;
-  }
-
-  /** Each ResourceQuota of a namespace reports the same use, so the largest counts, not the sum. */
-  async #usageIn(namespace: string, signal: AbortSignal): Promise<Quotas> {
-    const { items } = await this.#resourceQuotas.list(namespace, { signal });
-    const usage: Quotas = new Map();
-    for (const item of items) {
-      const used = parseQuotas(getPath(item, ['status', 'used']));
-      if (used instanceof Error) throw used;
-      for (const [key, amount] of used) if (amount.compare(usage.get(key) ?? Quantity.ZERO) > 0) usage.set(key, amount);
-    }
-    return usage;
-  }
+  return usage;
 }
 
 function declaredBy(object: KubeObject | undefined): Json | undefined {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
+import { nonEmpty } from '../../../apis/meta/json.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { Selectors, WatchOptions } from '../../../apis/meta/options.js';
 import { internalError, notFound } from '../../../apis/meta/status.js';
@@ -119,7 +120,7 @@ async function readOption(parts: ListerParts, context: RequestContext, source: O
     .sort((a, b) => Buffer.compare(Buffer.from(a.value), Buffer.from(b.value)))
     .filter(({ value }, index, sorted) => value !== sorted[index - 1]?.value);
   const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
-  const spec = { items: items.length ? items : undefined };
+  const spec = { items: nonEmpty(items) };
   return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata, spec }, INFO.columns);
 }
 

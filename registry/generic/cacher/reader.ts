@@ -1,7 +1,15 @@
 import { exactValue } from '../../../apis/meta/field-selector.js';
 import { isDns1123Label } from '../../../apis/meta/names.js';
 import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../../apis/meta/options.js';
-import { badRequest, expired, hasCode, notFound, qualifiedName, unavailable } from '../../../apis/meta/status.js';
+import {
+  badRequest,
+  expired,
+  hasCode,
+  notFound,
+  qualifiedName,
+  subjectOf,
+  unavailable,
+} from '../../../apis/meta/status.js';
 import type { KubeObject, ListMeta } from '../../../apis/meta/types.js';
 import { explainToCaller, hostAnswered, HostError, HostFailure, readFailure } from '../../../client/errors.js';
 import { itemOf, type Item } from '../item.js';
@@ -47,7 +55,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
         entry = backing && cache.entryOf(backing);
       } catch (error) {
         if (this.#isMissingOptionalType(error)) throw notFound(view.info, name);
-        throw readFailure(`${qualifiedName(view.info)} ${JSON.stringify(name)}`, error);
+        throw readFailure(subjectOf(view.info, name), error);
       }
     }
     if (!entry?.isIn(view.partition, '')) throw notFound(view.info, name);

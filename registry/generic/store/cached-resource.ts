@@ -19,7 +19,8 @@ export class CachedResource<B extends KubeObject> implements Resource {
 
   /** With `predecessor`, which must render objects in the same way, the watches that are open on it stay open. */
   constructor(strategy: Strategy<B>, cache: WatchCache<B>, options: StoreOptions, predecessor?: CachedResource<B>) {
-    const cached = predecessor ? predecessor.#cached : new CachedReader(cache, viewOf(strategy.info, strategy.mapping));
+    const view = viewOf(strategy.info, strategy.mapping, (backing) => formsOf(strategy.mapping, backing).served);
+    const cached = predecessor ? predecessor.#cached : new CachedReader(cache, view);
     const store = new Store(strategy, new HostStorage(cache.source, cache), options);
     this.#cached = cached;
     this.info = strategy.info;
@@ -51,14 +52,22 @@ export class CachedResource<B extends KubeObject> implements Resource {
   }
 }
 
-function viewOf<B extends KubeObject>(info: ResourceInfo, mapping: Mapping<B>): View<B> {
+/** The part of a mapping that a resource needs even if it is only read. */
+export type Naming<B extends KubeObject> = Pick<Mapping<B>, 'labelSelector' | 'records' | 'backingName' | 'nameOf'>;
+
+export function viewOf<B extends KubeObject>(
+  info: ResourceInfo,
+  naming: Naming<B>,
+  present: View<B>['present'],
+): View<B> {
+  const { labelSelector: partition, records, backingName, nameOf } = naming;
   return {
     info,
-    partition: mapping.labelSelector,
-    hostSelector: mapping.labelSelector,
-    unreadableAnnotation: mapping.records.unreadableKey,
-    backingName: (name) => mapping.backingName(name),
-    nameOf: (backing) => mapping.nameOf(backing),
-    present: (backing) => formsOf(mapping, backing).served,
+    partition,
+    hostSelector: partition,
+    unreadableAnnotation: records.unreadableKey,
+    backingName,
+    nameOf,
+    present,
   };
 }

@@ -8,30 +8,19 @@ import { decodeTyped } from '../../../openapi/validation/decode-typed.js';
 import type { RequestContext } from '../resource.js';
 import type { Strategy } from './strategy.js';
 
-/** The object that the URL names. A create has no name there. */
-interface Target {
-  namespace: string;
-  name?: string;
-}
-
-interface Decoded {
-  object: KubeObject;
-  /** The paths of the fields that were pruned. */
-  unknown: string[];
-}
-
 const MAX_REPORTED_FIELDS = 100;
 
 /**
  * A caller's JSON as an object of this resource, without its `status`, which no caller may write.
- * A value of the wrong type is a 400, or what `refuse` makes of it.
+ * `target` is what the URL names. `unknown` has the paths of pruned fields. A value of the wrong type is a 400, or
+ * what `refuse` makes of it.
  */
 export function decodeObject<B extends KubeObject>(
   { info, rules }: Strategy<B>,
   value: Json,
-  target: Target,
+  target: { namespace: string; name?: string },
   refuse: (message: string) => StatusError = badRequest,
-): Decoded {
+): { object: KubeObject; unknown: string[] } {
   if (!isObject(value)) throw refuse(`the body must be a ${info.kind} object, not ${show(value)}`);
   const { apiVersion, kind, metadata: rawMetadata, ...fields } = value;
   const { metadata, unknown } = refusingWith(refuse, () => decodeObjectMeta(rawMetadata));

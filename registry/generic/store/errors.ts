@@ -3,8 +3,8 @@ import {
   alreadyExists,
   notFound,
   objectDetails,
-  qualifiedName,
   StatusError,
+  subjectOf,
   tooLarge,
   unavailable,
 } from '../../../apis/meta/status.js';
@@ -64,10 +64,6 @@ export function writeError<B extends KubeObject>(strategy: Strategy<B>, backing:
   }
 }
 
-function subjectOf(type: Pick<ResourceType, 'group' | 'plural'>, name: string | undefined): string {
-  return `${qualifiedName(type)} ${JSON.stringify(name)}`;
-}
-
 /** The storage's refusal, with the served object's type, name and fields in place of the backing object's. */
 function reworded<B extends KubeObject>(
   { info, mapping, wording }: Strategy<B>,
@@ -78,11 +74,10 @@ function reworded<B extends KubeObject>(
   const { backingType } = mapping;
   const name = mapping.nameOf(backing);
   // Kubernetes names an object by its kind in a 422, and by its resource in every other error.
-  const byKind = ({ group, kind }: ResourceType, named: string | undefined): string =>
-    subjectOf({ group, plural: kind }, named);
+  const byKind = ({ group, kind }: ResourceType, named = ''): string => subjectOf({ group, plural: kind }, named);
   const reword = (text: string): string => {
     const renamed = text
-      .replaceAll(subjectOf(backingType, backing.metadata.name), () => subjectOf(info, name))
+      .replaceAll(subjectOf(backingType, backing.metadata.name ?? ''), () => subjectOf(info, name))
       .replaceAll(byKind(backingType, backing.metadata.name), () => byKind(info, name));
     return wording?.refusal?.(renamed) ?? renamed;
   };

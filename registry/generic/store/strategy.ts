@@ -31,10 +31,10 @@ export interface Mapping<B extends KubeObject> {
   labelSelector: string;
   /** The annotations in which the store keeps its own records on a backing object. */
   records: RecordFormat;
-  backingName(name: string): string;
+  backingName: (name: string) => string;
   /** A second name under which another writer may have stored the backing object. */
   fallbackName?(name: string): string | undefined;
-  nameOf(backing: Pick<B, 'metadata'>): string;
+  nameOf: (backing: Pick<B, 'metadata'>) => string;
   /** The stored form of the object. */
   fromBacking(backing: B): KubeObject;
   /** Adds what every read shows and nothing stores. */

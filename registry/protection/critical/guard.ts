@@ -16,8 +16,7 @@ import { withTimeout } from '../../../client/concurrency/deadline.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { formatNames } from '../format-names.js';
 import { applicationRefOf, isRelease } from './applications.js';
-import { readCriticalResources } from './critical-resources.js';
-import { LIVE_READ_TIMEOUT_MS, LiveReader, type FoundObject } from './live-reader.js';
+import { LIVE_READ_TIMEOUT_MS, LiveReader, readCriticalResources, type FoundObject } from './live-reader.js';
 import { markedBackingOf, servedRefOf } from './marked.js';
 import type { LookupParts } from './served-types.js';
 

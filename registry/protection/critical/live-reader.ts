@@ -1,4 +1,5 @@
 import {
+  CRITICAL_RESOURCES,
   groupResourceName,
   objectName,
   sameObject,
@@ -8,7 +9,9 @@ import {
   type ObjectRef,
   type TypeRef,
 } from '../../../apis/protection/types.js';
-import { explain, HostError } from '../../../client/errors.js';
+import type { HostClient } from '../../../client/client.js';
+import { explain, HostError, readFailure } from '../../../client/errors.js';
+import { HostResource } from '../../../client/resource.js';
 import { findType, type LookupParts, type ServedType } from './served-types.js';
 
 /** An object that exists, or that counts as existing because it cannot be read. `unreadable` then says why. */
@@ -94,4 +97,14 @@ function whyUnreadable(error: unknown): string {
   // Discovery has just listed the type, so a 404 may mean only that this version is gone, and not the objects.
   if (error instanceof HostError && error.isMissingType) return 'its type has just changed';
   return explain(error);
+}
+
+/** Every CriticalResource, read live. There are none while the CRD is not installed; any other failure is a 503. */
+export async function readCriticalResources(host: HostClient, signal: AbortSignal): Promise<CriticalResource[]> {
+  try {
+    return (await new HostResource<CriticalResource>(host, CRITICAL_RESOURCES).list('', { signal })).items;
+  } catch (error) {
+    if (error instanceof HostError && error.isMissingType) return [];
+    throw readFailure('the CriticalResources', error);
+  }
 }

@@ -1,9 +1,9 @@
 import { APPS_GROUP } from '../../../apis/apps/release.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import {
+  groupResourceName,
   inForce,
   objectName,
-  groupResourceName,
   WEBHOOK_CONFIGURATIONS,
   type CriticalResource,
   type ObjectRef,
@@ -11,9 +11,8 @@ import {
 } from '../../../apis/protection/types.js';
 import { readAggregatedApiServices, servesAnyGroup, type ApiService } from './api-services.js';
 import { backingRef, RELEASES } from './applications.js';
-import { readCriticalResources } from './critical-resources.js';
 import { cycleFinder, waitersFor } from './deadlock.js';
-import { LiveReader, scopeProblem } from './live-reader.js';
+import { LiveReader, readCriticalResources, scopeProblem } from './live-reader.js';
 import type { LookupParts } from './served-types.js';
 
 export interface ValidationParts extends LookupParts {
