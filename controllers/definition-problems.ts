@@ -7,7 +7,7 @@ import type { EventRecorder } from './events.js';
 /** Exports the problems of ApplicationDefinitions as a metric, and logs and posts an Event for each new one. */
 export function problemReporter(
   { log, metrics }: Telemetry,
-  events: EventRecorder,
+  record: EventRecorder,
 ): (problems: readonly DefinitionProblem[]) => void {
   const gauge = new Gauge({
     name: 'cozy_apiserver_broken_definitions',
@@ -28,7 +28,7 @@ export function problemReporter(
       gauge.set(labels, 1);
       if (reported.has(key)) continue;
       log.error(labels, `definition ${about.name}: ${message}`);
-      events.record({ type: DEFINITIONS, about, severity: 'Warning', reason: `${reason}Definition`, message });
+      record({ type: DEFINITIONS, about, severity: 'Warning', reason: `${reason}Definition`, message });
     }
     reported = current;
   };

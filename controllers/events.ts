@@ -19,18 +19,24 @@ const COMPONENT = 'cozy-apiserver';
 const MAX_MESSAGE = 1024;
 const TIMEOUT_MS = 10_000;
 
-/** Posts Events in the background. They are optional: without the permission, the server carries on. */
-export class EventRecorder {
-  readonly #events: HostResource;
-  readonly #log: Logger;
-  #loggedDenial = false;
+export type EventRecorder = (report: EventReport) => void;
 
-  constructor(host: HostClient, log: Logger) {
-    this.#events = new HostResource(host, EVENTS);
-    this.#log = log;
+/** Posts Events in the background. They are optional: without the permission, the server carries on. */
+export function eventRecorder(host: HostClient, log: Logger): EventRecorder {
+  const events = new HostResource(host, EVENTS);
+  let loggedDenial = false;
+
+  function onFailure(error: unknown): void {
+    if (hostAnswered(error, 409)) return;
+    if (!(error instanceof HostError && error.isAccessDenied)) {
+      log.warn(`cannot post an Event: ${messageOf(error)}`);
+    } else if (!loggedDenial) {
+      loggedDenial = true;
+      log.warn('may not create Events, so problems show only in the log and the metrics');
+    }
   }
 
-  record({ type, about, severity, reason, message }: EventReport): void {
+  return ({ type, about, severity, reason, message }) => {
     const { name = '', namespace, uid, resourceVersion } = about;
     // Replicas that report the same thing choose the same name, so all but the first get a 409.
     const digest = createHash('sha256').update([uid, resourceVersion, reason, message].join('\n')).digest('hex');
@@ -46,18 +52,6 @@ export class EventRecorder {
       lastTimestamp: now,
       count: 1,
     };
-    this.#events
-      .create(event, { signal: AbortSignal.timeout(TIMEOUT_MS) })
-      .catch((error: unknown) => this.#failed(error));
-  }
-
-  #failed(error: unknown): void {
-    if (hostAnswered(error, 409)) return;
-    if (!(error instanceof HostError && error.isAccessDenied)) {
-      this.#log.warn(`cannot post an Event: ${messageOf(error)}`);
-    } else if (!this.#loggedDenial) {
-      this.#loggedDenial = true;
-      this.#log.warn('may not create Events, so problems show only in the log and the metrics');
-    }
-  }
+    events.create(event, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(onFailure);
+  };
 }

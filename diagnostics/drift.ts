@@ -7,7 +7,7 @@ import type { ReleaseFlags } from '../registry/apps/definitions/release-settings
 import { toApplication } from '../registry/apps/mapping.js';
 import {
   fillPlatformDefaults,
-  isEmpty,
+  isEmptyValue,
   isSchemaDefault,
   RuleFailure,
 } from '../registry/apps/platform-defaults/fill.js';
@@ -74,12 +74,12 @@ export function driftOf(definition: Definition, release: HelmRelease, cluster: J
   const { spec = {}, status } = toApplication(definition, release);
   const storedAt = (path: string): Json => getPath(spec, path.split('.')) ?? null;
   const recorded = recordedPaths(release) !== undefined;
-  const platformPaths = (status?.platformDefaults ?? []).filter((path) => recorded || !isEmpty(storedAt(path)));
+  const platformPaths = (status?.platformDefaults ?? []).filter((path) => recorded || !isEmptyValue(storedAt(path)));
 
   // An owner opts out by an empty value. Any other schema default may come from a form, so let rules replace it.
   const defaultRules = definition.defaultRules.map((rule) => ({
     ...rule,
-    overSchemaDefault: rule.overSchemaDefault || !isEmpty(storedAt(rule.name)),
+    overSchemaDefault: rule.overSchemaDefault || !isEmptyValue(storedAt(rule.name)),
   }));
   const asSent = platformPaths.reduce((rest, path) => without(rest, path.split('.')), spec);
   const today = fillPlatformDefaults({ ...definition, defaultRules }, asSent, cluster);

@@ -151,6 +151,12 @@ export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
+/** The object at a path. It is empty if anything else is there. */
+export function objectAt(value: Json | undefined, ...path: string[]): JsonObject {
+  const found = getPath(value, path);
+  return isObject(found) ? found : {};
+}
+
 /** `undefined` for an empty list, so that the field is left out, as Go's `omitempty` does. */
 export function nonEmpty<List extends readonly unknown[]>(list: List | undefined): List | undefined {
   return list?.length ? list : undefined;

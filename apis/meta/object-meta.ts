@@ -39,14 +39,14 @@ const time: Decoder = (value, path) => {
   return timestamp(date);
 };
 
-function objectAt(value: Json, path: string): JsonObject {
+function requireObject(value: Json, path: string): JsonObject {
   if (value !== null && !isObject(value)) throw wrongType(path, 'an object', value);
   return value ?? {};
 }
 
 const stringMap: Decoder = (value, path, unknown) => {
   const map: JsonObject = {};
-  for (const [key, member] of entriesOf(objectAt(value, path))) {
+  for (const [key, member] of entriesOf(requireObject(value, path))) {
     setOwn(map, key, typeof member === 'string' ? member : string(member, `${path}[${key.slice(0, 320)}]`, unknown));
   }
   return map;
@@ -62,7 +62,7 @@ function listOf(item: Decoder): Decoder {
 function struct(fields: Record<string, Decoder>, zero: JsonObject = {}): Decoder {
   return (value, path, unknown) => {
     const decoded = { ...zero };
-    for (const [key, member] of entriesOf(objectAt(value, path))) {
+    for (const [key, member] of entriesOf(requireObject(value, path))) {
       const decode = getOwn(fields, key);
       if (decode && member !== null) decoded[key] = decode(member, `${path}.${key}`, unknown);
       if (!decode && unknown.length < MAX_REPORTED) unknown.push(`${path}.${key}`);
@@ -91,7 +91,7 @@ const objectMeta = struct({
   annotations: stringMap,
   ownerReferences: listOf(ownerReference),
   finalizers: listOf(string),
-  managedFields: listOf(objectAt),
+  managedFields: listOf(requireObject),
 });
 
 /**

@@ -1,25 +1,6 @@
-import type { FieldRequirement, LabelRequirement } from '../../apis/meta/options.js';
+import type { AccessAttributes, Decision } from '../../apis/meta/authorization.js';
 import { forbidden, StatusError } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
-
-export interface ResourceAttributes {
-  verb: string;
-  group: string;
-  version?: string;
-  resource: string;
-  subresource?: string;
-  namespace?: string;
-  name?: string;
-  labelSelector?: readonly LabelRequirement[];
-  fieldSelector?: readonly FieldRequirement[];
-}
-
-export type AccessAttributes = ResourceAttributes | { verb: string; path: string };
-
-export interface Decision {
-  allowed: boolean;
-  reason: string;
-}
 
 export interface Authorizer {
   /** Throws if the host could not be asked. */

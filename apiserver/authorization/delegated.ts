@@ -1,8 +1,9 @@
+import type { AccessAttributes, Decision, ResourceAttributes } from '../../apis/meta/authorization.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { Reviews } from '../../client/reviews.js';
 import { isMaster } from '../authentication/users.js';
-import type { AccessAttributes, Authorizer, Decision, ResourceAttributes } from './authorizer.js';
+import type { Authorizer } from './authorizer.js';
 
 export interface AuthorizerOptions {
   /** Exact, or a prefix that ends in `*`. */

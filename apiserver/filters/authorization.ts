@@ -1,7 +1,8 @@
+import type { AccessAttributes } from '../../apis/meta/authorization.js';
 import { exactValue, parseFieldSelector } from '../../apis/meta/field-selector.js';
 import { parseLabelSelector } from '../../apis/meta/label-selector.js';
 import { isPathSegment } from '../../apis/meta/names.js';
-import { requirePermission, type AccessAttributes, type Authorizer } from '../authorization/authorizer.js';
+import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
 import type { Middleware } from '../request/middleware.js';
 import type { RequestInfo } from '../request/request-info.js';
 

@@ -1,9 +1,10 @@
+import type { ResourceAttributes } from '../../apis/meta/authorization.js';
 import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
 import { badRequest } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 import { HeaderLines } from '../authentication/header-lines.js';
 import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from '../authentication/users.js';
-import { requirePermission, type Authorizer, type ResourceAttributes } from '../authorization/authorizer.js';
+import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
 import type { Middleware } from '../request/middleware.js';
 
 interface Impersonation {

@@ -20,7 +20,7 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
 import { startCriticalResources } from '../../controllers/critical-resources/start.js';
 import { problemReporter } from '../../controllers/definition-problems.js';
-import { EventRecorder } from '../../controllers/events.js';
+import { eventRecorder } from '../../controllers/events.js';
 import { startWorkloadStatus } from '../../controllers/workload-status/controller.js';
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
@@ -77,7 +77,7 @@ export async function wire(
   // The host cluster.
   const hosts = await connect(flags, parts.HostClient);
   const host = hosts.storage;
-  const events = new EventRecorder(host, log);
+  const events = eventRecorder(host, log);
 
   // Authentication, authorization and admission.
   const trust = await TrustStore.start(flags, hosts.authentication, telemetry, signal);

@@ -11,7 +11,7 @@ type Reporter = (findings: readonly Finding[]) => void;
  * Returns a function that exports every result of the preflight as a metric. When the result changes, it logs one line
  * and posts one Event, which is attached to the APIService named `apiService`.
  */
-export function preflightReporter({ log, metrics }: Telemetry, events: EventRecorder, apiService: string): Reporter {
+export function preflightReporter({ log, metrics }: Telemetry, record: EventRecorder, apiService: string): Reporter {
   const gauge = new Gauge({
     name: 'cozy_apiserver_preflight_findings',
     help: 'One for each finding of the last preflight. The status "failed" means that some request would fail.',
@@ -24,7 +24,7 @@ export function preflightReporter({ log, metrics }: Telemetry, events: EventReco
   /** The recorder posts identical Events once. The time in the message lets a failure that returns be posted again. */
   function post(severity: EventReport['severity'], reason: string, text: string): void {
     const message = `As of ${timestamp()}, ${text}`;
-    events.record({ type: API_SERVICES, about: { name: apiService }, severity, reason, message });
+    record({ type: API_SERVICES, about: { name: apiService }, severity, reason, message });
   }
 
   function announce(failures: Finding[], warnings: Finding[]): void {

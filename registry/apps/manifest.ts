@@ -2,7 +2,16 @@
  * A field that a manifest names is stored even at its default value, which pins it. An object that was read and sent
  * back pins nothing. This file tells the two apart, for each verb by which a manifest can arrive.
  */
-import { entriesOf, getOwn, isObject, jsonEqual, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
+import {
+  entriesOf,
+  getOwn,
+  isObject,
+  jsonEqual,
+  objectAt,
+  setOwn,
+  type Json,
+  type JsonObject,
+} from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import type { KubeObject } from '../../apis/meta/types.js';
 import { leavesOutDefault } from '../../openapi/defaulting/omitted-defaults.js';
@@ -18,13 +27,13 @@ interface NamedFields {
 
 export function namedFields(schema: Schema, edit: Edit, stored: KubeObject): NamedFields {
   const { proposed, replaced, fromFile, applied } = edit;
-  if (fromFile || (replaced && leavesOutDefault(schema, specIn(proposed), specIn(stored)))) {
-    return { named: specIn(proposed), isManifest: true };
+  if (fromFile || (replaced && leavesOutDefault(schema, objectAt(proposed, 'spec'), objectAt(stored, 'spec')))) {
+    return { named: objectAt(proposed, 'spec'), isManifest: true };
   }
   const spec = edit.named?.['spec'];
   const patched = isObject(spec) ? spec : undefined;
   const manifest = applied ? undefined : newLastApplied(schema, proposed, stored);
-  const named = manifest ? withNamesOf(manifest, specIn(proposed), patched) : patched;
+  const named = manifest ? withNamesOf(manifest, objectAt(proposed, 'spec'), patched) : patched;
   return { named: isObject(named) ? named : undefined, isManifest: false };
 }
 
@@ -38,8 +47,9 @@ function newLastApplied(schema: Schema, proposed: KubeObject, stored: KubeObject
   if (!copy) return undefined;
   // `kubectl get -o yaml | kubectl replace -f -` also writes a new copy, with every default in it.
   const { uid, resourceVersion } = copy.metadata;
-  const wasRead = (uid || resourceVersion) && !leavesOutDefault(schema, specIn(copy), specIn(stored));
-  return wasRead ? undefined : specIn(copy);
+  const wasRead =
+    (uid || resourceVersion) && !leavesOutDefault(schema, objectAt(copy, 'spec'), objectAt(stored, 'spec'));
+  return wasRead ? undefined : objectAt(copy, 'spec');
 }
 
 /** Adds to `named` the fields of a manifest that the write leaves at the manifest's value. */
@@ -51,8 +61,4 @@ function withNamesOf(manifest: Json, proposed: Json | undefined, named: Json | u
     setOwn(names, key, withNamesOf(member, getOwn(proposed, key), getOwn(named, key)));
   }
   return entriesOf(names).length > 0 ? names : named;
-}
-
-function specIn({ spec }: KubeObject): JsonObject {
-  return isObject(spec) ? spec : {};
 }

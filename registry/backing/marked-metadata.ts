@@ -13,7 +13,7 @@ export function filterKeys(map: StringMap | undefined, passes: (key: string) => 
 }
 
 /** What every object of the core and sdn groups shares with its backing object. */
-export function identityOf({ name, namespace, uid, resourceVersion, creationTimestamp }: ObjectMeta): ObjectMeta {
+export function sharedMetadata({ name, namespace, uid, resourceVersion, creationTimestamp }: ObjectMeta): ObjectMeta {
   return { name, namespace, uid, resourceVersion, creationTimestamp };
 }
 
@@ -23,16 +23,14 @@ export function identityOf({ name, namespace, uid, resourceVersion, creationTime
  */
 export class MarkedMetadata {
   readonly marker: string;
+  readonly selector: string;
   readonly #isReserved: (annotation: string) => boolean;
 
   /** `isReserved` names annotations, besides our records, that callers neither see nor set. */
   constructor(marker: string, isReserved: (annotation: string) => boolean = () => false) {
     this.marker = marker;
+    this.selector = `${marker}=${MARKED}`;
     this.#isReserved = (key) => isRecord(key) || isReserved(key);
-  }
-
-  get selector(): string {
-    return `${this.marker}=${MARKED}`;
   }
 
   marks({ metadata }: KubeObject): boolean {
@@ -52,7 +50,7 @@ export class MarkedMetadata {
     const { labels, annotations } = backing.metadata;
     const isHidden = this.#hiddenIn(backing);
     return {
-      ...identityOf(backing.metadata),
+      ...sharedMetadata(backing.metadata),
       labels: filterKeys(labels, (key) => key !== this.marker),
       annotations: filterKeys(annotations, (key) => !isHidden(key)),
     };

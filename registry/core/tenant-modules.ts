@@ -60,13 +60,7 @@ function toModule(release: HelmRelease): KubeObject {
   // A module has no generation, so only a Ready condition can tell kstatus that Flux has yet to see the release.
   const flux = fluxStatus(release, { requireReady: true });
   const shown = flux.conditions.filter(({ type }) => type === 'Ready' || type === 'Released');
-  const conditions = shown.map(({ type, status, lastTransitionTime, reason, message }) => ({
-    type,
-    status,
-    lastTransitionTime,
-    reason,
-    message,
-  }));
+  const conditions = shown.map(({ observedGeneration, ...condition }) => condition);
   return {
     apiVersion: apiVersionOf(INFO),
     kind: INFO.kind,

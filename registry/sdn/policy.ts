@@ -35,7 +35,7 @@ export function toPolicySpec(name: string, { ingress = [], egress }: SecurityGro
 }
 
 /** What a SecurityGroup cannot express is skipped. */
-export function specOf(policy: Policy): SecurityGroupSpec {
+export function toGroupSpec(policy: Policy): SecurityGroupSpec {
   if (!policy.spec) return {};
   const { ingress, egress } = policy.spec;
   return canonicalSpec({

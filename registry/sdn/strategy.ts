@@ -9,7 +9,7 @@ import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js
 import type { Edit, Write } from '../generic/store/strategy.js';
 import { acceptedFinalizers, shownFinalizers, storedFinalizers } from './finalizers.js';
 import { SECURITY_GROUP_INFO as INFO } from './info.js';
-import { ATTACHMENTS, specOf, toPolicySpec, type Policy } from './policy.js';
+import { ATTACHMENTS, toGroupSpec, toPolicySpec, type Policy } from './policy.js';
 import { canonicalSpec } from './spec.js';
 import { mixedPeerWarnings, validateGroupName, validateSize, validateSpec } from './validate.js';
 
@@ -41,7 +41,7 @@ function toSecurityGroup(policy: Policy): SecurityGroup {
       ownerReferences,
       finalizers: shownFinalizers(finalizers),
     },
-    spec: specOf(policy),
+    spec: toGroupSpec(policy),
   };
 }
 

@@ -1,7 +1,7 @@
+import type { AccessAttributes, Decision, ResourceAttributes } from '../../meta/authorization.js';
 import { parseFieldSelector } from '../../meta/field-selector.js';
 import { parseLabelSelector } from '../../meta/label-selector.js';
 import { isDns1123Label, isDns1123Subdomain } from '../../meta/names.js';
-import type { FieldRequirement, LabelRequirement } from '../../meta/options.js';
 import { StatusError } from '../../meta/status.js';
 import type { UserInfo } from '../../meta/types.js';
 import type { Meter } from '../runtime/cost.js';
@@ -12,25 +12,10 @@ import { CelObject, type CelValue } from '../runtime/values.js';
 /** Kubernetes' cost for one check. The limit of an expression has room for two. */
 const CHECK_COST = 350_000;
 
-interface ResourceAttributes {
-  group: string;
-  resource: string;
-  subresource?: string;
-  namespace?: string;
-  name?: string;
-}
-
-interface SelectorAttributes {
-  labelSelector?: readonly LabelRequirement[];
-  fieldSelector?: readonly FieldRequirement[];
-}
-
-type AccessAttributes = { verb: string } & (
-  { path: string } | (ResourceAttributes & SelectorAttributes & { version: string })
-);
+type ResourceRef = Omit<ResourceAttributes, 'verb'>;
 
 /** If `error` is set, the decision's `errored()` is true. */
-type AccessDecision = { allowed: boolean; reason: string; error?: string };
+type AccessDecision = Decision & { error?: string };
 
 /** `user` is the caller, or a service account that the expression names. */
 export type AccessCheck = (user: UserInfo, attributes: AccessAttributes) => Promise<AccessDecision>;
@@ -39,11 +24,7 @@ export type AccessCheck = (user: UserInfo, attributes: AccessAttributes) => Prom
  * The value to bind as `authorizer`. It caches decisions, so share one among the expressions of a request, and never
  * between requests.
  */
-export function celAuthorizer(options: {
-  user: UserInfo;
-  requestResource: ResourceAttributes;
-  check: AccessCheck;
-}): CelValue {
+export function celAuthorizer(options: { user: UserInfo; requestResource: ResourceRef; check: AccessCheck }): CelValue {
   const principal = { user: options.user, check: options.check, decisions: new Map<string, AccessDecision>() };
   const requestResource = new ResourceCheck(principal, options.requestResource);
   return new Authorizer(principal, new Map([['requestResource', requestResource]]));
@@ -76,15 +57,15 @@ class GroupCheck extends AuthorizerValue<string> {
   readonly type = 'kubernetes.authorization.GroupCheck';
 }
 
-class ResourceCheck extends AuthorizerValue<ResourceAttributes & SelectorAttributes> {
+class ResourceCheck extends AuthorizerValue<ResourceRef> {
   readonly type = 'kubernetes.authorization.ResourceCheck';
 
-  narrowed(change: Partial<ResourceAttributes & SelectorAttributes>): ResourceCheck {
+  narrowed(change: Partial<ResourceRef>): ResourceCheck {
     return new ResourceCheck(this.principal, { ...this.subject, ...change });
   }
 }
 
-class Decision extends AuthorizerValue<AccessDecision> {
+class CelDecision extends AuthorizerValue<AccessDecision> {
   readonly type = 'kubernetes.authorization.Decision';
 }
 
@@ -112,12 +93,12 @@ function selector<T>(parse: (text: string) => T[], text: string, meter: Meter): 
   }
 }
 
-function decision(principal: Principal, attributes: AccessAttributes, meter: Meter): Decision {
+function decision(principal: Principal, attributes: AccessAttributes, meter: Meter): CelDecision {
   meter.charge(CHECK_COST);
   const { user, check, decisions } = principal;
   const key = JSON.stringify([user, attributes]);
   const known = decisions.get(key);
-  if (known) return new Decision(principal, known);
+  if (known) return new CelDecision(principal, known);
   throw new Pause(async () => void decisions.set(key, await check(user, attributes)));
 }
 
@@ -143,8 +124,8 @@ export const AUTHORIZER: Overload[] = [
   method('check', [ResourceCheck, 'string'], ({ principal, subject }, verb, meter) =>
     decision(principal, { ...subject, verb, version: '*' }, meter),
   ),
-  method('allowed', [Decision], ({ subject }) => subject.allowed),
-  method('reason', [Decision], ({ subject }) => subject.reason),
-  method('errored', [Decision], ({ subject }) => subject.error !== undefined),
-  method('error', [Decision], ({ subject }) => subject.error ?? ''),
+  method('allowed', [CelDecision], ({ subject }) => subject.allowed),
+  method('reason', [CelDecision], ({ subject }) => subject.reason),
+  method('errored', [CelDecision], ({ subject }) => subject.error !== undefined),
+  method('error', [CelDecision], ({ subject }) => subject.error ?? ''),
 ];

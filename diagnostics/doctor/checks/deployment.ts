@@ -36,7 +36,7 @@ export async function checkDeployment({ operator, account, features }: DoctorCon
         const certificates = await certificateProblems(operator, deployment);
         const problems = [...probeProblems(deployment), ...accountProblems(deployment, account), ...certificates];
         const fine = 'has a readiness probe, and runs as this account';
-        results.push(...problemsOrOk(problems, subjectOf(deployment), fine));
+        results.push(...problemsOrOk(problems, describeDeployment(deployment), fine));
       }
     } catch (error) {
       results.push(couldNotAsk(`the Deployment behind the ${subject}`, error));
@@ -55,7 +55,7 @@ async function deploymentsBehind(host: HostClient, { namespace, name }: ServiceR
   );
 }
 
-function subjectOf({ metadata }: Deployment): string {
+function describeDeployment({ metadata }: Deployment): string {
   return `Deployment ${objectKey(metadata)}`;
 }
 
@@ -69,7 +69,7 @@ function probeProblems(deployment: Deployment): Problem[] {
   };
   const message = 'has no readiness probe, so a rollout replaces good Pods even with ones that cannot serve';
   const cure = `kubectl -n ${namespace} patch deployment ${name} -p '${JSON.stringify(patch)}'`;
-  return [{ status: 'warning', cause: 'absent', subject: subjectOf(deployment), message, cure }];
+  return [{ status: 'warning', cause: 'absent', subject: describeDeployment(deployment), message, cure }];
 }
 
 function accountProblems(deployment: Deployment, checked: string | undefined): Problem[] {
@@ -78,7 +78,7 @@ function accountProblems(deployment: Deployment, checked: string | undefined): P
   if (account === checked) return [];
   const message = 'runs as another account than the one whose permissions were checked';
   const cure = `run doctor again with --as=${account}`;
-  return [{ status: 'warning', cause: 'unknown', subject: subjectOf(deployment), message, cure }];
+  return [{ status: 'warning', cause: 'unknown', subject: describeDeployment(deployment), message, cure }];
 }
 
 async function certificateProblems(host: HostClient, { metadata, spec }: Deployment): Promise<Problem[]> {

@@ -1,6 +1,6 @@
 import { VALUES_SECRET, type ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { formatDuration, parseDuration } from '../../../apis/meta/duration.js';
-import { entriesOf, isObject, nonEmpty, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { entriesOf, nonEmpty, objectAt, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 
 /** The `--helmrelease-*` flags. Durations are in nanoseconds. */
@@ -59,13 +59,9 @@ export function releaseSettings({ metadata, spec }: ApplicationDefinition, flags
 /** A live release's spec with our settings brought up to date. What others put beside them stays. */
 export function refreshSettings(spec: JsonObject, settings: JsonObject): JsonObject {
   const action = (key: string): Json =>
-    Object.fromEntries(entriesOf({ ...members(spec[key]), ...members(settings[key]) }));
+    Object.fromEntries(entriesOf({ ...objectAt(spec, key), ...objectAt(settings, key) }));
   // The host refuses a release with both `chart` and `chartRef`.
   return { ...spec, ...settings, chart: undefined, install: action('install'), upgrade: action('upgrade') };
-}
-
-function members(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 function timeoutOf(annotations: StringMap, key: string): bigint | undefined {

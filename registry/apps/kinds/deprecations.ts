@@ -1,7 +1,7 @@
-import { entriesOf, getPath, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { entriesOf, getPath, objectAt, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 
-export interface SpecChange {
+export interface SpecWrite {
   schema: Schema;
   /** The name of the HelmRelease. */
   release: string;
@@ -29,24 +29,20 @@ function isRetired(parent: Schema | undefined, key: string): boolean {
   return !declared || declared['deprecated'] === true || /^\W*deprecated/i.test(declared.description ?? '');
 }
 
-function membersOf(value: Json | undefined): [string, Json][] {
-  return isObject(value) ? entriesOf(value) : [];
-}
-
 function passwordsAreRetired(schema: Schema): boolean {
   const user = memberSchema(schema, 'users')?.additionalProperties;
   return typeof user === 'object' && isRetired({ properties: {}, ...user }, 'password');
 }
 
-export function kubernetesWarnings({ schema, spec }: SpecChange): string[] {
+export function kubernetesWarnings({ schema, spec }: SpecWrite): string[] {
   return NODE_POOL_KEYS.filter((key) => spec[key] !== undefined && isRetired(schema, key)).map(
     (key) => `spec.${key} is ignored: worker pools are KubernetesNodes applications of their own`,
   );
 }
 
-function passwordWarnings({ schema, spec, release }: SpecChange, reservedUser: string): string[] {
+function passwordWarnings({ schema, spec, release }: SpecWrite, reservedUser: string): string[] {
   if (!passwordsAreRetired(schema)) return [];
-  return membersOf(spec['users'])
+  return entriesOf(objectAt(spec, 'users'))
     .filter(([name, user]) => name !== reservedUser && getPath(user, ['password']) !== undefined)
     .map(
       ([name]) =>
@@ -55,7 +51,7 @@ function passwordWarnings({ schema, spec, release }: SpecChange, reservedUser: s
     .sort();
 }
 
-export function postgresWarnings(change: SpecChange): string[] {
+export function postgresWarnings(change: SpecWrite): string[] {
   const warnings = passwordWarnings(change, 'postgres');
   if (getPath(change.spec, ['users', 'postgres']) !== undefined) {
     warnings.push('spec.users["postgres"] is reserved: the release will not render until it is removed');
@@ -63,7 +59,7 @@ export function postgresWarnings(change: SpecChange): string[] {
   return warnings;
 }
 
-export function mariaDbWarnings(change: SpecChange): string[] {
+export function mariaDbWarnings(change: SpecWrite): string[] {
   const warnings = passwordWarnings(change, 'root');
   // A chart that takes passwords takes root's too.
   if (getPath(change.spec, ['users', 'root']) !== undefined && passwordsAreRetired(change.schema)) {
@@ -84,8 +80,8 @@ function nameClashes(spec: JsonObject): Map<string, string[]> {
     const key = `${what} name ${JSON.stringify(name.replaceAll('_', '-'))}`;
     sources.set(key, (sources.get(key) ?? new Set<string>()).add(source));
   };
-  for (const [user] of membersOf(spec['users'])) add('user', user, `spec.users[${JSON.stringify(user)}]`);
-  for (const [name, database] of membersOf(spec['databases'])) {
+  for (const [user] of entriesOf(objectAt(spec, 'users'))) add('user', user, `spec.users[${JSON.stringify(user)}]`);
+  for (const [name, database] of entriesOf(objectAt(spec, 'databases'))) {
     const path = `spec.databases[${JSON.stringify(name)}]`;
     add('database', name, path);
     for (const user of ['admin', 'readonly'].flatMap((role) => getPath(database, ['roles', role]))) {
@@ -98,7 +94,7 @@ function nameClashes(spec: JsonObject): Map<string, string[]> {
 /** Where a spec names a resource preset by its old name. */
 export function legacyPresets(value: Json | undefined, path = 'spec'): { path: string; successor: string }[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => legacyPresets(item, `${path}[${index}]`));
-  return membersOf(value).flatMap(([key, member]) => {
+  return entriesOf(objectAt(value)).flatMap(([key, member]) => {
     if (typeof member === 'object') return legacyPresets(member, `${path}.${key}`);
     const successor = key === 'resourcesPreset' && typeof member === 'string' && LEGACY_PRESETS.get(member);
     return successor ? [{ path: `${path}.${key}`, successor }] : [];

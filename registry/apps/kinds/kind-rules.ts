@@ -1,6 +1,6 @@
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { BuiltInDefaults } from '../platform-defaults/rules.js';
-import { kubernetesWarnings, mariaDbWarnings, postgresWarnings, type SpecChange } from './deprecations.js';
+import { kubernetesWarnings, mariaDbWarnings, postgresWarnings, type SpecWrite } from './deprecations.js';
 import { WORKER_POOL_DEFAULTS } from './kubernetes-nodes.js';
 import { tenantNamespace, validateTenantName } from './tenant.js';
 
@@ -16,7 +16,7 @@ export interface KindRules {
   sharesQuota?: boolean;
   platformDefaults?: BuiltInDefaults;
   /** Each becomes a `Warning` header on a create or an update. */
-  warnings?(change: SpecChange): string[];
+  warnings?(change: SpecWrite): string[];
 }
 
 /** By kind. A rule that takes more than a line has a file of its own in this folder. */

@@ -42,7 +42,7 @@ export class PlatformDefaulter {
   checkFilled(paths: readonly string[], errors: readonly FieldError[]): void {
     const bad = invalidPaths(paths, errors);
     if (bad.length === 0) return;
-    this.#count('invalid_value');
+    this.#failures.inc({ cause: 'invalid_value' });
     throw internalError(
       `the platform default for ${bad.join(', ')} does not fit the schema of this kind; check ${SECRET}`,
     );
@@ -50,20 +50,17 @@ export class PlatformDefaulter {
 
   #refusal(subject: string, error: unknown): unknown {
     if (error instanceof HostFailure) {
-      this.#count(error instanceof HostError ? (error.isAccessDenied ? 'denied' : 'host_error') : 'unreachable');
+      const cause = error instanceof HostError ? (error.isAccessDenied ? 'denied' : 'host_error') : 'unreachable';
+      this.#failures.inc({ cause });
       return readFailure(`${subject} from ${SECRET}`, error);
     }
     if (error instanceof UnreadableValues) {
-      this.#count('unparsable');
+      this.#failures.inc({ cause: 'unparsable' });
       return internalError(`${SECRET} does not hold readable ${VALUES_KEY}: ${error.message}`);
     }
     if (!(error instanceof RuleFailure)) return error;
-    this.#count('rule');
+    this.#failures.inc({ cause: 'rule' });
     return internalError(`cannot work out ${subject}: ${error.message}`);
-  }
-
-  #count(cause: (typeof CAUSES)[number]): void {
-    this.#failures.inc({ cause });
   }
 }
 

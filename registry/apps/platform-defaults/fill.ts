@@ -51,11 +51,11 @@ function valueOf({ from, value, path }: DefaultRule, schema: Schema, cluster: Js
   for (const [depth, key] of from.entries()) {
     found = getOwn<Json | undefined>(mapAt(found, ['_cluster', ...from.slice(0, depth)].join('.')), key);
   }
-  if (found === undefined || found === null || isEmpty(found)) return undefined;
+  if (found === undefined || found === null || isEmptyValue(found)) return undefined;
   return path.reduce<Schema | undefined>(memberSchema, schema)?.type === 'string' ? scalarAsText(found) : found;
 }
 
-export function isEmpty(value: Json): boolean {
+export function isEmptyValue(value: Json): boolean {
   return value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
 }
 

@@ -1,6 +1,6 @@
 import { DEFINITIONS } from '../../../apis/cozystack/types.js';
 import { HELM_RELEASES } from '../../../apis/helm/types.js';
-import { getPath, isObject, type Json } from '../../../apis/meta/json.js';
+import { getPath, objectAt } from '../../../apis/meta/json.js';
 import { resourceType, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
 import { describeDevice, permittedDevices } from './gpu.js';
 
@@ -101,9 +101,4 @@ function names(name: string, type: ResourceType): OptionSource {
 function textAt(object: KubeObject, path: string[]): string {
   const value = getPath(object, path);
   return typeof value === 'string' ? value : '';
-}
-
-function objectAt(value: Json | undefined, key: string): Record<string, Json | undefined> {
-  const member = getPath(value, [key]);
-  return isObject(member) ? member : {};
 }

@@ -1,7 +1,7 @@
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { jsonEqual } from '../../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta/types.js';
-import { filterKeys, identityOf } from '../../backing/marked-metadata.js';
+import { filterKeys, sharedMetadata } from '../../backing/marked-metadata.js';
 import { isRecord } from '../../backing/records.js';
 
 /** These see every tenant. Nobody else does, whatever a ClusterRoleBinding says. */
@@ -32,7 +32,7 @@ export function namespacePart({ metadata }: KubeObject): TenantPart | undefined 
   const { name: tenant = '', resourceVersion, labels } = metadata;
   if (!tenant.startsWith(TENANT_PREFIX)) return undefined;
   const annotations = filterKeys(metadata.annotations, (key) => !isRecord(key));
-  const shown = { ...identityOf(metadata), labels, annotations };
+  const shown = { ...sharedMetadata(metadata), labels, annotations };
   return { tenant, key: '', version: Number(resourceVersion), metadata: shown };
 }
 

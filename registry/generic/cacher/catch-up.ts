@@ -18,28 +18,24 @@ export class CatchUp<B extends KubeObject> {
   readonly #delegator: Delegator<B>;
   readonly #namespace: string;
   readonly #signal: AbortSignal;
-  #version: number;
+  /** Every change up to this version has been yielded. */
+  version: number;
 
   constructor(cache: WatchCache<B>, delegator: Delegator<B>, namespace: string, version: number, signal: AbortSignal) {
     this.#cache = cache;
     this.#delegator = delegator;
     this.#namespace = namespace;
-    this.#version = version;
+    this.version = version;
     this.#signal = signal;
-  }
-
-  /** Every change up to this version has been yielded. */
-  get version(): number {
-    return this.#version;
   }
 
   /** Ends once the cache's history reaches back to `version`. A batch may be empty. */
   async *changes(): AsyncGenerator<CacheEvent<B>[]> {
     for (let failures = 0; this.#isBehind();) {
       try {
-        const from = this.#version;
+        const from = this.version;
         yield* this.#watchOnce();
-        if (this.#isBehind()) await this.#skipIfIdle(from === this.#version);
+        if (this.#isBehind()) await this.#skipIfIdle(from === this.version);
         failures = 0;
       } catch (error) {
         const transient = error instanceof HostFailure && !hostAnswered(error, 410);
@@ -50,18 +46,18 @@ export class CatchUp<B extends KubeObject> {
   }
 
   #isBehind(): boolean {
-    return this.#version < this.#cache.history.oldestVersion;
+    return this.version < this.#cache.history.oldestVersion;
   }
 
   async *#watchOnce(): AsyncGenerator<CacheEvent<B>[]> {
     const seen = new Map<string, Entry<B> | undefined>();
     const selection = this.#delegator.host.selection(this.#namespace);
-    const span = { version: this.#version, seconds: WATCH_SECONDS, signal: this.#signal };
+    const span = { version: this.version, seconds: WATCH_SECONDS, signal: this.#signal };
     const startedAt = performance.now();
     for await (const events of watchHost(this.#cache.source, selection, span)) {
       for (const event of events) {
         const changes = event.type === 'BOOKMARK' ? [] : [await this.#toCacheEvent(event, seen)];
-        this.#version = Math.max(this.#version, revisionOf(event.object));
+        this.version = Math.max(this.version, revisionOf(event.object));
         yield changes;
         if (!this.#isBehind()) return;
       }
@@ -97,18 +93,18 @@ export class CatchUp<B extends KubeObject> {
    * the host has nothing more to send, and the state is the same at both versions.
    */
   async #skipIfIdle(silent: boolean): Promise<void> {
-    const [version, oldestVersion] = [this.#version, this.#cache.history.oldestVersion];
+    const [version, oldestVersion] = [this.version, this.#cache.history.oldestVersion];
     const later = summarize(await this.#delegator.exact(this.#namespace, oldestVersion, this.#signal));
     if (later.newest > version) return;
     try {
       const earlier = await this.#delegator.exact(this.#namespace, version, this.#signal);
       this.#delegator.keepForPaging(this.#namespace, earlier);
-      if (isSameState(later, { version, count: earlier.objects.length })) this.#version = oldestVersion;
+      if (isSameState(later, { version, count: earlier.objects.length })) this.version = oldestVersion;
     } catch (error) {
       if (!hostAnswered(error, 410)) throw error;
       // The version was compacted, so it is minutes old. A host that still had an event to send from then would have
       // lost its own watch on etcd, so its silence means that there is none.
-      if (silent) this.#version = oldestVersion;
+      if (silent) this.version = oldestVersion;
     }
   }
 }

@@ -1,7 +1,7 @@
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import type { Entry, ObjectKey } from './entry.js';
 
-export interface Write<B extends KubeObject> extends ObjectKey {
+export interface NotedWrite<B extends KubeObject> extends ObjectKey {
   /** The written object's version. The host gives none for a delete, so there it is the object's last version. */
   version: number;
   /** Absent if the write took the object out of the cache. */
@@ -17,7 +17,7 @@ export class UnobservedWrites<B extends KubeObject> {
   readonly #entries: ReadonlyMap<string, Entry<B>>;
   readonly #cacheVersion: () => number;
   /** The newest write of each object. */
-  readonly #writes = new Map<string, Write<B> & { waitingSince: number }>();
+  readonly #writes = new Map<string, NotedWrite<B> & { waitingSince: number }>();
 
   constructor(entries: ReadonlyMap<string, Entry<B>>, cacheVersion: () => number) {
     this.#entries = entries;
@@ -29,18 +29,18 @@ export class UnobservedWrites<B extends KubeObject> {
     return now - [...this.#writes.values()].reduce((oldest, { waitingSince }) => Math.min(oldest, waitingSince), now);
   }
 
-  get(key: string): Write<B> | undefined {
+  get(key: string): NotedWrite<B> | undefined {
     return this.#writes.get(key);
   }
 
   /** An empty namespace means all of them. */
-  within(partition: string, namespace: string): Write<B>[] {
+  within(partition: string, namespace: string): NotedWrite<B>[] {
     return [...this.#writes.values()].filter(
       (write) => (!namespace || write.namespace === namespace) && write.partitions.includes(partition),
     );
   }
 
-  note(write: Write<B>): void {
+  note(write: NotedWrite<B>): void {
     const known = this.#writes.get(objectKey(write));
     // The replies to concurrent writes can arrive in any order.
     if (known && (known.version > write.version || (known.version === write.version && known.deletedUid))) return;
@@ -49,7 +49,7 @@ export class UnobservedWrites<B extends KubeObject> {
     this.#writes.set(objectKey(write), { ...write, partitions, waitingSince: known?.waitingSince ?? write.notedAt });
   }
 
-  isObserved(write: Write<B>): boolean {
+  isObserved(write: NotedWrite<B>): boolean {
     if (this.#cacheVersion() < write.version) return false;
     return !write.deletedUid || this.#entries.get(objectKey(write))?.uid !== write.deletedUid;
   }

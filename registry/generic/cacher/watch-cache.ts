@@ -10,7 +10,7 @@ import { CacheEvent, Entry, withoutManagedFields, type ObjectKey } from './entry
 import { History, type HistoryLimits } from './history.js';
 import type { ListPolicy } from './list-policy.js';
 import { Partition } from './partition.js';
-import { UnobservedWrites, type Write } from './unobserved-writes.js';
+import { UnobservedWrites, type NotedWrite } from './unobserved-writes.js';
 
 export interface WatchCacheOptions<B> {
   labelSelector?: string;
@@ -97,15 +97,6 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return (written ? written.entry : this.#entries.get(key))?.backing();
   }
 
-  /** The objects of a partition, in no order. As `peek`, it shows this replica's writes. */
-  keys(partition: string, namespace = ''): ObjectKey[] {
-    const held = this.#partitions.get(partition)?.entries(namespace) ?? [];
-    const written = this.#unobserved.within(partition, namespace).flatMap(({ entry }) => entry ?? []);
-    return [...held.filter((entry) => !this.#unobserved.get(objectKey(entry))), ...written]
-      .filter((entry) => entry.isIn(partition, namespace))
-      .map((entry) => ({ namespace: entry.namespace, name: entry.name }));
-  }
-
   /** The host has accepted this write, so lists must show it from now on. */
   noteWrite(backing: B): void {
     if (revisionOf(backing) > this.version) this.#note(backing, { entry: this.entryOf(backing) });
@@ -156,7 +147,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return matchesLabels(this.#requiredLabels, backing.metadata.labels) ? this.options.partitionsOf(backing) : [];
   }
 
-  #note(backing: B, outcome: Pick<Write<B>, 'entry' | 'deletedUid'>): void {
+  #note(backing: B, outcome: Pick<NotedWrite<B>, 'entry' | 'deletedUid'>): void {
     const { namespace = '', name = '' } = backing.metadata;
     const before = this.#entries.get(objectKey(backing.metadata))?.partitions ?? [];
     const partitions = [...before, ...this.#partitionsOf(backing)];

@@ -43,7 +43,7 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     const { namespace = '', name = '', uid, resourceVersion } = object.metadata;
     const body = { ...deleteOptionsObject(options), apiVersion: 'v1', preconditions: { uid, resourceVersion } };
     const answer = await this.#source.delete(namespace, name, body, { signal }).catch((cause: unknown) => {
-      throw writeError(cause, options.dryRun);
+      throw toStorageError(cause, options.dryRun);
     });
     const held = answer?.metadata.finalizers?.length ? answer : undefined;
     if (options.dryRun) return held;
@@ -56,7 +56,7 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     // With its default fieldValidation the host decodes more slowly, for the sake of warnings that nobody here reads.
     const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', dryRun: dryRun ? 'All' : undefined };
     const written = await this.#source[verb](object, { signal, query }).catch((cause: unknown) => {
-      throw writeError(cause, dryRun);
+      throw toStorageError(cause, dryRun);
     });
     if (dryRun) return written;
     const { deletionTimestamp, finalizers } = written.metadata;
@@ -66,7 +66,7 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
   }
 }
 
-function writeError(cause: unknown, dryRun: boolean): unknown {
+function toStorageError(cause: unknown, dryRun: boolean): unknown {
   if (!(cause instanceof HostFailure)) return cause;
   const notStored = (): StorageError => new StorageError('Unavailable', explainToCaller(cause), { cause });
   if (cause instanceof HostError) {

@@ -4,7 +4,7 @@ import { alreadyExists } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { RequestContext } from '../resource.js';
 import type { Storage } from '../storage/storage.js';
-import { readError, WriteConflict, writeError } from './errors.js';
+import { failedRead, WriteConflict, failedWrite } from './errors.js';
 import type { Mapping, Strategy } from './strategy.js';
 
 /** The storage as one resource sees it: its own backing objects only, by their served names, with errors in its terms. */
@@ -57,14 +57,14 @@ export class BackingObjects<B extends KubeObject> {
       throw new WriteConflict(alreadyExists(this.#strategy.info, name));
     }
     return this.#storage[verb](backing, { signal: context.signal, dryRun }).catch((error: unknown) => {
-      throw writeError(this.#strategy, backing, error);
+      throw failedWrite(this.#strategy, backing, error);
     });
   }
 
   /** Deletes this very version. Returns the backing object if finalizers hold it. */
   delete({ signal }: RequestContext, backing: B, options: DeleteOptions): Promise<B | undefined> {
     return this.#storage.delete(backing, options, signal).catch((error: unknown) => {
-      throw writeError(this.#strategy, backing, error);
+      throw failedWrite(this.#strategy, backing, error);
     });
   }
 
@@ -74,7 +74,7 @@ export class BackingObjects<B extends KubeObject> {
     backingName = this.#mapping.backingName(name),
   ): Promise<B | undefined> {
     return this.#storage.get(namespace, backingName, signal).catch((error: unknown) => {
-      throw readError(this.#strategy.info, name, error);
+      throw failedRead(this.#strategy.info, name, error);
     });
   }
 

@@ -28,13 +28,13 @@ export class WriteConflict extends Error {
 }
 
 /** Words a failed read in terms of the served resource, which is all that the caller knows. */
-export function readError(info: ResourceType, name: string, error: unknown): unknown {
+export function failedRead(info: ResourceType, name: string, error: unknown): unknown {
   if (!(error instanceof StorageError)) return error;
   return unavailable(`cannot read ${subjectOf(info, name)}: ${error.message}`, { cause: error.cause });
 }
 
 /** The same for a failed write or delete of `backing`. */
-export function writeError<B extends KubeObject>(strategy: Strategy<B>, backing: B, error: unknown): unknown {
+export function failedWrite<B extends KubeObject>(strategy: Strategy<B>, backing: B, error: unknown): unknown {
   if (!(error instanceof StorageError)) return error;
   const { info, mapping } = strategy;
   const { message, cause } = error;

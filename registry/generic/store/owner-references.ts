@@ -6,13 +6,13 @@ import { validateDelete, type DeleteChecks, type Deletion } from './deletion.js'
 import type { Stored } from './strategy.js';
 
 /** A known UID under another name counts as a new owner, because the garbage collector would find that owner gone. */
-function identityOf({ uid, name, kind, apiVersion }: OwnerReference): string {
+function ownerKey({ uid, name, kind, apiVersion }: OwnerReference): string {
   return JSON.stringify([uid, name, kind, apiVersion]);
 }
 
 export function newOwners(object: KubeObject, previous: KubeObject | undefined): OwnerReference[] {
-  const known = new Set(previous?.metadata.ownerReferences?.map(identityOf));
-  return (object.metadata.ownerReferences ?? []).filter((owner) => !known.has(identityOf(owner)));
+  const known = new Set(previous?.metadata.ownerReferences?.map(ownerKey));
+  return (object.metadata.ownerReferences ?? []).filter((owner) => !known.has(ownerKey(owner)));
 }
 
 export function dropNewOwners(context: RequestContext, object: Stored, previous: Stored | undefined): Stored {

@@ -57,7 +57,7 @@ describe('lists and gets from the watch cache', () => {
     await world.remove('a');
     cache.noteDelete(a);
 
-    expect(cache.keys('toy').map(({ name }) => name)).to.have.members(['toy-b', 'toy-c']);
+    expect(['toy-a', 'toy-b', 'toy-c'].filter((name) => cache.peek(world.namespace, name))).to.eql(['toy-b', 'toy-c']);
     expect(cache.peek(world.namespace, 'toy-a')).to.equal(undefined);
     expect(cache.peek(world.namespace, 'toy-c').metadata).to.include.keys('uid').and.not.keys('managedFields');
     expect((await failureOf(replica.get('a', { resourceVersion: '0' }))).code).to.equal(404);

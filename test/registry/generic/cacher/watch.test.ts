@@ -205,7 +205,12 @@ describe('watches from the watch cache', () => {
     expect(await watch.untilEnd()).to.eql(['ERROR 410']);
     await until('the cache', () => replica.cache.state === 'current');
     // A list would ask the real host for a newer version, and that host has not gone back.
-    expect(replica.cache.keys('toy').map(({ name }) => name)).to.eql(['toy-a']);
+    expect(
+      replica.cache
+        .partition('toy')
+        .entries()
+        .map(({ name }) => name),
+    ).to.eql(['toy-a']);
   });
 
   it('serves an optional type as empty until its CRD comes, and a required one not at all', async () => {
