@@ -66,10 +66,7 @@ export function hostAnswered(error: unknown, code: number): error is HostError {
 
 const DENIED = "the cluster denies cozy-apiserver's own service account, not you";
 
-/**
- * Names the call to the host that failed, and why. It never quotes an object, so it is safe to show and to log.
- * Any other error gives its own message.
- */
+/** Names the call to the host that failed, and why, without quoting an object. Other errors give their own message. */
 export function explain(failure: unknown): string {
   if (!(failure instanceof HostError)) return messageOf(failure);
   if (failure.isAccessDenied) return `${DENIED}: ${failure.status.message ?? failure.message}`;

@@ -1,4 +1,4 @@
-import { connect, findCredentials, whoAmI } from '../diagnostics/cluster-reads.js';
+import { verifiedClient, findCredentials, whoAmI } from '../diagnostics/cluster-reads.js';
 import { counted, type Finding } from '../diagnostics/doctor/checks/finding.js';
 import { diagnose } from '../diagnostics/doctor/doctor.js';
 import { readFlags } from './serve/parse-flags.js';
@@ -30,9 +30,9 @@ export async function runDoctor(options: DoctorOptions): Promise<number> {
   if (asGroup && !as) throw new Error('--as-group needs --as');
   const flags = readFlags({ groups, criticalResources }, process.env);
   const credentials = await findCredentials(kubeconfig);
-  const operator = await connect(credentials);
+  const operator = await verifiedClient(credentials);
   const impersonation = { 'impersonate-user': as, ...(asGroup && { 'impersonate-group': asGroup }) };
-  const server = as ? await connect(credentials, impersonation) : operator;
+  const server = as ? await verifiedClient(credentials, impersonation) : operator;
   const account = as || (await whoAmI(server));
 
   const report = reportOf(credentials.server.origin, account, await diagnose({ operator, server, account }, flags));

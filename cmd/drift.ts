@@ -1,7 +1,7 @@
 import { stringify, type Json } from '../apis/meta/json.js';
 import { isDns1123Label } from '../apis/meta/names.js';
 import { HostFailure } from '../client/errors.js';
-import { connect, findCredentials, reasonOf, VALUES_SUBJECT } from '../diagnostics/cluster-reads.js';
+import { verifiedClient, findCredentials, hostMessageOf, VALUES_SUBJECT } from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { findDrift, type DriftReport } from '../diagnostics/drift.js';
 import { UnreadableValues } from '../registry/apps/platform-defaults/values.js';
@@ -18,10 +18,10 @@ export interface DriftOptions {
 export async function runDrift({ kubeconfig, namespace = '', output }: DriftOptions): Promise<number> {
   if (namespace && !isDns1123Label(namespace))
     throw new Error(`${JSON.stringify(namespace)} is no name of a namespace`);
-  const host = await connect(await findCredentials(kubeconfig));
+  const host = await verifiedClient(await findCredentials(kubeconfig));
   const report = await findDrift(host, readFlags({}, {}), namespace).catch((cause: unknown) => {
     if (cause instanceof UnreadableValues) throw new Error(`the ${VALUES_SUBJECT} cannot be used: ${cause.message}`);
-    throw cause instanceof HostFailure ? new Error(reasonOf(cause), { cause }) : cause;
+    throw cause instanceof HostFailure ? new Error(hostMessageOf(cause), { cause }) : cause;
   });
   process.stdout.write(`${output === 'json' ? stringify(report) : format(report)}\n`);
   return 0;

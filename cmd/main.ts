@@ -7,7 +7,7 @@ import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
 // Each command imports its code only when it runs, which keeps --help and --version quick.
 
-/** The exit code for an error. It is not 1, which means that doctor ran and found a failure. */
+/** How doctor and drift exit on an error. It is not 1, which means that doctor ran and found a failure. */
 const COULD_NOT_RUN = 2;
 
 const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };

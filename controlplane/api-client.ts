@@ -19,7 +19,7 @@ export interface Reply<T = JsonObject> {
   body: T;
 }
 
-type Verb = 'get' | 'post' | 'put' | 'patch' | 'delete';
+type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
 /**
  * A plain client for an API server on loopback, which exposes the whole response and never retries.
@@ -70,7 +70,7 @@ export class ApiClient {
   }
 
   /** The body of a request that has to succeed; any other answer throws. */
-  async must<T = JsonObject, V extends Verb = Verb>(verb: V, ...args: Parameters<ApiClient[V]>): Promise<T> {
+  async must<T = JsonObject, V extends Method = Method>(verb: V, ...args: Parameters<ApiClient[V]>): Promise<T> {
     const send = this[verb] as (...args: unknown[]) => Promise<Reply<T>>;
     const reply = await send.apply(this, args);
     if (reply.code >= 300) throw new Error(`${verb.toUpperCase()} ${args[0]}: ${reply.code} ${reasonOf(reply)}`);

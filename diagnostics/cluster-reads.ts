@@ -34,10 +34,10 @@ export function findCredentials(flag: string | undefined): Promise<Credentials> 
 }
 
 /** Throws unless the cluster answers and accepts the credentials. */
-export async function connect(credentials: Credentials, headers?: OutgoingHttpHeaders): Promise<HostClient> {
+export async function verifiedClient(credentials: Credentials, headers?: OutgoingHttpHeaders): Promise<HostClient> {
   const client = new HostClient(credentials, headers);
   await client.request({ path: '/version', signal: readTimeout() }).catch((cause: Error) => {
-    throw new Error(`cannot use the cluster at ${credentials.server.origin}: ${reasonOf(cause)}`, { cause });
+    throw new Error(`cannot use the cluster at ${credentials.server.origin}: ${hostMessageOf(cause)}`, { cause });
   });
   return client;
 }
@@ -51,7 +51,7 @@ export async function whoAmI(host: HostClient): Promise<string | undefined> {
 }
 
 /** The message of the cluster's Status, if it sent one. Use it only for reads: a refused write can quote a spec. */
-export function reasonOf(error: Error): string {
+export function hostMessageOf(error: Error): string {
   return (error instanceof HostError && error.status.message) || error.message;
 }
 

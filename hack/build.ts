@@ -7,7 +7,7 @@ import { waitForLock } from '../controlplane/system/lock.js';
 import { packageFile } from '../controlplane/system/package-files.js';
 
 const LOCK = 'dist/.lock';
-/** Holds the hash of the inputs of the last build that finished. */
+/** Holds the hashes of the inputs and the outputs of the last build that finished. */
 const STAMP = 'dist/.inputs';
 
 function filesIn(folder: string): string[] {
@@ -16,15 +16,18 @@ function filesIn(folder: string): string[] {
 }
 
 /** Hashes contents, since a modification time misses a deleted file and one that was moved back into place. */
-function hashInputs(): string {
-  const { include } = JSON.parse(fs.readFileSync('tsconfig.json', 'utf8')) as { include: string[] };
-  const sources = include.filter((folder) => folder !== 'hack').flatMap(filesIn);
-  const inputs = ['package-lock.json', 'tsconfig.json', 'tsconfig.build.json', ...sources.sort()];
+function hashFiles(files: string[]): string {
   const hash = createHash('sha256');
-  for (const file of inputs.filter((name) => /\.(ts|json)$/.test(name))) {
+  for (const file of files.filter((name) => /\.(ts|js|json)$/.test(name)).sort()) {
     hash.update(`${file}\0`).update(fs.readFileSync(file));
   }
   return hash.digest('hex');
+}
+
+function hashInputs(): string {
+  const { include } = JSON.parse(fs.readFileSync('tsconfig.json', 'utf8')) as { include: string[] };
+  const sources = include.filter((folder) => folder !== 'hack').flatMap(filesIn);
+  return hashFiles(['package-lock.json', 'tsconfig.json', 'tsconfig.build.json', ...sources]);
 }
 
 /** Overwrites dist/ in place and prunes it afterwards. Emptying it first would break a test run in progress. */
@@ -42,10 +45,10 @@ function compile(): void {
 process.chdir(packageFile('.'));
 process.once('exit', await waitForLock(LOCK, (pid) => console.error(`Waiting for process ${pid} to build dist/`)));
 const inputs = hashInputs();
-if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, 'utf8') !== inputs) {
+if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, 'utf8') !== inputs + hashFiles(filesIn('dist'))) {
   console.error('Building dist/');
   fs.rmSync(STAMP, { force: true });
   compile();
   // If a file changed meanwhile, dist/ may hold either version of it.
-  if (hashInputs() === inputs) fs.writeFileSync(STAMP, inputs);
+  if (hashInputs() === inputs) fs.writeFileSync(STAMP, inputs + hashFiles(filesIn('dist')));
 }

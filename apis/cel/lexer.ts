@@ -30,7 +30,7 @@ export function tokenize(source: string): Token[] {
   for (;;) {
     offset += matchAt(BLANK, source, offset)?.[0].length ?? 0;
     if (offset === source.length) return tokens;
-    const token = readText(source, offset) ?? readWord(source, offset);
+    const token = readStringLiteral(source, offset) ?? readWord(source, offset);
     tokens.push(token);
     offset += token.text.length;
   }
@@ -49,7 +49,7 @@ function readWord(source: string, offset: number): Token {
   throw errorAt(source, offset, `Syntax error: unexpected character ${quoted(source.charAt(offset))}`);
 }
 
-function readText(source: string, offset: number): Token | undefined {
+function readStringLiteral(source: string, offset: number): Token | undefined {
   const opening = matchAt(OPENING_QUOTE, source, offset);
   if (!opening) return undefined;
   const [prefix, bytes, raw, quote = ''] = opening;

@@ -10,7 +10,7 @@ const MAX_ADDED_SPACES = 4_000_000;
 // These patterns see text in which the only white space is the space and the line feed.
 const SPACE_AND_COMMENTS = /(?:[ \n]+|#[^\n]*)*/y;
 const REST_OF_LINE = /[^\n]*/y;
-const DOCUMENT_MARKER = /(?<![^\n])(?:---|\.\.\.)(?![^ \n])/y;
+const DOCUMENT_MARKER = /(?:---|\.\.\.)(?<=(?:\n|^[ \n]*)...)(?![^ \n])/y;
 const BLOCK_INDICATOR = /[-?:](?![^ \n])/y;
 const TAG_OR_ANCHOR = /!<[^>]*>?|[!&*][^ \n,[\]{}]*/y;
 const QUOTED = /"(?:[^"\\]+|\\.)*"?|'(?:[^']+|'')*'?/sy;

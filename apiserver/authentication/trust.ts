@@ -42,7 +42,7 @@ export function trustFromConfigMap(
     }
   };
   if (data['client-ca-file']) read('clientCa', 'client-ca-file', parseCaBundle);
-  // Reading on would keep the previous CA of an emptied ConfigMap, with an empty list of names, which allows any.
+  // If the ConfigMap was emptied, the previous CA stays. So must its allowed names, since an empty list allows any.
   if (!data['requestheader-client-ca-file']) return trust;
   const headers = (text: string): string[] => headerNames(parseStrings(text));
   read('requestheaderClientCa', 'requestheader-client-ca-file', parseCaBundle);

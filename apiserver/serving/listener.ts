@@ -136,7 +136,7 @@ export class Listener {
 
   #onRequest(request: IncomingMessage, response: ServerResponse): void {
     if (response.socket) return this.#dispatch(request, response);
-    // A pipelined request waits until its response has the socket. Before that it cannot close, and would leak a seat.
+    // A pipelined request waits for the socket. Without one it gets no `close` event and stays in flight forever.
     const { socket } = request;
     const waiting = this.#pipelined.get(socket) ?? new Set();
     this.#pipelined.set(socket, waiting.add(response));

@@ -43,7 +43,9 @@ export const CHECKS: readonly Row[] = [
   { name: 'applications', preflight: false, run: checkApplications, when: servesApps },
 ];
 
-/** Runs the checks at the same time, since none depends on another's result. */
+export const PREFLIGHT_CHECKS = CHECKS.filter((check) => check.preflight);
+
+/** Runs these checks at the same time, since none depends on another's result. */
 export async function runChecks<C extends CheckContext>(checks: readonly Check<C>[], context: C): Promise<Finding[]> {
   const findings = checks
     .filter(({ when }) => when?.(context.features) ?? true)

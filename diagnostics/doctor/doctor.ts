@@ -10,7 +10,7 @@ import { standaloneStore, type StandaloneParts } from '../../registry/apps/stand
 import { HostStorage } from '../../registry/generic/storage/host.js';
 import { readDefinitions } from '../cluster-reads.js';
 import type { Features } from '../permissions.js';
-import { CHECKS, runChecks } from './checks.js';
+import { CHECKS, PREFLIGHT_CHECKS, runChecks } from './checks.js';
 import type { CheckContext, DoctorContext } from './checks/context.js';
 import type { Finding } from './checks/finding.js';
 
@@ -36,5 +36,9 @@ export async function diagnose(
   // This signal never aborts: each check sets its own timeouts. All listen to it at once, which Node would warn of.
   const { signal } = new AbortController();
   setMaxListeners(0, signal);
-  return runChecks(CHECKS, { ...identities, definitions, writerOf, features: flags, resolved, signal });
+  const context = { ...identities, definitions, writerOf, features: flags, resolved, signal };
+  const findings = await runChecks(PREFLIGHT_CHECKS, context);
+  // One at a time, so that the scan of every application cannot make another check's read time out.
+  for (const check of CHECKS) if (!check.preflight) findings.push(...(await runChecks([check], context)));
+  return findings;
 }

@@ -6,7 +6,7 @@ import type { EventRecorder } from '../../controllers/events.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import type { AccessReview, Features } from '../permissions.js';
-import { CHECKS, runChecks } from './checks.js';
+import { PREFLIGHT_CHECKS, runChecks } from './checks.js';
 import { preflightReporter } from './preflight-reporter.js';
 import { PreflightSchedule } from './preflight-schedule.js';
 
@@ -21,8 +21,6 @@ export interface PreflightParts {
   apps?: ApiGroup;
   signal: AbortSignal;
 }
-
-const PREFLIGHT_CHECKS = CHECKS.filter((check) => check.preflight);
 
 /** Has the server check itself in the background. The results never count towards readiness. */
 export function startPreflight({ host, options, telemetry, events, catalog, apps, signal }: PreflightParts): void {

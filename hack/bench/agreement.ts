@@ -5,7 +5,7 @@ import { REFUSED_LABEL, type BenchContext } from './context.js';
 import type { Requests } from './requests.js';
 import { NAMES } from './results.js';
 
-interface Served {
+interface Compared {
   metadata: ObjectMeta;
   spec: JsonObject;
   status?: { version?: string; conditions?: Condition[] };
@@ -45,7 +45,7 @@ async function readAnswers({ population }: BenchContext, requests: Requests): Pr
   const { client, group } = requests;
   const first = cycle(population.main, 0);
   const answers: Answers = new Map();
-  const note = (request: string, objects: Served[]): void => {
+  const note = (request: string, objects: Compared[]): void => {
     answers.set(`the size of the ${request}`, objects.length);
     for (const { metadata, spec, status } of objects) {
       const conditions = status?.conditions?.map((one) => [one.type, one.status, one.reason, one.message]);
@@ -53,13 +53,13 @@ async function readAnswers({ population }: BenchContext, requests: Requests): Pr
       answers.set(`${metadata.namespace}/${metadata.name} in the ${request}`, compared);
     }
   };
-  const items = async (path: string): Promise<Served[]> => (await client.read<{ items: Served[] }>(path)).items;
+  const items = async (path: string): Promise<Compared[]> => (await client.read<{ items: Compared[] }>(path)).items;
 
   for (const kind of population.kinds) note(`list of ${kind.plural}`, await items(collectionPath(group, kind)));
   note('cached list', await items(`${collectionPath(group, first.kind)}?resourceVersion=0`));
   note('list of a namespace', await items(collectionPath(group, first.kind, first.namespace)));
-  note('get', [await client.read<Served>(objectPath(group, first))]);
-  note('cached get', [await client.read<Served>(`${objectPath(group, first)}?resourceVersion=0`)]);
+  note('get', [await client.read<Compared>(objectPath(group, first))]);
+  note('cached get', [await client.read<Compared>(`${objectPath(group, first)}?resourceVersion=0`)]);
   const names = (await requests.listTable()).pages.flatMap(({ rows }) => rows.map(({ cells }) => String(cells[0])));
   if (names.length !== population.main.length) {
     throw new Error(`${NAMES[requests.id]} lists ${names.length} of ${population.main.length} applications`);
@@ -71,8 +71,8 @@ async function readAnswers({ population }: BenchContext, requests: Requests): Pr
 async function checkWrites(requests: Requests): Promise<void> {
   for (const verb of ['patch', 'apply'] as const) {
     const application = requests.writable();
-    const before = await requests.client.read<Served>(objectPath(requests.group, application));
-    const after = (await requests[verb](application)).json<Served>();
+    const before = await requests.client.read<Compared>(objectPath(requests.group, application));
+    const after = (await requests[verb](application)).json<Compared>();
     if (after.spec.replicas === before.spec.replicas) throw new Error(`${NAMES[requests.id]} ignored a ${verb}`);
   }
 }

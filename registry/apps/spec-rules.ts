@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { describeFieldError, show, type FieldError } from '../../apis/meta/field-errors.js';
-import { getPath, isObject, jsonEqual, nonEmpty, type JsonObject } from '../../apis/meta/json.js';
+import { getPath, isNumber, isObject, jsonEqual, nonEmpty, type JsonObject } from '../../apis/meta/json.js';
 import { badRequest, invalid } from '../../apis/meta/status.js';
 import type { KubeObject, ResourceInfo } from '../../apis/meta/types.js';
 import { fillRequiredInCollections } from '../../openapi/defaulting/defaults.js';
@@ -163,13 +163,9 @@ const SUSPENDED_WARNING =
 
 function specOf({ spec }: KubeObject): JsonObject | undefined {
   if (spec === undefined || spec === null) return undefined;
-  if (!isObject(spec))
-    throw badRequest(`spec must be an object, not ${Array.isArray(spec) ? 'a list' : `a ${typeOf(spec)}`}`);
-  return spec;
-}
-
-function typeOf(scalar: unknown): string {
-  return typeof scalar === 'object' ? 'number' : typeof scalar;
+  if (isObject(spec)) return spec;
+  const type = Array.isArray(spec) ? 'list' : isNumber(spec) ? 'number' : typeof spec;
+  throw badRequest(`spec must be an object, not a ${type}`);
 }
 
 function checkReservedKeys(spec: JsonObject = {}): void {

@@ -60,7 +60,9 @@ function toModule(release: HelmRelease): KubeObject {
   // A module has no generation, so only a Ready condition can tell kstatus that Flux has yet to see the release.
   const flux = fluxStatus(release, { requireReady: true });
   const shown = flux.conditions.filter(({ type }) => type === 'Ready' || type === 'Released');
-  const conditions = shown.map(({ observedGeneration, ...condition }) => condition);
+  const conditions = shown.map(({ type, status, lastTransitionTime, reason, message }) => {
+    return { type, status, lastTransitionTime, reason, message };
+  });
   return {
     apiVersion: apiVersionOf(INFO),
     kind: INFO.kind,

@@ -22,7 +22,7 @@ type PolicySpec = {
   egress?: (Omit<EgressRule, 'toApp' | 'toSG'> & { toEndpoints?: Selector[] })[];
 };
 
-export type Policy = KubeObject & { spec?: PolicySpec };
+export type CiliumPolicy = KubeObject & { spec?: PolicySpec };
 
 /** `spec` is canonical. */
 export function toPolicySpec(name: string, { ingress = [], egress }: SecurityGroupSpec): PolicySpec {
@@ -35,7 +35,7 @@ export function toPolicySpec(name: string, { ingress = [], egress }: SecurityGro
 }
 
 /** What a SecurityGroup cannot express is skipped. */
-export function toGroupSpec(policy: Policy): SecurityGroupSpec {
+export function toGroupSpec(policy: CiliumPolicy): SecurityGroupSpec {
   if (!policy.spec) return {};
   const { ingress, egress } = policy.spec;
   return canonicalSpec({
@@ -49,7 +49,7 @@ export function toGroupSpec(policy: Policy): SecurityGroupSpec {
   });
 }
 
-function attachmentsOf(policy: Policy): AppRef[] | undefined {
+function attachmentsOf(policy: CiliumPolicy): AppRef[] | undefined {
   const recorded = readRecord(policy, ATTACHMENTS);
   const isAppRef = (value: unknown): value is AppRef =>
     isObject(value) && ['apiGroup', 'kind', 'name'].every((key) => ['string', 'undefined'].includes(typeof value[key]));

@@ -9,13 +9,13 @@ import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js
 import type { Edit, Write } from '../generic/store/strategy.js';
 import { acceptedFinalizers, shownFinalizers, storedFinalizers } from './finalizers.js';
 import { SECURITY_GROUP_INFO as INFO } from './info.js';
-import { ATTACHMENTS, toGroupSpec, toPolicySpec, type Policy } from './policy.js';
+import { ATTACHMENTS, toGroupSpec, toPolicySpec, type CiliumPolicy } from './policy.js';
 import { canonicalSpec } from './spec.js';
 import { mixedPeerWarnings, validateGroupName, validateSize, validateSpec } from './validate.js';
 
 const METADATA = new MarkedMetadata('sdn.cozystack.io/securitygroup', (key) => key === ATTACHMENTS);
 
-export const SECURITY_GROUPS: MarkedResource<Policy> = {
+export const SECURITY_GROUPS: MarkedResource<CiliumPolicy> = {
   info: INFO,
   marker: METADATA.marker,
   optional: true,
@@ -30,7 +30,7 @@ export const SECURITY_GROUPS: MarkedResource<Policy> = {
   wording: { refusal: (text) => text.replaceAll(CALLER_PREFIX, ''), deleteReturnsObject: true },
 };
 
-function toSecurityGroup(policy: Policy): SecurityGroup {
+function toSecurityGroup(policy: CiliumPolicy): SecurityGroup {
   const { deletionTimestamp, ownerReferences, finalizers } = policy.metadata;
   return {
     apiVersion: apiVersionOf(INFO),
@@ -77,7 +77,7 @@ function validate({ context, object, previous }: Write): FieldError[] {
   ];
 }
 
-function toPolicy({ metadata, spec = {} }: SecurityGroup, current: Policy | undefined): Policy {
+function toPolicy({ metadata, spec = {} }: SecurityGroup, current: CiliumPolicy | undefined): CiliumPolicy {
   const stored = METADATA.stored(metadata, current);
   const others = filterKeys(stored.annotations, (key) => key !== ATTACHMENTS);
   // An invalid spec can only have been read from the policy, and is not written back. A rule may read as having no

@@ -50,6 +50,16 @@ export function testCluster() {
   return (shared ??= startCluster());
 }
 
+/** Before each test, hands over the shared cluster, with its server running, and a new namespace. */
+export function inFreshNamespace(use: (cluster: TestCluster, namespace: string) => void) {
+  beforeEach(async function () {
+    this.timeout(120_000);
+    const cluster = await testCluster();
+    await cluster.server();
+    use(cluster, await cluster.namespace());
+  });
+}
+
 /** A control plane of one's own, for tests that break it. With KEEP_LOGS set, its folder outlives the run. */
 export async function startCluster(options: Partial<ControlPlaneOptions> = {}) {
   const binaries = await testBinaries();

@@ -61,13 +61,11 @@ export class Params {
 
 /** The objects of one parameter kind: from an informer, or from the host while the informer is stale. */
 export class ParamSource {
-  readonly #resource: HostResource;
   readonly #informer: Informer;
   readonly #lifetime: Deadline;
 
   constructor({ host, telemetry, signal }: Dependencies, type: ResourceType) {
     const resource = new HostResource(host, type);
-    this.#resource = resource;
     this.#informer = new Informer(resource, telemetry, { indexBy: ({ metadata }) => [metadata.namespace ?? ''] });
     this.#lifetime = new Deadline(signal);
     this.#informer.start(this.#lifetime.signal);
@@ -97,7 +95,7 @@ export class ParamSource {
   }
 
   #namespace(given: string | undefined, ofRequest: string): string {
-    if (!this.#resource.type.namespaced) {
+    if (!this.#informer.source.type.namespaced) {
       if (!given) return '';
       throw new ConfigurationError('paramRef.namespace must not be provided for a cluster-scoped `paramKind`');
     }
@@ -112,7 +110,7 @@ export class ParamSource {
     const param =
       this.#informer.state === 'current'
         ? this.#informer.get(namespace, name)
-        : await this.#read(signal, (limit) => this.#resource.get(namespace, name, { signal: limit }));
+        : await this.#read(signal, (limit) => this.#informer.source.get(namespace, name, { signal: limit }));
     return param ? [param] : [];
   }
 
@@ -120,14 +118,16 @@ export class ParamSource {
     if (this.#informer.state === 'current') {
       return this.#informer.byIndex(namespace).filter(({ metadata }) => matchesLabels(selector, metadata.labels));
     }
-    const { type } = this.#resource;
+    const { type } = this.#informer.source;
     const query = { labelSelector: formatLabelSelector(selector) };
-    const { items } = await this.#read(signal, (limit) => this.#resource.list(namespace, { query, signal: limit }));
+    const { items } = await this.#read(signal, (limit) =>
+      this.#informer.source.list(namespace, { query, signal: limit }),
+    );
     return items.map((item) => ({ apiVersion: apiVersionOf(type), kind: type.kind, ...item }));
   }
 
   #read<T>(signal: AbortSignal, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return readParams(qualifiedName(this.#resource.type), signal, call);
+    return readParams(qualifiedName(this.#informer.source.type), signal, call);
   }
 }
 

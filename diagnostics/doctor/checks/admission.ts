@@ -19,6 +19,7 @@ import { listAll, readTimeout } from '../../cluster-reads.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 import { accessProblems, deniedProblem, reviewAccess } from './permissions.js';
+import { DISCOVERY_TIMEOUT_MS } from './types.js';
 
 const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
 const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
@@ -63,7 +64,7 @@ async function paramProblems(
 ): Promise<Problem[]> {
   if (!paramKind) return [];
   const optional = failurePolicy === 'Ignore';
-  const types = await discoverTypes(server, paramKind.apiVersion, readTimeout());
+  const types = await discoverTypes(server, paramKind.apiVersion, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS));
   const resource = types.find(({ kind }) => kind === paramKind.kind);
   if (!resource) {
     const message = `its paramKind, ${paramKind.kind} of ${paramKind.apiVersion}, is not installed`;
@@ -82,7 +83,7 @@ async function paramProblems(
 
 async function mutatingPolicies(host: HostClient): Promise<Problem[]> {
   for (const version of MUTATING_POLICY_VERSIONS) {
-    const types = await discoverTypes(host, `${POLICIES.group}/${version}`, readTimeout());
+    const types = await discoverTypes(host, `${POLICIES.group}/${version}`, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS));
     const type = types.find(({ kind }) => kind === 'MutatingAdmissionPolicy');
     if (!type) continue;
     return (await policiesMatchingUs(host, type)).map(({ metadata }) => ({

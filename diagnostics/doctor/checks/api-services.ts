@@ -8,7 +8,7 @@ import {
   type ApiService,
   type ServiceRef,
 } from '../../../registry/protection/critical/api-services.js';
-import { listAll, readTimeout, reasonOf } from '../../cluster-reads.js';
+import { listAll, readTimeout, hostMessageOf } from '../../cluster-reads.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } from './finding.js';
@@ -87,7 +87,7 @@ async function routeProblems(host: HostClient, { metadata, spec, status }: ApiSe
     }
     // A failed TLS handshake gives a 503 without a Status, which looks the same here as a server that is down.
     const cure = error.code === 503 ? `${trustIt}; if that is so, ${lookAtPods}` : lookAtPods;
-    return [{ ...about, message: `is Available, yet a request through it fails: ${reasonOf(error)}`, cure }];
+    return [{ ...about, message: `is Available, yet a request through it fails: ${hostMessageOf(error)}`, cure }];
   }
 }
 

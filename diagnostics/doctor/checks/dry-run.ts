@@ -71,7 +71,7 @@ async function createDryRun(writer: Pick<Writer, 'create'>, signal: AbortSignal)
     signal,
     warn: () => {},
     annotate: () => {},
-    // The store asks for authorization only when a write adds an ownerReference, and this one adds none.
+    // A create asks for further authorization only if it has an ownerReference, and this one has none.
     authorize: () => Promise.resolve(),
   };
   const body = { value: { metadata: { name: NAME }, spec: {} }, duplicates: [] };

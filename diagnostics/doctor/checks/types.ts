@@ -13,7 +13,7 @@ import type { Features } from '../../permissions.js';
 import type { CheckContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
 
-const TIMEOUT_MS = 10_000;
+export const DISCOVERY_TIMEOUT_MS = 10_000;
 
 interface Dependency {
   type: ResourceType;
@@ -32,7 +32,7 @@ export async function checkTypes({ server, features, signal }: CheckContext): Pr
   const unknown = new Map<string, Problem>();
   await Promise.all(
     apiVersions.map((apiVersion) =>
-      withTimeout(signal, TIMEOUT_MS, (limit) => discoverTypes(server, apiVersion, limit)).then(
+      withTimeout(signal, DISCOVERY_TIMEOUT_MS, (limit) => discoverTypes(server, apiVersion, limit)).then(
         (types) => served.push(...types),
         (error: unknown) => unknown.set(apiVersion, couldNotAsk(apiVersion, error)),
       ),

@@ -45,7 +45,7 @@ function isInSet(set: FieldSet, part: TypedChild): boolean {
   return set.member || (part.declared === true && set.children.size > 0);
 }
 
-/** Whether applying the value would own any field. An empty associative list does not, nor an object of only those. */
+/** Whether an apply of this value would own any field. That is false for `ports: []`, and for `{ports: []}`. */
 function holdsFields(part: TypedChild): boolean {
   return !part.declared || !isEmpty(appliedFields(part));
 }
@@ -83,7 +83,7 @@ function edit({ value, type }: TypedValue, edits: Map<string, Json | undefined>)
 /** Kubernetes leaves a null, and computes managedFields from that result. */
 export const leaveNull: EmptiedValue = () => null;
 
-/** What is stored instead: null if nullable, else the default, else `{}` or `[]`, where Kubernetes fails the apply. */
+/** Kubernetes' null may break the schema. So this keeps it only if allowed, and else leaves the default, `{}` or `[]`. */
 export const leaveValid: EmptiedValue = ({ value, type }) => {
   if (type.nullable) return null;
   if (!isBlank(type.default)) return undefined;

@@ -71,7 +71,7 @@ export function allFields(typed: TypedValue): FieldSet {
   return parts ? buildSet(true, parts, allFields) : LEAF;
 }
 
-/** The fields that an apply owns. A declared object is itself among them only if empty, and a declared list never. */
+/** The fields that an apply owns. For a declared object or list those are its contents, or the object itself if `{}`. */
 export function appliedFields(part: TypedChild): FieldSet {
   const parts = typedChildren(part);
   if (!parts) return LEAF;

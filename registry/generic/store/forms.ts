@@ -42,8 +42,8 @@ export function hasStaleOwners<B extends KubeObject>({ owners, stored }: Forms<B
 const DRY_RUN_NOTE = 'this apply pins or unpins a default, which changes the stored spec';
 
 /**
- * The answer to the dry run of an apply. Flux skips an apply whose dry run reads like the live object, and an apply that
- * only pins a default reads just so. Flux does compare annotations, so such an answer gets one, which is never stored.
+ * Clients such as Flux skip an apply whose dry run equals the live object. An apply that only pins a default changes the
+ * stored spec but not the served one, so the answer to its dry run gets an annotation that makes it differ.
  */
 export function dryRunAnswer<B extends KubeObject>(result: Forms<B>, current: Forms<B>, annotation: string): Served {
   const { served, stored } = result;

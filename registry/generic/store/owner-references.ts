@@ -10,13 +10,13 @@ function ownerKey({ uid, name, kind, apiVersion }: OwnerReference): string {
   return JSON.stringify([uid, name, kind, apiVersion]);
 }
 
-export function newOwners(object: KubeObject, previous: KubeObject | undefined): OwnerReference[] {
+export function newOwnerReferences(object: KubeObject, previous: KubeObject | undefined): OwnerReference[] {
   const known = new Set(previous?.metadata.ownerReferences?.map(ownerKey));
   return (object.metadata.ownerReferences ?? []).filter((owner) => !known.has(ownerKey(owner)));
 }
 
-export function dropNewOwners(context: RequestContext, object: Stored, previous: Stored | undefined): Stored {
-  const added = new Set(newOwners(object, previous));
+export function dropNewOwnerReferences(context: RequestContext, object: Stored, previous: Stored | undefined): Stored {
+  const added = new Set(newOwnerReferences(object, previous));
   if (added.size === 0) return object;
   context.warn(
     'metadata.ownerReferences: new owners are dropped, because the server runs without --allow-owner-references',
@@ -28,9 +28,9 @@ export function dropNewOwners(context: RequestContext, object: Stored, previous:
   return { ...object, metadata: { ...object.metadata, ownerReferences } };
 }
 
-export function validateNewOwners(object: KubeObject, previous: KubeObject | undefined): FieldError[] {
+export function validateOwnerReferences(object: KubeObject, previous: KubeObject | undefined): FieldError[] {
   const why = 'an object shares its UID with the one that it is stored as, and cannot own itself';
-  return newOwners(object, previous)
+  return newOwnerReferences(object, previous)
     .filter(({ uid }) => uid === previous?.metadata.uid)
     .map(({ uid }) => field.invalid('metadata.ownerReferences.uid', uid, why));
 }
@@ -39,7 +39,7 @@ export function validateNewOwners(object: KubeObject, previous: KubeObject | und
  * The garbage collector deletes the backing object directly, past our guards and policies. So an owner may be added
  * only by a caller who could delete the object at this moment.
  */
-export async function validateOwnerAsDelete(checks: DeleteChecks, deletion: Deletion): Promise<void> {
+export async function validateAsDelete(checks: DeleteChecks, deletion: Deletion): Promise<void> {
   const context = contextWith(deletion.context, { warn: () => {} });
   try {
     await context.authorize('delete', deletion.object.metadata.name ?? '');

@@ -17,7 +17,12 @@ import { decodeObject } from './decode.js';
 import type { DeleteChecks } from './deletion.js';
 import type { EditOf } from './edits.js';
 import { dryRunAnswer, formsOf, hasStaleOwners, withDefaults, withManagedFields, type Forms } from './forms.js';
-import { dropNewOwners, newOwners, validateNewOwners, validateOwnerAsDelete } from './owner-references.js';
+import {
+  dropNewOwnerReferences,
+  newOwnerReferences,
+  validateOwnerReferences,
+  validateAsDelete,
+} from './owner-references.js';
 import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 
 /** What every store of one server shares. */
@@ -56,7 +61,7 @@ export class WritePipeline<B extends KubeObject> {
   async run(request: WriteRequest<B>, editOf: EditOf<B>): Promise<{ result: Served; written: boolean }> {
     const { context, options, name, current } = request;
 
-    // 1. Decode the body, or apply the patch to the served object.
+    // 1. Decode the body, or apply the patch to the served object. An apply that creates also needs that verb.
     const edit = editOf(context, current);
     if (!current && name !== undefined) await context.authorize('create', name);
 
@@ -77,12 +82,16 @@ export class WritePipeline<B extends KubeObject> {
     const admitted = this.#predictServed(write, tracked.metadata.managedFields);
     await this.#options.admission.validate(this.#admissionRequest(request, admitted));
 
-    // 7. Map to the backing object. If nothing changed, stop.
-    const backing = await this.#toBacking(request, edit, write, admitted);
+    // 7. Map to the backing object. A new ownerReference must pass the checks of a delete. If nothing changed, stop.
+    const { info, mapping, rules } = this.#strategy;
+    const mapped = mapping.toBacking(write.object, current?.backing);
+    if (newOwnerReferences(admitted, current?.stored).length) {
+      await validateAsDelete(this.#options, { context, info, object: admitted, backing: mapped });
+    }
+    const backing = this.#withRecord(request, edit, mapped, admitted);
     if (current && backing === current.backing) return { result: current.served, written: false };
 
     // 8. Check the rules that span objects, and write under the resourceVersion that was read.
-    const { mapping, rules } = this.#strategy;
     const send = (): Promise<B> => this.#objects.write(context, backing, options.dryRun);
     const result = formsOf(mapping, await (rules.commit ? rules.commit(write, send) : send()));
     if (options.dryRun && current && edit.applied) {
@@ -99,7 +108,7 @@ export class WritePipeline<B extends KubeObject> {
     const metadata = { ...edit.proposed.metadata, uid, resourceVersion, generation, creationTimestamp, ...deletion };
     const proposed = { ...edit.proposed, metadata, status: edit.stored?.['status'] };
     const object = this.#strategy.rules.toStored({ ...edit, proposed }, context) as Stored;
-    return this.#options.allowOwnerReferences ? object : dropNewOwners(context, object, current?.stored);
+    return this.#options.allowOwnerReferences ? object : dropNewOwnerReferences(context, object, current?.stored);
   }
 
   /** An apply has computed its managedFields already, in step 1. */
@@ -143,7 +152,7 @@ export class WritePipeline<B extends KubeObject> {
     const { metadata } = write.object;
     this.#refuse(metadata.name, [
       ...validateObjectMeta({ ...metadata, managedFields: undefined }, write.previous?.metadata),
-      ...validateNewOwners(write.object, write.previous),
+      ...validateOwnerReferences(write.object, write.previous),
       ...(await this.#strategy.rules.validate(write)),
     ]);
   }
@@ -159,14 +168,9 @@ export class WritePipeline<B extends KubeObject> {
     return this.#fields.disown(served, rules.unownedPaths?.(object) ?? []);
   }
 
-  /** The backing object to write, with the record of field owners. If nothing changed, it is `current.backing` itself. */
-  async #toBacking({ context, current }: WriteRequest<B>, edit: Edit, write: Write, admitted: Served): Promise<B> {
-    const { info, mapping } = this.#strategy;
-    const backing = mapping.toBacking(write.object, current?.backing);
-    if (newOwners(admitted, current?.stored).length) {
-      await validateOwnerAsDelete(this.#options, { context, info, object: admitted, backing });
-    }
-
+  /** The backing object to write. If neither it nor its field owners changed, that is `current.backing` itself. */
+  #withRecord({ context, current }: WriteRequest<B>, edit: Edit, backing: B, admitted: Served): B {
+    const { mapping } = this.#strategy;
     const entries = admitted.metadata.managedFields;
     const sameContent = current && jsonEqual(backing, current.backing);
     if (sameContent && sameOwners(entries, current.served.metadata.managedFields)) return current.backing;

@@ -3,11 +3,8 @@ import { conflict, type StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 
 export function staleVersion(type: ResourceType, name: string): StatusError {
-  return conflict(
-    type,
-    name,
-    'the object has been modified; please apply your changes to the latest version and try again',
-  );
+  const why = 'the object has been modified; please apply your changes to the latest version and try again';
+  return conflict(type, name, why);
 }
 
 export function checkPreconditions(

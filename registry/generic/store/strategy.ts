@@ -7,7 +7,7 @@ import type { RequestContext } from '../resource.js';
 
 declare const form: unique symbol;
 
-/** An object as it is stored: without schema defaults and without managedFields. */
+/** An object as it is stored: without schema defaults. Any managedFields on it are ignored by the mapping. */
 export type Stored<T extends KubeObject = KubeObject> = T & { readonly [form]: 'stored' };
 
 /**
@@ -15,6 +15,9 @@ export type Stored<T extends KubeObject = KubeObject> = T & { readonly [form]: '
  * where a `Stored` is wanted, because storing a default would pin it to today's value.
  */
 export type Served = KubeObject & { readonly [form]: 'served' };
+
+/** What a strategy may declare to be the stored form: anything but a served object. */
+type NotServed = KubeObject & { readonly [form]?: 'stored' };
 
 /** All that is particular to one writable resource, whose objects are stored as backing objects of the type `B`. */
 export interface Strategy<B extends KubeObject> {
@@ -35,8 +38,7 @@ export interface Mapping<B extends KubeObject> {
   /** A second name under which another writer may have stored the backing object. */
   fallbackName?(name: string): string | undefined;
   nameOf: (backing: Pick<B, 'metadata'>) => string;
-  /** The stored form of the object. */
-  fromBacking(backing: B): KubeObject;
+  fromBacking(backing: B): NotServed;
   /** Adds what every read shows and nothing stores. */
   withDefaults?(object: Stored): KubeObject;
   /** `current` with only the fields that the object owns changed. For a create, a new backing object. */
@@ -52,7 +54,7 @@ export interface WriteRules {
   /** Respells the manifest of a server-side apply as a read would show it, so that it claims the right fields. */
   normalizeApplied?(config: KubeObject, context: RequestContext): KubeObject;
   /** Reduces an edit to its stored form. Runs before mutating admission, and again on the result of each webhook. */
-  toStored(edit: Edit, context: RequestContext): KubeObject;
+  toStored(edit: Edit, context: RequestContext): NotServed;
   /** The longest name that `generateName` may produce. Absent if the resource takes no `generateName`. */
   maxNameLength?: number;
   /** Runs on create only. */

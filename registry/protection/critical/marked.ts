@@ -7,12 +7,12 @@ import { SECURITY_GROUPS } from '../../sdn/strategy.js';
 // A TenantSecret or a SecurityGroup is stored as a host object with a marker label. Both mean the same object.
 
 const PAIRS = [TENANT_SECRETS, SECURITY_GROUPS].map(({ info, mapping, marker }) => ({
-  served: typeOf(info),
-  stored: typeOf(mapping.backingType),
+  served: typeRefOf(info),
+  stored: typeRefOf(mapping.backingType),
   marker,
 }));
 
-function typeOf({ group, plural }: Pick<ResourceType, 'group' | 'plural'>): TypeRef {
+function typeRefOf({ group, plural }: Pick<ResourceType, 'group' | 'plural'>): TypeRef {
   return { group, resource: plural };
 }
 

@@ -35,6 +35,10 @@ describe('decodeYaml', () => {
     expect(decodeYaml('- a: [\n  1,\n  ]\n'.repeat(5000)).value).to.deep.equal(Array(5000).fill({ a: [1] }));
   });
 
+  it('reads such brackets after an indented document marker', () => {
+    expect(read(' ---\nb: [\n1\n]\n')).to.equal('{"b":[1]}');
+  });
+
   it('reads a blank line of megabytes between brackets', () => {
     expect(read(`a: [\n${' '.repeat(BODY_LIMIT)}\n]`)).to.equal('{"a":[]}');
   });

@@ -65,7 +65,9 @@ describe('the port', () => {
       }
       finish!();
       expect(await slow).to.nested.include({ code: 200, 'headers.connection': 'close' });
+      const answeredAt = clock.now;
       while (!drained) await clock.tickAsync(10);
+      expect(clock.now - answeredAt, 'the drain ends by itself, and not at its limit').to.be.below(30_000);
     });
     expect(
       await master()

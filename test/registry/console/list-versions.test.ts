@@ -1,6 +1,5 @@
 import { expect } from 'chai';
 import { unavailable } from '../../../apis/meta/status.js';
-import { consoleListPolicy } from '../../../registry/console/list-versions.js';
 import { CachedReader } from '../../../registry/generic/cacher/reader.js';
 import { crates, stopReplicas, toyView } from '../generic/cacher/crates.js';
 
@@ -10,7 +9,7 @@ describe("a list under the console's policy", () => {
   async function filled() {
     const world = await crates();
     await world.create('a');
-    return { world, replica: await world.replica({ newListPolicy: consoleListPolicy }) };
+    return { world, replica: await world.replica() };
   }
 
   it('carries a newer version after a watch that we ended, on an idle cluster', async () => {

@@ -1,6 +1,7 @@
 import { parseFieldSelector } from '../../../../apis/meta/field-selector.js';
 import { parseLabelSelector } from '../../../../apis/meta/label-selector.js';
 import { HostResource } from '../../../../client/resource.js';
+import { consoleListPolicy } from '../../../../registry/console/list-versions.js';
 import { CachedReader } from '../../../../registry/generic/cacher/reader.js';
 import { WatchCache } from '../../../../registry/generic/cacher/watch-cache.js';
 import { testCluster, type TestCluster } from '../../../support/cluster.js';
@@ -114,6 +115,7 @@ async function startReplica(world, { ready = true, ...options }: any) {
   const cache = new WatchCache<any>(source, telemetry, {
     labelSelector: world.labelSelector,
     partitionsOf,
+    newListPolicy: consoleListPolicy,
     ...options,
   });
   cache.start(signal);

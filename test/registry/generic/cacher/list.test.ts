@@ -57,7 +57,14 @@ describe('lists and gets from the watch cache', () => {
     await world.remove('a');
     cache.noteDelete(a);
 
-    expect(['toy-a', 'toy-b', 'toy-c'].filter((name) => cache.peek(world.namespace, name))).to.eql(['toy-b', 'toy-c']);
+    const names = new Set([
+      ...cache
+        .partition('toy')
+        .entries()
+        .map(({ name }) => name),
+      'toy-c',
+    ]);
+    expect([...names].filter((name) => cache.peek(world.namespace, name))).to.have.members(['toy-b', 'toy-c']);
     expect(cache.peek(world.namespace, 'toy-a')).to.equal(undefined);
     expect(cache.peek(world.namespace, 'toy-c').metadata).to.include.keys('uid').and.not.keys('managedFields');
     expect((await failureOf(replica.get('a', { resourceVersion: '0' }))).code).to.equal(404);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { RECORD_FORMAT } from '../../../../registry/backing/records.js';
 import { LAST_APPLIED } from '../../../../registry/generic/fieldmanager/last-applied.js';
-import { APPLY_PATCH, JSON_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
+import { APPLY_PATCH, inFreshNamespace, JSON_PATCH, type TestCluster } from '../../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../../support/objects.js';
 import { foreignRelease, identity } from '../../apps/fixture.js';
 import { ownedPaths } from './gadgets.js';
@@ -9,16 +9,7 @@ import { ownedPaths } from './gadgets.js';
 describe('server-side apply', () => {
   let cluster: TestCluster;
   let namespace: string;
-
-  before(async function () {
-    this.timeout(120_000);
-    cluster = await testCluster();
-    await cluster.server();
-  });
-
-  beforeEach(async () => {
-    namespace = await cluster.namespace();
-  });
+  inFreshNamespace((...given) => ([cluster, namespace] = given));
 
   /** The ways to reach one application and its HelmRelease. */
   function subject(kind: string, plural: string, prefix: string, name: string) {

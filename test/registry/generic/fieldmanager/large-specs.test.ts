@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../../apis/meta/annotation-size.js';
 import { RECORD_FORMAT } from '../../../../registry/backing/records.js';
-import { APPLY_PATCH, testCluster, type TestCluster } from '../../../support/cluster.js';
+import { APPLY_PATCH, inFreshNamespace, type TestCluster } from '../../../support/cluster.js';
 import { application, appsPath, releasesPath } from '../../../support/objects.js';
 import { ownedPaths } from './gadgets.js';
 import { noise, noisyMap } from './incompressible.js';
@@ -14,16 +14,7 @@ const users = (count: number) =>
 describe('large specs', () => {
   let cluster: TestCluster;
   let namespace: string;
-
-  before(async function () {
-    this.timeout(120_000);
-    cluster = await testCluster();
-    await cluster.server();
-  });
-
-  beforeEach(async () => {
-    namespace = await cluster.namespace();
-  });
+  inFreshNamespace((...given) => ([cluster, namespace] = given));
 
   const path = () => `${appsPath(namespace, 'postgreses')}/db`;
   const release = () => cluster.admin.must<any>('get', `${releasesPath(namespace)}/postgres-db`);
