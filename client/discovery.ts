@@ -1,4 +1,4 @@
-import type { ResourceType } from '../apis/meta/types.js';
+import { parseApiVersion, type ResourceType } from '../apis/meta/types.js';
 import type { HostClient } from './client.js';
 import { hostAnswered } from './errors.js';
 
@@ -22,9 +22,8 @@ export async function discoverTypes(
   apiVersion: string,
   signal: AbortSignal,
 ): Promise<DiscoveredType[]> {
-  const parts = apiVersion.split('/');
-  const [version = '', group = ''] = parts.toReversed();
-  const path = [group ? 'apis' : 'api', ...parts.filter(Boolean)];
+  const { group, version } = parseApiVersion(apiVersion);
+  const path = [group ? 'apis' : 'api', ...apiVersion.split('/').filter(Boolean)];
   const { resources } = await readDocument<VersionDocument>(host, path, signal);
   return (resources ?? [])
     .filter(({ name }) => !name.includes('/'))

@@ -100,8 +100,12 @@ export function resourceType(
   plural: string,
   scope: 'namespaced' | 'cluster',
 ): ResourceType {
+  return { ...parseApiVersion(apiVersion), kind, plural, namespaced: scope === 'namespaced' };
+}
+
+export function parseApiVersion(apiVersion: string): Pick<ResourceType, 'group' | 'version'> {
   const [version = '', group = ''] = apiVersion.split('/').reverse();
-  return { group, version, kind, plural, namespaced: scope === 'namespaced' };
+  return { group, version };
 }
 
 export function apiVersionOf({ group, version }: Pick<ResourceType, 'group' | 'version'>): string {

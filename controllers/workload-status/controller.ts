@@ -69,7 +69,7 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
 
   function serviceChanged(service: KubeObject | undefined): void {
     const tenant = tenantOfNamespace(service?.metadata.namespace ?? '');
-    for (const { kind } of catalog.definitions) if (rulesForKind(kind).ownNamespace) enqueueApplication(kind, tenant);
+    for (const { kind, kindRules } of catalog.definitions) if (kindRules.ownNamespace) enqueueApplication(kind, tenant);
   }
 
   function enqueueApplication(kind: string, application: { namespace: string; name: string } | undefined): void {
@@ -90,10 +90,10 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
   function ownerIfOutdated(release: HelmRelease): WorkloadOwner | undefined {
     const definition = catalog.byKind(applicationKindOf(release) ?? '');
     if (!definition) return undefined;
-    const { kind, prefix } = definition;
+    const { kind, prefix, kindRules } = definition;
     const { namespace = '', annotations } = release.metadata;
     const name = applicationNameOf(release, prefix);
-    const ownNamespace = rulesForKind(kind).ownNamespace?.(name, namespace);
+    const ownNamespace = kindRules.ownNamespace?.(name, namespace);
     const owner = { kind, name, namespace: ownNamespace ?? namespace, countsServices: ownNamespace !== undefined };
     const expected = encodeObserved(release, sources.cached(owner, readObserved(release)));
     return expected === annotations?.[STATUS_RECORD] ? undefined : owner;

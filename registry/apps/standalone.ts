@@ -1,12 +1,11 @@
 import pino from 'pino';
 import type { HelmRelease } from '../../apis/helm/types.js';
-import type { JsonObject } from '../../apis/meta/json.js';
 import type { Admission } from '../generic/admission.js';
 import type { Storage } from '../generic/storage/storage.js';
 import { Store } from '../generic/store/store.js';
 import type { Definition } from './definitions/definition.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
-import { PlatformDefaulter } from './platform-defaults/defaulter.js';
+import { PlatformDefaulter, type ValuesReader } from './platform-defaults/defaulter.js';
 import type { SpecPolicy } from './spec-rules.js';
 import { applicationStrategy } from './strategy.js';
 
@@ -17,7 +16,7 @@ const ADMIT_ALL: Admission = {
 
 export interface StandaloneParts {
   storage: Storage<HelmRelease>;
-  readValues: (signal: AbortSignal) => Promise<JsonObject>;
+  readValues: ValuesReader;
   policy: SpecPolicy;
   quota?: TenantQuota;
 }

@@ -1,7 +1,7 @@
 import { formatLabelSelector, matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
-import { apiVersionOf, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
+import { apiVersionOf, parseApiVersion, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
 import { Deadline, withTimeout } from '../../../client/concurrency/deadline.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { explain, HostFailure } from '../../../client/errors.js';
@@ -52,7 +52,7 @@ export class Params {
   async #discover({ apiVersion, kind }: ParamKind, signal: AbortSignal): Promise<ResourceType> {
     const found = (await discoverTypes(this.#deps.host, apiVersion, signal)).find((type) => type.kind === kind);
     if (found) return found;
-    const [version = '', group = ''] = apiVersion.split('/').reverse();
+    const { group, version } = parseApiVersion(apiVersion);
     throw new ConfigurationError(
       `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${kind}'`,
     );

@@ -1,4 +1,3 @@
-import { rulesForKind } from '../../../registry/apps/kinds/kind-rules.js';
 import { fillPlatformDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
 import { readClusterValues, UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
 import { readTimeout, VALUES_SUBJECT } from '../../cluster-reads.js';
@@ -7,7 +6,7 @@ import { couldNotAsk, type CheckResult } from './finding.js';
 
 /** Checks that a new node pool would get some platform defaults. It names the fields, and never their values. */
 export async function checkPoolDefaults({ operator, definitions }: DoctorContext): Promise<CheckResult[]> {
-  const pools = definitions.filter(({ kind }) => rulesForKind(kind).platformDefaults);
+  const pools = definitions.filter(({ kindRules }) => kindRules.platformDefaults);
   if (pools.length === 0) return [];
   try {
     const cluster = await readClusterValues(operator, readTimeout());

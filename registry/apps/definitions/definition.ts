@@ -1,3 +1,4 @@
+import { NAME_RULE_KEYWORD } from '../../../apis/cozystack/schema-extensions.js';
 import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
@@ -78,7 +79,7 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
   const shortNames = attempt(warnings, SHORT_NAMES, () => parseShortNames(annotations[SHORT_NAMES]));
 
   const schema = parsedSchema instanceof Error || errors.length ? parseSchema('') : parsedSchema;
-  const nameRule = attempt(warnings, 'x-cozystack-name', () => parseNameRule(schema));
+  const nameRule = attempt(warnings, NAME_RULE_KEYWORD, () => parseNameRule(schema));
   const validator = new SchemaValidator(schema, 'spec');
   const schemaRules = new RuleValidator(schema, 'spec');
   warnings.push(...schemaRules.problems);

@@ -11,7 +11,7 @@ const CAUSES = ['denied', 'unreachable', 'host_error', 'unparsable', 'rule', 'in
 const SECRET = `Secret ${VALUES_SECRET.namespace}/${VALUES_SECRET.name}`;
 
 /** Gives the platform's `_cluster` values. Throws a `HostFailure` or `UnreadableValues`. */
-type ValuesReader = (signal: AbortSignal) => Promise<JsonObject>;
+export type ValuesReader = (signal: AbortSignal) => Promise<JsonObject>;
 
 /** Gives a create its platform defaults, or fails it: an application is never stored on a guess. */
 export class PlatformDefaulter {

@@ -5,7 +5,7 @@ import { stringify } from '../../../apis/meta/json.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { Selectors } from '../../../apis/meta/options.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
-import { apiVersionOf, type KubeObject, type StringMap } from '../../../apis/meta/types.js';
+import { apiVersionOf, objectKey, type KubeObject, type StringMap } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import { cellsOf, type Cell, type Item } from '../item.js';
@@ -123,7 +123,7 @@ export class Converter<B extends KubeObject> {
       const resource = qualifiedName(info);
       // The error's message could quote the object, so only where it was thrown is logged.
       const at = error instanceof Error ? /^\s+at (.*)/m.exec(error.stack?.replace(error.message, '') ?? '')?.[1] : '';
-      const object = `${served.namespace}/${served.name}`;
+      const object = objectKey(served);
       this.#telemetry.log.error({ resource, object, at }, 'cannot convert an object, so lists show only its metadata');
       cacheMetrics(this.#telemetry.metrics).unreadable.inc({ resource });
       return this.#placeholder(served);
