@@ -13,10 +13,25 @@ export function pack(text: string, dictionary: Buffer): string {
 
 /** `undefined` if it is damaged, or would inflate to more than `maxBytes`. */
 export function unpack(packed: string, dictionary: Buffer, maxBytes = MAX_UNPACKED_BYTES): string | undefined {
-  const options = { dictionary, chunkSize: Math.max(CHUNK_BYTES, packed.length), maxOutputLength: maxBytes };
   try {
-    return inflateSync(Buffer.from(packed, 'base64'), options).toString();
+    return inflate(packed, dictionary, maxBytes).toString();
   } catch {
     return undefined;
   }
+}
+
+/** 0 if it is damaged, and Infinity as soon as it inflates to more than `maxBytes`. */
+export function unpackedBytes(packed: string, dictionary: Buffer, maxBytes: number): number {
+  try {
+    // zlib takes no limit below 1.
+    const { length } = inflate(packed, dictionary, Math.max(1, Math.min(Math.floor(maxBytes), MAX_UNPACKED_BYTES)));
+    return length > maxBytes ? Infinity : length;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE' ? Infinity : 0;
+  }
+}
+
+function inflate(packed: string, dictionary: Buffer, maxOutputLength: number): Buffer {
+  const chunkSize = Math.max(CHUNK_BYTES, packed.length);
+  return inflateSync(Buffer.from(packed, 'base64'), { dictionary, chunkSize, maxOutputLength });
 }

@@ -1,9 +1,9 @@
 /** The annotations in which a backing object holds field ownership. docs/stored-format.md has their format. */
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
-import { getOwn, isObject } from '../../../apis/meta/json.js';
-import type { ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
+import { getOwn, isObject, stringify } from '../../../apis/meta/json.js';
+import type { KubeObject, ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';
 import { isManagedFieldsEntry } from './managed-fields.js';
-import { MAX_UNPACKED_BYTES, pack, unpack } from './packing.js';
+import { MAX_UNPACKED_BYTES, pack, unpack, unpackedBytes } from './packing.js';
 import { withoutBeforeFirstApply } from './unrecorded.js';
 import { collapseToWildcards } from './wildcards.js';
 
@@ -36,13 +36,20 @@ const RESERVED_BYTES = 1024;
 /** The most that one container may add to the record, from the finest grain to the coarsest. */
 const GRAINS = [262_144, 32_768, 4096, 512, 64];
 
-const LIMIT = `the ${MAX_ANNOTATION_BYTES} bytes that Kubernetes allows for annotations`;
-const COARSE_WARNING =
-  `metadata.managedFields does not fit in ${LIMIT}, so it is kept at a coarser grain: ` +
-  'the manager of a large map or list owns all of it that no other manager owns';
-const DROPPED_WARNING =
-  `metadata.managedFields does not fit in ${LIMIT}, so it is not kept: ` +
-  'the next apply will not remove the fields that it leaves out';
+/**
+ * The unpacked record may take this much, plus a multiple of the object's size. Callers can send any managedFields,
+ * and without this bound a few kilobytes in etcd could be megabytes in every cache and every answer.
+ */
+const BASE_RECORD_BYTES = 64 * 1024;
+const RECORD_BYTES_PER_OBJECT_BYTE = 8;
+
+const NO_ROOM = `does not fit in the ${MAX_ANNOTATION_BYTES} bytes that Kubernetes allows for annotations`;
+const OUT_OF_PROPORTION =
+  `is larger than its limit, which is ${BASE_RECORD_BYTES} bytes plus ${RECORD_BYTES_PER_OBJECT_BYTE} times ` +
+  `the size of the object, and at most ${MAX_UNPACKED_BYTES} bytes`;
+const COARSENED =
+  'it is kept at a coarser grain: the manager of a large map or list owns all of it that no other manager owns';
+const DROPPED = 'it is not kept: the next apply will not remove the fields that it leaves out';
 
 export interface OwnersRecord {
   entries: ManagedFieldsEntry[];
@@ -68,6 +75,12 @@ export function readOwners(format: RecordFormat, annotations: StringMap | undefi
   }
 }
 
+/** The size of the record of owners once it is unpacked: 0 if there is none, and Infinity if it passes `limit`. */
+export function unpackedRecordBytes(format: RecordFormat, annotations: StringMap | undefined, limit: number): number {
+  const [version, , packed] = (annotations?.[format.managedFieldsKey] ?? '').split('.', 3);
+  return version === VERSION && packed ? unpackedBytes(packed, format.dictionary, limit) : 0;
+}
+
 function isRecordedEntry(entry: unknown): entry is ManagedFieldsEntry {
   return isManagedFieldsEntry(entry) && isObject(entry.fieldsV1);
 }
@@ -76,6 +89,8 @@ export interface FitRequest {
   /** Of the backing object, with kubectl's copy unpacked. Records of ours among them are replaced. */
   annotations: StringMap;
   entries: ManagedFieldsEntry[] | undefined;
+  /** The served object that the entries describe. Its size bounds theirs. */
+  object: KubeObject;
   /** A caller has cleared the owners at some time. That is recorded even while there are none. */
   cleared?: boolean;
   shape: string;
@@ -83,13 +98,18 @@ export interface FitRequest {
 }
 
 /**
- * The annotations with the record of owners, giving up no more than the host's limit demands: first kubectl's copy is
+ * The annotations with the record of owners, giving up no more than the limits demand: first kubectl's copy is
  * packed, then ownership is coarsened, then dropped. The result is too large only if the caller's own annotations are.
  */
 export function fitAnnotations(format: RecordFormat, request: FitRequest): StringMap {
   const { annotations, entries = [], cleared, warn } = request;
   const { [format.managedFieldsKey]: stored, [format.packedLastAppliedKey]: outdated, ...plain } = annotations;
-  const record = entries.length > 0 || cleared ? encodeRecord(format, entries, request, stored) : {};
+  const isInProportion = proportionTo(request.object);
+  const encode = (kept: ManagedFieldsEntry[]): StringMap | undefined => {
+    const text = JSON.stringify(kept);
+    return isInProportion(Buffer.byteLength(text)) ? encodeRecord(format, text, request, stored) : undefined;
+  };
+  const record = entries.length > 0 || cleared ? encode(entries) : {};
   const leavesReserve = (candidate: StringMap): boolean =>
     annotationBytes(candidate) <= MAX_ANNOTATION_BYTES - RESERVED_BYTES;
   if (record && leavesReserve({ ...plain, ...record })) return { ...plain, ...record };
@@ -101,26 +121,36 @@ export function fitAnnotations(format: RecordFormat, request: FitRequest): Strin
     ? leavesReserve
     : (all: StringMap) => annotationBytes(all) <= MAX_ANNOTATION_BYTES;
   if (record && fits({ ...compact, ...record })) return { ...compact, ...record };
+  const problem = `metadata.managedFields ${record ? NO_ROOM : OUT_OF_PROPORTION}`;
   for (const grain of GRAINS) {
-    const coarse = encodeRecord(format, collapseToWildcards(entries, grain), request, stored);
+    const coarse = encode(collapseToWildcards(entries, grain));
     if (!coarse || !fits({ ...compact, ...coarse })) continue;
-    warn(COARSE_WARNING);
+    warn(`${problem}, so ${COARSENED}`);
     return { ...compact, ...coarse };
   }
   if (record && annotationBytes({ ...compact, ...record }) <= MAX_ANNOTATION_BYTES) return { ...compact, ...record };
-  warn(DROPPED_WARNING);
+  warn(`${problem}, so ${DROPPED}`);
   return compact;
 }
 
-/** `undefined` if the record would be too large to unpack again. */
+/** Tells whether an unpacked record of some size may describe the object. It measures the object only if it must. */
+function proportionTo(object: KubeObject): (recordBytes: number) => boolean {
+  let objectBytes: number | undefined;
+  return (recordBytes) => {
+    if (recordBytes <= BASE_RECORD_BYTES) return true;
+    if (recordBytes > MAX_UNPACKED_BYTES) return false;
+    const metadata = { ...object.metadata, managedFields: undefined };
+    objectBytes ??= Buffer.byteLength(stringify({ ...object, metadata }));
+    return recordBytes <= BASE_RECORD_BYTES + RECORD_BYTES_PER_OBJECT_BYTE * objectBytes;
+  };
+}
+
 function encodeRecord(
   format: RecordFormat,
-  entries: ManagedFieldsEntry[],
+  text: string,
   { shape, cleared }: FitRequest,
   stored: string | undefined,
-): StringMap | undefined {
-  const text = JSON.stringify(entries);
-  if (Buffer.byteLength(text) > MAX_UNPACKED_BYTES) return undefined;
+): StringMap {
   const header = `${VERSION}.${shape}.`;
   const ending = cleared ? CLEARED : '';
   // Builds of zlib differ in their output, and that alone must not cause a write.

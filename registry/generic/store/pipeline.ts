@@ -177,6 +177,7 @@ export class WritePipeline<B extends KubeObject> {
     const annotations = fitAnnotations(mapping.records, {
       annotations: backing.metadata.annotations ?? {},
       entries,
+      object: admitted,
       cleared: current?.owners && (current.owners.cleared ?? clearsOwners(edit)),
       shape: !edit.applied && current && hasStaleOwners(current) ? STALE_SHAPE : shapeOf(mapping.fromBacking(backing)),
       warn: (text) => context.warn(text),

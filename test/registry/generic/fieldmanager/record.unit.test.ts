@@ -5,7 +5,12 @@ import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../../apis/meta/ann
 import { numberFrom } from '../../../../apis/meta/json.js';
 import { RECORD_FORMAT } from '../../../../registry/backing/records.js';
 import { pack } from '../../../../registry/generic/fieldmanager/packing.js';
-import { fitAnnotations, readOwners, unpackLastApplied } from '../../../../registry/generic/fieldmanager/record.js';
+import {
+  fitAnnotations,
+  readOwners,
+  unpackedRecordBytes,
+  unpackLastApplied,
+} from '../../../../registry/generic/fieldmanager/record.js';
 import { shapeOf } from '../../../../registry/generic/fieldmanager/shape.js';
 import { entry, gadget, managerFor, ownedPaths } from './gadgets.js';
 import { noise, noisyMap } from './incompressible.js';
@@ -17,10 +22,10 @@ const LAST_APPLIED_RECORD = 'apps.cozystack.io/last-applied';
 const packed = (text: string) => pack(text, FORMAT.dictionary);
 const ENTRIES = [entry('one', { 'f:spec': { 'f:replicas': {} } }, { time: '2026-01-01T00:00:00Z' })];
 
-function fit(annotations: Record<string, string>, entries: any[] = ENTRIES) {
+function fit(annotations: Record<string, string>, entries: any[] = ENTRIES, object = gadget({})) {
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
-  return { fitted: fitAnnotations(FORMAT, { annotations, entries, shape: 'shape', warn }), warnings };
+  return { fitted: fitAnnotations(FORMAT, { annotations, entries, object, shape: 'shape', warn }), warnings };
 }
 
 describe('the record of owners', () => {
@@ -50,7 +55,7 @@ describe('the record of owners', () => {
       'cozystack-api': ['spec.size'],
     });
     expect(readOwners(FORMAT, fit({}, entries).fitted)?.entries).to.deep.equal(managedFields);
-    const request = { annotations: {}, entries, shape: 'shape', warn: expect.fail };
+    const request = { annotations: {}, entries, object: gadget({}), shape: 'shape', warn: expect.fail };
     expect(readOwners(FORMAT, fitAnnotations(FORMAT, { ...request, cleared: true }))?.entries).to.deep.equal(entries);
   });
 
@@ -93,6 +98,45 @@ describe('the record of owners', () => {
     fc.assert(property, { seed: 4, numRuns: 500 });
   });
 
+  it('tells its unpacked size, up to a limit', () => {
+    const { fitted } = fit({});
+    const size = JSON.stringify(ENTRIES).length;
+    const sizes = [Infinity, size, size - 1, 0].map((limit) => unpackedRecordBytes(FORMAT, fitted, limit));
+    expect(sizes).to.deep.equal([size, size, Infinity, Infinity]);
+    for (const annotations of [undefined, { [OWNERS_RECORD]: '1.shape.AAAA' }]) {
+      expect(unpackedRecordBytes(FORMAT, annotations, 1000)).to.equal(0);
+    }
+  });
+
+  describe('that is far larger than its object', () => {
+    const keys = Array.from({ length: 10_000 }, (_, index) => `key${index}`);
+    const env = Object.fromEntries(keys.map((key) => [key, 'a']));
+    const entries = [entry('one', { 'f:spec': { 'f:env': Object.fromEntries(keys.map((key) => [`f:${key}`, {}])) } })];
+
+    it('is coarsened with a warning, unless the object has grown to match', () => {
+      const { fitted, warnings } = fit({}, entries, gadget({}, { managedFields: entries }));
+      expect(unpackedRecordBytes(FORMAT, fitted, Infinity)).to.be.within(1, 1000);
+      expect(warnings.join()).to.match(/8 times the size of the object.*coarser grain/);
+
+      const exact = fit({}, entries, gadget({ env }));
+      expect([readOwners(FORMAT, exact.fitted)?.entries, exact.warnings]).to.deep.equal([entries, []]);
+    });
+
+    it('is dropped with a warning if it is the number of managers that makes it so', () => {
+      const { fitted, warnings } = fit(
+        {},
+        keys.map((key) => entry(key, { 'f:spec': {} }, { operation: 'Apply' })),
+      );
+      expect(fitted).to.deep.equal({});
+      expect(warnings.join()).to.match(/8 times the size of the object.*is not kept/);
+    });
+
+    it('still opens if it is stored', () => {
+      const stored = { [OWNERS_RECORD]: `1.shape.${packed(JSON.stringify(entries))}` };
+      expect(readOwners(FORMAT, stored)?.entries).to.deep.equal(entries);
+    });
+  });
+
   describe('near the limit for annotations', () => {
     it("packs kubectl's copy, which reads back whole unless a newer one is there", () => {
       const copy = 'é'.repeat(MAX_ANNOTATION_BYTES / 2 - 10);
@@ -121,13 +165,13 @@ describe('the record of owners', () => {
 
       before(() => {
         const exact = apply(apply(undefined, 'small', { env: { x: 'a' } }), 'large', { env, size: 'a' });
-        result = fit({}, exact.metadata.managedFields);
+        result = fit({}, exact.metadata.managedFields, exact);
         live = gadget(exact.spec, { managedFields: readOwners(FORMAT, result.fitted)?.entries });
       });
 
       it('coarsens only the large map, with a warning', () => {
         expect(annotationBytes(result.fitted)).to.be.below(1000);
-        expect(result.warnings.join()).to.include('coarser grain');
+        expect(result.warnings.join()).to.include('allows for annotations').and.include('coarser grain');
         expect(ownedPaths(live)).to.deep.equal({ large: ['spec.env.k:{}', 'spec.size'], small: ['spec.env.x'] });
       });
 
