@@ -34,7 +34,9 @@ const rules = [
   {
     name: 'generic-code-knows-no-api-group',
     comment: "Generic code names nothing of Cozystack's. Have the caller pass in what it needs.",
-    from: { path: within('apiserver', 'registry/generic', 'client', 'openapi', 'apis/(meta|codec|patch|cel)') },
+    from: {
+      path: within('apiserver', 'registry/generic', 'client', 'openapi', 'apis/(meta|codec|patch|cel|flowcontrol)'),
+    },
     to: {
       path: within('apis/(apps|core|cozystack|sdn|helm|protection)'),
       // Two keywords of the schema language that openapi/ reads.

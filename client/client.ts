@@ -7,7 +7,7 @@ import { stringify, type Json } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
 import type { Credentials } from './credentials.js';
 import { HostError, HostUnreachable } from './errors.js';
-import { NoResponse, readText, send } from './http.js';
+import { NoResponse, readBytes, send } from './http.js';
 import type { TlsIdentity } from './kubeconfig.js';
 
 export type Query = Record<string, string | number | boolean | undefined>;
@@ -22,6 +22,8 @@ export interface HostRequest {
   signal: AbortSignal;
   /** Safe to send again if a kept-alive connection turns out to be dead. By default, only a GET is. */
   repeatable?: boolean;
+  /** Reads a successful answer, in place of the JSON parser. */
+  decode?: (json: Buffer) => unknown;
 }
 
 /** Go's servers close an idle connection after 90 s. We close ours first, so that no write is sent on a dying one. */
@@ -30,14 +32,14 @@ const MAX_DEAD_CONNECTIONS = 3;
 
 /** Sends requests to the host cluster's kube-apiserver, over kept-alive connections. Throws only `HostFailure`. */
 export class HostClient {
-  readonly #credentials: Credentials;
+  readonly credentials: Credentials;
   readonly #headers: OutgoingHttpHeaders;
   readonly #denialListeners: ((error: HostError) => void)[] = [];
   #pool?: { agent: http.Agent; tls: TlsIdentity };
 
   /** `headers` go with every request, such as `Impersonate-User`. */
   constructor(credentials: Credentials, headers: OutgoingHttpHeaders = {}) {
-    this.#credentials = credentials;
+    this.credentials = credentials;
     this.#headers = { 'user-agent': 'cozy-apiserver', accept: 'application/json', ...headers };
   }
 
@@ -48,7 +50,7 @@ export class HostClient {
 
   /** The decoded body of a successful answer. */
   async request<T = Json>(request: HostRequest): Promise<T> {
-    const body = await readJson(request, await this.open(request));
+    const body = await readJson(request, await this.open(request), request.decode);
     if (body === undefined) throw new HostUnreachable(describe(request), 'the answer is not JSON', true);
     return body as T;
   }
@@ -58,7 +60,7 @@ export class HostClient {
     const response = await this.#send(request);
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
-    const error = new HostError(describe(request), code, await readJson(request, response));
+    const error = new HostError(describe(request), code, (await readJson(request, response)) as Json);
     if (error.isAccessDenied) for (const listener of this.#denialListeners) listener(error);
     throw error;
   }
@@ -69,7 +71,7 @@ export class HostClient {
 
   async #send(request: HostRequest): Promise<IncomingMessage> {
     const { method = 'GET', signal, repeatable = method === 'GET' } = request;
-    const { server } = this.#credentials;
+    const { server } = this.credentials;
     const secure = server.protocol === 'https:';
     const { agent, headers } = await this.#agentAndHeaders(secure).catch((cause: unknown) => {
       throw new HostUnreachable(describe(request), `cannot load credentials: ${messageOf(cause)}`, false, { cause });
@@ -93,7 +95,7 @@ export class HostClient {
   }
 
   async #agentAndHeaders(secure: boolean): Promise<{ agent: http.Agent; headers: OutgoingHttpHeaders }> {
-    const { tls, headers } = await this.#credentials.current();
+    const { tls, headers } = await this.credentials.current();
     // The old agent is not destroyed: its watches go on, and its idle connections time out.
     if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) this.#pool = { tls, agent: createAgent(tls, secure) };
     this.#pool.tls = tls;
@@ -127,12 +129,16 @@ function encodeQuery(query: Query = {}): string {
   return parameters.size ? `?${parameters.toString()}` : '';
 }
 
-async function readJson(request: HostRequest, response: IncomingMessage): Promise<Json | undefined> {
-  const text = await readText(response).catch((cause: unknown) => {
+async function readJson(
+  request: HostRequest,
+  response: IncomingMessage,
+  decode = (json: Buffer): unknown => parseJson(json.toString()),
+): Promise<unknown> {
+  const json = await readBytes(response).catch((cause: unknown) => {
     throw unreachable(request, cause, true);
   });
   try {
-    return parseJson(text);
+    return decode(json);
   } catch {
     // The parser's message would quote the body.
     return undefined;

@@ -50,8 +50,8 @@ export function send(url: URL, outgoing: Outgoing, resends = 0): Promise<Incomin
   });
 }
 
-/** The body as text. Past `maxBytes` it closes the connection and throws. */
-export function readText(response: IncomingMessage, maxBytes = Infinity): Promise<string> {
+/** The whole body. Past `maxBytes` it closes the connection and throws. */
+export function readBytes(response: IncomingMessage, maxBytes = Infinity): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -61,7 +61,7 @@ export function readText(response: IncomingMessage, maxBytes = Infinity): Promis
       reject(new Error(`the reply is larger than ${maxBytes / 2 ** 20} MiB`));
       response.destroy();
     });
-    response.on('end', () => resolve(Buffer.concat(chunks).toString()));
+    response.on('end', () => resolve(Buffer.concat(chunks)));
     response.on('error', reject);
   });
 }

@@ -1,5 +1,6 @@
 import { objectKey, type KubeObject } from '../apis/meta/types.js';
 import { Listeners } from './concurrency/listeners.js';
+import type { EncodedObject } from './encoded-object.js';
 import type { HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
 import { Reflector, type Replacement } from './reflector.js';
@@ -89,7 +90,8 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     this.#notify(current, previous);
   }
 
-  #toElement(received: T): StoreElement<T> {
+  #toElement(encoded: EncodedObject<T>): StoreElement<T> {
+    const received = encoded.decode();
     const { uid, resourceVersion } = received.metadata;
     const object = this.#options.transform?.(received) ?? received;
     return { uid, resourceVersion, object, indexKeys: this.#options.indexBy?.(object) ?? [] };

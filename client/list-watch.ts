@@ -1,16 +1,16 @@
 import type { IncomingMessage } from 'node:http';
-import { parseJson } from '../apis/codec/json-codec.js';
-import type { Json } from '../apis/meta/json.js';
+import { splitObject } from '../apis/codec/json-scanner.js';
 import type { Status } from '../apis/meta/status.js';
 import type { KubeObject } from '../apis/meta/types.js';
 import { Deadline, withTimeout } from './concurrency/deadline.js';
+import { EncodedObject } from './encoded-object.js';
 import { HostError, HostFailure, HostUnreachable } from './errors.js';
-import { listPages, type HostSelection } from './pager.js';
+import { listBatches, type HostSelection } from './pager.js';
 import { metadataAccept, type HostResource } from './resource.js';
 
-export interface HostEvent<T> {
+export interface HostEvent<T extends KubeObject> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
-  object: T;
+  object: EncodedObject<T>;
 }
 
 /** How long the host may be late with a watch's headers or its end, before the connection counts as stalled. */
@@ -27,14 +27,15 @@ export async function listFromHost<T extends KubeObject>(
   source: HostResource<T>,
   selection: HostSelection & { version?: number },
   signal: AbortSignal,
-  visit: (object: T) => void,
+  visit: (object: EncodedObject<T>) => void,
 ): Promise<number> {
-  let version = 0;
-  for await (const page of listPages(source, selection, signal)) {
-    for (const object of page.items) visit(object);
-    version = revisionOf(page);
+  // `for await` would drop the generator's return value.
+  let resourceVersion: string | undefined;
+  async function* batches(): AsyncGenerator<EncodedObject<T>[]> {
+    resourceVersion = yield* listBatches(source, selection, signal);
   }
-  return version;
+  for await (const batch of batches()) for (const object of batch) visit(object);
+  return Number(resourceVersion);
 }
 
 /** etcd's revision at this moment, which a consistent list of any size carries. */
@@ -74,10 +75,10 @@ export async function* watchHost<T extends KubeObject>(
     const endsAt = performance.now() + seconds * 1000;
     for await (const lines of linesOf(response)) {
       deadline.suspend();
-      const events = lines.map((line) => parseJson(line) as unknown as HostEvent<T> | { type: 'ERROR'; object: Json });
+      const events = lines.map((line) => decodeEvent<T>(line));
       yield events.filter((event) => event.type !== 'ERROR');
-      const failure = events.find((event) => event.type === 'ERROR')?.object;
-      if (failure) throw new HostError(request, (failure as Status).code ?? 500, failure);
+      const failure = events.find((event) => event.type === 'ERROR')?.object.decode();
+      if (failure) throw new HostError(request, (failure as Partial<Status>).code ?? 500, failure);
       deadline.restart(Math.max(0, endsAt - performance.now()) + GRACE_MS);
     }
   } catch (error) {
@@ -90,16 +91,22 @@ export async function* watchHost<T extends KubeObject>(
   }
 }
 
+function decodeEvent<T extends KubeObject>(line: Buffer): HostEvent<T> | { type: 'ERROR'; object: EncodedObject } {
+  const members = splitObject(line);
+  const type = JSON.parse(String(members.get('type'))) as HostEvent<T>['type'];
+  return { type, object: new EncodedObject<T>(members.get('object') ?? Buffer.alloc(0)) };
+}
+
 /** The whole lines that each chunk completes, after one empty batch. */
-async function* linesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+async function* linesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer[]> {
   yield [];
   let unfinished: Buffer[] = [];
   for await (const chunk of stream) {
-    const lines: string[] = [];
+    const lines: Buffer[] = [];
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       const last = chunk.subarray(start, end);
-      lines.push((unfinished.length ? Buffer.concat([...unfinished, last]) : last).toString());
+      lines.push(unfinished.length ? Buffer.concat([...unfinished, last]) : last);
       unfinished = [];
       start = end + 1;
     }

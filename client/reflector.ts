@@ -6,6 +6,7 @@ import type { KubeObject } from '../apis/meta/types.js';
 import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './cache-metrics.js';
 import { Deadline } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
+import type { EncodedObject } from './encoded-object.js';
 import { explain, hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
 import { currentVersion, listFromHost, revisionOf, watchHost, type HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
@@ -13,13 +14,13 @@ import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
 
 /** Collects the objects of a list. It must change nothing before `commit`, because the list may fail halfway. */
-export interface Replacement<T> {
-  add(object: T): void;
+export interface Replacement<T extends KubeObject> {
+  add(object: EncodedObject<T>): void;
   commit(version: number): void;
 }
 
 /** What a reflector keeps up to date. */
-export interface ReflectorStore<T> {
+export interface ReflectorStore<T extends KubeObject> {
   /** Tells this cache from others of the same type, in logs and metrics. */
   name: string;
   size(): number;
@@ -184,7 +185,8 @@ export class Reflector<T extends KubeObject> {
 
   #handleError(error: Error): void {
     const absent = error instanceof HostError && error.isMissingType;
-    this.#mustList ||= absent || hostAnswered(error, 410);
+    // Any other error is the store's. Resuming the watch would replay the event that caused it, for ever.
+    this.#mustList ||= absent || hostAnswered(error, 410) || !(error instanceof HostFailure);
     if (this.#state === 'current' && this.msInState >= SHORTEST_WATCH_MS) this.#failures = 0;
     if (error.message !== this.#lastError?.message) {
       if (!(error instanceof HostFailure)) this.#log.error({ err: error }, 'a cache failed, and will try again');

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../apis/meta/json.js';
 import type { KubeObject, ListMeta, ResourceType } from '../apis/meta/types.js';
-import type { HostClient, Query } from './client.js';
+import type { HostClient, HostRequest, Query } from './client.js';
+import { EncodedObject } from './encoded-object.js';
 import { HostError } from './errors.js';
 
 export interface HostList<T> {
@@ -14,6 +15,10 @@ export interface CallOptions {
   /** Asks for `metadata` alone. */
   metadataOnly?: boolean;
 }
+
+type Decode = HostRequest['decode'];
+
+const leaveEncoded: Decode = (json) => new EncodedObject(json);
 
 export function metadataAccept(kind: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): { accept: string } {
   return { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` };
@@ -37,14 +42,13 @@ export class HostResource<T extends KubeObject = KubeObject> {
   }
 
   /** `undefined` if the object is missing. A 404 because the type is not served is thrown. */
-  async get(namespace: string, name: string, { signal, query, metadataOnly }: CallOptions): Promise<T | undefined> {
-    const headers = metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined;
-    try {
-      return await this.client.request<T>({ path: this.path(namespace, name), query, headers, signal });
-    } catch (error) {
-      if (error instanceof HostError && error.isMissingObject) return undefined;
-      throw error;
-    }
+  get(namespace: string, name: string, options: CallOptions): Promise<T | undefined> {
+    return this.#get(namespace, name, options);
+  }
+
+  /** As `get`, for an object that may be too heavy to parse here. */
+  getEncoded(namespace: string, name: string, options: CallOptions): Promise<EncodedObject<T> | undefined> {
+    return this.#get(namespace, name, options, leaveEncoded);
   }
 
   async list(namespace: string, { signal, query, metadataOnly }: CallOptions): Promise<HostList<T>> {
@@ -53,20 +57,25 @@ export class HostResource<T extends KubeObject = KubeObject> {
     return { metadata: list.metadata, items: list.items ?? [] };
   }
 
-  create(object: T, { signal, query }: CallOptions): Promise<T> {
+  create(object: T, { signal, query }: CallOptions): Promise<EncodedObject<T>> {
     const path = this.path(object.metadata.namespace);
-    return this.client.request<T>({ method: 'POST', path, query, body: object, signal });
+    return this.client.request({ method: 'POST', path, query, body: object, signal, decode: leaveEncoded });
   }
 
-  update(object: T, { signal, query }: CallOptions): Promise<T> {
+  update(object: T, { signal, query }: CallOptions): Promise<EncodedObject<T>> {
     const path = this.path(object.metadata.namespace, object.metadata.name);
-    return this.client.request<T>({ method: 'PUT', path, query, body: object, signal });
+    return this.client.request({ method: 'PUT', path, query, body: object, signal, decode: leaveEncoded });
   }
 
-  mergePatch(namespace: string, name: string, patch: JsonObject, { signal, query }: CallOptions): Promise<T> {
+  mergePatch(
+    namespace: string,
+    name: string,
+    patch: JsonObject,
+    { signal, query }: CallOptions,
+  ): Promise<EncodedObject<T>> {
     const path = this.path(namespace, name);
     const headers = { 'content-type': 'application/merge-patch+json' };
-    return this.client.request<T>({ method: 'PATCH', path, query, headers, body: patch, signal });
+    return this.client.request({ method: 'PATCH', path, query, headers, body: patch, signal, decode: leaveEncoded });
   }
 
   /** The object if the host answers with one, as it does while finalizers hold it. `options` is a DeleteOptions. */
@@ -74,5 +83,16 @@ export class HostResource<T extends KubeObject = KubeObject> {
     const path = this.path(namespace, name);
     const answer = await this.client.request<T>({ method: 'DELETE', path, body: options, signal });
     return answer.kind === 'Status' ? undefined : answer;
+  }
+
+  async #get<R>(namespace: string, name: string, options: CallOptions, decode?: Decode): Promise<R | undefined> {
+    const { signal, query, metadataOnly } = options;
+    const headers = metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined;
+    try {
+      return await this.client.request<R>({ path: this.path(namespace, name), query, headers, signal, decode });
+    } catch (error) {
+      if (error instanceof HostError && error.isMissingObject) return undefined;
+      throw error;
+    }
   }
 }

@@ -13,6 +13,13 @@ const BYTE_ORDER_MARKS = new Map([
   ['feff', 'utf-16be'],
 ]);
 
+/** A request body as it was received. */
+export interface EncodedBody {
+  bytes: Uint8Array;
+  format: 'json' | 'yaml';
+  charset?: string;
+}
+
 /** Decodes a request body. Throws a 400, or a 415 for a charset that is both needed and unknown. */
 export function decodeBody(bytes: Buffer, format: 'json' | 'yaml', charset?: string): DecodedBody {
   const text = decodeText(bytes, charset);

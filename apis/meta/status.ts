@@ -131,6 +131,10 @@ export function invalid(
   return new StatusError(422, 'Invalid', message, { details });
 }
 
+export function tooManyRequests(message: string, retryAfterSeconds = 1): StatusError {
+  return new StatusError(429, 'TooManyRequests', message, { details: { retryAfterSeconds } });
+}
+
 export function internalError(message: string, options?: ErrorOptions): StatusError {
   const details = { causes: [{ message }] };
   return new StatusError(500, 'InternalError', `Internal error occurred: ${message}`, { ...options, details });

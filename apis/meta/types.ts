@@ -88,6 +88,8 @@ export interface ResourceInfo extends ResourceType {
   shortNames?: readonly string[];
   categories?: readonly string[];
   columns: readonly Column[];
+  /** Metadata that PartialObjectMetadata shows, and the whole object does not. */
+  partialOnlyMetadata?: readonly (keyof ObjectMeta)[];
   /** Of the whole object, without `apiVersion`, `kind` and `metadata`. */
   schema: Schema;
   /** The schema to publish in OpenAPI, if it differs from `schema`. */

@@ -10,22 +10,30 @@ import type { Trust } from './trust.js';
 import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from './users.js';
 
 /** A caller with no credentials is anonymous. One whose credentials all fail gets a 401. */
-export type Authenticator = (request: IncomingMessage, signal: AbortSignal) => Promise<UserInfo>;
+export type Authenticator = (request: IncomingMessage, signal: AbortSignal) => Promise<Caller>;
+
+interface Caller {
+  user: UserInfo;
+  /** The front proxy named the user. */
+  proxied?: boolean;
+}
 
 /** Identifies the caller by the front proxy's request headers, a client certificate or a token, in that order. */
 export function delegatedAuthenticator(trustStore: TrustStore, reviewToken: TokenReviewer): Authenticator {
   return async (request, signal) => {
     const peer = PeerCertificate.of(request.socket as TLSSocket);
     const tokens = takeTokens(request);
-    if (!peer && tokens.length === 0) return { username: ANONYMOUS, groups: [UNAUTHENTICATED] };
+    if (!peer && tokens.length === 0) return { user: { username: ANONYMOUS, groups: [UNAUTHENTICATED] } };
     let user: UserInfo | undefined;
     if (peer) {
       const trust = await trustStore.current();
-      user = proxiedUser(peer, new HeaderLines(request.rawHeaders), trust) ?? certificateUser(peer, trust);
+      user = proxiedUser(peer, new HeaderLines(request.rawHeaders), trust);
+      if (user) return { user: withAuthenticatedGroup(user), proxied: true };
+      user = certificateUser(peer, trust);
     }
     for (const token of tokens) user ??= await reviewToken(token, signal);
     if (!user) throw unauthorized();
-    return withAuthenticatedGroup(user);
+    return { user: withAuthenticatedGroup(user) };
   };
 }
 

@@ -45,5 +45,5 @@ export async function writeWithETag(
   const tag = `"${hash}"`;
   response.setHeader('ETag', tag).setHeader('Vary', 'Accept');
   if (request.headers['if-none-match']?.includes(tag)) response.writeHead(304).end();
-  else await writeResponse(context, { ...format, code: 200, payload: [json] });
+  else await writeResponse(context, { ...format, code: 200, payload: { json: [json] } });
 }

@@ -2,7 +2,7 @@ import type { Router } from 'express';
 import { apiVersionOf } from '../../apis/meta/types.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import { negotiate, PLAIN, type Conversion } from '../endpoints/negotiation.js';
-import { fragmentsOf, type Fragments } from '../endpoints/payload.js';
+import { payloadOf, type Payload } from '../endpoints/payload.js';
 import { writeResponse } from '../endpoints/respond.js';
 import type { HttpContext } from '../request/context.js';
 import { readOnlyRouter, type Middleware } from '../request/middleware.js';
@@ -18,7 +18,7 @@ export function discoveryRouter(groups: readonly ApiGroup[]): Router {
   const routes: Record<string, Middleware> = { '/apis': allGroups(groups) };
   for (const group of groups) {
     const resourceList = cachedDocument([group], apiResourceList);
-    routes[`/apis/${group.name}`] = ({ context }) => writeLegacy(context, fragmentsOf(apiGroup(group)));
+    routes[`/apis/${group.name}`] = ({ context }) => writeLegacy(context, payloadOf(apiGroup(group)));
     routes[`/apis/${group.name}/${group.version}`] = async ({ context }) =>
       writeLegacy(context, [(await resourceList(context.signal)).json]);
   }
@@ -34,7 +34,7 @@ function allGroups(groups: readonly ApiGroup[]): Middleware {
     const representation = negotiate(context, { ...PLAIN, conversions: AGGREGATED });
     const { type, conversion } = representation;
     const document = conversion && (await documents.get(conversion)?.(context.signal));
-    if (!document) return writeLegacy(context, fragmentsOf(apiGroupList(groups)));
+    if (!document) return writeLegacy(context, payloadOf(apiGroupList(groups)));
     // Clients tell the aggregated document from the legacy one by these parameters alone.
     const contentType = `${type};g=${conversion.group};v=${conversion.version};as=${conversion.kind}`;
     response.setHeader('Cache-Control', 'public');
@@ -43,6 +43,6 @@ function allGroups(groups: readonly ApiGroup[]): Middleware {
 }
 
 /** Never answers 304. The aggregator may send the aggregated document's ETag here, and treats a 304 as a failure. */
-function writeLegacy(context: HttpContext, payload: Fragments): Promise<void> {
+function writeLegacy(context: HttpContext, payload: Payload): Promise<void> {
   return writeResponse(context, { code: 200, representation: negotiate(context, PLAIN), payload });
 }

@@ -3,10 +3,11 @@
  * only the runs that changed. zlib cannot join such runs, so the gzip header and trailer (RFC 1952) are written here.
  * An unchanged list of 2,000 objects takes 6 ms of CPU, against 15 ms through `createGzip`, and is 40% larger.
  */
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { constants, crc32, deflateRaw } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
+import type { Flow } from '../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../apis/flowcontrol/turns.js';
 import type { Item } from '../../registry/generic/item.js';
 
 const ITEMS_PER_RUN = 64;
@@ -34,11 +35,18 @@ const serials = new WeakMap<Item, number>();
 let lastSerial = 0;
 
 /** The gzip stream of `opening`, the items with commas between them, and `closing`. */
-export async function* gzipList(opening: Buffer, items: readonly Item[], closing: Buffer): AsyncGenerator<Buffer> {
+export async function* gzipList(
+  opening: Buffer,
+  items: readonly Item[],
+  closing: Buffer,
+  flow?: Flow,
+): AsyncGenerator<Buffer> {
   let parts: Uint8Array[] = [GZIP_HEADER];
   let [checksum, length, lengthSent] = [0, 0, 0];
   for (const run of runsOf(opening, items, closing)) {
-    parts.push(await deflated(run));
+    const known = run.key ? cache.get(run.key) : undefined;
+    parts.push(known ?? (await deflated(run)));
+    if (!known) await takeTurn(flow);
     for (const fragment of run.text) {
       checksum = crc32(fragment, checksum);
       length += fragment.length;
@@ -46,7 +54,7 @@ export async function* gzipList(opening: Buffer, items: readonly Item[], closing
     if (length - lengthSent < TURN_BYTES) continue;
     yield Buffer.concat(parts);
     [parts, lengthSent] = [[], length];
-    await nextTurn();
+    await takeTurn(flow);
   }
   const trailer = Buffer.alloc(8);
   trailer.writeUInt32LE(checksum, 0);
@@ -59,11 +67,20 @@ function* runsOf(opening: Buffer, items: readonly Item[], closing: Buffer): Gene
   yield { text: [opening] };
   let run = { key: '', text: [] as Buffer[], bytes: 0 };
   for (const [index, item] of items.entries()) {
-    const [serial, json] = [serialOf(item), item.json()];
+    const serial = serialOf(item);
     if (index > 0) run.text.push(COMMA);
-    run.text.push(json);
     run.key += index > 0 ? `,${serial}` : serial;
-    run.bytes += json.length;
+    let fragments = 0;
+    for (const fragment of item.json()) {
+      // A large item is spread over several runs. Each key then says at which of its fragments the run starts or ends.
+      if (fragments > 0 && run.bytes >= MAX_RUN_BYTES) {
+        yield { ...run, key: `${run.key}<${fragments}` };
+        run = { key: `${serial}>=${fragments}`, text: [], bytes: 0 };
+      }
+      run.text.push(fragment);
+      run.bytes += fragment.length;
+      fragments++;
+    }
     if (serial % ITEMS_PER_RUN > 0 && run.bytes < MAX_RUN_BYTES && index < items.length - 1) continue;
     yield run;
     run = { key: '', text: [], bytes: 0 };
@@ -79,8 +96,6 @@ function serialOf(item: Item): number {
 
 /** Z_SYNC_FLUSH ends the blocks on a byte boundary without ending the stream, so that runs can be concatenated. */
 async function deflated({ key, text }: Run): Promise<Uint8Array> {
-  const known = key && cache.get(key);
-  if (known) return known;
   const options = { level: constants.Z_BEST_SPEED, finishFlush: constants.Z_SYNC_FLUSH };
   // Copied, since zlib returns a slice of a larger buffer, all of which the cache would keep alive.
   const blocks = new Uint8Array(await deflate(Buffer.concat(text), options));

@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { parse as parseContentType } from 'content-type';
-import { decodeBody } from '../../apis/codec/body.js';
+import type { EncodedBody } from '../../apis/codec/body.js';
 import { show } from '../../apis/meta/field-errors.js';
-import type { DecodedBody, PatchType } from '../../apis/meta/options.js';
+import type { PatchType } from '../../apis/meta/options.js';
 import { badRequest, tooLarge, unsupportedMediaType, type StatusError } from '../../apis/meta/status.js';
+import type { HttpContext } from '../request/context.js';
 import { JSON_TYPE, YAML_TYPE } from './negotiation.js';
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -23,8 +24,14 @@ const PATCH_TYPES = new Map<string, PatchType>([
   ['application/apply-patch+yaml', 'apply'],
 ]);
 
-/** Reads the whole body, and never holds more than the limit. */
-export function readBody(request: IncomingMessage, limit = MAX_BODY_BYTES): Promise<Buffer> {
+/** Reads the whole body, once the caller's share of buffers has room for it. */
+export async function readBody(context: HttpContext, limit = MAX_BODY_BYTES): Promise<Buffer> {
+  const { 'content-length': length = 0, 'transfer-encoding': chunked } = context.request.headers;
+  await context.reserve(chunked ? limit : Math.min(Number(length), limit));
+  return readUpTo(context.request, limit);
+}
+
+function readUpTo(request: IncomingMessage, limit: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -43,7 +50,8 @@ export function readBody(request: IncomingMessage, limit = MAX_BODY_BYTES): Prom
       if (size > limit) discarding ??= setTimeout(refuse, DISCARD_MS);
       if (!discarding) chunks.push(chunk);
     });
-    request.on('end', () => (discarding ? refuse() : resolve(Buffer.concat(chunks, size))));
+    // The listeners live as long as the request, so the chunks are taken away from them.
+    request.on('end', () => (discarding ? refuse() : resolve(Buffer.concat(chunks.splice(0), size))));
     request.on('close', () => request.readableEnded || cutShort());
   });
 }
@@ -57,22 +65,22 @@ function byContentType<T>(request: IncomingMessage, supported: ReadonlyMap<strin
   );
 }
 
-function decode({ headers }: IncomingMessage, bytes: Buffer, format: 'json' | 'yaml'): DecodedBody {
+function bodyOf({ headers }: IncomingMessage, bytes: Buffer, format: 'json' | 'yaml'): EncodedBody {
   const coding = headers['content-encoding'] ?? '';
   if (/gzip|deflate|compress|br|zstd/i.test(coding)) {
     throw badRequest(`the request body has Content-Encoding ${show(coding)}; send it uncompressed`);
   }
-  return decodeBody(bytes, format, parseContentType(headers['content-type'] ?? '').parameters['charset']);
+  return { bytes, format, charset: parseContentType(headers['content-type'] ?? '').parameters['charset'] };
 }
 
-export function decodeObjectBody(request: IncomingMessage, bytes: Buffer): DecodedBody {
-  return decode(request, bytes, byContentType(request, OBJECT_FORMATS));
+export function objectBody(request: IncomingMessage, bytes: Buffer): EncodedBody {
+  return bodyOf(request, bytes, byContentType(request, OBJECT_FORMATS));
 }
 
 export function patchTypeOf(request: IncomingMessage): PatchType {
   return byContentType(request, PATCH_TYPES);
 }
 
-export function decodePatchBody(request: IncomingMessage, bytes: Buffer, type: PatchType): DecodedBody {
-  return decode(request, bytes, type === 'apply' ? 'yaml' : 'json');
+export function patchBody(request: IncomingMessage, bytes: Buffer, type: PatchType): EncodedBody {
+  return bodyOf(request, bytes, type === 'apply' ? 'yaml' : 'json');
 }

@@ -1,11 +1,12 @@
 import { pipeline } from 'node:stream/promises';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { constants, createGzip } from 'node:zlib';
+import { flowOf, type Flow } from '../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../apis/flowcontrol/turns.js';
 import type { StatusError } from '../../apis/meta/status.js';
 import { SWITCHING_PROTOCOLS, type HttpContext } from '../request/context.js';
 import { wantsGzip } from './compression.js';
 import { negotiateError, type Representation } from './negotiation.js';
-import { cachedGzip, CHUNK_BYTES, encode, fragmentsOf, type Payload } from './payload.js';
+import { cachedGzip, CHUNK_BYTES, encode, payloadOf, type Payload } from './payload.js';
 
 const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES / 2 };
 
@@ -26,21 +27,22 @@ export async function writeResponse(context: HttpContext, content: ResponseConte
   const first = chunks.next().value as Buffer;
   response.statusCode = content.code;
   response.setHeader('Content-Type', content.contentType ?? content.representation.type);
-  if (first.length > CHUNK_BYTES) return writeChunks(context, content, paced(first, chunks));
+  if (first.length > CHUNK_BYTES) return writeChunks(context, content, paced(first, chunks, flowOf(context.user)));
   response.setHeader('Content-Length', first.length).end(first);
 }
 
 /** Lets other requests run between the chunks, however fast the client reads. */
-async function* paced(first: Buffer, rest: Iterable<Buffer>): AsyncGenerator<Buffer> {
+async function* paced(first: Buffer, rest: Iterable<Buffer>, flow: Flow): AsyncGenerator<Buffer> {
   yield first;
+  await takeTurn(flow);
   for (const chunk of rest) {
     yield chunk;
-    await nextTurn();
+    await takeTurn(flow);
   }
 }
 
 async function writeChunks(
-  { request, response, signal }: HttpContext,
+  { request, response, signal, user }: HttpContext,
   { payload, representation }: ResponseContent,
   chunks: AsyncIterable<Buffer>,
 ): Promise<void> {
@@ -48,7 +50,7 @@ async function writeChunks(
   try {
     if (!wantsGzip(request)) return await pipeline(chunks, response, { signal });
     response.setHeader('Content-Encoding', 'gzip');
-    const cached = cachedGzip(payload, representation);
+    const cached = cachedGzip(payload, representation, flowOf(user));
     if (cached) await pipeline(cached, response, { signal });
     else await pipeline(chunks, createGzip(GZIP_OPTIONS), response, { signal });
   } catch (error) {
@@ -64,7 +66,7 @@ export function writeError(context: HttpContext, error: StatusError): void {
   if (response.writableEnded || response.statusCode === SWITCHING_PROTOCOLS) return;
   if (response.headersSent) return void response.destroy();
   const representation = negotiateError(context);
-  const body = Buffer.concat([...encode(fragmentsOf(error.toStatus()), representation)]);
+  const body = Buffer.concat([...encode(payloadOf(error.toStatus()), representation)]);
   const retryAfter = error.details?.retryAfterSeconds;
   if (retryAfter) response.setHeader('Retry-After', retryAfter);
   response.removeHeader('Content-Encoding');

@@ -1,34 +1,41 @@
 import { formatAge } from '../../apis/meta/duration.js';
 import { show } from '../../apis/meta/field-errors.js';
 import { badRequest } from '../../apis/meta/status.js';
-import { apiVersionOf, type ObjectMeta, type ResourceInfo } from '../../apis/meta/types.js';
-import type { Cell, Item } from '../../registry/generic/item.js';
+import { apiVersionOf, type ResourceInfo } from '../../apis/meta/types.js';
+import type { Cell, Fragments, Item } from '../../registry/generic/item.js';
 import type { ItemList } from '../../registry/generic/resource.js';
 import type { Conversion } from './negotiation.js';
-import { flatten, type Collection, type Fragments } from './payload.js';
+import { collectionJson, payloadOf, type Collection, type Value } from './payload.js';
 
 /** Encodes objects as one request asks for them: whole, as PartialObjectMetadata, or as rows of a Table. */
 export interface Transform {
   /** Transforms with the same key encode an item the same. Absent if the bytes depend on the time or the request. */
   key?: string;
-  object(item: Item): Fragments;
+  object(item: Item): Value;
   list(list: ItemList): Collection;
 }
 
-type Encoder = (item: Item) => Fragments;
+type Encoder = (item: Item) => Value;
 
 const CLOSE = Buffer.from('}');
-const NULL = [Buffer.from('null')];
+const NULL = payloadOf(null);
 
-function* each(items: readonly Item[], encoder: Encoder): Generator<Fragments> {
+function* each(items: readonly Item[], encoder: Encoder): Generator<Value> {
   for (const item of items) yield encoder(item);
 }
 
-const whole: Encoder = (item) => [item.json()];
+/** Completes an object, of which `opening` has all but the value of the last field. */
+export function* enclosed(opening: Buffer, value: Fragments, closing: Buffer = CLOSE): Generator<Buffer> {
+  yield opening;
+  yield* value;
+  yield closing;
+}
+
+const whole: Encoder = (item) => ({ json: item.json(), heavy: item.heavy });
 
 function metadataOnly(apiVersion: string): Encoder {
   const open = Buffer.from(`{"kind":"PartialObjectMetadata","apiVersion":"${apiVersion}","metadata":`);
-  return (item) => [open, item.metadataJson(), CLOSE];
+  return (item) => ({ json: enclosed(open, item.metadataJson()), heavy: item.heavy });
 }
 
 function itemsTransform(apiVersion: string, kind: string, object: Encoder): Transform {
@@ -63,7 +70,8 @@ function tableTransform({ columns }: ResourceInfo, apiVersion: string, embedded:
   });
   const row: Encoder = (item) => {
     const cells = item.cells().map((cell, i) => (columns[i]?.cell === 'age' ? ageSince(cell) : cell));
-    return [Buffer.from(`{"cells":${JSON.stringify(cells)},"object":`), ...embedded(item), CLOSE];
+    const { json, heavy } = embedded(item);
+    return { json: enclosed(Buffer.from(`{"cells":${JSON.stringify(cells)},"object":`), json), heavy };
   };
   const list = ({ metadata, items }: ItemList): Collection => {
     const head = { kind: 'Table', apiVersion, metadata, columnDefinitions };
@@ -71,8 +79,8 @@ function tableTransform({ columns }: ResourceInfo, apiVersion: string, embedded:
     return { head, key: 'rows', members: each(items, row) };
   };
   const object: Encoder = (item) => {
-    const { resourceVersion = '' } = JSON.parse(item.metadataJson().toString()) as ObjectMeta;
-    return flatten(list({ metadata: { resourceVersion }, items: [item] }));
+    const { resourceVersion = '' } = item.identity();
+    return { json: collectionJson(list({ metadata: { resourceVersion }, items: [item] })), heavy: item.heavy };
   };
   return { object, list };
 }

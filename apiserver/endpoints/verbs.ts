@@ -1,15 +1,19 @@
-import type { DecodedBody, DeleteOptions } from '../../apis/meta/options.js';
-import { internalError, objectDetails, qualifiedName, type Status } from '../../apis/meta/status.js';
-import type { ObjectMeta, Verb } from '../../apis/meta/types.js';
+import { decodeBody } from '../../apis/codec/body.js';
+import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../apis/flowcontrol/turns.js';
+import type { DeleteOptions } from '../../apis/meta/options.js';
+import { internalError, objectDetails, qualifiedName, tooLarge, type Status } from '../../apis/meta/status.js';
+import type { Verb } from '../../apis/meta/types.js';
+import { isHeavyText } from '../../registry/generic/heavy.js';
 import type { Item } from '../../registry/generic/item.js';
-import type { Resource, Writer } from '../../registry/generic/resource.js';
+import type { Resource, WriteCall, Writer } from '../../registry/generic/resource.js';
 import type { HttpContext } from '../request/context.js';
 import { deleteOptionsFromBody, deleteOptionsFromQuery } from '../request/delete-options.js';
 import { parseGetOptions, parseListOptions } from '../request/read-options.js';
 import { parsePatchOptions, parseWriteOptions } from '../request/write-options.js';
 import { LIST, negotiate, OBJECT } from './negotiation.js';
-import { fragmentsOf, type Payload } from './payload.js';
-import { decodeObjectBody, decodePatchBody, patchTypeOf, readBody } from './request-body.js';
+import { payloadOf, type Payload } from './payload.js';
+import { objectBody, patchBody, patchTypeOf, readBody } from './request-body.js';
 import { writeResponse } from './respond.js';
 import { transformFor, type Transform } from './transform.js';
 
@@ -34,30 +38,28 @@ const HANDLERS: Record<Exclude<Verb, 'watch'>, VerbHandler> = {
 
   async create(context, { resource, body, transform }) {
     const options = parseWriteOptions('CreateOptions', context.info.query, userAgentOf(context));
-    const object = firstDocument(context, decodeObjectBody(context.request, body));
-    return { code: 201, payload: transform.object(await writerOf(resource).create(context, object, options)) };
+    return write(context, resource, transform, { verb: 'create', body: objectBody(context.request, body), options });
   },
 
   async update(context, { resource, name, body, transform }) {
     const options = parseWriteOptions('UpdateOptions', context.info.query, userAgentOf(context));
-    const object = firstDocument(context, decodeObjectBody(context.request, body));
-    return { code: 200, payload: transform.object(await writerOf(resource).update(context, name, object, options)) };
+    const call = { verb: 'update', name, body: objectBody(context.request, body), options } as const;
+    return write(context, resource, transform, call);
   },
 
   async patch(context, { resource, name, body, transform }) {
     const type = patchTypeOf(context.request);
     const options = parsePatchOptions(type, context.info.query, userAgentOf(context));
-    const patch = { ...firstDocument(context, decodePatchBody(context.request, body, type)), type };
-    const { item, created } = await writerOf(resource).patch(context, name, patch, options);
-    return { code: created ? 201 : 200, payload: transform.object(item) };
+    const call = { verb: 'patch', name, type, body: patchBody(context.request, body, type), options } as const;
+    return write(context, resource, transform, call);
   },
 
   async delete(context, { resource, name, body, transform }) {
     const options = deleteOptionsOf(context, body);
-    const { item, gone, answer } = await writerOf(resource).delete(context, name, options);
+    const { item, gone, answer } = await writerOf(resource).write(context, { verb: 'delete', name, options });
     return {
       code: !gone && options.orphanDependents === false ? 202 : 200,
-      payload: answer === 'object' ? transform.object(item) : fragmentsOf(successStatus(resource, name, item)),
+      payload: answer === 'object' ? transform.object(item) : payloadOf(successStatus(resource, name, item)),
     };
   },
 
@@ -74,7 +76,8 @@ export async function serveVerb(
   resource: Resource,
   name: string,
 ): Promise<void> {
-  const body = verb === 'get' || verb === 'list' ? NO_BODY : await readBody(context.request);
+  const body = verb === 'get' || verb === 'list' ? NO_BODY : await readBody(context);
+  await takeTurn(flowOf(context.user));
   // Negotiation comes first, so that a request that would get a 406 stores nothing.
   const representation = negotiate(context, verb === 'list' || verb === 'deletecollection' ? LIST : OBJECT);
   const transform = transformFor(resource.info, representation.conversion, context.info.query);
@@ -91,22 +94,26 @@ function writerOf({ writer, info }: Resource): Writer {
   return writer;
 }
 
-/** Warns if the body has further YAML documents, which are ignored. */
-function firstDocument(context: HttpContext, body: DecodedBody): DecodedBody {
-  if (body.hasMoreDocuments) {
-    context.warn('the body has several YAML documents, and only the first was read; send one object in each request');
-  }
-  return body;
+async function write(
+  context: HttpContext,
+  resource: Resource,
+  transform: Transform,
+  call: WriteCall,
+): ReturnType<VerbHandler> {
+  const { item, created } = await writerOf(resource).write(context, call);
+  return { code: created ? 201 : 200, payload: transform.object(item) };
 }
 
 /** The query is read only if there is no body. */
 function deleteOptionsOf({ request, info }: HttpContext, body: Buffer): DeleteOptions {
   if (body.length === 0) return deleteOptionsFromQuery(info.query);
-  return deleteOptionsFromBody(decodeObjectBody(request, body).value);
+  const { format, charset } = objectBody(request, body);
+  if (isHeavyText(body)) throw tooLarge('the body of a delete holds far more than DeleteOptions can');
+  return deleteOptionsFromBody(decodeBody(body, format, charset).value);
 }
 
 function successStatus({ info }: Resource, name: string, item: Item): Status {
-  const { uid } = JSON.parse(item.metadataJson().toString()) as ObjectMeta;
+  const { uid } = item.identity();
   const details = { ...objectDetails(info, name), uid };
   return { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details };
 }

@@ -1,16 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Writable } from 'node:stream';
 import type { WebSocket } from 'ws';
+import { joined } from '../../apis/codec/buffers.js';
 import { badRequest } from '../../apis/meta/status.js';
 import { TOKEN_PROTOCOL_PREFIX } from '../authentication/tokens.js';
 import { SWITCHING_PROTOCOLS } from '../request/context.js';
 import { JSON_TYPE } from './negotiation.js';
+import { endsEvent } from './watch-events.js';
 
 /** Where the lines of a watch go. */
 export interface WatchSink {
   /** Tells when the client is behind, and closes when it has gone. */
   stream: Writable;
-  write(lines: readonly Buffer[]): void;
+  /** Each fragment is a line, or a part of one. */
+  write(fragments: readonly Buffer[]): void;
   end(): void;
 }
 
@@ -22,7 +25,7 @@ export function httpSink(response: ServerResponse): WatchSink {
   response.setHeader('Content-Type', JSON_TYPE).write(Buffer.alloc(0));
   return {
     stream: response,
-    write: (lines) => response.write(lines.length === 1 ? lines[0] : Buffer.concat(lines)),
+    write: (fragments) => response.write(joined(fragments)),
     end: () => response.end(),
   };
 }
@@ -46,7 +49,7 @@ async function handshake(request: IncomingMessage, head: Buffer): Promise<WebSoc
   });
 }
 
-/** One text message for each event. */
+/** One text message for each event, in several frames if it is long. */
 export async function webSocketSink(response: ServerResponse, head: Buffer): Promise<WatchSink> {
   const { socket } = response.req;
   const webSocket = await handshake(response.req, head);
@@ -57,9 +60,9 @@ export async function webSocketSink(response: ServerResponse, head: Buffer): Pro
   webSocket.on('ping', (data) => socket.writableNeedDrain || webSocket.pong(data));
   return {
     stream: socket,
-    write(lines) {
+    write(fragments) {
       socket.cork();
-      for (const line of lines) webSocket.send(line, { binary: false });
+      for (const fragment of fragments) webSocket.send(fragment, { binary: false, fin: endsEvent(fragment) });
       socket.uncork();
     },
     end: () => webSocket.close(1000),

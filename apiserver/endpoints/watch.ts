@@ -1,28 +1,29 @@
 import type { Writable } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Counter, type Registry } from 'prom-client';
+import { inBatches } from '../../apis/codec/buffers.js';
+import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
+import { Turn } from '../../apis/flowcontrol/turns.js';
 import { internalError, StatusError } from '../../apis/meta/status.js';
 import type { Resource, WatchEvent } from '../../registry/generic/resource.js';
 import type { HttpContext } from '../request/context.js';
 import { parseWatchOptions } from '../request/read-options.js';
 import { JSON_TYPE, negotiate, STREAM } from './negotiation.js';
-import { CHUNK_BYTES } from './payload.js';
 import { transformFor } from './transform.js';
-import { encodeEvent } from './watch-events.js';
+import { encodeEvent, endsEvent, WRITE_BYTES } from './watch-events.js';
 import { httpSink, webSocketSink, type WatchSink } from './watch-sinks.js';
 
 /** A client that reads nothing for this long, while events wait for it, is disconnected. It can resume. */
 const STALL_MS = 5000;
 
 /** Waits until the client has caught up. False if it has gone, has stalled, or the watch is over. */
-function caughtUp(stream: Writable, signal: AbortSignal): Promise<boolean> | boolean {
-  if (stream.destroyed || signal.aborted) return false;
+function caughtUp(stream: Writable, signal?: AbortSignal): Promise<boolean> | boolean {
+  if (stream.destroyed || signal?.aborted) return false;
   if (!stream.writableNeedDrain) return true;
   return new Promise((resolve) => {
     const settle = (drained: boolean): void => {
       clearTimeout(timer);
       stream.off('drain', onDrain).off('close', giveUp);
-      signal.removeEventListener('abort', giveUp);
+      signal?.removeEventListener('abort', giveUp);
       resolve(drained);
     };
     const onDrain = (): void => settle(true);
@@ -30,7 +31,7 @@ function caughtUp(stream: Writable, signal: AbortSignal): Promise<boolean> | boo
     // If our own event loop was blocked, a 'drain' may be waiting behind this timer. `setImmediate` lets it run first.
     const timer = setTimeout(() => setImmediate(giveUp), STALL_MS);
     stream.on('drain', onDrain).on('close', giveUp);
-    signal.addEventListener('abort', giveUp);
+    signal?.addEventListener('abort', giveUp);
   });
 }
 
@@ -42,26 +43,10 @@ function finish(sink: WatchSink): void {
   sink.stream.once('close', () => clearTimeout(timer));
 }
 
-function* linesInChunks(batch: readonly WatchEvent[], encode: (event: WatchEvent) => Buffer): Generator<Buffer[]> {
-  let lines: Buffer[] = [];
-  let size = 0;
-  for (const event of batch) {
-    if (size > CHUNK_BYTES) {
-      yield lines;
-      lines = [];
-      size = 0;
-    }
-    const line = encode(event);
-    lines.push(line);
-    size += line.length;
-  }
-  if (lines.length > 0) yield lines;
-}
-
 /** `name` is the one in a legacy `/watch/` path, or empty. */
 type WatchHandler = (context: HttpContext, resource: Resource, name: string) => Promise<void>;
 
-/** Serves watches over HTTP and WebSocket. Each buffers at most one chunk that its client has not read. */
+/** Serves watches over HTTP and WebSocket. Each buffers at most one write that its client has not read. */
 export function watchHandler(metrics: Registry): WatchHandler {
   const counter = (name: string, help: string): Counter =>
     new Counter({ name, help, labelNames: ['group', 'version', 'resource'], registers: [metrics] });
@@ -76,24 +61,34 @@ export function watchHandler(metrics: Registry): WatchHandler {
 
     const events = await reader.watch(context, options);
     const sink = webSocketHead ? await webSocketSink(response, webSocketHead) : httpSink(response);
-    const encode = (event: WatchEvent): Buffer => encodeEvent(event, info, transform);
+    function* encode(batch: readonly WatchEvent[]): Generator<Buffer> {
+      for (const event of batch) yield* encodeEvent(event, info, transform);
+    }
     const labels = { group: info.group, version: info.version, resource: info.plural };
+    const turn = new Turn(flowOf(context.user));
     try {
       for await (const batch of events) {
-        for (const lines of linesInChunks(batch, encode)) {
-          sink.write(lines);
-          sent.inc(labels, lines.length);
-          if (!(await caughtUp(sink.stream, signal))) {
+        let unsent = batch.length;
+        for (const fragments of inBatches(encode(batch), WRITE_BYTES)) {
+          sink.write(fragments);
+          const ended = fragments.filter(endsEvent).length;
+          sent.inc(labels, ended);
+          unsent -= ended;
+          // The server does not end a watch in the middle of an event, which its client would take for a fault.
+          const inEvent = !endsEvent(fragments.at(-1));
+          const waited = sink.stream.writableNeedDrain;
+          if (!(await caughtUp(sink.stream, inEvent ? undefined : signal))) {
             if (!signal.aborted && !sink.stream.destroyed) stalled.inc(labels);
+            if (inEvent) sink.stream.destroy();
             return;
           }
-          if (lines.length < batch.length) await nextTurn();
+          if (unsent > 0 && (waited || turn.isOver)) await turn.next();
         }
       }
     } catch (cause) {
       if (signal.aborted) return;
       const error = cause instanceof StatusError ? cause : internalError('the watch failed', { cause });
-      sink.write([encode({ type: 'ERROR', error })]);
+      sink.write([...encode([{ type: 'ERROR', error }])]);
       throw error;
     } finally {
       finish(sink);

@@ -3,7 +3,9 @@ import type { Middleware } from '../request/middleware.js';
 
 export function withAuthentication(authenticate: Authenticator): Middleware {
   return async ({ context }, _response, next) => {
-    context.user = await authenticate(context.request, context.signal);
+    const { user, proxied = false } = await authenticate(context.request, context.signal);
+    context.user = user;
+    context.proxied = proxied;
     next();
   };
 }

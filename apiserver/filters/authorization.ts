@@ -3,15 +3,32 @@ import { exactValue, parseFieldSelector } from '../../apis/meta/field-selector.j
 import { parseLabelSelector } from '../../apis/meta/label-selector.js';
 import { isPathSegment } from '../../apis/meta/names.js';
 import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
+import type { HttpContext } from '../request/context.js';
 import type { Middleware } from '../request/middleware.js';
 import type { RequestInfo } from '../request/request-info.js';
 
 export function withAuthorization(authorizer: Authorizer): Middleware {
   return async ({ context }, _response, next) => {
-    await requirePermission(authorizer, context.user, attributesOf(context.info), context.signal);
+    const attributes = attributesOf(context.info);
+    if (!(await isAllowedForAnyName(authorizer, context, attributes))) {
+      await requirePermission(authorizer, context.user, attributes, context.signal);
+    }
     context.signal.throwIfAborted();
     next();
   };
+}
+
+/**
+ * The front proxy has authorized the request by its name already, and so has applied any rule against that one name.
+ * This review may therefore leave the name out, and its verdict then serves every object in the namespace.
+ */
+async function isAllowedForAnyName(
+  authorizer: Authorizer,
+  { proxied, impersonator, user, signal, info }: HttpContext,
+  attributes: AccessAttributes,
+): Promise<boolean> {
+  if (!proxied || impersonator || 'path' in attributes || !info.resource?.name || !attributes.name) return false;
+  return (await authorizer.authorize(user, { ...attributes, name: '' }, signal)).allowed;
 }
 
 function attributesOf({ verb, path, query, resource }: RequestInfo): AccessAttributes {

@@ -1,4 +1,5 @@
 import { internalError, StatusError } from '../../apis/meta/status.js';
+import { OverBudget } from '../../client/budget.js';
 import { HostFailure, readFailure } from '../../client/errors.js';
 import { writeError } from '../endpoints/respond.js';
 import type { HttpContext } from '../request/context.js';
@@ -9,6 +10,7 @@ export function failRequest(context: HttpContext, thrown: unknown): void {
   if (context.closed || context.error) return;
   const { reason } = context.signal as { reason: unknown };
   context.error = reason instanceof StatusError ? reason : toStatusError(thrown, context.auditId);
+  context.terminated ||= context.error instanceof OverBudget;
   writeError(context, context.error);
 }
 

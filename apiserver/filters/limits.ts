@@ -1,56 +1,59 @@
 import { Gauge, type Registry } from 'prom-client';
-import { unavailable } from '../../apis/meta/status.js';
+import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../apis/flowcontrol/turns.js';
+import { Budget } from '../../client/budget.js';
 import { isMaster } from '../authentication/users.js';
 import type { HttpContext } from '../request/context.js';
-import { tooManyRequests } from '../request/errors.js';
 import type { Middleware } from '../request/middleware.js';
 import { isHealthCheck, isReadOnly } from '../request/request-info.js';
+import { WatchLimits, type WatchLimitOptions } from './watch-limits.js';
 
 /** Zero is no limit. */
-export interface LimitOptions {
+export interface LimitOptions extends WatchLimitOptions {
   maxRequestsInflight: number;
   maxMutatingRequestsInflight: number;
-  maxWatches: number;
-  maxWatchesPerUser: number;
 }
 
-interface Seats {
-  limit: number;
-  taken: number;
-}
+/** A request that waits here also holds a seat of kube-apiserver's, so the wait is short. */
+const QUEUE = { waitMs: 3000, length: 400 };
+const BUFFERED_BYTES = 128 * 2 ** 20;
+/** A URL and headers are held as they came, and again as a query, selectors and groups. */
+const HEAD_COPIES = 8;
+/** Enough for a user in some hundred groups. */
+const ORDINARY_HEAD_BYTES = 16 * 1024;
 
-/** At shutdown watches end in batches, so that their clients do not all reach the other replicas at once. */
-const WATCH_BATCHES = 40;
-const MIN_WATCH_BATCH = 20;
-const WATCH_BATCH_MS = 50;
-/** How long a watch that starts during the drain lasts. client-go lists again if a watch ends within a second. */
-const LAST_WATCH_MS = 1200;
-/** A watch that is still open this long after it was ended has a client that does not read, and is disconnected. */
-const WATCH_END_MS = 3000;
-
-/** Answers 429 to a request over its limit. Health checks are exempt, so that a busy server is not restarted. */
+/**
+ * Makes a request wait for a seat and for its turn, or answers 429. Health checks are exempt, so that a busy server is
+ * not restarted.
+ */
 export function withLimits(limits: Limits): Middleware {
-  return ({ context }, _response, next) => {
-    if (!isHealthCheck(context.info)) limits.admit(context);
+  return async ({ context }, _response, next) => {
+    if (!isHealthCheck(context.info)) {
+      await limits.admit(context);
+      await takeTurn(flowOf(context.user));
+    }
     next();
   };
 }
 
-/** Counts the requests in flight. Each holds a seat until its response closes. */
+/** What requests in flight may take. Each holds its share until its response closes. */
 export class Limits {
-  readonly #options: LimitOptions;
-  readonly #seats: Record<'readOnly' | 'mutating' | 'hook', Seats>;
-  readonly #watches = new Set<HttpContext>();
-  readonly #watchesByUser = new Map<string, number>();
-  #ending = false;
+  readonly buffers: Budget;
+  readonly watches: WatchLimits;
+  readonly #seats: Record<'reads' | 'discovery' | 'writes' | 'hooks', Budget>;
 
   constructor(options: LimitOptions, metrics: Registry) {
-    this.#options = options;
-    const seats = (this.#seats = {
-      readOnly: { limit: options.maxRequestsInflight, taken: 0 },
-      mutating: { limit: options.maxMutatingRequestsInflight, taken: 0 },
+    const budget = (name: string, limit: number, what = 'requests'): Budget =>
+      new Budget({ name, limit, what, queue: QUEUE }, metrics);
+    this.buffers = budget('buffered_bytes', BUFFERED_BYTES, 'large requests at once');
+    this.watches = new WatchLimits(options, metrics);
+    const { reads, discovery, writes, hooks } = (this.#seats = {
+      reads: budget('reads', options.maxRequestsInflight),
+      // kubectl needs discovery for every command, and the aggregator takes it for a sign of life.
+      discovery: budget('discovery', options.maxRequestsInflight),
+      writes: budget('writes', options.maxMutatingRequestsInflight),
       // Anybody can call a hook, so it must not be able to take the seats of writes.
-      hook: { limit: options.maxMutatingRequestsInflight, taken: 0 },
+      hooks: budget('hooks', options.maxMutatingRequestsInflight),
     });
     new Gauge({
       name: 'apiserver_current_inflight_requests',
@@ -58,67 +61,26 @@ export class Limits {
       labelNames: ['request_kind'],
       registers: [metrics],
       collect() {
-        for (const [kind, { taken }] of Object.entries(seats)) this.set({ request_kind: kind }, taken);
+        this.set({ request_kind: 'readOnly' }, reads.used + discovery.used);
+        this.set({ request_kind: 'mutating' }, writes.used);
+        this.set({ request_kind: 'hook' }, hooks.used);
       },
     });
   }
 
-  admit(context: HttpContext): void {
-    if (context.info.verb === 'watch') this.#admitWatch(context);
-    else take(this.#seats[isReadOnly(context.info) ? 'readOnly' : 'mutating'], context, isMaster(context.user));
+  async admit(context: HttpContext): Promise<void> {
+    const { info, user, rawUrl, request } = context;
+    const headBytes = request.rawHeaders.reduce((bytes, { length }) => bytes + length, rawUrl.length);
+    await context.reserve(HEAD_COPIES * Math.max(0, headBytes - ORDINARY_HEAD_BYTES), { wait: false });
+    if (info.verb === 'watch') return this.watches.admit(context);
+
+    const seats = this.#seats[!isReadOnly(info) ? 'writes' : info.resource ? 'reads' : 'discovery'];
+    const flow = flowOf(user);
+    context.onClose(isMaster(user) ? seats.take(flow, 1) : await seats.acquire(flow, 1, context.signal));
   }
 
-  admitHook(context: HttpContext): void {
-    take(this.#seats.hook, context, false);
+  /** Its caller is unknown, so all calls share one flow. */
+  async admitHook(context: HttpContext): Promise<void> {
+    context.onClose(await this.#seats.hooks.acquire(flowOf(context.user), 1, context.signal));
   }
-
-  /** Ends every open watch cleanly, in about two seconds at most. */
-  endWatches(): void {
-    this.#ending = true;
-    const batchSize = Math.max(MIN_WATCH_BATCH, Math.ceil(this.#watches.size / WATCH_BATCHES));
-    for (const [index, context] of [...this.#watches].entries()) {
-      endWatch(context, Math.floor(index / batchSize) * WATCH_BATCH_MS);
-    }
-  }
-
-  #admitWatch(context: HttpContext): void {
-    const { maxWatches, maxWatchesPerUser } = this.#options;
-    const { username } = context.user;
-    const held = this.#watchesByUser.get(username) ?? 0;
-    if (isFull(this.#watches.size, maxWatches)) refuse(context, `Too many watches: this server holds ${maxWatches}`);
-    if (isFull(held, maxWatchesPerUser) && !isMaster(context.user))
-      refuse(context, `Too many watches: you hold ${held}`);
-    if (this.#ending) endWatch(context, LAST_WATCH_MS);
-    this.#watches.add(context);
-    this.#watchesByUser.set(username, held + 1);
-    context.onClose(() => {
-      this.#watches.delete(context);
-      const left = (this.#watchesByUser.get(username) ?? 1) - 1;
-      if (left > 0) this.#watchesByUser.set(username, left);
-      else this.#watchesByUser.delete(username);
-    });
-  }
-}
-
-function endWatch(context: HttpContext, afterMs: number): void {
-  const timers = [
-    setTimeout(() => context.abort(unavailable('the server is shutting down')), afterMs),
-    setTimeout(() => context.request.socket.destroy(), afterMs + WATCH_END_MS),
-  ];
-  context.onClose(() => timers.forEach(clearTimeout));
-}
-
-function isFull(taken: number, limit: number): boolean {
-  return limit > 0 && taken >= limit;
-}
-
-function take(seats: Seats, context: HttpContext, exempt: boolean): void {
-  if (!exempt && isFull(seats.taken, seats.limit)) refuse(context, 'Too many requests');
-  seats.taken++;
-  context.onClose(() => seats.taken--);
-}
-
-function refuse(context: HttpContext, why: string): never {
-  context.terminated = true;
-  throw tooManyRequests(`${why}, please try again later.`);
 }

@@ -15,19 +15,20 @@ export interface PublicHook {
 /** An AdmissionReview holds two objects of up to 3 MiB each. */
 const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
 
-async function serveHook(hook: PublicHook, { method, request, response, signal }: HttpContext): Promise<void> {
+async function serveHook(hook: PublicHook, context: HttpContext): Promise<void> {
+  const { method, response, signal } = context;
   if (method !== 'POST') throw methodNotAllowed(method);
-  const { value } = decodeBody(await readBody(request, MAX_REVIEW_BYTES), 'json');
+  const { value } = decodeBody(await readBody(context, MAX_REVIEW_BYTES), 'json');
   const answer = await hook.handle(value, signal);
   response.setHeader('Content-Type', 'application/json').end(stringify(answer));
 }
 
 /** Serves the hooks that anybody may call. Their requests never reach the later filters. */
 export function withPublicHooks(hooks: readonly PublicHook[], limits: Limits): Middleware {
-  return ({ context }, _response, next) => {
+  return async ({ context }, _response, next) => {
     const hook = !context.info.resource && hooks.find((one) => one.matches(context.info.path));
     if (!hook) return next();
-    limits.admitHook(context);
+    await limits.admitHook(context);
     return serveHook(hook, context);
   };
 }

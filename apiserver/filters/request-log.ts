@@ -57,7 +57,7 @@ function clip(text: string | undefined): string | undefined {
 }
 
 /** The stack of an unexpected error. Parsers' and Node's own errors quote their input, so their message is left out. */
-function stackOf(cause: unknown): string | undefined {
+export function stackOf(cause: unknown): string | undefined {
   if (!(cause instanceof Error)) return undefined;
   const { name, message, stack = '', code } = cause as NodeJS.ErrnoException;
   if (!code && PLAIN_ERRORS.has(cause.constructor)) return stack;

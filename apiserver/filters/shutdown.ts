@@ -1,5 +1,4 @@
-import { unavailable } from '../../apis/meta/status.js';
-import { tooManyRequests } from '../request/errors.js';
+import { tooManyRequests, unavailable } from '../../apis/meta/status.js';
 import type { Middleware } from '../request/middleware.js';
 import { isHealthCheck } from '../request/request-info.js';
 import type { Listener } from '../serving/listener.js';

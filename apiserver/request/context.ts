@@ -1,13 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
 import type { StatusError } from '../../apis/meta/status.js';
 import type { UserInfo, Verb } from '../../apis/meta/types.js';
+import type { Budget } from '../../client/budget.js';
 import type { RequestContext } from '../../registry/generic/resource.js';
 import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
 import type { RequestInfo } from './request-info.js';
 import { Warnings } from './warnings.js';
 
 export const SWITCHING_PROTOCOLS = 101;
+
+/** Fewer bytes than this cost no more than the request's own connection, which its seat already accounts for. */
+const UNCOUNTED_BYTES = 32 * 1024;
 
 /**
  * The state of one request, until its response has ended or its client has left. The filters fill it in, the endpoints
@@ -25,6 +30,8 @@ export class HttpContext implements RequestContext {
   info: RequestInfo;
   /** Has no name and no groups until the caller has been authenticated. */
   user: UserInfo = { username: '', groups: [] };
+  /** The front proxy has passed the request on, and so has authorized it. */
+  proxied = false;
   /** The authenticated caller, if `user` is impersonated. */
   impersonator?: UserInfo;
   /** Present if the client asks for a WebSocket: the bytes that followed its headers. */
@@ -37,17 +44,19 @@ export class HttpContext implements RequestContext {
   closed = false;
 
   readonly #authorizer: Authorizer;
+  readonly #buffers: Budget;
   readonly #controller = new AbortController();
   readonly #cleanups: (() => void)[] = [];
   #warnings?: Warnings;
 
-  constructor(request: IncomingMessage, response: ServerResponse, authorizer: Authorizer) {
+  constructor(request: IncomingMessage, response: ServerResponse, authorizer: Authorizer, buffers: Budget) {
     this.request = request;
     this.response = response;
     this.method = request.method ?? '';
     this.rawUrl = request.url ?? '';
     this.info = { path: '', query: new URLSearchParams(), verb: this.method.toLowerCase() };
     this.#authorizer = authorizer;
+    this.#buffers = buffers;
     // Validating webhooks are called in parallel, and each call listens to the signal.
     setMaxListeners(0, this.signal);
     response.on('close', () => this.#close());
@@ -82,6 +91,12 @@ export class HttpContext implements RequestContext {
     const { group = '', version, plural = '', subresource } = this.info.resource ?? {};
     const attributes = { verb, group, version, resource: plural, subresource, namespace: this.namespace, name };
     return requirePermission(this.#authorizer, this.user, attributes, this.signal);
+  }
+
+  async reserve(bytes: number, { wait } = { wait: true }): Promise<void> {
+    if (bytes < UNCOUNTED_BYTES) return;
+    const flow = flowOf(this.user);
+    this.onClose(wait ? await this.#buffers.acquire(flow, bytes, this.signal) : this.#buffers.acquireNow(flow, bytes));
   }
 
   /** Stops the work on this request. If nothing has been sent yet, the client gets `reason`. */

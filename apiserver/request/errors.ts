@@ -10,10 +10,6 @@ export function methodNotAllowed(method: string, where = 'this URL'): StatusErro
   return new StatusError(405, 'MethodNotAllowed', `${method} is not allowed on ${where}`, { details: {} });
 }
 
-export function tooManyRequests(message: string, retryAfterSeconds = 1): StatusError {
-  return new StatusError(429, 'TooManyRequests', message, { details: { retryAfterSeconds } });
-}
-
 /** Throws one 422 for all that is wrong with the options of a request. */
 export function refuseInvalidOptions(kind: string, causes: FieldError[]): void {
   if (causes.length > 0) throw invalid({ group: 'meta.k8s.io', kind }, '', causes);

@@ -45,6 +45,12 @@ export function integer(min: number, max = 2 ** 31 - 1): FlagType<number> {
   });
 }
 
+export const bytes = single('bytes', (text) => {
+  const [, digits, unit = ''] = /^(\d+)(Ki|Mi|Gi)?$/.exec(text) ?? [];
+  if (digits === undefined) throw new Error('must be a whole number of bytes, Ki, Mi or Gi, such as 256Mi');
+  return Number(digits) * 1024 ** ['', 'Ki', 'Mi', 'Gi'].indexOf(unit);
+});
+
 export function oneOf<const T extends string>(...choices: T[]): FlagType<T> {
   return single('name', (text) => {
     if (!choices.includes(text as T)) throw new Error(`must be one of ${choices.join(', ')}`);

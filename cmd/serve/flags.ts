@@ -3,6 +3,7 @@ import { OWN_GROUPS } from '../../registry/groups.js';
 import {
   address,
   boolean,
+  bytes,
   integer,
   list,
   listOf,
@@ -49,6 +50,11 @@ export const FLAG_TOPICS = {
     },
     allowOwnerReferences: { type: boolean, default: 'false', help: 'Store the ownerReferences that callers add' },
     criticalResources: { type: boolean, default: 'false', help: 'Protect the objects that CriticalResources name' },
+    consistentLists: {
+      type: boolean,
+      default: 'false',
+      help: 'Check each list without a resourceVersion with the cluster',
+    },
     preflightInterval: {
       type: wait('0s'),
       default: '1m',
@@ -139,6 +145,7 @@ export const FLAG_TOPICS = {
     maxMutatingRequestsInflight: { type: integer(0), default: '200', help: 'Writes served at once; 0 is no limit' },
     maxWatches: { type: integer(0), default: '10000', help: 'Watches open at once; 0 is no limit' },
     maxWatchesPerUser: { type: integer(0), default: '5000', help: 'Watches that one user may hold; 0 is no limit' },
+    maxNamespaceBytes: { type: bytes, default: '256Mi', help: 'Bytes that one namespace may store; 0 is no limit' },
   },
   'Shutdown and logs': {
     shutdownDelayDuration: {

@@ -3,7 +3,6 @@ import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
 import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { toMilliseconds } from '../../apis/meta/duration.js';
 import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
-import { startAdmission } from '../../apiserver/admission/chain.js';
 import { delegatedAuthenticator } from '../../apiserver/authentication/authenticator.js';
 import { tokenReviewer } from '../../apiserver/authentication/tokens.js';
 import { TrustStore } from '../../apiserver/authentication/trust-store.js';
@@ -12,6 +11,7 @@ import { Limits } from '../../apiserver/filters/limits.js';
 import { createApp } from '../../apiserver/server.js';
 import type { ServingCertificate } from '../../apiserver/serving/certificate.js';
 import type { Handler, Listener } from '../../apiserver/serving/listener.js';
+import { Budget } from '../../client/budget.js';
 import { HostClient } from '../../client/client.js';
 import { loadCredentials } from '../../client/credentials.js';
 import { IN_POD } from '../../client/in-cluster.js';
@@ -25,8 +25,6 @@ import { startWorkloadStatus } from '../../controllers/workload-status/controlle
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
-import { tenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { PlatformDefaulter } from '../../registry/apps/platform-defaults/defaulter.js';
 import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
 import { consoleListPolicy } from '../../registry/console/list-versions.js';
@@ -34,14 +32,16 @@ import { optionsResource } from '../../registry/core/options/reader.js';
 import { modulePartitions, tenantModules } from '../../registry/core/tenant-modules.js';
 import { tenantNamespaces } from '../../registry/core/tenant-namespaces/reader.js';
 import { TenantTracker } from '../../registry/core/tenant-namespaces/tracker.js';
-import { startTenantSecrets } from '../../registry/core/tenant-secrets/strategy.js';
+import { TENANT_SECRETS } from '../../registry/core/tenant-secrets/strategy.js';
+import { NamespaceUsage } from '../../registry/generic/cacher/namespace-usage.js';
 import { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import { fixedGroup } from '../../registry/generic/fixed-group.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
-import { OPENAPI_NAMES, OWN_GROUPS } from '../../registry/groups.js';
-import { deleteGuards } from '../../registry/protection/guards/delete-guards.js';
+import { OPENAPI_NAMES } from '../../registry/groups.js';
 import { SECURITY_GROUPS } from '../../registry/sdn/strategy.js';
 import type { ServeFlags } from './flags.js';
+import { WorkerPool } from './workers/pool.js';
+import { applicationParts, startWriteChecks } from './write-parts.js';
 
 /** What exists before the server is wired. `signal` aborts when the process is about to end. */
 interface Process {
@@ -59,6 +59,9 @@ interface Server {
   failed: Promise<Error>;
   endWatches(): void;
 }
+
+/** Watches that resume from before a cache's history read from the host until they catch up. More than this wait. */
+const MAX_HOST_WATCHES = 128;
 
 const REAL_PARTS = { HostClient, WatchCache, readClusterValues };
 
@@ -79,7 +82,7 @@ export async function wire(
   const host = hosts.storage;
   const events = eventRecorder(host, log);
 
-  // Authentication, authorization and admission.
+  // Authentication and authorization.
   const trust = await TrustStore.start(flags, hosts.authentication, telemetry, signal);
   const tokens = tokenReviewer(hosts.authentication, toMilliseconds(flags.authenticationTokenWebhookCacheTtl));
   const authorizer = delegatedAuthorizer(hosts.authorization, {
@@ -87,27 +90,29 @@ export async function wire(
     allowedTtlMs: toMilliseconds(flags.authorizationWebhookCacheAuthorizedTtl),
     deniedTtlMs: toMilliseconds(flags.authorizationWebhookCacheUnauthorizedTtl),
   });
-  const admission = startAdmission({ groups: OWN_GROUPS, host, telemetry, authorizer, signal });
 
-  // What the API groups share: the definitions, the cache of HelmReleases, and the options of every store.
+  // What the API groups share: the definitions, the cache of HelmReleases, admission and the worker threads.
   const catalog = new DefinitionCatalog(host, flags, telemetry, problemReporter(telemetry, events));
   const refresher = serves(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
   const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+  const usage = new NamespaceUsage(flags.maxNamespaceBytes, metrics);
+  const hostWatches = new Budget({ name: 'host_watches', what: 'watches', limit: MAX_HOST_WATCHES }, metrics);
+  const cacheOptions = { consistentLists: flags.consistentLists, usage, hostWatches };
   const cache = new parts.WatchCache(releases, telemetry, {
+    ...cacheOptions,
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
     newListPolicy: () => consoleListPolicy(moveRevision),
   });
-  const guards = deleteGuards({ host, catalog }, flags);
-  const storeOptions = { admission, guards, allowOwnerReferences: flags.allowOwnerReferences };
-  const shared = { host, catalog, cache, storeOptions, telemetry, signal };
+  const storeOptions = { ...startWriteChecks({ host, catalog, authorizer, telemetry, signal }, flags), usage };
+  const workers = new WorkerPool({ flags, credentials: host.credentials, authorizer, usage, telemetry });
+  const shared = { host, catalog, cache, cacheOptions, storeOptions, workers, telemetry, signal };
 
-  // The API groups. To serve another resource, add it to the list of its group.
+  // The API groups. To serve another resource, add it to the list of its group, and to workers/resources.ts.
   const groups: ApiGroup[] = [];
   let apps: ApiGroup | undefined;
   if (serves(APPS_GROUP)) {
-    const defaulter = new PlatformDefaulter((limit) => parts.readClusterValues(host, limit), metrics);
-    apps = new ApplicationGroup({ ...shared, defaulter, quota: tenantQuota(host), policy: flags, log });
+    apps = new ApplicationGroup({ ...shared, ...applicationParts(host, flags, telemetry, parts.readClusterValues) });
     groups.push(apps);
   }
   if (serves(CORE_GROUP)) {
@@ -116,9 +121,9 @@ export async function wire(
     groups.push(
       fixedGroup(CORE_GROUP, CORE_VERSION, [
         optionsResource({ host, catalog, apps }),
-        tenantModules(cache),
+        tenantModules(cache, workers),
         tenantNamespaces(tenants),
-        startTenantSecrets(shared),
+        startMarkedResource(TENANT_SECRETS, shared),
       ]),
     );
   }
@@ -147,7 +152,7 @@ export async function wire(
       trust.readiness,
       { name: 'definitions', ready: () => catalog.ready },
       { name: 'informer-sync', ready: () => cache.loaded && cache.state !== 'absent' },
-      admission.readiness,
+      storeOptions.admission.readiness,
       { name: 'shutdown', ready: () => !listener.windingDown },
     ],
     authenticator: delegatedAuthenticator(trust, tokens),
@@ -160,7 +165,7 @@ export async function wire(
     version,
     telemetry,
   });
-  return { handler, failed: trust.denied, endWatches: () => limits.endWatches() };
+  return { handler, failed: trust.denied, endWatches: () => limits.watches.endAll() };
 }
 
 /** One client for each distinct kubeconfig. */

@@ -44,7 +44,7 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
     signal,
   });
 
-  cache.onChange((release, ref) => releaseChanged(objectKey(ref), release));
+  cache.onChange((metadata, ref) => releaseChanged(objectKey(ref), metadata && { metadata }));
   monitors.onChange((...versions) => versions.forEach(monitorChanged));
   services.onChange((current, previous) => serviceChanged(current ?? previous));
   for (const source of [cache, monitors, services]) source.onState(resync);
@@ -101,7 +101,8 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
 
   async function reconcile(key: string, signal: AbortSignal): Promise<void> {
     const [namespace = '', name = ''] = key.split('/');
-    const release = cache.state === 'current' ? cache.peek(namespace, name) : undefined;
+    const entry = cache.state === 'current' ? cache.peek(namespace, name) : undefined;
+    const release = entry && { metadata: entry.metadata() };
     const owner = release && ownerIfOutdated(release);
     if (!owner) return;
     const record = encodeObserved(release, await sources.live(owner, signal));

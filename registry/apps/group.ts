@@ -3,7 +3,7 @@ import type { HelmRelease } from '../../apis/helm/types.js';
 import { stringify } from '../../apis/meta/json.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { ApiGroup, Resource } from '../generic/resource.js';
-import { CachedResource } from '../generic/store/cached-resource.js';
+import { CachedResource, type Workers } from '../generic/store/cached-resource.js';
 import type { StoreOptions } from '../generic/store/pipeline.js';
 import type { DefinitionCatalog } from './definitions/catalog.js';
 import type { Definition } from './definitions/definition.js';
@@ -13,6 +13,7 @@ export interface ApplicationGroupParts extends ApplicationParts {
   catalog: DefinitionCatalog;
   cache: WatchCache<HelmRelease>;
   storeOptions: StoreOptions;
+  workers: Workers;
 }
 
 interface ServedKind {
@@ -60,9 +61,10 @@ export class ApplicationGroup implements ApiGroup {
 
   #serve(definition: Definition, previous: ServedKind | undefined): ServedKind {
     if (previous?.definition === definition) return previous;
-    const { cache, storeOptions } = this.#parts;
+    const { cache, storeOptions, workers } = this.#parts;
     const strategy = applicationStrategy(definition, this.#parts);
-    return { definition, resource: new CachedResource(strategy, cache, storeOptions, previous?.resource) };
+    const worker = workers.forResource(strategy.info, definition.source);
+    return { definition, resource: new CachedResource(strategy, { cache, storeOptions, worker }, previous?.resource) };
   }
 }
 

@@ -5,9 +5,9 @@ import type { HostClient } from '../../client/client.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { consoleListPolicy } from '../console/list-versions.js';
-import { WatchCache } from '../generic/cacher/watch-cache.js';
+import { WatchCache, type SharedCacheOptions } from '../generic/cacher/watch-cache.js';
 import type { Reader, Resource } from '../generic/resource.js';
-import { CachedResource, type Naming } from '../generic/store/cached-resource.js';
+import { CachedResource, type Naming, type Workers } from '../generic/store/cached-resource.js';
 import type { StoreOptions } from '../generic/store/pipeline.js';
 import type { Strategy } from '../generic/store/strategy.js';
 import { MARKED, type MarkedMetadata } from './marked-metadata.js';
@@ -26,7 +26,9 @@ export interface MarkedResource<B extends KubeObject> extends Strategy<B> {
 export interface MarkedResourceParts {
   host: HostClient;
   telemetry: Telemetry;
+  cacheOptions: SharedCacheOptions;
   storeOptions: StoreOptions;
+  workers: Workers;
   signal: AbortSignal;
 }
 
@@ -43,19 +45,21 @@ export function markedMapping(metadata: MarkedMetadata): Naming<KubeObject> {
 /** Starts a cache of the marked objects alone, and serves the resource from it. */
 export function startMarkedResource<B extends KubeObject>(
   resource: MarkedResource<B>,
-  { host, telemetry, storeOptions, signal }: MarkedResourceParts,
+  { host, telemetry, cacheOptions, storeOptions, workers, signal }: MarkedResourceParts,
 ): Resource {
   const { marker, optional, mapping } = resource;
   const { backingType, labelSelector } = mapping;
   const source = new HostResource<B>(host, backingType);
   const partitionsOf = (): string[] => [labelSelector];
   const cache = new WatchCache(source, telemetry, {
+    ...cacheOptions,
     labelSelector,
     partitionsOf,
     optional,
     newListPolicy: consoleListPolicy,
   });
-  const { info, reader, writer } = new CachedResource(resource, cache, storeOptions);
+  const worker = workers.forResource(resource.info);
+  const { info, reader, writer } = new CachedResource(resource, { cache, storeOptions, worker });
   cache.start(signal);
   return { info, reader: unpaged(reader, (selector) => resolveMarker(selector, marker)), writer };
 }

@@ -12,7 +12,7 @@ import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Resource } from '../generic/resource.js';
-import { viewOf } from '../generic/store/cached-resource.js';
+import { viewOf, type Workers } from '../generic/store/cached-resource.js';
 
 /** kubectl's last-applied copy would reveal the release's values, so it is hidden, with or without a caller's prefix. */
 const METADATA = new MarkedMetadata('internal.cozystack.io/tenantmodule', (key) => key.endsWith(LAST_APPLIED));
@@ -47,13 +47,17 @@ const INFO: ResourceInfo = {
 };
 
 /** For the cache of HelmReleases, which modules share with applications. */
-export function modulePartitions(release: HelmRelease): string[] {
+export function modulePartitions(release: KubeObject): string[] {
   return METADATA.marks(release) ? [METADATA.selector] : [];
 }
 
-export function tenantModules(cache: WatchCache<HelmRelease>): Resource {
-  const view = viewOf(INFO, markedMapping(METADATA), toModule);
-  return { info: INFO, reader: unpaged(new CachedReader(cache, view)) };
+export const MODULE_VIEW = viewOf<HelmRelease>(INFO, markedMapping(METADATA), toModule);
+
+export function tenantModules(cache: WatchCache<HelmRelease>, workers: Workers): Resource {
+  return {
+    info: INFO,
+    reader: unpaged(new CachedReader(cache, { ...MODULE_VIEW, worker: workers.forResource(INFO) })),
+  };
 }
 
 function toModule(release: HelmRelease): KubeObject {

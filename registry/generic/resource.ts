@@ -1,9 +1,9 @@
+import type { EncodedBody } from '../../apis/codec/body.js';
 import type {
-  DecodedBody,
   DeleteOptions,
   GetOptions,
   ListOptions,
-  Patch,
+  PatchType,
   WatchOptions,
   WriteOptions,
 } from '../../apis/meta/options.js';
@@ -24,6 +24,10 @@ export interface RequestContext {
   annotate(key: string, value: string): void;
   /** Throws a 403 unless the caller also holds this verb on the named object. */
   authorize(verb: Verb, name: string): Promise<void>;
+  /** Takes these bytes from the caller's share of buffers, until the request ends. Throws a 429. */
+  reserve?(bytes: number, options?: { wait: boolean }): Promise<void>;
+  /** The write runs on the main thread, so it must throw `TooHeavy` before it works on a heavy object. */
+  lightOnly?: boolean;
 }
 
 /** The same request with some members replaced. A spread would lose the methods of a class. */
@@ -35,6 +39,8 @@ export function contextWith(context: RequestContext, changes: Partial<RequestCon
     warn: (text) => context.warn(text),
     annotate: (key, value) => context.annotate(key, value),
     authorize: (verb, name) => context.authorize(verb, name),
+    reserve: context.reserve?.bind(context),
+    lightOnly: context.lightOnly,
     ...changes,
   };
 }
@@ -58,25 +64,30 @@ export interface Reader {
   watch(context: RequestContext, options: WatchOptions): Promise<WatchStream>;
 }
 
-export interface PatchResult {
-  item: Item;
-  /** A server-side apply has created the object. */
-  created: boolean;
-}
+/** A write of one object. It is plain data with its body still encoded, so it can be sent to a worker thread. */
+export type WriteCall =
+  | { verb: 'create'; body: EncodedBody; options: WriteOptions }
+  | { verb: 'update'; name: string; body: EncodedBody; options: WriteOptions }
+  | { verb: 'patch'; name: string; type: PatchType; body: EncodedBody; options: WriteOptions }
+  | {
+      verb: 'delete';
+      name: string;
+      options: DeleteOptions; /** For a deletecollection, the backing object as it has just been listed. */
+      listed?: Uint8Array;
+    };
 
-export interface DeleteResult {
+export interface WriteResult {
   item: Item;
-  /** False while finalizers hold the object. */
-  gone: boolean;
-  /** Whether the answer is the object, or a Success Status. */
-  answer: 'object' | 'status';
+  /** A create or a server-side apply has created the object. */
+  created?: boolean;
+  /** A delete has removed the object. False while finalizers hold it. */
+  gone?: boolean;
+  /** Whether a delete answers with the object, or with a Success Status. */
+  answer?: 'object' | 'status';
 }
 
 export interface Writer {
-  create(context: RequestContext, body: DecodedBody, options: WriteOptions): Promise<Item>;
-  update(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): Promise<Item>;
-  patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): Promise<PatchResult>;
-  delete(context: RequestContext, name: string, options: DeleteOptions): Promise<DeleteResult>;
+  write(context: RequestContext, call: WriteCall): Promise<WriteResult>;
   deleteCollection(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList>;
 }
 

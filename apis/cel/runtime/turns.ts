@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { takeTurn } from '../../flowcontrol/turns.js';
 
 /** How long CEL may keep the event loop before other requests get a turn. */
 export const TURN_MS = 10;
@@ -11,5 +11,5 @@ export function yieldIfBusy(startedAt: number): Promise<void> | undefined {
   busyMs += performance.now() - startedAt;
   if (busyMs < TURN_MS) return undefined;
   busyMs = 0;
-  return setImmediate();
+  return takeTurn();
 }

@@ -1,7 +1,7 @@
 import https from 'node:https';
 import { messageOf } from '../../../apis/meta/status.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
-import { readText, send } from '../../../client/http.js';
+import { readBytes, send } from '../../../client/http.js';
 import type { WebhookSpec } from '../generic/types.js';
 import type { Endpoint, EndpointResolver } from './endpoint.js';
 
@@ -63,7 +63,7 @@ async function post({ url, externalName }: Endpoint, body: string, options: http
     shouldResend: ({ code }) => code === 'ECONNRESET' || code === 'EPIPE',
   });
   const { statusCode = 0 } = response;
-  if (statusCode >= 200 && statusCode <= 206) return readText(response, MAX_REPLY_BYTES);
+  if (statusCode >= 200 && statusCode <= 206) return (await readBytes(response, MAX_REPLY_BYTES)).toString();
   response.destroy();
   throw new WebhookCallError(`the webhook answered with status ${statusCode}`, statusCode);
 }

@@ -13,7 +13,7 @@ export interface CheckContext {
   /** The definitions that are served. Empty if they could not be read. */
   definitions: readonly Definition[];
   /** The store that serves a kind's writes, or `undefined` if the kind has just been removed. */
-  writerOf: (definition: Definition, signal: AbortSignal) => Promise<Pick<Writer, 'create'> | undefined>;
+  writerOf: (definition: Definition, signal: AbortSignal) => Promise<Pick<Writer, 'write'> | undefined>;
   /** Is told which of the server's permissions were granted. */
   onAccessReviews?: (reviews: AccessReview[]) => void;
   signal: AbortSignal;

@@ -1,4 +1,5 @@
 import { generateName } from '../../../apis/meta/names.js';
+import type { WriteOptions } from '../../../apis/meta/options.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError } from '../../../client/errors.js';
@@ -64,7 +65,7 @@ async function* candidates(definitions: readonly Definition[], signal: AbortSign
   }
 }
 
-async function createDryRun(writer: Pick<Writer, 'create'>, signal: AbortSignal): Promise<void> {
+async function createDryRun(writer: Pick<Writer, 'write'>, signal: AbortSignal): Promise<void> {
   const context: RequestContext = {
     user: { username: PROBE_USER, groups: ['system:authenticated'] },
     namespace: NAMESPACE,
@@ -74,8 +75,9 @@ async function createDryRun(writer: Pick<Writer, 'create'>, signal: AbortSignal)
     // A create asks for further authorization only if it has an ownerReference, and this one has none.
     authorize: () => Promise.resolve(),
   };
-  const body = { value: { metadata: { name: NAME }, spec: {} }, duplicates: [] };
-  await writer.create(context, body, { dryRun: true, fieldManager: 'preflight', fieldValidation: 'Warn', stated: {} });
+  const body = { bytes: Buffer.from(JSON.stringify({ metadata: { name: NAME }, spec: {} })), format: 'json' } as const;
+  const options: WriteOptions = { dryRun: true, fieldManager: 'preflight', fieldValidation: 'Warn', stated: {} };
+  await writer.write(context, { verb: 'create', body, options });
 }
 
 function classifyFailure(

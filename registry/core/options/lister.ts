@@ -1,4 +1,6 @@
 import { DEFINITIONS } from '../../../apis/cozystack/types.js';
+import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
+import { Turn } from '../../../apis/flowcontrol/turns.js';
 import { notFound } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
@@ -32,5 +34,12 @@ export async function listFor(
     labelSelector: [],
     fieldSelector: [],
   });
-  return items.map((item) => item.object());
+  const turn = new Turn(flowOf(context.user));
+  const objects: KubeObject[] = [];
+  for (const item of items) {
+    if (turn.isOver) await turn.next();
+    // A dropdown can do with the name of an object that is too heavy to parse here.
+    objects.push(item.heavy ? { metadata: item.identity() } : item.object());
+  }
+  return objects;
 }

@@ -145,8 +145,10 @@ export class TenantTracker {
       size++;
       if (part) applyEvent(parts, { part, removed: false });
     };
-    const version = await listFromHost(this.namespaces, { metadataOnly: true }, signal, (ns) => add(namespacePart(ns)));
-    await listFromHost(this.bindings, { version }, signal, (binding) => add(bindingPart(binding)));
+    const version = await listFromHost(this.namespaces, { metadataOnly: true }, signal, (ns) =>
+      add(namespacePart(ns.decode())),
+    );
+    await listFromHost(this.bindings, { version }, signal, (binding) => add(bindingPart(binding.decode())));
     return { parts, version, size };
   }
 
@@ -181,7 +183,7 @@ export class TenantTracker {
         },
       }),
       apply: ({ type, object }) => {
-        const part = type === 'BOOKMARK' ? undefined : partOf(object);
+        const part = type === 'BOOKMARK' ? undefined : partOf(object.decode());
         if (!part || part.version <= this.#history.version) return;
         this.#pending.push({ part, removed: type === 'DELETED' });
         // Most RoleBindings name subjects that can see the tenant already, and so need no sync.

@@ -6,11 +6,9 @@
 import { getPath } from '../../../apis/meta/json.js';
 import type { ObjectMeta } from '../../../apis/meta/types.js';
 import { callersFinalizers } from '../../backing/prefixed-keys.js';
-import { itemOf, type Item } from '../../generic/item.js';
-import type { ItemList, Resource, WatchStream } from '../../generic/resource.js';
 import type { Edit } from '../../generic/store/strategy.js';
 
-const NAMES_THOSE_FIELDS = /"(ownerReferences|finalizers|deletionTimestamp)":/;
+export const COLLECTORS_METADATA = ['ownerReferences', 'finalizers', 'deletionTimestamp'] as const;
 
 export function collectorsMetadata({ ownerReferences, finalizers, deletionTimestamp }: ObjectMeta): ObjectMeta {
   return { ownerReferences, finalizers: callersFinalizers(finalizers), deletionTimestamp };
@@ -24,44 +22,5 @@ export function keptForCollector({ proposed, stored, named, applied }: Edit): Ob
   return {
     ownerReferences: ownerReferences?.filter(({ uid }) => wanted.ownerReferences?.some((owner) => owner.uid === uid)),
     finalizers: finalizers?.filter((one) => wanted.finalizers?.includes(one)),
-  };
-}
-
-export function hidingCollectorsMetadata(resource: Resource): Resource {
-  const made = new WeakMap<Item, Item>();
-  const strip = (item: Item): Item => {
-    if (!NAMES_THOSE_FIELDS.test(item.metadataJson().toString())) return item;
-    const object = item.object();
-    const { ownerReferences, finalizers, deletionTimestamp, ...metadata } = object.metadata;
-    return { ...itemOf({ ...object, metadata }, resource.info.columns), metadataJson: () => item.metadataJson() };
-  };
-  return withEachItem(resource, (item) => {
-    const shown = made.get(item) ?? strip(item);
-    made.set(item, shown);
-    return shown;
-  });
-}
-
-/** The same resource, with each object of each answer passed through `show`. */
-function withEachItem({ info, reader, writer }: Resource, show: (item: Item) => Item): Resource {
-  const inList = ({ metadata, items }: ItemList): ItemList => ({ metadata, items: items.map(show) });
-  const inHolder = <T extends { item: Item }>(holder: T): T => ({ ...holder, item: show(holder.item) });
-  async function* inStream(stream: WatchStream): WatchStream {
-    for await (const batch of stream) yield batch.map((event) => ('item' in event ? inHolder(event) : event));
-  }
-  return {
-    info,
-    reader: {
-      get: (...call) => reader.get(...call).then(show),
-      list: (...call) => reader.list(...call).then(inList),
-      watch: (...call) => reader.watch(...call).then(inStream),
-    },
-    writer: writer && {
-      create: (...call) => writer.create(...call).then(show),
-      update: (...call) => writer.update(...call).then(show),
-      patch: (...call) => writer.patch(...call).then(inHolder),
-      delete: (...call) => writer.delete(...call).then(inHolder),
-      deleteCollection: (...call) => writer.deleteCollection(...call).then(inList),
-    },
   };
 }

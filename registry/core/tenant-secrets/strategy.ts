@@ -10,18 +10,12 @@ import {
   type StringMap,
 } from '../../../apis/meta/types.js';
 import { filterKeys, MarkedMetadata } from '../../backing/marked-metadata.js';
-import {
-  markedMapping,
-  startMarkedResource,
-  WRITE_VERBS,
-  type MarkedResource,
-  type MarkedResourceParts,
-} from '../../backing/marked-resource.js';
+import { markedMapping, WRITE_VERBS, type MarkedResource } from '../../backing/marked-resource.js';
 import { withCallersFinalizers } from '../../backing/prefixed-keys.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
-import type { RequestContext, Resource } from '../../generic/resource.js';
+import type { RequestContext } from '../../generic/resource.js';
 import type { Edit, Write } from '../../generic/store/strategy.js';
-import { collectorsMetadata, hidingCollectorsMetadata, keptForCollector } from './collector.js';
+import { COLLECTORS_METADATA, collectorsMetadata, keptForCollector } from './collector.js';
 import { patchedValues, replacedValues, type TenantSecret } from './values.js';
 
 type Secret = KubeObject & { type?: string; data?: StringMap };
@@ -45,6 +39,7 @@ const INFO: ResourceInfo = {
     { name: 'TYPE', type: 'string', description: "The Secret's type.", cell: (secret: Secret) => secret.type ?? '' },
     AGE_COLUMN,
   ],
+  partialOnlyMetadata: COLLECTORS_METADATA,
   schema: {
     type: 'object',
     description: 'TenantSecret is a Secret that the platform has marked for tenants to see.',
@@ -109,10 +104,6 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
     unownedPaths: () => [['stringData'], ['metadata', 'ownerReferences'], ['metadata', 'finalizers']],
   },
 };
-
-export function startTenantSecrets(parts: MarkedResourceParts): Resource {
-  return hidingCollectorsMetadata(startMarkedResource(TENANT_SECRETS, parts));
-}
 
 function acceptedMetadata({ generateName, finalizers, ownerReferences, ...metadata }: ObjectMeta): ObjectMeta {
   return METADATA.accepted(metadata);

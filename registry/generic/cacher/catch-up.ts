@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { formatFieldSelector } from '../../../apis/meta/field-selector.js';
-import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
+import { objectKey, type KubeObject, type ObjectMeta } from '../../../apis/meta/types.js';
 import { hostAnswered, HostFailure, HostUnreachable } from '../../../client/errors.js';
 import { listFromHost, revisionOf, watchHost, type HostEvent } from '../../../client/list-watch.js';
 import type { Delegator } from './delegator.js';
@@ -10,6 +13,8 @@ import type { WatchCache } from './watch-cache.js';
 
 /** The shortest watch in which the host sends a bookmark, if it has one. */
 const WATCH_SECONDS = 3;
+/** For the previous states of the objects that have changed. One that has been dropped is read from the host. */
+const SEEN_BYTES = 512 * 1024;
 const RETRY = { times: 5, afterMs: 500 };
 
 /** Watches the host for one client whose version is older than the cache's history. Throws `HostFailure`. */
@@ -50,11 +55,12 @@ export class CatchUp<B extends KubeObject> {
   }
 
   async *#watchOnce(): AsyncGenerator<CacheEvent<B>[]> {
-    const seen = new Map<string, Entry<B> | undefined>();
+    const seen = new LRUCache<string, Entry<B>>({ maxSize: SEEN_BYTES, sizeCalculation: ({ size }) => size });
     const selection = this.#delegator.host.selection(this.#namespace);
     const span = { version: this.version, seconds: WATCH_SECONDS, signal: this.#signal };
     const startedAt = performance.now();
     for await (const events of watchHost(this.#cache.source, selection, span)) {
+      await takeTurn(namespaceFlow(this.#namespace));
       for (const event of events) {
         const changes = event.type === 'BOOKMARK' ? [] : [await this.#toCacheEvent(event, seen)];
         this.version = Math.max(this.version, revisionOf(event.object));
@@ -70,16 +76,16 @@ export class CatchUp<B extends KubeObject> {
   }
 
   /** Matching a selector on served labels needs the object's previous state, which the host's event lacks. */
-  async #toCacheEvent({ type, object }: HostEvent<B>, seen: Map<string, Entry<B> | undefined>): Promise<CacheEvent<B>> {
+  async #toCacheEvent({ type, object }: HostEvent<B>, seen: LRUCache<string, Entry<B>>): Promise<CacheEvent<B>> {
     const [key, version, entry] = [objectKey(object.metadata), revisionOf(object), this.#cache.entryOf(object)];
     const current = type === 'DELETED' ? undefined : entry;
     let previous = type === 'DELETED' ? entry : undefined;
-    if (type === 'MODIFIED') previous = seen.has(key) ? seen.get(key) : await this.#entryAt(object, version - 1);
+    if (type === 'MODIFIED') previous = seen.get(key) ?? (await this.#entryAt(object.metadata, version - 1));
     seen.set(key, current);
     return new CacheEvent(version, previous, current);
   }
 
-  async #entryAt({ metadata: { namespace, name = '' } }: B, version: number): Promise<Entry<B> | undefined> {
+  async #entryAt({ namespace, name = '' }: ObjectMeta, version: number): Promise<Entry<B> | undefined> {
     const fieldSelector = formatFieldSelector([{ key: 'metadata.name', operator: 'In', value: name }]);
     let entry: Entry<B> | undefined;
     await listFromHost(this.#cache.source, { namespace, fieldSelector, version }, this.#signal, (backing) => {

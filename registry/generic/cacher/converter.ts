@@ -1,68 +1,33 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { parseJson } from '../../../apis/codec/json-codec.js';
+import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { Turn } from '../../../apis/flowcontrol/turns.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
-import { stringify } from '../../../apis/meta/json.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { Selectors } from '../../../apis/meta/options.js';
-import { qualifiedName } from '../../../apis/meta/status.js';
-import { apiVersionOf, objectKey, type KubeObject, type StringMap } from '../../../apis/meta/types.js';
+import { qualifiedName, timeout } from '../../../apis/meta/status.js';
+import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { cellsOf, type Cell, type Item } from '../item.js';
-import { ownBuffer, type Entry } from './entry.js';
-import type { View } from './view.js';
-
-const TURN_MS = 5;
-
-/** A served object as bytes, with the little that selectors and Tables need of it. */
-export class EncodedItem implements Item {
-  readonly labels?: StringMap;
-  readonly unreadable: boolean;
-  readonly #json: Buffer;
-  readonly #metadataStart: number;
-  readonly #metadataEnd: number;
-  readonly #cells: readonly Cell[];
-
-  constructor({ apiVersion, kind, metadata, ...rest }: KubeObject, cells: readonly Cell[], unreadable = false) {
-    const head = `${stringify({ apiVersion, kind }).slice(0, -1)},"metadata":`;
-    const [middle, tail] = [stringify(metadata), stringify(rest)];
-    this.labels = metadata.labels;
-    this.unreadable = unreadable;
-    this.#json = ownBuffer(`${head}${middle}${tail === '{}' ? '' : ','}${tail.slice(1)}`);
-    this.#metadataStart = Buffer.byteLength(head);
-    this.#metadataEnd = this.#metadataStart + Buffer.byteLength(middle);
-    this.#cells = cells;
-  }
-
-  object(): KubeObject {
-    return parseJson(this.#json.toString()) as KubeObject;
-  }
-
-  json(): Buffer {
-    return this.#json;
-  }
-
-  metadataJson(): Buffer {
-    return this.#json.subarray(this.#metadataStart, this.#metadataEnd);
-  }
-
-  cells(): readonly Cell[] {
-    return this.#cells;
-  }
-}
+import { TooHeavy } from '../heavy.js';
+import type { RequestContext } from '../resource.js';
+import { EncodedItem, type CachedItem } from './encoded-item.js';
+import type { Entry } from './entry.js';
+import { compactItem, PackedItem } from './packed-item.js';
+import { placeholderOf, present, type Presented } from './present.js';
+import type { View, ViewWorker } from './view.js';
 
 /** A cache entry under the name that a view gives it. `item` is the converted object, filled on first use. */
 export interface ServedObject<B extends KubeObject> {
   readonly entry: Entry<B>;
   readonly namespace: string;
   readonly name: string;
-  item?: EncodedItem;
+  item?: CachedItem;
 }
 
 /** Converts cache entries to the objects that one view serves, and encodes each version only once. */
 export class Converter<B extends KubeObject> {
   readonly #view: View<B>;
   readonly #telemetry: Telemetry;
+  readonly #inWorker = new WeakMap<Entry<B>, Promise<CachedItem>>();
   #served = new WeakMap<Entry<B>, ServedObject<B>>();
 
   constructor(view: View<B>, telemetry: Telemetry) {
@@ -80,32 +45,38 @@ export class Converter<B extends KubeObject> {
     return served;
   }
 
-  item(served: ServedObject<B>): EncodedItem {
-    return (served.item ??= this.#convert(served));
+  /** A light object is converted at once, and a heavy one by a worker thread. Throws a 503 if that thread fails. */
+  async item(served: ServedObject<B>): Promise<CachedItem> {
+    const converted = served.item ?? this.#convert(served);
+    const item = converted instanceof Promise ? await converted : converted;
+    return (served.item ??= item);
   }
 
-  matches({ fieldSelector, labelSelector }: Selectors, served: ServedObject<B>): boolean {
+  async matches({ fieldSelector, labelSelector }: Selectors, served: ServedObject<B>): Promise<boolean> {
     if (fieldSelector.length && !matchesFields(fieldSelector, served)) return false;
-    return !labelSelector.length || matchesLabels(labelSelector, this.item(served).labels);
+    return !labelSelector.length || matchesLabels(labelSelector, (await this.item(served)).labels);
   }
 
   /** Up to `limit` matching items from `start` on, and the index to go on from. It yields to other requests. */
   async select(
     objects: readonly ServedObject<B>[],
-    selectors: Selectors,
+    { fieldSelector, labelSelector }: Selectors,
+    { namespace, signal }: Pick<RequestContext, 'namespace' | 'signal'>,
     start = 0,
     limit = Infinity,
-  ): Promise<{ items: EncodedItem[]; end: number }> {
+  ): Promise<{ items: CachedItem[]; end: number }> {
     const items = [];
-    let turnEndsAt = performance.now() + TURN_MS;
+    const turn = new Turn(namespaceFlow(namespace));
     let end = start;
     for (let served; items.length < limit && (served = objects[end]); end++) {
-      const known = served.item;
-      if (this.matches(selectors, served)) items.push(this.item(served));
-      if (served.item !== known && performance.now() > turnEndsAt) {
-        await nextTurn();
-        turnEndsAt = performance.now() + TURN_MS;
+      if (fieldSelector.length && !matchesFields(fieldSelector, served)) continue;
+      // Reading the clock takes longer than adding an item that is ready.
+      if ((!served.item || labelSelector.length) && turn.isOver) {
+        await turn.next();
+        if (signal.aborted) throw timeout('the request ended before its objects were converted');
       }
+      const item = served.item ?? (await this.item(served));
+      if (!labelSelector.length || matchesLabels(labelSelector, item.labels)) items.push(item);
     }
     return { items, end };
   }
@@ -114,42 +85,37 @@ export class Converter<B extends KubeObject> {
     this.#served = new WeakMap();
   }
 
-  #convert(served: ServedObject<B>): EncodedItem {
-    const { info } = this.#view;
+  #convert(served: ServedObject<B>): CachedItem | Promise<CachedItem> {
+    const { entry } = served;
+    const { worker } = this.#view;
+    if (worker && entry.heavy) return this.#convertIn(worker, served);
     try {
-      const object = this.#view.present(served.entry.backing());
-      return new EncodedItem(object, cellsOf(object, info.columns));
+      return compactItem(this.#reported(served, present(this.#view, entry.backing(), Boolean(worker))), entry.size);
     } catch (error) {
-      const resource = qualifiedName(info);
-      // The error's message could quote the object, so only where it was thrown is logged.
-      const at = error instanceof Error ? /^\s+at (.*)/m.exec(error.stack?.replace(error.message, '') ?? '')?.[1] : '';
-      const object = objectKey(served);
-      this.#telemetry.log.error({ resource, object, at }, 'cannot convert an object, so lists show only its metadata');
-      cacheMetrics(this.#telemetry.metrics).unreadable.inc({ resource });
-      return this.#placeholder(served);
+      if (!worker || !(error instanceof TooHeavy)) throw error;
+      return this.#convertIn(worker, served);
     }
   }
 
-  /** Failing the list would stop namespace deletion, and leaving the object out would have its dependents collected. */
-  #placeholder(served: ServedObject<B>): EncodedItem {
-    const { info } = this.#view;
-    const backing = served.entry.backing();
-    const { namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences } = backing.metadata;
-    const known = { namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences };
-    const shown = this.#metadataAlone(backing) ?? { name: served.name, ...known };
-    const metadata = { ...shown, annotations: { [this.#view.unreadableAnnotation]: 'true' } };
-    const cells = info.columns.map(({ cell, format }) =>
-      cell === 'age' ? Date.parse(creationTimestamp ?? '') : format === 'name' ? served.name : '',
-    );
-    return new EncodedItem({ apiVersion: apiVersionOf(info), kind: info.kind, metadata }, cells, true);
+  /** All who ask for the object meanwhile share one conversion. */
+  #convertIn(worker: ViewWorker, served: ServedObject<B>): Promise<CachedItem> {
+    const { entry } = served;
+    const convert = async (): Promise<CachedItem> => {
+      const presented = await worker.present(entry);
+      if (presented) return new PackedItem(this.#reported(served, presented));
+      const text = placeholderOf(this.#view, entry.metadata());
+      return new EncodedItem(this.#reported(served, { text, failedAt: 'a worker thread that ran out of memory' }));
+    };
+    const item = this.#inWorker.get(entry) ?? convert().finally(() => this.#inWorker.delete(entry));
+    this.#inWorker.set(entry, item);
+    return item;
   }
 
-  /** The fault is usually in the content or an annotation, so converting without those recovers the labels. */
-  #metadataAlone({ apiVersion, kind, metadata }: B): KubeObject['metadata'] | undefined {
-    try {
-      return this.#view.present({ apiVersion, kind, metadata: { ...metadata, annotations: undefined } } as B).metadata;
-    } catch {
-      return undefined;
-    }
+  #reported<T>(served: ServedObject<B>, { text, failedAt: at }: Presented<T>): T {
+    if (at === undefined) return text;
+    const [resource, object] = [qualifiedName(this.#view.info), objectKey(served)];
+    this.#telemetry.log.error({ resource, object, at }, 'cannot convert an object, so lists show only its metadata');
+    cacheMetrics(this.#telemetry.metrics).unreadable.inc({ resource });
+    return text;
   }
 }

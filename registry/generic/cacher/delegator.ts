@@ -65,6 +65,17 @@ export class Delegator<B extends KubeObject> {
     return this.#fromHost(namespace, undefined, signal);
   }
 
+  /** The host's state at some moment after this call. */
+  async mostRecent(namespace: string, signal: AbortSignal): Promise<Snapshot<B>> {
+    const cache = this.#cache;
+    if (cache.state === 'loading') await cache.progress.until(() => cache.state !== 'loading', signal, LOAD_WAIT_MS);
+    if (cache.notInstalled) return this.latest(namespace, 0, signal);
+    const snapshot = await this.#fromHost(namespace, undefined, signal);
+    // No watch could start from an outdated version. `latest` waits for a newer one.
+    if (snapshot.version > this.#partition.outdatedThrough) return snapshot;
+    return this.latest(namespace, snapshot.version, signal);
+  }
+
   /** The state at exactly `version`. Fails with the host's 410 if neither memory nor etcd has it any more. */
   async exact(namespace: string, version: number, signal: AbortSignal): Promise<Snapshot<B>> {
     if (this.#cache.notInstalled) return { version, objects: [] };

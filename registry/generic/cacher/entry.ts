@@ -1,23 +1,13 @@
+import { ownBuffer } from '../../../apis/codec/buffers.js';
 import { parseJson } from '../../../apis/codec/json-codec.js';
-import { stringify } from '../../../apis/meta/json.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
+import { EncodedObject } from '../../../client/encoded-object.js';
 import { revisionOf } from '../../../client/list-watch.js';
+import { isHeavyText } from '../heavy.js';
 
 export interface ObjectKey {
   namespace: string;
   name: string;
-}
-
-/** `Buffer.from` cuts a small buffer from a shared pool, and a cached one would keep the whole pool alive. */
-export function ownBuffer(text: string): Buffer {
-  const buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(text));
-  buffer.write(text);
-  return buffer;
-}
-
-export function withoutManagedFields<B extends KubeObject>(backing: B): B {
-  const { managedFields, ...metadata } = backing.metadata;
-  return { ...backing, metadata };
 }
 
 /** One version of a backing object, held as JSON bytes: far smaller than a parsed object, and off the heap. */
@@ -27,24 +17,37 @@ export class Entry<B extends KubeObject> implements ObjectKey {
   readonly uid?: string;
   readonly version: number;
   readonly partitions: readonly string[];
-  readonly #bytes: Buffer;
+  /** Without the backing object's own managedFields. */
+  readonly json: Buffer;
+  #heavy?: boolean;
 
-  constructor(backing: B, partitions: readonly string[]) {
-    this.namespace = backing.metadata.namespace ?? '';
-    this.name = backing.metadata.name ?? '';
-    this.uid = backing.metadata.uid;
-    this.version = revisionOf(backing);
+  /** With `resourceVersion`, the entry holds the same content under that version. */
+  constructor(backing: EncodedObject<B>, partitions: readonly string[], resourceVersion?: string) {
+    const restamped = resourceVersion === undefined ? undefined : { ...backing.metadata, resourceVersion };
+    const metadata = restamped ?? backing.metadata;
+    this.namespace = metadata.namespace ?? '';
+    this.name = metadata.name ?? '';
+    this.uid = metadata.uid;
+    this.version = revisionOf({ metadata });
     this.partitions = partitions;
-    this.#bytes = ownBuffer(stringify(withoutManagedFields(backing)));
+    this.json = ownBuffer(backing.withoutManagedFields(restamped));
   }
 
   get size(): number {
-    return this.#bytes.length;
+    return this.json.length;
   }
 
-  /** A fresh copy. */
+  get heavy(): boolean {
+    return (this.#heavy ??= isHeavyText(this.json));
+  }
+
+  /** A fresh copy. For a heavy entry, that takes too long for the main thread. */
   backing(): B {
-    return parseJson(this.#bytes.toString()) as B;
+    return parseJson(this.json.toString()) as B;
+  }
+
+  metadata(): ObjectMeta {
+    return new EncodedObject(this.json).metadata;
   }
 
   /** An empty namespace means all of them. */
@@ -69,8 +72,7 @@ export class CacheEvent<B extends KubeObject> {
   /** What a DELETED event holds: the old content under the new version. */
   get deleted(): Entry<B> | undefined {
     if (this.#deleted || !this.previous) return this.#deleted;
-    const backing = this.previous.backing();
-    backing.metadata.resourceVersion = String(this.version);
-    return (this.#deleted = new Entry(backing, this.previous.partitions));
+    const { json, partitions } = this.previous;
+    return (this.#deleted = new Entry(new EncodedObject<B>(json), partitions, String(this.version)));
   }
 }

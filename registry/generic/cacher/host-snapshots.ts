@@ -1,6 +1,7 @@
-import { qualifiedName, timeout } from '../../../apis/meta/status.js';
+import { expired, qualifiedName, timeout, unavailable } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
+import { KeyLock } from '../../../client/concurrency/key-lock.js';
 import { poll } from '../../../client/concurrency/poll.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import { currentVersion, listFromHost } from '../../../client/list-watch.js';
@@ -16,6 +17,9 @@ export const FUTURE_WAIT_MS = 3000;
 const POLL_MS = 200;
 /** A read that takes longer may have stalled, so the next one does not wait for it. */
 const QUEUE_WAIT_MS = 1000;
+/** Of the objects in one snapshot that the cache does not hold anyway. */
+const MAX_UNCACHED_BYTES = 32 * 2 ** 20;
+const PAST_READ_WAIT_MS = 5000;
 
 /**
  * Lists from the host, for reads that memory cannot answer. Each covers a whole namespace or partition, because the
@@ -26,6 +30,8 @@ export class HostSnapshots<B extends KubeObject> {
   readonly #view: View<B>;
   readonly #converter: Converter<B>;
   readonly #reads = new SingleFlight<Snapshot<B>>(QUEUE_WAIT_MS);
+  /** Reads of different past versions share nothing, so those of one namespace run one after the other. */
+  readonly #pastReads = new KeyLock(PAST_READ_WAIT_MS);
 
   constructor(cache: WatchCache<B>, view: View<B>, converter: Converter<B>) {
     this.#cache = cache;
@@ -43,7 +49,8 @@ export class HostSnapshots<B extends KubeObject> {
     const key = `${namespace}/${version}`;
     const list = (shared: AbortSignal): Promise<Snapshot<B>> =>
       this.#list({ ...this.selection(namespace), version }, shared);
-    return version === undefined ? this.#reads.next(key, list, signal) : this.#reads.join(key, list, signal);
+    if (version === undefined) return this.#reads.next(key, list, signal);
+    return this.#reads.join(key, (shared) => this.#pastReads.hold(namespace, () => list(shared)), signal);
   }
 
   /** etcd's revision, once it is at least `version` or the time is up. */
@@ -68,10 +75,17 @@ export class HostSnapshots<B extends KubeObject> {
   async #list(selection: HostSelection & { version?: number }, signal: AbortSignal): Promise<Snapshot<B>> {
     cacheMetrics(this.#cache.telemetry.metrics).hostLists.inc({ resource: qualifiedName(this.#view.info) });
     const objects: ServedObject<B>[] = [];
+    let uncachedBytes = 0;
     const version = await listFromHost(this.#cache.source, selection, signal, (backing) => {
       const entry = this.#cache.entryOf(backing);
-      if (entry?.isIn(this.#view.partition, '')) objects.push(this.#converter.served(entry));
+      if (!entry?.isIn(this.#view.partition, '')) return;
+      objects.push(this.#converter.served(entry));
+      if (this.#cache.entryAt(entry.namespace, entry.name) !== entry) uncachedBytes += entry.size;
+      if (uncachedBytes <= MAX_UNCACHED_BYTES) return;
+      throw selection.version === undefined
+        ? unavailable(`cannot list ${qualifiedName(this.#view.info)}: they are still loading`)
+        : expired(`too much has changed since resource version ${selection.version}: list again`);
     });
-    return { version, objects: objects.sort(compareSortKeys) };
+    return { version, objects: objects.sort(compareSortKeys), uncachedBytes };
   }
 }

@@ -1,3 +1,5 @@
+import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { exactValue } from '../../../apis/meta/field-selector.js';
 import { isDns1123Label } from '../../../apis/meta/names.js';
 import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../../apis/meta/options.js';
@@ -5,6 +7,7 @@ import {
   badRequest,
   expired,
   hasCode,
+  internalError,
   notFound,
   qualifiedName,
   subjectOf,
@@ -12,10 +15,10 @@ import {
 } from '../../../apis/meta/status.js';
 import type { KubeObject, ListMeta } from '../../../apis/meta/types.js';
 import { explainToCaller, hostAnswered, HostError, HostFailure, readFailure } from '../../../client/errors.js';
-import { itemOf, type Item } from '../item.js';
+import type { Item } from '../item.js';
 import type { ItemList, Reader, RequestContext, WatchStream } from '../resource.js';
 import { decodeToken, encodeToken, type ContinueToken } from './continue-token.js';
-import { Converter } from './converter.js';
+import { Converter, type ServedObject } from './converter.js';
 import { Delegator, LOAD_WAIT_MS } from './delegator.js';
 import { Dispatcher } from './dispatcher.js';
 import { refusedWatch, tooOld } from './protocol.js';
@@ -23,6 +26,9 @@ import { indexAfter, type Snapshot } from './sorted-index.js';
 import type { View } from './view.js';
 import type { WatchCache } from './watch-cache.js';
 import { CacheWatcher, type WatchSource } from './watcher.js';
+
+/** An object from the host is in memory as chunks and then whole, with managedFields that may be as large as itself. */
+const READ_COPIES = 4;
 
 /** Serves get, list and watch for one resource: from the watch cache where that is exact, and else from the host. */
 export class CachedReader<B extends KubeObject> implements Reader {
@@ -43,15 +49,21 @@ export class CachedReader<B extends KubeObject> implements Reader {
   }
 
   /** A miss in the cache is confirmed with the host, because a false 404 makes the garbage collector act. */
-  async get({ namespace, signal }: RequestContext, name: string, { resourceVersion }: GetOptions): Promise<Item> {
+  async get(
+    context: RequestContext,
+    name: string,
+    { resourceVersion }: GetOptions,
+    backingName = this.#view.backingName(name),
+  ): Promise<Item> {
     const [cache, view] = [this.#cache, this.#view];
-    const backingName = view.backingName(name);
+    const { namespace, signal } = context;
     let entry =
       resourceVersion === '0' && cache.state === 'current' ? cache.entryAt(namespace, backingName) : undefined;
     if (!entry?.isIn(view.partition, '')) {
+      await context.reserve?.(READ_COPIES * (cache.peek(namespace, backingName)?.size ?? 0));
       try {
         await this.#delegator.host.requireVersion(namespace, parseResourceVersion(resourceVersion), signal);
-        const backing = await cache.source.get(namespace, backingName, { signal });
+        const backing = await cache.source.getEncoded(namespace, backingName, { signal });
         entry = backing && cache.entryOf(backing);
       } catch (error) {
         if (this.#isMissingOptionalType(error)) throw notFound(view.info, name);
@@ -59,9 +71,13 @@ export class CachedReader<B extends KubeObject> implements Reader {
       }
     }
     if (!entry?.isIn(view.partition, '')) throw notFound(view.info, name);
-    const item = this.#converter.item(this.#converter.served(entry));
-    // A placeholder might be edited and written back, so a get converts the object again and fails with that error.
-    return item.unreadable ? itemOf(view.present(entry.backing()), view.info.columns) : item;
+
+    const served = this.#converter.served(entry);
+    if (!served.item) await takeTurn(namespaceFlow(namespace));
+    const item = await this.#converter.item(served);
+    // A placeholder might be edited and written back.
+    if (item.unreadable) throw internalError(`${subjectOf(view.info, name)} is stored in a form that cannot be read`);
+    return item;
   }
 
   async list(context: RequestContext, options: ListOptions): Promise<ItemList> {
@@ -70,13 +86,17 @@ export class CachedReader<B extends KubeObject> implements Reader {
     // As in Kubernetes, a list that accepts any version is not paged.
     const limit = options.resourceVersion === '0' && !token ? undefined : options.limit;
     const snapshot = await this.#snapshotFor(namespace, options, token, context.signal);
+    await context.reserve?.(snapshot.uncachedBytes ?? 0, { wait: false });
     const start = token ? indexAfter(snapshot.objects, token.after) : 0;
-    const { items, end } = await this.#converter.select(snapshot.objects, options, start, limit);
+    const { items, end } = await this.#converter.select(snapshot.objects, options, context, start, limit);
     return { metadata: this.#listMeta(namespace, snapshot, end, options), items };
   }
 
-  /** The backing objects as the host has them now, without their managedFields. For a deletecollection. */
-  async liveList(context: RequestContext, options: ListOptions): Promise<{ metadata: ListMeta; items: B[] }> {
+  /** The backing objects as the host has them now. For a deletecollection. */
+  async liveList(
+    context: RequestContext,
+    options: ListOptions,
+  ): Promise<{ metadata: ListMeta; items: ServedObject<B>[] }> {
     const namespace = this.#namespaceOf(context, options);
     const token = continueTokenOf(options);
     const snapshot = await this.#delegator.host.read(namespace, undefined, context.signal).catch((error: unknown) => {
@@ -84,14 +104,11 @@ export class CachedReader<B extends KubeObject> implements Reader {
       throw readFailure(qualifiedName(this.#view.info), error);
     });
     const start = token ? indexAfter(snapshot.objects, token.after) : 0;
-    const { end } = await this.#converter.select(snapshot.objects, options, start, options.limit);
-    const items = snapshot.objects
-      .slice(start, end)
-      .filter((served) => this.#converter.matches(options, served))
-      // A placeholder's labels may be incomplete, so no label selector selects it for deletion.
-      .filter((served) => !options.labelSelector.length || !this.#converter.item(served).unreadable)
-      .map(({ entry }) => entry.backing());
-    return { metadata: this.#listMeta(namespace, snapshot, end, options), items };
+    const { items, end } = await this.#converter.select(snapshot.objects, options, context, start, options.limit);
+    // A placeholder's labels may be incomplete, so no label selector selects it for deletion.
+    const selected = new Set(items.filter(({ unreadable }) => !unreadable || !options.labelSelector.length));
+    const objects = snapshot.objects.filter(({ item }) => item && selected.has(item));
+    return { metadata: this.#listMeta(namespace, snapshot, end, options), items: objects };
   }
 
   async watch(context: RequestContext, options: WatchOptions): Promise<WatchStream> {
@@ -106,7 +123,9 @@ export class CachedReader<B extends KubeObject> implements Reader {
       return new CacheWatcher(this.#watchSource, namespace, options, version).events(signal);
     }
     try {
-      const snapshot = await this.#delegator.latest(namespace, version, signal);
+      const snapshot = await (this.#wantsMostRecent(options)
+        ? this.#delegator.mostRecent(namespace, signal)
+        : this.#delegator.latest(namespace, version, signal));
       const initial = options.sendInitialEvents === false ? undefined : snapshot;
       return new CacheWatcher(this.#watchSource, namespace, options, snapshot.version).events(signal, initial);
     } catch (error) {
@@ -140,6 +159,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
     const exact = version > 0 && (token ?? (resourceVersionMatch ? resourceVersionMatch === 'Exact' : limit));
     try {
       if (exact) return await this.#delegator.exact(namespace, version, signal);
+      if (this.#wantsMostRecent(options)) return await this.#delegator.mostRecent(namespace, signal);
       return await this.#delegator.latest(namespace, version, signal, options);
     } catch (error) {
       if (!exact || !hostAnswered(error, 410)) throw readFailure(qualifiedName(this.#view.info), error);
@@ -150,6 +170,10 @@ export class CachedReader<B extends KubeObject> implements Reader {
         { continue: encodeToken({ ...token, version: 0 }) },
       );
     }
+  }
+
+  #wantsMostRecent({ resourceVersion }: GetOptions): boolean {
+    return resourceVersion === undefined && this.#cache.options.consistentLists === true;
   }
 
   /** `end` is the index in the snapshot at which the next page starts. */

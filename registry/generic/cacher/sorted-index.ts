@@ -8,6 +8,8 @@ import type { WatchCache } from './watch-cache.js';
 export interface Snapshot<B extends KubeObject> {
   version: number;
   objects: readonly ServedObject<B>[];
+  /** If it was read from the host, the size of the objects that only this snapshot holds. */
+  uncachedBytes?: number;
 }
 
 /** Lists are sorted by namespace and served name. The backing name breaks a tie between equal served names. */

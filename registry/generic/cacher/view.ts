@@ -1,4 +1,5 @@
 import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
+import type { PackedText } from './packed-item.js';
 
 /** How one served resource is derived from the backing objects in a watch cache. */
 export interface View<B extends KubeObject> {
@@ -10,8 +11,19 @@ export interface View<B extends KubeObject> {
   /** Marks the placeholder that lists and watches show for an object on which `present` throws. */
   unreadableAnnotation: string;
   backingName(name: string): string;
-  /** Converts to the served object. It must be pure, and keep the namespace and the resourceVersion. */
-  present(backing: B): KubeObject;
+  /**
+   * Converts to the served object. It must be pure, and keep the namespace and the resourceVersion. With `lightOnly`, it
+   * throws `TooHeavy` if the backing object unpacks to a heavy one.
+   */
+  present(backing: B, lightOnly?: boolean): KubeObject;
+  /** Without one, heavy objects too are converted in this thread. */
+  worker?: ViewWorker;
   /** The name that `present` would give. `backing` holds only a name and a namespace. */
   nameOf(backing: Pick<B, 'metadata'>): string;
+}
+
+/** Runs the same view in a worker thread. */
+export interface ViewWorker {
+  /** `undefined` if the object takes more memory than the thread has. */
+  present(entry: { namespace: string; json: Buffer }): Promise<{ text: PackedText; failedAt?: string } | undefined>;
 }

@@ -1,21 +1,36 @@
 import { matchesLabels, parseLabelSelector } from '../../../apis/meta/label-selector.js';
 import type { LabelRequirement } from '../../../apis/meta/options.js';
-import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
+import { objectKey, type KubeObject, type ObjectMeta } from '../../../apis/meta/types.js';
+import type { Budget } from '../../../client/budget.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
+import type { EncodedObject } from '../../../client/encoded-object.js';
 import { revisionOf, type HostEvent } from '../../../client/list-watch.js';
 import { Reflector, type Replacement } from '../../../client/reflector.js';
 import type { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { CacheEvent, Entry, withoutManagedFields, type ObjectKey } from './entry.js';
+import { CacheEvent, Entry, type ObjectKey } from './entry.js';
 import { History, type HistoryLimits } from './history.js';
 import type { ListPolicy } from './list-policy.js';
+import type { NamespaceUsage } from './namespace-usage.js';
 import { Partition } from './partition.js';
 import { UnobservedWrites, type NotedWrite } from './unobserved-writes.js';
 
-export interface WatchCacheOptions<B> {
+/** What all the watch caches of a server share. */
+export interface SharedCacheOptions {
+  /** A list or a watch that names no resourceVersion starts from the host's latest state. */
+  consistentLists?: boolean;
+  usage?: NamespaceUsage;
+  /** Bounds the watches that are fed from the host, each of which buffers events of its own. */
+  hostWatches?: Budget;
+}
+
+/** An object of which only the metadata is known. */
+type PartialObject = Pick<KubeObject, 'metadata'>;
+
+export interface WatchCacheOptions extends SharedCacheOptions {
   labelSelector?: string;
   /** The served resources that this object belongs to. An object that belongs to none is not cached. */
-  partitionsOf(backing: B): string[];
+  partitionsOf(backing: PartialObject): string[];
   /** The type's CRD need not be installed. Without it, readers serve an empty list and a quiet watch. */
   optional?: boolean;
   history?: HistoryLimits;
@@ -33,7 +48,7 @@ const ABSENCE_CERTAIN_MS = 30_000;
 /** All backing objects of one type and their recent changes, fed by a single watch on the host. */
 export class WatchCache<B extends KubeObject> extends Reflector<B> {
   readonly telemetry: Telemetry;
-  readonly options: WatchCacheOptions<B>;
+  readonly options: WatchCacheOptions;
   /** Called after each event, list and change of state. */
   readonly progress: Listeners;
   /** Called when a list has replaced the history. `rewound` if its version is lower, as after a restore of etcd. */
@@ -42,12 +57,12 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   readonly #entries = new Map<string, Entry<B>>();
   readonly #partitions = new Map<string, Partition<B>>();
   readonly #unobserved = new UnobservedWrites(this.#entries, () => this.version);
-  readonly #listeners: Listeners<[current: B | undefined, key: ObjectKey]>;
+  readonly #listeners: Listeners<[current: ObjectMeta | undefined, key: ObjectKey]>;
   #history: History<B>;
   #relistGap = { after: 0, before: 0 };
   #stalls = 0;
 
-  constructor(source: HostResource<B>, telemetry: Telemetry, options: WatchCacheOptions<B>) {
+  constructor(source: HostResource<B>, telemetry: Telemetry, options: WatchCacheOptions) {
     const { labelSelector, history = HISTORY_LIMITS } = options;
     super(source, { labelSelector }, telemetry, {
       name: `served ${labelSelector ?? ''}`.trim(),
@@ -86,24 +101,24 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   }
 
   /** Called after the cache is updated. A relist reports what it changed; a new UID is a delete, then an add. */
-  onChange(listener: (current: B | undefined, key: ObjectKey) => void): () => void {
+  onChange(listener: (current: ObjectMeta | undefined, key: ObjectKey) => void): () => void {
     return this.#listeners.add(listener);
   }
 
-  /** A copy of the object, without managedFields. It shows this replica's writes even before their events come. */
-  peek(namespace: string, name: string): B | undefined {
+  /** Shows this replica's writes even before their events come. */
+  peek(namespace: string, name: string): Entry<B> | undefined {
     const key = objectKey({ namespace, name });
     const written = this.#unobserved.get(key);
-    return (written ? written.entry : this.#entries.get(key))?.backing();
+    return written ? written.entry : this.#entries.get(key);
   }
 
   /** The host has accepted this write, so lists must show it from now on. */
-  noteWrite(backing: B): void {
+  noteWrite(backing: EncodedObject<B>): void {
     if (revisionOf(backing) > this.version) this.#note(backing, { entry: this.entryOf(backing) });
   }
 
   /** The host has removed this object for good. */
-  noteDelete(backing: B): void {
+  noteDelete(backing: PartialObject): void {
     this.#note(backing, { deletedUid: backing.metadata.uid });
   }
 
@@ -126,7 +141,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   }
 
   /** Wraps an object read from the host, unless it is in no partition. Reuses a cached entry of the same version. */
-  entryOf(backing: B): Entry<B> | undefined {
+  entryOf(backing: EncodedObject<B>): Entry<B> | undefined {
     const known = this.#entries.get(objectKey(backing.metadata));
     if (known && known.version === revisionOf(backing) && known.uid === backing.metadata.uid) return known;
     const partitions = this.#partitionsOf(backing);
@@ -143,11 +158,11 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return this.#history.oldestVersion > ended.version && version >= this.#history.oldestVersion;
   }
 
-  #partitionsOf(backing: B): string[] {
+  #partitionsOf(backing: PartialObject): string[] {
     return matchesLabels(this.#requiredLabels, backing.metadata.labels) ? this.options.partitionsOf(backing) : [];
   }
 
-  #note(backing: B, outcome: Pick<NotedWrite<B>, 'entry' | 'deletedUid'>): void {
+  #note(backing: PartialObject, outcome: Pick<NotedWrite<B>, 'entry' | 'deletedUid'>): void {
     const { namespace = '', name = '' } = backing.metadata;
     const before = this.#entries.get(objectKey(backing.metadata))?.partitions ?? [];
     const partitions = [...before, ...this.#partitionsOf(backing)];
@@ -176,7 +191,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     if (change) {
       const touched = new Set([...(previous?.partitions ?? []), ...(current?.partitions ?? [])]);
       for (const name of touched) this.partition(name).changes.call(change);
-      this.#notify(change, current && withoutManagedFields(object));
+      this.#notify(change, current && object.metadata);
     }
     this.progress.call();
   }
@@ -201,7 +216,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
           this.relists.call(version < ended.version);
         }
         this.#unobserved.forgetObserved(listedAt);
-        if (this.#listeners.size) for (const change of differences) this.#notify(change, change.current?.backing());
+        if (this.#listeners.size) for (const change of differences) this.#notify(change, change.current?.metadata());
         this.progress.call();
       },
     };
@@ -225,16 +240,18 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   #store({ previous, current }: CacheEvent<B>): void {
     if (previous) {
       for (const name of previous.partitions) this.partition(name).remove(previous);
+      this.options.usage?.count(previous, -1);
       if (!current) this.#entries.delete(objectKey(previous));
     }
     if (current) {
       for (const name of current.partitions) this.partition(name).add(current);
+      this.options.usage?.count(current, 1);
       this.#entries.set(objectKey(current), current);
     }
   }
 
-  #notify({ previous, current }: CacheEvent<B>, backing: B | undefined): void {
+  #notify({ previous, current }: CacheEvent<B>, metadata: ObjectMeta | undefined): void {
     const entry = current ?? previous;
-    if (entry) this.#listeners.call(backing, { namespace: entry.namespace, name: entry.name });
+    if (entry) this.#listeners.call(metadata, { namespace: entry.namespace, name: entry.name });
   }
 }

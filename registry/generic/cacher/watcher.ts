@@ -1,3 +1,5 @@
+import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn, Turn } from '../../../apis/flowcontrol/turns.js';
 import type { WatchOptions } from '../../../apis/meta/options.js';
 import { expired, qualifiedName, StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
@@ -45,8 +47,9 @@ export class CacheWatcher<B extends KubeObject> {
   #unread?: number;
   #bookmarkDue = false;
   #timer?: NodeJS.Timeout;
-  /** Ends the wait of `#fromMemory` for something to send. */
-  #wake?: () => void;
+  /** Something has happened since `#fromMemory` last looked. */
+  #woken = false;
+  #endSleep?: () => void;
 
   constructor(source: WatchSource<B>, namespace: string, options: WatchOptions, version: number) {
     this.#namespace = namespace;
@@ -59,7 +62,7 @@ export class CacheWatcher<B extends KubeObject> {
   async *events(signal: AbortSignal, initial?: Snapshot<B>): AsyncGenerator<readonly WatchEvent[]> {
     const { delegator, view } = this.#source;
     const lifetime = new Deadline(signal, this.#options.timeoutMs);
-    lifetime.signal.addEventListener('abort', () => this.#wake?.());
+    lifetime.signal.addEventListener('abort', () => this.#wake());
     this.#scheduleBookmark(performance.now() + this.#options.timeoutMs);
     let last: WatchEvent[] = [];
     try {
@@ -84,7 +87,8 @@ export class CacheWatcher<B extends KubeObject> {
 
   async *#initialEvents({ objects, version }: Snapshot<B>, signal: AbortSignal): AsyncGenerator<WatchEvent[]> {
     for (let start = 0; start < objects.length;) {
-      const { items, end } = await this.#source.converter.select(objects, this.#options, start, BATCH.events);
+      const scope = { namespace: this.#namespace, signal };
+      const { items, end } = await this.#source.converter.select(objects, this.#options, scope, start, BATCH.events);
       if (signal.aborted) return;
       this.#checkOpen();
       if (items.length) yield items.map((item) => ({ type: 'ADDED', item }));
@@ -98,17 +102,19 @@ export class CacheWatcher<B extends KubeObject> {
     const { cache, delegator } = this.#source;
     if (cache.notInstalled) throw this.#tooOld();
     const catchUp = new CatchUp(cache, delegator, this.#namespace, this.#version, signal);
+    const release = await cache.options.hostWatches?.acquire(namespaceFlow(this.#namespace), 1, signal);
     const uncount = this.#count('host');
     try {
       for await (const changes of catchUp.changes()) {
         this.#checkOpen();
         this.#version = catchUp.version;
-        const events = [...changes.flatMap((change) => this.#eventOf(change) ?? []), ...this.#bookmark()];
+        const events = [...(await this.#eventsOf(changes)), ...this.#bookmark()];
         if (events.length) yield events;
       }
       this.#version = catchUp.version;
     } finally {
       uncount();
+      release?.();
     }
   }
 
@@ -120,26 +126,38 @@ export class CacheWatcher<B extends KubeObject> {
     const uncount = this.#count('memory');
     const unsubscribe = dispatcher.add(this.#namespace, (changed) => {
       if (changed && history === cache.history) this.#unread ??= history.end - 1;
-      this.#wake?.();
+      this.#wake();
     });
     try {
       while (!signal.aborted) {
+        // One change may wake thousands of watchers.
+        await takeTurn(namespaceFlow(this.#namespace));
+        this.#woken = false;
         this.#checkOpen();
-        const events = this.#read(history);
+        const events = await this.#read(history);
         // The client is too slow. As in Kubernetes the stream just ends, and the client resumes from its last event.
         if (!events) break;
         if (this.#bookmarkDue && cache.state === 'stale' && cache.msInState > STALE_LIMIT_MS) return events;
         events.push(...this.#bookmark());
         if (events.length) yield events;
-        else if (!history.differences) await new Promise<void>((resolve) => (this.#wake = resolve));
+        else if (this.#woken || !history.differences) await this.#sleep(signal);
         else if (cache.survivesRelist(this.#version, history)) history = this.#seek();
-        else return [...this.#differences(history), { type: 'ERROR', error: this.#tooOld() }];
+        else return [...(await this.#differences(history)), { type: 'ERROR', error: this.#tooOld() }];
       }
       return [];
     } finally {
       unsubscribe();
       uncount();
     }
+  }
+
+  #wake(): void {
+    this.#woken = true;
+    this.#endSleep?.();
+  }
+
+  async #sleep(signal: AbortSignal): Promise<void> {
+    if (!this.#woken && !signal.aborted) await new Promise<void>((resolve) => (this.#endSleep = resolve));
   }
 
   /** Finds this watch's position in the cache's present history, and returns that history. */
@@ -150,16 +168,18 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** The next batch, empty once all has been read. `undefined` if the history has dropped an unread change. */
-  #read(history: Readonly<History<B>>): WatchEvent[] | undefined {
+  async #read(history: Readonly<History<B>>): Promise<WatchEvent[] | undefined> {
     const events: WatchEvent[] = [];
+    const turn = new Turn(namespaceFlow(this.#namespace));
     let bytes = 0;
     for (let position = this.#unread ?? history.end; position < history.end; position++) {
       this.#unread = position;
+      if (turn.isOver) await turn.next();
       if (events.length >= BATCH.events || bytes >= BATCH.bytes) return events;
       const change = history.at(position);
-      if (!change) return undefined;
+      if (!change) return events.length ? events : undefined;
       if (change.version <= this.#version) continue;
-      const event = this.#eventOf(change);
+      const event = await this.#eventOf(change);
       this.#version = change.version;
       if (!event) continue;
       events.push(event);
@@ -171,24 +191,35 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** The events for what a relist changed. Steps in between may be missing, which is why a 410 follows them. */
-  #differences({ differences = [], version }: Readonly<History<B>>): WatchEvent[] {
+  async #differences({ differences = [], version }: Readonly<History<B>>): Promise<WatchEvent[]> {
     if (this.#version > version || this.#source.cache.history.oldestVersion <= version) return [];
     const relevant = differences.filter(({ previous, current }) => this.#servedOf(previous) ?? this.#servedOf(current));
-    return relevant.length > MAX_DIFFERENCES ? [] : relevant.flatMap((change) => this.#eventOf(change) ?? []);
+    return relevant.length > MAX_DIFFERENCES ? [] : this.#eventsOf(relevant);
   }
 
-  #eventOf(change: CacheEvent<B>): WatchEvent | undefined {
+  async #eventsOf(changes: readonly CacheEvent<B>[]): Promise<WatchEvent[]> {
+    const events = [];
+    const turn = new Turn(namespaceFlow(this.#namespace));
+    for (const change of changes) {
+      if (turn.isOver) await turn.next();
+      events.push(await this.#eventOf(change));
+    }
+    return events.filter((event) => event !== undefined);
+  }
+
+  async #eventOf(change: CacheEvent<B>): Promise<WatchEvent | undefined> {
     const { converter } = this.#source;
     const [before, after] = [this.#servedOf(change.previous), this.#servedOf(change.current)];
-    const wasSelected = before && converter.matches(this.#options, before);
-    const isSelected = after && converter.matches(this.#options, after);
+    const wasSelected = before && (await converter.matches(this.#options, before));
+    const isSelected = after && (await converter.matches(this.#options, after));
     const served = isSelected ? after : wasSelected ? this.#servedOf(change.deleted) : undefined;
     if (!served) return undefined;
-    if (!isSelected && after && converter.item(after).unreadable) {
+    if (!isSelected && after && (await converter.item(after)).unreadable) {
       throw expired(`the labels of ${JSON.stringify(after.name)} cannot be read, so this watch cannot follow it`);
     }
+    const item = await converter.item(served);
     this.#lastSentVersion = change.version;
-    return { type: isSelected ? (wasSelected ? 'MODIFIED' : 'ADDED') : 'DELETED', item: converter.item(served) };
+    return { type: isSelected ? (wasSelected ? 'MODIFIED' : 'ADDED') : 'DELETED', item };
   }
 
   #servedOf(entry: Entry<B> | undefined): ServedObject<B> | undefined {
@@ -208,7 +239,7 @@ export class CacheWatcher<B extends KubeObject> {
     if (untilLast <= 0) return;
     const onDue = (): void => {
       this.#bookmarkDue = true;
-      this.#wake?.();
+      this.#wake();
       if (untilLast > BOOKMARK.everyMs) this.#scheduleBookmark(endsAt);
     };
     this.#timer = setTimeout(onDue, Math.min(untilLast, BOOKMARK.everyMs));

@@ -1,9 +1,12 @@
 import { deleteOptionsObject, type DeleteOptions } from '../../../apis/meta/options.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
+import { EncodedObject } from '../../../client/encoded-object.js';
 import { explainToCaller, HostError, HostFailure, HostUnreachable } from '../../../client/errors.js';
 import type { HostResource } from '../../../client/resource.js';
+import type { Entry } from '../cacher/entry.js';
 import type { WatchCache } from '../cacher/watch-cache.js';
+import { decodeLight, TooHeavy } from '../heavy.js';
 import { StorageError, type Storage, type StorageOptions, type StorageReason } from './storage.js';
 
 /** Callers' field managers are recorded in an annotation. On the backing object, all of their writes are ours. */
@@ -11,24 +14,41 @@ const FIELD_MANAGER = 'cozy-apiserver';
 
 const TOO_LARGE_FOR_ETCD = /etcdserver: request is too large|trying to send message larger than max/;
 
-/** Keeps objects in the host cluster. With a cache, it tells that cache of each write, so that lists show it at once. */
+/** Is told of each write that the host has accepted, so that lists can show it at once. */
+export type WriteObserver<B extends KubeObject> = Pick<WatchCache<B>, 'noteWrite' | 'noteDelete'>;
+
+export interface HostStorageOptions<B extends KubeObject> {
+  /** What `peek` shows. */
+  cache?: WatchCache<B>;
+  /** The cache, unless another is given. */
+  observer?: WriteObserver<B>;
+  /** A read of a heavy object throws `TooHeavy`. */
+  lightOnly?: boolean;
+}
+
+/** Keeps objects in the host cluster. */
 export class HostStorage<B extends KubeObject> implements Storage<B> {
   readonly #source: HostResource<B>;
-  readonly #cache: WatchCache<B> | undefined;
+  readonly #options: HostStorageOptions<B>;
+  readonly #observer: WriteObserver<B> | undefined;
 
-  constructor(source: HostResource<B>, cache?: WatchCache<B>) {
+  constructor(source: HostResource<B>, options: HostStorageOptions<B> = {}) {
     this.#source = source;
-    this.#cache = cache;
+    this.#options = options;
+    this.#observer = options.observer ?? options.cache;
   }
 
-  get(namespace: string, name: string, signal: AbortSignal): Promise<B | undefined> {
-    return this.#source.get(namespace, name, { signal }).catch((cause: unknown) => {
+  async get(namespace: string, name: string, signal: AbortSignal): Promise<B | undefined> {
+    // The cache's copy tells, before the download, whether the object is heavy.
+    this.#cached(namespace, name);
+    const object = await this.#source.getEncoded(namespace, name, { signal }).catch((cause: unknown) => {
       throw cause instanceof HostFailure ? new StorageError('Unavailable', explainToCaller(cause), { cause }) : cause;
     });
+    return object && decodeLight(this.#options, object);
   }
 
   peek(namespace: string, name: string): { object: B | undefined } | undefined {
-    return this.#cache?.state === 'current' ? { object: this.#cache.peek(namespace, name) } : undefined;
+    return this.#options.cache?.state === 'current' ? { object: this.#cached(namespace, name)?.backing() } : undefined;
   }
 
   create(object: B, options: StorageOptions): Promise<B> {
@@ -47,8 +67,8 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     });
     const held = answer?.metadata.finalizers?.length ? answer : undefined;
     if (options.dryRun) return held;
-    if (held) this.#cache?.noteWrite(held);
-    else this.#cache?.noteDelete(object);
+    if (held) this.#observer?.noteWrite(EncodedObject.of(held));
+    else this.#observer?.noteDelete(object);
     return held;
   }
 
@@ -58,11 +78,19 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     const written = await this.#source[verb](object, { signal, query }).catch((cause: unknown) => {
       throw toStorageError(cause, dryRun);
     });
-    if (dryRun) return written;
+    // The write has happened, so the answer is parsed whatever it weighs. It is about as heavy as what was sent.
+    const result = decodeLight({}, written);
+    if (dryRun) return result;
     const { deletionTimestamp, finalizers } = written.metadata;
-    if (deletionTimestamp && !finalizers?.length) this.#cache?.noteDelete(written);
-    else this.#cache?.noteWrite(written);
-    return written;
+    if (deletionTimestamp && !finalizers?.length) this.#observer?.noteDelete(written);
+    else this.#observer?.noteWrite(written);
+    return result;
+  }
+
+  #cached(namespace: string, name: string): Entry<B> | undefined {
+    const entry = this.#options.cache?.peek(namespace, name);
+    if (this.#options.lightOnly && entry?.heavy) throw new TooHeavy();
+    return entry;
   }
 }
 

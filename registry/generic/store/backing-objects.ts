@@ -30,11 +30,11 @@ export class BackingObjects<B extends KubeObject> {
   }
 
   async get(context: RequestContext, name: string): Promise<B | undefined> {
-    return this.#owned(await this.#getAt(context, name)) ?? this.getByFallbackName(context, name);
+    return this.#owned(await this.#getAt(context, name)) ?? this.#getByFallbackName(context, name);
   }
 
   /** Lists show an object that is stored under its fallback name, so no other verb may call it "not found". */
-  async getByFallbackName(context: RequestContext, name: string): Promise<B | undefined> {
+  async #getByFallbackName(context: RequestContext, name: string): Promise<B | undefined> {
     const fallbackName = this.#mapping.fallbackName?.(name);
     if (fallbackName === undefined) return undefined;
     // Such objects are rare, so the cache is believed when it has none.
@@ -53,7 +53,7 @@ export class BackingObjects<B extends KubeObject> {
     const name = this.#mapping.nameOf(backing);
     const verb = backing.metadata.resourceVersion ? 'update' : 'create';
     // The storage sees no clash with an object that it holds under the fallback name.
-    if (verb === 'create' && (await this.getByFallbackName(context, name))) {
+    if (verb === 'create' && (await this.#getByFallbackName(context, name))) {
       throw new WriteConflict(alreadyExists(this.#strategy.info, name));
     }
     return this.#storage[verb](backing, { signal: context.signal, dryRun }).catch((error: unknown) => {

@@ -25,12 +25,7 @@ export interface DeleteChecks {
 }
 
 /** A guard's refusal. A deletecollection skips such an object, whereas any other error ends it. */
-export class DeleteProtected extends StatusError {
-  constructor(info: ResourceInfo, name: string, why: string) {
-    const { code, reason, message, details } = forbidden(info, name, why);
-    super(code, reason, message, { details });
-  }
-}
+export class DeleteProtected extends StatusError {}
 
 /** Throws unless the guards and admission all allow the delete. */
 export async function validateDelete(
@@ -42,7 +37,10 @@ export async function validateDelete(
   const { name = '' } = object.metadata;
   // Webhooks may have side effects, so they are not told of a delete that a guard refuses.
   const reasons = (await Promise.all(guards.map((guard) => guard.reasonToKeep(deletion)))).filter(Boolean);
-  if (reasons.length) throw new DeleteProtected(info, name, reasons.join('; '));
+  if (reasons.length) {
+    const { code, reason, message, details } = forbidden(info, name, reasons.join('; '));
+    throw new DeleteProtected(code, reason, message, { details });
+  }
   const request: AdmissionRequest = {
     context,
     type: info,

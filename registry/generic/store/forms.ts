@@ -1,7 +1,14 @@
 import { jsonEqual, nonEmpty } from '../../../apis/meta/json.js';
 import { withAnnotations, type KubeObject, type ManagedFieldsEntry, type StringMap } from '../../../apis/meta/types.js';
-import { readOwners, unpackLastApplied, type OwnersRecord } from '../fieldmanager/record.js';
+import {
+  readOwners,
+  unpackedRecordBytes,
+  unpackLastApplied,
+  type OwnersRecord,
+  type RecordFormat,
+} from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
+import { TooHeavy } from '../heavy.js';
 import type { Mapping, Served, Stored } from './strategy.js';
 
 /** One version of an object, in each of its forms. */
@@ -16,14 +23,26 @@ export interface Forms<B extends KubeObject> {
   owners?: OwnersRecord;
 }
 
-export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B): Forms<B> {
+/** Unpacked, a record of owners of this size is light. */
+const LIGHT_RECORD_BYTES = 64 * 1024;
+/** A record of this length unpacks to at most 300 KB, so it is not worth unpacking twice to see how large it is. */
+const SHORT_RECORD_LENGTH = 400;
+
+/** With `lightOnly`, throws `TooHeavy` if the record of owners is heavy. */
+export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B, lightOnly = false): Forms<B> {
   const { annotations } = raw.metadata;
+  if (lightOnly && hasHeavyRecord(mapping.records, annotations)) throw new TooHeavy();
   const unpacked = annotations && unpackLastApplied(mapping.records, annotations);
   const backing = { ...raw, metadata: { ...raw.metadata, annotations: unpacked, managedFields: undefined } };
   const stored = mapping.fromBacking(backing) as Stored;
   const owners = readOwners(mapping.records, annotations);
   const served = withManagedFields(withDefaults(mapping, stored), owners?.entries);
   return { backing, storedAnnotations: annotations, stored, served, owners };
+}
+
+function hasHeavyRecord(format: RecordFormat, annotations: StringMap | undefined): boolean {
+  const { length } = annotations?.[format.managedFieldsKey] ?? '';
+  return length > SHORT_RECORD_LENGTH && unpackedRecordBytes(format, annotations, LIGHT_RECORD_BYTES) === Infinity;
 }
 
 export function withDefaults<B extends KubeObject>(mapping: Mapping<B>, object: Stored): Served {

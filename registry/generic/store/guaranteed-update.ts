@@ -1,5 +1,6 @@
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { KeyLock } from '../../../client/concurrency/key-lock.js';
+import { TooHeavy } from '../heavy.js';
 import { contextWith, type RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
 import { UncertainWrite, WriteConflict } from './errors.js';
@@ -99,6 +100,7 @@ async function tryOnce<B, T>(context: RequestContext, base: Base<B>, attempt: At
     );
     return outcome(written || base.live, () => result);
   } catch (error) {
+    if (error instanceof TooHeavy) throw error;
     const conflicted = error instanceof WriteConflict;
     const failure = outcome(error instanceof UncertainWrite || (base.live && !conflicted), () => {
       throw conflicted ? error.answer : error;

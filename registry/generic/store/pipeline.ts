@@ -1,3 +1,5 @@
+import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { validateAnnotationSize } from '../../../apis/meta/annotation-size.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { jsonEqual } from '../../../apis/meta/json.js';
@@ -11,6 +13,7 @@ import { isReset, type FieldManager } from '../fieldmanager/field-manager.js';
 import { sameOwners } from '../fieldmanager/managed-fields.js';
 import { fitAnnotations } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
+import { requireLight } from '../heavy.js';
 import type { RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
 import { decodeObject } from './decode.js';
@@ -20,14 +23,16 @@ import { dryRunAnswer, formsOf, hasStaleOwners, withDefaults, withManagedFields,
 import {
   dropNewOwnerReferences,
   newOwnerReferences,
-  validateOwnerReferences,
   validateAsDelete,
+  validateOwnerReferences,
 } from './owner-references.js';
+import { checkNamespaceLimit, checkObjectSize, type NamespaceLimit } from './size-limits.js';
 import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 
 /** What every store of one server shares. */
 export interface StoreOptions extends DeleteChecks {
   allowOwnerReferences: boolean;
+  usage?: NamespaceLimit;
 }
 
 /** One attempt at a create or an update. */
@@ -62,7 +67,10 @@ export class WritePipeline<B extends KubeObject> {
     const { context, options, name, current } = request;
 
     // 1. Decode the body, or apply the patch to the served object. An apply that creates also needs that verb.
+    const flow = flowOf(context.user);
+    await takeTurn(flow);
     const edit = editOf(context, current);
+    this.#checkSize(request, edit.proposed);
     if (!current && name !== undefined) await context.authorize('create', name);
 
     // 2. Reduce the result to its stored form.
@@ -78,11 +86,13 @@ export class WritePipeline<B extends KubeObject> {
     const write = await this.#prepare(request, edit, mutated);
 
     // 6. Validate, then run validating admission.
+    await takeTurn(flow);
     await this.#validate(write);
     const admitted = this.#predictServed(write, tracked.metadata.managedFields);
     await this.#options.admission.validate(this.#admissionRequest(request, admitted));
 
     // 7. Map to the backing object. A new ownerReference must pass the checks of a delete. If nothing changed, stop.
+    await takeTurn(flow);
     const { info, mapping, rules } = this.#strategy;
     const mapped = mapping.toBacking(write.object, current?.backing);
     if (newOwnerReferences(admitted, current?.stored).length) {
@@ -92,12 +102,24 @@ export class WritePipeline<B extends KubeObject> {
     if (current && backing === current.backing) return { result: current.served, written: false };
 
     // 8. Check the rules that span objects, and write under the resourceVersion that was read.
+    const { usage } = this.#options;
+    if (usage) checkNamespaceLimit(usage, info, write, { next: backing, current: current && asStored(current) });
     const send = (): Promise<B> => this.#objects.write(context, backing, options.dryRun);
-    const result = formsOf(mapping, await (rules.commit ? rules.commit(write, send) : send()));
+    const stored = await (rules.commit ? rules.commit(write, send) : send());
+    await takeTurn(flow);
+    const result = formsOf(mapping, stored);
     if (options.dryRun && current && edit.applied) {
       return { result: dryRunAnswer(result, current, mapping.records.dryRunKey), written: false };
     }
     return { result: result.served, written: !options.dryRun };
+  }
+
+  /** Comes before the steps whose time grows with the object. */
+  #checkSize({ context, current }: WriteRequest<B>, proposed: KubeObject): void {
+    const check = (object: KubeObject): void =>
+      context.lightOnly ? requireLight(context, object) : checkObjectSize(object, current?.served);
+    check(proposed);
+    check(withDefaults(this.#strategy.mapping, proposed as Stored));
   }
 
   /** The caller's values for `status` and for the metadata that only a server sets are replaced by the current ones. */
@@ -129,9 +151,10 @@ export class WritePipeline<B extends KubeObject> {
     return stored;
   }
 
-  async #prepare({ context, current }: WriteRequest<B>, edit: Edit, mutated: Stored): Promise<Write> {
+  async #prepare({ context, options, current }: WriteRequest<B>, edit: Edit, mutated: Stored): Promise<Write> {
     const object = current ? mutated : this.#withName(context, mutated);
-    const write = { context, object, previous: current?.stored, backingName: current?.backing.metadata.name };
+    const { dryRun } = options;
+    const write = { context, dryRun, object, previous: current?.stored, backingName: current?.backing.metadata.name };
     return { ...write, object: (await this.#strategy.rules.prepare?.(write, edit)) ?? object };
   }
 
@@ -212,4 +235,8 @@ export class WritePipeline<B extends KubeObject> {
 function clearsOwners({ proposed, applied }: Edit): boolean {
   const sent = proposed.metadata.managedFields;
   return !applied && sent !== undefined && isReset(sent);
+}
+
+function asStored<B extends KubeObject>({ backing, storedAnnotations = {} }: Forms<B>): B {
+  return withAnnotations(backing, storedAnnotations);
 }

@@ -1,15 +1,21 @@
+import { decodeBody, type EncodedBody } from '../../../apis/codec/body.js';
+import { asBuffer } from '../../../apis/codec/buffers.js';
+import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import type { DecodedBody, DeleteOptions, Patch, WriteOptions } from '../../../apis/meta/options.js';
 import { alreadyExists, hasCode, notFound, type StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
+import { EncodedObject } from '../../../client/encoded-object.js';
 import { FieldManager } from '../fieldmanager/field-manager.js';
+import { decodeLight, requireLight } from '../heavy.js';
 import { itemOf, type Item } from '../item.js';
-import { contextWith, type DeleteResult, type PatchResult, type RequestContext, type Writer } from '../resource.js';
+import type { RequestContext, WriteCall, Writer, WriteResult } from '../resource.js';
 import type { Storage } from '../storage/storage.js';
 import { BackingObjects } from './backing-objects.js';
-import { DeleteProtected, validateDelete } from './deletion.js';
+import { validateDelete } from './deletion.js';
 import { Edits, type EditOf } from './edits.js';
 import { WriteConflict } from './errors.js';
-import { formsOf } from './forms.js';
+import { formsOf, type Forms } from './forms.js';
 import { GuaranteedUpdate, type Base } from './guaranteed-update.js';
 import { WritePipeline, type StoreOptions } from './pipeline.js';
 import { checkPreconditions } from './preconditions.js';
@@ -18,7 +24,7 @@ import type { Served, Strategy } from './strategy.js';
 const GENERATE_NAME_ATTEMPTS = 8;
 
 /** The verbs that write. All that is particular to a resource comes from its strategy, and all I/O from the storage. */
-export class Store<B extends KubeObject> implements Omit<Writer, 'deleteCollection'> {
+export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
   readonly #strategy: Strategy<B>;
   readonly #options: StoreOptions;
   readonly #objects: BackingObjects<B>;
@@ -36,10 +42,12 @@ export class Store<B extends KubeObject> implements Omit<Writer, 'deleteCollecti
     this.#pipeline = new WritePipeline(strategy, this.#objects, fields, options);
   }
 
-  /** The object, if another writer has stored it under the mapping's fallback name. */
-  async getByFallbackName(context: RequestContext, name: string): Promise<Item | undefined> {
-    const backing = await this.#objects.getByFallbackName(context, name);
-    return backing && this.#item(formsOf(this.#strategy.mapping, backing).served);
+  async write(context: RequestContext, call: WriteCall): Promise<WriteResult> {
+    if (call.verb === 'delete') return this.delete(context, call.name, call.options, call.listed);
+    const body = decodeFirstDocument(context, call.body);
+    if (call.verb === 'create') return { item: await this.create(context, body, call.options), created: true };
+    if (call.verb === 'update') return { item: await this.update(context, call.name, body, call.options) };
+    return this.patch(context, call.name, { ...body, type: call.type }, call.options);
   }
 
   async create(context: RequestContext, body: DecodedBody, options: WriteOptions): Promise<Item> {
@@ -59,7 +67,7 @@ export class Store<B extends KubeObject> implements Omit<Writer, 'deleteCollecti
     return (await this.#update(context, name, options, this.#edits.replace(context, name, body, options))).item;
   }
 
-  async patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): Promise<PatchResult> {
+  async patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): Promise<WriteResult> {
     try {
       return await this.#update(context, name, options, this.#edits.patch(context, name, patch, options));
     } catch (error) {
@@ -69,52 +77,39 @@ export class Store<B extends KubeObject> implements Omit<Writer, 'deleteCollecti
     }
   }
 
-  async delete(context: RequestContext, name: string, options: DeleteOptions): Promise<DeleteResult> {
-    return this.#delete(context, name, await this.#updates.firstBase(context, name, options.dryRun), options);
+  /** With `listed`, another object that has taken the name since counts as not found. */
+  async delete(
+    context: RequestContext,
+    name: string,
+    options: DeleteOptions,
+    listed?: Uint8Array,
+  ): Promise<WriteResult> {
+    if (!listed)
+      return this.#delete(context, name, await this.#updates.firstBase(context, name, options.dryRun), options);
+    const backing = decodeLight(context, new EncodedObject<B>(asBuffer(listed)));
+    return this.#delete(context, name, { backing, live: true }, options, backing.metadata.uid);
   }
 
-  /**
-   * Deletes, one by one, objects that have just been listed from the storage. Those that a guard protects are tried
-   * again after the others, so if a VM and its disk are deleted together, the disk is deleted after the VM.
-   */
-  async deleteAll(context: RequestContext, listed: readonly B[], options: DeleteOptions): Promise<Item[]> {
-    const deleted: Item[] = [];
-    for (let pending = listed; ;) {
-      const skipped = new Map<B, DeleteProtected>();
-      for (const backing of pending) {
-        const outcome = await this.#deleteListed(context, backing, options);
-        if (outcome instanceof DeleteProtected) skipped.set(backing, outcome);
-        else if (outcome) deleted.push(outcome);
-      }
-      if (skipped.size === 0 || skipped.size === pending.length) {
-        for (const { message } of skipped.values()) context.warn(`not deleted: ${message}`);
-        return deleted;
-      }
-      pending = [...skipped.keys()];
-    }
-  }
-
-  async #update(context: RequestContext, name: string, options: WriteOptions, editOf: EditOf<B>): Promise<PatchResult> {
+  async #update(context: RequestContext, name: string, options: WriteOptions, editOf: EditOf<B>): Promise<WriteResult> {
     const base = await this.#updates.firstBase(context, name, options.dryRun);
     return this.#updates.run(context, name, base, async (attempt, backing) => {
-      const current = backing && formsOf(this.#strategy.mapping, backing);
+      const current = backing && (await this.#currentForms(attempt, backing));
       const { result, written } = await this.#pipeline.run({ context: attempt, options, name, current }, editOf);
       return { result: { item: this.#item(result), created: !current }, written };
     });
   }
 
-  /** With `uid`, another object that has taken the name since counts as not found. */
   #delete(
     context: RequestContext,
     name: string,
     base: Base<B>,
     options: DeleteOptions,
     uid?: string,
-  ): Promise<DeleteResult> {
+  ): Promise<WriteResult> {
     const { info, mapping, wording } = this.#strategy;
     return this.#updates.run(context, name, base, async (attempt, backing) => {
       if (!backing || (uid && backing.metadata.uid !== uid)) throw notFound(info, name);
-      const { served } = formsOf(mapping, backing);
+      const { served } = await this.#currentForms(attempt, backing);
       checkPreconditions(info, served, options.preconditions);
       await validateDelete(this.#options, { context: attempt, info, object: served, backing }, options);
       const held = await this.#objects.delete(attempt, backing, options);
@@ -126,22 +121,11 @@ export class Store<B extends KubeObject> implements Omit<Writer, 'deleteCollecti
     });
   }
 
-  /** `undefined` if somebody else has deleted it already. */
-  async #deleteListed(
-    context: RequestContext,
-    backing: B,
-    options: DeleteOptions,
-  ): Promise<Item | DeleteProtected | undefined> {
-    const { info, mapping } = this.#strategy;
-    const { namespace, uid } = backing.metadata;
-    const inNamespace = contextWith(context, { namespace });
-    try {
-      return (await this.#delete(inNamespace, mapping.nameOf(backing), { backing, live: true }, options, uid)).item;
-    } catch (error) {
-      if (error instanceof DeleteProtected) return error;
-      if (hasCode(error, 404) && error.details?.kind === info.plural) return undefined;
-      throw error;
-    }
+  async #currentForms(context: RequestContext, backing: B): Promise<Forms<B>> {
+    await takeTurn(flowOf(context.user));
+    const forms = formsOf(this.#strategy.mapping, backing, context.lightOnly);
+    requireLight(context, forms.served);
+    return forms;
   }
 
   /** A backing object of another resource can hold the name. A get then finds nothing, so the 409 must say why. */
@@ -154,10 +138,22 @@ export class Store<B extends KubeObject> implements Omit<Writer, 'deleteCollecti
   }
 
   #item(object: Served): Item {
-    return itemOf(object, this.#strategy.info.columns);
+    const { columns, partialOnlyMetadata } = this.#strategy.info;
+    return itemOf(object, columns, partialOnlyMetadata);
   }
 }
 
 function isAlreadyExists(error: unknown): error is StatusError {
   return hasCode(error, 409) && error.reason === 'AlreadyExists';
+}
+
+/** Warns if the body has further YAML documents, which are ignored. */
+function decodeFirstDocument(context: RequestContext, { bytes, format, charset }: EncodedBody): DecodedBody {
+  requireLight(context, bytes);
+  const body = decodeBody(asBuffer(bytes), format, charset);
+  requireLight(context, body.value);
+  if (body.hasMoreDocuments) {
+    context.warn('the body has several YAML documents, and only the first was read; send one object in each request');
+  }
+  return body;
 }

@@ -103,6 +103,7 @@ export interface Edit {
 /** A create or an update, after mutating admission. */
 export interface Write {
   context: RequestContext;
+  dryRun: boolean;
   object: Stored;
   /** Absent on create. */
   previous?: Stored;

@@ -1,29 +1,41 @@
 import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../../apis/apps/release.js';
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { readFailure } from '../../../client/errors.js';
+import { listBatches } from '../../../client/pager.js';
 import type { HostResource } from '../../../client/resource.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import { REFERENCES, type Definition } from '../../apps/definitions/definition.js';
 import { toApplication } from '../../apps/mapping.js';
+import { decodeLight, TooHeavy } from '../../generic/heavy.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { formatNames } from '../format-names.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
+
+/** The applications of a namespace are searched in one step, so more of them than this are heavy together. */
+const MAX_LIGHT_BYTES = 2 ** 20;
 
 /** Refuses to delete an application while the spec of another one in its namespace refers to it. */
 export function referencesGuard(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>): DeleteGuard {
   async function readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {
     const byKind = new Map<string | undefined, Definition>(kinds.map((definition) => [definition.kind, definition]));
     const labelSelector = `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL} in (${[...byKind.keys()].join()})`;
-    const { items } = await releases
-      .list(backing.metadata.namespace ?? '', { signal: context.signal, query: { labelSelector } })
-      .catch((error: unknown) => {
-        throw readFailure('the applications that may use this one', error);
-      });
-    return items.flatMap((release) => {
-      const definition = byKind.get(applicationKindOf(release));
-      if (!definition || release.metadata.name === backing.metadata.name) return [];
-      return { definition, application: toApplication(definition, release) };
-    });
+    const { namespace, name } = backing.metadata;
+    const others: DefinedApplication[] = [];
+    let bytes = 0;
+    try {
+      for await (const batch of listBatches(releases, { namespace, labelSelector }, context.signal)) {
+        for (const release of batch) {
+          const definition = byKind.get(applicationKindOf({ metadata: release.metadata }));
+          if (!definition || release.metadata.name === name) continue;
+          bytes += release.json.length;
+          if (context.lightOnly && bytes > MAX_LIGHT_BYTES) throw new TooHeavy();
+          others.push({ definition, application: toApplication(definition, decodeLight(context, release)) });
+        }
+      }
+    } catch (error) {
+      throw readFailure('the applications that may use this one', error);
+    }
+    return others;
   }
 
   return {

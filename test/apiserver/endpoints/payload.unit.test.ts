@@ -2,10 +2,10 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { decodeYaml } from '../../../apis/codec/yaml-codec.js';
 import { JsonIndenter } from '../../../apiserver/endpoints/indent.js';
-import { encode, fragmentsOf, CHUNK_BYTES } from '../../../apiserver/endpoints/payload.js';
+import { encode, payloadOf, CHUNK_BYTES } from '../../../apiserver/endpoints/payload.js';
 
 const JSON_FORM = { type: 'application/json', pretty: false };
-const collection = (items: unknown[]) => ({ head: { kind: 'List' }, key: 'items', members: items.map(fragmentsOf) });
+const collection = (items: unknown[]) => ({ head: { kind: 'List' }, key: 'items', members: items.map(payloadOf) });
 const text = (pieces: Iterable<Buffer>) => Buffer.concat([...pieces]).toString();
 
 describe('the body of an answer', () => {
@@ -41,7 +41,7 @@ describe('the body of an answer', () => {
   it('encodes no more of a list than the piece that is asked for', () => {
     let encoded = 0;
     function* members() {
-      for (; encoded < 10_000; encoded++) yield fragmentsOf('x'.repeat(1024));
+      for (; encoded < 10_000; encoded++) yield payloadOf('x'.repeat(1024));
     }
     const [first] = encode({ ...collection([]), members: members() }, JSON_FORM);
     expect(first.length).to.be.within(CHUNK_BYTES, CHUNK_BYTES + 2048);

@@ -139,7 +139,10 @@ async function startReplica(world, { ready = true, ...options }: any) {
       const toys: any[] = items.map((item) => item.object());
       return { ...metadata, items, toys, names: toys.map((toy) => toy.metadata.name) };
     },
-    liveList: (options = {}) => replica.reader.liveList(context(), parse(options)),
+    async liveList(options = {}) {
+      const { metadata, items } = await replica.reader.liveList(context(), parse(options));
+      return { metadata, items: items.map(({ entry }) => entry.backing()) };
+    },
     stream: ({ namespace, ...options }: any = {}, until = signal) =>
       replica.reader.watch(context(namespace, until), parse({ timeoutMs: 120_000, ...options })),
     async watch(options = {}) {

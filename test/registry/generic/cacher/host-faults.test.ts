@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { EncodedObject } from '../../../../client/encoded-object.js';
 import { startCluster } from '../../../support/cluster.js';
 import { until } from '../../../support/until.js';
 import { collect, crates, failureOf, outage, stopReplicas } from './crates.js';
@@ -32,7 +33,7 @@ describe('the watch cache when the host fails', function () {
     replica.proxy.stall({ watch: true });
     replica.proxy.inject({ watch: true }, 'stall');
     const watch = await replica.watch();
-    replica.cache.noteWrite(await world.create('a'));
+    replica.cache.noteWrite(EncodedObject.of(await world.create('a')));
     expect(await watch.untilEnd()).to.eql(['ADDED a', 'ERROR 410']);
     expect(await replica.metric('relists_total')).to.equal(1);
     expect(replica.proxy.seen({ watch: true }), 'it tried new watches first').to.have.lengthOf.at.least(3);

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { EncodedObject } from '../../../../client/encoded-object.js';
 import { CachedReader } from '../../../../registry/generic/cacher/reader.js';
 import { until } from '../../../support/until.js';
 import { crates, failureOf, outage, stopReplicas, toyView } from './crates.js';
@@ -42,18 +43,18 @@ describe('lists and gets from the watch cache', () => {
     const [{ items }, again, watch] = [await replica.list(), await replica.list(), await replica.watch()];
     await Promise.all([watch.until(2), replica.get('a'), replica.get('b', { resourceVersion: '0' })]);
     expect(replica.view.conversions).to.equal(2);
-    expect(again.items[0].json()).to.equal(items[0].json()).and.equal(watch.events[0].item.json());
+    expect(again.items[0].json()[0]).to.equal(items[0].json()[0]).and.equal(watch.events[0].item.json()[0]);
     expect(JSON.parse(items[0].metadataJson().toString())).to.eql(items[0].object().metadata);
     expect(items[0].cells()).to.eql(['a']);
-    expect(items[0].json().buffer.byteLength, 'no shared slab').to.equal(items[0].json().length);
+    expect(items[0].json()[0].buffer.byteLength, 'no shared slab').to.equal(items[0].json()[0].length);
   });
 
   it("shows this replica's writes and deletes while their events are held up, and then reconnects", async () => {
     const { world, replica } = await filled('ab');
     const { cache, proxy } = replica;
     proxy.stall({ watch: true });
-    cache.noteWrite(await world.create('c'));
-    const a = cache.peek(world.namespace, 'toy-a');
+    cache.noteWrite(EncodedObject.of(await world.create('c')));
+    const a = cache.peek(world.namespace, 'toy-a').backing();
     await world.remove('a');
     cache.noteDelete(a);
 
@@ -66,7 +67,9 @@ describe('lists and gets from the watch cache', () => {
     ]);
     expect([...names].filter((name) => cache.peek(world.namespace, name))).to.have.members(['toy-b', 'toy-c']);
     expect(cache.peek(world.namespace, 'toy-a')).to.equal(undefined);
-    expect(cache.peek(world.namespace, 'toy-c').metadata).to.include.keys('uid').and.not.keys('managedFields');
+    expect(cache.peek(world.namespace, 'toy-c').backing().metadata)
+      .to.include.keys('uid')
+      .and.not.keys('managedFields');
     expect((await failureOf(replica.get('a', { resourceVersion: '0' }))).code).to.equal(404);
     const first = await replica.list();
     expect(first.names).to.eql(['b', 'c']);

@@ -15,7 +15,7 @@ describe('the storage on the host', () => {
     const cache = new WatchCache(source, testTelemetry(), { partitionsOf: () => ['all'] });
     cache.start(lifetime.signal);
     await cache.whenCurrent(lifetime.signal);
-    storage = new HostStorage(source, cache);
+    storage = new HostStorage(source, { cache });
   });
   after(() => lifetime.abort());
 

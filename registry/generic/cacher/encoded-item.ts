@@ -1,0 +1,92 @@
+import { ownBuffer } from '../../../apis/codec/buffers.js';
+import { parseJson } from '../../../apis/codec/json-codec.js';
+import { stringify } from '../../../apis/meta/json.js';
+import type { KubeObject, ObjectMeta, StringMap } from '../../../apis/meta/types.js';
+import {
+  cellsOf,
+  itemIdentityOf,
+  wholeObjectMetadata,
+  type Cell,
+  type Item,
+  type ItemIdentity,
+  type Presentation,
+} from '../item.js';
+
+/** A served object as JSON, with the little that selectors and Tables need of it. */
+export interface ItemText {
+  /** The object is `head`, `metadata` and `tail`, one after the other. */
+  head: string;
+  metadata: string;
+  tail: string;
+  /** For PartialObjectMetadata, if that shows more. */
+  partialMetadata?: string;
+  summary: ItemSummary;
+}
+
+export interface ItemSummary {
+  identity: ItemIdentity;
+  labels?: StringMap;
+  cells: readonly Cell[];
+  /** It is the placeholder of an object that could not be converted. */
+  unreadable: boolean;
+}
+
+export interface CachedItem extends Item, Pick<ItemSummary, 'labels' | 'unreadable'> {}
+
+export function textOf(
+  object: KubeObject,
+  { columns, partialOnlyMetadata }: Presentation,
+  { cells = cellsOf(object, columns), unreadable = false }: Partial<ItemSummary> = {},
+): ItemText {
+  const { apiVersion, kind, metadata, ...rest } = object;
+  const shown = wholeObjectMetadata(metadata, partialOnlyMetadata);
+  const content = stringify(rest);
+  return {
+    head: `${stringify({ apiVersion, kind }).slice(0, -1)},"metadata":`,
+    metadata: stringify(shown),
+    tail: `${content === '{}' ? '' : ','}${content.slice(1)}`,
+    partialMetadata: shown === metadata ? undefined : stringify(metadata),
+    summary: { identity: itemIdentityOf(metadata), labels: metadata.labels, cells, unreadable },
+  };
+}
+
+/** An item that is held as the very bytes that are sent. */
+export class EncodedItem implements CachedItem {
+  readonly labels?: StringMap;
+  readonly unreadable: boolean;
+  readonly #json: Buffer;
+  readonly #partialMetadata?: Buffer;
+  readonly #metadataStart: number;
+  readonly #metadataEnd: number;
+  readonly #cells: readonly Cell[];
+
+  constructor({ head, metadata, tail, partialMetadata, summary }: ItemText) {
+    this.labels = summary.labels;
+    this.unreadable = summary.unreadable;
+    this.#json = ownBuffer([Buffer.from(head + metadata + tail)]);
+    this.#partialMetadata = partialMetadata ? ownBuffer([Buffer.from(partialMetadata)]) : undefined;
+    this.#metadataStart = Buffer.byteLength(head);
+    this.#metadataEnd = this.#metadataStart + Buffer.byteLength(metadata);
+    this.#cells = summary.cells;
+  }
+
+  identity(): ItemIdentity {
+    return itemIdentityOf(JSON.parse(this.metadataJson()[0].toString()) as ObjectMeta);
+  }
+
+  object(): KubeObject {
+    return parseJson(this.#json.toString()) as KubeObject;
+  }
+
+  json(): [Buffer] {
+    return [this.#json];
+  }
+
+  metadataJson(): [Buffer] {
+    return [this.#partialMetadata ?? this.#json.subarray(this.#metadataStart, this.#metadataEnd)];
+  }
+
+  cells(): readonly Cell[] {
+    return this.#cells;
+  }
+}
