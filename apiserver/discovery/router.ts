@@ -20,7 +20,7 @@ export function discoveryRouter(groups: readonly ApiGroup[]): Router {
     const resourceList = cachedDocument([group], apiResourceList);
     routes[`/apis/${group.name}`] = ({ context }) => writeLegacy(context, payloadOf(apiGroup(group)));
     routes[`/apis/${group.name}/${group.version}`] = async ({ context }) =>
-      writeLegacy(context, [(await resourceList(context.signal)).json]);
+      writeLegacy(context, { json: [(await resourceList(context.signal)).json] });
   }
   return readOnlyRouter(routes);
 }
