@@ -65,11 +65,11 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     const answer = await this.#source.delete(namespace, name, body, { signal }).catch((cause: unknown) => {
       throw toStorageError(cause, options.dryRun);
     });
-    const held = answer?.metadata.finalizers?.length ? answer : undefined;
-    if (options.dryRun) return held;
-    if (held) this.#observer?.noteWrite(EncodedObject.of(held));
+    const held = answer?.metadata.finalizers?.length ? EncodedObject.of(answer) : undefined;
+    if (options.dryRun) return held && decodeLight({}, held);
+    if (held) this.#observer?.noteWrite(held);
     else this.#observer?.noteDelete(object);
-    return held;
+    return held && decodeLight({}, held);
   }
 
   async #write(verb: 'create' | 'update', object: B, { signal, dryRun }: StorageOptions): Promise<B> {

@@ -48,6 +48,39 @@ describe('delegated authorization', () => {
     });
   }
 
+  describe('of a named object', () => {
+    const askedNames = (user: string) => reviewsOf(user).map(({ resourceAttributes }) => resourceAttributes.name);
+    // The stand-in resource serves no get, so a request that passes the filters gets a 405.
+    const codesOf = async (client, names: string) => {
+      const codes = [];
+      for (const name of names) codes.push((await client.get(`${PROBES}/${name}`)).code);
+      return codes;
+    };
+
+    it('takes one review for a whole namespace, if the front proxy has authorized the request', async () => {
+      await grant('broad', ['get']);
+      expect(await codesOf(front.as('broad'), 'abc')).to.eql([405, 405, 405]);
+      expect(askedNames('broad')).to.eql(['']);
+      expect((await front.as('broad').get(`${PROBES.replace('default', 'other')}/a`)).code).to.equal(403);
+    });
+
+    it('asks by name if that is denied', async () => {
+      await grant('narrow', ['get'], ['a']);
+      expect(await codesOf(front.as('narrow'), 'ab')).to.eql([405, 403]);
+      expect(askedNames('narrow')).to.eql(['', 'a', '', 'b']);
+    });
+
+    it('asks by name for a direct caller, and for an impersonated one', async () => {
+      for (const user of ['direct', 'played']) await grant(user, ['get']);
+      await codesOf(front.client({ token: front.plane.token('direct') }), 'ab');
+      await codesOf(front.admin.with({ 'impersonate-user': 'played' }), 'ab');
+      expect([askedNames('direct'), askedNames('played')]).to.eql([
+        ['a', 'b'],
+        ['a', 'b'],
+      ]);
+    });
+  });
+
   it('sends the whole user, and the selectors that a review can express', async () => {
     const query = new URLSearchParams({ labelSelector: 'a=b,!c,d>1', fieldSelector: 'metadata.namespace!=x' });
     const reply = await front.as('picky', ['one']).get(`${PROBES}?${query}`, { 'x-remote-extra-key': 'value' });

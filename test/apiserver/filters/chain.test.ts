@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { expect } from 'chai';
 import { badRequest } from '../../../apis/meta/status.js';
+import { MAX_BODY_BYTES } from '../../../apiserver/endpoints/request-body.js';
 import { HostError } from '../../../client/errors.js';
 import { until } from '../../support/until.js';
 import { openWatch } from '../../support/watch.js';
@@ -121,21 +122,65 @@ describe('the filters', () => {
   });
 
   describe('under load', () => {
-    it('limit reads and writes apart, but never masters or probes', async () => {
+    it('limit reads and writes apart, but never masters, probes or discovery', async () => {
       const signals = hang();
-      const busy = front.as('busy');
-      const held = Promise.allSettled([busy.get(PROBES), busy.get(PROBES), busy.delete(PROBES)]);
+      const [busy, other] = [front.as('busy'), front.as('other')];
+      const held = Promise.allSettled([busy.get(PROBES), other.get(PROBES), busy.delete(PROBES)]);
       await until('three requests in flight', () => signals.length === 3);
       front.route.work = () => {};
-      for (const reply of [await front.as('other').get(PROBES), await front.as('other').delete(PROBES)]) {
+      const late = front.as('late');
+      const refused = Promise.all([late.get(PROBES), late.delete(PROBES)]);
+      expect((await front.client().get('/readyz')).code).to.equal(200);
+      expect((await busy.get('/apis')).code).to.equal(200);
+      expect((await front.admin.get(PROBES)).code).to.equal(200);
+      for (const reply of await refused) {
         expect(reply).to.nested.include({ code: 429, 'headers.retry-after': '1', 'body.reason': 'TooManyRequests' });
       }
-      expect((await front.client().get('/readyz')).code).to.equal(200);
-      expect(await metrics()).to.include('apiserver_current_inflight_requests{request_kind="mutating"} 1');
+      expect(await metrics())
+        .to.include('apiserver_current_inflight_requests{request_kind="mutating"} 1')
+        .and.match(/^apiserver_request_terminations_total\{verb="DELETE".*code="429"\} 1$/m);
 
-      busy.close();
+      for (const client of [busy, other]) client.close();
       await held;
       await until('the seats to be free', async () => (await front.as('other').delete(PROBES)).code === 200);
+    });
+
+    it("queue a user's requests beyond its share, and serve another user meanwhile", async () => {
+      const finish: (() => void)[] = [];
+      front.route.work = ({ user }) => user.username === 'busy' && new Promise<void>((done) => finish.push(done));
+      const replies = Promise.all([1, 2, 3].map(() => front.as('busy').get(PROBES)));
+      await until('two to wait', async () => (await metrics()).includes('queued_requests{budget="reads"} 2'));
+      expect((await front.as('other').get(PROBES)).code).to.equal(200);
+      for (let served = 0; served < 3; served++) (await until('the next request', () => finish.shift()))();
+      expect((await replies).map(({ code }) => code)).to.eql([200, 200, 200]);
+    });
+
+    it('give a user whose uploads stall half of the buffers, and count huge headers too', async () => {
+      const roomy = await startFront();
+      const used = async () =>
+        /budget_used\{budget="buffered_bytes"\} (\d+)/.exec((await roomy.admin.get('/metrics')).text)![1];
+      const upload = `DELETE ${PROBES} HTTP/1.1\r\nHost: server\r\nX-Remote-User: busy\r\nContent-Length: ${MAX_BODY_BYTES}\r\n\r\n{`;
+      const connections = await Promise.all(Array.from({ length: 30 }, () => roomy.connect()));
+      for (const { socket } of connections) socket.write(upload);
+      await until('the buffers to be taken', async () => Number(await used()) === 21 * MAX_BODY_BYTES);
+      const padded = { padding: 'x'.repeat(900_000) };
+      expect((await roomy.as('busy').get(PROBES, padded)).code).to.equal(429);
+      expect((await roomy.as('other').get(PROBES, padded)).code).to.equal(200);
+      expect((await roomy.as('other').delete(PROBES, `{}${' '.repeat(100_000)}`)).code).to.equal(200);
+      for (const { socket } of connections) socket.destroy();
+      await until('the buffers to be free', async () => (await used()) === '0');
+    });
+
+    it('leave a quarter of the watches to others, however many ServiceAccounts a namespace has', async () => {
+      const limited = await startFront({ maxWatches: '4' });
+      const open = (user: string) => openWatch(limited.as(user), `${PROBES}?watch=1`);
+      const accounts = [...'abcd'].map((name) => `system:serviceaccount:many:${name}`);
+      const watches = [];
+      for (const user of accounts)
+        await front.cluster.grant(user, [{ apiGroups: [GROUP], resources: ['probes'], verbs: ['watch'] }]);
+      for (const user of [...accounts, 'other']) watches.push(await open(user));
+      expect(watches.map(({ code }) => code)).to.eql([200, 200, 200, 429, 200]);
+      for (const watch of watches) watch.stop();
     });
 
     it('limit watches, for each user and in all', async () => {

@@ -48,7 +48,7 @@ describe('the port', () => {
     front.listener.windDown();
     expect(await master().get(PROBES)).to.nested.include({ code: 200, 'headers.connection': 'close' });
     await withFakeClock(['setTimeout', 'clearTimeout', 'performance'], async (clock) => {
-      front.limits.endWatches();
+      front.limits.watches.endAll();
       let drained = false;
       void front.listener.drain().then(() => (drained = true));
       const lastWatch = await idleWatcher.open('GET', `${PROBES}?watch=1`);
