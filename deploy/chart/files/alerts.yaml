@@ -68,3 +68,81 @@ groups:
         annotations:
           summary: An expression of the {{ $labels.kind }} {{ $labels.name }} does not compile here.
           description: Unless its failurePolicy is Ignore, the writes that it matches are refused.
+      - alert: CozyApiserverSharedPriorityLevel
+        expr: max by (subject) (cozy_apiserver_preflight_findings{job="cozy-apiserver", cause="shared"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: cozy-apiserver shares the {{ $labels.subject }} with its callers.
+          description: A burst of requests can stall everybody's. Install its FlowSchema and priority level.
+      # A stall is one observation however long it lasts, so a quantile would hide it. These two count the stalls.
+      - alert: CozyApiserverEventLoopSlow
+        expr: |
+          sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="+Inf"}[5m]))
+            - sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="0.25"}[5m]))
+            > 10
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The event loop of {{ $labels.pod }} is often held for over 250 ms.
+          description: Every request to that replica waits meanwhile. See whether the Pod is throttled or short of CPU.
+      - alert: CozyApiserverEventLoopStalled
+        expr: |
+          sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="+Inf"}[15m]))
+            - sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="2.5"}[15m]))
+            > 1.5
+        labels: { severity: warning }
+        annotations:
+          summary: The event loop of {{ $labels.pod }} was held for over 2.5 s more than once.
+          description: Look in its log for the requests that ended at those times.
+      # One user gets at most half of a budget, so it takes several to fire this.
+      - alert: CozyApiserverBudgetNearlyFull
+        expr: |
+          avg_over_time(cozy_apiserver_budget_used{job="cozy-apiserver", budget!="namespace_bytes"}[5m])
+            / (cozy_apiserver_budget_limit{job="cozy-apiserver"} > 0) > 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.pod }} uses {{ $value | humanizePercentage }} of its budget of {{ $labels.budget }}.'
+          description: When it is full, every user waits or is refused. Add replicas, or raise the limit.
+      - alert: CozyApiserverBudgetQueueing
+        expr: cozy_apiserver_budget_queued_requests{job="cozy-apiserver"} > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Requests keep waiting for the budget of {{ $labels.budget }} of {{ $labels.pod }}.
+          description: If at most half of the budget is used, one user has reached their share, and others do not wait.
+      - alert: CozyApiserverBudgetRejections
+        expr: sum by (budget) (rate(cozy_apiserver_budget_rejections_total{job="cozy-apiserver"}[5m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The budget of {{ $labels.budget }} keeps refusing requests.
+          description: Find the caller in the log. Raise the limit only if that use is intended.
+      - alert: CozyApiserverNamespaceNearlyFull
+        expr: |
+          max(cozy_apiserver_budget_used{job="cozy-apiserver", budget="namespace_bytes"}
+            / (cozy_apiserver_budget_limit{job="cozy-apiserver"} > 0)) > 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: A namespace stores {{ $value | humanizePercentage }} of the bytes that it may.
+          description: At --max-namespace-bytes its writes are refused. `cozy-apiserver doctor` names large applications.
+      - alert: CozyApiserverWorkerFailures
+        expr: sum by (pod) (increase(cozy_apiserver_worker_failures_total{job="cozy-apiserver"}[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A worker thread of {{ $labels.pod }} failed.
+          description: The work on a large object that it held failed with it. The log has the cause.
+      # A series starts at its first count, which `increase` does not see.
+      - alert: CozyApiserverUnreadableObject
+        expr: |
+          sum by (resource) (
+            increase(cozy_apiserver_cache_unreadable_total{job="cozy-apiserver"}[1h]) > 0
+              or (cozy_apiserver_cache_unreadable_total{job="cozy-apiserver"} > 0
+                unless cozy_apiserver_cache_unreadable_total{job="cozy-apiserver"} offset 1h)
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: An object of {{ $labels.resource }} cannot be read.
+          description: Lists show only its metadata. The log names it. Correct or delete the object that it is stored in.
