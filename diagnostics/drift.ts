@@ -1,6 +1,6 @@
 import { applicationKindOf, applicationNameOf } from '../apis/apps/release.js';
 import type { HelmRelease } from '../apis/helm/types.js';
-import { entriesOf, getPath, isObject, jsonEqual, type Json, type JsonObject } from '../apis/meta/json.js';
+import { entriesOf, getPath, isObject, jsonEqual, stringify, type Json, type JsonObject } from '../apis/meta/json.js';
 import type { HostClient } from '../client/client.js';
 import type { Definition } from '../registry/apps/definitions/definition.js';
 import type { ReleaseFlags } from '../registry/apps/definitions/release-settings.js';
@@ -14,6 +14,10 @@ import {
 import { isSet, recordedPaths } from '../registry/apps/platform-defaults/record.js';
 import { readClusterValues } from '../registry/apps/platform-defaults/values.js';
 import { applicationReleases, readDefinitions, readTimeout } from './cluster-reads.js';
+import { examineRelease } from './examine-release.js';
+
+/** The report keeps each stored value that differs, and a table makes every row as wide as the longest. */
+const MAX_VALUE_LENGTH = 16 * 1024;
 
 export type Drift = {
   path: string;
@@ -47,22 +51,33 @@ export async function findDrift(host: HostClient, flags: ReleaseFlags, namespace
   for await (const release of applicationReleases(host, namespace)) {
     const definition = byKind.get(applicationKindOf(release) ?? '');
     // A broken definition may have rules that could not be read, so its applications are reported as skipped.
-    if (definition?.defaultRules.length || definition?.errors.length) addToReport(report, definition, release, cluster);
+    if (!definition?.defaultRules.length && !definition?.errors.length) continue;
+    const { kind, prefix } = definition;
+    const ref = { namespace: release.metadata.namespace ?? '', kind, name: applicationNameOf(release, prefix) };
+    const why = await examineRelease(release, () => addToReport(report, ref, definition, release, cluster));
+    if (why) report.skipped.push({ ...ref, why });
   }
   return report;
 }
 
-function addToReport(report: DriftReport, definition: Definition, release: HelmRelease, cluster: JsonObject): void {
-  const { kind, prefix, errors } = definition;
-  const ref = { namespace: release.metadata.namespace ?? '', kind, name: applicationNameOf(release, prefix) };
-  if (errors.length) return void report.skipped.push({ ...ref, why: 'its definition is broken' });
+function addToReport(
+  report: DriftReport,
+  ref: ApplicationRef,
+  definition: Definition,
+  release: HelmRelease,
+  cluster: JsonObject,
+): void {
+  const skip = (why: string): void => void report.skipped.push({ ...ref, why });
+  if (definition.errors.length) return skip('its definition is broken');
   try {
     const fields = driftOf(definition, release, cluster);
+    const long = fields.find(({ stored }) => stringify(stored).length > MAX_VALUE_LENGTH);
+    if (long) return skip(`its ${long.path} differs, and is too long to show`);
     report.checked++;
     if (fields.length) report.applications.push({ ...ref, fields });
   } catch (error) {
     if (!(error instanceof RuleFailure)) throw error;
-    report.skipped.push({ ...ref, why: error.message });
+    skip(error.message);
   }
 }
 
