@@ -6,7 +6,7 @@ import { until } from './system/until.js';
 
 const AUTHENTICATION_CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
 
-/** Installs what the server needs of a cluster: its ServiceAccount and roles, the CRDs, and the manifests. */
+/** Installs what the server needs of a cluster: its account, roles and priority level, the CRDs, and the manifests. */
 export async function installPlatform(plane: ControlPlane, manifests: Manifest[] = ownDefinitions()): Promise<void> {
   const own = [
     ...serverAccountObjects().map((object) => ({ object })),

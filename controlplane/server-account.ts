@@ -1,6 +1,7 @@
 import { SECRETS } from '../apis/meta/builtin-types.js';
 import { permissionsFor, rbacRules } from '../diagnostics/permissions.js';
 import { OWN_GROUPS } from '../registry/groups.js';
+import { flowControlObjects } from './flow-control.js';
 import type { ManifestObject } from './manifests.js';
 import { SERVICE } from './pki.js';
 import { grantObjects, type Subject } from './rbac.js';
@@ -22,5 +23,6 @@ export function serverAccountObjects(): ManifestObject[] {
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
     ...grantObjects(name, [SERVER_ACCOUNT], rbacRules(others)),
     ...grantObjects(SECRETS_BINDING, [SERVER_ACCOUNT], rbacRules(onSecrets)),
+    ...flowControlObjects(SERVER_ACCOUNT),
   ];
 }

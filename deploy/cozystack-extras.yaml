@@ -1,4 +1,58 @@
 # Written by "npm run generate" from hack/generate/cozystack-extras.ts. Do not edit.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  labels:
+    app.kubernetes.io/component: flow-control
+    app.kubernetes.io/name: cozy-apiserver
+  name: cozystack-api
+spec:
+  limited:
+    lendablePercent: 0
+    limitResponse:
+      queuing:
+        handSize: 6
+        queueLengthLimit: 100
+        queues: 128
+      type: Queue
+    nominalConcurrencyShares: 40
+  type: Limited
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  labels:
+    app.kubernetes.io/component: flow-control
+    app.kubernetes.io/name: cozy-apiserver
+  name: cozystack-api
+spec:
+  distinguisherMethod:
+    type: ByNamespace
+  matchingPrecedence: 600
+  priorityLevelConfiguration:
+    name: cozystack-api
+  rules:
+    - nonResourceRules:
+        - nonResourceURLs:
+            - '*'
+          verbs:
+            - '*'
+      resourceRules:
+        - apiGroups:
+            - '*'
+          clusterScope: true
+          namespaces:
+            - '*'
+          resources:
+            - '*'
+          verbs:
+            - '*'
+      subjects:
+        - kind: ServiceAccount
+          serviceAccount:
+            name: cozystack-api
+            namespace: cozy-system
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -533,5 +587,89 @@ spec:
             summary: An expression of the {{ $labels.kind }} {{ $labels.name }} does not compile here.
           expr: max by (kind, name) (cozy_apiserver_admission_compile_errors{job="cozy-apiserver"}) > 0
           for: 5m
+          labels:
+            severity: warning
+        - alert: CozyApiserverSharedPriorityLevel
+          annotations:
+            description: A burst of requests can stall everybody's. Install its FlowSchema and priority level.
+            summary: cozy-apiserver shares the {{ $labels.subject }} with its callers.
+          expr: max by (subject) (cozy_apiserver_preflight_findings{job="cozy-apiserver", cause="shared"}) > 0
+          for: 15m
+          labels:
+            severity: warning
+        - alert: CozyApiserverEventLoopSlow
+          annotations:
+            description: Every request to that replica waits meanwhile. See whether the Pod is throttled or short of CPU.
+            summary: The event loop of {{ $labels.pod }} is often held for over 250 ms.
+          expr: |
+            sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="+Inf"}[5m]))
+              - sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="0.25"}[5m]))
+              > 10
+          for: 10m
+          labels:
+            severity: warning
+        - alert: CozyApiserverEventLoopStalled
+          annotations:
+            description: Look in its log for the requests that ended at those times.
+            summary: The event loop of {{ $labels.pod }} was held for over 2.5 s more than once.
+          expr: |
+            sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="+Inf"}[15m]))
+              - sum by (pod) (increase(cozy_apiserver_event_loop_delay_seconds_bucket{job="cozy-apiserver", le="2.5"}[15m]))
+              > 1.5
+          labels:
+            severity: warning
+        - alert: CozyApiserverBudgetNearlyFull
+          annotations:
+            description: When it is full, every user waits or is refused. Add replicas, or raise the limit.
+            summary: '{{ $labels.pod }} uses {{ $value | humanizePercentage }} of its budget of {{ $labels.budget }}.'
+          expr: |
+            avg_over_time(cozy_apiserver_budget_used{job="cozy-apiserver", budget!="namespace_bytes"}[5m])
+              / (cozy_apiserver_budget_limit{job="cozy-apiserver"} > 0) > 0.8
+          for: 15m
+          labels:
+            severity: warning
+        - alert: CozyApiserverBudgetQueueing
+          annotations:
+            description: If at most half of the budget is used, one user has reached their share, and others do not wait.
+            summary: Requests keep waiting for the budget of {{ $labels.budget }} of {{ $labels.pod }}.
+          expr: cozy_apiserver_budget_queued_requests{job="cozy-apiserver"} > 0
+          for: 15m
+          labels:
+            severity: warning
+        - alert: CozyApiserverBudgetRejections
+          annotations:
+            description: Find the caller in the log. Raise the limit only if that use is intended.
+            summary: The budget of {{ $labels.budget }} keeps refusing requests.
+          expr: sum by (budget) (rate(cozy_apiserver_budget_rejections_total{job="cozy-apiserver"}[5m])) > 0
+          for: 15m
+          labels:
+            severity: warning
+        - alert: CozyApiserverNamespaceNearlyFull
+          annotations:
+            description: At --max-namespace-bytes its writes are refused. `cozy-apiserver doctor` names large applications.
+            summary: A namespace stores {{ $value | humanizePercentage }} of the bytes that it may.
+          expr: |
+            max(cozy_apiserver_budget_used{job="cozy-apiserver", budget="namespace_bytes"}
+              / (cozy_apiserver_budget_limit{job="cozy-apiserver"} > 0)) > 0.8
+          for: 15m
+          labels:
+            severity: warning
+        - alert: CozyApiserverWorkerFailures
+          annotations:
+            description: The work on a large object that it held failed with it. The log has the cause.
+            summary: A worker thread of {{ $labels.pod }} failed.
+          expr: sum by (pod) (increase(cozy_apiserver_worker_failures_total{job="cozy-apiserver"}[15m])) > 0
+          labels:
+            severity: warning
+        - alert: CozyApiserverUnreadableObject
+          annotations:
+            description: Lists show only its metadata. The log names it. Correct or delete the object that it is stored in.
+            summary: An object of {{ $labels.resource }} cannot be read.
+          expr: |
+            sum by (resource) (
+              increase(cozy_apiserver_cache_unreadable_total{job="cozy-apiserver"}[1h]) > 0
+                or (cozy_apiserver_cache_unreadable_total{job="cozy-apiserver"} > 0
+                  unless cozy_apiserver_cache_unreadable_total{job="cozy-apiserver"} offset 1h)
+            )
           labels:
             severity: warning

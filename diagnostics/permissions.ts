@@ -17,6 +17,7 @@ import type { ResourceType } from '../apis/meta/types.js';
 import { CONFIGURATION_NAME, CRITICAL_RESOURCES, OWN_CRD, WEBHOOK_CONFIGURATIONS } from '../apis/protection/types.js';
 import { CILIUM_POLICIES, SDN_GROUP } from '../apis/sdn/types.js';
 import { OPTION_SOURCES } from '../registry/core/options/sources.js';
+import { FLOW_SCHEMAS, PRIORITY_LEVELS } from './flow-control-types.js';
 
 /** Something that the server does on the host with its own account. */
 export interface Permission {
@@ -52,6 +53,9 @@ export type PolicyRule = {
   resourceNames?: string[];
   nonResourceURLs?: string[];
 };
+
+/** The namespaces of the table that every cluster has. */
+export const BUILT_IN_NAMESPACES = ['default', 'kube-system'];
 
 const WATCH = ['list', 'watch'];
 const READ = ['get', ...WATCH];
@@ -99,12 +103,18 @@ const ALWAYS: readonly Permission[] = [
   })),
   { resource: SERVICES, verbs: ['get'], purpose: 'reach webhooks behind an ExternalName Service', optional: true },
   { resource: EVENTS, verbs: ['create'], namespace: 'default', purpose: 'report problems as Events', optional: true },
-  {
-    resource: { group: 'authorization.k8s.io', plural: 'selfsubjectaccessreviews' },
+  ...['selfsubjectaccessreviews', 'selfsubjectrulesreviews'].map((plural) => ({
+    resource: { group: 'authorization.k8s.io', plural },
     verbs: ['create'],
     purpose: 'check its own permissions',
     optional: true,
-  },
+  })),
+  ...[FLOW_SCHEMAS, PRIORITY_LEVELS].map((resource) => ({
+    resource,
+    verbs: ['list'],
+    purpose: 'check that it shares no priority level with its callers',
+    optional: true,
+  })),
 ];
 
 const BY_GROUP: Record<string, readonly Permission[]> = {
@@ -190,6 +200,21 @@ function optionPermissions(served: readonly string[]): Permission[] {
         purpose: `offer the option ${name}`,
         optional: true,
       })),
+  );
+}
+
+/** Whether one of these rules allows a verb of the permission, as RBAC decides it. */
+export function rulesAllow(rules: readonly PolicyRule[], { resource, name }: Grant, verb: string): boolean {
+  const [, subresource] = resource.plural.split('/');
+  const spellings = subresource ? [resource.plural, `*/${subresource}`] : [resource.plural];
+  const covers = (listed: readonly string[] | undefined, ...wanted: string[]): boolean =>
+    listed?.some((one) => one === '*' || wanted.includes(one)) ?? false;
+  return rules.some(
+    ({ verbs, apiGroups, resources, resourceNames }) =>
+      covers(verbs, verb) &&
+      covers(apiGroups, resource.group) &&
+      covers(resources, ...spellings) &&
+      (!resourceNames?.length || resourceNames.includes(name ?? '')),
   );
 }
 

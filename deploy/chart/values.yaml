@@ -15,6 +15,12 @@ groups: [apps, core, sdn]
 flags: {}
 env: []
 
+flowControl:
+  # A FlowSchema and a priority level for the server's account. Without them, one tenant's burst stalls all requests.
+  enabled: true
+  # The level's nominalConcurrencyShares. Empty means 40, beside the 245 of Kubernetes' built-in levels.
+  shares:
+
 criticalResources:
   # Installs the CriticalResource CRD, and lets the server keep its webhook configuration.
   enabled: false

@@ -9,6 +9,7 @@ import { checkDefinitions } from './checks/definitions.js';
 import { checkDeployment } from './checks/deployment.js';
 import { checkDryRun } from './checks/dry-run.js';
 import type { CheckResult, Finding } from './checks/finding.js';
+import { checkFlowControl } from './checks/flow-control.js';
 import { checkPermissions } from './checks/permissions.js';
 import { checkPoolDefaults } from './checks/pool-defaults.js';
 import { checkTypes } from './checks/types.js';
@@ -22,8 +23,11 @@ interface Check<Context> {
   when?: (features: Features) => boolean;
 }
 
-/** `preflight` says whether the server runs the check too. If so, the check can use only what a server has. */
-type Row = (Check<CheckContext> & { preflight: true }) | (Check<DoctorContext> & { preflight: false });
+/**
+ * `preflight` says whether the server runs the check too. If so, the check can use only what a server has, and must
+ * read no tenant's objects. `seldom` leaves it out of most runs, for a check that takes many calls and rarely changes.
+ */
+type Row = (Check<CheckContext> & { preflight: true; seldom?: true }) | (Check<DoctorContext> & { preflight: false });
 
 const servesApps = ({ groups }: Features): boolean => groups.includes(APPS_GROUP);
 const protectsCritical = ({ criticalResources }: Features): boolean => criticalResources;
@@ -31,9 +35,10 @@ const protectsCritical = ({ criticalResources }: Features): boolean => criticalR
 /** Every check of `doctor`, in the order of its report. To add one, write a file in `checks/` and a row here. */
 export const CHECKS: readonly Row[] = [
   { name: 'permissions', preflight: true, run: checkPermissions },
-  { name: 'types', preflight: true, run: checkTypes },
+  { name: 'types', preflight: true, seldom: true, run: checkTypes },
   { name: 'dry-run', preflight: true, run: checkDryRun, when: servesApps },
   { name: 'values', preflight: true, run: checkValues, when: servesApps },
+  { name: 'flow-control', preflight: true, seldom: true, run: checkFlowControl },
   { name: 'apiservices', preflight: false, run: checkApiServices },
   { name: 'deployment', preflight: false, run: checkDeployment },
   { name: 'admission', preflight: false, run: checkAdmission },

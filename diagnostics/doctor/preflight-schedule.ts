@@ -4,8 +4,11 @@ import type { HostError } from '../../client/errors.js';
 import type { AccessReview } from '../permissions.js';
 
 export interface ScheduleParts {
-  /** Runs the preflight, and resolves to what it learned of the server's permissions. */
-  run(): Promise<AccessReview[]>;
+  /**
+   * Runs the preflight, and resolves to what it learned of the server's permissions. A permission is disputed from when
+   * the host denies it against a run's result until a run finds it granted: an authorizer can overrule RBAC's rules.
+   */
+  run(isDisputed: (review: AccessReview) => boolean): Promise<AccessReview[]>;
   intervalMs: number;
   log: Logger;
   signal: AbortSignal;
@@ -20,6 +23,7 @@ const RBAC_DENIAL = /cannot (\S+) resource "([^"]*)" in API group "([^"]*)"/;
 /** Runs the preflight at the start, at each interval, and soon after the server loses a permission. One at a time. */
 export class PreflightSchedule {
   readonly #parts: ScheduleParts;
+  readonly #disputed = new Set<string>();
   #reviews: readonly AccessReview[] = [];
   #timer?: NodeJS.Timeout;
   #dueAt = Infinity;
@@ -45,11 +49,15 @@ export class PreflightSchedule {
 
   /** Ignores a denial unless the last run saw that permission granted. Otherwise a lasting one would cause a loop. */
   #runIfRevoked(key: string): void {
+    if (!this.#wasGranted(key)) return;
+    this.#disputed.add(key);
+    this.#runWithin(Math.max(DELAY_MS, this.#endedAt + MIN_GAP_MS - performance.now()));
+  }
+
+  #wasGranted(key: string): boolean {
+    if (!key) return this.#reviews.some(({ allowed }) => allowed);
     const matching = this.#reviews.filter((review) => permissionKey(review) === key);
-    const wasGranted = key
-      ? matching.length > 0 && matching.every(({ allowed }) => allowed)
-      : this.#reviews.some(({ allowed }) => allowed);
-    if (wasGranted) this.#runWithin(Math.max(DELAY_MS, this.#endedAt + MIN_GAP_MS - performance.now()));
+    return matching.length > 0 && matching.every(({ allowed }) => allowed);
   }
 
   #runWithin(ms: number): void {
@@ -65,7 +73,8 @@ export class PreflightSchedule {
     if (signal.aborted) return;
     const denials = (this.#deferredDenials = new Set());
     try {
-      this.#reviews = await this.#parts.run();
+      this.#reviews = await this.#parts.run((review) => this.#disputed.has(permissionKey(review)));
+      for (const key of this.#disputed) if (this.#wasGranted(key)) this.#disputed.delete(key);
     } catch (error) {
       log.error({ err: error }, 'the preflight could not run');
     }

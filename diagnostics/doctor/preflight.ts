@@ -6,8 +6,8 @@ import type { EventRecorder } from '../../controllers/events.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import type { AccessReview, Features } from '../permissions.js';
-import { PREFLIGHT_CHECKS, runChecks } from './checks.js';
 import { preflightReporter } from './preflight-reporter.js';
+import { preflightRuns } from './preflight-runs.js';
 import { PreflightSchedule } from './preflight-schedule.js';
 
 export interface PreflightParts {
@@ -26,16 +26,18 @@ export interface PreflightParts {
 export function startPreflight({ host, options, telemetry, events, catalog, apps, signal }: PreflightParts): void {
   if (options.preflightInterval === 0n) return;
   const report = preflightReporter(telemetry, events, `${APPS_VERSION}.${options.groups[0]}`);
+  const runDueChecks = preflightRuns();
 
-  async function run(): Promise<AccessReview[]> {
+  async function run(isDisputed: (review: AccessReview) => boolean): Promise<AccessReview[]> {
     // If the definitions do not load, the checks say why.
     await catalog.whenLoaded(signal).catch(() => {});
     const reviews: AccessReview[] = [];
-    const findings = await runChecks(PREFLIGHT_CHECKS, {
+    const findings = await runDueChecks({
       server: host,
       features: options,
       definitions: catalog.definitions,
       writerOf: async ({ plural }, limit) => (await apps?.find(plural, limit))?.writer,
+      trustsRules: (review) => !isDisputed(review),
       onAccessReviews: (answered) => reviews.push(...answered),
       signal,
     });

@@ -26,7 +26,8 @@ export const COZYSTACK_ROLE: readonly Grant[] = [
 export const COZYSTACK_ACCOUNT: readonly Grant[] = [
   ...COZYSTACK_ROLE,
   ...grants(['create'], 'authentication.k8s.io', 'tokenreviews'),
-  ...grants(['create'], 'authorization.k8s.io', 'subjectaccessreviews', 'selfsubjectaccessreviews'),
+  ...grants(['create'], 'authorization.k8s.io', 'subjectaccessreviews'),
+  ...grants(['create'], 'authorization.k8s.io', 'selfsubjectaccessreviews', 'selfsubjectrulesreviews'),
   {
     resource: { group: '', plural: 'configmaps' },
     verbs: READ,

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import { flowControlObjects } from '../../controlplane/flow-control.js';
 import type { ManifestObject } from '../../controlplane/manifests.js';
 import { SERVICE } from '../../controlplane/pki.js';
 import { grantObjects } from '../../controlplane/rbac.js';
@@ -19,6 +20,7 @@ export function cozystackExtras(crds: ManifestObject[]): ManifestObject[] {
   const usual = permissionsFor({ groups: OWN_GROUPS, criticalResources: false });
   const forCriticalResources = notGrantedBy(usual, permissionsFor({ groups: OWN_GROUPS, criticalResources: true }));
   return [
+    ...component('flow-control', flowControlObjects(SERVER_ACCOUNT)),
     ...component('rbac', rolesFor(`${NAME}-extras`, usual)),
     ...component('critical-resources', [...crds, ...rolesFor(`${NAME}-critical-resources`, forCriticalResources)]),
     ...component('monitoring', monitoring()),

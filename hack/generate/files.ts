@@ -1,5 +1,6 @@
 import { format, resolveConfig } from 'prettier';
 import { encodeYaml } from '../../apis/codec/yaml-codec.js';
+import { flowControlObjects } from '../../controlplane/flow-control.js';
 import { readManifests } from '../../controlplane/manifests.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { cozystackExtras } from './cozystack-extras.js';
@@ -11,7 +12,12 @@ const CRD = 'deploy/crds/criticalresources.yaml';
 
 export function generatedFiles(): Promise<GeneratedFile[]> {
   const crds = readManifests(packageFile(CRD)).map(({ object }) => object);
+  // The chart's template puts in the release's own names.
+  const flowControl = flowControlObjects({ namespace: 'NAMESPACE', name: 'RELEASE' });
   return Promise.all([
+    yamlFile('deploy/chart/files/flow-control.yaml', 'controlplane/flow-control.ts', [
+      Object.fromEntries(flowControl.map((object) => [object.kind, object])),
+    ]),
     yamlFile('deploy/chart/files/permissions.yaml', 'diagnostics/permissions.ts', [chartRules()]),
     // A chart can read no file outside its own folder.
     yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),

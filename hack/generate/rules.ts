@@ -1,4 +1,5 @@
 import {
+  BUILT_IN_NAMESPACES,
   permissionsFor,
   rbacRules,
   type Grant,
@@ -9,9 +10,6 @@ import { OWN_GROUPS } from '../../registry/groups.js';
 
 /** RBAC rules by scope, which is `cluster` or the name of a namespace. */
 type ScopedRules = Record<string, PolicyRule[]>;
-
-/** A Role needs its namespace to exist. Only these always do, so a rule for any other is granted cluster-wide. */
-const CERTAIN_NAMESPACES = ['default', 'kube-system'];
 
 /** What each of the chart's switches adds to the server's account. */
 export function chartRules(): Record<string, ScopedRules> {
@@ -25,9 +23,10 @@ export function chartRules(): Record<string, ScopedRules> {
   };
 }
 
+/** A Role needs its namespace to exist, so a rule for a namespace that is not built in is granted cluster-wide. */
 export function scopedRules(permissions: readonly Permission[]): ScopedRules {
   const scopeOf = ({ namespace = '' }: Permission): string =>
-    CERTAIN_NAMESPACES.includes(namespace) ? namespace : 'cluster';
+    BUILT_IN_NAMESPACES.includes(namespace) ? namespace : 'cluster';
   const scopes = [...new Set(permissions.map(scopeOf))].sort();
   return Object.fromEntries(
     scopes.map((scope) => [scope, rbacRules(permissions.filter((one) => scopeOf(one) === scope))]),

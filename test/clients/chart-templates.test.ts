@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { decodeYamlDocuments } from '../../apis/codec/yaml-codec.js';
+import { flowControlObjects } from '../../controlplane/flow-control.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
@@ -69,6 +70,17 @@ describe("the chart's templates", () => {
     expect(rules.filter(({ resources }: any) => resources.includes('secrets'))).to.deep.equal([
       { apiGroups: [''], resources: ['secrets'], resourceNames: ['cozystack-values'], verbs: ['get'] },
     ]);
+  });
+
+  it("give the release's account the priority level that the tests run with, unless that is turned off", async () => {
+    const { one } = await render();
+    for (const { kind, spec } of flowControlObjects({ namespace: 'platform', name: 'api' })) {
+      expect(one(kind).spec).to.deep.equal(spec);
+    }
+    const larger = await render({ flowControl: { shares: 80 } });
+    expect(larger.one('PriorityLevelConfiguration').spec.limited.nominalConcurrencyShares).to.equal(80);
+    const { all } = await render({ flowControl: { enabled: false } });
+    expect([...all('FlowSchema'), ...all('PriorityLevelConfiguration')]).to.be.empty;
   });
 
   it('pass flags of every type on as the server spells them', async () => {

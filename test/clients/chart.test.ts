@@ -129,9 +129,10 @@ describe('the chart, installed with Helm', function () {
       await until('the delete to be allowed', async () => (await tryDelete()) === 200);
     });
 
-    it('lacks no permission', async () => {
+    it('lacks no permission, and has a priority level of its own', async () => {
       const { status, stdout } = await doctor(cluster, `--as=${ACCOUNT}`, '--critical-resources');
       expect(status, stdout).to.equal(0);
+      expect(stdout).to.contain(`priority level ${NAME}: takes the server's calls, and nobody else's`);
       expect(server.log()).not.to.match(/is forbidden: User/);
     });
   });

@@ -62,6 +62,7 @@ describe('looking at a cluster', function () {
       expect(status, stdout).to.equal(0);
       expect(stdout).to.match(/^ok +permissions .*all granted/m);
       expect(stdout).to.match(/^ok +dry-run /m);
+      expect(stdout).to.match(/^ok +flow-control +priority level cozystack-api/m);
       expect(stdout).to.match(/^warning +apiservices +core.cozystack.io: no APIService/m);
       expect(stdout).to.match(/^warning +types +sources of options: not installed.* gpu /m);
       expect(stdout).to.match(/^warning +pool-defaults .*supplies no defaults/m);
@@ -78,6 +79,7 @@ describe('looking at a cluster', function () {
         'get,list,watch,create,update,delete secrets',
         'Secret cozy-system/cozystack-values',
       ]);
+      expect(before.about('priority level')[0]).to.include({ status: 'warning', cause: 'denied' });
       expect(before.about('create events')[0]).to.include({ status: 'warning', cause: 'denied' });
 
       await cluster.grant(
@@ -234,6 +236,39 @@ describe('looking at a cluster', function () {
       const broken = await cli(['drift', admin]);
       expect(broken).to.include({ status: 2, stdout: '' });
       expect(broken.stderr).to.contain('not valid YAML').and.not.to.contain('s3cr3t');
+    });
+  });
+
+  describe('doctor and drift', () => {
+    it('name the releases that are too much for them, and go on to the rest', async () => {
+      await cluster.setPlatformValues(workerImage('https://new'));
+      const namespace = await cluster.namespace();
+      const stored = {
+        deep: `{"a":${'['.repeat(9000)}${']'.repeat(9000)}}`,
+        large: JSON.stringify({ talos: { imageFactoryURL: 'x'.repeat(2 ** 20) } }),
+        many: JSON.stringify({ roles: Array(100_000).fill(0) }),
+        plain: '{"minReplicas":"one"}',
+      };
+      for (const [name, values] of Object.entries(stored)) {
+        const release = foreignRelease(`kubernetes-nodes-${name}`, 'VALUES', {
+          labels: identity('KubernetesNodes', name),
+        });
+        await cluster.admin.must('post', releasesPath(namespace), JSON.stringify(release).replace('"VALUES"', values));
+      }
+
+      const { status, stdout, about } = await doctor(admin, `--as=${SERVER_USER}`);
+      expect(status, stdout).to.equal(0);
+      expect(about(`${namespace}/deep`)[0].message).to.contain('levels deep');
+      expect(about(`${namespace}/many`)[0].message).to.contain('more than 50000 values');
+      expect(stdout).to.match(new RegExp(`over 512 KiB in 1 of \\d+: ${namespace}/large`));
+      expect(stdout).to.contain(`${namespace}/plain (spec.minReplicas)`);
+
+      const drift = await cli(['drift', admin, '-n', namespace, '-o', 'json']);
+      expect(drift.status, drift.stderr).to.equal(0);
+      const { skipped, applications } = JSON.parse(drift.stdout);
+      expect(skipped.map(({ name }: any) => name)).to.deep.equal(['deep', 'large', 'many']);
+      expect(applications.map(({ name }: any) => name)).to.deep.equal(['plain']);
+      await cluster.admin.must('delete', releasesPath(namespace));
     });
   });
 

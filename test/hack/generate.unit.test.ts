@@ -38,7 +38,11 @@ describe('the generated files of deploy/', () => {
   });
 
   it('grant nothing by a wildcard', () => {
-    expect(read('deploy/chart/files/permissions.yaml') + read('deploy/cozystack-extras.yaml')).not.to.match(/- ['"]\*/);
+    // A FlowSchema grants nothing, and has to match every call.
+    const extras = read('deploy/cozystack-extras.yaml').split('\n---\n');
+    const grants = extras.filter((document) => !/^kind: FlowSchema$/m.test(document));
+    expect(grants).to.have.length(extras.length - 1);
+    expect(read('deploy/chart/files/permissions.yaml') + grants.join()).not.to.match(/- ['"]\*/);
   });
 
   it("leave only optional permissions to the extras, under Cozystack's own account", () => {

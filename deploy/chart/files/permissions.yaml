@@ -12,6 +12,7 @@ always:
       resources:
         - subjectaccessreviews
         - selfsubjectaccessreviews
+        - selfsubjectrulesreviews
       verbs:
         - create
     - apiGroups:
@@ -53,6 +54,13 @@ always:
         - services
       verbs:
         - get
+    - apiGroups:
+        - flowcontrol.apiserver.k8s.io
+      resources:
+        - flowschemas
+        - prioritylevelconfigurations
+      verbs:
+        - list
   default:
     - apiGroups:
         - ''

@@ -14,6 +14,8 @@ export interface CheckContext {
   definitions: readonly Definition[];
   /** The store that serves a kind's writes, or `undefined` if the kind has just been removed. */
   writerOf: (definition: Definition, signal: AbortSignal) => Promise<Pick<Writer, 'create'> | undefined>;
+  /** Where this is true, the account's rules may settle a permission. Any other gets an access review of its own. */
+  trustsRules?: (review: AccessReview) => boolean;
   /** Is told which of the server's permissions were granted. */
   onAccessReviews?: (reviews: AccessReview[]) => void;
   signal: AbortSignal;

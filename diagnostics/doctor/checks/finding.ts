@@ -5,8 +5,11 @@ import type { PolicyRule } from '../../permissions.js';
 export type CheckResult = {
   /** `failed` means that some request would fail. Whatever could not be found out is a `warning`. */
   status: 'ok' | 'warning' | 'failed';
-  /** RBAC has `denied` the server's account, admission has `refused` a write, or a failed call left it `unknown`. */
-  cause?: 'denied' | 'unknown' | 'absent' | 'refused' | 'invalid';
+  /**
+   * RBAC has `denied` the server's account, admission has `refused` a write, a failed call left it `unknown`, or the
+   * server's priority level is `shared`.
+   */
+  cause?: 'denied' | 'unknown' | 'absent' | 'refused' | 'invalid' | 'shared';
   subject: string;
   message: string;
   cure?: string;

@@ -7,8 +7,9 @@ import { HostUnreachable } from '../../../client/errors.js';
 import { permissionsFor, rbacRules, type AccessReview, type Permission } from '../../permissions.js';
 import type { CheckContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, severity, type CheckResult, type Problem } from './finding.js';
+import { reviewRules, type Verdicts } from './rules-review.js';
 
-const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
+export const ACCESS_REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const TIMEOUT_MS = 10_000;
 const CONCURRENT_REVIEWS = 4;
 
@@ -20,22 +21,27 @@ interface AccessReviews {
 
 /** Checks that the server's account has every permission that the server uses with its flags. */
 export async function checkPermissions(context: CheckContext): Promise<CheckResult[]> {
-  const access = await reviewAccess(context.server, permissionsFor(context.features), context.signal);
+  const { server, features, trustsRules, signal } = context;
+  const byRules = trustsRules && (await reviewRules(server, signal));
+  const known: Verdicts = (review) => (trustsRules?.(review) ? byRules?.(review) : undefined);
+  const access = await reviewAccess(server, permissionsFor(features), signal, known);
   context.onAccessReviews?.(access.reviews);
   return problemsOrOk(accessProblems(access), counted(access.reviews.length, 'permission'), 'all granted');
 }
 
-/** Sends a SelfSubjectAccessReview for each verb, a few at a time. After one call fails, it sends no more. */
+/** Sends a SelfSubjectAccessReview for each verb that is not `known`, a few at a time, until one call fails. */
 export async function reviewAccess(
   host: HostClient,
   permissions: readonly Permission[],
   signal: AbortSignal,
+  known?: Verdicts,
 ): Promise<AccessReviews> {
   const access: AccessReviews = {
     reviews: permissions.flatMap((permission) => permission.verbs.map((verb) => ({ permission, verb }))),
   };
   await concurrently(access.reviews, CONCURRENT_REVIEWS, async (review) => {
-    if (access.failure) return;
+    review.allowed = known?.(review);
+    if (review.allowed !== undefined || access.failure) return;
     try {
       review.allowed = await withTimeout(signal, TIMEOUT_MS, (limit) => isAllowed(host, review, limit));
     } catch (error) {
@@ -51,8 +57,8 @@ async function isAllowed(host: HostClient, { permission, verb }: AccessReview, s
   const [resource, subresource] = plural.split('/');
   const body = { spec: { resourceAttributes: { verb, group, resource, subresource, namespace, name } } };
   type Answer = { status?: { allowed?: boolean } } | null;
-  const answer = await host.request<Answer>({ method: 'POST', path: REVIEWS, body, signal, repeatable: true });
-  if (!answer?.status) throw new HostUnreachable(`POST ${REVIEWS}`, 'the answer holds no verdict', true);
+  const answer = await host.request<Answer>({ method: 'POST', path: ACCESS_REVIEWS, body, signal, repeatable: true });
+  if (!answer?.status) throw new HostUnreachable(`POST ${ACCESS_REVIEWS}`, 'the answer holds no verdict', true);
   return answer.status.allowed === true;
 }
 

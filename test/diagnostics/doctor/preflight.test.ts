@@ -72,6 +72,40 @@ describe('the preflight of a running server', () => {
       expect(lines('preflight passed')).to.have.length(1);
     });
 
+    it("makes at most six calls a run on average, and none that reads a tenant's objects", async () => {
+      const from = proxy.requests.length;
+      const starts = () =>
+        proxy.requests.flatMap(({ path }, i) => (i >= from && path.endsWith('/flowschemas') ? i : []));
+      await until('a whole cycle of runs', () => starts().length >= 2);
+      const calls = proxy.requests.slice(starts()[0], starts()[1]).filter(({ watch }) => !watch);
+      const runs = calls.filter(({ path }) => path.endsWith('/cozystack-values')).length;
+      expect(runs).to.equal(10);
+      expect(calls.length / runs).to.be.at.most(6);
+      const onReleases = proxy.requests
+        .slice(from)
+        .filter(({ path, watch }) => !watch && path.includes('/helmreleases'));
+      expect([...new Set(onReleases.map(({ path }) => path))]).to.deep.equal([releasesPath('default')]);
+    });
+
+    it('warns that its calls share a priority level', () =>
+      shows('check="flow-control",status="warning",cause="shared",subject="priority level global-default"'));
+
+    it('notices a lost permission that no request has needed', async () => {
+      await grantOnly(({ resource }) => resource.plural !== 'resourcequotas');
+      await shows('check="permissions",status="failed",cause="denied",subject="list resourcequotas"');
+      await grantOnly(() => true);
+    });
+
+    it("believes a denial over the account's rules", async () => {
+      const resourceRules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
+      const body = { status: { resourceRules, incomplete: true } };
+      const fault = proxy.inject('selfsubjectrulesreviews', { code: 201, body });
+      await grantOnly(({ resource }) => resource.plural !== 'secrets');
+      await shows('check="permissions",status="failed",cause="denied",subject="get secrets');
+      fault.remove();
+      await grantOnly(() => true);
+    });
+
     it('reports all that is denied together, stays ready, and recovers', async () => {
       await grantOnly(({ resource, verbs }) => resource.plural !== 'secrets' && !verbs.includes('delete'));
       const { failures } = await until('every failure', () =>
@@ -91,7 +125,7 @@ describe('the preflight of a running server', () => {
     });
 
     it('tells "could not ask" from "denied"', async () => {
-      const faults = ['selfsubjectaccessreviews', 'cozystack-values'].map((match) =>
+      const faults = ['selfsubjectrulesreviews', 'selfsubjectaccessreviews', 'cozystack-values'].map((match) =>
         proxy.inject(match, { code: 500 }),
       );
       await shows('check="permissions",status="warning",cause="unknown"');
