@@ -1,9 +1,10 @@
-import { jsonEqual, stringify, type JsonObject } from '../../apis/meta/json.js';
+import { getPath, jsonEqual, stringify, type JsonObject } from '../../apis/meta/json.js';
 import type { Condition, ObjectMeta } from '../../apis/meta/types.js';
-import { collectionPath, cycle, objectPath } from './application.js';
+import { collectionPath, cycle, objectPath, releasePath } from './application.js';
 import { REFUSED_LABEL, type BenchContext } from './context.js';
 import type { Requests } from './requests.js';
 import { NAMES } from './results.js';
+import type { ServerId } from './servers.js';
 
 interface Compared {
   metadata: ObjectMeta;
@@ -14,25 +15,42 @@ interface Compared {
 /** A contender's objects, by request and name, without the fields that always differ, such as UIDs and times. */
 export type Answers = Map<string, unknown>;
 
-/** Throws unless all contenders serve the same objects. Returns a note on each bad write that the peer accepts. */
+/**
+ * Throws unless our server and the CRD serve the same objects and refuse bad writes. A rival that does not do the same
+ * work is left out of the run. Returns a note on each bad write that the peer accepts.
+ */
 export async function checkAgreement(context: BenchContext): Promise<string[]> {
-  const { servers, requests, population } = context;
+  const { servers, rivals, requests, population } = context;
+  await checkOrdinaryUser(context);
   const reference = await readAnswers(context, requests.crd);
+  const check = (id: ServerId, work: () => Promise<void>): Promise<void> =>
+    rivals.require(id, 'agreement', () => servers.activate(id).then(work));
+
+  // Every read comes before the first write.
   for (const id of servers.ids) {
-    await servers.activate(id);
-    const difference = firstDifference(reference, await readAnswers(context, requests[id]));
-    if (difference) throw new Error(`the answers differ between ${NAMES.crd} and ${NAMES[id]}: ${difference}`);
+    await check(id, async () => {
+      const difference = firstDifference(reference, await readAnswers(context, requests[id]));
+      if (difference) throw new Error(`the answers differ between ${NAMES.crd} and ${NAMES[id]}: ${difference}`);
+    });
   }
-  const notes = [];
-  for (const id of ['crd', ...servers.ids.toReversed()] as const) {
-    if (id !== 'crd') await servers.activate(id);
-    await checkWrites(requests[id]);
-    const accepted = (await acceptedBadWrites(requests[id])).map((what) => `${NAMES[id]} accepted ${what}.`);
-    if (id !== 'peer' && accepted.length > 0) throw new Error(accepted.join(' '));
-    notes.push(...accepted);
+  if (servers.hasFloor) await check('floor', () => checkWrites(requests.floor));
+  const notes: string[] = [];
+  for (const id of [...servers.ids.toReversed(), 'crd'] as const) {
+    await check(id === 'crd' ? 'ours' : id, async () => {
+      await checkWrites(requests[id]);
+      const accepted = (await acceptedBadWrites(requests[id])).map((what) => `${NAMES[id]} accepted ${what}.`);
+      if (id !== 'peer' && accepted.length > 0) throw new Error(accepted.join(' '));
+      notes.push(...accepted);
+    });
   }
   await population.clearScratch();
   return notes;
+}
+
+/** A member of system:masters needs no access review, so its times would flatter both servers. */
+async function checkOrdinaryUser({ requests, population }: BenchContext): Promise<void> {
+  const { code } = await requests.crd.client.attempt({ path: releasePath(cycle(population.main, 0)) });
+  if (code !== 403) throw new Error(`the client is not bound by RBAC: its get of a HelmRelease was answered ${code}`);
 }
 
 export function firstDifference(expected: Answers, actual: Answers): string | undefined {
@@ -71,9 +89,10 @@ async function readAnswers({ population }: BenchContext, requests: Requests): Pr
 async function checkWrites(requests: Requests): Promise<void> {
   for (const verb of ['patch', 'apply'] as const) {
     const application = requests.writable();
-    const before = await requests.client.read<Compared>(objectPath(requests.group, application));
-    const after = (await requests[verb](application)).json<Compared>();
-    if (after.spec.replicas === before.spec.replicas) throw new Error(`${NAMES[requests.id]} ignored a ${verb}`);
+    const replicasOf = (object: JsonObject): unknown => getPath(object, [...requests.specPath, 'replicas']);
+    const before = replicasOf(await requests.client.read(requests.pathOf(application)));
+    const after = replicasOf((await requests[verb](application)).json());
+    if (after === before) throw new Error(`${NAMES[requests.id]} ignored a ${verb}`);
   }
 }
 

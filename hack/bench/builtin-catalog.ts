@@ -45,6 +45,19 @@ const backup = group({
   authority: group({ secretName: text(''), field: text('ca.crt') }),
 });
 
+const NODE_GROUP: JsonObject = {
+  type: 'object',
+  required: ['diskSize', 'instanceType', 'minReplicas', 'maxReplicas'],
+  properties: {
+    diskSize: quantity('20Gi'),
+    instanceType: text('medium'),
+    minReplicas: count(0),
+    maxReplicas: count(10),
+    roles: list(text()),
+    resources,
+  },
+};
+
 const SCHEMAS: Record<string, JsonObject> = {
   Postgres: {
     ...WORKLOAD,
@@ -62,6 +75,9 @@ const SCHEMAS: Record<string, JsonObject> = {
     brokers: group(WORKLOAD),
     controllers: group(WORKLOAD),
     topics: list({ type: 'object', required: ['name'], properties: { name: text(), partitions: count(1) } }),
+  },
+  Kubernetes: {
+    nodeGroups: field('object', {}, { additionalProperties: NODE_GROUP }),
   },
   Bucket: { locking: flag(false), users: byName({ readOnly: flag() }) },
 };

@@ -7,6 +7,9 @@ import { twinCrd } from './twin-crd.js';
 /** The kind that is listed, written and watched. Writes change its `spec.replicas`. */
 export const MAIN_KIND = 'Postgres';
 
+/** The kind whose `spec.nodeGroups` a row of the tenants part fills. It needs no sample. */
+export const CLUSTER_KIND = 'Kubernetes';
+
 export interface Kind {
   kind: string;
   plural: string;
@@ -23,6 +26,7 @@ export interface SampleApplication {
 export interface Catalog {
   /** What to install before the servers start. */
   manifests: Manifest[];
+  kinds: Kind[];
   samples: SampleApplication[];
 }
 
@@ -32,7 +36,12 @@ export function readCatalog(folders: string[]): Catalog {
   const isSample = ({ object }: Manifest): boolean => object.apiVersion === `${APPS_GROUP}/${APPS_VERSION}`;
   const isDefinition = ({ object }: Manifest): boolean => object.kind === 'ApplicationDefinition';
   const manifests = given.filter((manifest) => !isSample(manifest));
-  if (!manifests.some(isDefinition)) manifests.push(...BUILTIN_DEFINITIONS.map((object) => ({ object })));
+  const defined = manifests.filter(isDefinition).map(({ object }) => kindOf(object).kind);
+  const isNeeded = (kind: string): boolean =>
+    defined.length === 0 || (kind === CLUSTER_KIND && !defined.includes(kind));
+  manifests.push(
+    ...BUILTIN_DEFINITIONS.filter((object) => isNeeded(kindOf(object).kind)).map((object) => ({ object })),
+  );
 
   const kinds = manifests.filter(isDefinition).map(({ object }) => kindOf(object));
   const sources = given.some(isSample) ? given.filter(isSample).map(({ object }) => object) : BUILTIN_SAMPLES;
@@ -42,7 +51,7 @@ export function readCatalog(folders: string[]): Catalog {
     return { kind, spec: (source.spec ?? {}) as JsonObject };
   });
   if (!samples.some(({ kind }) => kind.kind === MAIN_KIND)) throw new Error(`the samples must include a ${MAIN_KIND}`);
-  return { manifests, samples };
+  return { manifests, kinds, samples };
 }
 
 function kindOf({ spec }: ManifestObject): Kind {

@@ -7,11 +7,13 @@ import { SERVER_ACCOUNT } from '../../controlplane/server-account.js';
 import { rbacRules } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from '../generate/cozystack-account.js';
 import type { Catalog } from './catalog.js';
+import { FloorRequests } from './floor-requests.js';
 import { LoadClient } from './load-client.js';
 import type { BenchOptions } from './options.js';
 import { Population } from './population.js';
 import { Requests } from './requests.js';
 import type { ContenderId } from './results.js';
+import { Rivals } from './rivals.js';
 import { Servers } from './servers.js';
 import { TWIN_GROUP } from './twin-crd.js';
 
@@ -21,11 +23,12 @@ export const REFUSED_LABEL = 'refused';
 const USER = 'bench';
 const GROUPS = [APPS_GROUP, TWIN_GROUP];
 
-/** What every part of the benchmark works with. */
+/** What the parts that compare the contenders work with. */
 export interface BenchContext {
   options: BenchOptions;
   plane: ControlPlane;
   servers: Servers;
+  rivals: Rivals;
   population: Population;
   requests: Record<ContenderId, Requests>;
   progress: (step: string) => void;
@@ -47,8 +50,11 @@ export async function prepareContext(
   const population = new Population(plane);
   const client = new LoadClient(plane.client({ token: plane.token(USER) }), options.gzip);
   const requestsFor = (id: ContenderId): Requests => new Requests(id, client, population);
-  const requests = { ours: requestsFor('ours'), crd: requestsFor('crd'), peer: requestsFor('peer') };
-  return { options, plane, servers: new Servers(plane, options), population, requests, progress };
+  const floor = new FloorRequests('floor', client, population);
+  const requests = { ours: requestsFor('ours'), crd: requestsFor('crd'), peer: requestsFor('peer'), floor };
+  const servers = new Servers(plane, options);
+  const rivals = new Rivals(servers, options.peerTimeout, progress);
+  return { options, plane, servers, rivals, population, requests, progress };
 }
 
 function policyObjects(): ManifestObject[] {

@@ -60,20 +60,22 @@ export async function crdListsFromCache({ plane, requests }: BenchContext): Prom
 
 /** The mean number of requests that the host gets for one request of each verb. */
 export async function countHostRequests(context: BenchContext): Promise<Results['hostRequests']> {
-  const { servers, plane, options, population } = context;
+  const { servers, rivals, plane, options, population } = context;
   const repeats = Math.min(MAX_REPEATS, options.samples);
   const groupBy = ({ verb = '', group, resource = '' }: Labels): string | false =>
     group !== APPS_GROUP && !BACKGROUND_RESOURCES.includes(resource) && `${verb} ${resource}`;
   const counts: Results['hostRequests'] = {};
   for (const id of servers.ids) {
-    await servers.activate(id);
-    const growth = await followCounter(plane.admin, 'apiserver_request_total', groupBy);
-    for (const [verb, send] of Object.entries(verbsOf(context.requests[id], repeats))) {
-      for (let index = 0; index < repeats; index++) await send(index).then(() => sleep(PAUSE_MS));
-      await servers.whenIdle();
-      const seen = await growth();
-      (counts[verb] ??= {})[id] = Object.fromEntries(seen.map(([key, count]) => [key, count / repeats]));
-    }
+    await rivals.attempt(id, 'host-requests', async () => {
+      await servers.activate(id);
+      const growth = await followCounter(plane.admin, 'apiserver_request_total', groupBy);
+      for (const [verb, send] of Object.entries(verbsOf(context.requests[id], repeats))) {
+        for (let index = 0; index < repeats; index++) await send(index).then(() => sleep(PAUSE_MS));
+        await servers.whenIdle();
+        const seen = await growth();
+        (counts[verb] ??= {})[id] = Object.fromEntries(seen.map(([key, count]) => [key, count / repeats]));
+      }
+    });
   }
   await population.clearScratch();
   return counts;

@@ -8,6 +8,7 @@ import type { Sample } from './results.js';
 export interface LoadRequest {
   path: string;
   method?: string;
+  /** A string is sent as it is, and anything else as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
 }
@@ -39,7 +40,7 @@ export class LoadClient {
   }
 
   async attempt({ method = 'GET', path, body, headers }: LoadRequest): Promise<TimedResponse> {
-    const payload = body === undefined ? undefined : stringify(body);
+    const payload = body === undefined || typeof body === 'string' ? body : stringify(body);
     const chunks: Buffer[] = [];
     const start = performance.now();
     const response = await this.#client.open(method, path, payload, headers);

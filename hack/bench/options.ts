@@ -1,12 +1,19 @@
 import path from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { ROWS } from './results.js';
+import { TENANT_ROWS, type TenantRow } from './tenant-rows.js';
 
 const PARTS = [...ROWS.map(({ id }) => id), 'throughput', 'host-requests', 'start', 'scale'] as const;
 export type Part = (typeof PARTS)[number];
 
+/** What `--only` takes: the parts that compare the contenders, the tenants part, and each row of that. */
+const CHOICES = [...PARTS, 'tenants', ...TENANT_ROWS.map(({ id }) => id)];
+
 export interface BenchOptions {
   parts: ReadonlySet<Part>;
+  tenantRows: TenantRow[];
+  /** The percentage of each row's load that the first tenant sends. */
+  tenantLoad: number;
   apps: number;
   /** How many applications the scale part grows to. */
   scale: number;
@@ -17,11 +24,13 @@ export interface BenchOptions {
   manifests: string[];
   out: string;
   peer?: string;
+  /** The seconds that the peer or the floor may take over one step. */
+  peerTimeout: number;
   etcd?: string;
   profile: boolean;
 }
 
-/** With fewer, our server and the peer could not each write a separate set of applications. */
+/** With fewer, the servers could not each write a separate set of applications. */
 const MIN_APPS = 10;
 
 export function parseOptions(argv: string[]): BenchOptions {
@@ -30,12 +39,15 @@ export function parseOptions(argv: string[]): BenchOptions {
   const command = new Command('npm run bench --')
     .description("Times this server beside a native CRD and, if given, Cozystack's Go server.")
     .option('--peer <path>', "the binary of Cozystack's Go server", absolute)
+    .option('--peer-timeout <seconds>', 'how long the Go server may take over one step', atLeast(1), 60)
     .option('--etcd <path>', 'the etcd to run; before 3.5.13, it slows the consistent lists of the CRD', absolute)
     .option('--manifests <dir>', 'CRDs, definitions and sample applications to use; repeatable', append, [])
-    .option('--only <parts>', `comma-separated: ${PARTS.join(', ')}`, parseParts)
+    .option('--only <parts>', `comma-separated: ${CHOICES.join(', ')}`, parseParts)
     .option('--apps <count>', 'applications of the listed kind', atLeast(MIN_APPS), 2000)
     .option('--scale <count>', 'the same in the scale part', atLeast(MIN_APPS), 20_000)
     .option('--no-scale', 'leave the scale part out')
+    .option('--no-tenants', 'leave the tenants part out')
+    .option('--tenant-load <percent>', 'the share of its load that the first tenant sends', atLeast(1), 100)
     .option('--watchers <count>', 'watchers of one change; the scale part has five times as many', atLeast(1), 200)
     .option('--samples <count>', 'timed requests for each quick row and contender', atLeast(1), 240)
     .option('--rounds <count>', 'turns over which the samples are spread', atLeast(1), 3)
@@ -43,11 +55,14 @@ export function parseOptions(argv: string[]): BenchOptions {
     .option('--profile', 'write a CPU profile of this server for each piece of work, in one round', false)
     .option('--out <dir>', 'where the results go', 'bench-results')
     .parse(argv);
-  type Flags = Omit<BenchOptions, 'parts' | 'scale'> & { only?: Part[]; scale: number | false };
-  const { only = PARTS, scale, ...flags } = command.opts<Flags>();
-  const parts = new Set(only.filter((part) => part !== 'scale' || scale !== false));
+  type Flags = Omit<BenchOptions, 'parts' | 'tenantRows' | 'scale'>;
+  type Choices = { only?: string[]; scale: number | false; tenants: boolean };
+  const { only = CHOICES, scale, tenants, ...flags } = command.opts<Flags & Choices>();
+  const parts = new Set(PARTS.filter((part) => only.includes(part) && (part !== 'scale' || scale !== false)));
+  const tenantRows = TENANT_ROWS.filter(({ id }) => tenants && (only.includes('tenants') || only.includes(id)));
+  if (parts.size + tenantRows.length === 0) command.error('error: these options leave no part to run');
   if (parts.has('scale') && Number(scale) <= flags.apps) command.error('error: --scale must be more than --apps');
-  return { ...flags, parts, scale: Number(scale), rounds: flags.profile ? 1 : flags.rounds };
+  return { ...flags, parts, tenantRows, scale: Number(scale), rounds: flags.profile ? 1 : flags.rounds };
 }
 
 function atLeast(minimum: number): (text: string) => number {
@@ -57,10 +72,9 @@ function atLeast(minimum: number): (text: string) => number {
   };
 }
 
-function parseParts(text: string): Part[] {
+function parseParts(text: string): string[] {
   return text.split(',').map((name) => {
-    const part = PARTS.find((one) => one === name);
-    if (!part) throw new InvalidArgumentError(`There is no part "${name}". The parts are ${PARTS.join(', ')}.`);
-    return part;
+    if (CHOICES.includes(name)) return name;
+    throw new InvalidArgumentError(`There is no part "${name}". The parts are ${CHOICES.join(', ')}.`);
   });
 }

@@ -95,6 +95,15 @@ export class Population {
     await this.#store(await this.#extendMain(count), ['release']);
   }
 
+  /** The release that our server would send to the host in order to create the application. */
+  releaseOf(application: Application): JsonObject {
+    const template = this.#templates.find((one) => one.application.spec === application.spec);
+    if (!template) throw new Error(`${application.name} is not a copy of a sample`);
+    const { metadata, status, ...release } = storedObject({ template, application, index: 0 }, 'release');
+    const { name, labels, annotations } = metadata;
+    return { ...release, metadata: { name, labels, annotations } };
+  }
+
   clearScratch(): Promise<void> {
     return this.#clear(SCRATCH_NAMESPACE, [cycle(this.main, 0).kind]);
   }

@@ -22,6 +22,8 @@ export async function attachProfiler(daemon: Daemon, folder: string): Promise<Pr
   await once(socket, 'open');
   // The benchmark kills the process, which resets this connection.
   socket.on('error', () => {});
+  // This ends a call that is waiting for its answer.
+  socket.once('close', () => socket.emit('error', new Error('the profiled process has ended')));
   await call(socket, 'Profiler.enable');
   await call(socket, 'Profiler.setSamplingInterval', { interval: SAMPLING_MICROSECONDS });
 
@@ -39,6 +41,7 @@ export async function attachProfiler(daemon: Daemon, folder: string): Promise<Pr
 
 /** Calls never overlap and no events are asked for, so the next message is the answer. */
 async function call<T>(socket: WebSocket, method: string, params?: object): Promise<T> {
+  if (socket.readyState !== WebSocket.OPEN) throw new Error('the profiled process has ended');
   socket.send(JSON.stringify({ id: 1, method, params }));
   const [data] = (await once(socket, 'message')) as [Buffer];
   const { result, error } = JSON.parse(data.toString()) as { result: T; error?: { message: string } };

@@ -1,4 +1,5 @@
 import { APPS_GROUP } from '../../apis/apps/release.js';
+import { withPath, type Json, type JsonObject } from '../../apis/meta/json.js';
 import type { ListMeta } from '../../apis/meta/types.js';
 import { APPLY_PATCH, MERGE_PATCH } from '../../controlplane/api-client.js';
 import { collectionPath, cycle, manifestOf, objectPath, type Application } from './application.js';
@@ -13,6 +14,10 @@ const PAGE_SIZE = 500;
 /** A prime, so that successive requests spread over all the applications. */
 const STRIDE = 7919;
 
+/** The servers write separate sets of applications, since the others' writes would spoil our server's records. */
+const WRITE_SETS: Record<ContenderId, number> = { ours: 0, crd: 0, peer: 1, floor: 2 };
+const WRITE_SET_COUNT = 3;
+
 /** Every write sets a value that no object had before, so none is a no-op. All have the same number of digits. */
 let lastValue = 1_000_000;
 
@@ -26,7 +31,7 @@ export class Requests {
   readonly id: ContenderId;
   readonly group: string;
   readonly client: LoadClient;
-  readonly #population: Population;
+  protected readonly population: Population;
   #reads = 0;
   #writes = 0;
 
@@ -34,7 +39,7 @@ export class Requests {
     this.id = id;
     this.group = id === 'crd' ? TWIN_GROUP : APPS_GROUP;
     this.client = client;
-    this.#population = population;
+    this.population = population;
   }
 
   list(query = ''): Promise<TimedResponse> {
@@ -42,7 +47,7 @@ export class Requests {
   }
 
   listNamespace(): Promise<TimedResponse> {
-    return this.client.time({ path: this.#collection(cycle(this.#population.main, this.#nextRead()).namespace) });
+    return this.client.time({ path: this.#collection(cycle(this.population.main, this.#nextRead()).namespace) });
   }
 
   /** The time is that of the requests alone, without the parsing between them. */
@@ -63,16 +68,16 @@ export class Requests {
 
   /** Every fifth get is of another kind than the main one. */
   get(query = ''): Promise<TimedResponse> {
-    const { main, others } = this.#population;
+    const { main, others } = this.population;
     const position = this.#nextRead();
     const isOther = position % 5 === 0 && others.length > 0;
     const application = isOther ? cycle(others, position / 5) : cycle(main, position);
-    return this.client.time({ path: `${objectPath(this.group, application)}${query}` });
+    return this.client.time({ path: `${this.pathOf(application)}${query}` });
   }
 
   /** Always the same application, so that a server need not ask the host again whether the user may read it. */
   getAgain(query = ''): Promise<TimedResponse> {
-    return this.client.time({ path: `${objectPath(this.group, cycle(this.#population.main, 0))}${query}` });
+    return this.client.time({ path: `${this.pathOf(cycle(this.population.main, 0))}${query}` });
   }
 
   /** An application that does not exist yet. */
@@ -81,8 +86,8 @@ export class Requests {
   }
 
   createRequest(application: Application, labels?: Record<string, string>): LoadRequest {
-    const path = this.#collection(application.namespace);
-    return { method: 'POST', path, body: manifestOf(this.group, application, labels) };
+    const path = this.pathOf(application).replace(/\/[^/]+$/, '');
+    return { method: 'POST', path, body: this.manifestOf(application, labels) };
   }
 
   create(application = this.newApplication()): Promise<TimedResponse> {
@@ -90,25 +95,25 @@ export class Requests {
   }
 
   patch(application = this.writable(), replicas = ++lastValue): Promise<TimedResponse> {
-    const path = objectPath(this.group, application);
+    const path = this.pathOf(application);
     const headers = { 'content-type': MERGE_PATCH };
-    return this.client.time({ method: 'PATCH', path, headers, body: { spec: { replicas } } });
+    return this.client.time({ method: 'PATCH', path, headers, body: this.#withReplicas({}, replicas) });
   }
 
   apply(application = this.writable()): Promise<TimedResponse> {
-    const path = `${objectPath(this.group, application)}?fieldManager=${FIELD_MANAGER}&force=true`;
+    const path = `${this.pathOf(application)}?fieldManager=${FIELD_MANAGER}&force=true`;
     const headers = { 'content-type': APPLY_PATCH };
-    return this.client.time({ method: 'PATCH', path, headers, body: this.#changed(application) });
+    return this.client.time({ method: 'PATCH', path, headers, body: this.#withReplicas(this.manifestOf(application)) });
   }
 
   /** A PUT without a resourceVersion, which a CRD would refuse. */
   update(application = this.writable()): Promise<TimedResponse> {
-    const path = objectPath(this.group, application);
-    return this.client.time({ method: 'PUT', path, body: this.#changed(application) });
+    const path = this.pathOf(application);
+    return this.client.time({ method: 'PUT', path, body: this.#withReplicas(this.manifestOf(application)) });
   }
 
   delete(application: Application): Promise<TimedResponse> {
-    return this.client.time({ method: 'DELETE', path: objectPath(this.group, application) });
+    return this.client.time({ method: 'DELETE', path: this.pathOf(application) });
   }
 
   watch(namespaces: string[]): Promise<Watchers> {
@@ -125,14 +130,32 @@ export class Requests {
     return { ms: end - start, bytes };
   }
 
-  /** An application to write to. The peer gets the odd ones, since its writes erase our server's annotations. */
-  writable(position = this.#writes++ * STRIDE): Application {
-    const { main } = this.#population;
-    return cycle(main, (position % Math.floor(main.length / 2)) * 2 + (this.id === 'peer' ? 1 : 0));
+  /** How many applications this contender may write to. */
+  get writableCount(): number {
+    return Math.floor(this.population.main.length / WRITE_SET_COUNT);
   }
 
-  #changed(application: Application): unknown {
-    return manifestOf(this.group, { ...application, spec: { ...application.spec, replicas: ++lastValue } });
+  /** An application to write to. Its place among its neighbours rotates, so that each set has copies of every sample. */
+  writable(position = this.#writes++ * STRIDE): Application {
+    const index = position % this.writableCount;
+    return cycle(this.population.main, index * WRITE_SET_COUNT + ((index + WRITE_SETS[this.id]) % WRITE_SET_COUNT));
+  }
+
+  pathOf(application: Application): string {
+    return objectPath(this.group, application);
+  }
+
+  /** Where an object of this contender holds the application's spec. */
+  get specPath(): string[] {
+    return ['spec'];
+  }
+
+  protected manifestOf(application: Application, labels?: Record<string, string>): JsonObject {
+    return manifestOf(this.group, application, labels);
+  }
+
+  #withReplicas(object: JsonObject, replicas = ++lastValue): Json | undefined {
+    return withPath(object, [...this.specPath, 'replicas'], replicas);
   }
 
   #nextRead(): number {
@@ -140,6 +163,6 @@ export class Requests {
   }
 
   #collection(namespace?: string): string {
-    return collectionPath(this.group, cycle(this.#population.main, 0).kind, namespace);
+    return collectionPath(this.group, cycle(this.population.main, 0).kind, namespace);
   }
 }

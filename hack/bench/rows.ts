@@ -10,6 +10,7 @@ import {
   type RowId,
   type Sample,
 } from './results.js';
+import type { ServerId } from './servers.js';
 
 const CACHED = '?resourceVersion=0';
 
@@ -69,29 +70,36 @@ export async function timeRow(context: BenchContext, row: RowId, id: ContenderId
     const samples = run(() => requests.timeDelivery(watchers, requests.writable(change++ % 5), options.watchers));
     return samples.finally(() => watchers.close());
   }
-  const samples = await run(() => SEND[row](requests));
-  if (row === 'create') await population.clearScratch();
-  return samples;
+  try {
+    return await run(() => SEND[row](requests));
+  } finally {
+    if (row === 'create') await population.clearScratch();
+  }
 }
 
 /** Times the chosen rows. The contenders' order reverses each round, so that a slowing machine affects all alike. */
 export async function compareRows(context: BenchContext): Promise<Results['rows']> {
-  const { options, servers } = context;
-  const rows = ROWS.map(({ id }) => id).filter((id) => options.parts.has(id));
-  const collected = new Map<RowId, ByContender<Sample[]>>(rows.map((row) => [row, {}]));
-  for (let round = 0; round < options.rounds && rows.length > 0; round++) {
+  const { options, servers, rivals } = context;
+  const rows = ROWS.filter(({ id }) => options.parts.has(id));
+  const collected = new Map<RowId, ByContender<Sample[]>>(rows.map(({ id }) => [id, {}]));
+  for (let round = 0; round < options.rounds; round++) {
     const inTurn = <T>(items: T[]): T[] => (round % 2 === 0 ? items : items.toReversed());
     const samples = options.samples / options.rounds;
     const warmUp = options.samples / (round === 0 ? 2 : 24);
-    for (const server of inTurn(servers.ids)) {
-      await servers.activate(server);
-      const contenders = inTurn<ContenderId>(server === 'ours' ? ['ours', 'crd'] : ['peer']);
+    for (const server of inTurn<ServerId>([...servers.ids, 'floor'])) {
+      const contenders = inTurn<ContenderId>(server === 'ours' ? ['ours', 'crd'] : [server]);
       const names = contenders.map((id) => NAMES[id]).join(' and ');
-      for (const [row, byContender] of collected) {
+      for (const { id: row } of rows.filter(({ floor }) => floor || server !== 'floor')) {
         context.progress(`round ${round + 1} of ${options.rounds}, ${row}: ${names}`);
+        const byContender = collected.get(row) ?? {};
         for (const id of contenders) {
-          const timed = await timeRow(context, row, id, { samples, warmUp, label: row });
-          (byContender[id] ??= []).push(...timed);
+          const timed = await rivals.attempt(server, row, async () => {
+            await servers.activate(server);
+            return timeRow(context, row, id, { samples, warmUp, label: row });
+          });
+          if (timed) (byContender[id] ??= []).push(...timed);
+          // The rounds that a contender survived would be a biased sample.
+          else delete byContender[id];
         }
       }
     }

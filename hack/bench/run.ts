@@ -1,18 +1,16 @@
-import os from 'node:os';
 import { checkAgreement } from './agreement.js';
 import type { Catalog } from './catalog.js';
 import type { BenchContext } from './context.js';
 import { countHostRequests, crdListsFromCache } from './host-metrics.js';
-import { percentile, type ByContender, type Results, type StartTimes } from './results.js';
+import { emptyResults, percentile, type ByContender, type Results, type StartTimes } from './results.js';
 import { compareRows } from './rows.js';
 import { measurePeerAtScale, measureScale } from './scale.js';
+import { describeSetup } from './setup.js';
 import { measureThroughput } from './throughput.js';
 
-const [LOAD_AT_START = 0] = os.loadavg();
-
-/** Runs the chosen parts, from an empty cluster to the largest one. Yields all the results so far after each. */
+/** Compares the contenders, from an empty cluster to the largest one. Yields all the results so far after each part. */
 export async function* runParts(context: BenchContext, catalog: Catalog): AsyncGenerator<Results> {
-  const { options, servers, population, progress } = context;
+  const { options, servers, rivals, population, progress } = context;
   const { parts } = options;
 
   progress('starting the servers with no applications');
@@ -29,8 +27,8 @@ export async function* runParts(context: BenchContext, catalog: Catalog): AsyncG
   progress('checking that the answers agree');
   notes.push(...(await checkAgreement(context)));
 
-  const setup = await describeSetup(context);
-  const results: Results = { setup, notes, rows: await compareRows(context), peakMiB: {} };
+  const results = { ...emptyResults(await describeComparison(context)), notes, failures: rivals.failures };
+  results.rows = await compareRows(context);
   if (empty) results.start = { empty, full };
   yield results;
   if (parts.has('throughput')) {
@@ -48,37 +46,35 @@ export async function* runParts(context: BenchContext, catalog: Catalog): AsyncG
   results.scale = await measureScale(context);
   yield results;
   if (!options.peer) return;
-  notes.push(...(await measurePeerAtScale(context, results.scale)));
+  await measurePeerAtScale(context, results.scale);
   yield results;
 }
 
 /** Starts each server `count` times, and returns the median times. The servers are left running. */
-async function timeStarts({ servers }: BenchContext, label: string, count: number): Promise<ByContender<StartTimes>> {
+async function timeStarts(
+  context: BenchContext,
+  label: 'empty' | 'full',
+  count: number,
+): Promise<ByContender<StartTimes>> {
+  const { servers, rivals } = context;
   const medians: ByContender<StartTimes> = {};
   for (const id of servers.ids) {
-    const starts: StartTimes[] = [];
-    while (starts.length < count) starts.push(await servers.start(id, label));
-    const [listening, ready] = [starts.map((start) => start.listeningMs), starts.map((start) => start.readyMs)];
-    medians[id] = { listeningMs: percentile(listening, 0.5), readyMs: percentile(ready, 0.5) };
+    await rivals.attempt(id, `start-${label}`, async () => {
+      const starts: StartTimes[] = [];
+      while (starts.length < count) starts.push(await servers.start(id, label));
+      const [listening, ready] = [starts.map((start) => start.listeningMs), starts.map((start) => start.readyMs)];
+      medians[id] = { listeningMs: percentile(listening, 0.5), readyMs: percentile(ready, 0.5) };
+    });
   }
   return medians;
 }
 
-async function describeSetup(context: BenchContext): Promise<Results['setup']> {
+async function describeComparison(context: BenchContext): Promise<Results['setup']> {
   const { options, plane, population } = context;
-  const etcd = (await (await fetch(`${plane.etcdUrl}/version`)).json()) as { etcdserver: string };
-  const memory = Math.round(os.totalmem() / 2 ** 30);
   return {
-    command: ['npm run bench --', ...process.argv.slice(2)].join(' '),
-    date: new Date().toISOString().slice(0, 10),
-    machine: `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${memory} GiB, ${os.type()} ${os.arch()}`,
-    loadAverage: LOAD_AT_START,
-    node: process.version,
-    kubernetes: (await plane.admin.must<{ gitVersion: string }>('get', '/version')).gitVersion,
-    etcd: etcd.etcdserver,
+    ...(await describeSetup(plane, options)),
     crdListsFromCache: await crdListsFromCache(context),
     gzip: options.gzip,
-    profiled: options.profile,
     applications: population.main.length,
     otherApplications: population.others.length,
     kinds: population.kinds.map(({ kind }) => kind),

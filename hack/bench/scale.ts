@@ -1,5 +1,3 @@
-import { messageOf } from '../../apis/meta/status.js';
-import { unlessAborted } from '../../client/concurrency/deadline.js';
 import { cycle } from './application.js';
 import type { BenchContext } from './context.js';
 import type { Requests } from './requests.js';
@@ -11,7 +9,7 @@ const SCALED_ROWS: RowId[] = ['get', 'patch', 'list-namespace', 'list'];
 const WATCHERS_FACTOR = 5;
 const GETTERS = 4;
 const LISTS_UNDER_GETS = 3;
-const PEER_SECONDS = 180;
+const PEER_TIMEOUT_FACTOR = 3;
 
 type Costs = Pick<ScaleResults, 'start' | 'firstListMs' | 'peakMiB'>;
 
@@ -41,24 +39,16 @@ export async function measureScale(context: BenchContext): Promise<ScaleResults>
   return { applications: options.scale, watchers, rows: Object.fromEntries(rows), getsDuringList: gets, ...costs };
 }
 
-/** Adds the peer's costs, as far as it gets in the time allowed. Returns a note if it does not finish. */
-export async function measurePeerAtScale(context: BenchContext, scale: ScaleResults): Promise<string[]> {
-  const { servers, requests } = context;
+/** Adds the peer's costs, as far as it gets. If it fails, its memory is the peak until then. */
+export async function measurePeerAtScale(context: BenchContext, scale: ScaleResults): Promise<void> {
+  const { servers, rivals, requests, options } = context;
   const measure = async (): Promise<void> => {
     await startAndList(context, 'peer', scale);
     context.progress(`scale: ${scale.watchers} watchers`);
     await whileWatched(context, 'peer', () => requests.peer.list());
   };
-  const tooSlow = (): Error => new Error(`${PEER_SECONDS} s were not enough`);
-  try {
-    await unlessAborted(measure(), AbortSignal.timeout(PEER_SECONDS * 1000), tooSlow);
-    return [];
-  } catch (error) {
-    const note = `The ${NAMES.peer} did not finish the scale part, so its memory is the peak until then`;
-    return [`${note}: ${messageOf(error)}`];
-  } finally {
-    scale.peakMiB.peer = servers.peakMiB().peer;
-  }
+  await rivals.attempt('peer', 'scale', measure, options.peerTimeout * PEER_TIMEOUT_FACTOR);
+  scale.peakMiB.peer = servers.peakMiB().peer;
 }
 
 async function startAndList(context: BenchContext, id: ServerId, costs: Costs): Promise<void> {

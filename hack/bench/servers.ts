@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
+import { unlessAborted } from '../../client/concurrency/deadline.js';
 import { poll } from '../../client/concurrency/poll.js';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { LOOPBACK } from '../../controlplane/ports.js';
@@ -12,28 +14,42 @@ import {
   unregisterApiServices,
   type ReplicaOptions,
 } from '../../controlplane/replica.js';
+import { packageFile } from '../../controlplane/system/package-files.js';
 import { until } from '../../controlplane/system/until.js';
 import type { BenchOptions } from './options.js';
 import { peakMiB, whenIdle } from './process-usage.js';
 import { attachProfiler, INSPECT_FLAG, type Profiler } from './profiler.js';
-import type { ByContender, ContenderId, StartTimes } from './results.js';
+import { ROWS, type ByContender, type ContenderId, type StartTimes } from './results.js';
 
 export type ServerId = Exclude<ContenderId, 'crd'>;
 
 const DISCOVERY = `/apis/${APPS_GROUP}/${APPS_VERSION}`;
 const START_POLL = { intervalMs: 10, timeoutMs: 300_000 };
+const FLOOR = packageFile('hack/bench/floor-server.ts');
+/** A process's connections break a moment before its exit is reported. */
+const EXIT_DELAY_MS = 200;
 
-/** Our server and the peer. They serve the same group, so one is behind the aggregator while the other is paused. */
+/** Our server, the peer and the floor. They serve one group, so one is behind the aggregator and the others pause. */
 export class Servers {
+  /** Those that serve applications, which the floor does not. */
   readonly ids: ServerId[];
+  /** Whether a chosen part times the floor. */
+  readonly hasFloor: boolean;
+  /** Resolves when our server ends without having been asked to. */
+  readonly crashed: Promise<Error>;
   readonly #plane: ControlPlane;
   readonly #options: BenchOptions;
   readonly #running = new Map<ServerId, Replica>();
+  /** The peak memory of processes that failed, since the last `stopAll`. */
+  readonly #failedPeaks = new Map<ServerId, number>();
+  #reportCrash!: (error: Error) => void;
   #active?: ServerId;
   #profiler?: Profiler;
 
   constructor(plane: ControlPlane, options: BenchOptions) {
     this.ids = options.peer ? ['ours', 'peer'] : ['ours'];
+    this.hasFloor = options.parts.has('throughput') || ROWS.some(({ id, floor }) => floor && options.parts.has(id));
+    this.crashed = new Promise((resolve) => (this.#reportCrash = resolve));
     this.#plane = plane;
     this.#options = options;
   }
@@ -45,13 +61,14 @@ export class Servers {
     const replica = await Replica.spawn(this.#plane, { name: id, ...this.#launch(id) });
     const start = performance.now();
     this.#running.set(id, replica);
+    if (id === 'ours') void replica.process.crashed.then(this.#reportCrash);
     if (id === 'ours' && this.#options.profile) {
       this.#profiler = await attachProfiler(replica.process, path.join(this.#options.out, 'profiles'));
     }
     const timeOf = async (probe: () => Promise<unknown>): Promise<number> => {
       const over = async (): Promise<unknown> => !replica.process.running || probe().catch(() => false);
       if (!(await poll(over, START_POLL)) || !replica.process.running) {
-        throw new Error(`a server did not get ready. Its log ends:\n${replica.log().slice(-2000)}`);
+        throw new Error(`a server did not get ready.\nIts log ends:\n${replica.log().slice(-2000)}`);
       }
       return performance.now() - start;
     };
@@ -62,14 +79,16 @@ export class Servers {
   }
 
   async stopAll(): Promise<void> {
-    for (const id of this.ids) await this.#stop(id);
+    for (const id of this.#running.keys()) await this.#stop(id);
+    this.#failedPeaks.clear();
   }
 
-  /** Puts a server behind the aggregator. Pauses the other, whose watches would use CPU on every write. */
+  /** Starts a server if need be, and puts it behind the aggregator. Pauses the others, whose watches would use CPU on every write. */
   async activate(id: ServerId): Promise<void> {
-    const replica = this.#running.get(id);
-    if (!replica) throw new Error(`${id} has not been started`);
     if (this.#active === id) return;
+    this.#active = undefined;
+    if (!this.#running.has(id)) await this.start(id, 'again');
+    const replica = this.replica(id);
     replica.process.signal('SIGCONT');
     await replica.whenReady();
     await registerApiServices(this.#plane, replica.port, [APPS_GROUP]);
@@ -79,6 +98,34 @@ export class Servers {
     await this.whenIdle();
     for (const other of this.#running.values()) if (other !== replica) other.process.signal('SIGSTOP');
     this.#active = id;
+  }
+
+  replica(id: ServerId): Replica {
+    const replica = this.#running.get(id);
+    if (!replica) throw new Error(`${id} has not been started`);
+    return replica;
+  }
+
+  /** Runs work that depends on a server. If it fails or takes too long, kills the server and throws the reason. */
+  async supervise<T>(id: ServerId, seconds: number, work: () => Promise<T>): Promise<T> {
+    const working = work();
+    try {
+      const tooSlow = (): Error => new Error(`it did not finish in ${seconds} s`);
+      return await unlessAborted(working, AbortSignal.timeout(seconds * 1000), tooSlow);
+    } catch (error) {
+      await sleep(EXIT_DELAY_MS);
+      const daemon = this.#running.get(id)?.process;
+      const crash =
+        daemon?.running === false && `it ${await daemon.exited}\nIts log ends:\n${daemon.log().slice(-2000)}`;
+      const peak = this.#peakMiB(id);
+      if (peak) this.#failedPeaks.set(id, peak);
+      // Without its server the work soon fails. Left running, it would send requests to the next server.
+      await this.#stop(id);
+      await working.catch(() => {});
+      // The work may have been about to start a process.
+      await this.#stop(id);
+      throw crash ? new Error(crash) : error;
+    }
   }
 
   whenIdle(): Promise<void> {
@@ -92,16 +139,21 @@ export class Servers {
   }
 
   peakMiB(): ByContender<number> {
-    return Object.fromEntries([...this.#running].map(([id, replica]) => [id, peakMiB(replica.process)]));
+    return Object.fromEntries(this.ids.map((id) => [id, this.#peakMiB(id)]));
+  }
+
+  #peakMiB(id: ServerId): number | undefined {
+    const replica = this.#running.get(id);
+    return Math.max((replica && peakMiB(replica.process)) ?? 0, this.#failedPeaks.get(id) ?? 0) || undefined;
   }
 
   async #stop(id: ServerId): Promise<void> {
+    await this.#running.get(id)?.kill();
+    this.#running.delete(id);
     if (this.#active === id) {
       await unregisterApiServices(this.#plane);
       this.#active = undefined;
     }
-    await this.#running.get(id)?.kill();
-    this.#running.delete(id);
   }
 
   #launch(id: ServerId): ReplicaOptions {
@@ -112,6 +164,7 @@ export class Servers {
       // With priority and fairness on, it queues and then refuses one user's many watches.
       return { command: [peer], env, args: ['--enable-priority-and-fairness=false'] };
     }
+    if (id === 'floor') return { command: [process.execPath, ...process.execArgv, FLOOR] };
     return profile ? { command: [process.execPath, INSPECT_FLAG, MAIN, 'serve'] } : {};
   }
 }

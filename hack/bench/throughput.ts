@@ -5,24 +5,28 @@ import type { ByContender } from './results.js';
 export const WRITERS = 32;
 const WRITES_PER_SAMPLE = 3;
 
-/** Patches per second from many clients at once. No two write the same application, so none conflicts. */
+/** Patches per second from many clients at once. No application is written twice, so no patch conflicts. */
 export async function measureThroughput(context: BenchContext): Promise<ByContender<number>> {
-  const { servers, options, population } = context;
-  const count = Math.min(options.samples * WRITES_PER_SAMPLE, Math.floor(population.main.length / 2));
+  const { servers, rivals, options } = context;
   const rates: ByContender<number> = {};
-  for (const id of ['crd', ...servers.ids] as const) {
-    await servers.activate(id === 'crd' ? 'ours' : id);
+  for (const id of ['crd', ...servers.ids, 'floor'] as const) {
+    const server = id === 'crd' ? 'ours' : id;
     const requests = context.requests[id];
-    const applications = Array.from({ length: count }, (_, index) => requests.writable(index));
+    const applications = Array.from({ length: requests.writableCount }, (_, index) => requests.writable(index));
+    const untimed = applications.splice(0, Math.min(2 * WRITERS, applications.length / 2));
+    const timed = applications.slice(0, options.samples * WRITES_PER_SAMPLE);
     const write = (some: typeof applications): Promise<void> =>
       concurrently(some, WRITERS, (one) => requests.patch(one));
-    // An untimed run first opens the connections.
-    await write(applications.slice(-2 * WRITERS));
-    await servers.whenIdle();
-    rates[id] = await servers.profile(id, 'throughput', async () => {
-      const start = performance.now();
-      await write(applications);
-      return count / ((performance.now() - start) / 1000);
+    await rivals.attempt(server, 'throughput', async () => {
+      await servers.activate(server);
+      // An untimed run first opens the connections.
+      await write(untimed);
+      await servers.whenIdle();
+      rates[id] = await servers.profile(id, 'throughput', async () => {
+        const start = performance.now();
+        await write(timed);
+        return timed.length / ((performance.now() - start) / 1000);
+      });
     });
   }
   return rates;

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { concurrently } from '../../client/concurrency/concurrently.js';
 import type { LoadClient } from './load-client.js';
 
-const ARRIVAL_TIMEOUT_MS = 60_000;
+const ARRIVAL_SECONDS = 15;
 
 /** Open watches, each on a connection of its own. They search the bytes for a text, and parse nothing. */
 export class Watchers {
@@ -13,18 +13,23 @@ export class Watchers {
   static async open(client: LoadClient, collections: string[]): Promise<Watchers> {
     const watchers = new Watchers();
     const { metadata } = await client.read<{ metadata: { resourceVersion: string } }>(collections[0] ?? '');
-    await concurrently(collections, 8, async (path) => {
-      watchers.#follow(await client.stream(`${path}?watch=true&resourceVersion=${metadata.resourceVersion}`));
-    });
-    return watchers;
+    try {
+      await concurrently(collections, 8, async (path) => {
+        watchers.#follow(await client.stream(`${path}?watch=true&resourceVersion=${metadata.resourceVersion}`));
+      });
+      return watchers;
+    } catch (error) {
+      watchers.close();
+      throw error;
+    }
   }
 
   /** Resolves with the time at which the last of `count` watchers has received the text. */
-  arrival(text: string, count: number): Promise<number> {
+  arrival(text: string, count: number, seconds = ARRIVAL_SECONDS): Promise<number> {
     return new Promise((resolve, reject) => {
       const seenBy = new Set<IncomingMessage>();
       const fail = (): void => reject(new Error(`a change reached only ${seenBy.size} of ${count} watchers`));
-      const timer = setTimeout(fail, ARRIVAL_TIMEOUT_MS);
+      const timer = setTimeout(fail, seconds * 1000);
       const done = (): void => {
         resolve(performance.now());
         clearTimeout(timer);
