@@ -16,7 +16,7 @@ export const CONTENDERS: ContenderId[] = ['ours', 'crd', 'peer', 'floor'];
 const SERVERS: ContenderId[] = ['ours', 'peer'];
 const OTHERS = CONTENDERS.slice(1);
 /** A cell holds this much of the reason for a failure. The list above the tables has all of it. */
-const REASON_LENGTH = 48;
+const REASON_LENGTH = 60;
 
 /** About three significant digits. */
 export function figure(value: number | undefined): string {

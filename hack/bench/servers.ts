@@ -119,11 +119,7 @@ export class Servers {
         daemon?.running === false && `it ${await daemon.exited}\nIts log ends:\n${daemon.log().slice(-2000)}`;
       const peak = this.#peakMiB(id);
       if (peak) this.#failedPeaks.set(id, peak);
-      // Without its server the work soon fails. Left running, it would send requests to the next server.
-      await this.#stop(id);
-      await working.catch(() => {});
-      // The work may have been about to start a process.
-      await this.#stop(id);
+      await this.#stopUntilSettled(id, working);
       throw crash ? new Error(crash) : error;
     }
   }
@@ -145,6 +141,17 @@ export class Servers {
   #peakMiB(id: ServerId): number | undefined {
     const replica = this.#running.get(id);
     return Math.max((replica && peakMiB(replica.process)) ?? 0, this.#failedPeaks.get(id) ?? 0) || undefined;
+  }
+
+  /**
+   * Work that was given up must end before the next step, or it would send requests to another server. Without its own
+   * server it soon fails, but it may have been about to start one.
+   */
+  async #stopUntilSettled(id: ServerId, working: Promise<unknown>): Promise<void> {
+    const settled = Promise.allSettled([working]);
+    do await this.#stop(id);
+    while (!(await Promise.race([settled, sleep(EXIT_DELAY_MS)])));
+    await this.#stop(id);
   }
 
   async #stop(id: ServerId): Promise<void> {

@@ -115,7 +115,7 @@ function sceneOf({ plane, options, first, other }: TenantsContext): Scene {
     sized: (full) => Math.ceil((full * options.tenantLoad) / 100),
     checkOtherWatch: () =>
       other.editUnderWatchers(WATCHED, '', 1, EVENT_SECONDS).catch((cause) => {
-        throw new Error(`the other tenant cannot watch: ${messageOf(cause)}`, { cause });
+        throw new Error(`the other tenant's edit or watch: ${messageOf(cause)}`, { cause });
       }),
     async peakOfNewReplica() {
       const replica = await Replica.spawn(plane);
@@ -140,6 +140,6 @@ function judgeRow({ codes, limits = {} }: TenantRow, result: TenantResult, answe
     ...ifMeasured('event loop held, ms', observed?.heldMs, MAX_HELD_MS),
     ...ifMeasured("the other tenant's failures", failures, 0),
     atMost('unexpected answers', answers.filter(({ code }) => !codes.includes(code)).length, 0),
-    atMost('crashed or wedged', failure === undefined ? 0 : 1, 0),
+    atMost('crashed, wedged or cut short', failure === undefined ? 0 : 1, 0),
   ];
 }
