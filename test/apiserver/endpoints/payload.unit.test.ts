@@ -21,7 +21,7 @@ describe('the body of an answer', () => {
   });
 
   it('keeps the spelling of numbers when it is indented', () => {
-    const pieces = encode([Buffer.from('[9007199254740993,1.0]')], { ...JSON_FORM, pretty: true });
+    const pieces = encode({ json: [Buffer.from('[9007199254740993,1.0]')] }, { ...JSON_FORM, pretty: true });
     expect(text(pieces)).to.equal('[\n  9007199254740993,\n  1.0\n]\n');
   });
 

@@ -211,7 +211,7 @@ describe('lists and gets from the watch cache', () => {
       uid: metadata.uid,
       annotations: { 'apps.cozystack.io/unreadable': 'true' },
     });
-    expect((await failureOf(replica.get('a', { resourceVersion: '0' }))).message).to.match(/cannot make sense/);
+    expect((await failureOf(replica.get('a', { resourceVersion: '0' }))).message).to.match(/cannot be read/);
     expect(await replica.metric('unreadable_total')).to.equal(1);
     expect(JSON.stringify(replica.telemetry.logs)).to.include(`${world.namespace}/a`).and.not.include('a secret');
   });
