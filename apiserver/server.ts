@@ -34,7 +34,7 @@ export function createApp(options: AppOptions): Handler {
     .use(renderError);
 
   return (request, response) => {
-    const context = new HttpContext(request, response, options.authorizer, options.limits.buffers);
+    const context = new HttpContext(request, response, options.authorizer, options.limits);
     // Runs if express cannot parse the URL or no endpoint serves it, or with an error if even `renderError` has failed.
     const done = (error?: unknown): void => (error ? void response.destroy() : failRequest(context, unknownPath()));
     root(Object.assign(request, { context }) as Request, response as Response, done);

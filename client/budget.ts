@@ -18,7 +18,7 @@ export interface BudgetOptions {
 /** A 429 of this server's own, as opposed to one that a webhook gave. */
 export class OverBudget extends StatusError {}
 
-/** Gives the share back. */
+/** Gives the share back. A second call does nothing. */
 export type Release = () => void;
 
 interface Waiter {
@@ -88,8 +88,10 @@ export class Budget {
   /** Takes the amount whether or not it fits, for a caller who is exempt. */
   take(flow: Flow, amount: number): Release {
     this.#count(flow, amount);
+    let held = amount;
     return () => {
-      this.#count(flow, -amount);
+      this.#count(flow, -held);
+      held = 0;
       this.#dispatch();
     };
   }

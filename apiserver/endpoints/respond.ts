@@ -27,8 +27,9 @@ export async function writeResponse(context: HttpContext, content: ResponseConte
   const first = chunks.next().value as Buffer;
   response.statusCode = content.code;
   response.setHeader('Content-Type', content.contentType ?? content.representation.type);
-  if (first.length > CHUNK_BYTES) return writeChunks(context, content, paced(first, chunks, flowOf(context.user)));
-  response.setHeader('Content-Length', first.length).end(first);
+  if (first.length <= CHUNK_BYTES) return void response.setHeader('Content-Length', first.length).end(first);
+  context.onClose(context.holdObjects());
+  await writeChunks(context, content, paced(first, chunks, flowOf(context.user)));
 }
 
 /** Lets other requests run between the chunks, however fast the client reads. */

@@ -2,9 +2,9 @@ import type { Writable } from 'node:stream';
 import { Counter, type Registry } from 'prom-client';
 import { inBatches } from '../../apis/codec/buffers.js';
 import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
-import { Turn } from '../../apis/flowcontrol/turns.js';
+import { takeTurn } from '../../apis/flowcontrol/turns.js';
 import { internalError, StatusError } from '../../apis/meta/status.js';
-import type { Resource, WatchEvent } from '../../registry/generic/resource.js';
+import type { Resource, WatchEvent, WatchStream } from '../../registry/generic/resource.js';
 import type { HttpContext } from '../request/context.js';
 import { parseWatchOptions } from '../request/read-options.js';
 import { JSON_TYPE, negotiate, STREAM } from './negotiation.js';
@@ -43,6 +43,40 @@ function finish(sink: WatchSink): void {
   sink.stream.once('close', () => clearTimeout(timer));
 }
 
+/** Writes the lines of some events, as fast as the client reads them. */
+async function send(
+  { signal, user }: HttpContext,
+  sink: WatchSink,
+  lines: Iterable<Buffer>,
+  onSent: (events: number) => void,
+): Promise<'sent' | 'stalled' | 'ended'> {
+  const { stream } = sink;
+  let first = true;
+  for (const fragments of inBatches(lines, WRITE_BYTES)) {
+    if (!first) await takeTurn(flowOf(user));
+    first = false;
+    sink.write(fragments);
+    onSent(fragments.filter(endsEvent).length);
+    // The server does not end a watch in the middle of an event, since the client could not parse the rest.
+    const inEvent = !endsEvent(fragments.at(-1));
+    if (await caughtUp(stream, inEvent ? undefined : signal)) continue;
+    const delivery = signal.aborted || stream.destroyed ? 'ended' : 'stalled';
+    if (inEvent) stream.destroy();
+    return delivery;
+  }
+  return 'sent';
+}
+
+/** As in Kubernetes, a watch counts as a request in flight until its initial events have been sent. */
+function holdUntilInitialized(context: HttpContext, { initialized }: WatchStream): void {
+  const release = context.holdObjects();
+  context.onClose(release);
+  void Promise.resolve(initialized).then(() => {
+    release();
+    context.leaveSeat?.();
+  });
+}
+
 /** `name` is the one in a legacy `/watch/` path, or empty. */
 type WatchHandler = (context: HttpContext, resource: Resource, name: string) => Promise<void>;
 
@@ -61,29 +95,17 @@ export function watchHandler(metrics: Registry): WatchHandler {
 
     const events = await reader.watch(context, options);
     const sink = webSocketHead ? await webSocketSink(response, webSocketHead) : httpSink(response);
+    const labels = { group: info.group, version: info.version, resource: info.plural };
     function* encode(batch: readonly WatchEvent[]): Generator<Buffer> {
       for (const event of batch) yield* encodeEvent(event, info, transform);
     }
-    const labels = { group: info.group, version: info.version, resource: info.plural };
-    const turn = new Turn(flowOf(context.user));
+    holdUntilInitialized(context, events);
     try {
       for await (const batch of events) {
-        let unsent = batch.length;
-        for (const fragments of inBatches(encode(batch), WRITE_BYTES)) {
-          sink.write(fragments);
-          const ended = fragments.filter(endsEvent).length;
-          sent.inc(labels, ended);
-          unsent -= ended;
-          // The server does not end a watch in the middle of an event, which its client would take for a fault.
-          const inEvent = !endsEvent(fragments.at(-1));
-          const waited = sink.stream.writableNeedDrain;
-          if (!(await caughtUp(sink.stream, inEvent ? undefined : signal))) {
-            if (!signal.aborted && !sink.stream.destroyed) stalled.inc(labels);
-            if (inEvent) sink.stream.destroy();
-            return;
-          }
-          if (unsent > 0 && (waited || turn.isOver)) await turn.next();
-        }
+        const release = context.holdObjects();
+        const delivery = await send(context, sink, encode(batch), (count) => sent.inc(labels, count)).finally(release);
+        if (delivery === 'stalled') stalled.inc(labels);
+        if (delivery !== 'sent') return;
       }
     } catch (cause) {
       if (signal.aborted) return;

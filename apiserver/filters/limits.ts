@@ -3,9 +3,10 @@ import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
 import { takeTurn } from '../../apis/flowcontrol/turns.js';
 import { Budget } from '../../client/budget.js';
 import { isMaster } from '../authentication/users.js';
-import type { HttpContext } from '../request/context.js';
+import type { HttpContext, MemoryLimits } from '../request/context.js';
 import type { Middleware } from '../request/middleware.js';
 import { isHealthCheck, isReadOnly } from '../request/request-info.js';
+import { SlowClients } from '../request/slow-clients.js';
 import { WatchLimits, type WatchLimitOptions } from './watch-limits.js';
 
 /** Zero is no limit. */
@@ -36,9 +37,10 @@ export function withLimits(limits: Limits): Middleware {
   };
 }
 
-/** What requests in flight may take. Each holds its share until its response closes. */
-export class Limits {
+/** What requests in flight may take. Each holds its share until its response closes, or its watch has started. */
+export class Limits implements MemoryLimits {
   readonly buffers: Budget;
+  readonly slowClients = new SlowClients();
   readonly watches: WatchLimits;
   readonly #seats: Record<'reads' | 'discovery' | 'writes' | 'hooks', Budget>;
 
@@ -57,7 +59,7 @@ export class Limits {
     });
     new Gauge({
       name: 'apiserver_current_inflight_requests',
-      help: 'Requests that are being served, without watches.',
+      help: 'Requests that are being served, without watches that have started.',
       labelNames: ['request_kind'],
       registers: [metrics],
       collect() {
@@ -72,11 +74,12 @@ export class Limits {
     const { info, user, rawUrl, request } = context;
     const headBytes = request.rawHeaders.reduce((bytes, { length }) => bytes + length, rawUrl.length);
     await context.reserve(HEAD_COPIES * Math.max(0, headBytes - ORDINARY_HEAD_BYTES), { wait: false });
-    if (info.verb === 'watch') return this.watches.admit(context);
+    if (info.verb === 'watch') this.watches.admit(context);
 
     const seats = this.#seats[!isReadOnly(info) ? 'writes' : info.resource ? 'reads' : 'discovery'];
     const flow = flowOf(user);
-    context.onClose(isMaster(user) ? seats.take(flow, 1) : await seats.acquire(flow, 1, context.signal));
+    context.leaveSeat = isMaster(user) ? seats.take(flow, 1) : await seats.acquire(flow, 1, context.signal);
+    context.onClose(context.leaveSeat);
   }
 
   /** Its caller is unknown, so all calls share one flow. */

@@ -1,5 +1,6 @@
 import { decodeBody } from '../../apis/codec/body.js';
 import { stringify, type Json } from '../../apis/meta/json.js';
+import { isHeavyText } from '../../registry/generic/heavy.js';
 import { readBody } from '../endpoints/request-body.js';
 import type { HttpContext } from '../request/context.js';
 import { methodNotAllowed } from '../request/errors.js';
@@ -9,6 +10,8 @@ import type { Limits } from './limits.js';
 /** A JSON POST endpoint that is served with no authentication or authorization. Its path is never logged. */
 export interface PublicHook {
   matches(path: string): boolean;
+  /** Cuts a heavy body down to what `handle` needs, without parsing it. */
+  lighten?(json: Buffer): Buffer;
   handle(body: Json, signal: AbortSignal): Promise<Json>;
 }
 
@@ -18,7 +21,8 @@ const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
 async function serveHook(hook: PublicHook, context: HttpContext): Promise<void> {
   const { method, response, signal } = context;
   if (method !== 'POST') throw methodNotAllowed(method);
-  const { value } = decodeBody(await readBody(context, MAX_REVIEW_BYTES), 'json');
+  const body = await readBody(context, MAX_REVIEW_BYTES);
+  const { value } = decodeBody(hook.lighten && isHeavyText(body) ? hook.lighten(body) : body, 'json');
   const answer = await hook.handle(value, signal);
   response.setHeader('Content-Type', 'application/json').end(stringify(answer));
 }

@@ -3,16 +3,22 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
 import type { StatusError } from '../../apis/meta/status.js';
 import type { UserInfo, Verb } from '../../apis/meta/types.js';
-import type { Budget } from '../../client/budget.js';
+import type { Budget, Release } from '../../client/budget.js';
 import type { RequestContext } from '../../registry/generic/resource.js';
 import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
 import type { RequestInfo } from './request-info.js';
+import type { SlowClients } from './slow-clients.js';
 import { Warnings } from './warnings.js';
 
 export const SWITCHING_PROTOCOLS = 101;
 
 /** Fewer bytes than this cost no more than the request's own connection, which its seat already accounts for. */
 const UNCOUNTED_BYTES = 32 * 1024;
+
+export interface MemoryLimits {
+  buffers: Budget;
+  slowClients: SlowClients;
+}
 
 /**
  * The state of one request, until its response has ended or its client has left. The filters fill it in, the endpoints
@@ -42,21 +48,23 @@ export class HttpContext implements RequestContext {
   /** The server refused the request or cut it short, to protect itself. */
   terminated = false;
   closed = false;
+  /** Gives back the request's seat before it ends, as a watch does once it has started. */
+  leaveSeat?: Release;
 
   readonly #authorizer: Authorizer;
-  readonly #buffers: Budget;
+  readonly #memory: MemoryLimits;
   readonly #controller = new AbortController();
   readonly #cleanups: (() => void)[] = [];
   #warnings?: Warnings;
 
-  constructor(request: IncomingMessage, response: ServerResponse, authorizer: Authorizer, buffers: Budget) {
+  constructor(request: IncomingMessage, response: ServerResponse, authorizer: Authorizer, memory: MemoryLimits) {
     this.request = request;
     this.response = response;
     this.method = request.method ?? '';
     this.rawUrl = request.url ?? '';
     this.info = { path: '', query: new URLSearchParams(), verb: this.method.toLowerCase() };
     this.#authorizer = authorizer;
-    this.#buffers = buffers;
+    this.#memory = memory;
     // Validating webhooks are called in parallel, and each call listens to the signal.
     setMaxListeners(0, this.signal);
     response.on('close', () => this.#close());
@@ -95,8 +103,16 @@ export class HttpContext implements RequestContext {
 
   async reserve(bytes: number, { wait } = { wait: true }): Promise<void> {
     if (bytes < UNCOUNTED_BYTES) return;
-    const flow = flowOf(this.user);
-    this.onClose(wait ? await this.#buffers.acquire(flow, bytes, this.signal) : this.#buffers.acquireNow(flow, bytes));
+    const [{ buffers }, flow] = [this.#memory, flowOf(this.user)];
+    this.onClose(wait ? await buffers.acquire(flow, bytes, this.signal) : buffers.acquireNow(flow, bytes));
+  }
+
+  /** The response holds objects of the cache until the returned function is called. */
+  holdObjects(): () => void {
+    return this.#memory.slowClients.track(this.namespace, () => {
+      this.terminated = true;
+      this.request.socket.destroy();
+    });
   }
 
   /** Stops the work on this request. If nothing has been sent yet, the client gets `reason`. */

@@ -1,4 +1,5 @@
 import { applicationPartitions, APPS_GROUP } from '../../apis/apps/release.js';
+import { limitExpressionTime } from '../../apis/cel/runtime/turns.js';
 import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
 import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { toMilliseconds } from '../../apis/meta/duration.js';
@@ -63,6 +64,9 @@ interface Server {
 /** Watches that resume from before a cache's history read from the host until they catch up. More than this wait. */
 const MAX_HOST_WATCHES = 128;
 
+/** A write with a CEL expression that takes longer moves to a worker thread. */
+const MAX_EXPRESSION_MS = 30;
+
 const REAL_PARTS = { HostClient, WatchCache, readClusterValues };
 
 /** The fault suite hands in a faulty one of these, to show that its checker notices. */
@@ -96,15 +100,17 @@ export async function wire(
   const refresher = serves(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
   const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+  const limits = new Limits(flags, metrics);
   const usage = new NamespaceUsage(flags.maxNamespaceBytes, metrics);
   const hostWatches = new Budget({ name: 'host_watches', what: 'watches', limit: MAX_HOST_WATCHES }, metrics);
-  const cacheOptions = { consistentLists: flags.consistentLists, usage, hostWatches };
+  const cacheOptions = { consistentLists: flags.consistentLists, usage, hostWatches, slowClients: limits.slowClients };
   const cache = new parts.WatchCache(releases, telemetry, {
     ...cacheOptions,
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
     newListPolicy: () => consoleListPolicy(moveRevision),
   });
   const storeOptions = { ...startWriteChecks({ host, catalog, authorizer, telemetry, signal }, flags), usage };
+  limitExpressionTime(MAX_EXPRESSION_MS);
   const workers = new WorkerPool({ flags, credentials: host.credentials, authorizer, usage, telemetry });
   const shared = { host, catalog, cache, cacheOptions, storeOptions, workers, telemetry, signal };
 
@@ -144,7 +150,6 @@ export async function wire(
   startPreflight({ ...shared, options: flags, events, apps });
 
   // HTTP. The caches of the core and sdn groups do not count towards readiness.
-  const limits = new Limits(flags, metrics);
   const handler = createApp({
     groups,
     hooks,

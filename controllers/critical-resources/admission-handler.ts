@@ -1,9 +1,11 @@
-import { getPath, type Json } from '../../apis/meta/json.js';
+import { joinObject, splitObject } from '../../apis/codec/json-scanner.js';
+import { getPath, stringify, type Json } from '../../apis/meta/json.js';
 import { badRequest, invalid, StatusError } from '../../apis/meta/status.js';
 import type { KubeObject } from '../../apis/meta/types.js';
 import { CRITICAL_RESOURCES, inForce, objectName, refTo, type CriticalResource } from '../../apis/protection/types.js';
 import type { PublicHook } from '../../apiserver/filters/public-hooks.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
+import { EncodedObject } from '../../client/encoded-object.js';
 import { CriticalGuard } from '../../registry/protection/critical/guard.js';
 import { LIVE_READ_TIMEOUT_MS } from '../../registry/protection/critical/live-reader.js';
 import {
@@ -69,7 +71,21 @@ export function admissionHandler(parts: ValidationParts, configuration: WebhookC
     return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: { uid: request.uid, ...verdict } };
   }
 
-  return { matches: (path) => configuration.isHookPath(path), handle };
+  return { matches: (path) => configuration.isHookPath(path), lighten: withOldMetadataOnly, handle };
+}
+
+/** The object of a delete may be a tenant's, and of any size. Only its metadata is needed. */
+function withOldMetadataOnly(json: Buffer): Buffer {
+  try {
+    const review = splitObject(json);
+    const request = splitObject(review.get('request') ?? json);
+    const { metadata } = new EncodedObject(request.get('oldObject') ?? Buffer.alloc(0));
+    request.set('oldObject', Buffer.from(stringify({ metadata })));
+    return Buffer.concat(joinObject(review.set('request', Buffer.concat(joinObject(request)))));
+  } catch {
+    // It has no old object, or it is no review, which the parser will then say.
+    return json;
+  }
 }
 
 function requestOf(body: Json): ReviewRequest {

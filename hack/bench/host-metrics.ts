@@ -16,6 +16,9 @@ const PAUSE_MS = 20;
 const BACKGROUND_RESOURCES = [
   '',
   'leases',
+  'selfsubjectrulesreviews',
+  'flowschemas',
+  'prioritylevelconfigurations',
   'apiservices',
   'endpoints',
   'endpointslices',

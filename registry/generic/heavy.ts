@@ -3,6 +3,7 @@
  * the largest takes seconds. So the main thread handles only light objects, and worker threads handle the others.
  */
 import { parseJson } from '../../apis/codec/json-codec.js';
+import { TooHeavy } from '../../apis/flowcontrol/too-heavy.js';
 import { sizeOfJson } from '../../apis/meta/json-size.js';
 import type { Json } from '../../apis/meta/json.js';
 import type { KubeObject } from '../../apis/meta/types.js';
@@ -14,9 +15,6 @@ const LIGHT = { values: 2000, bytes: 256 * 1024 };
 const PUNCTUATION = new Uint8Array(256);
 for (const byte of Buffer.from(',:[{-?\n')) PUNCTUATION[byte] = 1;
 const MAX_PUNCTUATION = 2 * LIGHT.values;
-
-/** The work was not done, and nothing was stored: it has to start again in a worker thread. */
-export class TooHeavy extends Error {}
 
 /** Judges JSON or YAML without parsing it. */
 export function isHeavyText(text: Uint8Array): boolean {

@@ -56,7 +56,10 @@ export type WatchEvent =
   | { type: 'ERROR'; error: StatusError };
 
 /** Events in order, in batches of those that are ready. Ends after an ERROR, at the timeout, or on the signal. */
-export type WatchStream = AsyncIterable<readonly WatchEvent[]>;
+export interface WatchStream extends AsyncIterable<readonly WatchEvent[]> {
+  /** Resolves when the initial events have been taken. Until then the stream holds every one of their objects. */
+  initialized?: Promise<void>;
+}
 
 export interface Reader {
   get(context: RequestContext, name: string, options: GetOptions): Promise<Item>;

@@ -1,4 +1,5 @@
 import { CostError } from './errors.js';
+import { checkExpressionTime } from './turns.js';
 
 /** Kubernetes' limits, in its units: one unit is about one step of evaluation. */
 const EXPRESSION_COST_LIMIT = 1_000_000;
@@ -18,6 +19,9 @@ export const PRICE = {
   /** An error that is thrown and discarded. */
   recovery: 20,
 } as const;
+
+/** A few milliseconds of work. Ordinary expressions cost less in all, and never read the clock again. */
+const COST_BETWEEN_TIME_CHECKS = 20_000;
 
 const OUT_OF_BUDGET = 'validation failed due to running out of cost budget, no further validation rules will be run';
 
@@ -42,7 +46,14 @@ export class CostBudget {
 
 /** The cost of one evaluation. Work is charged before it is done. */
 export class Meter {
+  readonly #startedAt = performance.now();
   #spent = 0;
+  #nextTimeCheck: number;
+
+  /** With `timed`, `charge` also applies this thread's limit on the time of an expression. */
+  constructor({ timed = false } = {}) {
+    this.#nextTimeCheck = timed ? COST_BETWEEN_TIME_CHECKS : Infinity;
+  }
 
   /** Capped at the limit, since the charge that went over it was for work that was never done. */
   get spent(): number {
@@ -52,5 +63,8 @@ export class Meter {
   charge(cost: number): void {
     this.#spent += cost;
     if (this.#spent > EXPRESSION_COST_LIMIT) throw new CostError('operation cancelled: actual cost limit exceeded');
+    if (this.#spent < this.#nextTimeCheck) return;
+    this.#nextTimeCheck = this.#spent + COST_BETWEEN_TIME_CHECKS;
+    checkExpressionTime(this.#startedAt);
   }
 }

@@ -28,7 +28,7 @@ export class CelProgram {
    */
   evaluate(bindings: Bindings, budget?: CostBudget): CelValue {
     budget?.spend(0);
-    const meter = new Meter();
+    const meter = new Meter({ timed: true });
     let result: CelValue;
     try {
       result = this.#run({ bindings, locals: [], meter });

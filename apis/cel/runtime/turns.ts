@@ -1,3 +1,4 @@
+import { TooHeavy } from '../../flowcontrol/too-heavy.js';
 import { takeTurn } from '../../flowcontrol/turns.js';
 
 /** How long CEL may keep the event loop before other requests get a turn. */
@@ -12,4 +13,15 @@ export function yieldIfBusy(startedAt: number): Promise<void> | undefined {
   if (busyMs < TURN_MS) return undefined;
   busyMs = 0;
   return takeTurn();
+}
+
+let maxExpressionMs = Infinity;
+
+/** From now on, an expression that runs for longer than this in this thread throws `TooHeavy`: it cannot be paused. */
+export function limitExpressionTime(ms: number): void {
+  maxExpressionMs = ms;
+}
+
+export function checkExpressionTime(startedAt: number): void {
+  if (performance.now() - startedAt > maxExpressionMs) throw new TooHeavy();
 }

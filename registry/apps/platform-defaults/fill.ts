@@ -1,4 +1,5 @@
 import { toCel } from '../../../apis/cel/environment.js';
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { getOwn, getPath, isObject, jsonEqual, withPath, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
@@ -82,7 +83,8 @@ function applies({ name, when }: DefaultRule, spec: JsonObject, cluster: JsonObj
   let verdict: unknown;
   try {
     verdict = when.evaluate({ spec: toCel(spec), cluster: toCel(cluster) });
-  } catch {
+  } catch (error) {
+    if (error instanceof TooHeavy) throw error;
     throw new RuleFailure(
       `the condition of the rule for ${name} cannot be evaluated; guard a field that may be absent with has()`,
     );

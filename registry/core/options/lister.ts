@@ -4,10 +4,12 @@ import { Turn } from '../../../apis/flowcontrol/turns.js';
 import { notFound } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
+import { listBatches } from '../../../client/pager.js';
 import { HostResource } from '../../../client/resource.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
+import { isHeavyText } from '../../generic/heavy.js';
 import { contextWith, type ApiGroup, type RequestContext } from '../../generic/resource.js';
-import type { Listing } from './sources.js';
+import type { Lister, Listing } from './sources.js';
 
 export interface ListerParts {
   host: HostClient;
@@ -16,30 +18,49 @@ export interface ListerParts {
   apps?: ApiGroup;
 }
 
+/** A tenant's objects can name any number of choices. No dropdown could show more than this. */
+const MAX_SELECTED = 10_000;
+
 /** Lists what an option's source needs: definitions and applications from memory, and the rest from the host. */
-export async function listFor(
+export function listerFor(parts: ListerParts, context: RequestContext): Lister {
+  return async (listing, select) => {
+    const selected = [];
+    for await (const object of objectsOf(parts, context, listing)) {
+      selected.push(...select(object));
+      if (selected.length >= MAX_SELECTED) break;
+    }
+    return selected;
+  };
+}
+
+/** An object that is too heavy to parse here is given with its name alone. */
+async function* objectsOf(
   { host, catalog, apps }: ListerParts,
   context: RequestContext,
   { type, namespace = context.namespace, metadataOnly }: Listing,
-): Promise<KubeObject[]> {
+): AsyncGenerator<KubeObject> {
   // With no namespace, the host would list the objects of every tenant.
-  if (type.namespaced && !namespace) return [];
-  if (type === DEFINITIONS && catalog.current) return catalog.sources;
+  if (type.namespaced && !namespace) return;
+  if (type === DEFINITIONS && catalog.current) return yield* catalog.sources;
   if (type.group !== apps?.name) {
-    return (await new HostResource(host, type).list(namespace, { signal: context.signal, metadataOnly })).items;
+    // Only operators write cluster-scoped objects and those of the platform's namespaces.
+    const lightOnly = type.namespaced && namespace === context.namespace;
+    const selection = { namespace: type.namespaced ? namespace : '', metadataOnly };
+    for await (const batch of listBatches(new HostResource(host, type), selection, context.signal)) {
+      for (const object of batch) {
+        yield lightOnly && isHeavyText(object.json) ? { metadata: { name: object.metadata.name } } : object.decode();
+      }
+    }
+    return;
   }
+
   const served = (await apps.resources(context.signal)).find(({ info }) => info.plural === type.plural);
   if (!served) throw notFound(DEFINITIONS, type.kind);
-  const { items } = await served.reader.list(contextWith(context, { namespace }), {
-    labelSelector: [],
-    fieldSelector: [],
-  });
+  const everything = { labelSelector: [], fieldSelector: [] };
+  const { items } = await served.reader.list(contextWith(context, { namespace }), everything);
   const turn = new Turn(flowOf(context.user));
-  const objects: KubeObject[] = [];
   for (const item of items) {
     if (turn.isOver) await turn.next();
-    // A dropdown can do with the name of an object that is too heavy to parse here.
-    objects.push(item.heavy ? { metadata: item.identity() } : item.object());
+    yield item.heavy ? { metadata: item.identity() } : item.object();
   }
-  return objects;
 }

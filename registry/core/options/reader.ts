@@ -20,7 +20,7 @@ import {
   type WatchEvent,
   type WatchStream,
 } from '../../generic/resource.js';
-import { listFor, type ListerParts } from './lister.js';
+import { listerFor, type ListerParts } from './lister.js';
 import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js';
 
 type Option = KubeObject & { spec?: { items?: OptionItem[] } };
@@ -113,7 +113,7 @@ export function optionsResource(parts: ListerParts): Resource {
 
 async function readOption(parts: ListerParts, context: RequestContext, source: OptionSource): Promise<Item> {
   const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
-    source.items((listing) => listFor(parts, contextWith(context, { signal }), listing)),
+    source.items(listerFor(parts, contextWith(context, { signal }))),
   );
   const items = found
     .filter(({ value }) => value)

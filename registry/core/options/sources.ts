@@ -13,13 +13,16 @@ export interface Listing {
   metadataOnly?: boolean;
 }
 
+/** Keeps what `select` makes of each object, and not the objects, which together may be large. */
+export type Lister = <T>(listing: Listing, select: (object: KubeObject) => T[]) => Promise<T[]>;
+
 /** What fills one dropdown. */
 export interface OptionSource {
   name: string;
   /** Everything that `items` may list. The table of permissions and `doctor` are derived from it. */
   listings: readonly Listing[];
   /** In any order. If several items have the same value, the first is kept. */
-  items(list: (listing: Listing) => Promise<KubeObject[]>): Promise<OptionItem[]>;
+  items(list: Lister): Promise<OptionItem[]>;
 }
 
 export const VM_DISKS = resourceType('apps.cozystack.io/v1alpha1', 'VMDisk', 'vmdisks', 'namespaced');
@@ -54,8 +57,8 @@ export const OPTION_SOURCES: readonly OptionSource[] = [
     name: 'gpu',
     listings: [KUBEVIRTS, NODES],
     async items(list) {
-      const devices = permittedDevices((await list(KUBEVIRTS))[0]);
-      const nodes = devices.length ? await list(NODES) : [];
+      const devices = permittedDevices((await list(KUBEVIRTS, (kubevirt) => [kubevirt]))[0]);
+      const nodes = devices.length ? await list(NODES, (node) => [node]) : [];
       return devices.map((value) => ({ value, description: describeDevice(value, nodes) }));
     },
   },
@@ -91,7 +94,7 @@ export const OPTION_SOURCES: readonly OptionSource[] = [
 ];
 
 function each(name: string, listing: Listing, itemsOf: (object: KubeObject) => OptionItem[]): OptionSource {
-  return { name, listings: [listing], items: async (list) => (await list(listing)).flatMap(itemsOf) };
+  return { name, listings: [listing], items: (list) => list(listing, itemsOf) };
 }
 
 function names(name: string, type: ResourceType): OptionSource {

@@ -1,4 +1,5 @@
 import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { Turn } from '../../../apis/flowcontrol/turns.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
@@ -7,7 +8,6 @@ import { qualifiedName, timeout } from '../../../apis/meta/status.js';
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { TooHeavy } from '../heavy.js';
 import type { RequestContext } from '../resource.js';
 import { EncodedItem, type CachedItem } from './encoded-item.js';
 import type { Entry } from './entry.js';

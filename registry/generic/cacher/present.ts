@@ -1,6 +1,6 @@
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { sizeOfJson } from '../../../apis/meta/json-size.js';
 import { apiVersionOf, type KubeObject, type ObjectMeta } from '../../../apis/meta/types.js';
-import { TooHeavy } from '../heavy.js';
 import { textOf, type ItemText } from './encoded-item.js';
 import type { View } from './view.js';
 

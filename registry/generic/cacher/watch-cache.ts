@@ -20,6 +20,8 @@ export interface SharedCacheOptions {
   /** A list or a watch that names no resourceVersion starts from the host's latest state. */
   consistentLists?: boolean;
   usage?: NamespaceUsage;
+  /** Is told of each object that the cache lets go of, and that an answer may still hold. */
+  slowClients?: { noteSuperseded(entry: { namespace: string; size: number }): void };
   /** Bounds the watches that are fed from the host, each of which buffers events of its own. */
   hostWatches?: Budget;
 }
@@ -241,6 +243,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     if (previous) {
       for (const name of previous.partitions) this.partition(name).remove(previous);
       this.options.usage?.count(previous, -1);
+      this.options.slowClients?.noteSuperseded(previous);
       if (!current) this.#entries.delete(objectKey(previous));
     }
     if (current) {

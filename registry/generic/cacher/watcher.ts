@@ -6,7 +6,7 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
 import { Deadline } from '../../../client/concurrency/deadline.js';
 import { hostAnswered, readFailure } from '../../../client/errors.js';
-import type { WatchEvent } from '../resource.js';
+import type { WatchEvent, WatchStream } from '../resource.js';
 import { CatchUp } from './catch-up.js';
 import type { Converter, ServedObject } from './converter.js';
 import type { Delegator } from './delegator.js';
@@ -50,6 +50,7 @@ export class CacheWatcher<B extends KubeObject> {
   /** Something has happened since `#fromMemory` last looked. */
   #woken = false;
   #endSleep?: () => void;
+  #onInitialized?: () => void;
 
   constructor(source: WatchSource<B>, namespace: string, options: WatchOptions, version: number) {
     this.#namespace = namespace;
@@ -59,7 +60,12 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** `initial` is the state at the starting version, if the client is to be sent it. */
-  async *events(signal: AbortSignal, initial?: Snapshot<B>): AsyncGenerator<readonly WatchEvent[]> {
+  events(signal: AbortSignal, initial?: Snapshot<B>): WatchStream {
+    const initialized = new Promise<void>((resolve) => (this.#onInitialized = resolve));
+    return Object.assign(this.#events(signal, initial), { initialized });
+  }
+
+  async *#events(signal: AbortSignal, initial?: Snapshot<B>): AsyncGenerator<readonly WatchEvent[]> {
     const { delegator, view } = this.#source;
     const lifetime = new Deadline(signal, this.#options.timeoutMs);
     lifetime.signal.addEventListener('abort', () => this.#wake());
@@ -69,6 +75,7 @@ export class CacheWatcher<B extends KubeObject> {
       if (initial) yield* this.#initialEvents(initial, signal);
       // The generator would otherwise keep the snapshot in memory for as long as the watch lasts.
       initial = undefined;
+      this.#onInitialized?.();
       if (this.#version < this.#source.cache.history.oldestVersion) yield* this.#fromHost(lifetime.signal);
       last = yield* this.#fromMemory(lifetime.signal);
     } catch (cause) {

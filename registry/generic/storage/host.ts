@@ -1,3 +1,4 @@
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { deleteOptionsObject, type DeleteOptions } from '../../../apis/meta/options.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
@@ -6,7 +7,7 @@ import { explainToCaller, HostError, HostFailure, HostUnreachable } from '../../
 import type { HostResource } from '../../../client/resource.js';
 import type { Entry } from '../cacher/entry.js';
 import type { WatchCache } from '../cacher/watch-cache.js';
-import { decodeLight, TooHeavy } from '../heavy.js';
+import { decodeLight } from '../heavy.js';
 import { StorageError, type Storage, type StorageOptions, type StorageReason } from './storage.js';
 
 /** Callers' field managers are recorded in an annotation. On the backing object, all of their writes are ours. */

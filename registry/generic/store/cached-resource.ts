@@ -1,3 +1,4 @@
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import type { DeleteOptions, GetOptions, ListOptions, WatchOptions } from '../../../apis/meta/options.js';
 import { hasCode } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceInfo, ResourceType } from '../../../apis/meta/types.js';
@@ -6,7 +7,6 @@ import { compactItem, PackedItem } from '../cacher/packed-item.js';
 import { CachedReader } from '../cacher/reader.js';
 import type { View, ViewWorker } from '../cacher/view.js';
 import type { WatchCache } from '../cacher/watch-cache.js';
-import { TooHeavy } from '../heavy.js';
 import type { Item } from '../item.js';
 import {
   contextWith,
@@ -39,6 +39,9 @@ export interface Workers {
   /** `definition` is what a thread needs, beside the resource's name, to make the same strategy. */
   forResource(type: ResourceType, definition?: KubeObject): ResourceWorker;
 }
+
+/** Each deletecollection has its own copy of the objects in its answer. */
+const MAX_DELETED_BYTES_SHOWN = 16 * 2 ** 20;
 
 /** A writable resource, made from its strategy alone: reads come from a watch cache, and writes go to the host. */
 export class CachedResource<B extends KubeObject> implements Resource, Reader, Writer {
@@ -99,12 +102,18 @@ export class CachedResource<B extends KubeObject> implements Resource, Reader, W
 
   async deleteCollection(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList> {
     const { metadata, items: listed } = await this.#cached.liveList(context, selection);
-    const items = await deleteAll(context, this.info, listed, async ({ entry, namespace, name, item }) => {
+    const bytes = listed.reduce((sum, { entry }) => sum + entry.size, 0);
+    const namesObjects = bytes <= MAX_DELETED_BYTES_SHOWN;
+    if (namesObjects) await context.reserve?.(2 * bytes);
+    else context.warn('the deleted objects are too large to be repeated in the answer, so its list is empty');
+
+    const items: Item[] = [];
+    await deleteAll(context, this.info, listed, async ({ entry, namespace, name }) => {
       const call = { verb: 'delete', name, options, listed: entry.json } as const;
-      const result = await this.write(contextWith(context, { namespace }), call);
+      const { item } = await this.write(contextWith(context, { namespace }), call);
+      if (!namesObjects) return;
       // The answer holds every object at once, so it keeps them in the cache's compact form.
-      if (result.item instanceof PackedItem) return result.item;
-      return item?.unreadable ? item : compactItem(textOf(result.item.object(), this.info), entry.size);
+      items.push(item instanceof PackedItem ? item : compactItem(textOf(item.object(), this.info), entry.size));
     });
     return { metadata, items };
   }

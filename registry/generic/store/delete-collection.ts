@@ -1,6 +1,5 @@
 import { hasCode } from '../../../apis/meta/status.js';
 import type { ResourceInfo } from '../../../apis/meta/types.js';
-import type { Item } from '../item.js';
 import type { RequestContext } from '../resource.js';
 import { DeleteProtected } from './deletion.js';
 
@@ -12,14 +11,13 @@ export async function deleteAll<T>(
   context: RequestContext,
   { plural }: ResourceInfo,
   listed: readonly T[],
-  deleteOne: (object: T) => Promise<Item>,
-): Promise<Item[]> {
-  const deleted: Item[] = [];
+  deleteOne: (object: T) => Promise<void>,
+): Promise<void> {
   for (let pending = listed; ;) {
     const skipped = new Map<T, DeleteProtected>();
     for (const object of pending) {
       try {
-        deleted.push(await deleteOne(object));
+        await deleteOne(object);
       } catch (error) {
         const goneAlready = hasCode(error, 404) && error.details?.kind === plural;
         if (error instanceof DeleteProtected) skipped.set(object, error);
@@ -28,7 +26,7 @@ export async function deleteAll<T>(
     }
     if (skipped.size === 0 || skipped.size === pending.length) {
       for (const { message } of skipped.values()) context.warn(`not deleted: ${message}`);
-      return deleted;
+      return;
     }
     pending = [...skipped.keys()];
   }

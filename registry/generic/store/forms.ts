@@ -1,3 +1,4 @@
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { jsonEqual, nonEmpty } from '../../../apis/meta/json.js';
 import { withAnnotations, type KubeObject, type ManagedFieldsEntry, type StringMap } from '../../../apis/meta/types.js';
 import {
@@ -8,7 +9,6 @@ import {
   type RecordFormat,
 } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
-import { TooHeavy } from '../heavy.js';
 import type { Mapping, Served, Stored } from './strategy.js';
 
 /** One version of an object, in each of its forms. */

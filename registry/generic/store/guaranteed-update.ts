@@ -1,6 +1,6 @@
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { KeyLock } from '../../../client/concurrency/key-lock.js';
-import { TooHeavy } from '../heavy.js';
 import { contextWith, type RequestContext } from '../resource.js';
 import type { BackingObjects } from './backing-objects.js';
 import { UncertainWrite, WriteConflict } from './errors.js';

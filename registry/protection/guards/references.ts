@@ -1,4 +1,5 @@
 import { applicationKindOf, APPS_GROUP, GROUP_LABEL, KIND_LABEL } from '../../../apis/apps/release.js';
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { readFailure } from '../../../client/errors.js';
 import { listBatches } from '../../../client/pager.js';
@@ -6,7 +7,7 @@ import type { HostResource } from '../../../client/resource.js';
 import type { DefinitionCatalog } from '../../apps/definitions/catalog.js';
 import { REFERENCES, type Definition } from '../../apps/definitions/definition.js';
 import { toApplication } from '../../apps/mapping.js';
-import { decodeLight, TooHeavy } from '../../generic/heavy.js';
+import { decodeLight } from '../../generic/heavy.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { formatNames } from '../format-names.js';
 import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { compileCel, CostBudget, lazyVariables, toCel } from '../../../apis/cel/environment.js';
-import { TURN_MS } from '../../../apis/cel/runtime/turns.js';
+import { limitExpressionTime, TURN_MS } from '../../../apis/cel/runtime/turns.js';
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { RuleValidator } from '../../../openapi/rules/validate.js';
 
 /** An object whose `slow` holds the event loop for `ms` at each read, and the turns of the loop in which it was read. */
@@ -32,6 +33,19 @@ describe('CEL lets other requests run', () => {
     const program = compileCel('object.slow', NAMES);
     for (let i = 0; i < 25; i++) await program.evaluateAsync({ object: toCel(probe.object) });
     expect(probe.turns.size).to.be.at.least(5);
+  });
+
+  it('by giving up, where it is told to, on one expression that takes too long', () => {
+    probe = slowObject(TURN_MS);
+    const program = compileCel('object.slow && (variables.all(a, variables.all(b, a == b)) || true)', NAMES);
+    const evaluate = () => program.evaluate({ object: toCel(probe.object), variables: toCel(Array(200).fill(0)) });
+    expect(evaluate()).to.equal(true);
+    limitExpressionTime(TURN_MS / 2);
+    try {
+      expect(evaluate).to.throw(TooHeavy);
+    } finally {
+      limitExpressionTime(Infinity);
+    }
   });
 
   const layouts = {

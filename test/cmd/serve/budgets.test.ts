@@ -1,11 +1,13 @@
 import fs from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
+import { APPLY_PATCH } from '../../../controlplane/api-client.js';
 import type { Replica } from '../../../controlplane/replica.js';
 import { until } from '../../../controlplane/system/until.js';
 import { answer, foreignRelease, identity } from '../../registry/apps/fixture.js';
 import { noise } from '../../registry/generic/fieldmanager/incompressible.js';
 import { inFreshNamespace, type ServerOptions, type TestCluster } from '../../support/cluster.js';
-import { application, appsPath, releasesPath } from '../../support/objects.js';
+import { application, APPS, appsPath, releasesPath } from '../../support/objects.js';
 import { openWatch } from '../../support/watch.js';
 
 const MIB = 2 ** 20;
@@ -55,6 +57,27 @@ describe('the budgets of a replica', function () {
       expect((await admin.get('/metrics')).text).to.match(/budget_rejections_total\{budget="namespace_bytes"\} [4-9]/);
     });
   }
+
+  it('disconnect a client that reads a list slowly while it keeps replacing the objects', async () => {
+    const { admin } = await start();
+    const write = (round: number, index: number) =>
+      admin.must(
+        'patch',
+        `${path}/n${index}?fieldManager=m`,
+        database(`n${index}`, { x: String(round).repeat(MIB) }),
+        APPLY_PATCH,
+      );
+    for (let index = 0; index < 40; index++) await write(0, index);
+    const [own, everybodys] = await Promise.all([admin.open('GET', path), admin.open('GET', `${APPS}/postgreses`)]);
+    for (let index = 0; index < 33; index++) await write(1, index);
+    await admin.must('get', `${path}?limit=1`);
+    expect(await text(own).catch(({ code }) => code)).to.equal('ECONNRESET');
+    expect(JSON.parse(await text(everybodys)).items).to.have.lengthOf.at.least(40);
+
+    const reply = await admin.delete<any>(path);
+    expect([reply.code, reply.body.items, reply.warnings.length]).to.eql([200, [], 1]);
+    expect((await admin.must<any>('get', path)).items).to.eql([]);
+  });
 
   it('show a write through another replica in the next list, with --consistent-lists', async () => {
     const proxy = await cluster.faultProxy();

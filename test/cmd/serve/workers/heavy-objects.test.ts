@@ -6,7 +6,7 @@ import { load } from 'js-yaml';
 import { WebSocket } from 'ws';
 import { APPLY_PATCH } from '../../../../controlplane/api-client.js';
 import { until } from '../../../../controlplane/system/until.js';
-import { patching, testStage } from '../../../apiserver/admission/stage.js';
+import { GROUP, patching, side, testStage } from '../../../apiserver/admission/stage.js';
 import {
   answer,
   causeFields,
@@ -127,6 +127,21 @@ describe('heavy objects, which worker threads handle', () => {
         expect(reply.code).to.equal(code);
       }
       expect(await stage.metrics()).to.match(new RegExp(`webhook_request_total\\{.*name="${name}".*\\} 2`));
+    } finally {
+      await stage.clear();
+    }
+  });
+
+  it('include a light one on which an expression takes long, and the policy still decides', async () => {
+    const stage = await testStage();
+    const { path, object } = side(GROUP, t.namespace);
+    const expression = 'object.spec.list.all(a, object.spec.list.all(b, a + b >= 0)) && object.spec.replicas < 5';
+    await stage.policy(t.namespace, { failurePolicy: 'Ignore', validations: [{ expression }] });
+    await stage.settle();
+    const list = Array.from({ length: 400 }, (_, index) => index);
+    try {
+      answer(await t.api.post(path, object('a', { list, replicas: 7 })), 422);
+      answer(await t.api.post(path, object('a', { list, replicas: 3 })), 201);
     } finally {
       await stage.clear();
     }
