@@ -1,12 +1,17 @@
 import { show } from './field-errors.js';
 import type { FieldRequirement } from './options.js';
 import { badRequest, type StatusError } from './status.js';
+import { ValueTest } from './value-test.js';
 
 const NAME = 'metadata.name';
 const NAMESPACE = 'metadata.namespace';
 /** The text between commas. A comma after a backslash is part of the term. */
 const TERM = /(?:[^\\,]+|\\.?)+/gs;
 const OPERATOR = /!=|==?/;
+
+type FieldTests = Record<'name' | 'namespace' | 'others', ValueTest>;
+
+const TESTS = new WeakMap<readonly FieldRequirement[], FieldTests>();
 
 /** Parses the `fieldSelector` parameter, with any keys. Spaces are not trimmed, and empty terms are skipped. */
 export function parseFieldSelector(text: string): FieldRequirement[] {
@@ -19,15 +24,25 @@ export function checkSupportedFields(requirements: readonly FieldRequirement[]):
   if (unsupported) throw badRequest(`field label not supported: ${unsupported.key}`);
 }
 
-/** Any field but the name and the namespace reads as empty. */
+/** Any field but the name and the namespace reads as empty. The requirements must not change after a match. */
 export function matchesFields(
   requirements: readonly FieldRequirement[],
   { name = '', namespace = '' }: { name?: string; namespace?: string },
 ): boolean {
-  return requirements.every(({ key, operator, value }) => {
-    const actual = key === NAME ? name : key === NAMESPACE ? namespace : '';
-    return (actual === value) === (operator === 'In');
-  });
+  if (requirements.length === 0) return true;
+  let tests = TESTS.get(requirements);
+  if (!tests) TESTS.set(requirements, (tests = testsOf(requirements)));
+  return tests.name.passes(name) && tests.namespace.passes(namespace) && tests.others.passes('');
+}
+
+function testsOf(requirements: readonly FieldRequirement[]): FieldTests {
+  const tests = { name: new ValueTest(), namespace: new ValueTest(), others: new ValueTest() };
+  for (const { key, operator, value } of requirements) {
+    const test = key === NAME ? tests.name : key === NAMESPACE ? tests.namespace : tests.others;
+    if (operator === 'In') test.allowOnly([value]);
+    else test.exclude([value]);
+  }
+  return tests;
 }
 
 /** The value that the selector requires this field to equal, if any: Kubernetes' `RequiresExactMatch`. */

@@ -1,5 +1,5 @@
 import { show } from './field-errors.js';
-import { getOwn } from './json.js';
+import { int64Of, LabelMatcher } from './label-matcher.js';
 import { labelValueProblem, qualifiedNameProblem } from './names.js';
 import type { LabelRequirement } from './options.js';
 import { badRequest, type StatusError } from './status.js';
@@ -25,6 +25,8 @@ const OPERATORS = new Map<string, Operator>([
   ['>', 'Gt'],
   ['<', 'Lt'],
 ]);
+
+const MATCHERS = new WeakMap<readonly LabelRequirement[], LabelMatcher>();
 
 /** Parses the `labelSelector` parameter. Empty text selects everything. */
 export function parseLabelSelector(text: string): LabelRequirement[] {
@@ -56,8 +58,12 @@ export function requirementsOf(selector: LabelSelector | undefined): LabelRequir
   });
 }
 
+/** The requirements are prepared at their first match, and must not change after it. */
 export function matchesLabels(requirements: readonly LabelRequirement[], labels: StringMap | undefined): boolean {
-  return requirements.every((requirement) => satisfies(getOwn(labels, requirement.key), requirement));
+  if (requirements.length === 0) return true;
+  let matcher = MATCHERS.get(requirements);
+  if (!matcher) MATCHERS.set(requirements, (matcher = new LabelMatcher(requirements)));
+  return matcher.matches(labels ?? {});
 }
 
 /** Text for the `labelSelector` parameter. Keys and values must be valid, since the syntax has no escapes. */
@@ -77,23 +83,6 @@ function formatRequirement({ key, operator, values }: LabelRequirement): string 
     Lt: `${key}<${list}`,
   };
   return spellings[operator];
-}
-
-function satisfies(label: string | undefined, { operator, values }: LabelRequirement): boolean {
-  if (label === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
-  if (operator === 'In') return values.includes(label);
-  if (operator === 'NotIn') return !values.includes(label);
-  if (operator === 'Exists' || operator === 'DoesNotExist') return operator === 'Exists';
-  const actual = int64Of(label);
-  const bound = int64Of(values[0]);
-  if (actual === undefined || bound === undefined) return false;
-  return operator === 'Gt' ? actual > bound : actual < bound;
-}
-
-function int64Of(text = ''): bigint | undefined {
-  if (!/^[+-]?\d+$/.test(text)) return undefined;
-  const value = BigInt(text);
-  return BigInt.asIntN(64, value) === value ? value : undefined;
 }
 
 function readRequirement(tokens: Tokens): LabelRequirement {

@@ -7,6 +7,7 @@ import {
   matchesFields,
   parseFieldSelector,
 } from '../../../apis/meta/field-selector.js';
+import { getOwn } from '../../../apis/meta/json.js';
 import {
   formatLabelSelector,
   matchesLabels,
@@ -111,5 +112,55 @@ describe('field selectors', () => {
       else expect(parseFieldSelector(formatFieldSelector(result))).to.deep.equal(result);
     };
     forAll(soup([...'a\\,=! ', 'a=']), check, 2000);
+  });
+});
+
+describe('a selector of many terms', () => {
+  const value = fc.constantFrom('', '1', '2', '3', 'x');
+
+  it('matches the labels that each of its terms matches', () => {
+    const key = fc.constantFrom('a', 'b', 'constructor');
+    const term = fc.oneof(
+      fc.record({
+        key,
+        operator: fc.constantFrom('In', 'NotIn'),
+        values: fc.array(value, { minLength: 1, maxLength: 4 }),
+      }),
+      fc.record({ key, operator: fc.constantFrom('Exists', 'DoesNotExist'), values: fc.constant([]) }),
+      fc.record({
+        key,
+        operator: fc.constantFrom('Gt', 'Lt'),
+        values: fc.tuple(fc.constantFrom('0', '1', '2', '3', '4')),
+      }),
+    );
+    const holds = ({ operator, values }: any, label: string | undefined) =>
+      ({
+        In: values.includes(label),
+        NotIn: !values.includes(label),
+        Exists: label !== undefined,
+        DoesNotExist: label === undefined,
+        Gt: parseInt(label!) > Number(values[0]),
+        Lt: parseInt(label!) < Number(values[0]),
+      })[operator as string];
+    const padding = parseLabelSelector([...Array(20).keys()].map((index) => `!absent${index}`).join());
+    const check = ([terms, labels]: [any[], Record<string, string>]) => {
+      const expected = terms.every((one) => holds(one, getOwn(labels, one.key)));
+      expect([matchesLabels(terms, labels), matchesLabels([...padding, ...terms], labels)]).to.deep.equal([
+        expected,
+        expected,
+      ]);
+    };
+    forAll(fc.tuple(fc.array(term, { maxLength: 4 }), fc.dictionary(key, value)), check, 5000);
+  });
+
+  it('matches the fields that each of its terms matches', () => {
+    const key = fc.constantFrom('metadata.name', 'metadata.namespace', 'other');
+    const term = fc.record({ key, operator: fc.constantFrom('In', 'NotIn'), value });
+    const check = ([terms, name, namespace]: [any[], string, string]) => {
+      const fields: any = { 'metadata.name': name, 'metadata.namespace': namespace, other: '' };
+      const expected = terms.every((one) => (fields[one.key] === one.value) === (one.operator === 'In'));
+      expect(matchesFields(terms, { name, namespace })).to.equal(expected);
+    };
+    forAll(fc.tuple(fc.array(term, { maxLength: 4 }), value, value), check, 2000);
   });
 });
