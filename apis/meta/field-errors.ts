@@ -37,7 +37,7 @@ export const field = {
   internal: (path: string, detail: string): FieldError => fieldError('InternalError', path, 'Internal error', detail),
 };
 
-export function describeFieldError({ field: path, message }: FieldError): string {
+export function describeFieldError({ field: path, message = '' }: Partial<FieldError>): string {
   return path ? `${path}: ${message}` : message;
 }
 

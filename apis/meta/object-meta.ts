@@ -1,5 +1,5 @@
 import { validateAnnotationSize } from './annotation-size.js';
-import { field, type FieldError } from './field-errors.js';
+import { field, memberPath, type FieldError } from './field-errors.js';
 import { entriesOf, getOwn, isNumber, isObject, numericValue, setOwn, type Json, type JsonObject } from './json.js';
 import { labelValueProblem, qualifiedNameProblem } from './names.js';
 import { badRequest, type StatusError } from './status.js';
@@ -65,7 +65,7 @@ function struct(fields: Record<string, Decoder>, zero: JsonObject = {}): Decoder
     for (const [key, member] of entriesOf(requireObject(value, path))) {
       const decode = getOwn(fields, key);
       if (decode && member !== null) decoded[key] = decode(member, `${path}.${key}`, unknown);
-      if (!decode && unknown.length < MAX_REPORTED) unknown.push(`${path}.${key}`);
+      if (!decode && unknown.length < MAX_REPORTED) unknown.push(memberPath(path, key));
     }
     return decoded;
   };

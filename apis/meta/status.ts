@@ -1,4 +1,5 @@
 import { describeFieldError, type FieldError } from './field-errors.js';
+import { jsonBytes, shorten } from './shorten.js';
 import type { ResourceType } from './types.js';
 
 export type StatusDetails = {
@@ -27,7 +28,20 @@ interface StatusErrorOptions extends ErrorOptions {
   continue?: string;
 }
 
-/** An error for the client. The HTTP layer sends it as a Status and logs it. */
+const MAX_MESSAGE_BYTES = 120 * 1024;
+/** Of all causes together. The one that passes it is the last to be named. */
+const MAX_CAUSES_BYTES = 108 * 1024;
+/** Of the message of one cause, and of its field. */
+const MAX_CAUSE_TEXT_BYTES = 4096;
+/** The keys and the punctuation of one cause in JSON. */
+const CAUSE_OVERHEAD_BYTES = 38;
+/** Far longer than any valid name. */
+export const MAX_NAME_BYTES = 1024;
+
+/**
+ * An error for the client. The HTTP layer sends it as a Status and logs it. It is cut to about 256 KiB, whatever it
+ * quotes and however many causes it has.
+ */
 export class StatusError extends Error {
   readonly code: number;
   readonly reason: string;
@@ -35,10 +49,10 @@ export class StatusError extends Error {
   readonly #continue?: string;
 
   constructor(code: number, reason: string, message: string, options: StatusErrorOptions = {}) {
-    super(message, options);
+    super(shorten(message, MAX_MESSAGE_BYTES), options);
     this.code = code;
     this.reason = reason;
-    this.details = options.details;
+    this.details = options.details && shortenDetails(options.details);
     this.#continue = options.continue;
   }
 
@@ -48,6 +62,34 @@ export class StatusError extends Error {
     const reason = this.reason || undefined;
     return { kind: 'Status', apiVersion: 'v1', metadata, status: 'Failure', message, reason, details, code };
   }
+}
+
+function shortenDetails(details: StatusDetails): StatusDetails {
+  const { name, causes } = details;
+  return {
+    ...details,
+    ...(name && { name: shorten(name, MAX_NAME_BYTES) }),
+    ...(causes && { causes: firstCauses(causes) }),
+  };
+}
+
+/** As many causes as an answer has room for, and then one that counts the rest. */
+function firstCauses(causes: readonly Partial<FieldError>[]): Partial<FieldError>[] {
+  const kept: Partial<FieldError>[] = [];
+  let bytes = 0;
+  for (const cause of causes) {
+    const left = causes.length - kept.length;
+    if (bytes > MAX_CAUSES_BYTES && left > 1) return [...kept, { message: `and ${left} more errors` }];
+    const short = { ...cause };
+    for (const key of ['reason', 'message', 'field'] as const) {
+      if (!short[key]) continue;
+      short[key] = shorten(short[key], MAX_CAUSE_TEXT_BYTES);
+      bytes += jsonBytes(short[key]);
+    }
+    bytes += CAUSE_OVERHEAD_BYTES;
+    kept.push(short);
+  }
+  return kept;
 }
 
 export function hasCode(error: unknown, code: number): error is StatusError {
@@ -71,7 +113,11 @@ export function objectDetails({ group, plural }: GroupResource, name: string): S
 
 /** `redises.apps.cozystack.io "cache"` */
 export function subjectOf(resource: GroupResource, name: string): string {
-  return name ? `${qualifiedName(resource)} ${JSON.stringify(name)}` : qualifiedName(resource);
+  return name ? `${qualifiedName(resource)} ${quoted(name)}` : qualifiedName(resource);
+}
+
+function quoted(name: string): string {
+  return JSON.stringify(shorten(name, MAX_NAME_BYTES));
 }
 
 export function badRequest(message: string, options?: ErrorOptions): StatusError {
@@ -122,11 +168,12 @@ export function unsupportedMediaType(message: string): StatusError {
 export function invalid(
   { group, kind }: Pick<ResourceType, 'group' | 'kind'>,
   name: string,
-  causes: FieldError[],
+  errors: FieldError[],
 ): StatusError {
+  const causes = firstCauses(errors);
   const texts = [...new Set(causes.map(describeFieldError))];
   const why = texts.length === 1 ? texts.join() : `[${texts.join(', ')}]`;
-  const message = `${group ? `${kind}.${group}` : kind} ${JSON.stringify(name)} is invalid: ${why}`;
+  const message = `${group ? `${kind}.${group}` : kind} ${quoted(name)} is invalid: ${why}`;
   const details = { name: name || undefined, group: group || undefined, kind, causes };
   return new StatusError(422, 'Invalid', message, { details });
 }
