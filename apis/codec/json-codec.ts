@@ -1,10 +1,15 @@
-import { isObject, numberFrom, setOwn, type Json, type JsonObject } from '../meta/json.js';
+import { isObject, numberFrom, withPath, type Json, type JsonObject } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import { badRequest, StatusError } from '../meta/status.js';
+import { setCompactly, trimmed } from './compact.js';
 import { Duplicates, type PathSegments } from './duplicates.js';
 
-/** How deep a body may nest objects and arrays. No real spec comes near it, and recursive code is safe within it. */
+/** How deep an object may nest maps and lists. No real spec comes near it, and recursive code is safe within it. */
 export const MAX_DEPTH = 200;
+/** FieldsV1 starts four levels below the root, and gives a scalar a level of its own. */
+const MAX_MANAGED_FIELDS_DEPTH = MAX_DEPTH + 5;
+/** A text has room for any object with its managedFields, even as the value of a JSON patch's operation. */
+export const MAX_TEXT_DEPTH = MAX_MANAGED_FIELDS_DEPTH + 2;
 export const TOO_DEEP = `nesting exceeds the maximum depth of ${MAX_DEPTH} levels`;
 /** Longer than any double takes to write out in full. */
 export const MAX_NUMBER_LENGTH = 2000;
@@ -47,15 +52,21 @@ export function decodeJson(text: string): DecodedBody {
   return new JsonReader(text, { trusted: false }).read();
 }
 
-/** Applies the depth limit to a value that was not decoded from one text, such as the result of a patch. */
-export function checkDepth(value: Json): void {
-  if (isDeeperThan(value, MAX_DEPTH)) throw badRequest(`the object's ${TOO_DEEP}`);
+/** Applies the depth limit to an object. Its managedFields may nest as deep as it takes to describe the rest. */
+export function checkDepth(object: Json): void {
+  if (!isDeeperThan(object, MAX_DEPTH)) return;
+  const content = withPath(object, ['metadata', 'managedFields'], null) ?? object;
+  if (isDeeperThan(content, MAX_DEPTH) || isDeeperThan(object, MAX_MANAGED_FIELDS_DEPTH)) throw tooDeep();
+}
+
+export function tooDeep(): StatusError {
+  return badRequest(`the object's ${TOO_DEEP}`);
 }
 
 function isDeeperThan(value: Json | undefined, levels: number): boolean {
-  if (!Array.isArray(value) && !isObject(value)) return false;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  return levels <= 0 || members.some((member) => isDeeperThan(member, levels - 1));
+  if (Array.isArray(value)) return levels <= 0 || value.some((item) => isDeeperThan(item, levels - 1));
+  if (!isObject(value)) return false;
+  return levels <= 0 || Object.keys(value).some((key) => isDeeperThan(value[key], levels - 1));
 }
 
 /** Replaces each half of a surrogate pair that stands alone with U+FFFD, as Go does. */
@@ -99,14 +110,14 @@ class JsonReader {
       const { container } = parent;
       const inArray = Array.isArray(container);
       if (inArray) container.push(value);
-      else setOwn(container, parent.key, value);
+      else setCompactly(container, parent.key, value);
 
       if (this.#accept(COMMA)) {
         if (!inArray) this.#nextKey(parent);
         value = this.#descend();
       } else if (this.#accept(inArray ? CLOSE_BRACKET : CLOSE_BRACE)) {
         this.#open.pop();
-        value = container;
+        value = inArray ? trimmed(container) : container;
       } else {
         throw this.#expected(inArray ? "',' or ']'" : "',' or '}'");
       }
@@ -121,7 +132,7 @@ class JsonReader {
       const code = this.#peek();
       if (code === QUOTE) return this.#string();
       if (code !== OPEN_BRACE && code !== OPEN_BRACKET) return this.#numberOrLiteral();
-      if (this.#open.length >= MAX_DEPTH && !this.#trusted) throw badRequest(this.#describe(TOO_DEEP));
+      if (this.#open.length >= MAX_TEXT_DEPTH && !this.#trusted) throw badRequest(this.#describe(TOO_DEEP));
       this.#offset++;
       if (code === OPEN_BRACKET) {
         if (this.#accept(CLOSE_BRACKET)) return [];

@@ -1,10 +1,10 @@
 import { parseEvents, YAMLException, type Event } from 'js-yaml';
 import { badRequest, type StatusError } from '../meta/status.js';
-import { MAX_DEPTH, TOO_DEEP } from './json-codec.js';
+import { MAX_TEXT_DEPTH, TOO_DEEP } from './json-codec.js';
 import { indentFlowValues } from './yaml-indentation.js';
 
 /** js-yaml also counts scalars and its attempts to read a key as levels. `YamlReader` applies the exact limit. */
-const PARSER_DEPTH = MAX_DEPTH + 3;
+const PARSER_DEPTH = MAX_TEXT_DEPTH + 3;
 
 /** The events hold offsets into `source`, which has the same line numbers as `text`. Throws a 400. */
 export function parseYamlEvents(text: string): { source: string; events: Event[] } {

@@ -1,14 +1,18 @@
 import { EVENT_ID, getScalarValue, SCALAR_STYLE, type AliasEvent, type Event, type ScalarEvent } from 'js-yaml';
-import { entriesOf, isObject, numberFrom, setOwn, type Json, type JsonObject } from '../meta/json.js';
+import { isObject, numberFrom, type Json, type JsonObject } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import type { StatusError } from '../meta/status.js';
+import { setCompactly, trimmed } from './compact.js';
 import { Duplicates } from './duplicates.js';
-import { MAX_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
+import { MAX_TEXT_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
 import { invalidYaml, parseYamlEvents } from './yaml-events.js';
 import { coreTagName, toJsonKey, resolvePlain, resolveTagged, type Scalar } from './yaml-scalars.js';
 
 /** Aliases and merges may add about as many bytes of JSON as a request body can hold. */
 const MAX_EXPANSION = 3 * 1024 * 1024;
+/** Unlike an alias, a merge copies. Merges may copy this many keys, and one more for each character of the text. */
+const BASE_MERGED_KEYS = 10_000;
+const EXCESSIVE_ALIASING = 'the document contains excessive aliasing';
 /** The punctuation around a value in JSON, roughly. */
 const NODE_BYTES = 3;
 const ABSENT = -1;
@@ -34,6 +38,7 @@ export class YamlReader {
   #offset = 0;
   #bytes = 0;
   #expansion = 0;
+  #mergedKeys = 0;
   #depth = 0;
   #deepest = 0;
 
@@ -123,7 +128,7 @@ export class YamlReader {
   #sequence(): Json[] {
     const items: Json[] = [];
     while (!this.#accept(EVENT_ID.POP)) items.push(this.#member(items.length));
-    return items;
+    return trimmed(items);
   }
 
   #mapping(): JsonObject {
@@ -139,7 +144,7 @@ export class YamlReader {
       }
       if (written.has(key)) this.#duplicates.add(() => [...this.#path, key]);
       written.add(key);
-      setOwn(object, key, this.#member(key));
+      setCompactly(object, key, this.#member(key));
     }
     return object;
   }
@@ -167,9 +172,11 @@ export class YamlReader {
   #merge(object: JsonObject, merged: Value): void {
     for (const source of Array.isArray(merged) ? merged.toReversed() : [merged]) {
       if (!isObject(source)) throw this.#error('a merge key needs a map or a list of maps');
-      const entries = entriesOf(source);
-      this.#expand(entries.length * NODE_BYTES);
-      for (const [key, value] of entries) setOwn(object, key, value);
+      const keys = Object.keys(source);
+      this.#mergedKeys += Math.max(1, keys.length);
+      if (this.#mergedKeys > BASE_MERGED_KEYS + this.#source.length) throw this.#error(EXCESSIVE_ALIASING);
+      this.#expand(keys.length * NODE_BYTES);
+      for (const key of keys) setCompactly(object, key, source[key]);
     }
   }
 
@@ -180,13 +187,13 @@ export class YamlReader {
   }
 
   #reach(depth: number): void {
-    if (depth > MAX_DEPTH) throw this.#error(TOO_DEEP);
+    if (depth > MAX_TEXT_DEPTH) throw this.#error(TOO_DEEP);
     this.#deepest = Math.max(this.#deepest, depth);
   }
 
   #expand(bytes: number): void {
     this.#expansion += bytes;
-    if (this.#expansion > MAX_EXPANSION) throw this.#error('the document contains excessive aliasing');
+    if (this.#expansion > MAX_EXPANSION) throw this.#error(EXCESSIVE_ALIASING);
   }
 
   #accept(type: Event['type']): boolean {

@@ -1,6 +1,7 @@
-import { checkDepth, decodeJson } from '../codec/json-codec.js';
+import { copyCompactly, setCompactly } from '../codec/compact.js';
+import { MAX_TEXT_DEPTH, tooDeep } from '../codec/json-codec.js';
 import { show } from '../meta/field-errors.js';
-import { getOwn, isObject, jsonEqual, setOwn, stringify, type Json, type JsonObject } from '../meta/json.js';
+import { entriesOf, getOwn, isObject, jsonEqual, stringify, type Json, type JsonObject } from '../meta/json.js';
 import { badRequest, StatusError, tooLarge } from '../meta/status.js';
 
 const OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
@@ -11,6 +12,8 @@ type Container = Json[] | JsonObject;
 
 const MAX_OPERATIONS = 10_000;
 const MAX_COPIED_BYTES = 3 * 1024 * 1024;
+/** Bounds the work of editing and copying one value by turns. It counts keys and values. */
+const MAX_RECOPIED_MEMBERS = 30_000;
 /** Bounds the work of moving list items: enough for every operation to insert at the head of a list of 20,000. */
 const MAX_SHIFTED_ITEMS = MAX_OPERATIONS * 20_000;
 
@@ -70,8 +73,11 @@ class OperationFailure extends Error {}
 /** The document under edit. Each container is copied once, when it is first changed, and edited in place after. */
 class Draft {
   root: Json;
-  readonly #copies = new Set<Container>();
+  readonly #copies = new Set<Json>();
+  /** The size in JSON of each container that a `copy` has shared. None of them is edited in place. */
+  readonly #shared = new Map<Container, number>();
   #copiedBytes = 0;
+  #recopiedMembers = 0;
   #shiftedItems = 0;
 
   constructor(root: Json) {
@@ -103,7 +109,7 @@ class Draft {
 
   #add(path: readonly string[], value: Json): void {
     const [parent, key] = this.#editableParent(path);
-    if (!Array.isArray(parent)) return setOwn(parent, key, value);
+    if (!Array.isArray(parent)) return setCompactly(parent, key, value);
     const index = key === '-' ? parent.length : indexIn(parent.length + 1, key);
     this.#countShift(parent.length - index);
     parent.splice(index, 0, value);
@@ -131,12 +137,28 @@ class Draft {
   #duplicate(from: readonly string[]): Json {
     if (from.length === 0) throw new OperationFailure('the whole document cannot be copied');
     const value = this.#get(from);
-    // Earlier operations may have nested the value too deep for `stringify`.
-    checkDepth(value);
-    const text = stringify(value);
-    this.#copiedBytes += Buffer.byteLength(text);
+    if (this.#copies.has(value) && this.#recopiedMembers > MAX_RECOPIED_MEMBERS) {
+      throw tooLarge('the JSON patch copies too often what it has edited; send the result instead');
+    }
+    this.#copiedBytes += this.#share(value, 0);
     if (this.#copiedBytes > MAX_COPIED_BYTES) throw new OperationFailure(`the copies exceed ${MAX_COPIED_BYTES} bytes`);
-    return decodeJson(text).value;
+    return value;
+  }
+
+  /** Lets a value stand in two places, and returns its size in JSON. A copy of a copy costs nothing to measure. */
+  #share(value: Json, depth: number): number {
+    if (!Array.isArray(value) && !isObject(value)) return Buffer.byteLength(stringify(value));
+    const known = this.#shared.get(value);
+    if (known !== undefined) return known;
+    // Earlier operations may have nested the value too deep for recursion.
+    if (depth >= MAX_TEXT_DEPTH) throw tooDeep();
+    const members = Array.isArray(value) ? value : entriesOf(value).flat();
+    // One bracket, and after each key and value a colon, a comma or the other bracket.
+    let bytes = 1 + Math.max(1, members.length);
+    for (const member of members) bytes += this.#share(member, depth + 1);
+    if (this.#copies.delete(value)) this.#recopiedMembers += members.length;
+    this.#shared.set(value, bytes);
+    return bytes;
   }
 
   #editableParent(path: readonly string[]): [parent: Container, key: string] {
@@ -154,7 +176,7 @@ class Draft {
 
   #editable(container: Container): Container {
     if (this.#copies.has(container)) return container;
-    const copy = Array.isArray(container) ? [...container] : { ...container };
+    const copy = Array.isArray(container) ? [...container] : copyCompactly(container);
     this.#copies.add(copy);
     return copy;
   }
@@ -178,7 +200,7 @@ function memberOf(container: Container, key: string): Json | undefined {
 
 function setMember(container: Container, key: string, value: Json): void {
   if (Array.isArray(container)) container[indexIn(container.length, key)] = value;
-  else setOwn(container, key, value);
+  else setCompactly(container, key, value);
 }
 
 function indexIn(length: number, key: string): number {

@@ -1,8 +1,10 @@
+import { checkDepth } from '../../../apis/codec/json-codec.js';
 import { field, show } from '../../../apis/meta/field-errors.js';
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import { decodeObjectMeta } from '../../../apis/meta/object-meta.js';
 import type { FieldValidation } from '../../../apis/meta/options.js';
-import { badRequest, hasCode, invalid, type StatusError } from '../../../apis/meta/status.js';
+import { shorten } from '../../../apis/meta/shorten.js';
+import { badRequest, hasCode, invalid, MAX_NAME_BYTES, type StatusError } from '../../../apis/meta/status.js';
 import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
 import { decodeTyped } from '../../../openapi/validation/decode-typed.js';
 import type { RequestContext } from '../resource.js';
@@ -22,6 +24,7 @@ export function decodeObject<B extends KubeObject>(
   refuse: (message: string) => StatusError = badRequest,
 ): { object: KubeObject; unknown: string[] } {
   if (!isObject(value)) throw refuse(`the body must be a ${info.kind} object, not ${show(value)}`);
+  checkDepth(value);
   const { apiVersion, kind, metadata: rawMetadata, ...fields } = value;
   const { metadata, unknown } = refusingWith(refuse, () => decodeObjectMeta(rawMetadata));
 
@@ -39,7 +42,7 @@ export function decodeObject<B extends KubeObject>(
   }
   if (target.name !== undefined && metadata.name !== target.name) {
     throw badRequest(
-      `the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${target.name})`,
+      `the name of the object (${shorten(metadata.name ?? '', MAX_NAME_BYTES)}) does not match the name on the URL (${target.name})`,
     );
   }
 
@@ -78,7 +81,7 @@ export function reportFields(
 ): void {
   const problems = [
     ...duplicates.map((path) => `duplicate field ${JSON.stringify(path)}`),
-    ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
+    ...unknown.slice(0, MAX_REPORTED_FIELDS).map((path) => `unknown field ${JSON.stringify(path)}`),
   ].slice(0, MAX_REPORTED_FIELDS);
   if (mode === 'Strict' && problems.length) throw refuse(`strict decoding error: ${problems.join(', ')}`);
   if (mode === 'Warn') for (const problem of problems) context.warn(problem);

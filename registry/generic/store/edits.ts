@@ -1,4 +1,3 @@
-import { checkDepth } from '../../../apis/codec/json-codec.js';
 import { field } from '../../../apis/meta/field-errors.js';
 import { getOwn, getPath, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { DecodedBody, Patch, WriteOptions } from '../../../apis/meta/options.js';
@@ -65,7 +64,6 @@ export class Edits<B extends KubeObject> {
     return (attempt, current) => {
       if (!current) throw notFound(info, name);
       const { result, ...intent } = run(current.served);
-      checkDepth(result);
       const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name }, refuse);
       reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, refuse);
       this.#checkIdentity(object, current);

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { checkDepth, decodeJson, MAX_DEPTH, parseJson } from '../../../apis/codec/json-codec.js';
+import { checkDepth, decodeJson, MAX_DEPTH, MAX_TEXT_DEPTH, parseJson } from '../../../apis/codec/json-codec.js';
 import { jsonEqual, stringify } from '../../../apis/meta/json.js';
 import { BODY_LIMIT, forAll, jsonValue, nested, refusal, soup } from '../samples.js';
 
@@ -56,9 +56,10 @@ describe('decodeJson', () => {
     });
   }
 
-  it('has the same depth limit as checkDepth', () => {
+  it('reads any object that checkDepth allows, and refuses a text that is deeper than a patch of one', () => {
     checkDepth(decodeJson(nested(MAX_DEPTH)).value);
-    refusal(() => decodeJson(nested(MAX_DEPTH + 1)));
+    decodeJson(nested(MAX_TEXT_DEPTH));
+    refusal(() => decodeJson(nested(MAX_TEXT_DEPTH + 1)));
     refusal(() => checkDepth(JSON.parse(nested(MAX_DEPTH + 1))));
     refusal(() => checkDepth(JSON.parse(nested(100_000))));
   });

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
-import { MAX_DEPTH } from '../../../apis/codec/json-codec.js';
-import { decodeYaml, decodeYamlDocuments, encodeYaml } from '../../../apis/codec/yaml-codec.js';
+import fc from 'fast-check';
+import { MAX_TEXT_DEPTH } from '../../../apis/codec/json-codec.js';
+import { decodeYaml, decodeYamlDocuments, encodeYaml, encodeYamlInPieces } from '../../../apis/codec/yaml-codec.js';
 import { jsonEqual, numberFrom, stringify } from '../../../apis/meta/json.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import { BODY_LIMIT, forAll, jsonValue, nested, outcome, refusal, soup } from '../samples.js';
@@ -66,7 +67,16 @@ describe('decodeYaml', () => {
     ['a merge of text', '<<: secret', 'needs a map'],
     ['an alias bomb', `a0: &a0 []\n${bomb}`, 'excessive aliasing'],
     ['many copies of a long string', `- &a ${'x'.repeat(100_000)}\n${'- *a\n'.repeat(40)}`, 'excessive aliasing'],
-    ['depth built from aliases', `- &a ${nested(150)}\n- ${'['.repeat(50)}*a${']'.repeat(50)}`, 'maximum depth'],
+    [
+      'a short text that merges many keys',
+      `- &a {${[...Array(1000).keys()]}}\n${'- <<: *a\n'.repeat(50)}`,
+      'excessive aliasing',
+    ],
+    [
+      'depth built from aliases',
+      `- &a ${nested(150)}\n- ${'['.repeat(MAX_TEXT_DEPTH - 150)}*a${']'.repeat(MAX_TEXT_DEPTH - 150)}`,
+      'maximum depth',
+    ],
     ['endless brackets', '['.repeat(BODY_LIMIT), 'maximum depth'],
     ['endless dashes', '- '.repeat(BODY_LIMIT / 2), 'maximum depth'],
   ]) {
@@ -80,8 +90,8 @@ describe('decodeYaml', () => {
   it('has the depth limit of JSON, in either style', () => {
     const block = (depth: number) => Array.from({ length: depth }, (_, i) => `${' '.repeat(i)}a:`).join('\n') + ' b';
     for (const text of [nested, block]) {
-      expect(read(text(MAX_DEPTH))).to.have.length.at.least(2 * MAX_DEPTH);
-      refusal(() => decodeYaml(text(MAX_DEPTH + 1)));
+      expect(read(text(MAX_TEXT_DEPTH))).to.have.length.at.least(2 * MAX_TEXT_DEPTH);
+      refusal(() => decodeYaml(text(MAX_TEXT_DEPTH + 1)));
     }
   });
 
@@ -152,6 +162,21 @@ describe('encodeYaml', () => {
     }
   });
 
+  for (const [value, text] of [
+    [[[1, 2], { a: [{ b: {} }], c: { d: undefined } }], '- - 1\n  - 2\n- a:\n  - b: {}\n  c: {}\n'],
+    [{ a: { b: 'c\n\n d' }, e: 'f\n\n' }, 'a:\n  b: |-\n    c\n\n     d\ne: |+\n  f\n\n'],
+    [{ '---': { '---': '- a' }, 'a\nb': [1, 2] }, '"---":\n  ---: "- a"\n? "a\\nb"\n: - 1\n  - 2\n'],
+    [['a#b:c', 'a #b', 'a:', '-a', '='], '- a#b:c\n- "a #b"\n- "a:"\n- -a\n- "="\n'],
+    ['\0\x01\t"\\\x85\u00e9\ufeff\ud800', '"\\0\\x01\\t\\"\\\\\\N\u00e9\\uFEFF\ufffd"\n'],
+  ] as const) {
+    it(`writes ${JSON.stringify(text)}`, () => expect(encodeYaml(value)).to.equal(text));
+  }
+
+  it('marks a key that is too long to stand alone', () => {
+    const [fits, long] = ['k'.repeat(1024), 'k'.repeat(1025)];
+    expect(encodeYaml({ [fits]: 1, [long]: 2 })).to.equal(`${fits}: 1\n? ${long}\n: 2\n`);
+  });
+
   it('writes a string of megabytes', () => {
     const value = { a: `${'x'.repeat(BODY_LIMIT)}\u0085` };
     expect(jsonEqual(decodeYaml(encodeYaml(value)).value, value)).to.be.true;
@@ -159,5 +184,36 @@ describe('encodeYaml', () => {
 
   it('writes what reads back the same', () => {
     forAll(jsonValue, (value) => expect(jsonEqual(decodeYaml(encodeYaml(value)).value, value)).to.be.true, 2000);
+  });
+});
+
+describe('encodeYamlInPieces', () => {
+  const below = (depth: number, value: unknown) => Array.from({ length: depth }).reduce((a) => ({ a }), value);
+
+  for (const [what, value] of Object.entries({
+    'a deep list': below(190, Array(1000).fill(0)),
+    'a deep text of many lines': below(190, 'a\n'.repeat(1000)),
+    'a long line of surrogate pairs': [`a${'😀'.repeat(100_000)}`, `a\n${'😀'.repeat(100_000)}`],
+    'a long key and value with escapes': { ['\x01😀'.repeat(50_000)]: '\x01😀'.repeat(50_000) },
+  })) {
+    it(`writes ${what} in short pieces that can be sent one by one`, () => {
+      const pieces = Array.from(encodeYamlInPieces(value), (piece) => Buffer.from(piece));
+      expect(pieces).to.have.length.above(2);
+      expect(Math.max(...pieces.map(({ length }) => length))).to.be.below(128_000);
+      expect(jsonEqual(decodeYaml(Buffer.concat(pieces).toString()).value, value)).to.be.true;
+    });
+  }
+
+  it('writes lists of one item that join into one list', () => {
+    const check = (items: unknown[]) => {
+      const text = items.flatMap((item) => [...encodeYamlInPieces([item])]).join('');
+      expect(jsonEqual(decodeYaml(`items:\n${text}`).value, { items })).to.be.true;
+    };
+    check(['ends in a blank line\n\n', 1]);
+    forAll(fc.array(jsonValue, { minLength: 1, maxLength: 3 }), check);
+  });
+
+  it('throws for a value that is thousands of levels deep', () => {
+    expect(() => [...encodeYamlInPieces(below(9000, 1))]).to.throw('nested too deeply');
   });
 });

@@ -64,6 +64,30 @@ describe('JSON patch', () => {
     refusal(() => parseJsonPatch(patch), 413);
   });
 
+  it('keeps a copy apart from its source, whichever is edited before or after', () => {
+    const add = (path: string) => ({ op: 'add', path, value: 1 });
+    const patch = [add('/a/b/x'), { op: 'copy', from: '/a', path: '/c' }, add('/a/b/y'), add('/c/b/z')];
+    expect(patched({ a: { b: {} } }, patch)).to.deep.equal({ a: { b: { x: 1, y: 1 } }, c: { b: { x: 1, z: 1 } } });
+  });
+
+  it('copies 3 MiB of JSON, and not a byte more', () => {
+    const value = (length: number) => ({ list: [[], {}, 1, 'é'], text: 'x'.repeat(length) });
+    const room = 3 * 1024 * 1024 - Buffer.byteLength(stringify(value(0)));
+    const copy = [{ op: 'copy', from: '/a', path: '/b' }];
+    expect(patched({ a: value(room) }, copy)).to.have.keys('a', 'b');
+    refusal(() => patched({ a: value(room + 1) }, copy), 422);
+  });
+
+  it('copies a long list that it has edited, but not again and again', () => {
+    const turn = [
+      { op: 'add', path: '/a/-', value: 0 },
+      { op: 'copy', from: '/a', path: '/b' },
+    ];
+    const target = { a: Array(50_000).fill(0) };
+    expect((patched(target, turn) as any).b).to.have.length(50_001);
+    refusal(() => patched(target, [...turn, ...turn]), 413);
+  });
+
   it('bounds the work that a small patch can cause', () => {
     const doubling = times(60, () => ({ op: 'copy', from: '/a', path: '/a/-' }));
     refusal(() => patched({ a: ['x'.repeat(100)] }, doubling), 422);
