@@ -17,18 +17,23 @@ export function compareTyped(before: TypedValue, after: TypedValue): Comparison 
   const newParts = typedChildren(after);
   if (!oldParts?.size && !newParts?.size) return jsonEqual(before.value, after.value) ? SAME : REPLACED;
 
-  const changed = new Map<string, FieldSet>();
-  const removed = new Map<string, FieldSet>();
+  let changed: Map<string, FieldSet> | undefined;
+  let removed: Map<string, FieldSet> | undefined;
+  let inBoth = 0;
   for (const [element, part] of newParts ?? []) {
     const old = oldParts?.get(element);
+    if (old) inBoth++;
     const inner = old ? compareTyped(old, part) : { changed: allFields(part), removed: EMPTY };
-    if (!isEmpty(inner.changed)) changed.set(element, inner.changed);
-    if (!isEmpty(inner.removed)) removed.set(element, inner.removed);
+    if (!isEmpty(inner.changed)) (changed ??= new Map()).set(element, inner.changed);
+    if (!isEmpty(inner.removed)) (removed ??= new Map()).set(element, inner.removed);
   }
-  for (const [element, part] of oldParts ?? []) {
-    if (!newParts?.has(element)) removed.set(element, allFields(part));
+  for (const [element, part] of oldParts && oldParts.size > inBoth ? oldParts : []) {
+    if (!newParts?.get(element)) (removed ??= new Map()).set(element, allFields(part));
   }
   // A change between null and a map or list only adds or removes children. The field itself is not replaced.
   const replaced = (!oldParts && before.value !== null) || (!newParts && after.value !== null);
-  return { changed: { member: replaced, children: changed }, removed: { member: false, children: removed } };
+  return {
+    changed: { member: replaced, children: changed ?? EMPTY.children },
+    removed: { member: false, children: removed ?? EMPTY.children },
+  };
 }

@@ -1,5 +1,5 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
+import { getPath, isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import { badRequest, invalid } from '../../../apis/meta/status.js';
 import {
   apiVersionOf,
@@ -18,6 +18,7 @@ import {
   intersection,
   isEmpty,
   LEAF,
+  mapChildren,
   union,
   unionOf,
   withMember,
@@ -27,7 +28,7 @@ import {
 import { objectFieldType, type FieldType } from './field-type.js';
 import { KUBECTL, lastAppliedOf, refreshLastApplied } from './last-applied.js';
 import {
-  addEntry,
+  addEntries,
   capUpdateManagers,
   decodeManagedFields,
   encodeManagedFields,
@@ -89,7 +90,7 @@ export class FieldManager {
     if (live && owners.length === 0) return withOwners(next, []);
     const comparison = compareTyped(before, this.#typed(storedFields(next)));
     const writer = this.#owner(manager, 'Update', comparison.changed);
-    return withOwners(next, capUpdateManagers(addEntry(withoutChangedFields(owners, comparison), writer)));
+    return withOwners(next, capUpdateManagers(addEntries(withoutChangedFields(owners, comparison), [writer])));
   }
 
   /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
@@ -102,11 +103,12 @@ export class FieldManager {
     let owners = this.#reconcileWithSchema(decodeManagedFields(live?.metadata.managedFields), before);
     if (owners.length === 0) {
       const existing = this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before));
-      owners = cleared ? addEntry([], existing) : creditUnrecorded([], existing, this.#unrecordedManager);
+      owners = cleared ? addEntries([], [existing]) : creditUnrecorded([], [existing], this.#unrecordedManager);
     }
     owners = withoutPaths(owners, unowned);
     const applier = this.#owner(manager, 'Apply', appliedFields(applied));
-    const previous = owners.find((owner) => managerIdentifier(owner) === managerIdentifier(applier));
+    const identifier = managerIdentifier(applier);
+    const previous = owners.find((owner) => managerIdentifier(owner) === identifier);
     const others = owners.filter((owner) => owner !== previous);
 
     const merged = this.#typed(merge(before.value, applied.value, before.type));
@@ -129,7 +131,9 @@ export class FieldManager {
 
   /** Leaves these fields, and everything below them, without an owner. */
   disown<T extends KubeObject>(object: T, paths: Paths): T {
-    if (paths.length === 0) return object;
+    const isOwned = (path: readonly string[]): boolean | undefined =>
+      object.metadata.managedFields?.some(({ fieldsV1 }) => getPath(fieldsV1, path.map(fieldElement)));
+    if (!paths.some(isOwned)) return object;
     const owners = withoutPaths(decodeManagedFields(object.metadata.managedFields), paths);
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
     // Without any entry the object would be untracked, and the next apply would find every field unrecorded.
@@ -152,7 +156,7 @@ export class FieldManager {
     }));
     const unowned = unownedFields(this.#typed(storedFields(stored)), unionOf(owners.map(({ fields }) => fields)));
     const manager = this.#unrecordedManager;
-    return withOwners(object, creditUnrecorded(owners, this.#owner(manager, 'Update', unowned), manager));
+    return withOwners(object, creditUnrecorded(owners, [this.#owner(manager, 'Update', unowned)], manager));
   }
 
   #typed(value: Json): TypedValue {
@@ -228,15 +232,14 @@ function withoutPaths(owners: readonly ManagerEntry[], paths: Paths): ManagerEnt
 
 /** Takes from each owner what a write changed or removed. */
 function withoutChangedFields(owners: readonly ManagerEntry[], { changed, removed }: Comparison): ManagerEntry[] {
-  const lost = union(changed, removed);
-  return owners.map((owner) => ({ ...owner, fields: difference(owner.fields, lost) }));
+  return owners.map((owner) => ({ ...owner, fields: difference(difference(owner.fields, changed), removed) }));
 }
 
 /** Whoever owned a part of a value that the schema has since made atomic owns the value. */
 function foldAtomic(set: FieldSet, type: FieldType): FieldSet {
   if (set.children.size === 0) return set;
   if (!type.object && !type.list) return LEAF;
-  return buildSet(set.member, set.children, (child, element) => foldAtomic(child, typeAt(type, element)));
+  return mapChildren(set, set.children.keys(), (child, element) => foldAtomic(child, typeAt(type, element)));
 }
 
 /** A declared container is not unowned while something in it has an owner, or it could never be pruned again. */

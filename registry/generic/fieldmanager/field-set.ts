@@ -15,6 +15,13 @@ export function isEmpty(set: FieldSet): boolean {
   return !set.member && set.children.size === 0;
 }
 
+/** How many paths the set has. */
+export function sizeOf(set: FieldSet): number {
+  let size = Number(set.member);
+  for (const child of set.children.values()) size += sizeOf(child);
+  return size;
+}
+
 export function childOf(set: FieldSet, element: string): FieldSet {
   return set.children.get(element) ?? EMPTY;
 }
@@ -34,7 +41,26 @@ export function buildSet<T>(
   return member ? LEAF : EMPTY;
 }
 
+/** The set with its children at `elements` changed. It is the same set if none of them changes. */
+export function mapChildren(
+  set: FieldSet,
+  elements: Iterable<string>,
+  change: (child: FieldSet, element: string) => FieldSet,
+): FieldSet {
+  let children: Map<string, FieldSet> | undefined;
+  for (const element of elements) {
+    const child = childOf(set, element);
+    const changed = change(child, element);
+    if (changed === child) continue;
+    children ??= new Map(set.children);
+    if (isEmpty(changed)) children.delete(element);
+    else children.set(element, changed);
+  }
+  return children ? { member: set.member, children } : set;
+}
+
 export function withMember(set: FieldSet, member: boolean): FieldSet {
+  if (set.children.size === 0) return member ? LEAF : EMPTY;
   return set.member === member ? set : { member, children: set.children };
 }
 
@@ -42,19 +68,14 @@ export function withMember(set: FieldSet, member: boolean): FieldSet {
 export function withSubtree(set: FieldSet, path: readonly string[], subtree: FieldSet): FieldSet {
   const [element, ...rest] = path;
   if (element === undefined) return subtree;
-  const child = withSubtree(childOf(set, element), rest, subtree);
-  const children = new Map(set.children);
-  if (isEmpty(child)) children.delete(element);
-  else children.set(element, child);
-  return { member: set.member, children };
+  return mapChildren(set, [element], (child) => withSubtree(child, rest, subtree));
 }
 
 export function union(a: FieldSet, b: FieldSet): FieldSet {
   if (a === b || isEmpty(b)) return a;
   if (isEmpty(a)) return b;
-  const children = new Map(a.children);
-  for (const [element, child] of b.children) children.set(element, union(childOf(a, element), child));
-  return { member: a.member || b.member, children };
+  const merged = mapChildren(a, b.children.keys(), (child, element) => union(child, childOf(b, element)));
+  return withMember(merged, a.member || b.member);
 }
 
 export function unionOf(sets: readonly FieldSet[]): FieldSet {
@@ -73,6 +94,8 @@ export function intersection(a: FieldSet, b: FieldSet): FieldSet {
 
 /** The members of `a` that are not members of `b`. What lies below a member of `b` stays. */
 export function difference(a: FieldSet, b: FieldSet): FieldSet {
-  if (isEmpty(b)) return a;
-  return buildSet(a.member && !b.member, a.children, (child, element) => difference(child, childOf(b, element)));
+  if (isEmpty(a) || isEmpty(b)) return a;
+  const smaller = a.children.size <= b.children.size ? a : b;
+  const rest = mapChildren(a, smaller.children.keys(), (child, element) => difference(child, childOf(b, element)));
+  return withMember(rest, a.member && !b.member);
 }

@@ -3,12 +3,26 @@ import type { Schema } from '../../../apis/meta/schema.js';
 
 /** What a schema says about how a value splits into fields. A value that it does not describe is atomic. */
 export interface FieldType {
-  /** Set for a granular map or struct. `other` is the type of the members that the schema does not declare. */
-  readonly object?: { readonly declared: ReadonlyMap<string, FieldType>; readonly other: FieldType };
-  /** Set for an associative list. Its items are identified by `keys`, or by their value if there are none. */
-  readonly list?: { readonly keys: readonly string[]; readonly item: FieldType };
+  /** Set for a granular map or struct. */
+  readonly object?: ObjectType;
+  /** Set for an associative list. */
+  readonly list?: ListType;
+  /** Whether an associative list can be here or anywhere below. */
+  readonly hasLists?: boolean;
   readonly default?: Json;
   readonly nullable?: boolean;
+}
+
+export interface ObjectType {
+  readonly declared: ReadonlyMap<string, FieldType>;
+  /** The type of the members that the schema does not declare. */
+  readonly other: FieldType;
+}
+
+export interface ListType {
+  /** The fields that identify an item, sorted. If there are none, its value does. */
+  readonly keys: readonly string[];
+  readonly item: FieldType;
 }
 
 export const ATOMIC: FieldType = {};
@@ -45,10 +59,13 @@ export function objectFieldType(schema: Schema): FieldType {
 
 function fieldTypeOf(schema: Schema | boolean | undefined): FieldType {
   if (typeof schema !== 'object') return FREE_FORM;
-  return { object: objectTypeOf(schema), list: listTypeOf(schema), default: schema.default, nullable: schema.nullable };
+  const [object, list] = [objectTypeOf(schema), listTypeOf(schema)];
+  const members = object ? [object.other, ...object.declared.values()] : [];
+  const hasLists = list !== undefined || members.some((member) => member.hasLists);
+  return { object, list, hasLists, default: schema.default, nullable: schema.nullable };
 }
 
-function objectTypeOf(schema: Schema): FieldType['object'] {
+function objectTypeOf(schema: Schema): ObjectType | undefined {
   if (!allows(schema, 'object') || schema['x-kubernetes-map-type'] === 'atomic') return undefined;
   const embedded = schema['x-kubernetes-embedded-resource'] === true ? { metadata: OBJECT_META } : undefined;
   const properties = Object.entries({ ...schema.properties, ...embedded });
@@ -59,12 +76,12 @@ function objectTypeOf(schema: Schema): FieldType['object'] {
   };
 }
 
-function listTypeOf(schema: Schema): FieldType['list'] {
+function listTypeOf(schema: Schema): ListType | undefined {
   if (!allows(schema, 'array')) return undefined;
   const listType = schema['x-kubernetes-list-type'];
   if (listType === 'set') return { keys: [], item: ATOMIC };
-  const keys = schema['x-kubernetes-list-map-keys'];
-  return listType === 'map' && keys?.length ? { keys, item: fieldTypeOf(schema.items) } : undefined;
+  const keys = [...new Set(schema['x-kubernetes-list-map-keys'])].sort();
+  return listType === 'map' && keys.length > 0 ? { keys, item: fieldTypeOf(schema.items) } : undefined;
 }
 
 function allows(schema: Schema, type: string): boolean {

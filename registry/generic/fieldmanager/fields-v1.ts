@@ -4,6 +4,8 @@ import { parseElement } from './path-element.js';
 
 const SELF = '.';
 const MAX_DEPTH = 512;
+/** Most nodes are this one, so they share it. */
+const NO_CHILDREN: JsonObject = Object.freeze({});
 
 /** Reads FieldsV1. Throws if it is malformed. As in Kubernetes, a path element with an unknown prefix is skipped. */
 export function decodeFields(fields: Json | undefined): FieldSet {
@@ -24,9 +26,9 @@ function decodeNode(node: Json, depth: number): FieldSet {
 
 /** Writes the FieldsV1 format, with sorted keys. */
 export function encodeFields(set: FieldSet): JsonObject {
+  if (set.children.size === 0) return NO_CHILDREN;
   const node: JsonObject = {};
-  if (set.children.size === 0) return node;
-  if (set.member) node[SELF] = {};
+  if (set.member) node[SELF] = NO_CHILDREN;
   for (const element of [...set.children.keys()].sort())
     node[element] = encodeFields(set.children.get(element) ?? EMPTY);
   return node;

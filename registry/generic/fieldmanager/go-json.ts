@@ -2,6 +2,7 @@ import { canonicalJson, unicodeEscape, type Json } from '../../../apis/meta/json
 
 /** JSON as Go's encoder writes it, byte for byte: canonical, and with HTML's characters escaped. */
 export function goJson(value: Json): string {
+  if (typeof value === 'number') return String(value);
   return canonicalJson(value).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
 }
 

@@ -1,6 +1,6 @@
 import { isObject, jsonEqual } from '../../../apis/meta/json.js';
 import { timestamp, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
-import { isEmpty, union, type FieldSet } from './field-set.js';
+import { isEmpty, union, unionOf, type FieldSet } from './field-set.js';
 import { decodeFields, encodeFields } from './fields-v1.js';
 import { compareText } from './go-json.js';
 
@@ -89,37 +89,53 @@ export function byManager(a: ManagerEntry, b: ManagerEntry): number {
   );
 }
 
-/** Adds an entry. If the manager already has one, the fields are merged and the new time is kept. */
-export function addEntry(owners: readonly ManagerEntry[], owner: ManagerEntry): ManagerEntry[] {
-  if (isEmpty(owner.fields)) return [...owners];
-  const identity = managerIdentifier(owner);
-  const previous = owners.find((other) => managerIdentifier(other) === identity);
-  const fields = previous ? union(previous.fields, owner.fields) : owner.fields;
-  return [...owners.filter((other) => other !== previous), { ...owner, fields }];
+/** Adds entries. If a manager already has one, the fields are merged and the new time is kept. */
+export function addEntries(owners: readonly ManagerEntry[], added: readonly ManagerEntry[]): ManagerEntry[] {
+  const merged = new Map<string, ManagerEntry>();
+  for (const owner of [...owners, ...added.filter(({ fields }) => !isEmpty(fields))]) {
+    const identifier = managerIdentifier(owner);
+    const previous = merged.get(identifier);
+    merged.set(identifier, previous ? { ...owner, fields: union(previous.fields, owner.fields) } : owner);
+  }
+  return [...merged.values()];
 }
 
 /** As Kubernetes does, merges the oldest Update entries into `ancient-changes`, per version, until ten are left. */
 export function capUpdateManagers(owners: readonly ManagerEntry[]): ManagerEntry[] {
   const updaters = owners.filter(({ operation, fields }) => operation === 'Update' && !isEmpty(fields)).sort(byAge);
-  const buckets = new Map<string, ManagerEntry>();
   const kept = new Set(updaters);
+  const earlierBuckets = new Map(updaters.filter(isBucket).map((bucket) => [bucket.apiVersion, bucket]));
+  const oldest = new Map<string, ManagerEntry>();
+  // By version. The sets are merged once, at the end: a caller can send thousands of managers.
+  const buckets = new Map<string, { newest: ManagerEntry; sets: FieldSet[] }>();
   for (const owner of updaters) {
-    if (kept.size <= MAX_UPDATERS) break;
+    if (kept.size + buckets.size <= MAX_UPDATERS) break;
     if (!kept.has(owner)) continue;
-    const older = buckets.get(owner.apiVersion);
-    buckets.set(owner.apiVersion, owner);
-    if (!older) continue;
-    const isBucket = (other: ManagerEntry): boolean =>
-      other.manager === ANCIENT_CHANGES && other.apiVersion === owner.apiVersion && !other.subresource;
+    const { apiVersion } = owner;
+    const older = oldest.get(apiVersion);
+    if (!older) {
+      oldest.set(apiVersion, owner);
+      continue;
+    }
     // If an earlier write left an `ancient-changes` entry, merge into that and leave the oldest entry as it is.
-    const base = isBucket(older) || isBucket(owner) ? older : (updaters.find(isBucket) ?? older);
-    const bucket = { ...owner, manager: ANCIENT_CHANGES, subresource: '', fields: union(base.fields, owner.fields) };
+    const base = isBucket(owner) ? older : (earlierBuckets.get(apiVersion) ?? older);
+    const sets = buckets.get(apiVersion)?.sets ?? [base.fields];
+    sets.push(owner.fields);
+    buckets.set(apiVersion, { newest: owner, sets });
     kept.delete(base);
     kept.delete(owner);
-    kept.add(bucket);
-    buckets.set(owner.apiVersion, bucket);
   }
-  return [...owners.filter(({ operation }) => operation === 'Apply'), ...kept];
+  const merged = [...buckets.values()].map(({ newest, sets }) => ({
+    ...newest,
+    manager: ANCIENT_CHANGES,
+    subresource: '',
+    fields: unionOf(sets),
+  }));
+  return [...owners.filter(({ operation }) => operation === 'Apply'), ...kept, ...merged];
+}
+
+function isBucket({ manager, subresource }: ManagerEntry): boolean {
+  return manager === ANCIENT_CHANGES && !subresource;
 }
 
 /** Whether the same managers own the same fields. Times do not count, nor does the order, which follows from them. */

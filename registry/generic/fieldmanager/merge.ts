@@ -1,26 +1,33 @@
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { copyCompactly, setCompactly } from '../../../apis/codec/compact.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { badRequest } from '../../../apis/meta/status.js';
-import type { FieldType } from './field-type.js';
+import type { FieldType, ListType } from './field-type.js';
 import { describeElement } from './path-element.js';
-import { itemElement, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
+import { itemElement, listItems, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
-/** Merges an applied configuration into the live value. It removes no field; prune.ts does that. */
+/**
+ * Merges an applied configuration into the live value. It removes no field; prune.ts does that. What does not change
+ * stays the same value, so that later comparisons pass over it at once.
+ */
 export function merge(live: Json | undefined, config: Json, type: FieldType): Json {
   if (live === undefined) return config;
   if (config === null) return typedChildren({ value: live, type })?.size ? live : null;
   if (type.object && isObject(live) && isObject(config)) {
-    const merged: JsonObject = { ...live };
+    let merged: JsonObject | undefined;
     for (const name of Object.keys(config)) {
-      const member = config[name];
-      if (member === undefined) continue;
-      setOwn(merged, name, merge(getOwn(live, name), member, type.object.declared.get(name) ?? type.object.other));
+      const [current, applied] = [getOwn(live, name), config[name]];
+      if (applied === undefined) continue;
+      const member = merge(current, applied, type.object.declared.get(name) ?? type.object.other);
+      if (member !== current) setCompactly((merged ??= copyCompactly(live)), name, member);
     }
-    return merged;
+    return merged ?? live;
   }
   if (!type.list || !Array.isArray(live) || !Array.isArray(config)) return config;
-  const liveItems = typedChildren({ value: live, type });
-  const configItems = typedChildren({ value: config, type });
-  return liveItems && configItems ? mergeItems(live, liveItems, configItems, type.list) : config;
+  const liveItems = listItems(live, type.list);
+  const configItems = listItems(config, type.list);
+  if (!liveItems || !configItems) return config;
+  const merged = mergeItems(live, liveItems, configItems, type.list);
+  return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
 }
 
 /**
@@ -31,10 +38,11 @@ function mergeItems(
   live: Json[],
   liveItems: Map<string, TypedChild>,
   configItems: Map<string, TypedChild>,
-  list: NonNullable<FieldType['list']>,
+  list: ListType,
 ): Json[] {
   const merged: Json[] = [];
-  const liveElements = live.map((item) => itemElement(item, list) ?? '');
+  const liveElements =
+    liveItems.size === live.length ? [...liveItems.keys()] : live.map((item) => itemElement(item, list) ?? '');
   const anchors = [...configItems.keys()].filter((element) => liveItems.has(element));
   let position = 0;
   let anchorsPassed = 0;
@@ -58,6 +66,7 @@ function mergeItems(
 /** Refuses applied list items with missing or duplicate keys, since they cannot be matched with live items. */
 export function checkListItems(config: TypedValue, path = ''): void {
   const { value, type } = config;
+  if (!type.hasLists) return;
   const parts = typedChildren(config);
   const { list } = type;
   if (!parts && list?.keys.length && Array.isArray(value)) {
@@ -66,6 +75,6 @@ export function checkListItems(config: TypedValue, path = ''): void {
   }
   for (const [element, part] of parts ?? []) {
     if (part.duplicated) throw badRequest(`${path}: duplicate entries for key ${describeElement(element)}`);
-    if (typeof part.value === 'object') checkListItems(part, path + describeElement(element));
+    if (part.type.hasLists) checkListItems(part, path + describeElement(element));
   }
 }

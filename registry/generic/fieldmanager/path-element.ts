@@ -4,23 +4,16 @@
  * steps compare as strings.
  */
 import { parseJson } from '../../../apis/codec/json-codec.js';
-import {
-  entriesOf,
-  isNumber,
-  isObject,
-  numericValue,
-  stringify,
-  type Json,
-  type JsonObject,
-} from '../../../apis/meta/json.js';
+import { entriesOf, isNumber, isObject, numericValue, stringify, type Json } from '../../../apis/meta/json.js';
 import { goJson, compareText } from './go-json.js';
 
 export function fieldElement(name: string): string {
   return `f:${name}`;
 }
 
-export function keyElement(key: JsonObject): string {
-  return `k:${goJson(key)}`;
+/** From the key's fields, in the order of their names. */
+export function keyElement(fields: readonly (readonly [string, Json])[]): string {
+  return `k:{${fields.map(([name, value]) => `${goJson(name)}:${goJson(value)}`).join()}}`;
 }
 
 export function valueElement(value: Json): string {
@@ -43,7 +36,7 @@ export function parseElement(text: string): string | undefined {
     case 'k': {
       const key = payloadOf(text);
       if (!isObject(key)) throw new Error('the key of a list item must be an object');
-      return keyElement(key);
+      return `k:${goJson(key)}`;
     }
     case 'i':
       if (!/^i:[+-]?\d{1,18}$/.test(text)) throw new Error('the index of a list item must be an integer');
@@ -67,7 +60,9 @@ export function describeElement(element: string): string {
 
 /** In the order of Kubernetes' messages, where numbers sort by value. */
 export function sortElements(elements: Iterable<string>): string[] {
-  const keyed = [...elements].map((element) => ({ element, terms: termsOf(element) }));
+  const all = [...elements];
+  if (all.every((element) => fieldName(element) !== undefined)) return all.sort();
+  const keyed = all.map((element) => ({ element, terms: termsOf(element) }));
   return keyed.sort((a, b) => compareTerms(a.terms, b.terms)).map(({ element }) => element);
 }
 
@@ -81,7 +76,8 @@ function termsOf(element: string): Json[] {
 }
 
 function compareTerms(a: Json[], b: Json[]): number {
-  for (const [index, left] of a.slice(0, b.length).entries()) {
+  for (let index = 0; index < a.length && index < b.length; index++) {
+    const left = a[index] ?? null;
     const right = b[index] ?? null;
     const order =
       isNumber(left) && isNumber(right)

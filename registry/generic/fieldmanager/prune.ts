@@ -1,8 +1,9 @@
-import { isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
-import { childOf, isEmpty, type FieldSet } from './field-set.js';
+import { copyCompactly, setCompactly } from '../../../apis/codec/compact.js';
+import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { childOf, type FieldSet } from './field-set.js';
 import { fieldName } from './path-element.js';
 import { isBlank } from './tracked-fields.js';
-import { appliedFields, itemElement, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
+import { itemElement, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
 /** The value for a map or list that pruning has emptied but that a manager still owns. `undefined` removes it. */
 type EmptiedValue = (container: TypedValue) => Json | undefined;
@@ -47,7 +48,10 @@ function isInSet(set: FieldSet, part: TypedChild): boolean {
 
 /** Whether an apply of this value would own any field. That is false for `ports: []`, and for `{ports: []}`. */
 function holdsFields(part: TypedChild): boolean {
-  return !part.declared || !isEmpty(appliedFields(part));
+  const parts = part.declared ? typedChildren(part) : undefined;
+  if (!parts) return true;
+  for (const [, child] of parts) if (holdsFields(child)) return true;
+  return parts.size === 0 && isObject(part.value);
 }
 
 /** Whether pruning would leave only empty lists in an object. Kubernetes then removes it, even if it is owned. */
@@ -71,11 +75,11 @@ function edit({ value, type }: TypedValue, edits: Map<string, Json | undefined>)
       return edited === undefined ? [] : [edited];
     });
   }
-  const object = isObject(value) ? { ...value } : {};
+  const object = isObject(value) ? copyCompactly(value) : {};
   for (const [element, edited] of edits) {
     const name = fieldName(element) ?? '';
     if (edited === undefined) delete object[name];
-    else setOwn(object, name, edited);
+    else setCompactly(object, name, edited);
   }
   return object;
 }

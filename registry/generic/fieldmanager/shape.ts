@@ -22,7 +22,14 @@ export function shapeOf(stored: KubeObject): string {
 
 function outline(value: Json, inList: boolean, depth: number): string {
   if (depth > MAX_DEPTH) return '';
-  if (Array.isArray(value)) return `[${value.map((item) => outline(item, true, depth + 1)).join(',')}]`;
+  if (Array.isArray(value)) {
+    // Unlike `join`, `+` does not copy the text again at each level.
+    const items = value.reduce<string>(
+      (text, item, i) => text + (i > 0 ? ',' : '') + outline(item, true, depth + 1),
+      '',
+    );
+    return `[${items}]`;
+  }
   if (!isObject(value)) return inList ? goJson(value) : '';
   let text = '{';
   for (const key of Object.keys(value).sort()) {

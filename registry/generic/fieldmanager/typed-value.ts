@@ -1,6 +1,6 @@
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { buildSet, LEAF, type FieldSet } from './field-set.js';
-import { ATOMIC, type FieldType } from './field-type.js';
+import { ATOMIC, type FieldType, type ListType, type ObjectType } from './field-type.js';
 import { fieldElement, fieldName, keyElement, valueElement } from './path-element.js';
 
 export interface TypedValue {
@@ -16,23 +16,54 @@ export interface TypedChild extends TypedValue {
   readonly duplicated?: boolean;
 }
 
-type ListType = NonNullable<FieldType['list']>;
-
-/** The children of a value by path element, or `undefined` if it is atomic. */
-export function typedChildren({ value, type }: TypedValue): Map<string, TypedChild> | undefined {
-  if (Array.isArray(value)) return type.list && listItems(value, type.list);
-  if (!type.object || !isObject(value)) return undefined;
-  const parts = new Map<string, TypedChild>();
-  for (const name of Object.keys(value)) {
-    const member = value[name];
-    if (member === undefined) continue;
-    const declared = type.object.declared.get(name);
-    parts.set(fieldElement(name), { value: member, type: declared ?? type.object.other, declared: !!declared });
-  }
-  return parts;
+/** The children of a value, by path element. */
+export interface TypedChildren extends Iterable<readonly [string, TypedChild]> {
+  readonly size: number;
+  get(element: string): TypedChild | undefined;
 }
 
-function listItems(items: Json[], list: ListType): Map<string, TypedChild> | undefined {
+/** `undefined` if the value is atomic. */
+export function typedChildren({ value, type }: TypedValue): TypedChildren | undefined {
+  if (Array.isArray(value)) return type.list && listItems(value, type.list);
+  return type.object && isObject(value) ? new Members(value, type.object) : undefined;
+}
+
+/** Reads the object itself. Copying each into a Map would be a fifth of the time of a large apply. */
+class Members implements TypedChildren {
+  readonly #object: JsonObject;
+  readonly #type: ObjectType;
+  #listed?: string[];
+
+  constructor(object: JsonObject, type: ObjectType) {
+    this.#object = object;
+    this.#type = type;
+  }
+
+  get size(): number {
+    return this.#names.length;
+  }
+
+  get(element: string): TypedChild | undefined {
+    const name = fieldName(element);
+    return name === undefined || getOwn(this.#object, name) === undefined ? undefined : this.#child(name);
+  }
+
+  *[Symbol.iterator](): Iterator<[string, TypedChild]> {
+    for (const name of this.#names) yield [fieldElement(name), this.#child(name)];
+  }
+
+  get #names(): string[] {
+    return (this.#listed ??= Object.keys(this.#object).filter((name) => this.#object[name] !== undefined));
+  }
+
+  #child(name: string): TypedChild {
+    const declared = this.#type.declared.get(name);
+    return { value: this.#object[name] ?? null, type: declared ?? this.#type.other, declared: !!declared };
+  }
+}
+
+/** `undefined` if an item has no path element, which makes the list atomic. */
+export function listItems(items: Json[], list: ListType): Map<string, TypedChild> | undefined {
   const parts = new Map<string, TypedChild>();
   for (const item of items) {
     const element = itemElement(item, list);
@@ -49,13 +80,13 @@ function listItems(items: Json[], list: ListType): Map<string, TypedChild> | und
 export function itemElement(item: Json, { keys, item: type }: ListType): string | undefined {
   if (keys.length === 0) return item === null || Array.isArray(item) || isObject(item) ? undefined : valueElement(item);
   if (!isObject(item)) return undefined;
-  const key: JsonObject = {};
+  const pairs: [string, Json][] = [];
   for (const name of keys) {
     const given = getOwn(item, name);
     const value = given === undefined ? type.object?.declared.get(name)?.default : given;
-    if (value !== undefined) setOwn(key, name, value);
+    if (value !== undefined) pairs.push([name, value]);
   }
-  return Object.keys(key).length > 0 ? keyElement(key) : undefined;
+  return pairs.length > 0 ? keyElement(pairs) : undefined;
 }
 
 /** The type at an element below `type`, whatever the value is. */

@@ -6,7 +6,7 @@
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { EMPTY, withSubtree } from './field-set.js';
 import { LAST_APPLIED } from './last-applied.js';
-import { addEntry, decodeManagedFields, encodeManagedFields, type ManagerEntry } from './managed-fields.js';
+import { addEntries, decodeManagedFields, encodeManagedFields, type ManagerEntry } from './managed-fields.js';
 import { fieldElement } from './path-element.js';
 
 /** Kubernetes' name. Flux takes it over, so it is only for an object whose caller has cleared the owners. */
@@ -18,10 +18,11 @@ const LAST_APPLIED_PATH = ['metadata', 'annotations', LAST_APPLIED].map(fieldEle
 /** Gives the fields of `found` to `manager`. */
 export function creditUnrecorded(
   owners: readonly ManagerEntry[],
-  found: ManagerEntry,
+  found: readonly ManagerEntry[],
   manager: string,
 ): ManagerEntry[] {
-  return addEntry(owners, { ...found, manager, fields: withSubtree(found.fields, LAST_APPLIED_PATH, EMPTY) });
+  const credited = found.map((one) => ({ ...one, manager, fields: withSubtree(one.fields, LAST_APPLIED_PATH, EMPTY) }));
+  return addEntries(owners, credited);
 }
 
 function isBeforeFirstApply({ manager, operation }: Pick<ManagedFieldsEntry, 'manager' | 'operation'>): boolean {
@@ -33,7 +34,5 @@ export function withoutBeforeFirstApply(entries: ManagedFieldsEntry[], manager: 
   if (!entries.some(isBeforeFirstApply)) return entries;
   const owners = decodeManagedFields(entries);
   const others = owners.filter((owner) => !isBeforeFirstApply(owner));
-  return encodeManagedFields(
-    owners.filter(isBeforeFirstApply).reduce((all, one) => creditUnrecorded(all, one, manager), others),
-  );
+  return encodeManagedFields(creditUnrecorded(others, owners.filter(isBeforeFirstApply), manager));
 }

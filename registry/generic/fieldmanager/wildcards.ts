@@ -4,12 +4,29 @@
  */
 import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { ManagedFieldsEntry } from '../../../apis/meta/types.js';
-import { buildSet, childOf, difference, EMPTY, union, unionOf, withMember, type FieldSet } from './field-set.js';
+import {
+  buildSet,
+  childOf,
+  difference,
+  EMPTY,
+  mapChildren,
+  sizeOf,
+  union,
+  unionOf,
+  withMember,
+  type FieldSet,
+} from './field-set.js';
 import type { ManagerEntry } from './managed-fields.js';
 import { appliedFields, typedChildren, type TypedChild, type TypedValue } from './typed-value.js';
 
 /** Valid FieldsV1 that no real item has: a key with no fields. */
 const WILDCARD = 'k:{}';
+
+/**
+ * Each wildcard can stand for the whole object, and a caller can send thousands. So once they have stood for this many
+ * times its fields, the wildcards of further managers stay as they are.
+ */
+const MAX_EXPANSION = 4;
 
 /** Puts a wildcard in each map or list whose children take more than `maxBytes` of FieldsV1, innermost first. */
 export function collapseToWildcards(entries: readonly ManagedFieldsEntry[], maxBytes: number): ManagedFieldsEntry[] {
@@ -19,7 +36,8 @@ export function collapseToWildcards(entries: readonly ManagedFieldsEntry[], maxB
 function shrink(fields: JsonObject, maxBytes: number, depth: number): { node: JsonObject; bytes: number } {
   const node: JsonObject = {};
   let bytes = 0;
-  for (const [element, child] of Object.entries(fields)) {
+  for (const element of Object.keys(fields)) {
+    const child = fields[element];
     const inner = shrink(isObject(child) ? child : {}, maxBytes, depth + 1);
     node[element] = inner.node;
     bytes += element.length + inner.bytes;
@@ -28,11 +46,17 @@ function shrink(fields: JsonObject, maxBytes: number, depth: number): { node: Js
   return { node: { '.': fields['.'], [WILDCARD]: {} }, bytes: WILDCARD.length };
 }
 
-/** Replaces each wildcard with the fields of the live object that it stands for. */
+/** Replaces wildcards with the fields of the live object that they stand for. */
 export function expandWildcards(owners: readonly ManagerEntry[], live: TypedValue): readonly ManagerEntry[] {
   if (!owners.some(({ fields }) => hasWildcard(fields))) return owners;
-  const named = unionOf(owners.map(({ fields }) => fields));
-  return owners.map((owner) => ({ ...owner, fields: expand(owner.fields, live, named) }));
+  const unnamed = difference(nonDefaultFields(live), unionOf(owners.map(({ fields }) => fields)));
+  let room = MAX_EXPANSION * sizeOf(unnamed);
+  return owners.map((owner) => {
+    if (room < 0) return owner;
+    const fields = expand(owner.fields, unnamed);
+    room -= Math.max(0, sizeOf(fields) - sizeOf(owner.fields));
+    return { ...owner, fields };
+  });
 }
 
 function hasWildcard(set: FieldSet): boolean {
@@ -41,14 +65,12 @@ function hasWildcard(set: FieldSet): boolean {
   return false;
 }
 
-function expand(set: FieldSet, live: TypedChild | undefined, named: FieldSet): FieldSet {
-  if (set.children.size === 0) return set;
-  const parts = live && typedChildren(live);
-  const listed = buildSet(set.member, set.children, (child, element) =>
-    element === WILDCARD ? EMPTY : expand(child, parts?.get(element), childOf(named, element)),
+function expand(set: FieldSet, unnamed: FieldSet): FieldSet {
+  const claimsAll = set.children.has(WILDCARD);
+  const listed = mapChildren(set, set.children.keys(), (child, element) =>
+    element === WILDCARD ? EMPTY : expand(child, claimsAll ? EMPTY : childOf(unnamed, element)),
   );
-  if (!live || !set.children.has(WILDCARD)) return listed;
-  return union(listed, withMember(difference(nonDefaultFields(live), named), false));
+  return claimsAll ? union(listed, withMember(unnamed, false)) : listed;
 }
 
 /** The fields that a wildcard can stand for. One that has its default value may never have been set by anyone. */
