@@ -1,5 +1,5 @@
 import { jsonEqual } from '../../../apis/meta/json.js';
-import { EMPTY, isEmpty, LEAF, type FieldSet } from './field-set.js';
+import { EMPTY, isEmpty, LEAF, nodeOf, type FieldSet } from './field-set.js';
 import { allFields, typedChildren, type TypedValue } from './typed-value.js';
 
 export interface Comparison {
@@ -32,8 +32,5 @@ export function compareTyped(before: TypedValue, after: TypedValue): Comparison 
   }
   // A change between null and a map or list only adds or removes children. The field itself is not replaced.
   const replaced = (!oldParts && before.value !== null) || (!newParts && after.value !== null);
-  return {
-    changed: { member: replaced, children: changed ?? EMPTY.children },
-    removed: { member: false, children: removed ?? EMPTY.children },
-  };
+  return { changed: nodeOf(replaced, changed), removed: nodeOf(false, removed) };
 }

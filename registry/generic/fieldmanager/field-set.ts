@@ -1,3 +1,5 @@
+import { OnlyChild, type Children } from './only-child.js';
+
 /**
  * A set of field paths, as a tree keyed by path element (see path-element.ts). Sets are immutable and share subtrees.
  * No child is empty, so a node with children always has a member somewhere below.
@@ -5,7 +7,7 @@
 export interface FieldSet {
   /** Whether the path to this node is itself in the set. */
   readonly member: boolean;
-  readonly children: ReadonlyMap<string, FieldSet>;
+  readonly children: Children<FieldSet>;
 }
 
 export const EMPTY: FieldSet = { member: false, children: new Map() };
@@ -18,7 +20,7 @@ export function isEmpty(set: FieldSet): boolean {
 /** How many paths the set has. */
 export function sizeOf(set: FieldSet): number {
   let size = Number(set.member);
-  for (const child of set.children.values()) size += sizeOf(child);
+  for (const [, child] of set.children) size += sizeOf(child);
   return size;
 }
 
@@ -37,7 +39,13 @@ export function buildSet<T>(
     const child = toChild(value, element);
     if (!isEmpty(child)) (children ??= new Map()).set(element, child);
   }
-  if (children) return { member, children };
+  return nodeOf(member, children);
+}
+
+export function nodeOf(member: boolean, children: ReadonlyMap<string, FieldSet> | undefined): FieldSet {
+  if (children && children.size > 1) return { member, children };
+  const [only] = children ?? [];
+  if (only) return { member, children: new OnlyChild(...only) };
   return member ? LEAF : EMPTY;
 }
 
@@ -56,7 +64,7 @@ export function mapChildren(
     if (isEmpty(changed)) children.delete(element);
     else children.set(element, changed);
   }
-  return children ? { member: set.member, children } : set;
+  return children ? nodeOf(set.member, children) : set;
 }
 
 export function withMember(set: FieldSet, member: boolean): FieldSet {

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
-import { EMPTY, LEAF, withMember, type FieldSet } from './field-set.js';
+import { EMPTY, LEAF, nodeOf, withMember, type FieldSet } from './field-set.js';
 import { parseElement } from './path-element.js';
 
 const SELF = '.';
@@ -21,7 +21,7 @@ function decodeNode(node: Json, depth: number): FieldSet {
     const element = text === SELF ? undefined : parseElement(text);
     if (element !== undefined) (children ??= new Map()).set(element, decodeNode(node[text] ?? null, depth + 1));
   }
-  return children ? { member: Object.hasOwn(node, SELF), children } : LEAF;
+  return children ? nodeOf(Object.hasOwn(node, SELF), children) : LEAF;
 }
 
 /** Writes the FieldsV1 format, with sorted keys. */

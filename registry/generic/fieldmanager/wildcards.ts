@@ -60,13 +60,13 @@ export function expandWildcards(owners: readonly ManagerEntry[], live: TypedValu
 }
 
 function hasWildcard(set: FieldSet): boolean {
-  if (set.children.has(WILDCARD)) return true;
-  for (const child of set.children.values()) if (hasWildcard(child)) return true;
+  if (set.children.get(WILDCARD)) return true;
+  for (const [, child] of set.children) if (hasWildcard(child)) return true;
   return false;
 }
 
 function expand(set: FieldSet, unnamed: FieldSet): FieldSet {
-  const claimsAll = set.children.has(WILDCARD);
+  const claimsAll = set.children.get(WILDCARD) !== undefined;
   const listed = mapChildren(set, set.children.keys(), (child, element) =>
     element === WILDCARD ? EMPTY : expand(child, claimsAll ? EMPTY : childOf(unnamed, element)),
   );
