@@ -1,9 +1,11 @@
 import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
-import { EMPTY, LEAF, withMember, type FieldSet } from './field-set.js';
+import { EMPTY, LEAF, nodeOf, withMember, type FieldSet } from './field-set.js';
 import { parseElement } from './path-element.js';
 
 const SELF = '.';
 const MAX_DEPTH = 512;
+/** Most nodes are this one, so they share it. */
+const NO_CHILDREN: JsonObject = Object.freeze({});
 
 /** Reads FieldsV1. Throws if it is malformed. As in Kubernetes, a path element with an unknown prefix is skipped. */
 export function decodeFields(fields: Json | undefined): FieldSet {
@@ -19,14 +21,14 @@ function decodeNode(node: Json, depth: number): FieldSet {
     const element = text === SELF ? undefined : parseElement(text);
     if (element !== undefined) (children ??= new Map()).set(element, decodeNode(node[text] ?? null, depth + 1));
   }
-  return children ? { member: Object.hasOwn(node, SELF), children } : LEAF;
+  return children ? nodeOf(Object.hasOwn(node, SELF), children) : LEAF;
 }
 
 /** Writes the FieldsV1 format, with sorted keys. */
 export function encodeFields(set: FieldSet): JsonObject {
+  if (set.children.size === 0) return NO_CHILDREN;
   const node: JsonObject = {};
-  if (set.children.size === 0) return node;
-  if (set.member) node[SELF] = {};
+  if (set.member) node[SELF] = NO_CHILDREN;
   for (const element of [...set.children.keys()].sort())
     node[element] = encodeFields(set.children.get(element) ?? EMPTY);
   return node;
