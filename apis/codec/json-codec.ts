@@ -1,7 +1,6 @@
-import { isObject, numberFrom, withPath, type Json, type JsonObject } from '../meta/json.js';
+import { isObject, numberFrom, setOwn, trimmed, withPath, type Json, type JsonObject } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import { badRequest, StatusError } from '../meta/status.js';
-import { setCompactly, trimmed } from './compact.js';
 import { Duplicates, type PathSegments } from './duplicates.js';
 
 /** How deep an object may nest maps and lists. No real spec comes near it, and recursive code is safe within it. */
@@ -110,7 +109,7 @@ class JsonReader {
       const { container } = parent;
       const inArray = Array.isArray(container);
       if (inArray) container.push(value);
-      else setCompactly(container, parent.key, value);
+      else setOwn(container, parent.key, value);
 
       if (this.#accept(COMMA)) {
         if (!inArray) this.#nextKey(parent);

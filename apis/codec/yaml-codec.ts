@@ -1,4 +1,4 @@
-import type { Json } from '../meta/json.js';
+import { unicodeEscape, type Json } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import { YamlReader } from './yaml-reader.js';
 import { documentParts, type Part } from './yaml-writer.js';
@@ -41,4 +41,9 @@ export function* encodeYamlInPieces(value: unknown): Generator<string> {
     piece = '';
   }
   if (piece) yield piece;
+}
+
+/** JSON is YAML in flow style, once these few more characters are escaped. `json` may be any whole part of a text. */
+export function jsonAsYaml(json: string): string {
+  return json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }

@@ -1,12 +1,11 @@
 import { EVENT_ID, getScalarValue, SCALAR_STYLE, type AliasEvent, type Event, type ScalarEvent } from 'js-yaml';
-import { isObject, numberFrom, type Json, type JsonObject } from '../meta/json.js';
+import { isObject, numberFrom, setOwn, trimmed, type Json, type JsonObject } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import type { StatusError } from '../meta/status.js';
-import { setCompactly, trimmed } from './compact.js';
 import { Duplicates } from './duplicates.js';
 import { MAX_TEXT_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
 import { invalidYaml, parseYamlEvents } from './yaml-events.js';
-import { coreTagName, toJsonKey, resolvePlain, resolveTagged, type Scalar } from './yaml-scalars.js';
+import { coreTagName, resolvePlain, resolveTagged, toJsonKey, type Scalar } from './yaml-scalars.js';
 
 /** Aliases and merges may add about as many bytes of JSON as a request body can hold. */
 const MAX_EXPANSION = 3 * 1024 * 1024;
@@ -144,7 +143,7 @@ export class YamlReader {
       }
       if (written.has(key)) this.#duplicates.add(() => [...this.#path, key]);
       written.add(key);
-      setCompactly(object, key, this.#member(key));
+      setOwn(object, key, this.#member(key));
     }
     return object;
   }
@@ -176,7 +175,7 @@ export class YamlReader {
       this.#mergedKeys += Math.max(1, keys.length);
       if (this.#mergedKeys > BASE_MERGED_KEYS + this.#source.length) throw this.#error(EXCESSIVE_ALIASING);
       this.#expand(keys.length * NODE_BYTES);
-      for (const key of keys) setCompactly(object, key, source[key]);
+      for (const key of keys) setOwn(object, key, source[key]);
     }
   }
 

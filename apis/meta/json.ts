@@ -60,12 +60,42 @@ export function getOwn<T>(object: Readonly<Record<string, T>> | undefined, key: 
   return object !== undefined && Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
+const HIGHEST_INDEX = 2 ** 32 - 2;
+
+/**
+ * V8 keeps a key such as "1000" in an array of more slots than that, so `{"1000":0}` would take 12 KB, and a body full
+ * of them gigabytes. Once an object has held the highest index, V8 keeps its numeric keys in a hash table for good.
+ */
 export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (mayBeLargeIndex(key) && !Object.hasOwn(object, HIGHEST_INDEX)) {
+    object[HIGHEST_INDEX] = value;
+    delete object[HIGHEST_INDEX];
+  }
   if (key === '__proto__') {
     Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
   } else {
     object[key] = value;
   }
+}
+
+function mayBeLargeIndex(key: string): boolean {
+  const first = key.charAt(0);
+  return first <= '9' && first >= '1' && key.length > 1;
+}
+
+/** `{ ...object }` for keys that a user chose. See `setOwn` for what a spread would cost. */
+export function copyObject(object: JsonObject): JsonObject {
+  const keys = Object.keys(object);
+  // Numeric keys come first, in ascending order, and only ten of them have one digit.
+  if (!keys.slice(0, 11).some(mayBeLargeIndex)) return { ...object };
+  const copy: JsonObject = {};
+  for (const key of keys) setOwn(copy, key, object[key]);
+  return copy;
+}
+
+/** A list that has grown by `push` has room for 17 items at least. Its copy has none to spare. */
+export function trimmed(list: Json[]): Json[] {
+  return list.length < 16 ? list.slice() : list;
 }
 
 /** The members that are not `undefined`. */
@@ -86,7 +116,7 @@ export function mapMembers(object: JsonObject, change: (member: Json, key: strin
     const member = object[key];
     const changed = member === undefined ? member : change(member, key);
     if (changed === member) continue;
-    copy ??= { ...object };
+    copy ??= copyObject(object);
     if (changed === undefined) delete copy[key];
     else setOwn(copy, key, changed);
   }

@@ -1,7 +1,16 @@
-import { copyCompactly, setCompactly } from '../codec/compact.js';
 import { MAX_TEXT_DEPTH, tooDeep } from '../codec/json-codec.js';
 import { show } from '../meta/field-errors.js';
-import { entriesOf, getOwn, isObject, jsonEqual, stringify, type Json, type JsonObject } from '../meta/json.js';
+import {
+  copyObject,
+  entriesOf,
+  getOwn,
+  isObject,
+  jsonEqual,
+  setOwn,
+  stringify,
+  type Json,
+  type JsonObject,
+} from '../meta/json.js';
 import { badRequest, StatusError, tooLarge } from '../meta/status.js';
 
 const OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
@@ -109,7 +118,7 @@ class Draft {
 
   #add(path: readonly string[], value: Json): void {
     const [parent, key] = this.#editableParent(path);
-    if (!Array.isArray(parent)) return setCompactly(parent, key, value);
+    if (!Array.isArray(parent)) return setOwn(parent, key, value);
     const index = key === '-' ? parent.length : indexIn(parent.length + 1, key);
     this.#countShift(parent.length - index);
     parent.splice(index, 0, value);
@@ -176,7 +185,7 @@ class Draft {
 
   #editable(container: Container): Container {
     if (this.#copies.has(container)) return container;
-    const copy = Array.isArray(container) ? [...container] : copyCompactly(container);
+    const copy = Array.isArray(container) ? [...container] : copyObject(container);
     this.#copies.add(copy);
     return copy;
   }
@@ -200,7 +209,7 @@ function memberOf(container: Container, key: string): Json | undefined {
 
 function setMember(container: Container, key: string, value: Json): void {
   if (Array.isArray(container)) container[indexIn(container.length, key)] = value;
-  else setCompactly(container, key, value);
+  else setOwn(container, key, value);
 }
 
 function indexIn(length: number, key: string): number {

@@ -1,6 +1,5 @@
-import { copyCompactly, setCompactly } from '../codec/compact.js';
 import { show } from '../meta/field-errors.js';
-import { entriesOf, getOwn, getPath, isObject, type Json, type JsonObject } from '../meta/json.js';
+import { copyObject, entriesOf, getOwn, getPath, isObject, setOwn, type Json, type JsonObject } from '../meta/json.js';
 import { badRequest, unsupportedMediaType } from '../meta/status.js';
 
 const DIRECTIVE = /^\$(?:patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
@@ -34,10 +33,10 @@ export function applyStrategicPatch(target: JsonObject, patch: JsonObject): Json
 }
 
 function mergeObjects(target: Json | undefined, patch: JsonObject): JsonObject {
-  const merged = isObject(target) ? copyCompactly(target) : {};
+  const merged = isObject(target) ? copyObject(target) : {};
   for (const [key, value] of entriesOf(patch)) {
     if (value === null) delete merged[key];
-    else setCompactly(merged, key, applyMergePatch(getOwn(merged, key), value));
+    else setOwn(merged, key, applyMergePatch(getOwn(merged, key), value));
   }
   return merged;
 }

@@ -1,9 +1,9 @@
 import { StringDecoder } from 'node:string_decoder';
 import { inBatches, inSlices, joined } from '../../apis/codec/buffers.js';
 import { parseJson } from '../../apis/codec/json-codec.js';
-import { encodeYaml } from '../../apis/codec/yaml-codec.js';
+import { encodeYamlInPieces, jsonAsYaml } from '../../apis/codec/yaml-codec.js';
 import type { Flow } from '../../apis/flowcontrol/fair-queue.js';
-import { stringify, unicodeEscape, type Json } from '../../apis/meta/json.js';
+import { stringify } from '../../apis/meta/json.js';
 import type { Fragments, Item } from '../../registry/generic/item.js';
 import { gzipList } from './gzip-list.js';
 import { JsonIndenter } from './indent.js';
@@ -110,12 +110,4 @@ export function cachedGzip(
 ): AsyncIterable<Buffer> | undefined {
   if (!('members' in payload) || !payload.items || type === YAML_TYPE || pretty) return undefined;
   return gzipList(openingOf(payload), payload.items, Buffer.concat([END_OF_COLLECTION, NEWLINE]), flow);
-}
-
-function* encodeYamlInPieces(value: Json): Generator<string> {
-  yield encodeYaml(value).replace(/\n\.\.\.\n$/, '\n');
-}
-
-function jsonAsYaml(json: string): string {
-  return json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }

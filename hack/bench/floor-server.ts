@@ -6,7 +6,7 @@ import https from 'node:https';
 import { parseArgs } from 'node:util';
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import { HELM_RELEASES } from '../../apis/helm/types.js';
-import { readText, send } from '../../client/http.js';
+import { readBytes, send } from '../../client/http.js';
 import { identityOf, loadKubeConfig } from '../../client/kubeconfig.js';
 
 const SERVED = `/apis/${APPS_GROUP}/${APPS_VERSION}`;
@@ -34,14 +34,14 @@ async function forward(request: IncomingMessage, response: ServerResponse): Prom
     url = '',
     headers: { 'content-type': type },
   } = request;
-  const body = method === 'GET' ? undefined : await readText(request);
+  const body = method === 'GET' ? undefined : await readBytes(request);
   const headers = type ? { ...identity.headers, 'content-type': type } : identity.headers;
   const target = new URL(url.replace(SERVED, BACKING), host);
   const answer = await send(target, { agent, method, headers, body, shouldResend: () => method === 'GET' });
-  reply(response, answer.statusCode ?? 502, await readText(answer));
+  reply(response, answer.statusCode ?? 502, await readBytes(answer));
 }
 
-function reply(response: ServerResponse, code: number, body: string): void {
+function reply(response: ServerResponse, code: number, body: string | Buffer): void {
   response.statusCode = code;
   response.setHeader('content-type', 'application/json').end(body);
 }

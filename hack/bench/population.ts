@@ -188,6 +188,7 @@ function storedObject({ template, application, index }: Copy, form: Form): KubeO
   if (owners) {
     const time = timestamp(new Date(Date.now() - index * 60_000));
     metadata.annotations = fitAnnotations(RECORD_FORMAT, {
+      object,
       annotations: metadata.annotations ?? {},
       entries: owners.entries.map((entry) => ({ ...entry, time })),
       shape: owners.shape,

@@ -1,4 +1,13 @@
-import { getOwn, isObject, mapItems, mapMembers, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
+import {
+  copyObject,
+  getOwn,
+  isObject,
+  mapItems,
+  mapMembers,
+  setOwn,
+  type Json,
+  type JsonObject,
+} from '../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../apis/meta/schema.js';
 import { containerOf } from '../structure.js';
 
@@ -56,7 +65,7 @@ function defaultMembers({ properties, entries }: Plan, object: JsonObject): Json
   for (const [key, plan] of properties) {
     const member = getOwn(object, key);
     const shown = member === undefined ? plan.whenAbsent : defaultPresent(plan, member);
-    if (shown !== member) setOwn((copy ??= { ...object }), key, shown);
+    if (shown !== member) setOwn((copy ??= copyObject(object)), key, shown);
   }
   if (!entries) return copy ?? object;
   return mapMembers(copy ?? object, (member, key) => (properties.has(key) ? member : defaultPresent(entries, member)));
@@ -84,7 +93,8 @@ function fillMembers(schema: Schema, object: JsonObject, inCollection: boolean):
   for (const key of inCollection ? (schema.required ?? []) : []) {
     const property = getOwn(schema.properties, key);
     if (getOwn(object, key) !== undefined || !hasDefault(property)) continue;
-    result = { ...result, [key]: fill(property, property.default, true) };
+    if (result === object) result = copyObject(object);
+    setOwn(result, key, fill(property, property.default, true));
   }
   return result;
 }

@@ -1,5 +1,5 @@
 import type { SchemaObject } from 'ajv';
-import { entriesOf, isNumber, isObject, type Json } from '../../apis/meta/json.js';
+import { entriesOf, isNumber, isObject, setOwn, type Json, type JsonObject } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import { toDouble } from '../keywords.js';
 import { typeChoices, typesOf } from '../structure.js';
@@ -77,7 +77,9 @@ export function toAjvData(value: Json): Json {
   if (isNumber(value)) return toDouble(value);
   if (Array.isArray(value)) return value.map(toAjvData);
   if (!isObject(value)) return value;
-  return Object.fromEntries(entriesOf(value).map(([key, member]) => [escapeKey(key), toAjvData(member)]));
+  const copy: JsonObject = {};
+  for (const [key, member] of entriesOf(value)) setOwn(copy, escapeKey(key), toAjvData(member));
+  return copy;
 }
 
 function escapeKey(key: string): string {

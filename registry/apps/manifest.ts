@@ -3,6 +3,7 @@
  * back pins nothing. This file tells the two apart, for each verb by which a manifest can arrive.
  */
 import {
+  copyObject,
   entriesOf,
   getOwn,
   isObject,
@@ -56,7 +57,7 @@ function newLastApplied(schema: Schema, proposed: KubeObject, stored: KubeObject
 function withNamesOf(manifest: Json, proposed: Json | undefined, named: Json | undefined): Json | undefined {
   if (named !== undefined && !isObject(named)) return named;
   if (!isObject(manifest) || !isObject(proposed)) return jsonEqual(manifest, proposed) ? manifest : named;
-  const names = { ...named };
+  const names = copyObject(named ?? {});
   for (const [key, member] of entriesOf(manifest)) {
     setOwn(names, key, withNamesOf(member, getOwn(proposed, key), getOwn(named, key)));
   }

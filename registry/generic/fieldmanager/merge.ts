@@ -1,5 +1,4 @@
-import { copyCompactly, setCompactly } from '../../../apis/codec/compact.js';
-import { getOwn, isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { copyObject, getOwn, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { badRequest } from '../../../apis/meta/status.js';
 import type { FieldType, ListType } from './field-type.js';
 import { describeElement } from './path-element.js';
@@ -18,7 +17,7 @@ export function merge(live: Json | undefined, config: Json, type: FieldType): Js
       const [current, applied] = [getOwn(live, name), config[name]];
       if (applied === undefined) continue;
       const member = merge(current, applied, type.object.declared.get(name) ?? type.object.other);
-      if (member !== current) setCompactly((merged ??= copyCompactly(live)), name, member);
+      if (member !== current) setOwn((merged ??= copyObject(live)), name, member);
     }
     return merged ?? live;
   }

@@ -1,5 +1,4 @@
-import { copyCompactly, setCompactly } from '../../../apis/codec/compact.js';
-import { isObject, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { copyObject, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { childOf, type FieldSet } from './field-set.js';
 import { fieldName } from './path-element.js';
 import { isBlank } from './tracked-fields.js';
@@ -75,11 +74,11 @@ function edit({ value, type }: TypedValue, edits: Map<string, Json | undefined>)
       return edited === undefined ? [] : [edited];
     });
   }
-  const object = isObject(value) ? copyCompactly(value) : {};
+  const object = isObject(value) ? copyObject(value) : {};
   for (const [element, edited] of edits) {
     const name = fieldName(element) ?? '';
     if (edited === undefined) delete object[name];
-    else setCompactly(object, name, edited);
+    else setOwn(object, name, edited);
   }
   return object;
 }

@@ -6,7 +6,7 @@ import { OBJECT_OVERHEAD_BYTES } from '../cacher/namespace-usage.js';
 import type { Write } from './strategy.js';
 
 /** The bytes are those of the largest request body, so that an object can be read and sent back. */
-const MAX_SIZE = { bytes: 3 * 2 ** 20, fields: 400_000 };
+const MAX_SIZE = { bytes: 3 * 2 ** 20, fields: 300_000 };
 
 /** A write that shrinks an object may add this much to its records, such as an entry for a new field manager. */
 const RECORD_SLACK_BYTES = 1024;
