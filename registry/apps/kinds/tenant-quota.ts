@@ -1,119 +1,182 @@
-import { applicationKindOf, applicationNameOf, kindSelector, releaseNames } from '../../../apis/apps/release.js';
-import { HELM_RELEASES, type HelmRelease } from '../../../apis/helm/types.js';
-import { RESOURCE_QUOTAS } from '../../../apis/meta/builtin-types.js';
+import { randomUUID } from 'node:crypto';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { entriesOf, getPath, isNumber, isObject, jsonEqual, stringify, type Json } from '../../../apis/meta/json.js';
-import { Quantity } from '../../../apis/meta/quantity.js';
-import { invalid, messageOf } from '../../../apis/meta/status.js';
+import { getPath, jsonEqual, type Json } from '../../../apis/meta/json.js';
+import { invalid, unavailable } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { KeyLock } from '../../../client/concurrency/key-lock.js';
-import { readFailure } from '../../../client/errors.js';
-import { HostResource } from '../../../client/resource.js';
+import { poll } from '../../../client/concurrency/poll.js';
+import { explainToCaller, HostError, HostFailure } from '../../../client/errors.js';
+import { UncertainWrite } from '../../generic/store/errors.js';
 import type { Write } from '../../generic/store/strategy.js';
+import { QuotaClaims, type Claim } from './quota-claims.js';
+import { quotaOf, QuotaPool, type Child } from './quota-pool.js';
+import { amountOf, largestOf, parseQuotas, restrictedTo, sumOf, type Quotas } from './quotas.js';
 import { tenantNamespace, tenantOfNamespace } from './tenant.js';
 
-type Quotas = Map<string, Quantity>;
-
-interface TenantShare {
-  namespace: string;
-  ownNamespace: string;
-  quotas: Quotas | Error;
+/** What one write asks of its parent. */
+interface Share extends Pick<Claim, 'ownNamespace' | 'resourceVersion' | 'quotas'> {
+  /** Throws a 422 if it does not fit beside the stored shares. False if it would fit but for these claims. */
+  fits(claims: readonly Claim[]): Promise<boolean>;
 }
 
 const FIELD = 'spec.resourceQuotas';
 
-/** Keys that the tenant chart puts into a ResourceQuota as they are. */
-const PLAIN_KEYS = new Set([
-  ...['pods', 'services', 'services.loadbalancers', 'services.nodeports', 'services.clusterip'],
-  ...['configmaps', 'secrets', 'persistentvolumeclaims', 'replicationcontrollers', 'resourcequotas'],
-]);
+/** A write's request is given up after 34 s, here and by the host. The rest allows for clocks that differ. */
+const CLAIM_MS = 45_000;
+/** How long a write waits for the outcome of earlier claims that stand in its way. */
+const CLAIM_WAIT = { intervalMs: 100, timeoutMs: 3000 };
+const RELEASE_TIMEOUT_MS = 2000;
+/** Siblings take turns on one replica, so that most need not wait for a claim. One that hangs holds up nobody. */
+const MAX_TURN_MS = 250;
 
-/** Checks the quotas that a write raises. Siblings wait until `send` is done, or two could both take what is left. */
-export type TenantQuota = <T>(type: ResourceType, prefix: string, write: Write, send: () => Promise<T>) => Promise<T>;
+/** Checks the quotas that a write raises, and keeps them from its siblings on every replica until `send` is done. */
+export type TenantQuota = <T>(
+  type: ResourceType,
+  prefix: string,
+  write: Write & { dryRun?: boolean },
+  send: () => Promise<T>,
+) => Promise<T>;
 
 /** Keeps a tenant from being promised more than its parent has left. */
 export function tenantQuota(host: HostClient): TenantQuota {
-  const parents = new KeyLock();
+  const turns = new KeyLock(MAX_TURN_MS);
+  const unclaimedWrites = new KeyLock();
   return async (type, prefix, write, send) => {
     const { name = '', namespace = '' } = write.object.metadata;
     const raised = raisedBy(write);
     if (raised instanceof Error) throw invalid(type, name, [field.invalid(FIELD, {}, raised.message)]);
-    const own = tenantNamespace(name, namespace);
     // The root lives in its own namespace, and has no parent.
-    if (raised.size === 0 || own === namespace || !tenantOfNamespace(namespace)) return send();
+    const hasParent = tenantNamespace(name, namespace) !== namespace && tenantOfNamespace(namespace);
+    if (raised.size === 0 || !hasParent) return send();
 
-    return parents.hold(namespace, async () => {
-      const errors = await validateShare(host, type.kind, prefix, write, raised).catch((error: unknown) => {
-        throw readFailure("the parent tenant's quota and its use", error);
-      });
-      if (errors.length) throw invalid(type, name, errors);
-      return send();
+    return turns.hold(namespace, async () => {
+      const share = await shareOf(host, type, prefix, write, raised).catch(fail);
+      // A share that is refused anyway needs no claim.
+      await share?.fits([]).catch(fail);
+      if (!share || write.dryRun) return send();
+
+      const release = await claimShare(new QuotaClaims(host, namespace), share, write.context.signal).catch(fail);
+      if (release) return sendAndRelease(send, release);
+      write.context.warn(
+        'the server may not record claims on quota, so a write through another replica may have taken the same share',
+      );
+      return unclaimedWrites.hold(namespace, () => share.fits([]).then(send, fail));
     });
   };
 }
 
-async function validateShare(
+/** `undefined` if the parent bounds none of the resources that the write raises. */
+async function shareOf(
   host: HostClient,
-  kind: string,
+  type: ResourceType,
   prefix: string,
-  { context, object }: Write,
+  { context, object, previous }: Write,
   raised: Quotas,
-): Promise<FieldError[]> {
-  const { namespace, signal } = context;
-  const own = tenantNamespace(object.metadata.name ?? '', namespace);
-  const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
-  const parent = await releaseOfTenant(releases, kind, prefix, namespace, signal);
-  const limits = parseQuotas(getPath(parent?.spec?.values, ['resourceQuotas']));
-  if (limits instanceof Error) return [field.internal(FIELD, "the parent tenant's quota cannot be parsed")];
-  const keys = [...raised.keys()].filter((key) => limits.has(key)).sort();
-  if (keys.length === 0) return [];
+): Promise<Share | undefined> {
+  const { name = '', namespace = '' } = object.metadata;
+  const source = { host, kind: type.kind, prefix, signal: context.signal };
+  const limits = await quotaOf(namespace, source);
+  if (limits instanceof Error) {
+    throw invalid(type, name, [field.internal(FIELD, "the parent tenant's quota cannot be parsed")]);
+  }
+  const quotas = restrictedTo(limits, raised);
+  if (quotas.size === 0) return undefined;
+  const ownNamespace = tenantNamespace(name, namespace);
+  const isOther = (tenant: Child | Claim): boolean => tenant.ownNamespace !== ownNamespace;
+  const pool = new QuotaPool(namespace, quotas, source);
 
-  const { items } = await releases.list('', { signal, query: { labelSelector: kindSelector(kind) } });
-  const tenants = items.map((release) => shareOf(release, prefix));
-  const others = tenants.filter(({ ownNamespace }) => ownNamespace !== own && ownNamespace !== namespace);
-  const siblings = others.filter((tenant) => tenant.namespace === namespace).map(({ quotas }) => quotas);
-  const usage = await Promise.all(poolOf(namespace, others).map((member) => usageIn(host, member, signal)));
+  const fits = async (claims: readonly Claim[]): Promise<boolean> => {
+    const siblings = (await pool.children()).filter(isOther);
+    const amounts = { quotas, limits, used: await pool.used(siblings) };
+    const errors = excesses({ ...amounts, held: heldBy(siblings, []) });
+    if (errors.length) throw invalid(type, name, errors);
+    return excesses({ ...amounts, held: heldBy(siblings, claims.filter(isOther)) }).length === 0;
+  };
+  return { ownNamespace, resourceVersion: previous?.metadata.resourceVersion, quotas, fits };
+}
 
-  return keys.flatMap((key) => {
-    const [requested = Quantity.ZERO, limit = Quantity.ZERO] = [raised.get(key), limits.get(key)];
-    const [allocated, used] = [sum(siblings, key), sum(usage, usageKey(key))];
-    const left = limit.subtract(allocated).subtract(used);
-    if (requested.compare(left) <= 0) return [];
-    const [asked, rest, all, shares, use] = [requested, left, limit, allocated, used].map(String);
-    const why = `requested ${asked}, but the parent tenant has ${rest} left: of its ${all}, other tenants hold ${shares} and ${use} is in use`;
+/**
+ * Records a claim, and waits until the share fits beside the claims before it. Those are read before the siblings are,
+ * and a claim is removed only after its write, so every share is seen as the one or the other.
+ *
+ * Returns the function that removes the claim, or `undefined` if the cluster does not let the server record any.
+ */
+async function claimShare(
+  claims: QuotaClaims,
+  share: Share,
+  signal: AbortSignal,
+): Promise<(() => Promise<void>) | undefined> {
+  const { ownNamespace, resourceVersion, quotas } = share;
+  const claim = { id: randomUUID(), ownNamespace, resourceVersion, quotas, expires: Date.now() + CLAIM_MS };
+  // This runs even if the caller has left. If it fails, the claim expires.
+  const release = (): Promise<void> => claims.remove(claim, AbortSignal.timeout(RELEASE_TIMEOUT_MS)).catch(() => {});
+  let earlier: Claim[] | undefined;
+  try {
+    earlier = await claims.add(claim, signal);
+  } catch (error) {
+    if (error instanceof HostError && (error.isAccessDenied || error.isMissingObject)) return undefined;
+    await release();
+    throw error;
+  }
+
+  const fitsByNow = async (): Promise<boolean> => {
+    const counted = earlier?.length;
+    earlier = await claims.before(claim, signal);
+    return earlier !== undefined && earlier.length !== counted && share.fits(earlier);
+  };
+  try {
+    const fits = (await share.fits(earlier)) || (await poll(fitsByNow, { ...CLAIM_WAIT, signal }));
+    // The process may have been paused for longer than the claim lasts.
+    if (fits && Date.now() < claim.expires) return release;
+    const why = `its outcome is not known yet, and will be within ${CLAIM_MS / 1000} s`;
+    throw unavailable(`another write has claimed what the parent tenant has left; ${why}`);
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+/** A write whose outcome is unknown may still be stored, so its claim stays until it expires. */
+async function sendAndRelease<T>(send: () => Promise<T>, release: () => Promise<void>): Promise<T> {
+  const result = await send().catch(async (error: unknown) => {
+    if (!(error instanceof UncertainWrite)) await release();
+    throw error;
+  });
+  await release();
+  return result;
+}
+
+/** Each tenant counts once, with the most that it holds or has claimed. */
+function heldBy(siblings: readonly Child[], claims: readonly Claim[]): Quotas {
+  const shares = new Map<string, Quotas>();
+  const count = (tenant: string, quotas: Quotas, merge: typeof sumOf): unknown =>
+    shares.set(tenant, merge([quotas, shares.get(tenant) ?? new Map()]));
+  for (const { ownNamespace, share } of siblings) if (share) count(ownNamespace, share, sumOf);
+  const versions = new Set(siblings.map(({ resourceVersion }) => resourceVersion));
+  for (const { ownNamespace, resourceVersion, quotas } of claims) {
+    // An update of a version that is gone has been stored already, or never will be.
+    if (!resourceVersion || versions.has(resourceVersion)) count(ownNamespace, quotas, largestOf);
+  }
+  return sumOf(shares.values());
+}
+
+function excesses({ quotas, limits, held, used }: Record<'quotas' | 'limits' | 'held' | 'used', Quotas>): FieldError[] {
+  return [...quotas.keys()].sort().flatMap((key) => {
+    const [asked, all] = [amountOf(quotas, key), amountOf(limits, key)];
+    const [shares, use] = [amountOf(held, key), amountOf(used, key)];
+    const left = all.subtract(shares).subtract(use);
+    if (asked.compare(left) <= 0) return [];
+    const why =
+      `requested ${String(asked)}, but the parent tenant has ${String(left)} left: ` +
+      `of its ${String(all)}, other tenants hold ${String(shares)} and ${String(use)} is in use`;
     return field.forbidden(`${FIELD}[${key}]`, why);
   });
 }
 
-/** The release of the Tenant whose own namespace this is. */
-async function releaseOfTenant(
-  releases: HostResource<HelmRelease>,
-  kind: string,
-  prefix: string,
-  ownNamespace: string,
-  signal: AbortSignal,
-): Promise<HelmRelease | undefined> {
-  const tenant = tenantOfNamespace(ownNamespace);
-  if (!tenant) return undefined;
-  for (const name of releaseNames(tenant.name, prefix)) {
-    const release = await releases.get(tenant.namespace, name, { signal });
-    // Without the prefix, only the labels tell the tenant's release from any other of that name.
-    if (release && (name.startsWith(prefix) || applicationKindOf(release) === kind)) return release;
-  }
-  return undefined;
-}
-
-/** Each ResourceQuota of a namespace reports the same use, so the largest counts, not the sum. */
-async function usageIn(host: HostClient, namespace: string, signal: AbortSignal): Promise<Quotas> {
-  const { items } = await new HostResource(host, RESOURCE_QUOTAS).list(namespace, { signal });
-  const usage: Quotas = new Map();
-  for (const item of items) {
-    const used = parseQuotas(getPath(item, ['status', 'used']));
-    if (used instanceof Error) throw used;
-    for (const [key, amount] of used) if (amount.compare(usage.get(key) ?? Quantity.ZERO) > 0) usage.set(key, amount);
-  }
-  return usage;
+function fail(error: unknown): never {
+  if (!(error instanceof HostFailure)) throw error;
+  throw unavailable(`cannot check the parent tenant's quota and its use: ${explainToCaller(error)}`, { cause: error });
 }
 
 function declaredBy(object: KubeObject | undefined): Json | undefined {
@@ -132,46 +195,4 @@ function raisedBy({ object, previous }: Write): Quotas | Error {
   // A negative share would add to what the parent has left for the others.
   const negative = raised.find(([, amount]) => amount.sign() < 0);
   return negative ? new Error(`${JSON.stringify(negative[0])} may not be negative`) : new Map(raised);
-}
-
-function parseQuotas(value: Json | undefined): Quotas | Error {
-  const quotas: Quotas = new Map();
-  if (value === undefined || value === null) return quotas;
-  if (!isObject(value)) return new Error('must map resources to quantities');
-  for (const [key, amount] of entriesOf(value)) {
-    try {
-      const text = typeof amount === 'string' ? amount.trim() : isNumber(amount) ? stringify(amount) : '';
-      quotas.set(key, amount === null ? Quantity.ZERO : Quantity.parse(text));
-    } catch (error) {
-      return new Error(`${JSON.stringify(key)}: ${messageOf(error)}`);
-    }
-  }
-  return quotas;
-}
-
-function shareOf(release: HelmRelease, prefix: string): TenantShare {
-  const { namespace = '' } = release.metadata;
-  const quotas = parseQuotas(getPath(release.spec?.values, ['resourceQuotas']));
-  return { namespace, ownNamespace: tenantNamespace(applicationNameOf(release, prefix), namespace), quotas };
-}
-
-/** The parent's namespace, and those below it that have no quota of their own and so draw on the parent's. */
-function poolOf(parent: string, tenants: readonly TenantShare[]): string[] {
-  const pool = new Set([parent]);
-  for (const member of pool) {
-    for (const { namespace, ownNamespace, quotas } of tenants) {
-      if (namespace === member && (quotas instanceof Error || quotas.size === 0)) pool.add(ownNamespace);
-    }
-  }
-  return [...pool];
-}
-
-function usageKey(key: string): string {
-  if (key === 'storage') return 'requests.storage';
-  return PLAIN_KEYS.has(key) ? key : `limits.${key}`;
-}
-
-function sum(all: readonly (Quotas | Error)[], key: string): Quantity {
-  const amounts = all.flatMap((quotas) => (quotas instanceof Error ? [] : (quotas.get(key) ?? [])));
-  return amounts.filter((amount) => amount.sign() > 0).reduce((total, amount) => total.add(amount), Quantity.ZERO);
 }

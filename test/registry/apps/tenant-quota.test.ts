@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { testCluster } from '../../support/cluster.js';
+import { until } from '../../support/until.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
 import { answer, causeFields, foreignRelease, identity, proxiedServer } from './fixture.js';
 
@@ -119,5 +120,122 @@ describe('tenant quotas', () => {
     const rule = proxy.inject('/resourcequotas', { code: 500 });
     answer(await direct.post(appsPath(parent, 'tenants'), tenant('child', { cpu: 1 })).finally(rule.remove), 503);
     answer(await api.get(`${appsPath(parent, 'tenants')}/child`), 404);
+  });
+
+  it('reads no Tenant outside the parent, or below a sibling that has a quota', async () => {
+    const { proxy, direct } = await proxiedServer();
+    await addTenant(await addTenant(parent, 'bounded', { cpu: 4 }), 'below');
+    const unbounded = await addTenant(parent, 'unbounded');
+    const start = proxy.requests.length;
+    answer(await direct.post(appsPath(parent, 'tenants'), tenant('child', { cpu: 1 })), 201);
+    const lists = proxy.requests.slice(start).filter(({ query }) => query.get('labelSelector')?.endsWith('=Tenant'));
+    expect([...new Set(lists.map(({ path }) => path))]).to.eql([releasesPath(parent), releasesPath(unbounded)]);
+  });
+
+  describe('across replicas', () => {
+    const SECRETS = '/api/v1/namespaces/cozy-system/secrets';
+    const RECORD = 'apps.cozystack.io/quota-claims';
+    const CREATE = { method: 'POST', path: '/helmreleases' };
+    let proxy, replicas;
+    const claimsPath = () => `${SECRETS}/quota-claims.${parent}`;
+    const create = (replica, name, cpu) => replica.post(appsPath(parent, 'tenants'), tenant(name, { cpu }));
+    const set = (replica, name, cpu) =>
+      replica.patch(`${appsPath(parent, 'tenants')}/${name}`, { spec: { resourceQuotas: { cpu } } });
+    const codesOf = async (replies) => (await Promise.all(replies)).map(({ code }) => code).sort();
+
+    before(async () => {
+      const second = await proxiedServer();
+      proxy = second.proxy;
+      replicas = [second.direct, (await (await testCluster()).server()).admin];
+    });
+    afterEach(() => proxy.clear());
+
+    it('gives the last share to exactly one of two racers, whether they create or raise', async () => {
+      for (let round = 0; round < 15; round++) {
+        parent = await addTenant('tenant-root', `quota${++serial}`, { cpu: 10 });
+        expect(await codesOf(replicas.map((one, i) => create(one, `a${i}`, 6)))).to.eql([201, 422]);
+        expect(await codesOf(replicas.map((one, i) => create(one, `b${i}`, 1)))).to.eql([201, 201]);
+        expect(await codesOf(replicas.map((one, i) => set(one, `b${i}`, 3)))).to.eql([200, 422]);
+      }
+    });
+
+    it("admits all racers that fit, leaves nothing behind, and leaves the parent's release alone", async () => {
+      const release = () => api.must('get', `${releasesPath('tenant-root')}/${parent}`);
+      const before = await release();
+      const replies = Array.from({ length: 14 }, (_, i) => create(replicas[i % 2], `c${i}`, 1));
+      expect(await codesOf(replies)).to.eql([...Array(10).fill(201), ...Array(4).fill(422)]);
+      answer(await api.get(claimsPath()), 404);
+      expect(await release()).to.eql(before);
+    });
+
+    it('records nothing for a dry run or a refusal', async () => {
+      const calls = () => proxy.seen({ path: SECRETS, watch: false }).length;
+      const before = calls();
+      answer(await create(replicas[0], 'a', 11), 422);
+      answer(await replicas[0].post(`${appsPath(parent, 'tenants')}?dryRun=All`, tenant('a', { cpu: 1 })), 201);
+      expect(calls()).to.equal(before);
+    });
+
+    it('gives the share to a waiting racer if the cluster refuses the first', async () => {
+      let rival;
+      const letRivalQueue = async () => {
+        rival = create(replicas[1], 'b', 6);
+        const claims = async () => JSON.parse((await api.must('get', claimsPath())).metadata.annotations[RECORD]);
+        await until('the second claim', async () => (await claims()).length === 2);
+        await api.must('post', releasesPath(parent), foreignRelease('tenant-a', {}));
+      };
+      proxy.inject(CREATE, { before: letRivalQueue }, 1);
+      answer(await create(replicas[0], 'a', 6), 409);
+      answer(await rival, 201);
+    });
+
+    it('keeps the share, and only that, for a write that arrives after its replica has died', async () => {
+      const doomed = await (await testCluster()).startServer({ via: proxy });
+      let arrive;
+      proxy.inject(CREATE, { before: () => new Promise((resolve) => (arrive = resolve)) }, 1);
+      const lost = create(doomed.admin, 'a', 6).catch(() => {});
+      await until('the write', () => arrive);
+      await Promise.all([doomed.kill(), lost]);
+      answer(await create(replicas[1], 'small', 4), 201);
+      expect(answer(await create(replicas[1], 'b', 6), 503).details).to.eql({ retryAfterSeconds: 1 });
+      arrive();
+      answer(await create(replicas[1], 'b', 6), 422);
+    });
+
+    it('frees the share of a write that never arrived when its claim expires', async () => {
+      proxy.inject(CREATE, 'reset', 1);
+      answer(await create(replicas[0], 'a', 6), 503);
+      const [claim] = JSON.parse((await api.must('get', claimsPath())).metadata.annotations[RECORD]);
+      expect(claim).to.deep.include({ ownNamespace: `${parent}-a`, quotas: { cpu: '6' } });
+      expect(claim.expires).to.be.within(Date.now(), Date.now() + 45_000);
+      const record = JSON.stringify([{ ...claim, expires: Date.now() }, 'damaged', { id: 7 }]);
+      await api.must('patch', claimsPath(), { metadata: { annotations: { [RECORD]: record } } });
+      answer(await create(replicas[1], 'b', 10), 201);
+      answer(await api.get(claimsPath()), 404);
+    });
+
+    it('counts a write of unknown outcome once, and lets its caller repeat it', async () => {
+      proxy.inject(CREATE, 'reset', 1);
+      answer(await create(replicas[0], 'a', 4), 503);
+      answer(await create(replicas[1], 'a', 4), 201);
+      proxy.inject({ method: 'PUT', path: '/helmreleases' }, 'lose-reply', 1);
+      answer(await set(replicas[0], 'a', 9), 503);
+      answer(await set(replicas[1], 'a', 5), 200);
+      answer(await create(replicas[1], 'b', 5), 201);
+    });
+
+    it('stores nothing if the claim cannot be recorded', async () => {
+      proxy.inject({ method: 'POST', path: SECRETS }, 'lose-reply', 1);
+      answer(await create(replicas[0], 'a', 10), 503);
+      answer(await create(replicas[1], 'b', 10), 201);
+    });
+
+    it('holds on one replica, and warns, if the server may not write Secrets', async () => {
+      const message = 'secrets is forbidden: User "server" cannot get resource "secrets" in API group ""';
+      proxy.inject('/secrets/quota-claims', { code: 403, message });
+      const replies = await Promise.all([...'abcd'].map((name) => create(replicas[0], name, 6)));
+      expect(await codesOf(replies)).to.eql([201, 422, 422, 422]);
+      expect(String(replies.find(({ code }) => code === 201).headers.warning)).to.include('another replica');
+    });
   });
 });
