@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
@@ -7,14 +8,16 @@ import type { GetOptions, ListOptions, Selectors, WatchOptions } from '../../../
 import { forbidden, hasCode, notFound, qualifiedName, StatusError } from '../../../apis/meta/status.js';
 import { apiVersionOf, type ObjectMeta, type ResourceInfo } from '../../../apis/meta/types.js';
 import { readFailure } from '../../../client/errors.js';
+import { listObjects } from '../../../client/pager.js';
 import { READ_VERBS } from '../../backing/marked-resource.js';
+import { TenantListPolicy } from '../../console/list-versions.js';
 import { isTenantPicker } from '../../console/tenant-picker.js';
 import { initialEvents, refusedWatch, tooLargeVersion, tooOld } from '../../generic/cacher/protocol.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
 import { itemOf, type Item } from '../../generic/item.js';
 import type { ItemList, RequestContext, Resource, WatchEvent, WatchStream } from '../../generic/resource.js';
-import type { TenantChange, TenantHistory } from './history.js';
-import { bindingPart, namespacePart, subjectMatcher, subjectsOf, type Tenant } from './tenant.js';
+import { isGranted, type TenantChange, type TenantHistory } from './history.js';
+import { bindingPart, namespacePart, namesViewer, viewerOf, type Viewer } from './tenant.js';
 import type { TenantTracker } from './tracker.js';
 
 const INFO: ResourceInfo = {
@@ -34,33 +37,45 @@ const INFO: ResourceInfo = {
 };
 
 const BOOKMARK_MS = 60_000;
-
-type TenantFilter = (tenant: Tenant | undefined) => boolean;
+const MAX_USERS = 10_000;
 
 /** Serves each tenant's Namespace to the subjects of the RoleBindings in it. */
 export function tenantNamespaces(tracker: TenantTracker): Resource {
+  const listPolicy = new TenantListPolicy();
+  // The users whose next list must carry a newer version. `max` would preallocate every slot.
+  const watchEnded = new LRUCache<string, true>({ maxSize: MAX_USERS, sizeCalculation: () => 1 });
+
   /** Read from the host, so that a new RoleBinding takes effect at once. */
   async function get({ user, signal }: RequestContext, name: string): Promise<Item> {
     if (!name.startsWith(TENANT_PREFIX)) throw notFound(INFO, name);
-    const { namespaces, bindings } = tracker;
-    const isAmong = subjectMatcher(user);
+    const viewer = viewerOf(user);
     const [namespace, granted] = await Promise.all([
-      isDns1123Label(name) ? namespaces.get('', name, { signal, metadataOnly: true }) : undefined,
-      isDns1123Label(name) && !isAmong(new Set()) ? bindings.list(name, { signal }) : undefined,
+      isDns1123Label(name) ? tracker.namespaces.get('', name, { signal, metadataOnly: true }) : undefined,
+      viewer.seesAll || (isDns1123Label(name) && isNamedIn(name, viewer, signal)),
     ]).catch(fail);
-    if (!isAmong(subjectsOf(granted?.items.map(bindingPart) ?? []))) throw forbidden(INFO, name, 'access denied');
+    if (!granted) throw forbidden(INFO, name, 'access denied');
     const metadata = namespace && namespacePart(namespace)?.metadata;
     if (!metadata) throw notFound(INFO, name);
     return itemFor(metadata);
   }
 
+  async function isNamedIn(namespace: string, viewer: Viewer, signal: AbortSignal): Promise<boolean> {
+    for await (const binding of listObjects(tracker.bindings, { namespace }, signal)) {
+      if (namesViewer(bindingPart(binding), viewer)) return true;
+    }
+    return false;
+  }
+
   async function list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const asked = await askedVersion(context, options);
-    const history = await tracker.current(asked, tracker.listPolicy.prefersHost(options)).catch(fail);
+    const viewer = viewerOf(context.user);
+    const atHostVersion = watchEnded.delete(viewer.username) || listPolicy.prefersHost(options);
+    const history = await tracker.current(viewer, asked, atHostVersion).catch(fail);
+    if (atHostVersion) listPolicy.noteSyncEnd(0);
     const version = options.resourceVersionMatch === 'Exact' ? asked : history.version;
     if (version < history.oldestVersion) throw tooOld(version, history.oldestVersion);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;
-    const items = itemsAt(history, version, visibleTo(context, { ...options, labelSelector }));
+    const items = itemsAt(history, version, viewer, { ...options, labelSelector });
     return { metadata: { resourceVersion: String(version) }, items };
   }
 
@@ -68,7 +83,7 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
     try {
       const asked = await askedVersion(context, options);
       // A watch that resumes ahead of the history just waits for later events. Initial events must be as new as asked.
-      const history = await tracker.current(options.sendInitialEvents ? asked : 0).catch(fail);
+      const history = await tracker.current(viewerOf(context.user), options.sendInitialEvents ? asked : 0).catch(fail);
       return watchEvents(context, options, history);
     } catch (error) {
       if (hasCode(error, 504)) return refusedWatch(error);
@@ -91,31 +106,32 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
     history: Readonly<TenantHistory>,
   ): WatchStream {
     const { signal } = context;
-    const isVisible = visibleTo(context, options);
+    const { dispatcher } = tracker;
+    const viewer = viewerOf(context.user);
     const endsAt = performance.now() + options.timeoutMs;
     const asked = Number(options.resourceVersion ?? 0);
     const initial = options.sendInitialEvents ?? !asked;
     let position = initial || !asked ? history.version : asked;
     const removeWatcher = tracker.addWatcher();
     try {
-      if (initial) yield initialEvents(itemsAt(history, position, isVisible), options, position);
-      const hasMoved = (): boolean => history.version > position || watchError(history, position) !== undefined;
+      if (initial) yield initialEvents(itemsAt(history, position, viewer, options), options, position);
       let bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       for (;;) {
-        const woken = await tracker.progress.until(hasMoved, signal, bookmarkAt - performance.now());
+        if (history.version > position || watchError(history, position)) await dispatcher.turn(viewer.username);
+        else position = Math.max(position, await dispatcher.wait(viewer, signal, bookmarkAt - performance.now()));
         if (signal.aborted) return;
         const error = watchError(history, position);
         if (error) {
-          tracker.listPolicy.noteWatchEnd();
+          watchEnded.set(viewer.username, true);
           yield [{ type: 'ERROR', error }];
           return;
         }
-        const events = history.changesAfter(position).flatMap((change) => eventFor(change, isVisible) ?? []);
+        const events = history.changesAfter(position).flatMap((change) => eventFor(change, viewer, options) ?? []);
         position = Math.max(position, history.version);
         if (events.length) yield events;
-        if (woken && performance.now() < bookmarkAt) continue;
+        if (performance.now() < bookmarkAt) continue;
         if (options.allowWatchBookmarks) yield [{ type: 'BOOKMARK', resourceVersion: String(position) }];
-        if (bookmarkAt === endsAt) return tracker.listPolicy.noteWatchEnd();
+        if (bookmarkAt === endsAt) return void watchEnded.set(viewer.username, true);
         bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       }
     } finally {
@@ -138,31 +154,29 @@ function fail(error: unknown): never {
   throw readFailure(qualifiedName(INFO), error);
 }
 
-function visibleTo({ user }: RequestContext, { labelSelector, fieldSelector }: Selectors): TenantFilter {
-  const isAmong = subjectMatcher(user);
-  return (tenant) =>
-    tenant !== undefined &&
-    isAmong(tenant.subjects) &&
-    matchesLabels(labelSelector, tenant.metadata.labels) &&
-    matchesFields(fieldSelector, { name: tenant.metadata.name ?? '', namespace: '' });
+function isSelected({ name = '', labels }: ObjectMeta, { labelSelector, fieldSelector }: Selectors): boolean {
+  return matchesLabels(labelSelector, labels) && matchesFields(fieldSelector, { name, namespace: '' });
 }
 
 function itemFor(metadata: ObjectMeta): Item {
   return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata }, INFO.columns);
 }
 
-function itemsAt(history: Readonly<TenantHistory>, version: number, isVisible: TenantFilter): Item[] {
+function itemsAt(history: Readonly<TenantHistory>, version: number, viewer: Viewer, selectors: Selectors): Item[] {
   return history
-    .tenantsAt(version)
-    .filter(isVisible)
-    .map(({ metadata }) => itemFor(metadata));
+    .visibleAt(version, viewer)
+    .filter((metadata) => isSelected(metadata, selectors))
+    .map(itemFor);
 }
 
 /** An event carries the version of the change behind it, even a RoleBinding's, since clients resume from that. */
-function eventFor({ version, before, after }: TenantChange, isVisible: TenantFilter): WatchEvent | undefined {
-  const [old, current] = [isVisible(before) ? before : undefined, isVisible(after) ? after : undefined];
+function eventFor(change: TenantChange, viewer: Viewer, selectors: Selectors): WatchEvent | undefined {
+  const { version, before, after, grants } = change;
+  const ifVisible = (metadata: ObjectMeta | undefined, at: number): ObjectMeta | undefined =>
+    metadata && isGranted(grants, viewer, at) && isSelected(metadata, selectors) ? metadata : undefined;
+  const [old, current] = [ifVisible(before, version - 1), ifVisible(after, version)];
   const shown = current ?? old;
-  if (!shown || old?.metadata === current?.metadata) return undefined;
+  if (!shown || old === current) return undefined;
   const type = current ? (old ? 'MODIFIED' : 'ADDED') : 'DELETED';
-  return { type, item: itemFor({ ...shown.metadata, resourceVersion: String(version) }) };
+  return { type, item: itemFor({ ...shown, resourceVersion: String(version) }) };
 }

@@ -1,5 +1,4 @@
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
-import { jsonEqual } from '../../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta/types.js';
 import { filterKeys, sharedMetadata } from '../../backing/marked-metadata.js';
 import { isRecord } from '../../backing/records.js';
@@ -19,13 +18,20 @@ export interface TenantPart {
   /** Only for a Namespace: its metadata, as it is served. */
   metadata?: ObjectMeta;
   /** Only for a RoleBinding: its subjects, as `User:<name>` or `Group:<name>`. */
-  subjects?: string[];
+  subjects?: ReadonlySet<string>;
 }
 
-/** A tenant's Namespace, and who may see it. */
-export interface Tenant {
-  metadata: ObjectMeta;
-  subjects: ReadonlySet<string>;
+/** A watch event from the host. The version of a removed part is that of its removal. */
+export interface PartEvent {
+  part: TenantPart;
+  removed: boolean;
+}
+
+/** A caller, as RoleBindings name it. */
+export interface Viewer {
+  username: string;
+  subjects: readonly string[];
+  seesAll: boolean;
 }
 
 export function namespacePart({ metadata }: KubeObject): TenantPart | undefined {
@@ -43,28 +49,14 @@ export function bindingPart({ metadata, subjects }: RoleBinding): TenantPart | u
     if (kind === 'ServiceAccount') return `User:system:serviceaccount:${namespace || tenant}:${name}`;
     return kind === 'User' || kind === 'Group' ? `${kind}:${name}` : [];
   });
-  return { tenant, key, version: Number(resourceVersion), subjects: named };
+  return { tenant, key, version: Number(resourceVersion), subjects: new Set(named) };
 }
 
-export function subjectsOf(parts: readonly (TenantPart | undefined)[]): Set<string> {
-  return new Set(parts.flatMap((part) => part?.subjects ?? []));
+export function viewerOf({ username, groups }: UserInfo): Viewer {
+  const subjects = [`User:${username}`, ...groups.map((group) => `Group:${group}`)];
+  return { username, subjects, seesAll: groups.some((group) => ADMIN_GROUPS.includes(group)) };
 }
 
-/** `undefined` while there is no Namespace. */
-export function assembleTenant(parts: ReadonlyMap<string, TenantPart> | undefined): Tenant | undefined {
-  const metadata = parts?.get('')?.metadata;
-  return parts && metadata && { metadata, subjects: subjectsOf([...parts.values()]) };
-}
-
-export function isSameTenant(a: Tenant | undefined, b: Tenant | undefined): boolean {
-  if (!a || !b) return a === b;
-  const sameSubjects = a.subjects.size === b.subjects.size && [...a.subjects].every((one) => b.subjects.has(one));
-  return sameSubjects && jsonEqual(a.metadata, b.metadata);
-}
-
-/** Returns a test of whether a user is one of some subjects. An administrator passes even if there are none. */
-export function subjectMatcher({ username, groups }: UserInfo): (subjects: ReadonlySet<string>) => boolean {
-  if (groups.some((group) => ADMIN_GROUPS.includes(group))) return () => true;
-  const names = [`User:${username}`, ...groups.map((group) => `Group:${group}`)];
-  return (subjects) => names.some((name) => subjects.has(name));
+export function namesViewer(part: TenantPart | undefined, { subjects }: Viewer): boolean {
+  return subjects.some((subject) => part?.subjects?.has(subject));
 }

@@ -1,66 +1,65 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { NAMESPACES, ROLE_BINDINGS } from '../../../apis/meta/builtin-types.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
-import { currentVersion, listFromHost } from '../../../client/list-watch.js';
-import { Reflector, type ReflectorStore } from '../../../client/reflector.js';
+import { HostFailure } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { TenantListPolicy } from '../../console/list-versions.js';
-import { applyEvent, TenantHistory, type PartEvent, type TenantParts } from './history.js';
-import { bindingPart, namespacePart, type RoleBinding, type TenantPart } from './tenant.js';
+import { Dispatcher } from './dispatcher.js';
+import { TenantHistory } from './history.js';
+import { PartStream, type StreamListener } from './part-stream.js';
+import { bindingPart, namespacePart, type PartEvent, type RoleBinding, type Viewer } from './tenant.js';
 
-/** How long the watches get to catch up with a sync's lists. After that, a new history starts from those lists. */
-const CATCH_UP_MS = 2000;
-const READ_TIMEOUT_MS = 20_000;
 const RETRY_MS = 1000;
 const FAILURES_TO_END_WATCHES = 3;
+/** While syncs fail, no more events than this are kept for the next. */
 const MAX_PENDING = 1000;
-
-interface HostState {
-  parts: TenantParts;
-  version: number;
-  /** How many objects were listed. */
-  size: number;
-}
+/** A list that takes no longer is quicker than a confirmation. The pause after it, as a multiple, bounds its cost. */
+const QUICK_LIST = { maxMs: 500, pause: 20 };
+const SLICE_MS = 5;
 
 /**
  * Keeps the history of tenants. Namespaces and RoleBindings come by two watches, and either may lag behind the other.
- * So their events stay pending until a sync: a list of both types at one version, which shows that none is missing.
- * Every replica thus has the same changes under the same versions, and a lost watch never keeps a revoked grant alive.
+ * So their events stay pending until a sync has confirmed that no earlier one is missing. Every replica thus has the
+ * same changes under the same versions, and a lost watch never keeps a revoked grant alive.
  */
 export class TenantTracker {
   readonly namespaces: HostResource;
   readonly bindings: HostResource<RoleBinding>;
-  /** Called after each sync, whether it succeeded or failed. */
-  readonly progress: Listeners;
-  readonly listPolicy = new TenantListPolicy();
-  /** Called when a reflector has an event, a list or a new state, and when a watcher is added. */
+  readonly dispatcher = new Dispatcher(() => this.#history.version);
+  /** Called when a stream has an event, a gap or a new state, and when a watcher is added. */
   readonly #activity: Listeners;
-  readonly #reflectors: Reflector<KubeObject>[];
+  readonly #streams: [namespaces: PartStream, bindings: PartStream];
   readonly #signal: AbortSignal;
   readonly #syncs = new SingleFlight<void>();
-  #history = new TenantHistory(new Map(), 0);
-  #pending: PartEvent[] = [];
-  /** A pending event, or one that a reflector missed, may change what a caller sees. */
-  #needsSync = true;
-  /** The version at which a reflector last listed. */
-  #listedAt = 0;
+  #history = new TenantHistory();
+  /** Events up to this version have their places in the history, or are being given them. */
+  #confirmed = 0;
+  #missedEvents = true;
+  /** The next sync must reach the host's current version, and not only that of the last event. */
+  #wantsHostVersion = false;
+  /** From when a list of everything may stand in for a confirmation of the host's version. */
+  #quickListAt = 0;
   #failures: unknown[] = [];
   #watchers = 0;
 
   constructor(host: HostClient, telemetry: Telemetry, signal: AbortSignal) {
     this.namespaces = new HostResource(host, NAMESPACES);
     this.bindings = new HostResource(host, ROLE_BINDINGS);
-    this.progress = new Listeners(telemetry.log);
     this.#activity = new Listeners(telemetry.log);
     this.#signal = signal;
-    this.#reflectors = [
-      new Reflector(this.namespaces, { metadataOnly: true }, telemetry, this.#reflectorStore(namespacePart)),
-      new Reflector<KubeObject>(this.bindings, {}, telemetry, this.#reflectorStore(bindingPart)),
+    const noteActivity = (missedEvents: boolean): void => {
+      this.#missedEvents ||= missedEvents;
+      this.#activity.call();
+    };
+    const listener: StreamListener = {
+      onEvent: ({ part }) => noteActivity(part.version <= this.#confirmed),
+      onGap: () => noteActivity(true),
+    };
+    this.#streams = [
+      new PartStream(this.namespaces, { metadataOnly: true }, namespacePart, telemetry, listener),
+      new PartStream(this.bindings, {}, bindingPart, telemetry, listener),
     ];
   }
 
@@ -75,25 +74,30 @@ export class TenantTracker {
   }
 
   start(): void {
-    for (const reflector of this.#reflectors) {
+    for (const { reflector } of this.#streams) {
       reflector.onState(() => this.#activity.call());
       reflector.start(this.#signal);
     }
     void this.#run();
   }
 
-  /** Syncs first unless the history is up to date. The host must have reached `atLeast`. Throws `HostFailure`. */
-  async current(atLeast = 0, forceSync = false): Promise<Readonly<TenantHistory>> {
-    if (forceSync || this.#needsSync || !this.#isWatching || this.#history.version < atLeast) await this.#sync();
+  /**
+   * Syncs first, unless the history is up to date as far as the viewer can tell. The host must have reached `atLeast`.
+   * Throws `HostFailure`.
+   */
+  async current(viewer: Viewer, atLeast = 0, atHostVersion = false): Promise<Readonly<TenantHistory>> {
+    const isBehind = atHostVersion || this.#history.version < atLeast || !this.#isTrusted;
+    this.#wantsHostVersion ||= isBehind;
+    if (isBehind || this.#streams.some(({ pending }) => this.#history.concerns(viewer, pending))) await this.#sync();
     return this.#history;
   }
 
   /** The history's version if that is at least `wanted`, and else etcd's current revision, from one small list. */
   async reached(wanted: number, signal: AbortSignal): Promise<number> {
-    return wanted <= this.#history.version ? this.#history.version : currentVersion(this.namespaces, {}, signal);
+    return wanted <= this.#history.version ? this.#history.version : this.#streams[0].hostVersion(signal);
   }
 
-  /** While there is a watcher, syncs run by themselves. Returns the function that removes the watcher. */
+  /** While there is a watcher, syncs stand in for a lost watch. Returns the function that removes the watcher. */
   addWatcher(): () => void {
     this.#watchers++;
     this.#activity.call();
@@ -101,19 +105,24 @@ export class TenantTracker {
   }
 
   get #isWatching(): boolean {
-    return this.#reflectors.every(({ state }) => state === 'current');
+    return this.#streams.every(({ reflector }) => reflector.state === 'current');
+  }
+
+  get #isTrusted(): boolean {
+    return this.#isWatching && !this.#missedEvents && !this.#failures.length;
   }
 
   async #run(): Promise<void> {
     const signal = this.#signal;
     const isDue = (): boolean => {
-      if (this.#pending.length > MAX_PENDING) return true;
-      return this.#watchers ? this.#needsSync || !this.#isWatching : !this.#history.version && this.#isWatching;
+      if (this.#streams.some(({ pending }) => pending.length)) return true;
+      return !this.#isTrusted && (this.#watchers > 0 || this.#isWatching);
     };
     while (!signal.aborted && (await this.#activity.until(isDue, signal))) {
+      this.#wantsHostVersion ||= !this.#isTrusted;
       // Watchers learn of a failure from `failure`, and the reflectors log its cause.
       await this.#sync().catch(() => undefined);
-      if (this.#failures.length || !this.#isWatching) await sleep(RETRY_MS, undefined, { ref: false });
+      if (!this.#isTrusted) await sleep(RETRY_MS, undefined, { ref: false });
     }
   }
 
@@ -123,71 +132,100 @@ export class TenantTracker {
   }
 
   async #syncOnce(): Promise<void> {
-    this.listPolicy.noteSyncStart();
+    const toHostVersion = this.#wantsHostVersion;
+    this.#wantsHostVersion = false;
     try {
-      const state = await withTimeout(this.#signal, READ_TIMEOUT_MS, (signal) => this.#read(signal));
-      await this.#catchUp(state);
-      this.listPolicy.noteSyncEnd(state.size);
+      const confirmed = await this.#confirm(toHostVersion).catch((error: unknown) => {
+        if (!(error instanceof HostFailure)) throw error;
+      });
+      if (confirmed === undefined || this.#missedEvents) await this.#reload();
+      else await this.#advance(confirmed);
       this.#failures = [];
     } catch (error) {
-      this.#needsSync = true;
+      this.#missedEvents = true;
+      for (const stream of this.#streams) if (stream.pending.length > MAX_PENDING) stream.pending = [];
       this.#failures = [...this.#failures, error].slice(-FAILURES_TO_END_WATCHES);
+      if (this.failure) this.dispatcher.wakeAll();
+      this.#activity.call();
       throw error;
-    } finally {
-      this.progress.call();
     }
   }
 
-  async #read(signal: AbortSignal): Promise<HostState> {
-    const parts: TenantParts = new Map();
-    let size = 0;
-    const add = (part: TenantPart | undefined): void => {
-      size++;
-      if (part) applyEvent(parts, { part, removed: false });
-    };
-    const version = await listFromHost(this.namespaces, { metadataOnly: true }, signal, (ns) => add(namespacePart(ns)));
-    await listFromHost(this.bindings, { version }, signal, (binding) => add(bindingPart(binding)));
-    return { parts, version, size };
+  /** A version up to which both streams have had every event, or `undefined` if only a reload can tell. */
+  async #confirm(toHostVersion: boolean): Promise<number | undefined> {
+    if (this.#missedEvents) return undefined;
+    if (toHostVersion && performance.now() >= this.#quickListAt) {
+      const listed = await this.#list();
+      if (this.#leadsTo(listed)) return listed.version;
+    }
+    const lastEvents = this.#streams.map(({ pending }) => pending.at(-1)?.part.version ?? this.#history.version);
+    const version = toHostVersion ? await this.#streams[0].hostVersion(this.#signal) : Math.max(...lastEvents);
+    if (version <= this.#history.version) return version < this.#history.version ? undefined : version;
+    const behind = this.#streams.filter((stream) => stream.version < version);
+    const results = await Promise.all(behind.map((stream) => stream.confirm(version, this.#signal)));
+    return results.every(Boolean) ? version : undefined;
   }
 
-  async #catchUp({ parts, version }: HostState): Promise<void> {
-    const history = this.#history;
+  /** Applies the events up to a confirmed version, in slices, between which watchers and other requests run. */
+  async #advance(version: number): Promise<void> {
+    const events = this.#pendingThrough(version);
+    this.#confirmed = version;
+    let sliceEnds = performance.now() + SLICE_MS;
+    for (const event of events) {
+      const change = this.#history.apply(event);
+      if (change) this.dispatcher.announce(change);
+      if (performance.now() < sliceEnds) continue;
+      await nextTurn();
+      sliceEnds = performance.now() + SLICE_MS;
+    }
+    this.#history.version = version;
+    this.#dropPendingThrough(version);
+  }
+
+  /** Lists everything. The history goes on if its events lead there, and otherwise a new one starts. */
+  async #reload(): Promise<void> {
+    this.#missedEvents = false;
+    const listed = await this.#list();
+    const { version } = listed;
     // After a restore of etcd, the host's version is lower than ours.
-    const continues = history.version > 0 && history.version <= version;
-    const due = (): PartEvent[] => this.#pending.filter(({ part }) => part.version <= version);
-    const isComplete = (): boolean => continues && history.leadsTo(parts, due());
-    await this.#activity.until(() => !continues || !this.#isWatching || isComplete(), this.#signal, CATCH_UP_MS);
-
-    if (isComplete()) history.advance(due(), version);
-    else this.#history = new TenantHistory(parts, version);
-    const pending = history.version > version ? [] : this.#pending.filter(({ part }) => part.version > version);
-    const touched = new Set(pending.map(({ part }) => part.tenant));
-    this.#pending = pending;
-    this.#needsSync =
-      this.#listedAt > version || [...touched].some((tenant) => this.#history.isChangedBy(tenant, pending));
+    const rewound = version < this.#history.version;
+    const continues = this.#leadsTo(listed);
+    for (const stream of this.#streams) {
+      if (rewound) stream.restartAt(version);
+      else stream.version = Math.max(stream.version, version);
+    }
+    if (continues) return this.#advance(version);
+    this.#history = listed;
+    this.#confirmed = version;
+    this.#dropPendingThrough(version);
+    this.dispatcher.wakeAll();
   }
 
-  #reflectorStore(partOf: (object: KubeObject) => TenantPart | undefined): ReflectorStore<KubeObject> {
-    return {
-      name: 'tenants',
-      size: () => this.#pending.length,
-      // A reflector lists when it has missed events. The objects are ignored, since the next sync lists them too.
-      replace: () => ({
-        add: () => undefined,
-        commit: (version) => {
-          this.#listedAt = version;
-          this.#needsSync = true;
-          this.#activity.call();
-        },
-      }),
-      apply: ({ type, object }) => {
-        const part = type === 'BOOKMARK' ? undefined : partOf(object);
-        if (!part || part.version <= this.#history.version) return;
-        this.#pending.push({ part, removed: type === 'DELETED' });
-        // Most RoleBindings name subjects that can see the tenant already, and so need no sync.
-        this.#needsSync ||= this.#history.isChangedBy(part.tenant, this.#pending);
-        this.#activity.call();
-      },
-    };
+  async #list(): Promise<TenantHistory> {
+    const [namespaces, bindings] = this.#streams;
+    const listed = new TenantHistory();
+    const startedAt = performance.now();
+    const version = await namespaces.list(undefined, this.#signal, (part) => listed.load(part));
+    await bindings.list(version, this.#signal, (part) => listed.load(part));
+    listed.version = listed.oldestVersion = version;
+    const tookMs = performance.now() - startedAt;
+    this.#quickListAt = tookMs < QUICK_LIST.maxMs ? performance.now() + tookMs * QUICK_LIST.pause : Infinity;
+    return listed;
+  }
+
+  #leadsTo(listed: TenantHistory): boolean {
+    const { version } = this.#history;
+    const events = this.#pendingThrough(listed.version);
+    const inOrder = version > 0 && version <= listed.version && events.every(({ part }) => part.version > version);
+    return inOrder && this.#history.leadsTo(listed, events);
+  }
+
+  #pendingThrough(version: number): PartEvent[] {
+    const events = this.#streams.flatMap(({ pending }) => pending.filter(({ part }) => part.version <= version));
+    return events.sort((a, b) => a.part.version - b.part.version);
+  }
+
+  #dropPendingThrough(version: number): void {
+    for (const stream of this.#streams) stream.pending = stream.pending.filter(({ part }) => part.version > version);
   }
 }

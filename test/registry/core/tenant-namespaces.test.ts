@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import type { Replica } from '../../../controlplane/replica.js';
 import { testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
@@ -137,6 +138,99 @@ describe('tenantnamespaces', () => {
     await until('the grant', () => watch.events.length);
     watch.stop();
     expect(eventsOf(watch)).to.eql([`ADDED ${tenant}`]);
+  });
+
+  const fullLists = (via = proxy) =>
+    via.seen(
+      ({ path, watch, query }) => /v1\/(namespaces|rolebindings)$/.test(path) && !watch && !query.has('fieldSelector'),
+    );
+
+  it('follows new tenants, grants and revocations without listing either type', async () => {
+    const api = second.as('gus', [GROUP]);
+    const watch = await watchFrom(api, await versionOf(api));
+    const before = fullLists().length;
+    const tenant = await cluster.namespace('tenant');
+    await letIn(tenant, 'gus');
+    await until('the grant', () => watch.events.length === 1);
+    expect(namesOf(await api.must('get', PATH))).to.eql([tenant]);
+    await touch(tenant, 'seen');
+    await turnOut(tenant, 'gus');
+    await until('the revocation', () => watch.events.length === 3);
+    watch.stop();
+    expect(eventsOf(watch)).to.eql([`ADDED ${tenant}`, `MODIFIED ${tenant}`, `DELETED ${tenant}`]);
+    expect(fullLists().length).to.equal(before);
+  });
+
+  it("answers a list while another tenant's change waits for its confirmation", async () => {
+    const [mine, theirs] = [await cluster.namespace('tenant'), await cluster.namespace('tenant')];
+    const api = second.as('hal', [GROUP]);
+    await letIn(mine, 'hal');
+    await until('the tenant', async () => namesOf(await api.must('get', PATH)).includes(mine));
+    let resume;
+    proxy.inject('fieldSelector=metadata.name%3Ddefault', { before: () => new Promise((go) => (resume = go)) }, 1);
+    const { metadata } = (await letIn(theirs, 'somebody')) as any;
+    await until('the confirmation', () => resume);
+    const list = await api.must<any>('get', PATH);
+    resume();
+    expect(namesOf(list)).to.eql([mine]);
+    expect(Number(list.metadata.resourceVersion)).to.be.below(Number(metadata.resourceVersion));
+  });
+
+  it('puts a revocation that one stalled connection has hidden before a later change', async () => {
+    const [tenant, api] = [await cluster.namespace('tenant'), second.as('ida', [GROUP])];
+    await letIn(tenant, 'ida');
+    await until('the tenant', async () => namesOf(await api.must('get', PATH)).includes(tenant));
+    const watch = await watchFrom(api, await versionOf(api));
+    proxy.stall({ path: /rolebindings$/, watch: true });
+    await turnOut(tenant, 'ida');
+    await touch(tenant, 'private');
+    await until('the revocation', () => watch.events.length);
+    proxy.resume();
+    await letIn(tenant, 'ida');
+    await until('the grant', () => watch.events.length === 2);
+    watch.stop();
+    expect(eventsOf(watch)).to.eql([`DELETED ${tenant}`, `ADDED ${tenant}`]);
+    expect(watch.events[0].object.metadata.labels).not.to.have.property('step');
+  });
+
+  it('ends its watches when an event comes too late for its place', async () => {
+    const [hidden, other] = [await cluster.namespace('tenant'), await cluster.namespace('tenant')];
+    const api = second.as('jo', [GROUP]);
+    await letIn(other, 'jo');
+    await until('the tenant', async () => namesOf(await api.must('get', PATH)).includes(other));
+    const watch = await watchFrom(api, await versionOf(api));
+    // To the replica, this is a host whose cache of RoleBindings lags.
+    proxy.stall({ path: /rolebindings$/, watch: true });
+    proxy.inject(/rolebindings\?.*timeoutSeconds=1$/, { code: 200, body: '' }, 1);
+    await letIn(hidden, 'jo');
+    await touch(other, 'later');
+    await until('the later change', () => watch.events.length);
+    proxy.resume();
+    await until('the end', () => watch.ended);
+    expect(eventsOf(watch)).to.eql([`MODIFIED ${other}`, 'ERROR 410']);
+    expect(namesOf(await api.must('get', PATH))).to.have.members([hidden, other]);
+  });
+
+  it('lists a newer version after ending a watch without listing either type, once such a list was slow', async () => {
+    // The replica lists both types as it starts.
+    const slowProxy = await cluster.faultProxy();
+    slowProxy.inject({ path: /v1\/rolebindings$/, watch: false }, { before: () => sleep(600) });
+    const replica = await cluster.startServer({ via: slowProxy });
+    const api = replica.as('kim', [GROUP]);
+    await until('both types to have loaded', async () => {
+      const lists = fullLists(slowProxy).length;
+      await versionOf(api);
+      return slowProxy.pending({ path: /rolebindings$/, watch: true }).length && fullLists(slowProxy).length === lists;
+    });
+    const start = await versionOf(api.with({ 'user-agent': 'Mozilla/5.0' }));
+    const before = fullLists(slowProxy).length;
+    const watch = await watchFrom(api, start, '&timeoutSeconds=1');
+    await cluster.namespace();
+    await until('the end', () => watch.ended);
+    expect(await versionOf(replica.as('bystander', [GROUP]))).to.equal(start);
+    expect(Number(await versionOf(api))).to.be.above(Number(start));
+    expect(fullLists(slowProxy).length).to.equal(before);
+    await replica.stop();
   });
 
   it('shows nothing of a tenant after a revocation that a stalled watch has hidden', async () => {
