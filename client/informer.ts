@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { objectKey, type KubeObject } from '../apis/meta/types.js';
+import { withTimeout } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
-import type { HostEvent } from './list-watch.js';
+import type { EncodedObject } from './encoded-object.js';
+import { listFromHost, type HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
 import { Reflector, type Replacement } from './reflector.js';
 import type { HostResource } from './resource.js';
@@ -11,6 +14,8 @@ export interface InformerOptions<T> extends HostSelection {
   transform?(object: T): T;
   /** The keys under which `byIndex` finds the transformed object. */
   indexBy?(object: T): string[];
+  /** For a few objects that must never be stale for long: a quiet watch is checked against a list this often. */
+  probeMs?: number;
 }
 
 /** The UID and resourceVersion are kept beside the object, since `transform` may drop them. */
@@ -20,6 +25,8 @@ interface StoreElement<T> {
   object: T;
   indexKeys: string[];
 }
+
+const PROBE_TIMEOUT_MS = 5000;
 
 /** A reflector that keeps the parsed objects, for the server's own use. Clients are served by `WatchCache`. */
 export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
@@ -40,6 +47,11 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     this.#listeners = new Listeners(telemetry.log);
   }
 
+  override start(signal: AbortSignal): void {
+    super.start(signal);
+    if (this.#options.probeMs) void this.#probe(this.#options.probeMs, signal);
+  }
+
   get(namespace: string, name: string): T | undefined {
     return this.#objects.get(objectKey({ namespace, name }))?.object;
   }
@@ -55,6 +67,26 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
   /** Called after the store is updated. A relist reports what it changed; a new UID is a delete, then an add. */
   onChange(listener: (current: T | undefined, previous: T | undefined) => void): () => void {
     return this.#listeners.add(listener);
+  }
+
+  async #probe(intervalMs: number, signal: AbortSignal): Promise<void> {
+    for (let waitMs = intervalMs; await sleep(waitMs, true, { signal, ref: false }).catch(() => false);) {
+      waitMs = intervalMs - this.msSinceContact;
+      if (waitMs > 0) continue;
+      waitMs = intervalMs;
+      if (this.state !== 'current') continue;
+      const same = await withTimeout(signal, PROBE_TIMEOUT_MS, (signal) => this.#equalsHost(signal)).catch(() => false);
+      if (!same) this.doubtWatch();
+    }
+  }
+
+  async #equalsHost(signal: AbortSignal): Promise<boolean> {
+    let [count, same] = [0, true];
+    await listFromHost(this.source, { ...this.#options, metadataOnly: true }, signal, ({ metadata }) => {
+      count++;
+      same &&= this.#objects.get(objectKey(metadata))?.resourceVersion === metadata.resourceVersion;
+    });
+    return same && count === this.#objects.size;
   }
 
   #replace(): Replacement<T> {
@@ -89,7 +121,8 @@ export class Informer<T extends KubeObject = KubeObject> extends Reflector<T> {
     this.#notify(current, previous);
   }
 
-  #toElement(received: T): StoreElement<T> {
+  #toElement(encoded: EncodedObject<T>): StoreElement<T> {
+    const received = encoded.decode();
     const { uid, resourceVersion } = received.metadata;
     const object = this.#options.transform?.(received) ?? received;
     return { uid, resourceVersion, object, indexKeys: this.#options.indexBy?.(object) ?? [] };

@@ -59,6 +59,55 @@ describe('an informer', () => {
     expect(proxy.seen('limit=500')).to.have.length(1);
   });
 
+  it('replaces the watch of every cache once one has stalled', async () => {
+    const world = await crates();
+    const { proxy, source } = await world.link();
+    const [signal, telemetry] = [testSignal(), testTelemetry()];
+    const informers = [1, 2, 3, 4].map(() => new Informer<any>(source, telemetry, { namespace: world.namespace }));
+    for (const informer of informers) informer.start(signal);
+    await Promise.all(informers.map((informer) => informer.whenCurrent(signal)));
+    const lengths = proxy.seen({ watch: true }).map(({ query }) => Number(query.get('timeoutSeconds')));
+    expect(lengths.map((seconds) => Math.round(seconds / 7))).to.have.members([1, 2, 3, 4]);
+    proxy.stall({ watch: true });
+    await world.create('a');
+    await until('the event', () => informers.every((informer) => informer.list().length));
+    expect(telemetry.logs.filter((line) => JSON.stringify(line).includes('stalled'))).to.have.length(1);
+  });
+
+  it('renews a quiet watch when it is relied on, and is fresh only once the new one is there', async () => {
+    const world = await crates();
+    const { informer, proxy, changes, states, current } = await inform(world);
+    await current();
+    proxy.stall({ watch: true });
+    await world.create('a');
+    expect([informer.ensureFresh(), changes]).to.eql([true, []]);
+    const now = performance.now.bind(performance);
+    performance.now = () => now() + 16_000;
+    try {
+      expect([informer.ensureFresh(), informer.ensureFresh()]).to.eql([false, false]);
+    } finally {
+      delete (performance as any).now;
+    }
+    await until('the event', () => changes.length);
+    expect([states, proxy.seen({ watch: true }).length]).to.eql([['current'], 2]);
+  });
+
+  it('finds by a probe what a stalled watch hides, and leaves an idle watch alone', async () => {
+    const world = await crates();
+    await world.create('a');
+    const { proxy, changes, states, current } = await inform(world, { probeMs: 100 });
+    await current();
+    await until('some probes', () => proxy.seen('limit=500').length > 3);
+    expect(proxy.seen({ watch: true })).to.have.length(1);
+    for (const change of [() => world.edit('a', { size: 2 }), () => world.remove('a')]) {
+      const seen = changes.length;
+      proxy.stall({ watch: true });
+      await change();
+      await until('the event', () => changes.length > seen);
+    }
+    expect([changes, states]).to.eql([['added toy-a', 'changed toy-a', 'removed toy-a'], ['current']]);
+  });
+
   it('reports only true differences after a 429 and a 410', async () => {
     const world = await crates();
     for (const name of ['edited', 'gone', 'reborn', 'same']) await world.create(name);

@@ -1,20 +1,25 @@
 import { applicationKindOf, applicationNameOf, kindSelector, releaseNames } from '../../../apis/apps/release.js';
-import { HELM_RELEASES, type HelmRelease } from '../../../apis/helm/types.js';
+import { parseJson } from '../../../apis/codec/json-codec.js';
+import { splitObject } from '../../../apis/codec/json-scanner.js';
+import { HELM_RELEASES } from '../../../apis/helm/types.js';
 import { RESOURCE_QUOTAS } from '../../../apis/meta/builtin-types.js';
-import { getPath } from '../../../apis/meta/json.js';
+import type { ResourceType } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { concurrently } from '../../../client/concurrency/concurrently.js';
-import { listObjects } from '../../../client/pager.js';
+import type { EncodedObject } from '../../../client/encoded-object.js';
+import { listBatches, type HostSelection } from '../../../client/pager.js';
 import { HostResource } from '../../../client/resource.js';
+import { requireLight } from '../../generic/heavy.js';
+import type { RequestContext } from '../../generic/resource.js';
 import { amountOf, largestOf, parseQuotas, restrictedTo, sumOf, type Quotas } from './quotas.js';
 import { tenantNamespace, tenantOfNamespace } from './tenant.js';
 
-/** How Tenants are stored, and the signal of the request that reads them. */
+/** How Tenants are stored, and the request that reads them. */
 export interface TenantSource {
   host: HostClient;
   kind: string;
   prefix: string;
-  signal: AbortSignal;
+  context: RequestContext;
 }
 
 /** What a check keeps of a Tenant. */
@@ -30,17 +35,22 @@ const PLAIN_KEYS = new Set([
   ...['pods', 'services', 'services.loadbalancers', 'services.nodeports', 'services.clusterip'],
   ...['configmaps', 'secrets', 'persistentvolumeclaims', 'replicationcontrollers', 'resourcequotas'],
 ]);
+const DECLARED = ['spec', 'values', 'resourceQuotas'];
+const OPEN_OBJECT = 0x7b;
 const NAMESPACES_AT_ONCE = 4;
 
 /** The quota of the Tenant whose own namespace this is. Empty if there is no such Tenant. */
 export async function quotaOf(ownNamespace: string, source: TenantSource): Promise<Quotas | Error> {
-  const { host, kind, prefix, signal } = source;
+  const { host, kind, prefix, context } = source;
   const tenant = tenantOfNamespace(ownNamespace);
   if (!tenant) return new Map();
+  const releases = new HostResource(host, HELM_RELEASES);
   for (const name of releaseNames(tenant.name, prefix)) {
-    const release = await new HostResource<HelmRelease>(host, HELM_RELEASES).get(tenant.namespace, name, { signal });
+    const release = await releases.getEncoded(tenant.namespace, name, { signal: context.signal });
+    if (!release) continue;
     // Without the prefix, only the labels tell the tenant's release from any other of that name.
-    if (release && (name.startsWith(prefix) || applicationKindOf(release) === kind)) return declaredIn(release);
+    const isTenant = name.startsWith(prefix) || applicationKindOf({ metadata: release.metadata }) === kind;
+    if (isTenant) return quotasAt(release, DECLARED, context);
   }
   return new Map();
 }
@@ -91,36 +101,45 @@ export class QuotaPool {
   }
 
   async #childrenIn(namespace: string): Promise<Child[]> {
-    const { host, kind, prefix, signal } = this.#source;
-    const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
+    const { kind, prefix, context } = this.#source;
     const children: Child[] = [];
-    for await (const release of listObjects(releases, { namespace, labelSelector: kindSelector(kind) }, signal)) {
-      const ownNamespace = tenantNamespace(applicationNameOf(release, prefix), namespace);
+    for await (const release of this.#list(HELM_RELEASES, { namespace, labelSelector: kindSelector(kind) })) {
+      const { metadata } = release;
+      const ownNamespace = tenantNamespace(applicationNameOf({ metadata }, prefix), namespace);
       // The root is stored among its children.
       if (ownNamespace === namespace) continue;
-      const quotas = declaredIn(release);
+      const quotas = quotasAt(release, DECLARED, context);
       const share = quotas instanceof Error || quotas.size === 0 ? undefined : restrictedTo(this.#asked, quotas);
-      children.push({ ownNamespace, resourceVersion: release.metadata.resourceVersion, share });
+      children.push({ ownNamespace, resourceVersion: metadata.resourceVersion, share });
     }
     return children;
   }
 
   /** Each ResourceQuota of a namespace reports the same use, so the largest counts, not the sum. */
   async #usedIn(namespace: string): Promise<Quotas> {
-    const { host, signal } = this.#source;
     let largest: Quotas = new Map();
-    for await (const quota of listObjects(new HostResource(host, RESOURCE_QUOTAS), { namespace }, signal)) {
-      const used = parseQuotas(getPath(quota, ['status', 'used']));
+    for await (const quota of this.#list(RESOURCE_QUOTAS, { namespace })) {
+      const used = quotasAt(quota, ['status', 'used'], this.#source.context);
       if (used instanceof Error) throw used;
       const asked = new Map([...this.#asked.keys()].map((key) => [key, amountOf(used, usageKey(key))]));
       largest = largestOf([largest, asked]);
     }
     return largest;
   }
+
+  async *#list(type: ResourceType, selection: HostSelection): AsyncGenerator<EncodedObject> {
+    const { host, context } = this.#source;
+    for await (const batch of listBatches(new HostResource(host, type), selection, context.signal)) yield* batch;
+  }
 }
 
-function declaredIn(release: HelmRelease): Quotas | Error {
-  return parseQuotas(getPath(release.spec?.values, ['resourceQuotas']));
+/** Parses nothing else of the object, whose size and depth another tenant has chosen. */
+function quotasAt({ json }: EncodedObject, path: readonly string[], context: RequestContext): Quotas | Error {
+  let value: Buffer | undefined = json;
+  for (const key of path) value = value?.[0] === OPEN_OBJECT ? splitObject(value).get(key) : undefined;
+  if (!value) return new Map();
+  requireLight(context, value);
+  return parseQuotas(parseJson(value.toString()));
 }
 
 function usageKey(key: string): string {

@@ -31,12 +31,7 @@ const RELEASE_TIMEOUT_MS = 2000;
 const MAX_TURN_MS = 250;
 
 /** Checks the quotas that a write raises, and keeps them from its siblings on every replica until `send` is done. */
-export type TenantQuota = <T>(
-  type: ResourceType,
-  prefix: string,
-  write: Write & { dryRun?: boolean },
-  send: () => Promise<T>,
-) => Promise<T>;
+export type TenantQuota = <T>(type: ResourceType, prefix: string, write: Write, send: () => Promise<T>) => Promise<T>;
 
 /** Keeps a tenant from being promised more than its parent has left. */
 export function tenantQuota(host: HostClient): TenantQuota {
@@ -75,7 +70,7 @@ async function shareOf(
   raised: Quotas,
 ): Promise<Share | undefined> {
   const { name = '', namespace = '' } = object.metadata;
-  const source = { host, kind: type.kind, prefix, signal: context.signal };
+  const source = { host, kind: type.kind, prefix, context };
   const limits = await quotaOf(namespace, source);
   if (limits instanceof Error) {
     throw invalid(type, name, [field.internal(FIELD, "the parent tenant's quota cannot be parsed")]);

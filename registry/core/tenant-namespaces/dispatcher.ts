@@ -1,3 +1,4 @@
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { Deadline } from '../../../client/concurrency/deadline.js';
 import type { TenantChange } from './history.js';
 import type { Viewer } from './tenant.js';
@@ -8,13 +9,11 @@ type Wake = (quietThrough: number) => void;
 /** Stands for those who see every tenant. No subject is spelled like this. */
 const ADMINISTRATORS = '*';
 
-/** Wakes the watchers that a change concerns, and lets them run one at a time, so that their number delays nobody. */
+/** Wakes the watchers that a change concerns, and has them take turns, so that their number delays nobody. */
 export class Dispatcher {
   readonly #version: () => number;
   /** By subject. */
   readonly #waiting = new Map<string, Set<Wake>>();
-  /** The watchers that are ready to run, by user. The user whose turn is next comes first. */
-  readonly #ready = new Map<string, (() => void)[]>();
 
   /** `version` gives the version up to which changes have been announced. */
   constructor(version: () => number) {
@@ -25,7 +24,7 @@ export class Dispatcher {
    * Waits for a change that may concern the viewer, for the signal or for `ms`, and then for the viewer's turn.
    * Returns the version up to which no change has concerned it.
    */
-  async wait({ username, subjects, seesAll }: Viewer, signal: AbortSignal, ms: number): Promise<number> {
+  async wait({ flow, subjects, seesAll }: Viewer, signal: AbortSignal, ms: number): Promise<number> {
     if (signal.aborted) return 0;
     const keys = seesAll ? [ADMINISTRATORS] : subjects;
     const deadline = new Deadline(signal, ms);
@@ -38,7 +37,7 @@ export class Dispatcher {
       deadline.signal.addEventListener('abort', () => wake(this.#version()));
     });
     deadline.release();
-    await this.turn(username);
+    await takeTurn(flow);
     return quietThrough;
   }
 
@@ -51,27 +50,6 @@ export class Dispatcher {
   /** For what may end every watch. */
   wakeAll(): void {
     for (const waiting of this.#waiting.values()) for (const wake of waiting) wake(0);
-  }
-
-  /** One watcher runs for each turn of the event loop, and users take turns. */
-  turn(username: string): Promise<void> {
-    return new Promise((resolve) => {
-      const wasIdle = this.#ready.size === 0;
-      const queue = this.#ready.get(username) ?? [];
-      queue.push(resolve);
-      this.#ready.set(username, queue);
-      if (wasIdle) setImmediate(() => this.#runNext());
-    });
-  }
-
-  #runNext(): void {
-    const [next] = this.#ready;
-    if (!next) return;
-    const [username, queue] = next;
-    this.#ready.delete(username);
-    queue.shift()?.();
-    if (queue.length) this.#ready.set(username, queue);
-    if (this.#ready.size) setImmediate(() => this.#runNext());
   }
 
   #remove(key: string, wake: Wake): void {

@@ -67,7 +67,7 @@ export class PartStream {
   /** Visits the latest parts, or those at exactly `version`, and returns the list's version. */
   list(version: number | undefined, signal: AbortSignal, visit: (part: TenantPart) => void): Promise<number> {
     return listFromHost(this.reflector.source, { ...this.#selection, version }, signal, (object) => {
-      const part = this.#partOf(object);
+      const part = this.#partOf(object.decode());
       if (part) visit(part);
     });
   }
@@ -91,7 +91,7 @@ export class PartStream {
   #receive({ type, object }: HostEvent<KubeObject>): void {
     if (!(revisionOf(object) > this.version)) return;
     this.version = revisionOf(object);
-    const part = type === 'BOOKMARK' ? undefined : this.#partOf(object);
+    const part = type === 'BOOKMARK' ? undefined : this.#partOf(object.decode());
     if (!part) return;
     const event = { part, removed: type === 'DELETED' };
     this.pending.push(event);

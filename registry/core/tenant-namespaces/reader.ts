@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import { isDns1123Label } from '../../../apis/meta/names.js';
@@ -69,7 +70,7 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
   async function list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const asked = await askedVersion(context, options);
     const viewer = viewerOf(context.user);
-    const atHostVersion = watchEnded.delete(viewer.username) || listPolicy.prefersHost(options);
+    const atHostVersion = watchEnded.delete(context.user.username) || listPolicy.prefersHost(options);
     const history = await tracker.current(viewer, asked, atHostVersion).catch(fail);
     if (atHostVersion) listPolicy.noteSyncEnd(0);
     const version = options.resourceVersionMatch === 'Exact' ? asked : history.version;
@@ -117,12 +118,12 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
       if (initial) yield initialEvents(itemsAt(history, position, viewer, options), options, position);
       let bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       for (;;) {
-        if (history.version > position || watchError(history, position)) await dispatcher.turn(viewer.username);
+        if (history.version > position || watchError(history, position)) await takeTurn(viewer.flow);
         else position = Math.max(position, await dispatcher.wait(viewer, signal, bookmarkAt - performance.now()));
         if (signal.aborted) return;
         const error = watchError(history, position);
         if (error) {
-          watchEnded.set(viewer.username, true);
+          watchEnded.set(context.user.username, true);
           yield [{ type: 'ERROR', error }];
           return;
         }
@@ -131,7 +132,7 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
         if (events.length) yield events;
         if (performance.now() < bookmarkAt) continue;
         if (options.allowWatchBookmarks) yield [{ type: 'BOOKMARK', resourceVersion: String(position) }];
-        if (bookmarkAt === endsAt) return void watchEnded.set(viewer.username, true);
+        if (bookmarkAt === endsAt) return void watchEnded.set(context.user.username, true);
         bookmarkAt = Math.min(endsAt, performance.now() + BOOKMARK_MS);
       }
     } finally {

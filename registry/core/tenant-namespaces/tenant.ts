@@ -1,4 +1,5 @@
 import { TENANT_PREFIX } from '../../../apis/cozystack/types.js';
+import { flowOf, type Flow } from '../../../apis/flowcontrol/fair-queue.js';
 import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta/types.js';
 import { filterKeys, sharedMetadata } from '../../backing/marked-metadata.js';
 import { isRecord } from '../../backing/records.js';
@@ -29,7 +30,7 @@ export interface PartEvent {
 
 /** A caller, as RoleBindings name it. */
 export interface Viewer {
-  username: string;
+  flow: Flow;
   subjects: readonly string[];
   seesAll: boolean;
 }
@@ -52,9 +53,10 @@ export function bindingPart({ metadata, subjects }: RoleBinding): TenantPart | u
   return { tenant, key, version: Number(resourceVersion), subjects: new Set(named) };
 }
 
-export function viewerOf({ username, groups }: UserInfo): Viewer {
+export function viewerOf(user: UserInfo): Viewer {
+  const { username, groups } = user;
   const subjects = [`User:${username}`, ...groups.map((group) => `Group:${group}`)];
-  return { username, subjects, seesAll: groups.some((group) => ADMIN_GROUPS.includes(group)) };
+  return { flow: flowOf(user), subjects, seesAll: groups.some((group) => ADMIN_GROUPS.includes(group)) };
 }
 
 export function namesViewer(part: TenantPart | undefined, { subjects }: Viewer): boolean {

@@ -1,6 +1,9 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { Turn } from '../../../apis/flowcontrol/turns.js';
 import { NAMESPACES, ROLE_BINDINGS } from '../../../apis/meta/builtin-types.js';
 import type { HostClient } from '../../../client/client.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { Listeners } from '../../../client/concurrency/listeners.js';
 import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import { HostFailure } from '../../../client/errors.js';
@@ -17,7 +20,7 @@ const FAILURES_TO_END_WATCHES = 3;
 const MAX_PENDING = 1000;
 /** A list that takes no longer is quicker than a confirmation. The pause after it, as a multiple, bounds its cost. */
 const QUICK_LIST = { maxMs: 500, pause: 20 };
-const SLICE_MS = 5;
+const RENEWAL_WAIT_MS = 1000;
 
 /**
  * Keeps the history of tenants. Namespaces and RoleBindings come by two watches, and either may lag behind the other.
@@ -86,7 +89,8 @@ export class TenantTracker {
    * Throws `HostFailure`.
    */
   async current(viewer: Viewer, atLeast = 0, atHostVersion = false): Promise<Readonly<TenantHistory>> {
-    const isBehind = atHostVersion || this.#history.version < atLeast || !this.#isTrusted;
+    const isFresh = await this.#becomeFresh();
+    const isBehind = !isFresh || atHostVersion || this.#history.version < atLeast || !this.#isTrusted;
     this.#wantsHostVersion ||= isBehind;
     if (isBehind || this.#streams.some(({ pending }) => this.#history.concerns(viewer, pending))) await this.#sync();
     return this.#history;
@@ -110,6 +114,16 @@ export class TenantTracker {
 
   get #isTrusted(): boolean {
     return this.#isWatching && !this.#missedEvents && !this.#failures.length;
+  }
+
+  /** Renews the watches that have been quiet for too long to be relied on. False if that fails. */
+  async #becomeFresh(): Promise<boolean> {
+    const doubtful = this.#streams.filter(({ reflector }) => !reflector.ensureFresh());
+    if (!doubtful.length || !this.#isWatching) return !doubtful.length;
+    const renewals = doubtful.map(({ reflector }) =>
+      withTimeout(this.#signal, RENEWAL_WAIT_MS, (signal) => reflector.whenCurrent(signal)),
+    );
+    return (await Promise.allSettled(renewals)).every(({ status }) => status === 'fulfilled');
   }
 
   async #run(): Promise<void> {
@@ -170,13 +184,11 @@ export class TenantTracker {
   async #advance(version: number): Promise<void> {
     const events = this.#pendingThrough(version);
     this.#confirmed = version;
-    let sliceEnds = performance.now() + SLICE_MS;
+    const turn = new Turn(namespaceFlow(''));
     for (const event of events) {
       const change = this.#history.apply(event);
       if (change) this.dispatcher.announce(change);
-      if (performance.now() < sliceEnds) continue;
-      await nextTurn();
-      sliceEnds = performance.now() + SLICE_MS;
+      if (turn.isOver) await turn.next();
     }
     this.#history.version = version;
     this.#dropPendingThrough(version);

@@ -122,6 +122,19 @@ describe('tenant quotas', () => {
     answer(await api.get(`${appsPath(parent, 'tenants')}/child`), 404);
   });
 
+  it("counts a sibling's share, however deep its values are and however many quotas it has", async () => {
+    const many = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`gpu${index}`, 1]));
+    const add = (name, values) => {
+      const release = foreignRelease(`tenant-${name}`, values, { labels: identity('Tenant', name) });
+      return api.must('post', releasesPath(parent), release);
+    };
+    await add('deep', { resourceQuotas: { cpu: 1 }, deep: JSON.parse('['.repeat(1000) + ']'.repeat(1000)) });
+    await add('wide', { resourceQuotas: { cpu: 2, ...many } });
+    await add('none', undefined);
+    await expectLimit('cpu', 7, 8);
+    answer(await ask('child', { cpu: 7 }, ''), 201);
+  });
+
   it('reads no Tenant outside the parent, or below a sibling that has a quota', async () => {
     const { proxy, direct } = await proxiedServer();
     await addTenant(await addTenant(parent, 'bounded', { cpu: 4 }), 'below');
