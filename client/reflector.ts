@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { namespaceFlow } from '../apis/flowcontrol/fair-queue.js';
+import { takeTurn, TURN_MS } from '../apis/flowcontrol/turns.js';
 import { qualifiedName } from '../apis/meta/status.js';
 import type { KubeObject } from '../apis/meta/types.js';
 import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './cache-metrics.js';
@@ -220,7 +222,10 @@ export class Reflector<T extends KubeObject> {
         this.#contactAt = performance.now();
         if (watch.trusted) this.#freshAt = this.#contactAt;
         grace ??= setTimeout(trust, graceMs);
+        const applyingSince = performance.now();
         for (const event of events) this.#apply(event);
+        // A socket can hold many large events, which would otherwise be applied without a pause.
+        if (performance.now() - applyingSince > TURN_MS) await takeTurn(namespaceFlow(''));
       }
     } catch (error) {
       if (!watch.replaced || !(error instanceof HostUnreachable)) throw error;

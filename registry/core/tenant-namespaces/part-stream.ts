@@ -1,3 +1,5 @@
+import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { currentVersion, listFromHost, revisionOf, watchHost, type HostEvent } from '../../../client/list-watch.js';
@@ -83,6 +85,7 @@ export class PartStream {
       for await (const events of watchHost(this.reflector.source, this.#selection, span)) {
         for (const event of events) this.#receive(event);
         if (this.version >= version) break;
+        await takeTurn(namespaceFlow(''));
       }
       return true;
     });
