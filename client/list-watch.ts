@@ -15,7 +15,15 @@ export interface HostEvent<T extends KubeObject> {
 
 /** How long the host may be late with a watch's headers or its end, before the connection counts as stalled. */
 const GRACE_MS = 5000;
+/** After this much silence the kernel probes the connection, which the host does not audit. */
+const KEEP_ALIVE_MS = 5000;
 const NEWLINE = 0x0a;
+
+export class WatchStalled extends HostUnreachable {
+  constructor(request: string) {
+    super(request, 'the stream stalled', true);
+  }
+}
 
 /** An object's resourceVersion as a number. It is an etcd revision, so those of one cluster can be compared. */
 export function revisionOf({ metadata }: { metadata: { resourceVersion?: string } }): number {
@@ -72,6 +80,7 @@ export async function* watchHost<T extends KubeObject>(
       headers: metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined,
       signal: deadline.signal,
     });
+    response.socket.setKeepAlive(true, KEEP_ALIVE_MS);
     const endsAt = performance.now() + seconds * 1000;
     for await (const lines of linesOf(response)) {
       deadline.suspend();
@@ -84,7 +93,7 @@ export async function* watchHost<T extends KubeObject>(
   } catch (error) {
     if (error instanceof HostFailure) throw error;
     // No cause is kept, since a parser's message would quote the object.
-    throw new HostUnreachable(request, deadline.signal.aborted ? 'the stream stalled' : 'the stream broke', true);
+    throw deadline.signal.aborted ? new WatchStalled(request) : new HostUnreachable(request, 'the stream broke', true);
   } finally {
     deadline.release();
     response?.destroy();

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { namespaceFlow } from '../apis/flowcontrol/fair-queue.js';
+import { takeTurn, TURN_MS } from '../apis/flowcontrol/turns.js';
 import { qualifiedName } from '../apis/meta/status.js';
 import type { KubeObject } from '../apis/meta/types.js';
 import { cacheMetrics, type CacheLabels, type CacheMetrics, type CacheState } from './cache-metrics.js';
@@ -8,10 +10,11 @@ import { Deadline } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
 import type { EncodedObject } from './encoded-object.js';
 import { explain, hostAnswered, HostError, HostFailure, HostUnreachable } from './errors.js';
-import { currentVersion, listFromHost, revisionOf, watchHost, type HostEvent } from './list-watch.js';
+import { currentVersion, listFromHost, revisionOf, watchHost, WatchStalled, type HostEvent } from './list-watch.js';
 import type { HostSelection } from './pager.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
+import { WatchSchedule } from './watch-schedule.js';
 
 /** Collects the objects of a list. It must change nothing before `commit`, because the list may fail halfway. */
 export interface Replacement<T extends KubeObject> {
@@ -29,11 +32,21 @@ export interface ReflectorStore<T extends KubeObject> {
   apply(event: HostEvent<T>): void;
 }
 
-/** A stalled connection shows only when a watch fails to end on time, so watches are short. */
-const WATCH_SECONDS = { min: 6, max: 10 };
+interface OpenWatch {
+  deadline: Deadline;
+  /** The host has accepted it, and its grace has passed. */
+  trusted: boolean;
+  /** It was closed for a renewal, which is no failure. */
+  replaced: boolean;
+}
+
+/** How long a cache that is in use may go without a sign of life: until its watch is renewed, and until users wait. */
+const SILENCE_MS = { renew: 10_000, max: 15_000 };
 const BACKOFF_MS = { first: 100, max: 1500 };
 /** The host answers 200 to a watch that it cannot resume, and then sends 410. So wait this long to trust one. */
 const RESUME_GRACE_MS = 250;
+/** The events that a stalled watch has hidden come right behind the headers of the one that replaces it. */
+const RENEWAL_GRACE_MS = 25;
 const SHORTEST_WATCH_MS = 1000;
 
 /** Keeps a store in step with one type of object on the host: a consistent list, then one watch after another. */
@@ -45,6 +58,9 @@ export class Reflector<T extends KubeObject> {
   readonly #log: Logger;
   readonly #metrics: CacheMetrics;
   readonly #stateListeners: Listeners<[CacheState]>;
+  /** Called when a new watch has become trusted. */
+  readonly #trustListeners: Listeners;
+  readonly #schedule: WatchSchedule;
   #state: CacheState = 'loading';
   #stateSince = performance.now();
   #contactAt = performance.now();
@@ -52,7 +68,10 @@ export class Reflector<T extends KubeObject> {
   #version = 0;
   #mustList = true;
   #failures = 0;
-  #watch?: Deadline;
+  #watch?: OpenWatch;
+  #plannedEnd = 0;
+  /** When a trusted watch last gave a sign of life. */
+  #freshAt = -Infinity;
 
   constructor(source: HostResource<T>, selection: HostSelection, telemetry: Telemetry, store: ReflectorStore<T>) {
     this.source = source;
@@ -62,6 +81,8 @@ export class Reflector<T extends KubeObject> {
     this.#log = telemetry.log.child(this.#labels);
     this.#metrics = cacheMetrics(telemetry.metrics);
     this.#stateListeners = new Listeners(this.#log);
+    this.#trustListeners = new Listeners(this.#log);
+    this.#schedule = WatchSchedule.of(source.client);
   }
 
   get state(): CacheState {
@@ -100,16 +121,40 @@ export class Reflector<T extends KubeObject> {
     return this.#stateListeners.add(listener);
   }
 
-  /** Rejects when the signal aborts. */
+  /**
+   * Whether the cache is current, and has had a sign of life in the last 15 s. An idle cache's watch is long, so this
+   * renews one that has been quiet. Call it where a request relies on the cache, and not from a periodic check.
+   */
+  ensureFresh(): boolean {
+    const silentMs = performance.now() - this.#freshAt;
+    if (silentMs > SILENCE_MS.renew) this.#renewWatch();
+    return this.#state === 'current' && silentMs <= SILENCE_MS.max;
+  }
+
+  /** Waits until `ensureFresh` holds. Rejects when the signal aborts. */
   async whenCurrent(signal: AbortSignal): Promise<void> {
-    if (!(await this.#stateListeners.until(() => this.#state === 'current', signal))) signal.throwIfAborted();
+    if (!(await this.#trustListeners.until(() => this.ensureFresh(), signal))) signal.throwIfAborted();
   }
 
   /** Closes the open watch, for a subclass that knows it to be missing events. */
   protected abandonWatch(remedy: 'reconnect' | 'relist'): void {
     if (!this.#watch) return;
     this.#mustList ||= remedy === 'relist';
-    this.#watch.abort();
+    this.#watch.deadline.abort();
+  }
+
+  /** Replaces a watch that may have stalled. The cache stays `current`, but is not fresh until the new one is trusted. */
+  protected readonly doubtWatch = (): void => {
+    if (!this.#watch?.trusted) return;
+    this.#freshAt = -Infinity;
+    this.#renewWatch();
+  };
+
+  #renewWatch(): void {
+    if (!this.#watch?.trusted) return;
+    this.#watch.trusted = false;
+    this.#watch.replaced = true;
+    this.#watch.deadline.abort();
   }
 
   async #run(signal: AbortSignal): Promise<void> {
@@ -120,6 +165,7 @@ export class Reflector<T extends KubeObject> {
       objects: () => this.#store.size(),
     };
     this.#metrics.caches.add(measured);
+    this.#schedule.onStall.add(this.doubtWatch);
     while (!signal.aborted) {
       try {
         await this.#listAndWatch(signal);
@@ -131,15 +177,16 @@ export class Reflector<T extends KubeObject> {
       }
     }
     this.#metrics.caches.delete(measured);
+    this.#schedule.onStall.delete(this.doubtWatch);
     if (this.#state === 'current') this.#setState('stale');
   }
 
   async #listAndWatch(signal: AbortSignal): Promise<never> {
     // After a restore of etcd our version may be in the future. The host would accept such a watch, and send nothing.
     this.#mustList ||= (await currentVersion(this.source, this.#selection, signal)) < this.#version;
-    const currentAfterMs = this.#mustList ? 0 : RESUME_GRACE_MS;
+    const graceMs = this.#mustList ? 0 : RESUME_GRACE_MS;
     if (this.#mustList) await this.#list(signal);
-    for (;;) await this.#watchOnce(signal, currentAfterMs);
+    for (;;) await this.#watchOnce(signal, this.#state === 'current' ? RENEWAL_GRACE_MS : graceMs);
   }
 
   async #list(signal: AbortSignal): Promise<void> {
@@ -152,26 +199,44 @@ export class Reflector<T extends KubeObject> {
     this.#mustList = false;
   }
 
-  async #watchOnce(signal: AbortSignal, currentAfterMs: number): Promise<void> {
-    const { min, max } = WATCH_SECONDS;
-    const seconds = min + Math.round(Math.random() * (max - min));
+  async #watchOnce(signal: AbortSignal, graceMs: number): Promise<void> {
     const [version, startedAt] = [this.#version, performance.now()];
-    const watch = (this.#watch = new Deadline(signal));
-    let becomeCurrent: NodeJS.Timeout | undefined;
+    this.#plannedEnd = this.#schedule.nextEnd(this.#plannedEnd);
+    const seconds = Math.round((this.#plannedEnd - startedAt) / 1000);
+    const deadline = new Deadline(signal);
+    const watch: OpenWatch = { deadline, trusted: false, replaced: false };
+    this.#watch = watch;
+    const trust = (): void => {
+      watch.trusted = true;
+      this.#freshAt = performance.now();
+      this.#setState('current');
+      this.#trustListeners.call();
+    };
+    let grace: NodeJS.Timeout | undefined;
     try {
-      for await (const events of watchHost(this.source, this.#selection, { version, seconds, signal: watch.signal })) {
+      for await (const events of watchHost(this.source, this.#selection, {
+        version,
+        seconds,
+        signal: deadline.signal,
+      })) {
         this.#contactAt = performance.now();
-        becomeCurrent ??= setTimeout(() => this.#setState('current'), currentAfterMs);
+        if (watch.trusted) this.#freshAt = this.#contactAt;
+        grace ??= setTimeout(trust, graceMs);
+        const applyingSince = performance.now();
         for (const event of events) this.#apply(event);
+        // A socket can hold many large events, which would otherwise be applied without a pause.
+        if (performance.now() - applyingSince > TURN_MS) await takeTurn(namespaceFlow(''));
       }
+    } catch (error) {
+      if (!watch.replaced || !(error instanceof HostUnreachable)) throw error;
     } finally {
-      clearTimeout(becomeCurrent);
-      watch.release();
+      clearTimeout(grace);
+      deadline.release();
       this.#watch = undefined;
     }
     const lasted = performance.now() - startedAt >= SHORTEST_WATCH_MS;
     if (lasted) this.#failures = 0;
-    if (watch.signal.aborted || (!lasted && this.#version === version)) {
+    if (!watch.replaced && (deadline.signal.aborted || (!lasted && this.#version === version))) {
       throw new HostUnreachable(`WATCH ${this.source.path(this.#selection.namespace)}`, 'it ended early', true);
     }
   }
@@ -188,6 +253,7 @@ export class Reflector<T extends KubeObject> {
     // Any other error is the store's. Resuming the watch would replay the event that caused it, for ever.
     this.#mustList ||= absent || hostAnswered(error, 410) || !(error instanceof HostFailure);
     if (this.#state === 'current' && this.msInState >= SHORTEST_WATCH_MS) this.#failures = 0;
+    if (this.#state === 'current' && error instanceof WatchStalled) this.#schedule.noteStall();
     if (error.message !== this.#lastError?.message) {
       if (!(error instanceof HostFailure)) this.#log.error({ err: error }, 'a cache failed, and will try again');
       else this.#log[absent ? 'info' : 'warn']({ cause: explain(error) }, 'a cache is not current, and will try again');
