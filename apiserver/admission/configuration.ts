@@ -47,7 +47,8 @@ export function watchConfiguration(
     onParamKinds(policies.list().flatMap(({ paramKind }) => paramKind ?? []));
   });
   const all = [mutating, validating, policies, bindings];
-  const firstStale = (): (typeof all)[number] | undefined => all.find(({ informer }) => informer.state !== 'current');
+  // All are asked, so that quiet watches are renewed side by side.
+  const firstStale = (): (typeof all)[number] | undefined => all.filter(({ informer }) => !informer.ensureFresh())[0];
 
   async function whenCurrent(signal: AbortSignal): Promise<void> {
     for (let stale = firstStale(); stale; stale = firstStale()) await stale.whenCurrent(signal);

@@ -37,7 +37,7 @@ export class Namespaces {
   }
 
   #cached(name: string): KubeObject | undefined {
-    return this.#informer.state === 'current' ? this.#informer.get('', name) : undefined;
+    return this.#informer.ensureFresh() ? this.#informer.get('', name) : undefined;
   }
 
   async #read(name: string, signal: AbortSignal): Promise<KubeObject> {

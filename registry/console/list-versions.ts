@@ -15,7 +15,6 @@ import type { ListPolicy } from '../generic/cacher/list-policy.js';
 
 const MAX_NAMESPACES = 10_000;
 const RELIST_DELAY_MS = 1000;
-const OBJECTS_PER_RELIST_DELAY = 200;
 
 function isBrowserList(options: ListOptions | undefined): boolean {
   return !options?.resourceVersion && Boolean(options?.userAgent?.startsWith('Mozilla/'));
@@ -38,25 +37,15 @@ export function consoleListPolicy(moveRevision?: () => Promise<void>): ListPolic
   };
 }
 
-/** For TenantNamespaces, where a newer version costs a sync: a list of every Namespace and RoleBinding. */
+/** For TenantNamespaces, where a newer version costs a sync. Browsers share one for a second. */
 export class TenantListPolicy {
-  #watchEnded = false;
   #freshUntil = 0;
 
-  noteWatchEnd(): void {
-    this.#watchEnded = true;
-  }
-
-  noteSyncStart(): void {
-    this.#watchEnded = false;
-  }
-
-  /** Browsers share a sync for a second, or longer if it was large, so that they cannot keep a large cluster busy. */
-  noteSyncEnd(objectCount: number): void {
-    this.#freshUntil = performance.now() + RELIST_DELAY_MS * Math.max(1, objectCount / OBJECTS_PER_RELIST_DELAY);
+  noteSyncEnd(): void {
+    this.#freshUntil = performance.now() + RELIST_DELAY_MS;
   }
 
   prefersHost(options: ListOptions): boolean {
-    return this.#watchEnded || (isBrowserList(options) && performance.now() > this.#freshUntil);
+    return isBrowserList(options) && performance.now() > this.#freshUntil;
   }
 }

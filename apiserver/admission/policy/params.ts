@@ -107,15 +107,14 @@ export class ParamSource {
   }
 
   async #named(namespace: string, name: string, signal: AbortSignal): Promise<KubeObject[]> {
-    const param =
-      this.#informer.state === 'current'
-        ? this.#informer.get(namespace, name)
-        : await this.#read(signal, (limit) => this.#informer.source.get(namespace, name, { signal: limit }));
+    const param = this.#informer.ensureFresh()
+      ? this.#informer.get(namespace, name)
+      : await this.#read(signal, (limit) => this.#informer.source.get(namespace, name, { signal: limit }));
     return param ? [param] : [];
   }
 
   async #selected(namespace: string, selector: LabelRequirement[], signal: AbortSignal): Promise<KubeObject[]> {
-    if (this.#informer.state === 'current') {
+    if (this.#informer.ensureFresh()) {
       return this.#informer.byIndex(namespace).filter(({ metadata }) => matchesLabels(selector, metadata.labels));
     }
     const { type } = this.#informer.source;

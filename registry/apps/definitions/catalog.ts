@@ -15,6 +15,8 @@ import { DefinitionResolver, type DefinitionProblem } from './resolver.js';
 /** Less than the 5 s for which the aggregator waits for discovery. */
 const LOAD_WAIT_MS = 4000;
 const CATCH_UP_POLL_MS = 50;
+/** Every request relies on the definitions, so a stalled watch must not hide a change for long. */
+const PROBE_MS = 15_000;
 
 /** The definitions in force, kept current by a watch. */
 export class DefinitionCatalog {
@@ -33,7 +35,10 @@ export class DefinitionCatalog {
     telemetry: Telemetry,
     onProblems: (problems: DefinitionProblem[]) => void,
   ) {
-    this.#informer = new Informer(new HostResource(host, DEFINITIONS), telemetry, { transform: withoutDashboard });
+    this.#informer = new Informer(new HostResource(host, DEFINITIONS), telemetry, {
+      transform: withoutDashboard,
+      probeMs: PROBE_MS,
+    });
     this.#resolver = new DefinitionResolver(flags);
     this.#onProblems = onProblems;
     this.#listeners = new Listeners(telemetry.log);

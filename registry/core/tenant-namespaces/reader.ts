@@ -72,7 +72,7 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
     const viewer = viewerOf(context.user);
     const atHostVersion = watchEnded.delete(context.user.username) || listPolicy.prefersHost(options);
     const history = await tracker.current(viewer, asked, atHostVersion).catch(fail);
-    if (atHostVersion) listPolicy.noteSyncEnd(0);
+    if (atHostVersion) listPolicy.noteSyncEnd();
     const version = options.resourceVersionMatch === 'Exact' ? asked : history.version;
     if (version < history.oldestVersion) throw tooOld(version, history.oldestVersion);
     const labelSelector = isTenantPicker(options.labelSelector) ? [] : options.labelSelector;

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { ListOptions } from '../../../apis/meta/options.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
+import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostFailure } from '../../../client/errors.js';
 import type { Converter } from './converter.js';
 import { FUTURE_WAIT_MS, HostSnapshots } from './host-snapshots.js';
@@ -130,6 +131,10 @@ export class Delegator<B extends KubeObject> {
 
   async #fromMemory(namespace: string, signal: AbortSignal): Promise<Snapshot<B> | undefined> {
     const cache = this.#cache;
+    if (!cache.ensureFresh() && cache.state === 'current') {
+      await withTimeout(signal, EVENT_WAIT_MS, (limit) => cache.whenCurrent(limit)).catch(() => undefined);
+      if (!cache.ensureFresh()) return undefined;
+    }
     const writesObserved = cache.writesObserved(this.#view.partition, namespace);
     const lost = (): boolean => cache.state !== 'current';
     const ready = (): boolean => writesObserved() && this.#versionOfMemory(namespace) !== undefined;
