@@ -4,12 +4,11 @@ import { withTimeout } from './concurrency/deadline.js';
 import { Listeners } from './concurrency/listeners.js';
 import type { EncodedObject } from './encoded-object.js';
 import { listFromHost, type HostEvent } from './list-watch.js';
-import type { HostSelection } from './pager.js';
-import { Reflector, type Replacement } from './reflector.js';
+import { Reflector, type ReflectorOptions, type Replacement } from './reflector.js';
 import type { HostResource } from './resource.js';
 import type { Telemetry } from './telemetry.js';
 
-export interface InformerOptions<T> extends HostSelection {
+export interface InformerOptions<T> extends ReflectorOptions {
   /** What to keep of each object. */
   transform?(object: T): T;
   /** The keys under which `byIndex` finds the transformed object. */

@@ -32,6 +32,11 @@ export interface ReflectorStore<T extends KubeObject> {
   apply(event: HostEvent<T>): void;
 }
 
+export interface ReflectorOptions extends HostSelection {
+  /** The type's CRD need not be installed. */
+  optional?: boolean;
+}
+
 interface OpenWatch {
   deadline: Deadline;
   /** The host has accepted it, and its grace has passed. */
@@ -43,6 +48,8 @@ interface OpenWatch {
 /** How long a cache that is in use may go without a sign of life: until its watch is renewed, and until users wait. */
 const SILENCE_MS = { renew: 10_000, max: 15_000 };
 const BACKOFF_MS = { first: 100, max: 1500 };
+/** An optional type may stay missing for good, so the wait between two tries grows with the time that it has been. */
+const ABSENT_RETRY = { shareOfAbsence: 0.5, maxMs: 60_000 };
 /** The host answers 200 to a watch that it cannot resume, and then sends 410. So wait this long to trust one. */
 const RESUME_GRACE_MS = 250;
 /** The events that a stalled watch has hidden come right behind the headers of the one that replaces it. */
@@ -52,14 +59,14 @@ const SHORTEST_WATCH_MS = 1000;
 /** Keeps a store in step with one type of object on the host: a consistent list, then one watch after another. */
 export class Reflector<T extends KubeObject> {
   readonly source: HostResource<T>;
-  readonly #selection: HostSelection;
+  readonly #selection: ReflectorOptions;
   readonly #store: ReflectorStore<T>;
   readonly #labels: CacheLabels;
   readonly #log: Logger;
   readonly #metrics: CacheMetrics;
   readonly #stateListeners: Listeners<[CacheState]>;
-  /** Called when a new watch has become trusted. */
-  readonly #trustListeners: Listeners;
+  /** Called when a new watch has become trusted, or an attempt has failed. */
+  readonly #attemptListeners: Listeners;
   readonly #schedule: WatchSchedule;
   #state: CacheState = 'loading';
   #stateSince = performance.now();
@@ -70,10 +77,13 @@ export class Reflector<T extends KubeObject> {
   #failures = 0;
   #watch?: OpenWatch;
   #plannedEnd = 0;
+  #failedAt = 0;
+  /** Aborting it ends the wait for the next attempt. */
+  #backoff?: Deadline;
   /** When a trusted watch last gave a sign of life. */
   #freshAt = -Infinity;
 
-  constructor(source: HostResource<T>, selection: HostSelection, telemetry: Telemetry, store: ReflectorStore<T>) {
+  constructor(source: HostResource<T>, selection: ReflectorOptions, telemetry: Telemetry, store: ReflectorStore<T>) {
     this.source = source;
     this.#selection = selection;
     this.#store = store;
@@ -81,7 +91,7 @@ export class Reflector<T extends KubeObject> {
     this.#log = telemetry.log.child(this.#labels);
     this.#metrics = cacheMetrics(telemetry.metrics);
     this.#stateListeners = new Listeners(this.#log);
-    this.#trustListeners = new Listeners(this.#log);
+    this.#attemptListeners = new Listeners(this.#log);
     this.#schedule = WatchSchedule.of(source.client);
   }
 
@@ -133,7 +143,19 @@ export class Reflector<T extends KubeObject> {
 
   /** Waits until `ensureFresh` holds. Rejects when the signal aborts. */
   async whenCurrent(signal: AbortSignal): Promise<void> {
-    if (!(await this.#trustListeners.until(() => this.ensureFresh(), signal))) signal.throwIfAborted();
+    if (!(await this.#attemptListeners.until(() => this.ensureFresh(), signal))) signal.throwIfAborted();
+  }
+
+  /** If the type was missing when the host was last asked, and that was a while ago, asks again and waits for that. */
+  async confirmAbsence(signal: AbortSignal): Promise<void> {
+    const failedAt = this.#failedAt;
+    if (this.#state !== 'absent' || performance.now() - failedAt < BACKOFF_MS.max) return;
+    this.#backoff?.abort();
+    await this.#attemptListeners.until(
+      () => this.#state !== 'absent' || this.#failedAt > failedAt,
+      signal,
+      BACKOFF_MS.max,
+    );
   }
 
   /** Closes the open watch, for a subclass that knows it to be missing events. */
@@ -172,13 +194,25 @@ export class Reflector<T extends KubeObject> {
       } catch (error) {
         if (signal.aborted) break;
         this.#handleError(error instanceof Error ? error : new Error(String(error)));
-        const ceiling = Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** this.#failures++);
-        await sleep(ceiling * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
+        await this.#backOff(signal);
       }
     }
     this.#metrics.caches.delete(measured);
     this.#schedule.onStall.delete(this.doubtWatch);
     if (this.#state === 'current') this.#setState('stale');
+  }
+
+  async #backOff(signal: AbortSignal): Promise<void> {
+    this.#failedAt = performance.now();
+    this.#attemptListeners.call();
+    const ceiling = Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** this.#failures++);
+    const absentMs = this.#state === 'absent' && this.#selection.optional ? this.msInState : 0;
+    const leastMs = Math.min(ABSENT_RETRY.shareOfAbsence * absentMs, ABSENT_RETRY.maxMs);
+    const backoff = (this.#backoff = new Deadline(signal));
+    await sleep(Math.max(leastMs, ceiling * (0.5 + Math.random() / 2)), undefined, { signal: backoff.signal }).catch(
+      () => undefined,
+    );
+    backoff.release();
   }
 
   async #listAndWatch(signal: AbortSignal): Promise<never> {
@@ -210,7 +244,7 @@ export class Reflector<T extends KubeObject> {
       watch.trusted = true;
       this.#freshAt = performance.now();
       this.#setState('current');
-      this.#trustListeners.call();
+      this.#attemptListeners.call();
     };
     let grace: NodeJS.Timeout | undefined;
     try {

@@ -75,6 +75,14 @@ export const VALUES_PERMISSION: Permission = {
   purpose: 'give new applications the platform defaults',
 };
 
+export const QUOTA_CLAIMS_PERMISSION: Permission = {
+  resource: SECRETS,
+  verbs: ['get', ...WRITE],
+  namespace: VALUES_SECRET.namespace,
+  purpose: "keep two replicas from giving away the same share of a Tenant's quota",
+  optional: true,
+};
+
 const ALWAYS: readonly Permission[] = [
   {
     resource: CONFIG_MAPS,
@@ -122,6 +130,7 @@ const BY_GROUP: Record<string, readonly Permission[]> = {
     { resource: HELM_RELEASES, verbs: WRITE, purpose: 'store applications' },
     VALUES_PERMISSION,
     { resource: RESOURCE_QUOTAS, verbs: ['list'], purpose: "check a Tenant's quota against its parent's" },
+    QUOTA_CLAIMS_PERMISSION,
     { resource: HELM_RELEASES, verbs: ['patch'], purpose: 'record the status of workloads', optional: true },
     { resource: WORKLOAD_MONITORS, verbs: WATCH, purpose: 'show the WorkloadsReady condition', optional: true },
     { resource: SERVICES, verbs: WATCH, purpose: "count a Tenant's external IPs", optional: true },

@@ -1,11 +1,9 @@
 import pino from 'pino';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
-import type { Telemetry } from '../../client/telemetry.js';
+import { LOG_FORMAT, type Telemetry } from '../../client/telemetry.js';
 
 /** Lines are dropped beyond this backlog, so that a stalled log collector cannot stall or fill the server. */
 const MAX_LOG_BACKLOG_BYTES = 16 * 1024 * 1024;
-
-export const LOG_FORMAT: pino.LoggerOptions = { base: undefined, formatters: { level: (level) => ({ level }) } };
 
 const DELAY_SAMPLE_MS = 100;
 

@@ -42,7 +42,7 @@ import { OPENAPI_NAMES } from '../../registry/groups.js';
 import { SECURITY_GROUPS } from '../../registry/sdn/strategy.js';
 import type { ServeFlags } from './flags.js';
 import { WorkerPool } from './workers/pool.js';
-import { applicationParts, startWriteChecks } from './write-parts.js';
+import { applicationParts, startWriteChecks } from './workers/write-parts.js';
 
 /** What exists before the server is wired. `signal` aborts when the process is about to end. */
 interface Process {

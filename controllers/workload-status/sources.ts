@@ -34,6 +34,7 @@ export class StatusSources {
 
   constructor(host: HostClient, telemetry: Telemetry) {
     this.monitors = new Informer(new HostResource<WorkloadMonitor>(host, WORKLOAD_MONITORS), telemetry, {
+      optional: true,
       labelSelector: `${GROUP_LABEL}=${APPS_GROUP}`,
       transform: keepUsedFields,
       indexBy: ({ metadata: { namespace, labels } }) => [

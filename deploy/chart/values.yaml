@@ -37,6 +37,9 @@ rbac:
   # More rules for the server's account: get, list and watch on each paramKind of your admission policies, and get
   # and list on each type that your CriticalResources name.
   extraRules: []
+  # Lets the server read and write the Secrets of cozy-system, where replicas record their claims on a Tenant's quota.
+  # The group core includes that.
+  quotaClaims: false
 
 monitoring:
   # A ServiceMonitor, with an account that may read /metrics and nothing else.

@@ -36,7 +36,7 @@ const protectsCritical = ({ criticalResources }: Features): boolean => criticalR
 export const CHECKS: readonly Row[] = [
   { name: 'permissions', preflight: true, run: checkPermissions },
   { name: 'types', preflight: true, seldom: true, run: checkTypes },
-  { name: 'dry-run', preflight: true, run: checkDryRun, when: servesApps },
+  { name: 'dry-run', preflight: true, seldom: true, run: checkDryRun, when: servesApps },
   { name: 'values', preflight: true, run: checkValues, when: servesApps },
   { name: 'flow-control', preflight: true, seldom: true, run: checkFlowControl },
   { name: 'apiservices', preflight: false, run: checkApiServices },

@@ -1,6 +1,8 @@
+import { VALUES_SECRET } from '../../apis/cozystack/types.js';
 import {
   BUILT_IN_NAMESPACES,
   permissionsFor,
+  QUOTA_CLAIMS_PERMISSION,
   rbacRules,
   type Grant,
   type Permission,
@@ -15,11 +17,18 @@ type ScopedRules = Record<string, PolicyRule[]>;
 export function chartRules(): Record<string, ScopedRules> {
   const always = permissionsFor({ groups: [], criticalResources: false });
   const added = (groups: string[], criticalResources: boolean): ScopedRules =>
-    scopedRules(notGrantedBy(always, permissionsFor({ groups, criticalResources })));
+    scopedRules(
+      notGrantedBy(
+        always,
+        permissionsFor({ groups, criticalResources }).filter((one) => one !== QUOTA_CLAIMS_PERMISSION),
+      ),
+    );
   return {
     always: scopedRules(always),
     ...Object.fromEntries(OWN_GROUPS.map((group) => [group.replace('.cozystack.io', ''), added([group], false)])),
     criticalResources: added([], true),
+    // It reaches every Secret of the platform's namespace, so the group `apps` does not bring it along.
+    quotaClaims: { [VALUES_SECRET.namespace]: rbacRules([QUOTA_CLAIMS_PERMISSION]) },
   };
 }
 

@@ -72,6 +72,17 @@ describe("the chart's templates", () => {
     ]);
   });
 
+  it('grant the Secrets of claims on quota only when asked, and only in their namespace', async () => {
+    const inPlatform = async (quotaClaims: boolean) =>
+      (await render({ groups: ['apps'], rbac: { quotaClaims } }))
+        .all('Role')
+        .filter(({ metadata }) => metadata.namespace === 'cozy-system');
+    expect(await inPlatform(false)).to.be.empty;
+    expect((await inPlatform(true)).map(({ rules }) => rules)).to.deep.equal([
+      [{ apiGroups: [''], resources: ['secrets'], verbs: ['create', 'delete', 'get', 'update'] }],
+    ]);
+  });
+
   it("give the release's account the priority level that the tests run with, unless that is turned off", async () => {
     const { one } = await render();
     for (const { kind, spec } of flowControlObjects({ namespace: 'platform', name: 'api' })) {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect } from 'chai';
 import { decodeYaml } from '../../apis/codec/yaml-codec.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
-import { permissionsFor } from '../../diagnostics/permissions.js';
+import { permissionsFor, QUOTA_CLAIMS_PERMISSION } from '../../diagnostics/permissions.js';
 import { COZYSTACK_ACCOUNT } from '../../hack/generate/cozystack-account.js';
 import { generatedFiles } from '../../hack/generate/files.js';
 import { chartRules, notGrantedBy } from '../../hack/generate/rules.js';
@@ -33,7 +33,9 @@ describe('the generated files of deploy/', () => {
       const on = switches.filter((_, index) => bits & (1 << index));
       const groups = OWN_GROUPS.filter((group) => on.includes(group.split('.')[0]));
       const needed = permissionsFor({ groups, criticalResources: on.includes('criticalResources') });
-      expect(notGrantedBy(grantsOf(['always', ...on]), needed), on.join()).to.be.empty;
+      expect(notGrantedBy(grantsOf(['always', 'quotaClaims', ...on]), needed), on.join()).to.be.empty;
+      const optIn = on.includes('apps') && !on.includes('core') ? [QUOTA_CLAIMS_PERMISSION] : [];
+      expect(notGrantedBy(grantsOf(['always', ...on]), needed), on.join()).to.eql(optIn);
     }
   });
 

@@ -12,18 +12,18 @@ import { parseJson } from '../../../apis/codec/json-codec.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Authorizer } from '../../../apiserver/authorization/authorizer.js';
 import { HostClient } from '../../../client/client.js';
+import { LOG_FORMAT } from '../../../client/telemetry.js';
 import { DefinitionCatalog } from '../../../registry/apps/definitions/catalog.js';
 import { packText } from '../../../registry/generic/cacher/packed-item.js';
 import { present } from '../../../registry/generic/cacher/present.js';
-import { LOG_FORMAT } from '../telemetry.js';
-import { applicationParts, startWriteChecks } from '../write-parts.js';
 import { takeChanges } from './metrics.js';
 import { settle } from './outcome.js';
 import type { MainFunctions, WorkerData, WorkerFunctions } from './protocol.js';
 import { WorkerResources } from './resources.js';
+import { applicationParts, startWriteChecks } from './write-parts.js';
 import { runWrite, type WriteParts } from './write.js';
 
-const { flags, server } = workerData as WorkerData;
+const { flags, logLevel, server } = workerData as WorkerData;
 const writes = new Map<number, AbortController>();
 let checks: ReturnType<typeof startChecks> | undefined;
 
@@ -62,7 +62,7 @@ const main = createBirpc<MainFunctions, WorkerFunctions>(functions, {
 });
 
 const telemetry = {
-  log: pino({ ...LOG_FORMAT, level: flags.logLevel, timestamp: false }, { write: (line) => void main.log(line) }),
+  log: pino({ ...LOG_FORMAT, level: logLevel, timestamp: false }, { write: (line) => void main.log(line) }),
   metrics: new Registry(),
 };
 const host = new HostClient({ server: new URL(server), current: () => main.identity() });

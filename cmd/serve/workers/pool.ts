@@ -17,13 +17,13 @@ import type { RequestContext, WriteCall, WriteResult } from '../../../registry/g
 import type { WriteObserver } from '../../../registry/generic/storage/host.js';
 import type { ResourceWorker, Workers } from '../../../registry/generic/store/cached-resource.js';
 import { UncertainWrite } from '../../../registry/generic/store/errors.js';
-import type { ServeFlags } from '../flags.js';
 import { applyChanges } from './metrics.js';
 import { outcomeOf, settle } from './outcome.js';
 import type { MainFunctions, ResourceRef, WorkerData, WorkerFunctions, WriteReport } from './protocol.js';
+import type { WriteFlags } from './write-parts.js';
 
 export interface PoolParts {
-  flags: ServeFlags;
+  flags: WriteFlags;
   credentials: Credentials;
   authorizer: Authorizer;
   usage: NamespaceUsage;
@@ -60,7 +60,7 @@ export class WorkerPool implements Workers {
     const thread = (name: keyof typeof HEAP_MIB): Thread<WorkerFunctions, MainFunctions> =>
       new Thread({
         entry: new URL('main.js', import.meta.url),
-        workerData: { flags, server: credentials.server.href } satisfies WorkerData,
+        workerData: { flags, logLevel: log.level, server: credentials.server.href } satisfies WorkerData,
         resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB[name], stackSizeMb: STACK_MIB },
         functions: this.#functionsFor(name),
         idleMs: IDLE_MS,

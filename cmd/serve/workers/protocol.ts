@@ -4,14 +4,15 @@ import type { Identity } from '../../../client/kubeconfig.js';
 import type { PackedText } from '../../../registry/generic/cacher/packed-item.js';
 import type { Presented } from '../../../registry/generic/cacher/present.js';
 import type { WriteCall, WriteResult } from '../../../registry/generic/resource.js';
-import type { ServeFlags } from '../flags.js';
 import type { MetricChange } from './metrics.js';
 import type { Outcome } from './outcome.js';
+import type { WriteFlags } from './write-parts.js';
 
 /** What the main thread and a worker thread say to each other. All of it is plain data. */
 
 export interface WorkerData {
-  flags: ServeFlags;
+  flags: WriteFlags;
+  logLevel: string;
   /** The URL of the host. */
   server: string;
 }

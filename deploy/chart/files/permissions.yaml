@@ -240,6 +240,17 @@ criticalResources:
         - customresourcedefinitions
       verbs:
         - get
+quotaClaims:
+  cozy-system:
+    - apiGroups:
+        - ''
+      resources:
+        - secrets
+      verbs:
+        - create
+        - delete
+        - get
+        - update
 sdn:
   cluster:
     - apiGroups:

@@ -3,6 +3,9 @@
 {{- if .Values.criticalResources.enabled }}
 {{- $features = append $features "criticalResources" }}
 {{- end }}
+{{- if .Values.rbac.quotaClaims }}
+{{- $features = append $features "quotaClaims" }}
+{{- end }}
 {{- /* The rules by where they hold: "cluster", or a namespace. */}}
 {{- $rules := dict }}
 {{- range $feature := $features }}

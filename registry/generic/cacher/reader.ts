@@ -85,6 +85,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
     const token = continueTokenOf(options);
     // As in Kubernetes, a list that accepts any version is not paged.
     const limit = options.resourceVersion === '0' && !token ? undefined : options.limit;
+    await this.#cache.confirmAbsence(context.signal);
     const snapshot = await this.#snapshotFor(namespace, options, token, context.signal);
     await context.reserve?.(snapshot.uncachedBytes ?? 0, { wait: false });
     const start = token ? indexAfter(snapshot.objects, token.after) : 0;
@@ -193,6 +194,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
   /** While the cache has no watch on the host, a client's watch would stay silent although objects change. */
   async #requireCurrentCache(signal: AbortSignal): Promise<void> {
     const cache = this.#cache;
+    await cache.confirmAbsence(signal);
     if (await cache.progress.until(() => cache.state === 'current' || cache.notInstalled, signal, LOAD_WAIT_MS)) return;
     const why = cache.lastError instanceof HostFailure ? explainToCaller(cache.lastError) : 'they are still loading';
     throw unavailable(`cannot watch ${qualifiedName(this.#view.info)}: ${why}`, { cause: cache.lastError });

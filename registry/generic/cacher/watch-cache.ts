@@ -65,8 +65,8 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   #stalls = 0;
 
   constructor(source: HostResource<B>, telemetry: Telemetry, options: WatchCacheOptions) {
-    const { labelSelector, history = HISTORY_LIMITS } = options;
-    super(source, { labelSelector }, telemetry, {
+    const { labelSelector, optional, history = HISTORY_LIMITS } = options;
+    super(source, { labelSelector, optional }, telemetry, {
       name: `served ${labelSelector ?? ''}`.trim(),
       size: () => this.#entries.size,
       replace: () => this.#replace(history),

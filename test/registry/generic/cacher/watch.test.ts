@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { until } from '../../../support/until.js';
 import { collect, crateCrd, crates, crateType, failureOf, outage, stopReplicas } from './crates.js';
@@ -211,6 +212,23 @@ describe('watches from the watch cache', () => {
         .entries()
         .map(({ name }) => name),
     ).to.eql(['toy-a']);
+  });
+
+  it('asks ever more seldom for an optional type that stays missing, but again before it answers a list', async () => {
+    const type = crateType('seldom.example.com');
+    const world = await crates({ type, install: false });
+    const replica = await world.replica({ optional: true, ready: false });
+    await until('the type to be found missing', () => replica.cache.state === 'absent');
+    Object.defineProperty(replica.cache, 'msInState', { value: 600_000 });
+    await until('a pause of two seconds', async () => {
+      replica.proxy.requests.splice(0);
+      await sleep(2000);
+      return replica.proxy.requests.length === 0;
+    });
+
+    await world.cluster.installCrd(crateCrd(type));
+    await world.create('a');
+    expect((await replica.list()).names).to.eql(['a']);
   });
 
   it('serves an optional type as empty until its CRD comes, and a required one not at all', async () => {
