@@ -1,13 +1,3 @@
-import { compileCel, tryCompileCel } from './compiler.js';
-import { celAuthorizer, type AccessCheck } from './library/authorizer.js';
-import { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './runtime/cost.js';
-import { CelError, CostError } from './runtime/errors.js';
-import { toCel } from './runtime/json-values.js';
-import type { CelProgram } from './runtime/program.js';
-import type { Bindings } from './runtime/steps.js';
-import { typeName, type CelValue } from './runtime/values.js';
-import { lazyVariables, type Variable } from './variables.js';
-
 /**
  * The CEL environment of policies, match conditions, schema rules and default rules.
  *

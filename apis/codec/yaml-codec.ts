@@ -26,7 +26,7 @@ export function encodeYaml(value: unknown): string {
 }
 
 /** The same text in short pieces, between which other work can run. Each piece is well-formed Unicode. */
-export function* encodeYamlInPieces(value: unknown): Generator<string> {
+export function* encodeYamlInPieces(value: unknown): Generator<string, void> {
   const open: Iterator<Part, void>[] = [documentParts(value)];
   let piece = '';
   for (let parts = open.at(-1); parts; parts = open.at(-1)) {

@@ -59,7 +59,7 @@ function* jsonText(payload: Payload): Generator<Buffer> {
 }
 
 /** A heavy value is written in YAML's flow style, which is JSON, so that it need not be parsed. */
-function* yamlOf({ json, heavy }: Value, asListItem = false): Generator<string> {
+function* yamlOf({ json, heavy }: Value, asListItem = false): Generator<string, void> {
   if (!heavy) {
     const value = parseJson(Buffer.concat([...json]).toString());
     return yield* encodeYamlInPieces(asListItem ? [value] : value);
@@ -70,7 +70,7 @@ function* yamlOf({ json, heavy }: Value, asListItem = false): Generator<string> 
   yield '\n';
 }
 
-function* yamlText(payload: Payload): Generator<string> {
+function* yamlText(payload: Payload): Generator<string, void> {
   if (!('members' in payload)) return yield* yamlOf(payload);
   yield* yamlOf(payloadOf(payload.head));
   yield `${payload.key}:`;

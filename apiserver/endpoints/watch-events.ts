@@ -38,7 +38,11 @@ function valueOf(event: WatchEvent, info: ResourceInfo, transform: Transform): V
 }
 
 /** The event as a line of JSON: one buffer if it is short, and otherwise the cache's own bytes, which are not copied. */
-export function* encodeEvent(event: WatchEvent, info: ResourceInfo, transform: Transform): Generator<Buffer> {
+export function* encodeEvent(
+  event: WatchEvent,
+  info: ResourceInfo,
+  transform: Transform,
+): Generator<Buffer, void, void> {
   const { type } = event;
   const item = 'item' in event ? event.item : undefined;
   const known = item && recentLines.get(item);
