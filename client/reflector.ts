@@ -47,6 +47,11 @@ interface OpenWatch {
 
 /** How long a cache that is in use may go without a sign of life: until its watch is renewed, and until users wait. */
 const SILENCE_MS = { renew: 10_000, max: 15_000 };
+/**
+ * The host sends a bookmark once a minute, and just before it ends a watch. Watches that were all cut short by renewals
+ * would get none, and their version would age until the host refuses it. So a cache that is in use has short watches.
+ */
+const IN_USE = { withinMs: 5000, watchSeconds: 8 };
 const BACKOFF_MS = { first: 100, max: 1500 };
 /** An optional type may stay missing for good, so the wait between two tries grows with the time that it has been. */
 const ABSENT_RETRY = { shareOfAbsence: 0.5, maxMs: 60_000 };
@@ -78,6 +83,8 @@ export class Reflector<T extends KubeObject> {
   #watch?: OpenWatch;
   #plannedEnd = 0;
   #failedAt = 0;
+  /** When a request last relied on the cache. */
+  #usedAt = -Infinity;
   /** Aborting it ends the wait for the next attempt. */
   #backoff?: Deadline;
   /** When a trusted watch last gave a sign of life. */
@@ -136,7 +143,8 @@ export class Reflector<T extends KubeObject> {
    * renews one that has been quiet. Call it where a request relies on the cache, and not from a periodic check.
    */
   ensureFresh(): boolean {
-    const silentMs = performance.now() - this.#freshAt;
+    this.#usedAt = performance.now();
+    const silentMs = this.#usedAt - this.#freshAt;
     if (silentMs > SILENCE_MS.renew) this.#renewWatch();
     return this.#state === 'current' && silentMs <= SILENCE_MS.max;
   }
@@ -235,8 +243,9 @@ export class Reflector<T extends KubeObject> {
 
   async #watchOnce(signal: AbortSignal, graceMs: number): Promise<void> {
     const [version, startedAt] = [this.#version, performance.now()];
-    this.#plannedEnd = this.#schedule.nextEnd(this.#plannedEnd);
-    const seconds = Math.round((this.#plannedEnd - startedAt) / 1000);
+    const inUse = startedAt - this.#usedAt < IN_USE.withinMs;
+    if (!inUse) this.#plannedEnd = this.#schedule.nextEnd(this.#plannedEnd);
+    const seconds = inUse ? IN_USE.watchSeconds : Math.round((this.#plannedEnd - startedAt) / 1000);
     const deadline = new Deadline(signal);
     const watch: OpenWatch = { deadline, trusted: false, replaced: false };
     this.#watch = watch;

@@ -623,7 +623,7 @@ spec:
             description: When it is full, every user waits or is refused. Add replicas, or raise the limit.
             summary: '{{ $labels.pod }} uses {{ $value | humanizePercentage }} of its budget of {{ $labels.budget }}.'
           expr: |
-            avg_over_time(cozy_apiserver_budget_used{job="cozy-apiserver", budget!="namespace_bytes"}[5m])
+            avg_over_time(cozy_apiserver_budget_used{job="cozy-apiserver", budget!~"namespace_bytes|heavy_reads"}[5m])
               / (cozy_apiserver_budget_limit{job="cozy-apiserver"} > 0) > 0.8
           for: 15m
           labels:
@@ -646,7 +646,7 @@ spec:
             severity: warning
         - alert: CozyApiserverNamespaceNearlyFull
           annotations:
-            description: At --max-namespace-bytes its writes are refused. `cozy-apiserver doctor` names large applications.
+            description: At --max-namespace-bytes its writes are refused. The server's log names the namespace.
             summary: A namespace stores {{ $value | humanizePercentage }} of the bytes that it may.
           expr: |
             max(cozy_apiserver_budget_used{job="cozy-apiserver", budget="namespace_bytes"}

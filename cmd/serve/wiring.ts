@@ -101,7 +101,7 @@ export async function wire(
   const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
   const limits = new Limits(flags, metrics);
-  const usage = new NamespaceUsage(flags.maxNamespaceBytes, metrics);
+  const usage = new NamespaceUsage(flags.maxNamespaceBytes, telemetry);
   const hostWatches = new Budget({ name: 'host_watches', what: 'watches', limit: MAX_HOST_WATCHES }, metrics);
   const cacheOptions = { consistentLists: flags.consistentLists, usage, hostWatches, slowClients: limits.slowClients };
   const cache = new parts.WatchCache(releases, telemetry, {

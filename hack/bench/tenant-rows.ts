@@ -87,8 +87,9 @@ export const TENANT_ROWS: TenantRow[] = [
       await scene.tenant.connect(scene.sized(100));
     },
     async act(scene) {
-      const oneByOne = await getAll(scene, 1);
-      return [atMost('at once ÷ one by one', (await getAll(scene, 100)) / oneByOne, 1)];
+      // The burst comes first, so that it is the one that meets the idle cluster.
+      const atOnce = await getAll(scene, 100);
+      return [atMost('at once ÷ one by one', atOnce / (await getAll(scene, 1)), 1)];
     },
   },
   {
@@ -98,10 +99,10 @@ export const TENANT_ROWS: TenantRow[] = [
     codes: [0, 408, 429, 504],
     limits: { worstMs: 250 },
     async act({ tenant, sized }) {
-      times(sized(200), () => tenant.stallCreate());
+      const uploads = times(sized(200), () => tenant.stallCreate());
       // Only once kube-apiserver has taken back its seats does it pass them all on.
       await sleep(sized(1.5 * SEAT_INTERVAL_MS));
-      return [];
+      return [atMost('uploads that broke with no answer', uploads.filter((hasBroken) => hasBroken()).length, 0)];
     },
   },
   {
@@ -155,9 +156,10 @@ export const TENANT_ROWS: TenantRow[] = [
       const fieldsV1 = { 'f:spec': { [`f:${'a'.repeat(3_000_000)}`]: {} } };
       const owner = { manager: 'a', operation: 'Update', apiVersion: `${APPS_GROUP}/${APPS_VERSION}` };
       const metadata = { managedFields: [{ ...owner, fieldsType: 'FieldsV1', fieldsV1 }] };
-      for (const name of names(sized(100))) await tenant.create(name, {}, { metadata });
+      const answers = [];
+      for (const name of names(sized(100))) answers.push(await tenant.create(name, {}, { metadata }));
       await tenant.list();
-      return [];
+      return [atLeast('objects created', answers.filter(succeeded).length, 1)];
     },
   },
   {

@@ -116,8 +116,8 @@ export class Tenant {
     await Promise.all(Array.from({ length: count }, () => this.api.get('/livez')));
   }
 
-  /** Sends the first byte of a create, and no more. */
-  stallCreate(): void {
+  /** Sends the first byte of a create, and no more. Returns a test of whether it has broken with no answer. */
+  stallCreate(): () => boolean {
     const { port, tls } = this.api;
     const headers = { ...this.api.headers, 'content-type': 'application/json', 'content-length': 1000 };
     const options = { host: LOOPBACK, port, ...tls, agent: false, method: 'POST', path: this.collection(), headers };
@@ -129,6 +129,7 @@ export class Tenant {
     this.#answers.push(answer);
     this.#uploads.push(upload);
     upload.on('error', () => {}).write('{');
+    return () => upload.destroyed && answer.code === 0;
   }
 
   /** Opens watches, writes `text` into an application's spec, and throws unless each watch then receives its end. */

@@ -75,7 +75,8 @@ export type WriteCall =
   | {
       verb: 'delete';
       name: string;
-      options: DeleteOptions; /** For a deletecollection, the backing object as it has just been listed. */
+      options: DeleteOptions;
+      /** For a deletecollection, the backing object as it has just been listed. */
       listed?: Uint8Array;
     };
 

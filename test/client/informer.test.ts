@@ -89,7 +89,10 @@ describe('an informer', () => {
       delete (performance as any).now;
     }
     await until('the event', () => changes.length);
+    await until('the cache to be fresh', () => informer.ensureFresh());
     expect([states, proxy.seen({ watch: true }).length]).to.eql([['current'], 2]);
+    // The host ends that watch, with a bookmark, before another renewal can cut it short.
+    expect(Number(proxy.seen({ watch: true })[1].query.get('timeoutSeconds'))).to.be.below(10);
   });
 
   it('finds by a probe what a stalled watch hides, and leaves an idle watch alone', async () => {

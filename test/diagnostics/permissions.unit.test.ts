@@ -1,8 +1,13 @@
 import { expect } from 'chai';
-import { permissionsFor, rbacRules } from '../../diagnostics/permissions.js';
+import { permissionsFor, QUOTA_CLAIMS_PERMISSION, rbacRules } from '../../diagnostics/permissions.js';
 
+/** Without the claims on quota, which the chart grants only when asked. */
 const rulesFor = (...groups: string[]) =>
-  rbacRules(permissionsFor({ groups: groups.map((name) => `${name}.cozystack.io`), criticalResources: false }));
+  rbacRules(
+    permissionsFor({ groups: groups.map((name) => `${name}.cozystack.io`), criticalResources: false }).filter(
+      (one) => one !== QUOTA_CLAIMS_PERMISSION,
+    ),
+  );
 const on = (plural: string, rules: ReturnType<typeof rulesFor>) =>
   rules.filter(({ resources }) => resources.includes(plural));
 

@@ -35,7 +35,10 @@ const IDLE_MS = 60_000;
 const HEAP_MIB = { writes: 512, reads: 256 };
 /** As the main thread's, so that an object is too deep for both threads or for neither. */
 const STACK_MIB = 1.2;
-/** With two seats each user gets one, and a webhook can still write the object that it is asked about. */
+/**
+ * A user gets one seat, and so do the ServiceAccounts of a namespace together. The other is left for everybody else, such
+ * as a webhook that writes the object that it is asked about.
+ */
 const WRITES = { limit: 2, queue: { waitMs: 10_000, length: 100 } };
 
 /**
@@ -80,7 +83,7 @@ export class WorkerPool implements Workers {
   forResource({ group, plural }: ResourceType, definition?: KubeObject): ResourceWorker {
     const resource = { group, plural, definition };
     return {
-      present: (entry) => this.#present(resource, entry),
+      present: (entry, signal) => this.#present(resource, entry, signal),
       write: (context, call, observer) => this.#write(resource, context, call, observer),
     };
   }
@@ -88,8 +91,9 @@ export class WorkerPool implements Workers {
   async #present(
     resource: ResourceRef,
     { namespace, json }: { namespace: string; json: Buffer },
+    signal: AbortSignal,
   ): ReturnType<ResourceWorker['present']> {
-    const release = await this.#seats.reads.acquire(namespaceFlow(namespace), 1);
+    const release = await this.#seats.reads.acquire(namespaceFlow(namespace), 1, signal);
     try {
       return await this.#threads.reads.use((worker) => worker.present(resource, json));
     } catch (cause) {
@@ -109,7 +113,8 @@ export class WorkerPool implements Workers {
   ): Promise<WriteResult> {
     const { usage, telemetry } = this.#parts;
     // The seat is held until the thread has finished, even if the caller has left long before.
-    const release = await this.#seats.writes.acquire(flowOf(context.user), 1, context.signal);
+    const { group } = flowOf(context.user);
+    const release = await this.#seats.writes.acquire({ group, user: group }, 1, context.signal);
     const report = await this.#send(resource, context, call).finally(release);
 
     if (report.written) observer.noteWrite(new EncodedObject(asBuffer(report.written)));

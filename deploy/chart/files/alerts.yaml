@@ -95,10 +95,10 @@ groups:
         annotations:
           summary: The event loop of {{ $labels.pod }} was held for over 2.5 s more than once.
           description: Look in its log for the requests that ended at those times.
-      # One user gets at most half of a budget, so it takes several to fire this.
+      # One user gets at most half of these budgets, so it takes several to fire this.
       - alert: CozyApiserverBudgetNearlyFull
         expr: |
-          avg_over_time(cozy_apiserver_budget_used{job="cozy-apiserver", budget!="namespace_bytes"}[5m])
+          avg_over_time(cozy_apiserver_budget_used{job="cozy-apiserver", budget!~"namespace_bytes|heavy_reads"}[5m])
             / (cozy_apiserver_budget_limit{job="cozy-apiserver"} > 0) > 0.8
         for: 15m
         labels: { severity: warning }
@@ -127,7 +127,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A namespace stores {{ $value | humanizePercentage }} of the bytes that it may.
-          description: At --max-namespace-bytes its writes are refused. `cozy-apiserver doctor` names large applications.
+          description: At --max-namespace-bytes its writes are refused. The server's log names the namespace.
       - alert: CozyApiserverWorkerFailures
         expr: sum by (pod) (increase(cozy_apiserver_worker_failures_total{job="cozy-apiserver"}[15m])) > 0
         labels: { severity: warning }

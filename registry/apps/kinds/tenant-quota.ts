@@ -21,6 +21,9 @@ interface Share extends Pick<Claim, 'ownNamespace' | 'resourceVersion' | 'quotas
 }
 
 const FIELD = 'spec.resourceQuotas';
+const CANNOT_CLAIM = 'the server may not record claims on quota in Secrets of cozy-system';
+/** RBAC or admission refuses the Secret, or its namespace is missing. Trying again would not help. */
+const REFUSALS = [400, 403, 404, 422];
 
 /** A write's request is given up after 34 s, here and by the host. The rest allows for clocks that differ. */
 const CLAIM_MS = 45_000;
@@ -53,9 +56,9 @@ export function tenantQuota(host: HostClient): TenantQuota {
 
       const release = await claimShare(new QuotaClaims(host, namespace), share, write.context.signal).catch(fail);
       if (release) return sendAndRelease(send, release);
-      write.context.warn(
-        'the server may not record claims on quota, so a write through another replica may have taken the same share',
-      );
+      // A worker thread does not share this lock with the main thread.
+      if (!write.context.lightOnly) throw unavailable(`cannot raise the quota of a Tenant this large: ${CANNOT_CLAIM}`);
+      write.context.warn(`${CANNOT_CLAIM}, so a write through another replica may have taken the same share`);
       return unclaimedWrites.hold(namespace, () => share.fits([]).then(send, fail));
     });
   };
@@ -110,7 +113,7 @@ async function claimShare(
   try {
     earlier = await claims.add(claim, signal);
   } catch (error) {
-    if (error instanceof HostError && (error.isAccessDenied || error.isMissingObject)) return undefined;
+    if (error instanceof HostError && REFUSALS.includes(error.code)) return undefined;
     await release();
     throw error;
   }

@@ -19,7 +19,7 @@ const FAILURES_TO_END_WATCHES = 3;
 /** While syncs fail, no more events than this are kept for the next. */
 const MAX_PENDING = 1000;
 /** A list that takes no longer is quicker than a confirmation. The pause after it, as a multiple, bounds its cost. */
-const QUICK_LIST = { maxMs: 500, pause: 20 };
+const QUICK_LIST = { maxMs: 500, pause: 20, pauseIfSlow: 1000 };
 const RENEWAL_WAIT_MS = 1000;
 
 /**
@@ -221,7 +221,8 @@ export class TenantTracker {
     await bindings.list(version, this.#signal, (part) => listed.load(part));
     listed.version = listed.oldestVersion = version;
     const tookMs = performance.now() - startedAt;
-    this.#quickListAt = tookMs < QUICK_LIST.maxMs ? performance.now() + tookMs * QUICK_LIST.pause : Infinity;
+    this.#quickListAt =
+      performance.now() + tookMs * (tookMs < QUICK_LIST.maxMs ? QUICK_LIST.pause : QUICK_LIST.pauseIfSlow);
     return listed;
   }
 

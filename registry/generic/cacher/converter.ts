@@ -7,9 +7,10 @@ import type { Selectors } from '../../../apis/meta/options.js';
 import { qualifiedName, timeout } from '../../../apis/meta/status.js';
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
 import { cacheMetrics } from '../../../client/cache-metrics.js';
+import { SingleFlight } from '../../../client/concurrency/single-flight.js';
 import type { Telemetry } from '../../../client/telemetry.js';
 import type { RequestContext } from '../resource.js';
-import { EncodedItem, type CachedItem } from './encoded-item.js';
+import { EncodedItem, type CachedItem, type ItemText } from './encoded-item.js';
 import type { Entry } from './entry.js';
 import { compactItem, PackedItem } from './packed-item.js';
 import { placeholderOf, present, type Presented } from './present.js';
@@ -27,7 +28,7 @@ export interface ServedObject<B extends KubeObject> {
 export class Converter<B extends KubeObject> {
   readonly #view: View<B>;
   readonly #telemetry: Telemetry;
-  readonly #inWorker = new WeakMap<Entry<B>, Promise<CachedItem>>();
+  readonly #inWorker = new WeakMap<ServedObject<B>, SingleFlight<CachedItem>>();
   #served = new WeakMap<Entry<B>, ServedObject<B>>();
 
   constructor(view: View<B>, telemetry: Telemetry) {
@@ -46,15 +47,19 @@ export class Converter<B extends KubeObject> {
   }
 
   /** A light object is converted at once, and a heavy one by a worker thread. Throws a 503 if that thread fails. */
-  async item(served: ServedObject<B>): Promise<CachedItem> {
-    const converted = served.item ?? this.#convert(served);
+  async item(served: ServedObject<B>, signal: AbortSignal): Promise<CachedItem> {
+    const converted = served.item ?? this.#convert(served, signal);
     const item = converted instanceof Promise ? await converted : converted;
     return (served.item ??= item);
   }
 
-  async matches({ fieldSelector, labelSelector }: Selectors, served: ServedObject<B>): Promise<boolean> {
+  async matches(
+    { fieldSelector, labelSelector }: Selectors,
+    served: ServedObject<B>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     if (fieldSelector.length && !matchesFields(fieldSelector, served)) return false;
-    return !labelSelector.length || matchesLabels(labelSelector, (await this.item(served)).labels);
+    return !labelSelector.length || matchesLabels(labelSelector, (await this.item(served, signal)).labels());
   }
 
   /** Up to `limit` matching items from `start` on, and the index to go on from. It yields to other requests. */
@@ -75,8 +80,8 @@ export class Converter<B extends KubeObject> {
         await turn.next();
         if (signal.aborted) throw timeout('the request ended before its objects were converted');
       }
-      const item = served.item ?? (await this.item(served));
-      if (!labelSelector.length || matchesLabels(labelSelector, item.labels)) items.push(item);
+      const item = served.item ?? (await this.item(served, signal));
+      if (!labelSelector.length || matchesLabels(labelSelector, item.labels())) items.push(item);
     }
     return { items, end };
   }
@@ -85,30 +90,34 @@ export class Converter<B extends KubeObject> {
     this.#served = new WeakMap();
   }
 
-  #convert(served: ServedObject<B>): CachedItem | Promise<CachedItem> {
+  #convert(served: ServedObject<B>, signal: AbortSignal): CachedItem | Promise<CachedItem> {
     const { entry } = served;
     const { worker } = this.#view;
-    if (worker && entry.heavy) return this.#convertIn(worker, served);
+    if (worker && entry.heavy) return this.#convertIn(worker, served, signal);
     try {
       return compactItem(this.#reported(served, present(this.#view, entry.backing(), Boolean(worker))), entry.size);
     } catch (error) {
       if (!worker || !(error instanceof TooHeavy)) throw error;
-      return this.#convertIn(worker, served);
+      return this.#convertIn(worker, served, signal);
     }
   }
 
-  /** All who ask for the object meanwhile share one conversion. */
-  #convertIn(worker: ViewWorker, served: ServedObject<B>): Promise<CachedItem> {
-    const { entry } = served;
-    const convert = async (): Promise<CachedItem> => {
-      const presented = await worker.present(entry);
-      if (presented) return new PackedItem(this.#reported(served, presented));
-      const text = placeholderOf(this.#view, entry.metadata());
-      return new EncodedItem(this.#reported(served, { text, failedAt: 'a worker thread that ran out of memory' }));
+  /** All who ask for the object meanwhile share one conversion, which leaves the queue when the last of them does. */
+  #convertIn(worker: ViewWorker, served: ServedObject<B>, signal: AbortSignal): Promise<CachedItem> {
+    const convert = async (wanted: AbortSignal): Promise<CachedItem> => {
+      const presented = await worker.present(served.entry, wanted);
+      const placeholder = (): Presented<ItemText> => ({
+        text: placeholderOf(this.#view, served.entry.metadata()),
+        failedAt: 'a worker thread that ran out of memory',
+      });
+      // Kept here, so that the work is not lost if every caller has left.
+      return (served.item ??= presented
+        ? new PackedItem(this.#reported(served, presented))
+        : new EncodedItem(this.#reported(served, placeholder())));
     };
-    const item = this.#inWorker.get(entry) ?? convert().finally(() => this.#inWorker.delete(entry));
-    this.#inWorker.set(entry, item);
-    return item;
+    const flight = this.#inWorker.get(served) ?? new SingleFlight<CachedItem>();
+    this.#inWorker.set(served, flight);
+    return flight.join('', convert, signal);
   }
 
   #reported<T>(served: ServedObject<B>, { text, failedAt: at }: Presented<T>): T {

@@ -25,13 +25,27 @@ export interface ItemText {
 
 export interface ItemSummary {
   identity: ItemIdentity;
-  labels?: StringMap;
+  labels?: CompactLabels;
   cells: readonly Cell[];
   /** It is the placeholder of an object that could not be converted. */
   unreadable: boolean;
 }
 
-export interface CachedItem extends Item, Pick<ItemSummary, 'labels' | 'unreadable'> {}
+export interface CachedItem extends Item, Pick<ItemSummary, 'unreadable'> {
+  labels(): StringMap | undefined;
+}
+
+/** As an object, labels take several times their size. So more than a few are kept as JSON. */
+type CompactLabels = StringMap | string;
+const MAX_PARSED_LABELS = 32;
+
+function compactLabels(labels: StringMap | undefined): CompactLabels | undefined {
+  return labels && Object.keys(labels).length > MAX_PARSED_LABELS ? JSON.stringify(labels) : labels;
+}
+
+export function parsedLabels(labels: CompactLabels | undefined): StringMap | undefined {
+  return typeof labels === 'string' ? (JSON.parse(labels) as StringMap) : labels;
+}
 
 export function textOf(
   object: KubeObject,
@@ -46,14 +60,14 @@ export function textOf(
     metadata: stringify(shown),
     tail: `${content === '{}' ? '' : ','}${content.slice(1)}`,
     partialMetadata: shown === metadata ? undefined : stringify(metadata),
-    summary: { identity: itemIdentityOf(metadata), labels: metadata.labels, cells, unreadable },
+    summary: { identity: itemIdentityOf(metadata), labels: compactLabels(metadata.labels), cells, unreadable },
   };
 }
 
 /** An item that is held as the very bytes that are sent. */
 export class EncodedItem implements CachedItem {
-  readonly labels?: StringMap;
   readonly unreadable: boolean;
+  readonly #labels?: CompactLabels;
   readonly #json: Buffer;
   readonly #partialMetadata?: Buffer;
   readonly #metadataStart: number;
@@ -61,7 +75,7 @@ export class EncodedItem implements CachedItem {
   readonly #cells: readonly Cell[];
 
   constructor({ head, metadata, tail, partialMetadata, summary }: ItemText) {
-    this.labels = summary.labels;
+    this.#labels = summary.labels;
     this.unreadable = summary.unreadable;
     this.#json = ownBuffer([Buffer.from(head + metadata + tail)]);
     this.#partialMetadata = partialMetadata ? ownBuffer([Buffer.from(partialMetadata)]) : undefined;
@@ -72,6 +86,10 @@ export class EncodedItem implements CachedItem {
 
   identity(): ItemIdentity {
     return itemIdentityOf(JSON.parse(this.metadataJson()[0].toString()) as ObjectMeta);
+  }
+
+  labels(): StringMap | undefined {
+    return parsedLabels(this.#labels);
   }
 
   object(): KubeObject {

@@ -5,7 +5,7 @@ import { parseJson } from '../../../apis/codec/json-codec.js';
 import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
 import { isHeavyText } from '../heavy.js';
 import type { Cell, Fragments, ItemIdentity } from '../item.js';
-import { EncodedItem, type CachedItem, type ItemSummary, type ItemText } from './encoded-item.js';
+import { EncodedItem, parsedLabels, type CachedItem, type ItemSummary, type ItemText } from './encoded-item.js';
 
 type Pieces = readonly Uint8Array[];
 
@@ -66,13 +66,11 @@ function* unpack(pieces: Pieces): Generator<Buffer> {
  * by piece, so a slow client holds one piece.
  */
 export class PackedItem implements CachedItem {
-  readonly labels?: StringMap;
   readonly unreadable: boolean;
   readonly heavy: boolean;
   readonly #text: PackedText;
 
   constructor(text: PackedText) {
-    this.labels = text.summary.labels;
     this.unreadable = text.summary.unreadable;
     this.heavy = text.heavy;
     this.#text = text;
@@ -80,6 +78,10 @@ export class PackedItem implements CachedItem {
 
   identity(): ItemIdentity {
     return this.#text.summary.identity;
+  }
+
+  labels(): StringMap | undefined {
+    return parsedLabels(this.#text.summary.labels);
   }
 
   object(): KubeObject {

@@ -74,7 +74,7 @@ export class CachedReader<B extends KubeObject> implements Reader {
 
     const served = this.#converter.served(entry);
     if (!served.item) await takeTurn(namespaceFlow(namespace));
-    const item = await this.#converter.item(served);
+    const item = await this.#converter.item(served, signal);
     // A placeholder might be edited and written back.
     if (item.unreadable) throw internalError(`${subjectOf(view.info, name)} is stored in a form that cannot be read`);
     return item;

@@ -25,5 +25,8 @@ export interface View<B extends KubeObject> {
 /** Runs the same view in a worker thread. */
 export interface ViewWorker {
   /** `undefined` if the object takes more memory than the thread has. */
-  present(entry: { namespace: string; json: Buffer }): Promise<{ text: PackedText; failedAt?: string } | undefined>;
+  present(
+    entry: { namespace: string; json: Buffer },
+    signal: AbortSignal,
+  ): Promise<{ text: PackedText; failedAt?: string } | undefined>;
 }

@@ -115,7 +115,7 @@ export class CacheWatcher<B extends KubeObject> {
       for await (const changes of catchUp.changes()) {
         this.#checkOpen();
         this.#version = catchUp.version;
-        const events = [...(await this.#eventsOf(changes)), ...this.#bookmark()];
+        const events = [...(await this.#eventsOf(changes, signal)), ...this.#bookmark()];
         if (events.length) yield events;
       }
       this.#version = catchUp.version;
@@ -141,7 +141,7 @@ export class CacheWatcher<B extends KubeObject> {
         await takeTurn(namespaceFlow(this.#namespace));
         this.#woken = false;
         this.#checkOpen();
-        const events = await this.#read(history);
+        const events = await this.#read(history, signal);
         // The client is too slow. As in Kubernetes the stream just ends, and the client resumes from its last event.
         if (!events) break;
         if (this.#bookmarkDue && cache.state === 'stale' && cache.msInState > STALE_LIMIT_MS) return events;
@@ -149,7 +149,7 @@ export class CacheWatcher<B extends KubeObject> {
         if (events.length) yield events;
         else if (this.#woken || !history.differences) await this.#sleep(signal);
         else if (cache.survivesRelist(this.#version, history)) history = this.#seek();
-        else return [...(await this.#differences(history)), { type: 'ERROR', error: this.#tooOld() }];
+        else return [...(await this.#differences(history, signal)), { type: 'ERROR', error: this.#tooOld() }];
       }
       return [];
     } finally {
@@ -175,7 +175,7 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** The next batch, empty once all has been read. `undefined` if the history has dropped an unread change. */
-  async #read(history: Readonly<History<B>>): Promise<WatchEvent[] | undefined> {
+  async #read(history: Readonly<History<B>>, signal: AbortSignal): Promise<WatchEvent[] | undefined> {
     const events: WatchEvent[] = [];
     const turn = new Turn(namespaceFlow(this.#namespace));
     let bytes = 0;
@@ -186,7 +186,7 @@ export class CacheWatcher<B extends KubeObject> {
       const change = history.at(position);
       if (!change) return events.length ? events : undefined;
       if (change.version <= this.#version) continue;
-      const event = await this.#eventOf(change);
+      const event = await this.#eventOf(change, signal);
       this.#version = change.version;
       if (!event) continue;
       events.push(event);
@@ -198,33 +198,33 @@ export class CacheWatcher<B extends KubeObject> {
   }
 
   /** The events for what a relist changed. Steps in between may be missing, which is why a 410 follows them. */
-  async #differences({ differences = [], version }: Readonly<History<B>>): Promise<WatchEvent[]> {
+  async #differences({ differences = [], version }: Readonly<History<B>>, signal: AbortSignal): Promise<WatchEvent[]> {
     if (this.#version > version || this.#source.cache.history.oldestVersion <= version) return [];
     const relevant = differences.filter(({ previous, current }) => this.#servedOf(previous) ?? this.#servedOf(current));
-    return relevant.length > MAX_DIFFERENCES ? [] : this.#eventsOf(relevant);
+    return relevant.length > MAX_DIFFERENCES ? [] : this.#eventsOf(relevant, signal);
   }
 
-  async #eventsOf(changes: readonly CacheEvent<B>[]): Promise<WatchEvent[]> {
+  async #eventsOf(changes: readonly CacheEvent<B>[], signal: AbortSignal): Promise<WatchEvent[]> {
     const events = [];
     const turn = new Turn(namespaceFlow(this.#namespace));
     for (const change of changes) {
       if (turn.isOver) await turn.next();
-      events.push(await this.#eventOf(change));
+      events.push(await this.#eventOf(change, signal));
     }
     return events.filter((event) => event !== undefined);
   }
 
-  async #eventOf(change: CacheEvent<B>): Promise<WatchEvent | undefined> {
+  async #eventOf(change: CacheEvent<B>, signal: AbortSignal): Promise<WatchEvent | undefined> {
     const { converter } = this.#source;
     const [before, after] = [this.#servedOf(change.previous), this.#servedOf(change.current)];
-    const wasSelected = before && (await converter.matches(this.#options, before));
-    const isSelected = after && (await converter.matches(this.#options, after));
+    const wasSelected = before && (await converter.matches(this.#options, before, signal));
+    const isSelected = after && (await converter.matches(this.#options, after, signal));
     const served = isSelected ? after : wasSelected ? this.#servedOf(change.deleted) : undefined;
     if (!served) return undefined;
-    if (!isSelected && after && (await converter.item(after)).unreadable) {
+    if (!isSelected && after && (await converter.item(after, signal)).unreadable) {
       throw expired(`the labels of ${JSON.stringify(after.name)} cannot be read, so this watch cannot follow it`);
     }
-    const item = await converter.item(served);
+    const item = await converter.item(served, signal);
     this.#lastSentVersion = change.version;
     return { type: isSelected ? (wasSelected ? 'MODIFIED' : 'ADDED') : 'DELETED', item };
   }

@@ -9,6 +9,7 @@ import {
   type RecordFormat,
 } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
+import { requireLight } from '../heavy.js';
 import type { Mapping, Served, Stored } from './strategy.js';
 
 /** One version of an object, in each of its forms. */
@@ -28,7 +29,7 @@ const LIGHT_RECORD_BYTES = 64 * 1024;
 /** A record of this length unpacks to at most 300 KB, so it is not worth unpacking twice to see how large it is. */
 const SHORT_RECORD_LENGTH = 400;
 
-/** With `lightOnly`, throws `TooHeavy` if the record of owners is heavy. */
+/** With `lightOnly`, throws `TooHeavy` if the record of owners or the served object is heavy. */
 export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B, lightOnly = false): Forms<B> {
   const { annotations } = raw.metadata;
   if (lightOnly && hasHeavyRecord(mapping.records, annotations)) throw new TooHeavy();
@@ -37,6 +38,7 @@ export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B, light
   const stored = mapping.fromBacking(backing) as Stored;
   const owners = readOwners(mapping.records, annotations);
   const served = withManagedFields(withDefaults(mapping, stored), owners?.entries);
+  requireLight({ lightOnly }, served);
   return { backing, storedAnnotations: annotations, stored, served, owners };
 }
 

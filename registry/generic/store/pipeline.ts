@@ -26,7 +26,7 @@ import {
   validateAsDelete,
   validateOwnerReferences,
 } from './owner-references.js';
-import { checkNamespaceLimit, checkObjectSize, type NamespaceLimit } from './size-limits.js';
+import { checkMetadataSize, checkNamespaceLimit, checkObjectSize, type NamespaceLimit } from './size-limits.js';
 import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 
 /** What every store of one server shares. */
@@ -178,6 +178,7 @@ export class WritePipeline<B extends KubeObject> {
       ...validateOwnerReferences(write.object, write.previous),
       ...(await this.#strategy.rules.validate(write)),
     ]);
+    checkMetadataSize(write.object, write.previous);
   }
 
   /** The object as it will be served, as far as that is known before it is stored. Validating admission sees this. */

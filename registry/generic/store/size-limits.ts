@@ -8,6 +8,9 @@ import type { Write } from './strategy.js';
 /** The bytes are those of the largest request body, so that an object can be read and sent back. */
 const MAX_SIZE = { bytes: 3 * 2 ** 20, fields: 300_000 };
 
+/** The main thread parses the metadata of every object, however heavy the rest is. */
+const MAX_METADATA_ENTRIES = 5000;
+
 /** A write that shrinks an object may add this much to its records, such as an entry for a new field manager. */
 const RECORD_SLACK_BYTES = 1024;
 
@@ -28,6 +31,15 @@ export function checkObjectSize(object: KubeObject, previous: KubeObject | undef
     if (size[unit] <= MAX_SIZE[unit] || (previous && !isLarger(object, previous, unit))) continue;
     throw tooLarge(`with its defaults, the object would have more than ${MAX_SIZE[unit]} ${unit}`);
   }
+}
+
+/** Throws a 413 for too many labels, annotations, finalizers and owners, unless `previous` had as many. */
+export function checkMetadataSize(object: KubeObject, previous: KubeObject | undefined): void {
+  const entriesIn = ({ metadata: { labels, annotations, finalizers, ownerReferences } }: KubeObject): number =>
+    [labels, annotations, finalizers, ownerReferences].reduce((sum, all) => sum + Object.keys(all ?? {}).length, 0);
+  const entries = entriesIn(object);
+  if (entries <= MAX_METADATA_ENTRIES || (previous && entries <= entriesIn(previous))) return;
+  throw tooLarge(`an object may have ${MAX_METADATA_ENTRIES} labels, annotations, finalizers and owners together`);
 }
 
 function isLarger(object: KubeObject, previous: KubeObject, unit: keyof JsonSize): boolean {

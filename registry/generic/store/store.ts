@@ -1,6 +1,7 @@
 import { decodeBody, type EncodedBody } from '../../../apis/codec/body.js';
 import { asBuffer } from '../../../apis/codec/buffers.js';
 import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
+import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import type { DecodedBody, DeleteOptions, Patch, WriteOptions } from '../../../apis/meta/options.js';
 import { alreadyExists, hasCode, notFound, type StatusError } from '../../../apis/meta/status.js';
@@ -123,9 +124,7 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
 
   async #currentForms(context: RequestContext, backing: B): Promise<Forms<B>> {
     await takeTurn(flowOf(context.user));
-    const forms = formsOf(this.#strategy.mapping, backing, context.lightOnly);
-    requireLight(context, forms.served);
-    return forms;
+    return formsOf(this.#strategy.mapping, backing, context.lightOnly);
   }
 
   /** A backing object of another resource can hold the name. A get then finds nothing, so the 409 must say why. */
@@ -133,7 +132,9 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     const { info, wording } = this.#strategy;
     if (!isAlreadyExists(error) || !wording?.nameClash) return error;
     const name = error.details?.name ?? '';
-    const foreign = await this.#objects.getForeign(context, name).catch(() => undefined);
+    const foreign = await this.#objects.getForeign(context, name).catch((failure: unknown) => {
+      if (failure instanceof TooHeavy) throw failure;
+    });
     return foreign ? alreadyExists(info, name, wording.nameClash(foreign)) : error;
   }
 

@@ -10,19 +10,22 @@ import { toApplication } from '../../apps/mapping.js';
 import { decodeLight } from '../../generic/heavy.js';
 import type { DeleteGuard, Deletion } from '../../generic/store/deletion.js';
 import { formatNames } from '../format-names.js';
-import { kindsToRead, usersOf, type DefinedApplication } from './usage.js';
+import { kindsToRead, referrerOf, usersOf, type Referrer } from './usage.js';
 
 /** The applications of a namespace are searched in one step, so more of them than this are heavy together. */
 const MAX_LIGHT_BYTES = 2 ** 20;
 
+/** Past this, only references to the deleted application are kept. That can hide a cycle, but never a user. */
+const MAX_REFERENCES = 100_000;
+
 /** Refuses to delete an application while the spec of another one in its namespace refers to it. */
 export function referencesGuard(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>): DeleteGuard {
-  async function readOthers({ context, backing }: Deletion, kinds: Definition[]): Promise<DefinedApplication[]> {
+  async function readOthers({ context, object, backing }: Deletion, kinds: Definition[]): Promise<Referrer[]> {
     const byKind = new Map<string | undefined, Definition>(kinds.map((definition) => [definition.kind, definition]));
     const labelSelector = `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL} in (${[...byKind.keys()].join()})`;
     const { namespace, name } = backing.metadata;
-    const others: DefinedApplication[] = [];
-    let bytes = 0;
+    const others: Referrer[] = [];
+    let [bytes, references] = [0, 0];
     try {
       for await (const batch of listBatches(releases, { namespace, labelSelector }, context.signal)) {
         for (const release of batch) {
@@ -30,7 +33,10 @@ export function referencesGuard(catalog: DefinitionCatalog, releases: HostResour
           if (!definition || release.metadata.name === name) continue;
           bytes += release.json.length;
           if (context.lightOnly && bytes > MAX_LIGHT_BYTES) throw new TooHeavy();
-          others.push({ definition, application: toApplication(definition, decodeLight(context, release)) });
+          const other = referrerOf(definition, toApplication(definition, decodeLight(context, release)));
+          references += other.references.length;
+          const toTarget = other.references.filter((one) => one.name === object.metadata.name);
+          others.push(references <= MAX_REFERENCES ? other : { ...other, references: toTarget });
         }
       }
     } catch (error) {
@@ -49,7 +55,7 @@ export function referencesGuard(catalog: DefinitionCatalog, releases: HostResour
       const kinds = definition ? kindsToRead(definition, catalog.definitions) : [];
       if (!definition || kinds.length === 0) return undefined;
 
-      const users = usersOf({ definition, application: object }, await readOthers(deletion, kinds));
+      const users = usersOf(referrerOf(definition, object), await readOthers(deletion, kinds));
       if (users.length === 0) return undefined;
       const names = formatNames(users.map(describeUser).sort());
       return `it is in use by ${names}: delete what uses it first, or remove the reference`;
@@ -57,11 +63,11 @@ export function referencesGuard(catalog: DefinitionCatalog, releases: HostResour
   };
 }
 
-function describeUser({ definition, application: { metadata } }: DefinedApplication): string {
+function describeUser({ definition, name, terminating }: Referrer): string {
   const notes = [
-    metadata.deletionTimestamp && 'terminating',
+    terminating && 'terminating',
     definition.references instanceof Error &&
       `presumably: its spec has this name, and ${REFERENCES} of the ApplicationDefinition "${definition.source.metadata.name}" cannot be read`,
   ].filter(Boolean);
-  return `${definition.kind} "${metadata.name}"${notes.length ? ` (${notes.join('; ')})` : ''}`;
+  return `${definition.kind} "${name}"${notes.length ? ` (${notes.join('; ')})` : ''}`;
 }

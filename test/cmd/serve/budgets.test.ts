@@ -34,7 +34,8 @@ describe('the budgets of a replica', function () {
 
   for (const [weight, bytes] of Object.entries({ light: 100_000, heavy: 400_000 })) {
     it(`limit what a namespace stores of ${weight} objects, and always let it shrink`, async () => {
-      const { admin } = await start({ args: [`--max-namespace-bytes=${2.5 * bytes}`] });
+      const replica = await start({ args: [`--max-namespace-bytes=${2.5 * bytes}`] });
+      const { admin } = replica;
       const sized = (name: string, length = bytes) => database(name, { x: 'x'.repeat(length) });
       for (const name of 'ab') await admin.must('post', path, sized(name));
       // A list waits for the events of these writes, by which their bytes are counted.
@@ -54,6 +55,7 @@ describe('the budgets of a replica', function () {
       for (const name of 'ab') await admin.must('delete', `${path}/${name}`);
       await admin.must('get', path);
       answer(await admin.post(path, sized('c')), 201);
+      expect(replica.log()).to.match(new RegExp(`"namespace":"${namespace}".*near the limit`));
       expect((await admin.get('/metrics')).text).to.match(/budget_rejections_total\{budget="namespace_bytes"\} [4-9]/);
     });
   }

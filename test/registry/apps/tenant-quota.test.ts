@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { testCluster } from '../../support/cluster.js';
-import { until } from '../../support/until.js';
 import { application, appsPath, releasesPath } from '../../support/objects.js';
+import { until } from '../../support/until.js';
 import { answer, causeFields, foreignRelease, identity, proxiedServer } from './fixture.js';
 
 describe('tenant quotas', () => {
@@ -249,6 +249,14 @@ describe('tenant quotas', () => {
       const replies = await Promise.all([...'abcd'].map((name) => create(replicas[0], name, 6)));
       expect(await codesOf(replies)).to.eql([201, 422, 422, 422]);
       expect(String(replies.find(({ code }) => code === 201).headers.warning)).to.include('another replica');
+    });
+
+    it('does the same if a policy refuses the Secret, and then refuses a Tenant that a worker thread would write', async () => {
+      proxy.inject({ method: 'POST', path: '/secrets' }, { code: 422, reason: 'Invalid' });
+      const padded = application('Tenant', 'a', { resourceQuotas: { cpu: 6 }, padding: Array(5000).fill(0) });
+      const refused = await replicas[0].post(appsPath(parent, 'tenants'), padded);
+      expect(answer(refused, 503).message).to.include('Secrets of cozy-system');
+      expect((await create(replicas[0], 'b', 6)).warnings.join()).to.include('another replica');
     });
   });
 });

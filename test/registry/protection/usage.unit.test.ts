@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parseReferences } from '../../../registry/apps/definitions/references.js';
-import { kindsToRead, usersOf } from '../../../registry/protection/guards/usage.js';
+import { kindsToRead, referrerOf, usersOf } from '../../../registry/protection/guards/usage.js';
 
 const KINDS = ['A', 'B', 'C', 'D'];
 const NAMES = ['x', 'y', 'z'];
@@ -20,10 +20,7 @@ const worlds = fc
       schema: {},
       references: parseReferences(JSON.stringify(referred[index].map((used) => ({ path: `${used}[]`, kind: used })))),
     }));
-    const all = applications.map(([kind, name, spec]) => ({
-      definition: definitions[kind],
-      application: { metadata: { name }, spec },
-    }));
+    const all = applications.map(([kind, name, spec]) => referrerOf(definitions[kind], { metadata: { name }, spec }));
     return { definitions, all };
   });
 

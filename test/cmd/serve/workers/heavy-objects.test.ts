@@ -189,6 +189,45 @@ describe('heavy objects, which worker threads handle', () => {
     expect((await t.api.must('get', `${core}/tenantmodules/module`)).kind).to.equal('TenantModule');
   });
 
+  it('explain a clash of names, as light ones do', async () => {
+    await t.api.must('post', t.releases, foreignRelease('postgres-a', users()));
+    expect(answer(await t.post('a'), 409).message).to.include('belongs to something else');
+  });
+
+  it('may have thousands of labels, which selectors see, but gain no more past the limit', async () => {
+    const labels = (count: number, prefix = '') =>
+      Object.fromEntries(Array.from({ length: count }, (_, i) => [`${prefix}k${i}`, 'v']));
+    expect(answer(await t.post('a', {}, { labels: labels(5001) }), 413).message).to.include('5000 labels');
+    const stored = { ...labels(6000, 'apps.cozystack.io-'), ...identity('Postgres', 'a') };
+    await t.api.must('post', t.releases, foreignRelease('postgres-a', {}, { labels: stored }));
+    answer(await t.api.patch(`${t.path}/a`, { metadata: { labels: { k0: 'changed' } } }), 200);
+    answer(await t.api.patch(`${t.path}/a`, { metadata: { labels: { more: 'v' } } }), 413);
+    const count = async (selector: string) =>
+      (await t.api.must('get', `${t.path}?labelSelector=${selector}`)).items.length;
+    expect([await count('k0=changed'), await count('k0=v')]).to.eql([1, 0]);
+  });
+
+  it('leave a seat to others while the ServiceAccounts of one namespace write', async () => {
+    const stage = await testStage();
+    const finish: (() => void)[] = [];
+    await stage.webhook(t.namespace, 'validating', () => new Promise<void>((done) => finish.push(done)));
+    await stage.settle();
+    const { path, object } = side(GROUP, t.namespace);
+    const account = (name: string) =>
+      stage.server.as(`system:serviceaccount:${t.namespace}:${name}`, ['system:masters']);
+    try {
+      const held = [...'ab'].map((name) => account(name).post(path, object(name, { users: users() })));
+      await until('one to wait', async () =>
+        (await stage.metrics()).includes('queued_requests{budget="heavy_writes"} 1'),
+      );
+      answer(await t.post('other', { users: users() }), 201);
+      for (let turn = 0; turn < 2; turn++) (await until('the webhook', () => finish.shift()))();
+      for (const reply of await Promise.all(held)) answer(reply, 201);
+    } finally {
+      await stage.clear();
+    }
+  });
+
   it('are refused early if their defaults would make them too large', async () => {
     const properties = Object.fromEntries(
       [...'abcdefgh'].map((key) => [key, { type: 'string', default: 'some text' }]),
