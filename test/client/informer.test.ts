@@ -65,7 +65,8 @@ describe('an informer', () => {
     const [signal, telemetry] = [testSignal(), testTelemetry()];
     const informers = [1, 2, 3, 4].map(() => new Informer<any>(source, telemetry, { namespace: world.namespace }));
     for (const informer of informers) informer.start(signal);
-    await Promise.all(informers.map((informer) => informer.whenCurrent(signal)));
+    // `whenCurrent` would count as a use of the caches, which would then have short watches.
+    await until('the caches', () => informers.every(({ state }) => state === 'current'));
     const lengths = proxy.seen({ watch: true }).map(({ query }) => Number(query.get('timeoutSeconds')));
     expect(lengths.map((seconds) => Math.round(seconds / 7))).to.have.members([1, 2, 3, 4]);
     proxy.stall({ watch: true });
