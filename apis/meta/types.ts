@@ -68,6 +68,8 @@ export interface ResourceType {
   kind: string;
   plural: string;
   namespaced: boolean;
+  /** Set if it is known that a write of the object leaves its `status` alone. */
+  statusSubresource?: boolean;
 }
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';

@@ -45,26 +45,33 @@ function finish(sink: WatchSink): void {
 
 /** Writes the lines of some events, as fast as the client reads them. */
 async function send(
-  { signal, user }: HttpContext,
+  context: HttpContext,
   sink: WatchSink,
   lines: Iterable<Buffer>,
   onSent: (events: number) => void,
 ): Promise<'sent' | 'stalled' | 'ended'> {
+  const { signal, user } = context;
   const { stream } = sink;
+  let release: (() => void) | undefined;
   let first = true;
-  for (const fragments of inBatches(lines, WRITE_BYTES)) {
-    if (!first) await takeTurn(flowOf(user));
-    first = false;
-    sink.write(fragments);
-    onSent(fragments.filter(endsEvent).length);
-    // The server does not end a watch in the middle of an event, since the client could not parse the rest.
-    const inEvent = !endsEvent(fragments.at(-1));
-    if (await caughtUp(stream, inEvent ? undefined : signal)) continue;
-    const delivery = signal.aborted || stream.destroyed ? 'ended' : 'stalled';
-    if (inEvent) stream.destroy();
-    return delivery;
+  try {
+    for (const fragments of inBatches(lines, WRITE_BYTES)) {
+      if (!first) await takeTurn(flowOf(user));
+      first = false;
+      sink.write(fragments);
+      onSent(fragments.filter(endsEvent).length);
+      if (stream.writableNeedDrain) release ??= context.holdObjects();
+      // The server does not end a watch in the middle of an event, since the client could not parse the rest.
+      const inEvent = !endsEvent(fragments.at(-1));
+      if (await caughtUp(stream, inEvent ? undefined : signal)) continue;
+      const delivery = signal.aborted || stream.destroyed ? 'ended' : 'stalled';
+      if (inEvent) stream.destroy();
+      return delivery;
+    }
+    return 'sent';
+  } finally {
+    release?.();
   }
-  return 'sent';
 }
 
 /** As in Kubernetes, a watch counts as a request in flight until its initial events have been sent. */
@@ -102,8 +109,7 @@ export function watchHandler(metrics: Registry): WatchHandler {
     holdUntilInitialized(context, events);
     try {
       for await (const batch of events) {
-        const release = context.holdObjects();
-        const delivery = await send(context, sink, encode(batch), (count) => sent.inc(labels, count)).finally(release);
+        const delivery = await send(context, sink, encode(batch), (count) => sent.inc(labels, count));
         if (delivery === 'stalled') stalled.inc(labels);
         if (delivery !== 'sent') return;
       }

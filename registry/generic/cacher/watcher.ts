@@ -138,7 +138,7 @@ export class CacheWatcher<B extends KubeObject> {
     try {
       while (!signal.aborted) {
         // One change may wake thousands of watchers.
-        await takeTurn(namespaceFlow(this.#namespace));
+        if (this.#unread !== undefined || history.differences) await takeTurn(namespaceFlow(this.#namespace));
         this.#woken = false;
         this.#checkOpen();
         const events = await this.#read(history, signal);

@@ -113,4 +113,14 @@ describe("Flux's status", () => {
       expect(times('2 suspend observed=2 attempted=1 Ready=True/Up/1')).to.deep.equal([CHANGED, CHANGED]);
     });
   });
+
+  it("keeps Flux's status, and Flux as its owner, through an edit", async () => {
+    const db = await databases();
+    await db.create('a');
+    const status = { observedGeneration: 1, lastAttemptedRevision: '1.0.0' };
+    const before = await db.api.must('patch', `${db.releases}/postgres-a/status?fieldManager=flux`, { status });
+    expect((await db.api.must('patch', `${db.path}/a`, { spec: { replicas: 3 } })).status.version).to.equal('1.0.0');
+    const ofFlux = ({ status, metadata }) => [status, metadata.managedFields.find(({ manager }) => manager === 'flux')];
+    expect(ofFlux(await db.release('a'))).to.eql(ofFlux(before));
+  });
 });
