@@ -10,6 +10,9 @@ import { cachedGzip, CHUNK_BYTES, encode, payloadOf, type Payload } from './payl
 
 const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES / 2 };
 
+/** What a long answer holds at once: its chunks in each stage of encoding, and the state of gzip and of TLS. */
+const STREAM_BYTES = 2 ** 20;
+
 export interface ResponseContent {
   code: number;
   representation: Representation;
@@ -25,11 +28,14 @@ export async function writeResponse(context: HttpContext, content: ResponseConte
   if (response.headersSent) return;
   const chunks = encode(content.payload, content.representation);
   const first = chunks.next().value as Buffer;
+  const isLong = first.length > CHUNK_BYTES;
+  if (isLong) context.onClose(context.holdObjects());
+  // A get has reserved its bytes already, and a write that has been stored must not end in a 429.
+  if (isLong && context.info.verb === 'list') await context.reserve(STREAM_BYTES);
   response.statusCode = content.code;
   response.setHeader('Content-Type', content.contentType ?? content.representation.type);
-  if (first.length <= CHUNK_BYTES) return void response.setHeader('Content-Length', first.length).end(first);
-  context.onClose(context.holdObjects());
-  await writeChunks(context, content, paced(first, chunks, flowOf(context.user)));
+  if (isLong) await writeChunks(context, content, paced(first, chunks, flowOf(context.user)));
+  else response.setHeader('Content-Length', first.length).end(first);
 }
 
 /** Lets other requests run between the chunks, however fast the client reads. */

@@ -7,7 +7,7 @@ import { payloadOf, type Value } from './payload.js';
 import { enclosed, type Transform } from './transform.js';
 
 /** A watch writes between one and two times this much at once, and TLS copies that for each connection. */
-export const WRITE_BYTES = 16 * 1024;
+export const WRITE_BYTES = 8 * 1024;
 
 const CLOSE = Buffer.from('}\n');
 const NEWLINE = 0x0a;

@@ -18,10 +18,9 @@ export interface LimitOptions extends WatchLimitOptions {
 /** A request that waits here also holds a seat of kube-apiserver's, so the wait is short. */
 const QUEUE = { waitMs: 3000, length: 400 };
 const BUFFERED_BYTES = 128 * 2 ** 20;
-/** A URL and headers are held as they came, and again as a query, selectors and groups. */
-const HEAD_COPIES = 8;
-/** Enough for a user in some hundred groups. */
-const ORDINARY_HEAD_BYTES = 16 * 1024;
+/** What a byte costs once it is parsed, beyond the size of an ordinary request. A selector's terms cost the most. */
+const URL_COST = { ordinaryBytes: 512, factor: 40 };
+const HEADER_COST = { ordinaryBytes: 4096, factor: 4 };
 
 /**
  * Makes a request wait for a seat and for its turn, or answers 429. Health checks are exempt, so that a busy server is
@@ -72,8 +71,8 @@ export class Limits implements MemoryLimits {
 
   async admit(context: HttpContext): Promise<void> {
     const { info, user, rawUrl, request } = context;
-    const headBytes = request.rawHeaders.reduce((bytes, { length }) => bytes + length, rawUrl.length);
-    await context.reserve(HEAD_COPIES * Math.max(0, headBytes - ORDINARY_HEAD_BYTES), { wait: false });
+    const headerBytes = request.rawHeaders.reduce((bytes, { length }) => bytes + length, 0);
+    await context.reserve(costOf(rawUrl.length, URL_COST) + costOf(headerBytes, HEADER_COST), { wait: false });
     if (info.verb === 'watch') this.watches.admit(context);
 
     const seats = this.#seats[!isReadOnly(info) ? 'writes' : info.resource ? 'reads' : 'discovery'];
@@ -86,4 +85,8 @@ export class Limits implements MemoryLimits {
   async admitHook(context: HttpContext): Promise<void> {
     context.onClose(await this.#seats.hooks.acquire(flowOf(context.user), 1, context.signal));
   }
+}
+
+function costOf(bytes: number, { ordinaryBytes, factor }: typeof URL_COST): number {
+  return factor * Math.max(0, bytes - ordinaryBytes);
 }

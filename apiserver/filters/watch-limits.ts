@@ -12,7 +12,7 @@ export interface WatchLimitOptions {
   maxWatchesPerUser: number;
 }
 
-/** The ServiceAccounts of one namespace may together hold this many times the watches that are still free. */
+/** The ServiceAccounts of one namespace may together hold as many watches as a user, and this many times those still free. */
 const GROUP_SHARE_OF_FREE = 3;
 
 /** At shutdown watches end in batches, so that their clients do not all reach the other replicas at once. */
@@ -74,7 +74,7 @@ export class WatchLimits {
     const { user, group } = flowOf(caller);
     const [ofUser = 0, ofGroup = 0] = [this.#held.get(user), this.#held.get(group)];
     if (maxWatchesPerUser && ofUser >= maxWatchesPerUser) return `you hold ${ofUser}`;
-    const overShare = group !== user && ofGroup >= GROUP_SHARE_OF_FREE * free;
+    const overShare = group !== user && ofGroup >= Math.min(maxWatchesPerUser || Infinity, GROUP_SHARE_OF_FREE * free);
     return overShare ? `the ServiceAccounts of your namespace hold ${ofGroup}` : undefined;
   }
 

@@ -181,6 +181,22 @@ describe('the filters', () => {
       for (const user of [...accounts, 'other']) watches.push(await open(user));
       expect(watches.map(({ code }) => code)).to.eql([200, 200, 200, 429, 200]);
       for (const watch of watches) watch.stop();
+
+      const perUser = await startFront({ maxWatchesPerUser: '2' });
+      const ofNamespace = [];
+      for (const user of accounts) ofNamespace.push(await openWatch(perUser.as(user), `${PROBES}?watch=1`));
+      expect(ofNamespace.map(({ code }) => code)).to.eql([200, 200, 429, 429]);
+      for (const watch of ofNamespace) watch.stop();
+    });
+
+    it('count a long selector by what it takes once it is parsed', async () => {
+      const roomy = await startFront();
+      const selector = Array.from({ length: 9000 }, (_, index) => `key-${index}`).join();
+      const watches = [];
+      for (let i = 0; i < 25; i++)
+        watches.push(await openWatch(roomy.as('busy'), `${PROBES}?watch=1&labelSelector=${selector}`));
+      expect([watches[0]!.code, watches.at(-1)!.code]).to.eql([200, 429]);
+      for (const watch of watches) watch.stop();
     });
 
     it('limit watches, for each user and in all', async () => {
