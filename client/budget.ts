@@ -99,12 +99,12 @@ export class Budget {
   #fits(flow: Flow, amount: number): boolean {
     const { limit } = this.#options;
     if (limit === 0) return true;
-    const free = limit - this.#used;
+    const freeAfter = limit - this.#used - amount;
     const withinShare = (level: keyof Flow): boolean => {
       const held = this.#held[level].get(flow[level]);
-      return held === undefined || held + amount <= SHARE_OF_FREE[level] * free;
+      return held === undefined || held + amount <= SHARE_OF_FREE[level] * freeAfter;
     };
-    return amount <= free && withinShare('user') && withinShare('group');
+    return freeAfter >= 0 && withinShare('user') && withinShare('group');
   }
 
   #isQueueFull(flow: Flow): boolean {

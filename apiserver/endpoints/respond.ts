@@ -30,8 +30,9 @@ export async function writeResponse(context: HttpContext, content: ResponseConte
   const first = chunks.next().value as Buffer;
   const isLong = first.length > CHUNK_BYTES;
   if (isLong) context.onClose(context.holdObjects());
-  // A get has reserved its bytes already, and a write that has been stored must not end in a 429.
-  if (isLong && context.info.verb === 'list') await context.reserve(STREAM_BYTES);
+  // A write that has been stored must not end in a 429, and a read that holds a share could wait for itself.
+  if (isLong && context.info.verb === 'list' && context.reservedBytes < STREAM_BYTES)
+    await context.reserve(STREAM_BYTES);
   response.statusCode = content.code;
   response.setHeader('Content-Type', content.contentType ?? content.representation.type);
   if (isLong) await writeChunks(context, content, paced(first, chunks, flowOf(context.user)));

@@ -18,9 +18,11 @@ export interface LimitOptions extends WatchLimitOptions {
 /** A request that waits here also holds a seat of kube-apiserver's, so the wait is short. */
 const QUEUE = { waitMs: 3000, length: 400 };
 const BUFFERED_BYTES = 128 * 2 ** 20;
-/** What a byte costs once it is parsed, beyond the size of an ordinary request. A selector's terms cost the most. */
-const URL_COST = { ordinaryBytes: 512, factor: 40 };
-const HEADER_COST = { ordinaryBytes: 4096, factor: 4 };
+/** What each byte of a URL or of the headers costs, beyond the size of an ordinary request's. */
+const HEAD_COST = { ordinaryBytes: 4096, factor: 4 };
+/** Parsed selectors cost far more, up to their limit on terms. */
+const SELECTOR_COST = { ordinaryBytes: 512, factor: 40 };
+const MAX_SELECTOR_BYTES = 4 * 2 ** 20;
 
 /**
  * Makes a request wait for a seat and for its turn, or answers 429. Health checks are exempt, so that a busy server is
@@ -71,8 +73,9 @@ export class Limits implements MemoryLimits {
 
   async admit(context: HttpContext): Promise<void> {
     const { info, user, rawUrl, request } = context;
-    const headerBytes = request.rawHeaders.reduce((bytes, { length }) => bytes + length, 0);
-    await context.reserve(costOf(rawUrl.length, URL_COST) + costOf(headerBytes, HEADER_COST), { wait: false });
+    const headBytes = request.rawHeaders.reduce((bytes, { length }) => bytes + length, rawUrl.length);
+    const selectorBytes = Math.min(costOf(rawUrl.length, SELECTOR_COST), MAX_SELECTOR_BYTES);
+    await context.reserve(costOf(headBytes, HEAD_COST) + selectorBytes, { wait: false });
     if (info.verb === 'watch') this.watches.admit(context);
 
     const seats = this.#seats[!isReadOnly(info) ? 'writes' : info.resource ? 'reads' : 'discovery'];
@@ -87,6 +90,6 @@ export class Limits implements MemoryLimits {
   }
 }
 
-function costOf(bytes: number, { ordinaryBytes, factor }: typeof URL_COST): number {
+function costOf(bytes: number, { ordinaryBytes, factor }: typeof HEAD_COST): number {
   return factor * Math.max(0, bytes - ordinaryBytes);
 }

@@ -48,6 +48,8 @@ export class HttpContext implements RequestContext {
   /** The server refused the request or cut it short, to protect itself. */
   terminated = false;
   closed = false;
+  /** What `reserve` has taken. */
+  reservedBytes = 0;
   /** Gives back the request's seat before it ends, as a watch does once it has started. */
   leaveSeat?: Release;
 
@@ -105,6 +107,7 @@ export class HttpContext implements RequestContext {
     if (bytes < UNCOUNTED_BYTES) return;
     const [{ buffers }, flow] = [this.#memory, flowOf(this.user)];
     this.onClose(wait ? await buffers.acquire(flow, bytes, this.signal) : buffers.acquireNow(flow, bytes));
+    this.reservedBytes += bytes;
   }
 
   /** The response holds objects of the cache until the returned function is called. */

@@ -144,7 +144,11 @@ export const FLAG_TOPICS = {
     maxRequestsInflight: { type: integer(0), default: '400', help: 'Reads served at once; 0 is no limit' },
     maxMutatingRequestsInflight: { type: integer(0), default: '200', help: 'Writes served at once; 0 is no limit' },
     maxWatches: { type: integer(0), default: '10000', help: 'Watches open at once; 0 is no limit' },
-    maxWatchesPerUser: { type: integer(0), default: '5000', help: 'Watches that one user may hold; 0 is no limit' },
+    maxWatchesPerUser: {
+      type: integer(0),
+      default: '5000',
+      help: "Watches of one user, or of a namespace's ServiceAccounts; 0 is no limit",
+    },
     maxNamespaceBytes: { type: bytes, default: '256Mi', help: 'Bytes that one namespace may store; 0 is no limit' },
   },
   'Shutdown and logs': {

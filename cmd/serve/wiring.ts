@@ -128,7 +128,7 @@ export async function wire(
       fixedGroup(CORE_GROUP, CORE_VERSION, [
         optionsResource({ host, catalog, apps }),
         tenantModules(cache, workers),
-        tenantNamespaces(tenants),
+        tenantNamespaces(tenants, flags),
         startMarkedResource(TENANT_SECRETS, shared),
       ]),
     );

@@ -41,6 +41,13 @@ describe('a budget', () => {
     expect(await askMany(1, () => account('other', 'a'))).to.have.length(1);
   });
 
+  it('keeps to those shares with large amounts too', async () => {
+    const { ask, budget } = budgetOf(128);
+    for (const [name, amount] of [40, 40, 6, 40].entries()) ask(account('many', name), amount);
+    await settled();
+    expect(budget.used).to.equal(86);
+  });
+
   it('serves those who wait in turn, and not in the order of their requests', async () => {
     const { ask } = budgetOf(1);
     const order: string[] = [];

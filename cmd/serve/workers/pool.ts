@@ -37,7 +37,7 @@ const HEAP_MIB = { writes: 512, reads: 256 };
 const STACK_MIB = 1.2;
 /**
  * A user gets one seat, and so do the ServiceAccounts of a namespace together. The other is left for everybody else, such
- * as a webhook that writes the object that it is asked about.
+ * as a webhook from another namespace that writes the object that it is asked about.
  */
 const WRITES = { limit: 2, queue: { waitMs: 10_000, length: 100 } };
 

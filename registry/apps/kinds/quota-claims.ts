@@ -1,9 +1,10 @@
 import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import { SECRETS } from '../../../apis/meta/builtin-types.js';
 import { getPath, isObject } from '../../../apis/meta/json.js';
+import { unavailable } from '../../../apis/meta/status.js';
 import { apiVersionOf, withAnnotations, type KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
-import { hostAnswered } from '../../../client/errors.js';
+import { hostAnswered, HostError } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
 import { readRecord, RECORD_PREFIX } from '../../backing/records.js';
 import { parseQuotas, type Quotas } from './quotas.js';
@@ -62,7 +63,14 @@ export class QuotaClaims {
         return claims;
       } catch (error) {
         const cameSecond = hostAnswered(error, 409) || (secret && hostAnswered(error, 404));
-        if (!cameSecond) throw error;
+        if (cameSecond) continue;
+        // Claims are in use, so a refusal of this one, perhaps for its size, must not pass for a lack of permission.
+        if (error instanceof HostError && claimsOn(secret).length) {
+          throw unavailable(`cannot record a claim on quota in the Secret ${NAMESPACE}/${this.#name}: ${error.why}`, {
+            cause: error,
+          });
+        }
+        throw error;
       }
     }
   }

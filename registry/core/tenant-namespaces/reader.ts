@@ -41,10 +41,12 @@ const BOOKMARK_MS = 60_000;
 const MAX_USERS = 10_000;
 
 /** Serves each tenant's Namespace to the subjects of the RoleBindings in it. */
-export function tenantNamespaces(tracker: TenantTracker): Resource {
+export function tenantNamespaces(tracker: TenantTracker, { consistentLists = false } = {}): Resource {
   const listPolicy = new TenantListPolicy();
   // The users whose next list must carry a newer version. `max` would preallocate every slot.
   const watchEnded = new LRUCache<string, true>({ maxSize: MAX_USERS, sizeCalculation: () => 1 });
+
+  const wantsMostRecent = ({ resourceVersion }: GetOptions): boolean => consistentLists && !resourceVersion;
 
   /** Read from the host, so that a new RoleBinding takes effect at once. */
   async function get({ user, signal }: RequestContext, name: string): Promise<Item> {
@@ -70,7 +72,8 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
   async function list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const asked = await askedVersion(context, options);
     const viewer = viewerOf(context.user);
-    const atHostVersion = watchEnded.delete(context.user.username) || listPolicy.prefersHost(options);
+    const atHostVersion =
+      watchEnded.delete(context.user.username) || listPolicy.prefersHost(options) || wantsMostRecent(options);
     const history = await tracker.current(viewer, asked, atHostVersion).catch(fail);
     if (atHostVersion) listPolicy.noteSyncEnd();
     const version = options.resourceVersionMatch === 'Exact' ? asked : history.version;
@@ -84,7 +87,9 @@ export function tenantNamespaces(tracker: TenantTracker): Resource {
     try {
       const asked = await askedVersion(context, options);
       // A watch that resumes ahead of the history just waits for later events. Initial events must be as new as asked.
-      const history = await tracker.current(viewerOf(context.user), options.sendInitialEvents ? asked : 0).catch(fail);
+      const history = await tracker
+        .current(viewerOf(context.user), options.sendInitialEvents ? asked : 0, wantsMostRecent(options))
+        .catch(fail);
       return watchEvents(context, options, history);
     } catch (error) {
       if (hasCode(error, 504)) return refusedWatch(error);

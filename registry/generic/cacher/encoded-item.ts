@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { ownBuffer } from '../../../apis/codec/buffers.js';
 import { parseJson } from '../../../apis/codec/json-codec.js';
 import { stringify } from '../../../apis/meta/json.js';
@@ -43,8 +44,11 @@ function compactLabels(labels: StringMap | undefined): CompactLabels | undefined
   return labels && Object.keys(labels).length > MAX_PARSED_LABELS ? JSON.stringify(labels) : labels;
 }
 
+/** Every watcher with a selector asks for the labels of the same change. */
+const recentLabels = new LRUCache<string, StringMap>({ max: 8, memoMethod: (json) => JSON.parse(json) as StringMap });
+
 export function parsedLabels(labels: CompactLabels | undefined): StringMap | undefined {
-  return typeof labels === 'string' ? (JSON.parse(labels) as StringMap) : labels;
+  return typeof labels === 'string' ? recentLabels.memo(labels) : labels;
 }
 
 export function textOf(

@@ -138,7 +138,8 @@ export class CacheWatcher<B extends KubeObject> {
     try {
       while (!signal.aborted) {
         // One change may wake thousands of watchers.
-        if (this.#unread !== undefined || history.differences) await takeTurn(namespaceFlow(this.#namespace));
+        const hasWork = this.#unread !== undefined || history.differences !== undefined || dispatcher.closed;
+        if (hasWork) await takeTurn(namespaceFlow(this.#namespace));
         this.#woken = false;
         this.#checkOpen();
         const events = await this.#read(history, signal);

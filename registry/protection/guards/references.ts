@@ -15,12 +15,15 @@ import { kindsToRead, referrerOf, usersOf, type Referrer } from './usage.js';
 /** The applications of a namespace are searched in one step, so more of them than this are heavy together. */
 const MAX_LIGHT_BYTES = 2 ** 20;
 
-/** Past this, only references to the deleted application are kept. That can hide a cycle, but never a user. */
+/** Past this, only references to the deleted application are kept, and each of them blocks the delete. */
 const MAX_REFERENCES = 100_000;
 
 /** Refuses to delete an application while the spec of another one in its namespace refers to it. */
 export function referencesGuard(catalog: DefinitionCatalog, releases: HostResource<HelmRelease>): DeleteGuard {
-  async function readOthers({ context, object, backing }: Deletion, kinds: Definition[]): Promise<Referrer[]> {
+  async function readOthers(
+    { context, object, backing }: Deletion,
+    kinds: Definition[],
+  ): Promise<{ others: Referrer[]; complete: boolean }> {
     const byKind = new Map<string | undefined, Definition>(kinds.map((definition) => [definition.kind, definition]));
     const labelSelector = `${GROUP_LABEL}=${APPS_GROUP},${KIND_LABEL} in (${[...byKind.keys()].join()})`;
     const { namespace, name } = backing.metadata;
@@ -42,7 +45,7 @@ export function referencesGuard(catalog: DefinitionCatalog, releases: HostResour
     } catch (error) {
       throw readFailure('the applications that may use this one', error);
     }
-    return others;
+    return { others, complete: references <= MAX_REFERENCES };
   }
 
   return {
@@ -55,7 +58,10 @@ export function referencesGuard(catalog: DefinitionCatalog, releases: HostResour
       const kinds = definition ? kindsToRead(definition, catalog.definitions) : [];
       if (!definition || kinds.length === 0) return undefined;
 
-      const users = usersOf(referrerOf(definition, object), await readOthers(deletion, kinds));
+      const { others, complete } = await readOthers(deletion, kinds);
+      const target = referrerOf(definition, object);
+      // Without all references it is unknown whether a cycle is needed from outside, so the target counts as in none.
+      const users = usersOf(complete ? target : { ...target, references: [] }, others);
       if (users.length === 0) return undefined;
       const names = formatNames(users.map(describeUser).sort());
       return `it is in use by ${names}: delete what uses it first, or remove the reference`;

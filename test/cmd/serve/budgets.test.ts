@@ -94,6 +94,12 @@ describe('the budgets of a replica', function () {
     await cluster.admin.must('post', path, database('b'));
     await until('the second event', () => watch.events.length === 2);
     expect(watch.events.map(({ object }) => object.metadata.name)).to.eql(['a', 'b']);
+
+    const tenants = async () => (await admin.get('/apis/core.cozystack.io/v1alpha1/tenantnamespaces')).text;
+    await tenants();
+    proxy.stall({ watch: true, path: /namespaces$/ });
+    const tenant = await cluster.namespace('tenant');
+    expect(await tenants()).to.include(`"${tenant}"`);
   });
 
   describe('on Linux, where peak memory can be read', () => {

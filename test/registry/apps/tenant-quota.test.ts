@@ -251,7 +251,15 @@ describe('tenant quotas', () => {
       expect(String(replies.find(({ code }) => code === 201).headers.warning)).to.include('another replica');
     });
 
-    it('does the same if a policy refuses the Secret, and then refuses a Tenant that a worker thread would write', async () => {
+    it("does not pass over another write's claim when its own is refused", async () => {
+      const claim = { id: 'x', ownNamespace: `${parent}-other`, quotas: { cpu: '6' }, expires: Date.now() + 30_000 };
+      const metadata = { name: `quota-claims.${parent}`, annotations: { [RECORD]: JSON.stringify([claim]) } };
+      await api.must('post', SECRETS, { metadata });
+      proxy.inject({ method: 'PUT', path: '/secrets' }, { code: 422, reason: 'Invalid' });
+      expect(answer(await create(replicas[0], 'a', 6), 503).message).to.include(metadata.name);
+    });
+
+    it('warns too if a policy refuses the Secret, and then refuses a Tenant that a worker thread would write', async () => {
       proxy.inject({ method: 'POST', path: '/secrets' }, { code: 422, reason: 'Invalid' });
       const padded = application('Tenant', 'a', { resourceQuotas: { cpu: 6 }, padding: Array(5000).fill(0) });
       const refused = await replicas[0].post(appsPath(parent, 'tenants'), padded);
