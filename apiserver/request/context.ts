@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { flowOf } from '../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../apis/flowcontrol/turns.js';
 import type { StatusError } from '../../apis/meta/status.js';
 import type { UserInfo, Verb } from '../../apis/meta/types.js';
 import type { Budget, Release } from '../../client/budget.js';
@@ -131,6 +132,12 @@ export class HttpContext implements RequestContext {
   #close(): void {
     if (this.closed) return;
     this.closed = true;
+    // A client that leaves may close thousands of watches at once.
+    if (this.info.verb === 'watch') void takeTurn(flowOf(this.user)).then(() => this.#cleanUp());
+    else this.#cleanUp();
+  }
+
+  #cleanUp(): void {
     // Aborting builds an exception with a stack, so skip it for a request whose work has already finished.
     if (!this.response.writableEnded || this.info.verb === 'watch') this.#controller.abort();
     for (const cleanup of this.#cleanups) cleanup();
