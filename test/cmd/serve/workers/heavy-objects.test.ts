@@ -93,7 +93,8 @@ describe('heavy objects, which worker threads handle', () => {
     const [watch] = await Promise.all([openWatch<any>(t.api, url), once(socket, 'open')]);
 
     const labels = { color: 'red' };
-    const heavy = await t.create('heavy', { users: users() }, { labels });
+    // From Node 24 on, the readline behind `openWatch` would end a line at the U+2028 of the usual password.
+    const heavy = await t.create('heavy', { users: users(3000, 'é') }, { labels });
     const light = await t.create('light', {}, { labels });
     const { resourceVersion } = (await t.api.must('patch', `${t.path}/heavy`, { metadata: { labels: null } })).metadata;
     await until('the events', () => watch.events.length === 3 && messages.length === 3);
