@@ -1,3 +1,5 @@
+import { firstIndex } from '../../generic/cacher/history.js';
+
 /** Who may see one tenant, now and at recent versions. A change costs as much as the RoleBinding that made it. */
 export class Grants {
   /** For each subject, how many RoleBindings name it. */
@@ -48,11 +50,5 @@ export class Grants {
 
 /** How many items are no newer than `version`. They must be in the order of their versions. */
 export function countThrough<T>(items: readonly T[], version: number, versionOf: (item: T) => number): number {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (versionOf(items[middle] as T) <= version) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return firstIndex(items.length, (index) => versionOf(items[index] as T) > version);
 }
