@@ -79,8 +79,10 @@ export class PartStream {
    * stalled, but one that the host has ended has delivered all that there was. False if etcd is behind that version.
    */
   async confirm(version: number, signal: AbortSignal): Promise<boolean> {
+    // Taken before the host is asked, because an event that comes meanwhile may be newer than its answer.
+    const newestSeen = Math.max(version, this.version);
     return withTimeout(signal, CONFIRM.timeoutMs, async (signal) => {
-      if ((await this.hostVersion(signal)) < Math.max(version, this.version)) return false;
+      if ((await this.hostVersion(signal)) < newestSeen) return false;
       const span = { version: this.version, seconds: CONFIRM.seconds, signal };
       for await (const events of watchHost(this.reflector.source, this.#selection, span)) {
         for (const event of events) this.#receive(event);

@@ -161,6 +161,23 @@ describe('tenantnamespaces', () => {
     expect(fullLists().length).to.equal(before);
   });
 
+  it("does not take an event that overtakes the host's answer for a restore of etcd", async () => {
+    const api = second.as('gwen', [GROUP]);
+    const watch = await watchFrom(api, await versionOf(api));
+    const before = fullLists().length;
+    const versionOfBindings = /rolebindings\?.*fieldSelector=metadata.name%3Ddefault/;
+    proxy.inject(versionOfBindings, 'stall', 1);
+    const tenant = await cluster.namespace('tenant');
+    await until('the question', () => proxy.pending(versionOfBindings).length);
+    await sleep(100);
+    await letIn(tenant, 'gwen');
+    await sleep(100);
+    proxy.resume();
+    await until('the grant', () => watch.events.length);
+    watch.stop();
+    expect(fullLists().length).to.equal(before);
+  });
+
   it("answers a list while another tenant's change waits for its confirmation", async () => {
     const [mine, theirs] = [await cluster.namespace('tenant'), await cluster.namespace('tenant')];
     const api = second.as('hal', [GROUP]);
