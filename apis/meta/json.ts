@@ -149,7 +149,20 @@ export function withPath(value: Json | undefined, path: readonly string[], leaf:
   const parent = value ?? {};
   if (!isObject(parent)) return undefined;
   const child = withPath(getOwn(parent, key), rest, leaf);
-  return child === undefined ? undefined : { ...parent, [key]: child };
+  if (child === undefined) return undefined;
+  const copy = copyObject(parent);
+  setOwn(copy, key, child);
+  return copy;
+}
+
+/** A copy without the value at the path, and without the parents that held nothing else. */
+export function withoutPath(object: JsonObject, [key, ...rest]: readonly string[]): JsonObject {
+  return mapMembers(object, (member, name) => {
+    if (name !== key) return member;
+    if (rest.length === 0) return undefined;
+    const inner = isObject(member) ? withoutPath(member, rest) : member;
+    return inner !== member && jsonEqual(inner, {}) ? undefined : inner;
+  });
 }
 
 /** Compact JSON in which every number keeps its spelling. */

@@ -39,3 +39,8 @@ export function memberSchema(schema: Schema | undefined, key: string): Schema | 
   if (schema?.properties && Object.hasOwn(schema.properties, key)) return schema.properties[key];
   return typeof schema?.additionalProperties === 'object' ? schema.additionalProperties : undefined;
 }
+
+/** The schema at a path of object keys. */
+export function schemaAt(schema: Schema, path: readonly string[]): Schema | undefined {
+  return path.reduce<Schema | undefined>(memberSchema, schema);
+}

@@ -96,6 +96,13 @@ export interface ResourceInfo extends ResourceType {
   schema: Schema;
   /** The schema to publish in OpenAPI, if it differs from `schema`. */
   publishedSchema?: Schema;
+  subresources?: readonly SubresourceInfo[];
+}
+
+/** The same of a subresource. Its group, version and kind are those of the object that it takes and gives. */
+export interface SubresourceInfo extends Pick<ResourceInfo, 'group' | 'version' | 'kind' | 'columns' | 'schema'> {
+  name: string;
+  verbs: readonly Extract<Verb, 'create' | 'get'>[];
 }
 
 export function resourceType(

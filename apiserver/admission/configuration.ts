@@ -67,7 +67,7 @@ export function watchConfiguration(
     loaded: () => all.every(({ informer }) => informer.loaded),
     async forWrite(write, signal) {
       if (firstStale()) await withTimeout(signal, WAIT_MS, whenCurrent);
-      const key = `${write.operation} ${write.type.plural}.${write.type.version}.${write.type.group}`;
+      const key = `${write.operation} ${write.type.plural}.${write.type.version}.${write.type.group}/${write.subresource}`;
       let selected = index.get(key);
       if (!selected) index.set(key, (selected = select(write)));
       return selected;

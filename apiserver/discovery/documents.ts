@@ -26,14 +26,19 @@ export function apiResourceList({ name, version, resources }: PublishedGroup): o
     kind: 'APIResourceList',
     apiVersion: 'v1',
     groupVersion: apiVersionOf({ group: name, version }),
-    resources: resources.map((info) => ({
-      name: info.plural,
-      singularName: info.singular,
-      namespaced: info.namespaced,
-      kind: info.kind,
-      verbs: info.verbs,
-      ...aliasesOf(info),
-    })),
+    resources: resources.flatMap((info) => [
+      {
+        name: info.plural,
+        singularName: info.singular,
+        namespaced: info.namespaced,
+        kind: info.kind,
+        verbs: info.verbs,
+        ...aliasesOf(info),
+      },
+      ...(info.subresources ?? []).map(({ name, kind, verbs }) => {
+        return { name: `${info.plural}/${name}`, singularName: '', namespaced: info.namespaced, kind, verbs };
+      }),
+    ]),
   };
 }
 
@@ -45,6 +50,9 @@ function resourceDiscovery(info: ResourceInfo): object {
     singularResource: info.singular,
     verbs: info.verbs,
     ...aliasesOf(info),
+    subresources: info.subresources?.map(({ name, group, version, kind, verbs }) => {
+      return { subresource: name, responseKind: { group, version, kind }, verbs };
+    }),
   };
 }
 

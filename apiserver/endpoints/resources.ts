@@ -6,6 +6,7 @@ import type { ApiGroup } from '../../registry/generic/resource.js';
 import { methodNotAllowed, unknownPath } from '../request/errors.js';
 import type { Middleware } from '../request/middleware.js';
 import type { RequestedResource } from '../request/request-info.js';
+import { serveSubresource } from './subresources.js';
 import { serveVerb } from './verbs.js';
 import { watchHandler } from './watch.js';
 
@@ -17,7 +18,8 @@ export function resourceRouter(groups: readonly ApiGroup[], metrics: Registry): 
     if (!requested) return next();
     const group = groups.find(({ name, version }) => name === requested.group && version === requested.version);
     const resource = await group?.find(requested.plural, context.signal);
-    if (!resource || requested.subresource || !inScope(resource.info, requested, requestedVerb)) throw unknownPath();
+    if (!resource || !inScope(resource.info, requested, requestedVerb)) throw unknownPath();
+    if (requested.subresource) return serveSubresource(context, resource, requested);
     const verb = servedVerb(resource.info, requested, requestedVerb);
     if (verb === 'watch') await serveWatch(context, resource, requested.name);
     else await serveVerb(verb, context, resource, requested.name);

@@ -15,6 +15,9 @@ export interface Transform {
   list(list: ItemList): Collection;
 }
 
+/** Of a resource or a subresource. */
+type KindInfo = Pick<ResourceInfo, 'group' | 'version' | 'kind' | 'columns'>;
+
 type Encoder = (item: Item) => Value;
 
 const CLOSE = Buffer.from('}');
@@ -64,7 +67,7 @@ function ageSince(created: Cell): string {
 }
 
 /** As in Kubernetes, only the first Table has the column definitions: a watch does not repeat them in each event. */
-function tableTransform({ columns }: ResourceInfo, apiVersion: string, embedded: Encoder): Transform {
+function tableTransform({ columns }: KindInfo, apiVersion: string, embedded: Encoder): Transform {
   let columnDefinitions: object[] | null = columns.map(({ name, type, format = '', description }) => {
     return { name, type, format, description, priority: 0 };
   });
@@ -85,11 +88,7 @@ function tableTransform({ columns }: ResourceInfo, apiVersion: string, embedded:
   return { object, list };
 }
 
-export function transformFor(
-  info: ResourceInfo,
-  conversion: Conversion | undefined,
-  query: URLSearchParams,
-): Transform {
+export function transformFor(info: KindInfo, conversion: Conversion | undefined, query: URLSearchParams): Transform {
   if (!conversion) return itemsTransform(apiVersionOf(info), info.kind, whole);
   const apiVersion = apiVersionOf(conversion);
   if (conversion.kind !== 'Table') return itemsTransform(apiVersion, 'PartialObjectMetadata', metadataOnly(apiVersion));

@@ -7,6 +7,7 @@ import { knownPrefix, type RequestInfo } from '../request/request-info.js';
 const LABELS = ['verb', 'group', 'version', 'resource', 'subresource', 'scope', 'component'] as const;
 type MetricOptions = { name: string; help: string; labelNames: string[]; registers: Registry[] };
 type Labels = Record<(typeof LABELS)[number], string>;
+type ServedParts = { resource: boolean; subresource: boolean };
 
 /** Kubernetes' own buckets, so that recording rules which name a bucket work. */
 const SLI_SECONDS = [0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60];
@@ -46,23 +47,27 @@ export function requestMetrics(groups: readonly ApiGroup[], registry: Registry):
     buckets: exponentialBuckets(1000, 10, 7),
   });
   const watches = new Gauge(metric('longrunning_requests', 'Watches that are open.'));
-  const knownResources = new Set<string>();
+  const subresourcesOf = new Map<string, string[]>();
 
-  async function isServed({ resource }: RequestInfo): Promise<boolean> {
-    if (!resource) return false;
-    const { group, version, plural } = resource;
+  /** Whether the request's resource is served, and whether its subresource is. */
+  async function servedParts({ resource }: RequestInfo): Promise<ServedParts> {
+    if (!resource) return { resource: false, subresource: false };
+    const { group, version, plural, subresource } = resource;
     const key = `${group}/${version}/${plural}`;
-    if (knownResources.has(key)) return true;
-    const served = groups.find((one) => one.name === group && one.version === version);
-    const resources = (await served?.resources(NEVER_ABORTED).catch(() => [])) ?? [];
-    if (resources.some(({ info }) => info.plural === plural)) knownResources.add(key);
-    return knownResources.has(key);
+    if (!subresourcesOf.has(key)) {
+      const served = groups.find((one) => one.name === group && one.version === version);
+      const resources = (await served?.resources(NEVER_ABORTED).catch(() => [])) ?? [];
+      const found = resources.find(({ info }) => info.plural === plural);
+      if (found) subresourcesOf.set(key, found.info.subresources?.map(({ name }) => name) ?? []);
+    }
+    const subresources = subresourcesOf.get(key);
+    return { resource: subresources !== undefined, subresource: subresources?.includes(subresource) ?? false };
   }
 
   async function record(context: HttpContext, bytesSent: number): Promise<void> {
     const { info, statusCode: code } = context;
     const seconds = (performance.now() - context.startedAt) / 1000;
-    const labels = labelsOf(context, await isServed(info));
+    const labels = labelsOf(context, await servedParts(info));
     const dry_run = info.query.has('dryRun') ? 'All' : '';
     total.inc({ ...labels, dry_run, code });
     duration.observe({ ...labels, dry_run }, seconds);
@@ -72,7 +77,7 @@ export function requestMetrics(groups: readonly ApiGroup[], registry: Registry):
   }
 
   async function trackWatch(context: HttpContext): Promise<void> {
-    const labels = labelsOf(context, await isServed(context.info));
+    const labels = labelsOf(context, await servedParts(context.info));
     watches.inc(labels);
     context.onClose(() => watches.dec(labels));
   }
@@ -91,7 +96,7 @@ export function requestMetrics(groups: readonly ApiGroup[], registry: Registry):
   };
 }
 
-function labelsOf(context: HttpContext, served: boolean): Labels {
+function labelsOf(context: HttpContext, served: ServedParts): Labels {
   const { info } = context;
   const verb = verbLabel(context);
   if (!info.resource) {
@@ -101,10 +106,10 @@ function labelsOf(context: HttpContext, served: boolean): Labels {
   const { group, version, plural, subresource, namespace, name } = info.resource;
   return {
     verb,
-    group: served ? group : OTHER,
-    version: served ? version : OTHER,
-    resource: served ? plural : OTHER,
-    subresource: subresource && OTHER,
+    group: served.resource ? group : OTHER,
+    version: served.resource ? version : OTHER,
+    resource: served.resource ? plural : OTHER,
+    subresource: subresource && (served.subresource ? subresource : OTHER),
     scope: name || info.verb === 'create' ? 'resource' : namespace ? 'namespace' : 'cluster',
     component: 'apiserver',
   };

@@ -99,8 +99,8 @@ export class HttpContext implements RequestContext {
   }
 
   authorize(verb: Verb, name: string): Promise<void> {
-    const { group = '', version, plural = '', subresource } = this.info.resource ?? {};
-    const attributes = { verb, group, version, resource: plural, subresource, namespace: this.namespace, name };
+    const { group = '', version, plural = '' } = this.info.resource ?? {};
+    const attributes = { verb, group, version, resource: plural, namespace: this.namespace, name };
     return requirePermission(this.#authorizer, this.user, attributes, this.signal);
   }
 

@@ -48,6 +48,11 @@ export const FLAG_TOPICS = {
       default: 'system:serviceaccounts:cozy-system',
       help: 'Groups of users whose invalid specs only ever get a Warning',
     },
+    applicationDefaults: {
+      type: boolean,
+      default: 'false',
+      help: "Fill any kind from the key application-defaults.yaml of the platform's Secret",
+    },
     allowOwnerReferences: { type: boolean, default: 'false', help: 'Store the ownerReferences that callers add' },
     criticalResources: { type: boolean, default: 'false', help: 'Protect the objects that CriticalResources name' },
     consistentLists: {

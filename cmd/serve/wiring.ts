@@ -26,7 +26,7 @@ import { startWorkloadStatus } from '../../controllers/workload-status/controlle
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
-import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
+import { readPlatformValues } from '../../registry/apps/platform-defaults/values.js';
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
 import { consoleListPolicy } from '../../registry/console/list-versions.js';
 import { optionsResource } from '../../registry/core/options/reader.js';
@@ -67,7 +67,7 @@ const MAX_HOST_WATCHES = 128;
 /** A write with a CEL expression that takes longer moves to a worker thread. */
 const MAX_EXPRESSION_MS = 30;
 
-const REAL_PARTS = { HostClient, WatchCache, readClusterValues };
+const REAL_PARTS = { HostClient, WatchCache, readPlatformValues };
 
 /** The fault suite hands in a faulty one of these, to show that its checker notices. */
 export type ReplaceableParts = typeof REAL_PARTS;
@@ -118,7 +118,7 @@ export async function wire(
   const groups: ApiGroup[] = [];
   let apps: ApiGroup | undefined;
   if (serves(APPS_GROUP)) {
-    apps = new ApplicationGroup({ ...shared, ...applicationParts(host, flags, telemetry, parts.readClusterValues) });
+    apps = new ApplicationGroup({ ...shared, ...applicationParts(host, flags, telemetry, parts.readPlatformValues) });
     groups.push(apps);
   }
   if (serves(CORE_GROUP)) {

@@ -4,7 +4,7 @@ import { HostFailure } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { ReleaseFlags } from '../../registry/apps/definitions/release-settings.js';
 import { tenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { readClusterValues } from '../../registry/apps/platform-defaults/values.js';
+import { readPlatformValues } from '../../registry/apps/platform-defaults/values.js';
 import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
 import { standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
 import { HostStorage } from '../../registry/generic/storage/host.js';
@@ -28,7 +28,7 @@ export async function diagnose(
   // Webhooks cannot be reached from outside the cluster, so these stores have no admission. A check covers its setup.
   const parts: StandaloneParts = {
     storage: new HostStorage(new HostResource(server, HELM_RELEASES)),
-    readValues: (signal) => readClusterValues(server, signal),
+    readValues: (signal) => readPlatformValues(server, signal),
     quota: tenantQuota(server),
     policy: flags,
   };

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type * as oas from 'openapi3-ts/oas30';
 import { stringify } from '../../apis/meta/json.js';
-import type { ResourceInfo } from '../../apis/meta/types.js';
+import type { Schema } from '../../apis/meta/schema.js';
+import type { ResourceInfo, SubresourceInfo } from '../../apis/meta/types.js';
 import { metaModels, metaName, reference, TYPE_META } from './meta-models.js';
 import { operationsOf, type ModelNames, type Operation, type Parameter } from './operations.js';
 import { publishSchema, type Dialect } from './schema.js';
@@ -56,9 +57,12 @@ function buildDocument<T extends object>(
   const paths: PathItems<T> = {};
   const kinds = new Set(resources.keys());
   for (const [modelName, resource] of resources) {
-    const names = addModels(models, modelName, resource, dialect, kinds);
-    const { group, version, kind } = resource;
+    const names = {
+      ...addModels(models, modelName, resource, dialect, kinds),
+      subresource: (info: SubresourceInfo) => addSubresourceModel(models, modelPrefix, info, dialect, kinds),
+    };
     for (const operation of operationsOf(resource, names)) {
+      const { group, version, kind } = operation.subresource ?? resource;
       (paths[operation.path] ??= {})[operation.method] = {
         operationId: operation.id,
         description: operation.description,
@@ -72,14 +76,16 @@ function buildDocument<T extends object>(
   return { info: { title, version: `0.1-${hash.digest('hex').slice(0, 16)}` }, paths, models };
 }
 
+function modelNameOf(prefix: string, { group, version, kind }: ResourceInfo | SubresourceInfo): string {
+  return `${prefix}.${group.split('.')[0]}.${version}.${kind}`;
+}
+
 /** One resource for each model name, in the order of those names. */
 function publishable(groups: readonly PublishedGroup[], prefix: string): Map<string, ResourceInfo> {
-  const modelName = ({ group, version, kind }: ResourceInfo): string =>
-    `${prefix}.${group.split('.')[0]}.${version}.${kind}`;
   const resources = groups
     .flatMap((group) => group.resources)
     .filter(({ kind, plural }) => PLAIN_NAME.test(kind) && PLAIN_NAME.test(plural));
-  const byName = new Map(resources.map((resource) => [modelName(resource), resource]));
+  const byName = new Map(resources.map((resource) => [modelNameOf(prefix, resource), resource]));
   return new Map([...byName].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
@@ -90,17 +96,13 @@ function addModels(
   resource: ResourceInfo,
   dialect: Dialect,
   kinds: ReadonlySet<string>,
-): ModelNames {
+): Pick<ModelNames, 'object' | 'list'> {
   const { group, version, kind } = resource;
   const companion = (suffix: string): string => (kinds.has(object + suffix) ? `${object}_${suffix}` : object + suffix);
   const list = companion('List');
 
-  const schema = resource.publishedSchema ?? resource.schema;
-  const root = { ...schema, type: 'object', nullable: false, 'x-kubernetes-preserve-unknown-fields': false };
-  const { description, required, properties: declared } = publishSchema(root, dialect);
-  const metadata = reference(dialect, metaName('ObjectMeta'), 'The name, labels and other metadata of the object.');
-  const properties: NonNullable<oas.SchemaObject['properties']> = { ...declared, ...TYPE_META, metadata };
-  const status = declared?.status as oas.SchemaObject | undefined;
+  const { description, required, properties } = objectModel(resource.publishedSchema ?? resource.schema, dialect);
+  const status = properties.status as oas.SchemaObject | undefined;
   if (status) {
     models[companion('Status')] = status;
     properties.status = reference(dialect, companion('Status'), status.description);
@@ -119,6 +121,31 @@ function addModels(
     ...(!kinds.has(`${object}List`) && { [GVK]: [{ group, version, kind: `${kind}List` }] }),
   };
   return { object, list };
+}
+
+/** Every resource shares the one model. If a kind has its name, the kind keeps that. */
+function addSubresourceModel(
+  models: Models,
+  prefix: string,
+  info: SubresourceInfo,
+  dialect: Dialect,
+  kinds: ReadonlySet<string>,
+): string {
+  const { group, version, kind, schema } = info;
+  const wanted = modelNameOf(prefix, info);
+  const name = kinds.has(wanted) ? `${wanted}_${info.name}` : wanted;
+  models[name] ??= { ...objectModel(schema, dialect), ...(name === wanted && { [GVK]: [{ group, version, kind }] }) };
+  return name;
+}
+
+function objectModel(
+  schema: Schema,
+  dialect: Dialect,
+): oas.SchemaObject & Required<Pick<oas.SchemaObject, 'properties'>> {
+  const root = { ...schema, type: 'object', nullable: false, 'x-kubernetes-preserve-unknown-fields': false };
+  const { description, required, properties } = publishSchema(root, dialect);
+  const metadata = reference(dialect, metaName('ObjectMeta'), 'The name, labels and other metadata of the object.');
+  return { type: 'object', description, required, properties: { ...properties, ...TYPE_META, metadata } };
 }
 
 function commonParameter(parameter: Parameter): oas.ParameterObject {

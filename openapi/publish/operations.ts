@@ -1,4 +1,4 @@
-import type { ResourceInfo, Verb } from '../../apis/meta/types.js';
+import type { ResourceInfo, SubresourceInfo, Verb } from '../../apis/meta/types.js';
 import { metaName } from './meta-models.js';
 
 export interface Parameter {
@@ -15,6 +15,8 @@ export interface Operation {
   id: string;
   /** The `x-kubernetes-action`, where that is not the method. */
   action?: string;
+  /** It takes and gives this subresource's kind, and not the resource's. */
+  subresource?: SubresourceInfo;
   description: string;
   parameters: Parameter[];
   body?: { model: string; mediaTypes: string[]; required: boolean };
@@ -25,6 +27,7 @@ export interface Operation {
 export interface ModelNames {
   object: string;
   list: string;
+  subresource(info: SubresourceInfo): string;
 }
 
 const OBJECT_TYPES = ['application/json', 'application/yaml'];
@@ -151,6 +154,30 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
   if (namespaced && verbs.includes('list')) {
     const everywhere = { path: `${base}/${plural}`, id: `list${groupId}${kind}ForAllNamespaces` };
     operations.push({ ...byVerb.list, ...everywhere, parameters: listParameters });
+  }
+  for (const subresource of resource.subresources ?? []) {
+    const { name } = subresource;
+    const model = models.subresource(subresource);
+    const suffix = name.charAt(0).toUpperCase() + name.slice(1);
+    const onSubresource = { ...onOne, path: `${onOne.path}/${name}`, subresource, responses: answers(model, 200) };
+    const bySubresourceVerb: Record<SubresourceInfo['verbs'][number], Operation> = {
+      get: {
+        ...onSubresource,
+        method: 'get',
+        id: id('read') + suffix,
+        description: `Reads the ${name} of one ${kind}.`,
+        parameters: [...scope, NAME],
+      },
+      create: {
+        ...onSubresource,
+        method: 'post',
+        id: id('create') + suffix,
+        description: `Updates one ${kind} through its ${name}.`,
+        parameters: [...scope, NAME, ...WRITE],
+        body: { ...body, model, required: false },
+      },
+    };
+    operations.push(...subresource.verbs.map((verb) => bySubresourceVerb[verb]));
   }
   return operations;
 }

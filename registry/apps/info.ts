@@ -6,6 +6,7 @@ import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { READY_COLUMN, VERSION_COLUMN, WORKLOADS_COLUMN } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { withPlatformFields } from './platform-defaults/declare.js';
+import { DEFAULTS_INFO } from './subresources/defaults-info.js';
 
 const COLUMNS = [NAME_COLUMN, READY_COLUMN, WORKLOADS_COLUMN, AGE_COLUMN, VERSION_COLUMN];
 
@@ -30,7 +31,7 @@ export const CONDITIONS_SCHEMA: Schema = {
 
 const STATUS_SCHEMA: Schema = {
   type: 'object',
-  description: 'Set by the server; ignored in a write.',
+  description: 'Set by the server. A write cannot change it.',
   properties: {
     observedGeneration: count('The last generation that Flux has finished with, or -1.'),
     version: text('The revision of the chart that Flux last tried.'),
@@ -41,7 +42,7 @@ const STATUS_SCHEMA: Schema = {
     platformDefaults: {
       type: 'array',
       items: { type: 'string' },
-      description: 'The fields of the spec that the platform filled at create.',
+      description: 'The fields of the spec that hold platform defaults. A create may list them, as an export does.',
     },
     namespace: text("A Tenant's own namespace."),
     externalIPsCount: count("How many LoadBalancer Services in a Tenant's namespace have an IP address."),
@@ -76,6 +77,7 @@ export function applicationInfo(definition: Definition): ResourceInfo {
     shortNames: nonEmpty(shortNames),
     categories: ['cozy'],
     columns: COLUMNS,
+    subresources: [DEFAULTS_INFO],
     schema: applicationSchema(kind, spec),
     publishedSchema: applicationSchema(kind, withPlatformFields(spec, defaultRules)),
   };

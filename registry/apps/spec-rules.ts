@@ -15,11 +15,19 @@ import { legacyPresets } from './kinds/deprecations.js';
 import { namedFields } from './manifest.js';
 import { isReserved, type Application } from './mapping.js';
 import type { PlatformDefaulter } from './platform-defaults/defaulter.js';
-import { isUnset } from './platform-defaults/fill.js';
+import { invalidPaths, isSet, valueAt } from './platform-defaults/fields.js';
 import { keepPlatformDefaults } from './platform-defaults/keep.js';
-import { isSet } from './platform-defaults/record.js';
+import { isUnset, type DefaultsOptions } from './platform-defaults/kind-defaults.js';
+import {
+  defaultsOnCreate,
+  defaultsOnUpdate,
+  listedPaths,
+  sortedSet,
+  validateListedPaths,
+  type Defaulted,
+} from './platform-defaults/writes.js';
 
-export interface SpecPolicy {
+export interface SpecPolicy extends DefaultsOptions {
   specValidation: 'enforce' | 'warn';
   specValidationExemptGroups: readonly string[];
 }
@@ -50,7 +58,9 @@ export function specRules(
     const { named, isManifest } = namedFields(schema, edit, stored);
     const applied = edit.applied ? withoutNulls(named) : undefined;
     const restated = edit.restated || isManifest;
+    const refreshed = listedPaths(edit.status);
     const kept = keepPlatformDefaults(
+      schema,
       {
         proposed: sent ?? {},
         stored: storedSpec ?? {},
@@ -58,26 +68,23 @@ export function specRules(
         applied,
         ignored: restated ? repeatedSchemaDefaults(context, edit.applied ? applied : sent, stored) : [],
       },
-      status?.platformDefaults ?? [],
+      listedPaths(status).filter((path) => !refreshed.includes(path)),
     );
     if (kept.errors.length) throw invalid(info, proposed.metadata.name ?? '', kept.errors);
     const spec = withoutReadDefaults(schema, { proposed: kept.spec, stored: storedSpec ?? {}, named });
     const unchanged = jsonEqual(spec, storedSpec ?? {});
     return withPlatformPaths(
       { ...proposed, appVersion: undefined, spec: unchanged ? storedSpec : spec, status },
-      kept.paths,
+      sortedSet([...kept.paths, ...refreshed.filter((path) => isSet(valueAt(spec, path)))]),
     );
   }
 
   async function prepare(write: Write, edit: Edit): Promise<Stored<Application>> {
     const { context, object, previous } = write;
     const before = previous && (specOf(previous) ?? {});
-    let application = object as Stored<Application>;
-    checkReservedKeys(application.spec);
-    if (!before) {
-      const { spec, paths } = await defaulter.fill(definition, application.spec, context.signal);
-      application = withPlatformPaths({ ...application, spec }, paths);
-    }
+    checkReservedKeys(specOf(object));
+    const defaulted = await platformDefaultsOf(write, edit);
+    const application = withPlatformPaths({ ...object, spec: defaulted.spec }, defaulted.paths);
     warnOfNulls(context, edit, application, before);
     const changed = !jsonEqual(application.spec ?? {}, before);
     // A spec that the write leaves alone is stored as it was, or an edit of a label would start a Helm upgrade.
@@ -85,14 +92,33 @@ export function specRules(
     const spec = sent && changed ? fillRequiredInCollections(schema, sent) : sent;
     const suspended = previous && conditionStatus(previous, 'Suspended') === 'True';
     if (suspended && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
-    if (spec) warnOfFields(write, spec, before);
+    if (spec) warnOfFields(write, spec, before, [...defaulted.paths, ...defaulted.offered]);
     return { ...application, spec };
   }
 
-  async function validate({ context, object, previous }: Write): Promise<FieldError[]> {
+  function platformDefaultsOf({ context, object, previous }: Write, edit: Edit): Defaulted | Promise<Defaulted> {
+    const write = { kind: definition, defaulter, context };
+    const sent = { spec: specOf(object), paths: listedPaths(object['status']) };
+    if (!previous) {
+      const listed = listedPaths(edit.status);
+      const errors = validateListedPaths(listed);
+      if (errors.length) throw invalid(info, object.metadata.name ?? '', errors);
+      return defaultsOnCreate(write, sent.spec, listed);
+    }
+    // A refresh has read the Secret already, and says itself which values it took.
+    if (edit.status) return { ...sent, offered: [] };
+    return defaultsOnUpdate(write, sent, { spec: specOf(previous) ?? {}, paths: listedPaths(previous['status']) });
+  }
+
+  async function validate({ context, object, previous }: Write, edit: Edit): Promise<FieldError[]> {
     if (previous && object['spec'] === previous['spec']) return [];
     const errors = await definition.validateSpec(specOf(object), previous && (specOf(previous) ?? {}));
-    if (!previous) defaulter.checkFilled((object as Application).status?.platformDefaults ?? [], errors);
+    if (!previous) {
+      // The values of an export are the caller's to correct.
+      const restored = listedPaths(edit.status).filter((path) => isSet(valueAt(edit.proposed['spec'], path)));
+      const fromSecret = listedPaths(object['status']).filter((path) => !restored.includes(path));
+      defaulter.refuseInvalid(invalidPaths(fromSecret, errors));
+    }
     const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
     if (policy.specValidation === 'enforce' && !exempt) return errors;
     for (const error of errors) context.warn(describeFieldError(error));
@@ -142,12 +168,14 @@ export function specRules(
     { context, object, backingName }: Write,
     spec: JsonObject,
     previous: JsonObject | undefined,
+    platformPaths: readonly string[],
   ): void {
     const { namespace, name } = object.metadata;
     const release = backingName ?? prefix + name;
     for (const text of kindRules.warnings?.({ schema, spec, previous, release }) ?? []) context.warn(text);
     if (spec === previous) return;
-    const known = [...defaultRules.map(({ path }) => path), ...(kindRules.platformDefaults?.reads ?? [])];
+    const filled = [...defaultRules.map(({ name }) => name), ...platformPaths].map((path) => path.split('.'));
+    const known = [...filled, ...(kindRules.platformDefaults?.reads ?? [])];
     for (const text of unknownKeyWarnings(schema, spec, { previous, known })) context.warn(text);
     const presets = legacyPresets(spec).slice(0, MAX_LOGGED_PRESETS);
     if (presets.length) log.warn({ kind, namespace, name, presets }, 'an application uses legacy resource presets');

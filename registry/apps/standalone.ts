@@ -26,7 +26,7 @@ export function standaloneStore(
   definition: Definition,
   { storage, readValues, policy, quota }: StandaloneParts,
 ): Store<HelmRelease> {
-  const parts = { defaulter: new PlatformDefaulter(readValues), policy, quota, log: pino({ enabled: false }) };
+  const parts = { defaulter: new PlatformDefaulter(readValues, policy), policy, quota, log: pino({ enabled: false }) };
   const options = { admission: ADMIT_ALL, guards: [], allowOwnerReferences: false };
   return new Store(applicationStrategy(definition, parts), storage, options);
 }

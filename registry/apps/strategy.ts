@@ -1,16 +1,16 @@
 import { applicationKindOf } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { jsonEqual } from '../../apis/meta/json.js';
-import { unavailable } from '../../apis/meta/status.js';
 import type { KubeObject, ResourceInfo } from '../../apis/meta/types.js';
 import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js';
 import type { Strategy, Wording, WriteRules } from '../generic/store/strategy.js';
-import type { Definition } from './definitions/definition.js';
+import { refuseIfBroken, type Definition } from './definitions/definition.js';
 import { applicationInfo, applicationSchema } from './info.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { applicationMapping, type Application } from './mapping.js';
 import { maxNameLength, validateApplicationName } from './names.js';
 import { specRules, type SpecRulesParts } from './spec-rules.js';
+import { defaultsSubresource } from './subresources/defaults.js';
 
 export interface ApplicationParts extends SpecRulesParts {
   /** Absent where there is no cluster whose tenants could share a quota. */
@@ -25,6 +25,7 @@ export function applicationStrategy(definition: Definition, parts: ApplicationPa
     mapping: applicationMapping(definition),
     rules: writeRules(definition, info, parts),
     wording: WORDING,
+    subresources: [defaultsSubresource(definition, info, parts.defaulter)],
   };
 }
 
@@ -43,11 +44,11 @@ function writeRules(definition: Definition, info: ResourceInfo, parts: Applicati
     maxNameLength: maxNameLength(definition),
     validateName: (name, namespace) => validateApplicationName(definition, name, namespace),
     prepare: spec.prepare,
-    validate: async (write) => [
+    validate: async (write, edit) => [
       ...validatePrefixedKeys(write.object.metadata, ['labels', 'annotations', 'finalizers']),
-      ...(await spec.validate(write)),
+      ...(await spec.validate(write, edit)),
     ],
-    unownedPaths: ({ status }: Application) =>
+    defaultedPaths: ({ status }: Application) =>
       (status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),
     commit: quota && ((write, send) => quota(info, prefix, write, send)),
   };
@@ -67,9 +68,8 @@ const WORDING: Wording<HelmRelease> = {
 };
 
 /** A kind with a broken definition takes no writes, except to the metadata of an application that is being deleted. */
-function checkWritable({ kind, errors, source }: Definition, object: KubeObject, stored: KubeObject | undefined): void {
-  if (errors.length === 0 || (stored?.metadata.deletionTimestamp && jsonEqual(object['spec'], stored['spec']))) return;
-  throw unavailable(
-    `${kind} cannot be written until its ApplicationDefinition "${source.metadata.name}" is fixed: ${errors.join('; ')}`,
-  );
+function checkWritable(definition: Definition, object: KubeObject, stored: KubeObject | undefined): void {
+  if (!stored?.metadata.deletionTimestamp || !jsonEqual(object['spec'], stored['spec'])) {
+    refuseIfBroken(definition, `${definition.kind} cannot be written`);
+  }
 }

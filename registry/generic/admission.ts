@@ -7,6 +7,8 @@ import type { RequestContext } from './resource.js';
 export interface AdmissionRequest {
   context: RequestContext;
   type: ResourceType & { schema?: Schema };
+  /** The update came through this subresource. Both objects are the resource's own all the same. */
+  subresource?: string;
   operation: 'CREATE' | 'UPDATE' | 'DELETE';
   /** Empty while a `generateName` is not yet resolved. */
   name: string;

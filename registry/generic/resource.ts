@@ -67,11 +67,21 @@ export interface Reader {
   watch(context: RequestContext, options: WatchOptions): Promise<WatchStream>;
 }
 
+/** Even a GET goes the way of a write, since a subresource shows what is stored, and the cache holds what is served. */
+export interface SubresourceCall {
+  verb: 'subresource';
+  name: string;
+  subresource: string;
+  /** Absent for a GET. */
+  post?: { body: EncodedBody; options: WriteOptions };
+}
+
 /** A write of one object. It is plain data with its body still encoded, so it can be sent to a worker thread. */
 export type WriteCall =
   | { verb: 'create'; body: EncodedBody; options: WriteOptions }
   | { verb: 'update'; name: string; body: EncodedBody; options: WriteOptions }
   | { verb: 'patch'; name: string; type: PatchType; body: EncodedBody; options: WriteOptions }
+  | SubresourceCall
   | {
       verb: 'delete';
       name: string;

@@ -3,6 +3,7 @@ import { readFlags } from '../../cmd/serve/parse-flags.js';
 import { driftOf } from '../../diagnostics/drift.js';
 import { parseDefinition } from '../../registry/apps/definitions/definition.js';
 import { ownDefinition } from '../support/objects.js';
+import { platformValues } from '../support/platform-values.js';
 
 const URL = 'talos.imageFactoryURL';
 const PUBLIC = 'https://factory.talos.dev';
@@ -59,7 +60,7 @@ describe('the drift of an application', () => {
       source.metadata.annotations['apps.cozystack.io/create-defaults'] = JSON.stringify(rules);
       const annotations = record && { 'apps.cozystack.io/platform-defaults': JSON.stringify(record) };
       const release: any = { metadata: { name: 'kubernetes-nodes-a', annotations }, spec: { values } };
-      const found = driftOf(parseDefinition(source, readFlags({}, {})), release, cluster as any);
+      const found = driftOf(parseDefinition(source, readFlags({}, {})), release, platformValues(cluster));
       expect(found.map(Object.values)).to.deep.equal(drift ? [drift] : []);
     });
   }

@@ -66,7 +66,8 @@ export class Attributes {
 }
 
 /** The `request` of an AdmissionReview, without its `uid` and its objects. */
-export function describeRequest({ context, type, operation, name, dryRun, options }: AdmissionRequest): JsonObject {
+export function describeRequest(request: AdmissionRequest): JsonObject {
+  const { context, type, subresource, operation, name, dryRun, options } = request;
   const { group, version } = type;
   const kind = { group, version, kind: type.kind };
   const resource = { group, version, resource: type.plural };
@@ -76,6 +77,7 @@ export function describeRequest({ context, type, operation, name, dryRun, option
     resource,
     requestKind: kind,
     requestResource: resource,
+    requestSubResource: subresource,
     name: name || undefined,
     namespace: context.namespace || undefined,
     operation,

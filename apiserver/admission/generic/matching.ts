@@ -3,20 +3,22 @@ import { matchesLabels, requirementsOf, type LabelSelector } from '../../../apis
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
+import { OWN_SUBRESOURCES } from '../../../registry/groups.js';
 import type { Attributes } from './attributes.js';
 import type { MatchResources, Rule } from './types.js';
 
 /** The part of a write that rules match, apart from the object's name. */
-export type ResourceOperation = Pick<AdmissionRequest, 'type' | 'operation'>;
+export type ResourceOperation = Pick<AdmissionRequest, 'type' | 'subresource' | 'operation'>;
 
 /** A policy, binding or parameter that cannot be used as it is set up. */
 export class ConfigurationError extends Error {}
 
 /** Whether any of these rules can match a resource of one of these API groups. */
 export function canMatchGroups(groups: readonly string[], rules: readonly Rule[] = []): boolean {
+  const canMatch = (entry: string): boolean => OWN_SUBRESOURCES.some((name) => resourceOf(entry, name));
   return rules.some(
     ({ apiGroups, resources = [] }) =>
-      groups.some((group) => includesOrWildcard(apiGroups, group)) && resources.some((entry) => mainResource(entry)),
+      groups.some((group) => includesOrWildcard(apiGroups, group)) && resources.some(canMatch),
   );
 }
 
@@ -78,13 +80,16 @@ export class Matcher {
   }
 }
 
-function ruleCovers(rule: Rule, { type, operation }: ResourceOperation): boolean {
+function ruleCovers(rule: Rule, { type, subresource, operation }: ResourceOperation): boolean {
   const { operations, apiGroups, apiVersions, resources = [], scope = '*' } = rule;
   return (
     includesOrWildcard(operations, operation) &&
     includesOrWildcard(apiGroups, type.group) &&
     includesOrWildcard(apiVersions, type.version) &&
-    includesOrWildcard(resources.map(mainResource), type.plural) &&
+    includesOrWildcard(
+      resources.map((entry) => resourceOf(entry, subresource)),
+      type.plural,
+    ) &&
     includesOrWildcard([scope], type.namespaced ? 'Namespaced' : 'Cluster')
   );
 }
@@ -93,8 +98,11 @@ function includesOrWildcard(entries: readonly (string | undefined)[] = [], value
   return entries.includes('*') || entries.includes(value);
 }
 
-/** `undefined` for an entry that names only a subresource. A wildcard after the slash covers the resource too. */
-function mainResource(entry: string): string | undefined {
+/**
+ * The resource of a rule's entry, or `undefined` if the entry is only for another subresource than the write's. A write
+ * through a subresource is an update of the resource too, and a wildcard after the slash covers both.
+ */
+function resourceOf(entry: string, written: string | undefined): string | undefined {
   const [resource, subresource] = entry.split('/');
-  return !subresource || subresource === '*' ? resource : undefined;
+  return !subresource || subresource === '*' || subresource === written ? resource : undefined;
 }

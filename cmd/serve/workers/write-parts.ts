@@ -6,7 +6,7 @@ import type { DefinitionCatalog } from '../../../registry/apps/definitions/catal
 import type { ReleaseFlags } from '../../../registry/apps/definitions/release-settings.js';
 import { tenantQuota } from '../../../registry/apps/kinds/tenant-quota.js';
 import { PlatformDefaulter } from '../../../registry/apps/platform-defaults/defaulter.js';
-import { readClusterValues } from '../../../registry/apps/platform-defaults/values.js';
+import { readPlatformValues } from '../../../registry/apps/platform-defaults/values.js';
 import type { SpecPolicy } from '../../../registry/apps/spec-rules.js';
 import type { ApplicationParts } from '../../../registry/apps/strategy.js';
 import type { ReadinessCheck } from '../../../registry/generic/resource.js';
@@ -47,8 +47,8 @@ export function applicationParts(
   host: HostClient,
   flags: WriteFlags,
   { log, metrics }: Telemetry,
-  readValues = readClusterValues,
+  readValues = readPlatformValues,
 ): ApplicationParts {
-  const defaulter = new PlatformDefaulter((limit) => readValues(host, limit), metrics);
+  const defaulter = new PlatformDefaulter((limit) => readValues(host, limit), flags, metrics);
   return { defaulter, quota: tenantQuota(host), policy: flags, log };
 }

@@ -6,7 +6,7 @@ import type { DefinitionCatalog } from '../../../registry/apps/definitions/catal
 import { textOf, type ItemText } from '../../../registry/generic/cacher/encoded-item.js';
 import { packText } from '../../../registry/generic/cacher/packed-item.js';
 import { checkServedSize, placeholderWith } from '../../../registry/generic/cacher/present.js';
-import type { RequestContext } from '../../../registry/generic/resource.js';
+import type { RequestContext, WriteCall } from '../../../registry/generic/resource.js';
 import { HostStorage, type WriteObserver } from '../../../registry/generic/storage/host.js';
 import { strategyView } from '../../../registry/generic/store/cached-resource.js';
 import type { StoreOptions } from '../../../registry/generic/store/pipeline.js';
@@ -47,13 +47,17 @@ export async function runWrite(
     // Without the definitions, a guard could take an application that blocks a delete for one that does not exist.
     await catalog.whenLoaded(signal);
     const result = await new Store(strategy, storage, { ...storeOptions, usage }).write(context, call);
-    return { ...result, item: packText(answerOf(strategy, result.item.object())) };
+    return { ...result, item: packText(answerOf(strategy, call, result.item.object())) };
   });
   return { ...report, outcome };
 }
 
 /** The write has happened, such as the delete of an object that cannot be read, so its answer must not fail. */
-function answerOf(strategy: Strategy<KubeObject>, object: KubeObject): ItemText {
+function answerOf(strategy: Strategy<KubeObject>, call: WriteCall, object: KubeObject): ItemText {
+  const subresource = strategy.info.subresources?.find(
+    ({ name }) => 'subresource' in call && name === call.subresource,
+  );
+  if (subresource) return textOf(object, subresource);
   try {
     checkServedSize(object);
     return textOf(object, strategy.info);

@@ -4,6 +4,7 @@ import { StatusError } from '../../../apis/meta/status.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
+import { PlatformValues } from '../../../registry/apps/platform-defaults/values.js';
 import { standaloneStore } from '../../../registry/apps/standalone.js';
 import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
 import { MemoryStorage } from '../../../registry/generic/storage/memory.js';
@@ -52,7 +53,7 @@ async function* candidates(definitions: readonly Definition[], signal: AbortSign
       { ...definition, defaultRules: [] },
       {
         storage: new MemoryStorage(),
-        readValues: () => Promise.resolve({}),
+        readValues: () => Promise.resolve(new PlatformValues()),
         policy: { specValidation: 'enforce', specValidationExemptGroups: [] },
       },
     );

@@ -1,5 +1,5 @@
-import { fillPlatformDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
-import { readClusterValues, UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
+import { KindDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/kind-defaults.js';
+import { readPlatformValues, UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
 import { readTimeout, VALUES_SUBJECT } from '../../cluster-reads.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, type CheckResult } from './finding.js';
@@ -9,10 +9,10 @@ export async function checkPoolDefaults({ operator, definitions }: DoctorContext
   const pools = definitions.filter(({ kindRules }) => kindRules.platformDefaults);
   if (pools.length === 0) return [];
   try {
-    const cluster = await readClusterValues(operator, readTimeout());
+    const values = await readPlatformValues(operator, readTimeout());
     return pools.map((definition) => {
       const subject = definition.kind;
-      const { paths } = fillPlatformDefaults(definition, undefined, cluster);
+      const { paths } = new KindDefaults(definition, values, {}).fill(undefined);
       if (paths.length) return { status: 'ok', subject, message: `the platform fills ${paths.join(', ')}` };
       const message = "the platform supplies no defaults, so new pools get the schema's images";
       const cure = `to choose them, set _cluster.worker-image in the ${VALUES_SUBJECT}`;

@@ -1,9 +1,13 @@
-import type { JsonObject } from '../../../apis/meta/json.js';
 import { hostAnswered } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
-import { invalidPaths } from '../../../registry/apps/platform-defaults/defaulter.js';
-import { fillPlatformDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/fill.js';
-import { readClusterValues, UnreadableValues, VALUES_KEY } from '../../../registry/apps/platform-defaults/values.js';
+import { invalidPaths } from '../../../registry/apps/platform-defaults/fields.js';
+import { KindDefaults, RuleFailure } from '../../../registry/apps/platform-defaults/kind-defaults.js';
+import {
+  readPlatformValues,
+  UnreadableValues,
+  VALUES_KEY,
+  type PlatformValues,
+} from '../../../registry/apps/platform-defaults/values.js';
 import { VALUES_SUBJECT } from '../../cluster-reads.js';
 import { VALUES_PERMISSION } from '../../permissions.js';
 import type { CheckContext } from './context.js';
@@ -13,10 +17,12 @@ import { deniedProblem } from './permissions.js';
 /** Reads the platform's values as a create does, and tries them on each kind that has platform defaults. */
 export async function checkValues({ server, definitions, signal }: CheckContext): Promise<CheckResult[]> {
   const affected = definitions.filter(({ defaultRules, errors }) => defaultRules.length && !errors.length);
-  const problems = await readClusterValues(server, signal).then(
-    async (cluster) => (await Promise.all(affected.map((definition) => fillProblems(definition, cluster)))).flat(),
-    (error: unknown) => [readProblem(error, affected)],
-  );
+  const problems = await readPlatformValues(server, signal)
+    .then((values) => (values.cluster, values))
+    .then(
+      async (values) => (await Promise.all(affected.map((definition) => fillProblems(definition, values)))).flat(),
+      (error: unknown) => [readProblem(error, affected)],
+    );
   return problemsOrOk(problems, VALUES_SUBJECT, 'does not stop any create');
 }
 
@@ -32,10 +38,10 @@ function readProblem(error: unknown, affected: readonly Definition[]): Problem {
   };
 }
 
-async function fillProblems(definition: Definition, cluster: JsonObject): Promise<Problem[]> {
+async function fillProblems(definition: Definition, values: PlatformValues): Promise<Problem[]> {
   const about = { cause: 'invalid', subject: `defaults of ${definition.kind}` } as const;
   try {
-    const { spec, paths } = fillPlatformDefaults(definition, undefined, cluster);
+    const { spec, paths } = new KindDefaults(definition, values, {}).fill(undefined);
     const bad = paths.length ? invalidPaths(paths, await definition.validateSpec(spec)) : [];
     if (bad.length === 0) return [];
     const message = `the value for ${bad.join(', ')} does not fit the schema${effect([definition], 500)}`;

@@ -4,7 +4,7 @@ import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/meta/names.js';
 import type { Schema } from '../../../apis/meta/schema.js';
-import { messageOf } from '../../../apis/meta/status.js';
+import { messageOf, unavailable } from '../../../apis/meta/status.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
 import { parseSchema } from '../../../openapi/parse.js';
@@ -30,6 +30,7 @@ export interface Definition {
   prefix: string;
   /** Of `spec`. Free-form if the definition is broken. */
   schema: Schema;
+  schemaValidator: SchemaValidator;
   schemaRules: RuleValidator;
   /** Checks a spec, with its defaults, against the schema and its rules. What equals `previous` is not checked again. */
   validateSpec(spec: JsonObject | undefined, previous?: JsonObject): Promise<FieldError[]>;
@@ -80,17 +81,18 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
 
   const schema = parsedSchema instanceof Error || errors.length ? parseSchema('') : parsedSchema;
   const nameRule = attempt(warnings, NAME_RULE_KEYWORD, () => parseNameRule(schema));
-  const validator = new SchemaValidator(schema, 'spec');
+  const schemaValidator = new SchemaValidator(schema, 'spec');
   const schemaRules = new RuleValidator(schema, 'spec');
   warnings.push(...schemaRules.problems);
   return {
     ...names,
     source,
     schema,
+    schemaValidator,
     schemaRules,
     async validateSpec(sent, previous) {
       const [spec, before] = [applyDefaults(schema, sent), previous && applyDefaults(schema, previous)];
-      return [...validator.validate(spec, before), ...(await schemaRules.validate(spec, before))];
+      return [...schemaValidator.validate(spec, before), ...(await schemaRules.validate(spec, before))];
     },
     kindRules,
     nameRule,
@@ -102,6 +104,12 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     errors,
     warnings,
   };
+}
+
+/** Throws a 503 that begins with `what`, if the definition is broken. */
+export function refuseIfBroken({ errors, source }: Definition, what: string): void {
+  if (errors.length === 0) return;
+  throw unavailable(`${what} until its ApplicationDefinition "${source.metadata.name}" is fixed: ${errors.join('; ')}`);
 }
 
 function parseNames({ spec }: ApplicationDefinition): Pick<Definition, 'kind' | 'plural' | 'singular' | 'prefix'> {

@@ -1,7 +1,7 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { getPath, isObject, jsonEqual, withPath, type JsonObject } from '../../../apis/meta/json.js';
-import type { Filled } from './fill.js';
-import { isSet } from './record.js';
+import { jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
+import type { Schema } from '../../../apis/meta/schema.js';
+import { isSet, readsTheSame, valueAt, withValue } from './fields.js';
 
 export interface SpecEdit {
   proposed: JsonObject;
@@ -19,23 +19,24 @@ export interface SpecEdit {
  * value, or a JSON patch's `remove` of that very field, makes the field the caller's.
  */
 export function keepPlatformDefaults(
+  schema: Schema,
   edit: SpecEdit,
   paths: readonly string[],
-): Filled & { spec: JsonObject; errors: FieldError[] } {
+): { spec: JsonObject; paths: string[]; errors: FieldError[] } {
   let spec = edit.proposed;
   const kept: string[] = [];
   const errors: FieldError[] = [];
-  for (const name of paths) {
-    const path = name.split('.');
-    const stored = getPath(edit.stored, path);
+  for (const path of paths) {
+    const stored = valueAt(edit.stored, path);
     // An apply's own value counts. Merged with the platform's value, an empty one could never opt out.
-    const wanted = getPath(edit.applied, path) ?? getPath(spec, path);
-    if (!isSet(stored) || (wanted === undefined && edit.removed.some((one) => jsonEqual(one, path)))) continue;
-    const value = edit.ignored.includes(name) ? stored : (wanted ?? stored);
-    const next = withPath(spec, path, value);
-    if (isObject(next)) spec = next;
-    else errors.push(field.forbidden(`spec.${name}`, 'is a platform default, so its parent must stay an object'));
-    if (jsonEqual(value, stored)) kept.push(name);
+    const wanted = valueAt(edit.applied, path) ?? valueAt(spec, path);
+    const isRemoved = wanted === undefined && edit.removed.some((one) => jsonEqual(one, path.split('.')));
+    if (!isSet(stored) || isRemoved) continue;
+    const value = edit.ignored.includes(path) ? stored : (wanted ?? stored);
+    const next = value === valueAt(spec, path) ? spec : withValue(spec, path, value);
+    if (next) spec = next;
+    else errors.push(field.forbidden(`spec.${path}`, 'is a platform default, so its parent must stay an object'));
+    if (readsTheSame(schema, path, value, stored)) kept.push(path);
   }
   return { spec, paths: kept, errors };
 }

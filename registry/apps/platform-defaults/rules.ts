@@ -66,7 +66,11 @@ function parseRule({ path, from, value, when, overSchemaDefault = false }: JsonO
 
 function dotted(key: string, text: Json | undefined): string[] {
   const keys = typeof text === 'string' ? text.split('.') : [''];
-  if (keys.some((one) => one === '' || /[[\]]/.test(one)))
-    throw new Error(`${key} must be a dotted path of keys, such as storage.class`);
+  if (!keys.every(isPathKey)) throw new Error(`${key} must be a dotted path of keys, such as storage.class`);
   return keys;
+}
+
+/** Whether a dotted path can hold this key. */
+export function isPathKey(key: string): boolean {
+  return /^[^.[\]]+$/.test(key);
 }

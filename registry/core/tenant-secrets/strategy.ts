@@ -101,7 +101,7 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
       return problem ? [field.invalid('metadata.name', name, problem)] : [];
     },
     validate: validateToken,
-    unownedPaths: () => [['stringData'], ['metadata', 'ownerReferences'], ['metadata', 'finalizers']],
+    unownedPaths: [['stringData'], ['metadata', 'ownerReferences'], ['metadata', 'finalizers']],
   },
 };
 

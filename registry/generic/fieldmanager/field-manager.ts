@@ -1,5 +1,5 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { getPath, isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
+import { isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import { badRequest, invalid } from '../../../apis/meta/status.js';
 import {
   apiVersionOf,
@@ -33,6 +33,7 @@ import {
   decodeManagedFields,
   encodeManagedFields,
   managerIdentifier,
+  ownsPath,
   type ManagerEntry,
 } from './managed-fields.js';
 import { checkListItems, merge } from './merge.js';
@@ -52,11 +53,17 @@ const ALWAYS_PRESENT = withSubtree(LEAF, [fieldElement('metadata')], LEAF);
 /** Each is a list of object keys, from the root of the object. */
 type Paths = readonly (readonly string[])[];
 
+type Keeps = (owner: Pick<ManagedFieldsEntry, 'manager' | 'operation'>, path: readonly string[]) => boolean;
+
 interface UpdateRequest<T> {
   /** Absent for a create. */
   live?: KubeObject;
   next: T;
   manager: string;
+  /** The write came through this subresource. */
+  subresource?: string;
+  /** As for an apply. */
+  defaulted?: Paths;
 }
 
 export interface ApplyRequest {
@@ -65,8 +72,8 @@ export interface ApplyRequest {
   config: KubeObject;
   manager: string;
   force: boolean;
-  /** Fields of `live` that are nobody's, whatever its entries say or lack, and so never conflict. */
-  unowned?: Paths;
+  /** Fields of `live` that hold the server's values. Only an applier whose entry names one owns it, and can conflict. */
+  defaulted?: Paths;
   /** A caller has cleared the owners of `live`. Otherwise, having none means that none were ever recorded. */
   cleared?: boolean;
 }
@@ -83,29 +90,31 @@ export class FieldManager {
   }
 
   /** `next` with its managedFields, after any write that is no apply. Both objects have their schema defaults. */
-  update<T extends KubeObject>({ live, next, manager }: UpdateRequest<T>): T {
+  update<T extends KubeObject>({ live, next, manager, subresource = '', defaulted = [] }: UpdateRequest<T>): T {
     const before = this.#typed(storedFields(live));
-    const owners = this.#reconcileWithSchema(this.#startingOwners(live, next), before);
+    const recorded = this.#startingOwners(live, next);
+    const owners = withoutDefaulted(this.#reconcileWithSchema(recorded, before), recorded, defaulted);
     // An object without owners stays so until its first apply.
     if (live && owners.length === 0) return withOwners(next, []);
     const comparison = compareTyped(before, this.#typed(storedFields(next)));
-    const writer = this.#owner(manager, 'Update', comparison.changed);
+    const writer = { ...this.#owner(manager, 'Update', comparison.changed), subresource };
     return withOwners(next, capUpdateManagers(addEntries(withoutChangedFields(owners, comparison), [writer])));
   }
 
   /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
-  apply({ live, config, manager, force, unowned = [], cleared }: ApplyRequest): KubeObject {
+  apply({ live, config, manager, force, defaulted = [], cleared }: ApplyRequest): KubeObject {
     this.#checkConfig(config);
     const before = this.#typed(storedFields(live));
     const applied = this.#typed(trackedFields(config));
     checkListItems(applied);
 
-    let owners = this.#reconcileWithSchema(decodeManagedFields(live?.metadata.managedFields), before);
+    const recorded = decodeManagedFields(live?.metadata.managedFields);
+    let owners = this.#reconcileWithSchema(recorded, before);
     if (owners.length === 0) {
       const existing = this.#owner(BEFORE_FIRST_APPLY, 'Update', allFields(before));
       owners = cleared ? addEntries([], [existing]) : creditUnrecorded([], [existing], this.#unrecordedManager);
     }
-    owners = withoutPaths(owners, unowned);
+    owners = withoutDefaulted(owners, recorded, defaulted);
     const applier = this.#owner(manager, 'Apply', appliedFields(applied));
     const identifier = managerIdentifier(applier);
     const previous = owners.find((owner) => managerIdentifier(owner) === identifier);
@@ -129,12 +138,17 @@ export class FieldManager {
     ]);
   }
 
-  /** Leaves these fields, and everything below them, without an owner. */
-  disown<T extends KubeObject>(object: T, paths: Paths): T {
-    const isOwned = (path: readonly string[]): boolean | undefined =>
-      object.metadata.managedFields?.some(({ fieldsV1 }) => getPath(fieldsV1, path.map(fieldElement)));
-    if (!paths.some(isOwned)) return object;
-    const owners = withoutPaths(decodeManagedFields(object.metadata.managedFields), paths);
+  /** Takes these fields, and everything below them, from each owner but those that `keeps` lets keep one. */
+  disown<T extends KubeObject>(object: T, paths: Paths, keeps: Keeps = () => false): T {
+    const loses = (entry: ManagedFieldsEntry): boolean =>
+      paths.some((path) => ownsPath(entry, path) && !keeps(entry, path));
+    if (!object.metadata.managedFields?.some(loses)) return object;
+    const owners = decodeManagedFields(object.metadata.managedFields).map((owner) =>
+      withoutPaths(
+        owner,
+        paths.filter((path) => !keeps(owner, path)),
+      ),
+    );
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
     // Without any entry the object would be untracked, and the next apply would find every field unrecorded.
     const fields = unionOf(paths.map((path) => withSubtree(EMPTY, path.slice(0, 1).map(fieldElement), LEAF)));
@@ -223,11 +237,26 @@ function withOwners<T extends KubeObject>(object: T, owners: readonly ManagerEnt
   return { ...object, metadata: entries.length > 0 ? { ...metadata, managedFields: entries } : metadata };
 }
 
-function withoutPaths(owners: readonly ManagerEntry[], paths: Paths): ManagerEntry[] {
-  return owners.map((owner) => ({
+function withoutPaths(owner: ManagerEntry, paths: Paths): ManagerEntry {
+  return {
     ...owner,
     fields: paths.reduce((rest, path) => withSubtree(rest, path.map(fieldElement), EMPTY), owner.fields),
-  }));
+  };
+}
+
+/** `recorded` has the same owners before their wildcards were expanded, in the same order. A wildcard names nothing. */
+function withoutDefaulted(
+  owners: readonly ManagerEntry[],
+  recorded: readonly ManagerEntry[],
+  paths: Paths,
+): ManagerEntry[] {
+  return owners.map((owner, index) => {
+    const named = owner.operation === 'Apply' ? (recorded[index]?.fields ?? EMPTY) : EMPTY;
+    return withoutPaths(
+      owner,
+      paths.filter((path) => isEmpty(path.map(fieldElement).reduce(childOf, named))),
+    );
+  });
 }
 
 /** Takes from each owner what a write changed or removed. */

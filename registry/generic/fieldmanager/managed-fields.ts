@@ -1,8 +1,9 @@
-import { isObject, jsonEqual } from '../../../apis/meta/json.js';
-import { timestamp, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
+import { getPath, isObject, jsonEqual } from '../../../apis/meta/json.js';
+import { timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { isEmpty, union, unionOf, type FieldSet } from './field-set.js';
 import { decodeFields, encodeFields } from './fields-v1.js';
 import { compareText } from './go-json.js';
+import { fieldElement } from './path-element.js';
 
 /** One entry of `managedFields`, decoded. */
 export interface ManagerEntry {
@@ -147,4 +148,14 @@ function withoutTimes(entries: ManagedFieldsEntry[] = []): ManagedFieldsEntry[] 
   const key = (entry: ManagedFieldsEntry): string =>
     JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource]);
   return entries.map((entry) => ({ ...entry, time: undefined })).sort((a, b) => compareText(key(a), key(b)));
+}
+
+/** Whether the entry names the field at a path of object keys, or a part of it. A wildcard does not count. */
+export function ownsPath({ fieldsV1 }: ManagedFieldsEntry, path: readonly string[]): boolean {
+  return getPath(fieldsV1, path.map(fieldElement)) !== undefined;
+}
+
+/** Whether the manifest of a server-side apply names the field. */
+export function hasApplier({ metadata }: KubeObject, path: readonly string[]): boolean {
+  return metadata.managedFields?.some((entry) => entry.operation === 'Apply' && ownsPath(entry, path)) ?? false;
 }

@@ -5,20 +5,26 @@ import { decodeObjectMeta } from '../../../apis/meta/object-meta.js';
 import type { FieldValidation } from '../../../apis/meta/options.js';
 import { shorten } from '../../../apis/meta/shorten.js';
 import { badRequest, hasCode, invalid, MAX_NAME_BYTES, type StatusError } from '../../../apis/meta/status.js';
-import { apiVersionOf, type KubeObject } from '../../../apis/meta/types.js';
+import { apiVersionOf, type KubeObject, type ResourceInfo } from '../../../apis/meta/types.js';
 import { decodeTyped } from '../../../openapi/validation/decode-typed.js';
 import type { RequestContext } from '../resource.js';
-import type { Strategy } from './strategy.js';
+import type { WriteRules } from './strategy.js';
 
 const MAX_REPORTED_FIELDS = 100;
+
+/** The strategy of the resource, or as much of one as a subresource has. */
+export interface BodyType {
+  info: ResourceInfo;
+  rules?: Pick<WriteRules, 'bodySchema'>;
+}
 
 /**
  * A caller's JSON as an object of this resource, without its `status`, which no caller may write.
  * `target` is what the URL names. `unknown` has the paths of pruned fields. A value of the wrong type is a 400, or
  * what `refuse` makes of it.
  */
-export function decodeObject<B extends KubeObject>(
-  { info, rules }: Strategy<B>,
+export function decodeObject(
+  { info, rules }: BodyType,
   value: Json,
   target: { namespace: string; name?: string },
   refuse: (message: string) => StatusError = badRequest,
@@ -46,7 +52,7 @@ export function decodeObject<B extends KubeObject>(
     );
   }
 
-  const schema = rules.bodySchema ?? info.schema;
+  const schema = rules?.bodySchema ?? info.schema;
   if (schema.properties?.['status']) delete fields['status'];
   const typed = refusingWith(refuse, () => decodeTyped(schema, fields));
   return {

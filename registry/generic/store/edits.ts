@@ -2,15 +2,15 @@ import { field } from '../../../apis/meta/field-errors.js';
 import { getOwn, getPath, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { DecodedBody, Patch, WriteOptions } from '../../../apis/meta/options.js';
 import { badRequest, conflict, invalid, notFound, type StatusError } from '../../../apis/meta/status.js';
-import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
+import type { KubeObject, ObjectMeta, SubresourceInfo } from '../../../apis/meta/types.js';
 import { applyJsonPatch, parseJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
 import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
 import type { FieldManager } from '../fieldmanager/field-manager.js';
 import type { RequestContext } from '../resource.js';
-import { decodeObject, reportFields } from './decode.js';
+import { decodeObject, reportFields, type BodyType } from './decode.js';
 import { hasStaleOwners, type Forms } from './forms.js';
 import { checkPreconditions, staleVersion } from './preconditions.js';
-import type { Edit, Strategy } from './strategy.js';
+import type { Edit, Strategy, SubresourceView } from './strategy.js';
 
 /** Computes the caller's edit of one version of the object. It runs again whenever that version turns out to be old. */
 export type EditOf<B extends KubeObject> = (context: RequestContext, current: Forms<B> | undefined) => Edit;
@@ -36,7 +36,7 @@ export class Edits<B extends KubeObject> {
     if (statedVersion(proposed.metadata)) {
       throw badRequest('resourceVersion should not be set on objects to be created');
     }
-    return { proposed };
+    return { proposed, status: getPath(body.value, ['status']) };
   }
 
   replace(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): EditOf<B> {
@@ -71,6 +71,23 @@ export class Edits<B extends KubeObject> {
     };
   }
 
+  /** A POST to a subresource. Its body need not name the object, and may hold a UID and a version as preconditions. */
+  post(
+    context: RequestContext,
+    { name, subresource }: { name: string; subresource: SubresourceInfo },
+    body: DecodedBody,
+    options: WriteOptions,
+  ): (attempt: RequestContext, view: SubresourceView<B>, current: Forms<B>) => Promise<Edit> {
+    const { info } = this.#strategy;
+    const named = getPath(body.value, ['metadata', 'name']) ? name : undefined;
+    const object = this.#decode(context, body, options, named, { info: { ...info, ...subresource } });
+    return (attempt, view, current) => {
+      checkPreconditions(info, current.stored, { uid: object.metadata.uid });
+      this.#checkIdentity({ metadata: { name, resourceVersion: object.metadata.resourceVersion } }, current);
+      return view.edit(attempt, object, current);
+    };
+  }
+
   #apply(context: RequestContext, name: string, body: DecodedBody, options: WriteOptions): EditOf<B> {
     const sent = this.#decode(context, body, options, name);
     const config = this.#strategy.rules.normalizeApplied?.(sent, context) ?? sent;
@@ -90,16 +107,23 @@ export class Edits<B extends KubeObject> {
         config,
         manager: options.fieldManager,
         force: options.force ?? false,
-        unowned: current && this.#strategy.rules.unownedPaths?.(current.stored),
+        defaulted: current && this.#strategy.rules.defaultedPaths?.(current.stored),
         cleared: current?.owners?.cleared,
       });
-      return { proposed, named: config, applied: true, restated: true };
+      const status = current ? undefined : getPath(body.value, ['status']);
+      return { proposed, status, named: config, applied: true, restated: true };
     };
   }
 
-  #decode(context: RequestContext, body: DecodedBody, options: WriteOptions, name?: string): KubeObject {
-    const { kind, version } = this.#strategy.info;
-    const { object, unknown } = decodeObject(this.#strategy, body.value, { namespace: context.namespace, name });
+  #decode(
+    context: RequestContext,
+    body: DecodedBody,
+    options: WriteOptions,
+    name?: string,
+    type: BodyType = this.#strategy,
+  ): KubeObject {
+    const { kind, version } = type.info;
+    const { object, unknown } = decodeObject(type, body.value, { namespace: context.namespace, name });
     reportFields(context, options.fieldValidation, { unknown, duplicates: body.duplicates }, (message) =>
       badRequest(`${kind} in version "${version}" cannot be handled as a ${kind}: ${message}`),
     );

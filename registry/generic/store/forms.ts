@@ -1,6 +1,7 @@
 import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { jsonEqual, nonEmpty } from '../../../apis/meta/json.js';
 import { withAnnotations, type KubeObject, type ManagedFieldsEntry, type StringMap } from '../../../apis/meta/types.js';
+import { hasApplier } from '../fieldmanager/managed-fields.js';
 import {
   readOwners,
   unpackedRecordBytes,
@@ -10,16 +11,12 @@ import {
 } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
 import { requireLight } from '../heavy.js';
-import type { Mapping, Served, Stored } from './strategy.js';
+import type { Mapping, ObjectVersion, Served, Stored, Strategy } from './strategy.js';
 
-/** One version of an object, in each of its forms. */
-export interface Forms<B extends KubeObject> {
-  /** With kubectl's last-applied copy unpacked. Its own managedFields are left out, so that the host keeps them. */
-  backing: B;
+/** One version of an object, with what only the store needs of it. */
+export interface Forms<B extends KubeObject> extends ObjectVersion<B> {
   /** The backing object's annotations, exactly as they are stored. */
   storedAnnotations?: StringMap;
-  stored: Stored;
-  served: Served;
   /** The record of its field owners, unless that is missing or damaged. */
   owners?: OwnersRecord;
 }
@@ -60,15 +57,21 @@ export function hasStaleOwners<B extends KubeObject>({ owners, stored }: Forms<B
   return owners !== undefined && owners.shape !== shapeOf(stored);
 }
 
-const DRY_RUN_NOTE = 'this apply pins or unpins a default, which changes the stored spec';
+const DRY_RUN_NOTE = 'this apply pins or unpins a default';
 
 /**
  * Clients such as Flux skip an apply whose dry run equals the live object. An apply that only pins a default changes the
- * stored spec but not the served one, so the answer to its dry run gets an annotation that makes it differ.
+ * stored spec, or the default's owner, but not the served spec. So the answer to its dry run gets an annotation that
+ * makes it differ.
  */
-export function dryRunAnswer<B extends KubeObject>(result: Forms<B>, current: Forms<B>, annotation: string): Served {
-  const { served, stored } = result;
-  const hidden =
-    !jsonEqual(stored['spec'] ?? {}, current.stored['spec'] ?? {}) && jsonEqual(served['spec'], current.served['spec']);
-  return hidden ? withAnnotations(served, { ...served.metadata.annotations, [annotation]: DRY_RUN_NOTE }) : served;
+export function dryRunAnswer<B extends KubeObject>(
+  { mapping, rules }: Strategy<B>,
+  { served, stored }: Forms<B>,
+  current: Forms<B>,
+): Served {
+  const pinsOrUnpins =
+    !jsonEqual(stored['spec'] ?? {}, current.stored['spec'] ?? {}) ||
+    rules.defaultedPaths?.(stored).some((path) => hasApplier(served, path) !== hasApplier(current.served, path));
+  if (!pinsOrUnpins || !jsonEqual(served['spec'], current.served['spec'])) return served;
+  return withAnnotations(served, { ...served.metadata.annotations, [mapping.records.dryRunKey]: DRY_RUN_NOTE });
 }

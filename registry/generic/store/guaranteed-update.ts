@@ -45,9 +45,9 @@ export class GuaranteedUpdate<B extends KubeObject> {
     this.#objects = objects;
   }
 
-  /** A dry run stores nothing that could confirm a cached object, so it starts from a live read. */
-  async firstBase(context: RequestContext, name: string, dryRun: boolean): Promise<Base<B>> {
-    const cached = dryRun ? undefined : this.#objects.peek(context.namespace, name);
+  /** A request that stores nothing, such as a dry run, cannot confirm a cached object, so it starts from a live read. */
+  async firstBase(context: RequestContext, name: string, storesNothing: boolean): Promise<Base<B>> {
+    const cached = storesNothing ? undefined : this.#objects.peek(context.namespace, name);
     return cached ? { ...cached, live: false } : this.#read(context, name);
   }
 

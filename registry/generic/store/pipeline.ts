@@ -2,12 +2,12 @@ import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
 import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { validateAnnotationSize } from '../../../apis/meta/annotation-size.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { jsonEqual } from '../../../apis/meta/json.js';
+import { getPath, jsonEqual } from '../../../apis/meta/json.js';
 import { generateName } from '../../../apis/meta/names.js';
 import { validateObjectMeta } from '../../../apis/meta/object-meta.js';
 import type { WriteOptions } from '../../../apis/meta/options.js';
 import { invalid } from '../../../apis/meta/status.js';
-import { timestamp, withAnnotations, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
+import { timestamp, withAnnotations, type KubeObject } from '../../../apis/meta/types.js';
 import type { AdmissionRequest } from '../admission.js';
 import { isReset, type FieldManager } from '../fieldmanager/field-manager.js';
 import { sameOwners } from '../fieldmanager/managed-fields.js';
@@ -43,6 +43,8 @@ export interface WriteRequest<B extends KubeObject> {
   name?: string;
   /** Absent if the object does not exist. */
   current?: Forms<B>;
+  /** The write came through this subresource. */
+  subresource?: string;
 }
 
 /** Matches no object's shape, so that a stale record of owners stays stale until an apply repairs it. */
@@ -62,8 +64,8 @@ export class WritePipeline<B extends KubeObject> {
     this.#options = options;
   }
 
-  /** Returns the object as it is served afterwards, and whether the storage accepted a change. */
-  async run(request: WriteRequest<B>, editOf: EditOf<B>): Promise<{ result: Served; written: boolean }> {
+  /** Returns the object as it is afterwards, and whether the storage accepted a change. */
+  async run(request: WriteRequest<B>, editOf: EditOf<B>): Promise<{ result: Forms<B>; written: boolean }> {
     const { context, options, name, current } = request;
 
     // 1. Decode the body, or apply the patch to the served object. An apply that creates also needs that verb.
@@ -87,8 +89,8 @@ export class WritePipeline<B extends KubeObject> {
 
     // 6. Validate, then run validating admission.
     await takeTurn(flow);
-    await this.#validate(write);
-    const admitted = this.#predictServed(write, tracked.metadata.managedFields);
+    await this.#validate(write, edit);
+    const admitted = this.#disownDefaults(request, edit, write.object, this.#predictServed(write, tracked));
     await this.#options.admission.validate(this.#admissionRequest(request, admitted));
 
     // 7. Map to the backing object. A new ownerReference must pass the checks of a delete. If nothing changed, stop.
@@ -99,7 +101,7 @@ export class WritePipeline<B extends KubeObject> {
       await validateAsDelete(this.#options, { context, info, object: admitted, backing: mapped });
     }
     const backing = this.#withRecord(request, edit, mapped, admitted);
-    if (current && backing === current.backing) return { result: current.served, written: false };
+    if (current && backing === current.backing) return { result: current, written: false };
 
     // 8. Check the rules that span objects, and write under the resourceVersion that was read.
     const { usage } = this.#options;
@@ -109,9 +111,9 @@ export class WritePipeline<B extends KubeObject> {
     await takeTurn(flow);
     const result = formsOf(mapping, stored);
     if (options.dryRun && current && edit.applied) {
-      return { result: dryRunAnswer(result, current, mapping.records.dryRunKey), written: false };
+      return { result: { ...result, served: dryRunAnswer(this.#strategy, result, current) }, written: false };
     }
-    return { result: result.served, written: !options.dryRun };
+    return { result, written: !options.dryRun };
   }
 
   /** Comes before the steps whose time grows with the object. */
@@ -134,9 +136,12 @@ export class WritePipeline<B extends KubeObject> {
   }
 
   /** An apply has computed its managedFields already, in step 1. */
-  #updateManagedFields({ current, options }: WriteRequest<B>, edit: Edit, sent: Stored): Served {
-    const next = withDefaults(this.#strategy.mapping, sent);
-    return edit.applied ? next : this.#fields.update({ live: current?.served, next, manager: options.fieldManager });
+  #updateManagedFields({ current, options, subresource }: WriteRequest<B>, edit: Edit, sent: Stored): Served {
+    const { mapping, rules } = this.#strategy;
+    const next = withDefaults(mapping, sent);
+    if (edit.applied) return next;
+    const defaulted = current && rules.defaultedPaths?.(current.stored);
+    return this.#fields.update({ live: current?.served, next, manager: options.fieldManager, subresource, defaulted });
   }
 
   /** Webhooks see the schema defaults, but only what they change is added to what the caller sent. */
@@ -171,25 +176,37 @@ export class WritePipeline<B extends KubeObject> {
     return { ...object, metadata: { ...object.metadata, name } };
   }
 
-  async #validate(write: Write): Promise<void> {
+  async #validate(write: Write, edit: Edit): Promise<void> {
     const { metadata } = write.object;
     this.#refuse(metadata.name, [
       ...validateObjectMeta({ ...metadata, managedFields: undefined }, write.previous?.metadata),
       ...validateOwnerReferences(write.object, write.previous),
-      ...(await this.#strategy.rules.validate(write)),
+      ...(await this.#strategy.rules.validate(write, edit)),
     ]);
     checkMetadataSize(write.object, write.previous);
   }
 
   /** The object as it will be served, as far as that is known before it is stored. Validating admission sees this. */
-  #predictServed({ object, previous }: Write, managedFields: ManagedFieldsEntry[] | undefined): Served {
+  #predictServed({ object, previous }: Write, tracked: Served): Served {
     const { mapping, rules } = this.#strategy;
     const { creationTimestamp = timestamp() } = object.metadata;
     let generation = previous ? object.metadata.generation : 1;
     if (previous && generation !== undefined && !jsonEqual(object['spec'], previous['spec'])) generation++;
     const metadata = { ...object.metadata, creationTimestamp, generation };
-    const served = withManagedFields(withDefaults(mapping, { ...object, metadata }), managedFields);
-    return this.#fields.disown(served, rules.unownedPaths?.(object) ?? []);
+    const served = withManagedFields(withDefaults(mapping, { ...object, metadata }), tracked.metadata.managedFields);
+    return this.#fields.disown(served, rules.unownedPaths ?? []);
+  }
+
+  /** An applier keeps a defaulted field only if its manifest states the value: not a null, nor one that was overruled. */
+  #disownDefaults({ options }: WriteRequest<B>, edit: Edit, object: Stored, served: Served): Served {
+    const { mapping, rules } = this.#strategy;
+    const paths = rules.defaultedPaths?.(object) ?? [];
+    if (paths.length === 0) return served;
+    const manifest = edit.applied ? withDefaults(mapping, edit.named as Stored) : undefined;
+    return this.#fields.disown(served, paths, ({ operation, manager }, path) => {
+      if (operation !== 'Apply') return false;
+      return !manifest || manager !== options.fieldManager || jsonEqual(getPath(manifest, path), getPath(served, path));
+    });
   }
 
   /** The backing object to write. If neither it nor its field owners changed, that is `current.backing` itself. */
@@ -212,12 +229,13 @@ export class WritePipeline<B extends KubeObject> {
     return withAnnotations(backing, annotations);
   }
 
-  #admissionRequest({ context, options, current }: WriteRequest<B>, object: Served): AdmissionRequest {
+  #admissionRequest({ context, options, current, subresource }: WriteRequest<B>, object: Served): AdmissionRequest {
     const { dryRun, stated } = options;
     const kind = current ? 'UpdateOptions' : 'CreateOptions';
     return {
       context,
       type: this.#strategy.info,
+      subresource,
       operation: current ? 'UPDATE' : 'CREATE',
       name: object.metadata.name ?? '',
       object,

@@ -4,13 +4,20 @@ import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
 import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import type { DecodedBody, DeleteOptions, Patch, WriteOptions } from '../../../apis/meta/options.js';
-import { alreadyExists, hasCode, notFound, type StatusError } from '../../../apis/meta/status.js';
-import type { KubeObject } from '../../../apis/meta/types.js';
+import {
+  alreadyExists,
+  hasCode,
+  internalError,
+  notFound,
+  qualifiedName,
+  type StatusError,
+} from '../../../apis/meta/status.js';
+import { apiVersionOf, type KubeObject, type SubresourceInfo } from '../../../apis/meta/types.js';
 import { EncodedObject } from '../../../client/encoded-object.js';
 import { FieldManager } from '../fieldmanager/field-manager.js';
 import { decodeLight, requireLight } from '../heavy.js';
 import { itemOf, type Item } from '../item.js';
-import type { RequestContext, WriteCall, Writer, WriteResult } from '../resource.js';
+import type { RequestContext, SubresourceCall, WriteCall, Writer, WriteResult } from '../resource.js';
 import type { Storage } from '../storage/storage.js';
 import { BackingObjects } from './backing-objects.js';
 import { validateDelete } from './deletion.js';
@@ -20,7 +27,7 @@ import { formsOf, type Forms } from './forms.js';
 import { GuaranteedUpdate, type Base } from './guaranteed-update.js';
 import { WritePipeline, type StoreOptions } from './pipeline.js';
 import { checkPreconditions } from './preconditions.js';
-import type { Served, Strategy } from './strategy.js';
+import type { Served, Strategy, SubresourceView } from './strategy.js';
 
 const GENERATE_NAME_ATTEMPTS = 8;
 
@@ -45,6 +52,7 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
 
   async write(context: RequestContext, call: WriteCall): Promise<WriteResult> {
     if (call.verb === 'delete') return this.delete(context, call.name, call.options, call.listed);
+    if (call.verb === 'subresource') return { item: await this.#subresource(context, call) };
     const body = decodeFirstDocument(context, call.body);
     if (call.verb === 'create') return { item: await this.create(context, body, call.options), created: true };
     if (call.verb === 'update') return { item: await this.update(context, call.name, body, call.options) };
@@ -56,7 +64,7 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     const attempts = edit.proposed.metadata.name ? 1 : GENERATE_NAME_ATTEMPTS;
     for (let attempt = 1; ; attempt++) {
       try {
-        return this.#item((await this.#pipeline.run({ context, options }, () => edit)).result);
+        return this.#item((await this.#pipeline.run({ context, options }, () => edit)).result.served);
       } catch (error) {
         if (!(error instanceof WriteConflict)) throw error;
         if (attempt === attempts) throw await this.#explainNameClash(context, error.answer);
@@ -96,7 +104,29 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     return this.#updates.run(context, name, base, async (attempt, backing) => {
       const current = backing && (await this.#currentForms(attempt, backing));
       const { result, written } = await this.#pipeline.run({ context: attempt, options, name, current }, editOf);
-      return { result: { item: this.#item(result), created: !current }, written };
+      return { result: { item: this.#item(result.served), created: !current }, written };
+    });
+  }
+
+  /** Shows the object through a subresource. A POST first updates it, and is answered as a GET would be afterwards. */
+  async #subresource(context: RequestContext, { name, subresource, post }: SubresourceCall): Promise<Item> {
+    const { info, subresources } = this.#strategy;
+    const served = subresources?.find((one) => one.info.name === subresource);
+    if (!served) throw internalError(`${qualifiedName(info)} advertises a subresource that it cannot serve`);
+    const target = { name, subresource: served.info };
+    const editOf = post && this.#edits.post(context, target, decodeFirstDocument(context, post.body), post.options);
+    const base = await this.#updates.firstBase(context, name, !post || post.options.dryRun);
+    let opened: Promise<SubresourceView<B>> | undefined;
+
+    return this.#updates.run(context, name, base, async (attempt, backing) => {
+      if (!backing) throw notFound(info, name);
+      const current = await this.#currentForms(attempt, backing);
+      const view = await (opened ??= served.open(context));
+      if (!post || !editOf) return { result: subresourceItem(served.info, view, current), written: false };
+      const edit = await editOf(attempt, view, current);
+      const request = { context: attempt, options: post.options, name, current, subresource };
+      const { result, written } = await this.#pipeline.run(request, () => edit);
+      return { result: subresourceItem(served.info, view, result), written };
     });
   }
 
@@ -142,6 +172,16 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     const { columns, partialOnlyMetadata } = this.#strategy.info;
     return itemOf(object, columns, partialOnlyMetadata);
   }
+}
+
+function subresourceItem<B extends KubeObject>(
+  info: SubresourceInfo,
+  view: SubresourceView<B>,
+  version: Forms<B>,
+): Item {
+  const { name, namespace, uid, resourceVersion, generation, creationTimestamp } = version.served.metadata;
+  const metadata = { name, namespace, uid, resourceVersion, generation, creationTimestamp };
+  return itemOf({ apiVersion: apiVersionOf(info), kind: info.kind, metadata, ...view.show(version) }, info.columns);
 }
 
 function isAlreadyExists(error: unknown): error is StatusError {

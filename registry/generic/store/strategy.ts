@@ -1,7 +1,7 @@
 import type { FieldError } from '../../../apis/meta/field-errors.js';
-import type { JsonObject } from '../../../apis/meta/json.js';
+import type { Json, JsonObject } from '../../../apis/meta/json.js';
 import type { Schema } from '../../../apis/meta/schema.js';
-import type { KubeObject, ResourceInfo, ResourceType } from '../../../apis/meta/types.js';
+import type { KubeObject, ResourceInfo, ResourceType, SubresourceInfo } from '../../../apis/meta/types.js';
 import type { RecordFormat } from '../fieldmanager/record.js';
 import type { RequestContext } from '../resource.js';
 
@@ -25,6 +25,30 @@ export interface Strategy<B extends KubeObject> {
   mapping: Mapping<B>;
   rules: WriteRules;
   wording?: Wording<B>;
+  /** One for each of `info.subresources`. */
+  subresources?: readonly Subresource<B>[];
+}
+
+/** One version of an object, in each of its forms. */
+export interface ObjectVersion<B extends KubeObject> {
+  /** With kubectl's last-applied copy unpacked. Its own managedFields are left out, so that the host keeps them. */
+  backing: B;
+  stored: Stored;
+  served: Served;
+}
+
+/** Another view of an object. A write through it is an update of the object itself. */
+export interface Subresource<B extends KubeObject> {
+  info: SubresourceInfo;
+  /** Reads what the view needs beside the object. It runs once for a request, however many attempts that takes. */
+  open(context: RequestContext): Promise<SubresourceView<B>>;
+}
+
+export interface SubresourceView<B extends KubeObject> {
+  /** The fields of the answer, beside `apiVersion`, `kind` and `metadata`. */
+  show(version: ObjectVersion<B>): JsonObject;
+  /** The edit of the object that a body asks for. The body has been checked against the types of `info.schema`. */
+  edit(context: RequestContext, body: KubeObject, version: ObjectVersion<B>): Promise<Edit>;
 }
 
 /** How an object and its backing object are made from each other. Every function is pure. */
@@ -62,9 +86,11 @@ export interface WriteRules {
   /** Makes the last change to the object, after mutating admission. `edit` is the caller's, without the webhooks'. */
   prepare?(write: Write, edit: Edit): Promise<Stored>;
   /** Reports every problem, so that one round trip is enough to fix them all. */
-  validate(write: Write): FieldError[] | Promise<FieldError[]>;
+  validate(write: Write, edit: Edit): FieldError[] | Promise<FieldError[]>;
   /** The paths that no field manager may own. */
-  unownedPaths?(object: Stored): string[][];
+  unownedPaths?: string[][];
+  /** The paths that hold the server's values. No field manager owns one, except an applier whose manifest states it. */
+  defaultedPaths?(object: Stored): string[][];
   /** Surrounds the call to the storage, for a rule that spans several objects, such as a quota. */
   commit?<T>(write: Write, send: () => Promise<T>): Promise<T>;
 }
@@ -86,6 +112,8 @@ export interface Edit {
   proposed: KubeObject;
   /** The object before the edit. Absent on create. */
   stored?: Stored;
+  /** The status in the body of a create, or the one that a subresource asks for. The store itself never keeps it. */
+  status?: Json;
   /** The fields that a patch or an apply named, as a tree from the object's root. */
   named?: JsonObject;
   /** The paths that a JSON patch removed by name. */

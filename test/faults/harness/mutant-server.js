@@ -4,7 +4,7 @@ import { HostClient } from '../../../dist/client/client.js';
 import { HostError, HostUnreachable } from '../../../dist/client/errors.js';
 import { declareFlags, readFlags } from '../../../dist/cmd/serve/parse-flags.js';
 import { serve } from '../../../dist/cmd/serve/run.js';
-import { readClusterValues } from '../../../dist/registry/apps/platform-defaults/values.js';
+import { PlatformValues, readPlatformValues } from '../../../dist/registry/apps/platform-defaults/values.js';
 import { WatchCache } from '../../../dist/registry/generic/cacher/watch-cache.js';
 
 const isRelease = ({ path }) => path.includes('/helmreleases');
@@ -39,7 +39,9 @@ const FAULTY_PARTS = {
     }),
   ),
 
-  'unreadable-values-as-empty': { readClusterValues: (...call) => readClusterValues(...call).catch(() => ({})) },
+  'unreadable-values-as-empty': {
+    readPlatformValues: (...call) => readPlatformValues(...call).catch(() => new PlatformValues()),
+  },
 
   'watch-survives-relist': {
     WatchCache: class extends WatchCache {

@@ -77,7 +77,7 @@ describe('FieldManager', () => {
       const request = { live: gadget({ size: 'a', replicas: 1 }), manager: 'one', force: false };
       const config = gadget({ size: 'b' });
       expect(refusal(() => fields.apply({ ...request, config })).message).to.include('"cozystack-api"');
-      expect(ownedPaths(fields.apply({ ...request, config, unowned: [['spec', 'size']] }))).to.deep.equal({
+      expect(ownedPaths(fields.apply({ ...request, config, defaulted: [['spec', 'size']] }))).to.deep.equal({
         one: ['spec.size'],
         'cozystack-api': ['spec', 'spec.replicas'],
       });

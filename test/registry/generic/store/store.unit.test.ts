@@ -4,6 +4,7 @@ import { standaloneStore } from '../../../../registry/apps/standalone.js';
 import { MemoryStorage } from '../../../../registry/generic/storage/memory.js';
 import { StorageError } from '../../../../registry/generic/storage/storage.js';
 import { definition } from '../../../support/objects.js';
+import { platformValues } from '../../../support/platform-values.js';
 import { RELEASE_FLAGS } from '../../apps/release-flags.js';
 
 const SCHEMA = {
@@ -18,7 +19,7 @@ function widgets() {
   const storage = new MemoryStorage<any>();
   const store = standaloneStore(parseDefinition(source, RELEASE_FLAGS), {
     storage,
-    readValues: async () => ({ size: '10Gi' }),
+    readValues: async () => platformValues({ size: '10Gi' }),
     policy: { specValidation: 'enforce', specValidationExemptGroups: [] },
   });
   const warnings: string[] = [];

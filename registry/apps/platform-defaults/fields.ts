@@ -1,0 +1,54 @@
+/** Questions about one field of a spec, which is named by its dotted path, as in `status.platformDefaults`. */
+import type { FieldError } from '../../../apis/meta/field-errors.js';
+import {
+  getPath,
+  isObject,
+  jsonEqual,
+  withoutPath,
+  withPath,
+  type Json,
+  type JsonObject,
+} from '../../../apis/meta/json.js';
+import { schemaAt, type Schema } from '../../../apis/meta/schema.js';
+import { applyDefaults, defaultValue } from '../../../openapi/defaulting/defaults.js';
+
+export function valueAt(spec: Json | undefined, path: string): Json | undefined {
+  return getPath(spec, path.split('.'));
+}
+
+/** `undefined` if a parent of the field is no object. */
+export function withValue(spec: JsonObject | undefined, path: string, value: Json): JsonObject | undefined {
+  const changed = withPath(spec, path.split('.'), value);
+  return isObject(changed) ? changed : undefined;
+}
+
+export function withoutValues(spec: JsonObject | undefined, paths: readonly string[]): JsonObject {
+  return paths.reduce((rest, path) => withoutPath(rest, path.split('.')), spec ?? {});
+}
+
+export function isSet(value: Json | undefined): value is NonNullable<Json> {
+  return value !== undefined && value !== null;
+}
+
+export function isEmptyValue(value: Json | undefined): boolean {
+  return value === '' || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
+}
+
+/** Whether both values are set, and a read shows them alike. A read adds schema defaults inside a list or a map. */
+export function readsTheSame(schema: Schema, path: string, a: Json | undefined, b: Json | undefined): boolean {
+  const own = schemaAt(schema, path.split('.'));
+  return isSet(a) && isSet(b) && jsonEqual(defaultValue(own, a), defaultValue(own, b));
+}
+
+/** Whether the field holds its own default, or the one that its parent's default gives it. */
+export function isSchemaDefault(schema: Schema, spec: JsonObject | undefined, path: string): boolean {
+  const defaults = [valueAt(applyDefaults(schema, undefined), path), schemaAt(schema, path.split('.'))?.default];
+  return defaults.some((fallback) => readsTheSame(schema, path, valueAt(spec, path), fallback));
+}
+
+/** Those of the paths that have an error at or below them. */
+export function invalidPaths(paths: readonly string[], errors: readonly FieldError[]): string[] {
+  const isWithin = (field: string, path: string): boolean =>
+    field === path || field.startsWith(`${path}.`) || field.startsWith(`${path}[`);
+  return paths.filter((path) => errors.some(({ field }) => isWithin(field, `spec.${path}`)));
+}

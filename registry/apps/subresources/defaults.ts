@@ -1,0 +1,93 @@
+import type { HelmRelease } from '../../../apis/helm/types.js';
+import { field } from '../../../apis/meta/field-errors.js';
+import { objectAt, type JsonObject } from '../../../apis/meta/json.js';
+import { invalid } from '../../../apis/meta/status.js';
+import type { ResourceInfo } from '../../../apis/meta/types.js';
+import type { RequestContext } from '../../generic/resource.js';
+import type { Edit, ObjectVersion, Subresource } from '../../generic/store/strategy.js';
+import { refuseIfBroken, type Definition } from '../definitions/definition.js';
+import type { PlatformDefaulter } from '../platform-defaults/defaulter.js';
+import { invalidPaths, isSet, withoutValues, withValue } from '../platform-defaults/fields.js';
+import type { KindDefaults } from '../platform-defaults/kind-defaults.js';
+import { fieldStates, namedByManifest, type FieldState } from '../platform-defaults/state.js';
+import { DEFAULTS_INFO } from './defaults-info.js';
+
+/** `defaults`: a GET compares an application with today's platform defaults, and a POST takes them. */
+export function defaultsSubresource(
+  definition: Definition,
+  info: ResourceInfo,
+  defaulter: PlatformDefaulter,
+): Subresource<HelmRelease> {
+  function statesOf(today: KindDefaults, version: ObjectVersion<HelmRelease>): FieldState[] {
+    const fields = defaulter.evaluate(definition, () => fieldStates(definition, today, version));
+    // No create would store a value that the schema refuses, so no caller is shown one.
+    defaulter.refuseInvalid(today.refusedPaths(fields.filter(({ current }) => isSet(current)).map(({ path }) => path)));
+    return fields;
+  }
+
+  /** The fields that a refresh takes: those that it names, or else the changed ones. */
+  function select(
+    context: RequestContext,
+    today: KindDefaults,
+    version: ObjectVersion<HelmRelease>,
+    paths: string[] | undefined,
+  ): FieldState[] {
+    const fields = statesOf(today, version);
+    if (!paths) {
+      const changed = fields.filter(({ state }) => state === 'changed');
+      if (today.hasSecret) return changed;
+      // A Secret that was deleted by mistake must not strip an application of its defaults.
+      const kept = changed.filter(({ current }) => !isSet(current));
+      for (const { path } of kept) context.warn(`spec.${path} stays, since the platform's Secret does not exist`);
+      return changed.filter(({ current }) => isSet(current));
+    }
+    const supported = fields.map(({ path }) => path);
+    const unknown = paths.findIndex((path) => !supported.includes(path));
+    if (unknown >= 0) {
+      const why = `the platform has no default for it; it has one for: ${supported.join(', ') || 'no field'}`;
+      throw invalid(info, version.served.metadata.name ?? '', [
+        field.invalid(`paths[${unknown}]`, paths[unknown], why),
+      ]);
+    }
+    const isNamed = namedByManifest(definition, version.served);
+    const wanted = fields.filter(({ path, state }) => paths.includes(path) && state !== 'current');
+    for (const { path } of wanted.filter(({ path }) => isNamed(path))) {
+      context.warn(`spec.${path} stays, since a manifest names it and would set it back; remove it there first`);
+    }
+    return wanted.filter(({ path }) => !isNamed(path));
+  }
+
+  async function refresh(
+    context: RequestContext,
+    taken: FieldState[],
+    version: ObjectVersion<HelmRelease>,
+  ): Promise<Edit> {
+    const paths = taken.map(({ path }) => path);
+    const withTaken = (spec: JsonObject): JsonObject =>
+      taken.reduce((rest, { path, current }) => (isSet(current) && withValue(rest, path, current)) || rest, spec);
+    const spec = withTaken(withoutValues(objectAt(version.stored, 'spec'), paths));
+    // Judged as in a create, so that a bad value is a 500, while an immutable field is the update's 422.
+    if (paths.length) defaulter.refuseInvalid(invalidPaths(paths, await definition.validateSpec(spec)));
+    for (const { path } of taken.filter(({ current }) => !isSet(current))) {
+      context.warn(`spec.${path} is removed, since the platform has withdrawn its default`);
+    }
+    return {
+      proposed: { ...version.served, spec },
+      named: { spec: withTaken({}) },
+      status: { platformDefaults: paths },
+    };
+  }
+
+  return {
+    info: DEFAULTS_INFO,
+    async open({ signal }) {
+      refuseIfBroken(definition, `the platform defaults of ${definition.kind} are not known`);
+      const today = await defaulter.read(definition, signal);
+      return {
+        show: (version) => ({ fields: statesOf(today, version) }),
+        edit: (context, { paths }, version) =>
+          refresh(context, select(context, today, version, paths as string[] | undefined), version),
+      };
+    },
+  };
+}
