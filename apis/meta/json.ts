@@ -155,12 +155,12 @@ export function withPath(value: Json | undefined, path: readonly string[], leaf:
   return copy;
 }
 
-/** A copy without the value at the path, and without the parents that held nothing else. */
-export function withoutPath(object: JsonObject, [key, ...rest]: readonly string[]): JsonObject {
+/** A copy without the values at these paths, and without the parents that held nothing else. */
+export function withoutPaths(object: JsonObject, paths: readonly (readonly string[])[]): JsonObject {
   return mapMembers(object, (member, name) => {
-    if (name !== key) return member;
-    if (rest.length === 0) return undefined;
-    const inner = isObject(member) ? withoutPath(member, rest) : member;
+    const below = paths.filter((path) => path[0] === name).map((path) => path.slice(1));
+    if (below.some(({ length }) => length === 0)) return undefined;
+    const inner = below.length && isObject(member) ? withoutPaths(member, below) : member;
     return inner !== member && jsonEqual(inner, {}) ? undefined : inner;
   });
 }

@@ -15,17 +15,10 @@ import { legacyPresets } from './kinds/deprecations.js';
 import { namedFields } from './manifest.js';
 import { isReserved, type Application } from './mapping.js';
 import type { PlatformDefaulter } from './platform-defaults/defaulter.js';
-import { invalidPaths, isSet, valueAt } from './platform-defaults/fields.js';
-import { keepPlatformDefaults } from './platform-defaults/keep.js';
-import { isUnset, type DefaultsOptions } from './platform-defaults/kind-defaults.js';
-import {
-  defaultsOnCreate,
-  defaultsOnUpdate,
-  listedPaths,
-  sortedSet,
-  validateListedPaths,
-  type Defaulted,
-} from './platform-defaults/writes.js';
+import { keepPlatformDefaults, repeatedSchemaDefaults } from './platform-defaults/keep.js';
+import type { DefaultsOptions } from './platform-defaults/kind-defaults.js';
+import { listedPaths } from './platform-defaults/record.js';
+import { DefaultedWrites } from './platform-defaults/writes.js';
 
 export interface SpecPolicy extends DefaultsOptions {
   specValidation: 'enforce' | 'warn';
@@ -45,6 +38,7 @@ export function specRules(
   { defaulter, policy, log }: SpecRulesParts,
 ): Required<Pick<WriteRules, 'toStored' | 'prepare' | 'validate'>> {
   const { kind, kindRules, schema, prefix, defaultRules } = definition;
+  const defaults = new DefaultedWrites(definition, defaulter);
 
   /** Drops nulls that would hide a default, puts back platform defaults, and removes defaults that were only read. */
   function toStored(edit: Edit, context: RequestContext): Application {
@@ -58,7 +52,10 @@ export function specRules(
     const { named, isManifest } = namedFields(schema, edit, stored);
     const applied = edit.applied ? withoutNulls(named) : undefined;
     const restated = edit.restated || isManifest;
-    const refreshed = listedPaths(edit.status);
+    const ignored = restated ? repeatedSchemaDefaults(definition, edit.applied ? applied : sent, stored) : [];
+    for (const path of ignored) {
+      context.warn(`spec.${path}: the schema's default counts as unset, so the platform default stays`);
+    }
     const kept = keepPlatformDefaults(
       schema,
       {
@@ -66,16 +63,17 @@ export function specRules(
         stored: storedSpec ?? {},
         removed: removed.filter(([root]) => root === 'spec').map((path) => path.slice(1)),
         applied,
-        ignored: restated ? repeatedSchemaDefaults(context, edit.applied ? applied : sent, stored) : [],
+        ignored,
+        refreshed: listedPaths(edit.status),
       },
-      listedPaths(status).filter((path) => !refreshed.includes(path)),
+      listedPaths(status),
     );
     if (kept.errors.length) throw invalid(info, proposed.metadata.name ?? '', kept.errors);
     const spec = withoutReadDefaults(schema, { proposed: kept.spec, stored: storedSpec ?? {}, named });
     const unchanged = jsonEqual(spec, storedSpec ?? {});
     return withPlatformPaths(
       { ...proposed, appVersion: undefined, spec: unchanged ? storedSpec : spec, status },
-      sortedSet([...kept.paths, ...refreshed.filter((path) => isSet(valueAt(spec, path)))]),
+      kept.paths,
     );
   }
 
@@ -83,7 +81,7 @@ export function specRules(
     const { context, object, previous } = write;
     const before = previous && (specOf(previous) ?? {});
     checkReservedKeys(specOf(object));
-    const defaulted = await platformDefaultsOf(write, edit);
+    const defaulted = await defaults.decide(write, edit);
     const application = withPlatformPaths({ ...object, spec: defaulted.spec }, defaulted.paths);
     warnOfNulls(context, edit, application, before);
     const changed = !jsonEqual(application.spec ?? {}, before);
@@ -96,53 +94,15 @@ export function specRules(
     return { ...application, spec };
   }
 
-  function platformDefaultsOf({ context, object, previous }: Write, edit: Edit): Defaulted | Promise<Defaulted> {
-    const write = { kind: definition, defaulter, context };
-    const sent = { spec: specOf(object), paths: listedPaths(object['status']) };
-    if (!previous) {
-      const listed = listedPaths(edit.status);
-      const errors = validateListedPaths(listed);
-      if (errors.length) throw invalid(info, object.metadata.name ?? '', errors);
-      return defaultsOnCreate(write, sent.spec, listed);
-    }
-    // A refresh has read the Secret already, and says itself which values it took.
-    if (edit.status) return { ...sent, offered: [] };
-    return defaultsOnUpdate(write, sent, { spec: specOf(previous) ?? {}, paths: listedPaths(previous['status']) });
-  }
-
-  async function validate({ context, object, previous }: Write, edit: Edit): Promise<FieldError[]> {
+  async function validate(write: Write, edit: Edit): Promise<FieldError[]> {
+    const { context, object, previous } = write;
     if (previous && object['spec'] === previous['spec']) return [];
     const errors = await definition.validateSpec(specOf(object), previous && (specOf(previous) ?? {}));
-    if (!previous) {
-      // The values of an export are the caller's to correct.
-      const restored = listedPaths(edit.status).filter((path) => isSet(valueAt(edit.proposed['spec'], path)));
-      const fromSecret = listedPaths(object['status']).filter((path) => !restored.includes(path));
-      defaulter.refuseInvalid(invalidPaths(fromSecret, errors));
-    }
+    defaults.checkFilled(write, edit, errors);
     const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
     if (policy.specValidation === 'enforce' && !exempt) return errors;
     for (const error of errors) context.warn(describeFieldError(error));
     return [];
-  }
-
-  /**
-   * A rule with `overSchemaDefault` replaces, at create, a value that equals the schema's default. When the same manifest
-   * or form is sent again, that value must not replace the platform's. Returns the paths at which that would happen.
-   */
-  function repeatedSchemaDefaults(
-    context: RequestContext,
-    sent: JsonObject | undefined,
-    stored: Application,
-  ): string[] {
-    const repeated = defaultRules.filter((rule) => {
-      const value = getPath(sent, rule.path);
-      const replaces = isSet(value) && !jsonEqual(value, getPath(stored.spec, rule.path));
-      return replaces && stored.status?.platformDefaults?.includes(rule.name) && isUnset(rule, schema, sent);
-    });
-    for (const { name } of repeated) {
-      context.warn(`spec.${name}: the schema's default counts as unset, so the platform default stays`);
-    }
-    return repeated.map(({ name }) => name);
   }
 
   /** Warns of the nulls that `toStored` dropped, except where a platform default applies instead of the chart's. */

@@ -9,6 +9,7 @@ import { applicationInfo, applicationSchema } from './info.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { applicationMapping, type Application } from './mapping.js';
 import { maxNameLength, validateApplicationName } from './names.js';
+import { validateListedPaths } from './platform-defaults/record.js';
 import { specRules, type SpecRulesParts } from './spec-rules.js';
 import { defaultsSubresource } from './subresources/defaults.js';
 
@@ -46,6 +47,7 @@ function writeRules(definition: Definition, info: ResourceInfo, parts: Applicati
     prepare: spec.prepare,
     validate: async (write, edit) => [
       ...validatePrefixedKeys(write.object.metadata, ['labels', 'annotations', 'finalizers']),
+      ...validateListedPaths(edit.status),
       ...(await spec.validate(write, edit)),
     ],
     defaultedPaths: ({ status }: Application) =>

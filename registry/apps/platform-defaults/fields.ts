@@ -4,7 +4,7 @@ import {
   getPath,
   isObject,
   jsonEqual,
-  withoutPath,
+  withoutPaths,
   withPath,
   type Json,
   type JsonObject,
@@ -23,7 +23,10 @@ export function withValue(spec: JsonObject | undefined, path: string, value: Jso
 }
 
 export function withoutValues(spec: JsonObject | undefined, paths: readonly string[]): JsonObject {
-  return paths.reduce((rest, path) => withoutPath(rest, path.split('.')), spec ?? {});
+  return withoutPaths(
+    spec ?? {},
+    paths.map((path) => path.split('.')),
+  );
 }
 
 export function isSet(value: Json | undefined): value is NonNullable<Json> {
@@ -51,4 +54,8 @@ export function invalidPaths(paths: readonly string[], errors: readonly FieldErr
   const isWithin = (field: string, path: string): boolean =>
     field === path || field.startsWith(`${path}.`) || field.startsWith(`${path}[`);
   return paths.filter((path) => errors.some(({ field }) => isWithin(field, `spec.${path}`)));
+}
+
+export function sortedSet(paths: readonly string[]): string[] {
+  return [...new Set(paths)].sort();
 }

@@ -1,7 +1,10 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 import { jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
 import type { Schema } from '../../../apis/meta/schema.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import { isSet, readsTheSame, valueAt, withValue } from './fields.js';
+import { isUnset, type DefaultedKind } from './kind-defaults.js';
+import { listedPaths } from './record.js';
 
 export interface SpecEdit {
   proposed: JsonObject;
@@ -12,6 +15,8 @@ export interface SpecEdit {
   applied?: JsonObject;
   /** The paths at which the edit repeats the schema default that the platform default replaced at create. */
   ignored: readonly string[];
+  /** The paths to which a refresh has given today's value, or from which it has removed a withdrawn one. */
+  refreshed: readonly string[];
 }
 
 /**
@@ -24,9 +29,9 @@ export function keepPlatformDefaults(
   paths: readonly string[],
 ): { spec: JsonObject; paths: string[]; errors: FieldError[] } {
   let spec = edit.proposed;
-  const kept: string[] = [];
+  const kept = edit.refreshed.filter((path) => isSet(valueAt(spec, path)));
   const errors: FieldError[] = [];
-  for (const path of paths) {
+  for (const path of paths.filter((one) => !edit.refreshed.includes(one))) {
     const stored = valueAt(edit.stored, path);
     // An apply's own value counts. Merged with the platform's value, an empty one could never opt out.
     const wanted = valueAt(edit.applied, path) ?? valueAt(spec, path);
@@ -38,5 +43,22 @@ export function keepPlatformDefaults(
     else errors.push(field.forbidden(`spec.${path}`, 'is a platform default, so its parent must stay an object'));
     if (readsTheSame(schema, path, value, stored)) kept.push(path);
   }
-  return { spec, paths: kept, errors };
+  return { spec, paths: kept.sort(), errors };
+}
+
+/**
+ * A rule with `overSchemaDefault` replaces, at create, a value that equals the schema's default. When the same manifest
+ * or form is sent again, that value must not replace the platform's. Returns the paths at which that would happen.
+ */
+export function repeatedSchemaDefaults(
+  { schema, defaultRules }: DefaultedKind,
+  sent: JsonObject | undefined,
+  stored: KubeObject,
+): string[] {
+  const repeated = defaultRules.filter((rule) => {
+    const value = valueAt(sent, rule.name);
+    const replaces = isSet(value) && !jsonEqual(value, valueAt(stored['spec'], rule.name));
+    return replaces && listedPaths(stored['status']).includes(rule.name) && isUnset(rule, schema, sent);
+  });
+  return repeated.map(({ name }) => name);
 }

@@ -16,7 +16,7 @@ import {
 } from './fields.js';
 import { partialSpecRules } from './partial-spec.js';
 import type { BuiltInDefaults, DefaultRule } from './rules.js';
-import { mapAt, scalarAsText, type PlatformValues } from './values.js';
+import { APPLICATION_DEFAULTS_KEY, mapAt, scalarAsText, type PlatformValues } from './values.js';
 
 /** A rule's `when` cannot be evaluated. CEL's own message is left out, because it could quote the platform's values. */
 export class RuleFailure extends Error {}
@@ -49,10 +49,12 @@ export class KindDefaults {
   readonly paths: readonly string[];
   /** Those of them that application-defaults.yaml sets. */
   readonly partialSpecPaths: readonly string[];
-  readonly hasSecret: boolean;
   readonly #kind: DefaultedKind;
   readonly #cluster: JsonObject;
   readonly #rules: readonly RuleWithValue[];
+  readonly #hasSecret: boolean;
+  /** Absent if application-defaults.yaml does not count. */
+  readonly #hasPartialSpecs?: boolean;
 
   /** Throws `UnreadableValues`. It reads every value, so bad ones fail each create of the kind alike. */
   constructor(kind: DefaultedKind, values: PlatformValues, { applicationDefaults }: DefaultsOptions) {
@@ -67,7 +69,14 @@ export class KindDefaults {
       return value === undefined ? [] : [{ ...rule, value }];
     });
     this.paths = [...new Set(this.#rules.map(({ name }) => name))].sort();
-    this.hasSecret = values.data !== undefined;
+    this.#hasSecret = values.data !== undefined;
+    if (applicationDefaults) this.#hasPartialSpecs = values.data?.[APPLICATION_DEFAULTS_KEY] !== undefined;
+  }
+
+  /** Whether a path may lack a value by accident: its whole source is gone, or the server does not read that. */
+  mayHaveLost(path: string): boolean {
+    const hasSource = this.#hasPartialSpecs ?? this.#kind.defaultRules.some(({ name }) => name === path);
+    return !this.#hasSecret || !hasSource;
   }
 
   /**

@@ -4,10 +4,9 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { lastAppliedOf } from '../../generic/fieldmanager/last-applied.js';
 import { hasApplier } from '../../generic/fieldmanager/managed-fields.js';
 import type { ObjectVersion } from '../../generic/store/strategy.js';
-import { isEmptyValue, isSchemaDefault, isSet, readsTheSame, valueAt, withoutValues } from './fields.js';
+import { isEmptyValue, isSchemaDefault, isSet, readsTheSame, sortedSet, valueAt, withoutValues } from './fields.js';
 import type { DefaultedKind, KindDefaults } from './kind-defaults.js';
-import { recordedPaths } from './record.js';
-import { listedPaths, sortedSet } from './writes.js';
+import { listedPaths, recordedPaths } from './record.js';
 
 /** Each state of a field, with its meaning. */
 export const STATES = {

@@ -35,11 +35,11 @@ export function defaultsSubresource(
     const fields = statesOf(today, version);
     if (!paths) {
       const changed = fields.filter(({ state }) => state === 'changed');
-      if (today.hasSecret) return changed;
-      // A Secret that was deleted by mistake must not strip an application of its defaults.
-      const kept = changed.filter(({ current }) => !isSet(current));
-      for (const { path } of kept) context.warn(`spec.${path} stays, since the platform's Secret does not exist`);
-      return changed.filter(({ current }) => isSet(current));
+      const kept = changed.filter(({ path, current }) => !isSet(current) && today.mayHaveLost(path));
+      for (const { path } of kept) {
+        context.warn(`spec.${path} stays, since the source of its default is missing; to remove it, name it in paths`);
+      }
+      return changed.filter((one) => !kept.includes(one));
     }
     const supported = fields.map(({ path }) => path);
     const unknown = paths.findIndex((path) => !supported.includes(path));

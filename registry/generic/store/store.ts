@@ -116,12 +116,10 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     const target = { name, subresource: served.info };
     const editOf = post && this.#edits.post(context, target, decodeFirstDocument(context, post.body), post.options);
     const base = await this.#updates.firstBase(context, name, !post || post.options.dryRun);
-    let opened: Promise<SubresourceView<B>> | undefined;
-
     return this.#updates.run(context, name, base, async (attempt, backing) => {
       if (!backing) throw notFound(info, name);
       const current = await this.#currentForms(attempt, backing);
-      const view = await (opened ??= served.open(context));
+      const view = await served.open(attempt);
       if (!post || !editOf) return { result: subresourceItem(served.info, view, current), written: false };
       const edit = await editOf(attempt, view, current);
       const request = { context: attempt, options: post.options, name, current, subresource };

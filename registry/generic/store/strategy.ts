@@ -40,7 +40,7 @@ export interface ObjectVersion<B extends KubeObject> {
 /** Another view of an object. A write through it is an update of the object itself. */
 export interface Subresource<B extends KubeObject> {
   info: SubresourceInfo;
-  /** Reads what the view needs beside the object. It runs once for a request, however many attempts that takes. */
+  /** Reads what the view needs beside the object. Each attempt does so anew, or a retry could undo a newer write. */
   open(context: RequestContext): Promise<SubresourceView<B>>;
 }
 

@@ -24,6 +24,7 @@ function writes({ path, object }: Side): Record<string, Write[]> {
       ['PATCH', `${path}/a`, { spec }, STRATEGIC_PATCH],
       ['PATCH', `${path}/a`, [{ op: 'add', path: '/spec/replicas', value: 3 }], JSON_PATCH],
       ['PATCH', `${path}/a`, object('a', { trail: 'x' }), APPLY_PATCH],
+      ['POST', `${path}/a/defaults`, {}],
     ],
     DELETE: [
       ['DELETE', `${path}/a`],

@@ -5,6 +5,7 @@ import { MemoryStorage } from '../../../../registry/generic/storage/memory.js';
 import { StorageError } from '../../../../registry/generic/storage/storage.js';
 import { definition } from '../../../support/objects.js';
 import { platformValues } from '../../../support/platform-values.js';
+import { failureOf } from '../../apps/offline-kind.js';
 import { RELEASE_FLAGS } from '../../apps/release-flags.js';
 
 const SCHEMA = {
@@ -44,12 +45,6 @@ function widgets() {
     remove: () => store.delete(context, 'a', { dryRun: false }),
   };
 }
-
-const failureOf = (call: Promise<unknown>) =>
-  call.then(
-    () => expect.fail('the call succeeded'),
-    (error) => error,
-  );
 
 describe('the store, with no cluster', () => {
   it('serves schema defaults, and stores platform defaults alone', async () => {

@@ -1,0 +1,228 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { HostUnreachable } from '../../../../client/errors.js';
+import { PlatformValues } from '../../../../registry/apps/platform-defaults/values.js';
+import { SEEDED } from '../../../openapi/generators.js';
+import { definition, ownDefinition } from '../../../support/objects.js';
+import { platformValues } from '../../../support/platform-values.js';
+import { failureOf, offlineKind } from '../offline-kind.js';
+
+const offering = (postgreses) => platformValues({}, { postgreses });
+const lastApplied = (spec) => ({
+  metadata: {
+    name: 'a',
+    annotations: {
+      'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify({
+        apiVersion: 'apps.cozystack.io/v1alpha1',
+        spec,
+      }),
+    },
+  },
+});
+
+describe('the defaults subresource, with no cluster', () => {
+  let db;
+  beforeEach(() => {
+    db = offlineKind(ownDefinition('postgres'));
+    db.values = offering({ size: '1Gi', replicas: 3 });
+  });
+
+  it('shows each state, takes the changed fields, and any other that is named', async () => {
+    await db.create({ version: 'v16', external: false, storageClass: '' });
+    db.values = offering({
+      size: '2Gi',
+      replicas: 3,
+      version: 'v17',
+      external: true,
+      storageClass: 'x',
+      users: { a: {} },
+    });
+    expect((await db.defaults()).fields.map(Object.values)).to.eql([
+      ['external', 'schema-default', false, true],
+      ['replicas', 'current', 3, 3],
+      ['size', 'changed', '1Gi', '2Gi'],
+      ['storageClass', 'chosen', '', 'x'],
+      ['users', 'missing', null, { a: {} }],
+      ['version', 'chosen', 'v16', 'v17'],
+    ]);
+    expect(await db.refresh()).to.eql(await db.defaults());
+    expect(await db.stored()).to.eql({ size: '2Gi', replicas: 3, version: 'v16', external: false, storageClass: '' });
+
+    await db.refresh({ paths: ['external', 'users', 'version', 'size'] });
+    expect(await db.stored()).to.deep.include({ version: 'v17', external: true, users: { a: { replication: false } } });
+    expect(Object.values(await db.states()).filter((state) => state !== 'current')).to.eql(['chosen']);
+  });
+
+  it('writes nothing when nothing is to be taken, as with an empty list of paths', async () => {
+    const { metadata } = await db.create({});
+    expect((await db.refresh()).metadata.resourceVersion).to.equal(metadata.resourceVersion);
+    db.values = offering({ size: '2Gi' });
+    expect((await db.refresh({ paths: [] })).metadata.resourceVersion).to.equal(metadata.resourceVersion);
+  });
+
+  it("gives the owner's value back to the platform without an upgrade, if the two are equal", async () => {
+    await db.create({ size: '2Gi' });
+    db.values = offering({ size: '2Gi', replicas: 3 });
+    expect((await db.refresh({ paths: ['size'] })).metadata.generation).to.equal(1);
+    expect(await db.states()).to.eql({ size: 'current', replicas: 'current' });
+  });
+
+  it('takes an unrecorded value only when it is named', async () => {
+    const pool = offlineKind(ownDefinition('kubernetes-nodes'));
+    await pool.create({ talos: { imageFactoryURL: 'old' } });
+    const release = await pool.release();
+    await pool.storage.update({ ...release, metadata: { ...release.metadata, annotations: {} } }, {});
+    pool.values = platformValues({ 'worker-image': { 'factory-url': 'new' } });
+    expect((await pool.refresh()).fields[0].state).to.equal('unrecorded');
+    expect((await pool.refresh({ paths: ['talos.imageFactoryURL'] })).fields[0]).to.include({ stored: 'new' });
+  });
+
+  describe('a withdrawn default', () => {
+    beforeEach(() => db.create({}));
+
+    it('is removed, with a Warning', async () => {
+      db.values = offering({ replicas: 3 });
+      expect((await db.defaults()).fields[1]).to.eql({ path: 'size', state: 'changed', stored: '1Gi', current: null });
+      await db.refresh();
+      expect(db.warnings).to.eql(['spec.size is removed, since the platform has withdrawn its default']);
+      expect([await db.stored(), await db.states()]).to.eql([{ replicas: 3 }, { replicas: 'current' }]);
+    });
+
+    for (const [lost, values] of Object.entries({ Secret: new PlatformValues(), key: platformValues({}) })) {
+      it(`stays until it is named, if the whole ${lost} is gone`, async () => {
+        db.values = values;
+        await db.refresh();
+        expect([await db.stored(), db.warnings.length]).to.eql([{ size: '1Gi', replicas: 3 }, 2]);
+        await db.refresh({ paths: ['size'] });
+        expect(await db.stored()).to.eql({ replicas: 3 });
+      });
+    }
+  });
+
+  describe('a value that a manifest names', () => {
+    const expectLeftAlone = async () => {
+      db.values = offering({ size: '2Gi', replicas: 4 });
+      expect(await db.states()).to.eql({ size: 'chosen', replicas: 'changed' });
+      await db.refresh({ paths: ['size', 'replicas'] });
+      expect(db.warnings.join()).to.include('spec.size stays, since a manifest names it');
+      expect(await db.stored()).to.include({ size: '1Gi', replicas: 4 });
+    };
+
+    it('is left alone after an apply, through the writes of others, until the manifest drops it', async () => {
+      await db.apply({ size: '1Gi' });
+      await db.put({});
+      await db.apply({ external: true }, { manager: 'other' });
+      await expectLeftAlone();
+      await db.apply({});
+      await db.refresh();
+      expect(await db.stored()).to.include({ size: '2Gi' });
+    });
+
+    it('is left alone if it is in the last-applied copy', async () => {
+      await db.create({ size: '1Gi' }, lastApplied({ size: '1Gi', replicas: null }));
+      await expectLeftAlone();
+    });
+
+    it("conflicts with another manager's apply, while one that nobody names does not", async () => {
+      await db.apply({ size: '1Gi' });
+      await db.apply({ replicas: 9 }, { manager: 'other' });
+      expect(await failureOf(db.apply({ size: '9Gi' }, { manager: 'other' }))).to.include({ code: 409 });
+    });
+
+    it('makes the dry run differ when it comes into the manifest or leaves it, and only then', async () => {
+      const differs = async (spec) => Boolean((await db.apply(spec, { dryRun: true })).metadata.annotations);
+      await db.apply({});
+      expect([await differs({}), await differs({ size: null }), await differs({ size: '1Gi' })]).to.eql([
+        false,
+        false,
+        true,
+      ]);
+      await db.apply({ size: '1Gi' });
+      expect([await differs({}), await differs({ size: '1Gi' })]).to.eql([true, false]);
+    });
+
+    it('is not a schema default that the rule overrides', async () => {
+      const rules = JSON.stringify([{ path: 'image', from: '_cluster.image', overSchemaDefault: true }]);
+      const schema = { type: 'object', properties: { image: { type: 'string', default: 'stock' } } };
+      const kind = offlineKind(definition('Box', schema, { 'apps.cozystack.io/create-defaults': rules }));
+      const apply = () => kind.apply({ image: 'stock' }, lastApplied({ image: 'stock' }));
+      for (const image of ['first', 'second', 'third']) {
+        kind.values = platformValues({ image });
+        await apply();
+        await kind.refresh();
+        expect((await apply()).spec).to.eql({ image });
+      }
+    });
+  });
+
+  describe('a refusal', () => {
+    const CASES = [
+      [
+        'an unreadable Secret',
+        new HostUnreachable('GET', 'reset', false),
+        {},
+        503,
+        'cannot read the platform defaults',
+      ],
+      ['an unparsable key', platformValues({}, '{'), {}, 500, 'application-defaults.yaml'],
+      ['a value that the schema refuses', offering({ size: 's3cr3t' }), {}, 500, 'size does not fit'],
+      ['an immutable field', offering({ storageClass: 'b' }), { paths: ['storageClass'] }, 422, 'immutable'],
+      ['a path without a default', offering({}), { paths: ['size', 'spec.size'] }, 422, 'paths[1]'],
+      ['paths that are no list', offering({}), { paths: 'size' }, 400, 'paths must be of type array'],
+      ['a stale version', offering({}), { metadata: { resourceVersion: '999' } }, 409, 'has been modified'],
+      ['another UID', offering({}), { metadata: { uid: 'other' } }, 409, 'Precondition failed'],
+      ['another name', offering({}), { metadata: { name: 'b' } }, 400, 'does not match the name'],
+      ['another kind', offering({}), { kind: 'Postgres' }, 422, 'must be ApplicationDefaults'],
+    ];
+    for (const [title, values, body, code, why] of CASES) {
+      it(`of ${title} is a ${code}, and changes nothing`, async () => {
+        await db.create({});
+        const before = await db.release();
+        db.values = values;
+        const failure = await failureOf(db.refresh(body));
+        expect([failure.code, await db.release()]).to.eql([code, before]);
+        expect(failure.message).to.include(why).and.not.include('s3cr3t');
+        if (code >= 500) expect(await failureOf(db.defaults())).to.include({ code });
+      });
+    }
+
+    it('of a missing application is a 404, whatever the Secret holds', async () => {
+      db.values = platformValues({}, '{');
+      for (const call of [db.defaults, db.refresh]) expect(await failureOf(call())).to.include({ code: 404 });
+    });
+
+    it('of a broken definition is a 503, since its rules are not known', async () => {
+      const broken = offlineKind(definition('Postgres', '', { 'apps.cozystack.io/create-defaults': '{' }));
+      await db.create({});
+      const { metadata, ...release } = await db.release();
+      await broken.storage.create({ ...release, metadata: { ...metadata, resourceVersion: undefined } }, {});
+      expect(await failureOf(broken.defaults())).to.include({ code: 503 });
+    });
+  });
+
+  it('leaves an application as a create would store it today, for the fields that it had', async () => {
+    const some = (members) => fc.record(members, { requiredKeys: [] });
+    const specWith = (sizes, names) =>
+      some({
+        size: fc.constantFrom(...sizes),
+        resources: some({ cpu: fc.constantFrom(...sizes), memory: fc.constantFrom(...sizes) }),
+        users: fc.dictionary(fc.constantFrom(...names), some({ password: fc.constant('p') }), { minKeys: 1 }),
+        databases: fc
+          .uniqueArray(fc.constantFrom(...names), { minLength: 1 })
+          .map((all) => all.map((name) => ({ name }))),
+      });
+    const [platform, own] = [specWith(['1', '2'], ['a', 'b']), specWith(['8', '9'], ['y', 'z'])];
+    const [moved, fresh] = [db, offlineKind(ownDefinition('postgres'))];
+    const property = fc.asyncProperty(own, platform, platform, async (spec, before, after) => {
+      moved.values = offering(before);
+      await moved.create(spec);
+      moved.values = fresh.values = offering(after);
+      const { fields } = await moved.refresh();
+      await moved.refresh({ paths: fields.filter(({ state }) => state === 'missing').map(({ path }) => path) });
+      const [got, wanted] = [await moved.patch({}), await fresh.create(spec, {}, true)];
+      await moved.storage.delete(await moved.release(), {});
+      expect([got.spec, got.status.platformDefaults]).to.eql([wanted.spec, wanted.status.platformDefaults]);
+    });
+    await fc.assert(property, { ...SEEDED, numRuns: SEEDED.numRuns / 4 });
+  });
+});
