@@ -1,4 +1,4 @@
-import { isObject, numberFrom, setOwn, trimmed, withPath, type Json, type JsonObject } from '../meta/json.js';
+import { isObject, numberFrom, setOwn, trimmed, withoutPaths, type Json, type JsonObject } from '../meta/json.js';
 import type { DecodedBody } from '../meta/options.js';
 import { badRequest, StatusError } from '../meta/status.js';
 import { Duplicates, type PathSegments } from './duplicates.js';
@@ -54,7 +54,7 @@ export function decodeJson(text: string): DecodedBody {
 /** Applies the depth limit to an object. Its managedFields may nest as deep as it takes to describe the rest. */
 export function checkDepth(object: Json): void {
   if (!isDeeperThan(object, MAX_DEPTH)) return;
-  const content = withPath(object, ['metadata', 'managedFields'], null) ?? object;
+  const content = isObject(object) ? withoutPaths(object, [['metadata', 'managedFields']]) : object;
   if (isDeeperThan(content, MAX_DEPTH) || isDeeperThan(object, MAX_MANAGED_FIELDS_DEPTH)) throw tooDeep();
 }
 

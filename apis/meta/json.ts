@@ -142,17 +142,26 @@ export function getPath(value: Json | undefined, path: readonly string[]): Json 
   return found;
 }
 
-/** A copy with `leaf` at the path. Absent or null parents become objects; any other parent gives `undefined`. */
-export function withPath(value: Json | undefined, path: readonly string[], leaf: Json): Json | undefined {
-  const [key, ...rest] = path;
-  if (key === undefined) return leaf;
-  const parent = value ?? {};
-  if (!isObject(parent)) return undefined;
-  const child = withPath(getOwn(parent, key), rest, leaf);
-  if (child === undefined) return undefined;
-  const copy = copyObject(parent);
-  setOwn(copy, key, child);
-  return copy;
+/**
+ * A copy with each leaf at its path. Absent or null parents become objects, and a leaf below any other parent is left
+ * out. Each object is copied once, however many leaves it gets.
+ */
+export function withPaths(object: JsonObject, leaves: readonly [path: readonly string[], leaf: Json][]): JsonObject {
+  const root = copyObject(object);
+  const copies = new Set<Json>([root]);
+  const copyAt = (parent: JsonObject | undefined, key: string): JsonObject | undefined => {
+    const member = getOwn(parent, key) ?? {};
+    if (!parent || !isObject(member)) return undefined;
+    const copy = copies.has(member) ? member : copyObject(member);
+    copies.add(copy);
+    setOwn(parent, key, copy);
+    return copy;
+  };
+  for (const [path, leaf] of leaves) {
+    const parent = path.slice(0, -1).reduce(copyAt, root);
+    if (parent) setOwn(parent, path.at(-1) ?? '', leaf);
+  }
+  return root;
 }
 
 /** A copy without the values at these paths, and without the parents that held nothing else. */

@@ -1,5 +1,5 @@
 import { APPS_GROUP } from '../../apis/apps/release.js';
-import { withPath, type Json, type JsonObject } from '../../apis/meta/json.js';
+import { withPaths, type Json, type JsonObject } from '../../apis/meta/json.js';
 import type { ListMeta } from '../../apis/meta/types.js';
 import { APPLY_PATCH, MERGE_PATCH } from '../../controlplane/api-client.js';
 import { collectionPath, cycle, manifestOf, objectPath, type Application } from './application.js';
@@ -154,8 +154,8 @@ export class Requests {
     return manifestOf(this.group, application, labels);
   }
 
-  #withReplicas(object: JsonObject, replicas = ++lastValue): Json | undefined {
-    return withPath(object, [...this.specPath, 'replicas'], replicas);
+  #withReplicas(object: JsonObject, replicas = ++lastValue): Json {
+    return withPaths(object, [[[...this.specPath, 'replicas'], replicas]]);
   }
 
   #nextRead(): number {

@@ -5,7 +5,7 @@ import {
   isObject,
   jsonEqual,
   withoutPaths,
-  withPath,
+  withPaths,
   type Json,
   type JsonObject,
 } from '../../../apis/meta/json.js';
@@ -16,10 +16,12 @@ export function valueAt(spec: Json | undefined, path: string): Json | undefined 
   return getPath(spec, path.split('.'));
 }
 
-/** `undefined` if a parent of the field is no object. */
-export function withValue(spec: JsonObject | undefined, path: string, value: Json): JsonObject | undefined {
-  const changed = withPath(spec, path.split('.'), value);
-  return isObject(changed) ? changed : undefined;
+/** Sets each field, except one with a parent that is no object. */
+export function withValues(spec: JsonObject | undefined, values: Iterable<[path: string, value: Json]>): JsonObject {
+  return withPaths(
+    spec ?? {},
+    Array.from(values, ([path, value]) => [path.split('.'), value]),
+  );
 }
 
 export function withoutValues(spec: JsonObject | undefined, paths: readonly string[]): JsonObject {

@@ -1,8 +1,8 @@
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
+import { jsonEqual, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { isSet, readsTheSame, valueAt, withValue } from './fields.js';
+import { isSet, readsTheSame, valueAt, withValues } from './fields.js';
 import { isUnset, type DefaultedKind } from './kind-defaults.js';
 import { listedPaths } from './record.js';
 
@@ -28,21 +28,22 @@ export function keepPlatformDefaults(
   edit: SpecEdit,
   paths: readonly string[],
 ): { spec: JsonObject; paths: string[]; errors: FieldError[] } {
-  let spec = edit.proposed;
-  const kept = edit.refreshed.filter((path) => isSet(valueAt(spec, path)));
-  const errors: FieldError[] = [];
+  const values = new Map<string, Json>();
+  const kept = edit.refreshed.filter((path) => isSet(valueAt(edit.proposed, path)));
   for (const path of paths.filter((one) => !edit.refreshed.includes(one))) {
     const stored = valueAt(edit.stored, path);
     // An apply's own value counts. Merged with the platform's value, an empty one could never opt out.
-    const wanted = valueAt(edit.applied, path) ?? valueAt(spec, path);
+    const wanted = valueAt(edit.applied, path) ?? valueAt(edit.proposed, path);
     const isRemoved = wanted === undefined && edit.removed.some((one) => jsonEqual(one, path.split('.')));
     if (!isSet(stored) || isRemoved) continue;
     const value = edit.ignored.includes(path) ? stored : (wanted ?? stored);
-    const next = value === valueAt(spec, path) ? spec : withValue(spec, path, value);
-    if (next) spec = next;
-    else errors.push(field.forbidden(`spec.${path}`, 'is a platform default, so its parent must stay an object'));
+    values.set(path, value);
     if (readsTheSame(schema, path, value, stored)) kept.push(path);
   }
+  const spec = values.size ? withValues(edit.proposed, values) : edit.proposed;
+  const errors = [...values.keys()]
+    .filter((path) => !isSet(valueAt(spec, path)))
+    .map((path) => field.forbidden(`spec.${path}`, 'is a platform default, so its parent must stay an object'));
   return { spec, paths: kept.sort(), errors };
 }
 

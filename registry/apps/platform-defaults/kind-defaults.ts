@@ -12,7 +12,7 @@ import {
   readsTheSame,
   valueAt,
   withoutValues,
-  withValue,
+  withValues,
 } from './fields.js';
 import { partialSpecRules } from './partial-spec.js';
 import type { BuiltInDefaults, DefaultRule } from './rules.js';
@@ -84,16 +84,13 @@ export class KindDefaults {
    * applies wins. Throws `RuleFailure`.
    */
   fill(sent: JsonObject | undefined, only: readonly string[] = this.paths): Filled {
-    let spec = sent;
-    const paths = new Set<string>();
+    const values = new Map<string, Json>();
     for (const rule of this.#rules) {
-      if (!only.includes(rule.name) || paths.has(rule.name) || !isUnset(rule, this.#kind.schema, sent)) continue;
-      const filled = applies(rule, sent ?? {}, this.#cluster) ? withValue(spec, rule.name, rule.value) : undefined;
-      if (!filled) continue;
-      spec = filled;
-      paths.add(rule.name);
+      if (!only.includes(rule.name) || values.has(rule.name) || !isUnset(rule, this.#kind.schema, sent)) continue;
+      if (applies(rule, sent ?? {}, this.#cluster)) values.set(rule.name, rule.value);
     }
-    return { spec, paths: [...paths].sort() };
+    const spec = values.size ? withValues(sent, values) : sent;
+    return { spec, paths: [...values.keys()].filter((path) => isSet(valueAt(spec, path))).sort() };
   }
 
   /** What the platform would give one field, had the caller left it unset. */
@@ -124,7 +121,10 @@ export class KindDefaults {
     const { schema, schemaValidator } = this.#kind;
     const rules = this.#rules.filter(({ name }) => paths.includes(name));
     if (rules.length === 0) return [];
-    const spec = rules.reduceRight<JsonObject>((rest, { name, value }) => withValue(rest, name, value) ?? rest, {});
+    const spec = withValues(
+      {},
+      rules.toReversed().map(({ name, value }) => [name, value]),
+    );
     return invalidPaths(paths, schemaValidator.validate(applyDefaults(schema, spec)));
   }
 }

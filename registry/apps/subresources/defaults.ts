@@ -1,13 +1,13 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { field } from '../../../apis/meta/field-errors.js';
-import { objectAt, type JsonObject } from '../../../apis/meta/json.js';
+import { objectAt } from '../../../apis/meta/json.js';
 import { invalid } from '../../../apis/meta/status.js';
 import type { ResourceInfo } from '../../../apis/meta/types.js';
 import type { RequestContext } from '../../generic/resource.js';
 import type { Edit, ObjectVersion, Subresource } from '../../generic/store/strategy.js';
 import { refuseIfBroken, type Definition } from '../definitions/definition.js';
 import type { PlatformDefaulter } from '../platform-defaults/defaulter.js';
-import { invalidPaths, isSet, withoutValues, withValue } from '../platform-defaults/fields.js';
+import { invalidPaths, isSet, withoutValues, withValues } from '../platform-defaults/fields.js';
 import type { KindDefaults } from '../platform-defaults/kind-defaults.js';
 import { fieldStates, namedByManifest, type FieldState } from '../platform-defaults/state.js';
 import { DEFAULTS_INFO } from './defaults-info.js';
@@ -63,9 +63,8 @@ export function defaultsSubresource(
     version: ObjectVersion<HelmRelease>,
   ): Promise<Edit> {
     const paths = taken.map(({ path }) => path);
-    const withTaken = (spec: JsonObject): JsonObject =>
-      taken.reduce((rest, { path, current }) => (isSet(current) && withValue(rest, path, current)) || rest, spec);
-    const spec = withTaken(withoutValues(objectAt(version.stored, 'spec'), paths));
+    const values = new Map(taken.filter(({ current }) => isSet(current)).map(({ path, current }) => [path, current]));
+    const spec = withValues(withoutValues(objectAt(version.stored, 'spec'), paths), values);
     // Judged as in a create, so that a bad value is a 500, while an immutable field is the update's 422.
     if (paths.length) defaulter.refuseInvalid(invalidPaths(paths, await definition.validateSpec(spec)));
     for (const { path } of taken.filter(({ current }) => !isSet(current))) {
@@ -73,7 +72,7 @@ export function defaultsSubresource(
     }
     return {
       proposed: { ...version.served, spec },
-      named: { spec: withTaken({}) },
+      named: { spec: withValues({}, values) },
       status: { platformDefaults: paths },
     };
   }
