@@ -49,6 +49,9 @@ inspectCommand('doctor', async (command) => (await import('./doctor.js')).runDoc
   .addOption(
     new Option('--critical-resources [bool]', 'the server runs with that flag').preset('true').argParser(collect),
   )
+  .addOption(
+    new Option('--application-defaults [bool]', 'the server runs with that flag').preset('true').argParser(collect),
+  )
   .addHelpText('after', '\nExits with 1 if some request would fail, and with 2 if it could not run.');
 
 inspectCommand('drift', async (command) => (await import('./drift.js')).runDrift(command.opts()))
