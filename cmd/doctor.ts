@@ -11,6 +11,7 @@ export interface DoctorOptions {
   asGroup?: string[];
   groups?: string[];
   criticalResources?: string[];
+  applicationDefaults?: string[];
 }
 
 interface DoctorReport {
@@ -26,9 +27,9 @@ const ORDER = ['ok', 'warning', 'failed'];
 
 /** Resolves to the exit code: 1 if some request would fail. */
 export async function runDoctor(options: DoctorOptions): Promise<number> {
-  const { kubeconfig, output, as, asGroup, groups, criticalResources } = options;
+  const { kubeconfig, output, as, asGroup, groups, criticalResources, applicationDefaults } = options;
   if (asGroup && !as) throw new Error('--as-group needs --as');
-  const flags = readFlags({ groups, criticalResources }, process.env);
+  const flags = readFlags({ groups, criticalResources, applicationDefaults }, process.env);
   const credentials = await findCredentials(kubeconfig);
   const operator = await verifiedClient(credentials);
   const impersonation = { 'impersonate-user': as, ...(asGroup && { 'impersonate-group': asGroup }) };

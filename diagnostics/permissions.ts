@@ -72,7 +72,7 @@ export const VALUES_PERMISSION: Permission = {
   resource: SECRETS,
   verbs: ['get'],
   ...VALUES_SECRET,
-  purpose: 'give new applications the platform defaults',
+  purpose: 'create or refresh a kind that has platform defaults, and with --application-defaults any kind',
 };
 
 export const QUOTA_CLAIMS_PERMISSION: Permission = {

@@ -13,7 +13,7 @@ import { checkFlowControl } from './checks/flow-control.js';
 import { checkPermissions } from './checks/permissions.js';
 import { checkPoolDefaults } from './checks/pool-defaults.js';
 import { checkTypes } from './checks/types.js';
-import { checkValues } from './checks/values.js';
+import { checkValues } from './checks/values/check.js';
 
 interface Check<Context> {
   name: string;

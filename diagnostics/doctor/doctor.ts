@@ -4,14 +4,13 @@ import { HostFailure } from '../../client/errors.js';
 import { HostResource } from '../../client/resource.js';
 import type { ReleaseFlags } from '../../registry/apps/definitions/release-settings.js';
 import { tenantQuota } from '../../registry/apps/kinds/tenant-quota.js';
-import { readPlatformValues } from '../../registry/apps/platform-defaults/values.js';
 import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
 import { standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
 import { HostStorage } from '../../registry/generic/storage/host.js';
 import { readDefinitions } from '../cluster-reads.js';
 import type { Features } from '../permissions.js';
 import { CHECKS, PREFLIGHT_CHECKS, runChecks } from './checks.js';
-import type { CheckContext, DoctorContext } from './checks/context.js';
+import { readValuesOnce, type CheckContext, type DoctorContext } from './checks/context.js';
 import type { Finding } from './checks/finding.js';
 
 /** Runs every check from outside the server, for a server that would run with these flags. */
@@ -25,18 +24,19 @@ export async function diagnose(
   });
   const { server } = identities;
   const definitions = resolved instanceof HostFailure ? [] : resolved.served;
+  // This signal never aborts: each check sets its own timeouts. All listen to it at once, which Node would warn of.
+  const { signal } = new AbortController();
+  setMaxListeners(0, signal);
+  const readValues = readValuesOnce(server, signal);
   // Webhooks cannot be reached from outside the cluster, so these stores have no admission. A check covers its setup.
   const parts: StandaloneParts = {
     storage: new HostStorage(new HostResource(server, HELM_RELEASES)),
-    readValues: (signal) => readPlatformValues(server, signal),
+    readValues,
     quota: tenantQuota(server),
     policy: flags,
   };
   const writerOf: CheckContext['writerOf'] = (definition) => Promise.resolve(standaloneStore(definition, parts));
-  // This signal never aborts: each check sets its own timeouts. All listen to it at once, which Node would warn of.
-  const { signal } = new AbortController();
-  setMaxListeners(0, signal);
-  const context = { ...identities, definitions, writerOf, features: flags, resolved, signal };
+  const context = { ...identities, definitions, writerOf, readValues, features: flags, resolved, signal };
   const findings = await runChecks(PREFLIGHT_CHECKS, context);
   // One at a time, so that the scan of every application cannot make another check's read time out.
   for (const check of CHECKS) if (!check.preflight) findings.push(...(await runChecks([check], context)));

@@ -4,8 +4,10 @@ import type { HostClient } from '../../client/client.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import type { EventRecorder } from '../../controllers/events.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
+import type { DefaultsOptions } from '../../registry/apps/platform-defaults/kind-defaults.js';
 import type { ApiGroup } from '../../registry/generic/resource.js';
 import type { AccessReview, Features } from '../permissions.js';
+import { readValuesOnce } from './checks/context.js';
 import { preflightReporter } from './preflight-reporter.js';
 import { preflightRuns } from './preflight-runs.js';
 import { PreflightSchedule } from './preflight-schedule.js';
@@ -13,7 +15,7 @@ import { PreflightSchedule } from './preflight-schedule.js';
 export interface PreflightParts {
   host: HostClient;
   /** The interval is in nanoseconds, and 0 turns the preflight off. */
-  options: Features & { preflightInterval: bigint };
+  options: Features & DefaultsOptions & { preflightInterval: bigint };
   telemetry: Telemetry;
   events: EventRecorder;
   catalog: DefinitionCatalog;
@@ -35,6 +37,7 @@ export function startPreflight({ host, options, telemetry, events, catalog, apps
     const findings = await runDueChecks({
       server: host,
       features: options,
+      readValues: readValuesOnce(host, signal),
       definitions: catalog.definitions,
       writerOf: async ({ plural }, limit) => (await apps?.find(plural, limit))?.writer,
       trustsRules: (review) => !isDisputed(review),

@@ -3,9 +3,9 @@ import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } fr
 import { memberSchema, type Schema } from '../../apis/meta/schema.js';
 import { pairItems } from '../list-items.js';
 import { branchesOf, patternSchemas } from '../structure.js';
+import { nearestSpelling, spellingHint } from './spelling.js';
 
 const MAX_WARNINGS = 10;
-const MAX_COMPARED = 64;
 
 interface UnknownKeyOptions {
   /** The spec before this write. Keys that it had with the same value are not warned about again. */
@@ -21,17 +21,29 @@ interface Visit {
   known: readonly (readonly string[])[];
 }
 
+/** `siblings` are the keys that are known in its place. There is at least one. */
 type UnknownKey = { path: string; key: string; siblings: string[] };
 
 /** Unknown keys are kept, since charts take undocumented values. Most are typing errors, so each gets a Warning. */
 export function unknownKeyWarnings(schema: Schema, spec: JsonObject, options: UnknownKeyOptions = {}): string[] {
   const warnings: string[] = [];
-  const root = { path: 'spec', previous: options.previous, known: options.known ?? [] };
-  for (const found of inObject(schema, spec, root)) {
+  for (const { path, key, siblings } of unknownKeys(schema, spec, 'spec', options)) {
     if (warnings.length === MAX_WARNINGS) return [...warnings, 'spec has more unknown fields, which are kept too'];
-    warnings.push(warningFor(found));
+    warnings.push(
+      `unknown field ${JSON.stringify(path)} is kept; ${spellingHint(key, nearestSpelling(key, siblings))}`,
+    );
   }
   return warnings;
+}
+
+/** The keys of a spec that its schema does not declare, found lazily. Their paths start with `root`. */
+export function unknownKeys(
+  schema: Schema,
+  spec: JsonObject,
+  root: string,
+  { previous, known = [] }: UnknownKeyOptions,
+): Generator<UnknownKey> {
+  return inObject(schema, spec, { path: root, previous, known });
 }
 
 function* inValue(schema: Schema, value: Json, visit: Visit): Generator<UnknownKey> {
@@ -70,31 +82,4 @@ function listsItsKeys(schema: Schema): boolean {
 
 function declaredKeys(schema: Schema): string[] {
   return [...Object.keys(schema.properties ?? {}), ...branchesOf(schema).flatMap(declaredKeys)];
-}
-
-function warningFor({ path, key, siblings }: UnknownKey): string {
-  const nearest = siblings
-    .map((name) => ({ name, distance: editDistance(comparable(key), comparable(name)) }))
-    .reduce((best, next) => (next.distance < best.distance ? next : best));
-  const name = JSON.stringify(nearest.name);
-  const hint = nearest.distance <= key.length / 2 ? `did you mean ${name}?` : `the nearest known one is ${name}`;
-  return `unknown field ${JSON.stringify(path)} is kept; ${hint}`;
-}
-
-function comparable(key: string): string[] {
-  return [...key.slice(0, MAX_COMPARED).toLowerCase()];
-}
-
-/** How many characters must be added, dropped or replaced to turn one word into the other. */
-function editDistance(from: string[], to: string[]): number {
-  let costs = to.map((_, column) => column + 1);
-  for (const [row, letter] of from.entries()) {
-    let [diagonal, left] = [row, row + 1];
-    costs = costs.map((above, column) => {
-      left = Math.min(above + 1, left + 1, diagonal + (letter === to[column] ? 0 : 1));
-      diagonal = above;
-      return left;
-    });
-  }
-  return costs.at(-1) ?? from.length;
 }

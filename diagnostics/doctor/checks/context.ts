@@ -1,6 +1,8 @@
 import type { HostClient } from '../../../client/client.js';
 import type { HostFailure } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
+import type { DefaultsOptions } from '../../../registry/apps/platform-defaults/kind-defaults.js';
+import { readPlatformValues, type PlatformValues } from '../../../registry/apps/platform-defaults/values.js';
 import type { Writer } from '../../../registry/generic/resource.js';
 import type { ResolvedDefinitions } from '../../cluster-reads.js';
 import type { AccessReview, Features } from '../../permissions.js';
@@ -9,7 +11,9 @@ import type { AccessReview, Features } from '../../permissions.js';
 export interface CheckContext {
   /** Calls the cluster as the server's account. */
   server: HostClient;
-  features: Features;
+  features: Features & DefaultsOptions;
+  /** The platform's Secret, as the server's account reads it. Throws a `HostFailure`. */
+  readValues: () => Promise<PlatformValues>;
   /** The definitions that are served. Empty if they could not be read. */
   definitions: readonly Definition[];
   /** The store that serves a kind's writes, or `undefined` if the kind has just been removed. */
@@ -29,4 +33,10 @@ export interface DoctorContext extends CheckContext {
   account: string | undefined;
   /** Every ApplicationDefinition with its problems, or why they could not be listed. */
   resolved: ResolvedDefinitions | HostFailure;
+}
+
+/** The `readValues` of one run of the checks, which share a single read. */
+export function readValuesOnce(server: HostClient, signal: AbortSignal): CheckContext['readValues'] {
+  let read: Promise<PlatformValues> | undefined;
+  return () => (read ??= readPlatformValues(server, signal));
 }

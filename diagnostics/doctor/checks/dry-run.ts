@@ -2,9 +2,9 @@ import { generateName } from '../../../apis/meta/names.js';
 import type { WriteOptions } from '../../../apis/meta/options.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
-import { HostError } from '../../../client/errors.js';
+import { HostError, HostFailure } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
-import { PlatformValues } from '../../../registry/apps/platform-defaults/values.js';
+import { showKey, UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
 import { standaloneStore } from '../../../registry/apps/standalone.js';
 import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
 import { MemoryStorage } from '../../../registry/generic/storage/memory.js';
@@ -21,9 +21,12 @@ const MAX_KINDS = 3;
 const TIMEOUT_MS = 15_000;
 
 /** Creates an application with an empty spec, as a dry run. If admission refuses one kind, it tries another. */
-export async function checkDryRun({ definitions, writerOf, signal }: CheckContext): Promise<CheckResult[]> {
+export async function checkDryRun(context: CheckContext): Promise<CheckResult[]> {
+  const { features, writerOf, signal } = context;
+  if (await secretFailsEveryKind(context))
+    return [notTried("every kind needs the platform's Secret, which cannot be used")];
   const refusals: Problem[] = [];
-  for await (const definition of candidates(definitions, signal)) {
+  for await (const definition of candidates(context)) {
     const subject = `create of ${definition.kind} in ${NAMESPACE}`;
     try {
       const created = await withTimeout(signal, TIMEOUT_MS, async (limit) => {
@@ -34,29 +37,42 @@ export async function checkDryRun({ definitions, writerOf, signal }: CheckContex
       if (created) return [{ status: 'ok', subject, message: 'the cluster would store its HelmRelease' }];
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      const problem = { subject, ...classifyFailure(error, definition) };
+      const mayHoldValues = !!features.applicationDefaults || definition.defaultRules.length > 0;
+      const problem = { subject, ...classifyFailure(error, mayHoldValues) };
       if (problem.cause !== 'refused') return [problem];
       if (refusals.push(problem) === MAX_KINDS) break;
     }
   }
-  const message = 'not tried: no kind is known that takes an empty spec';
-  return [refusals[0] ?? { status: 'warning', cause: 'unknown', subject: 'create', message }];
+  return [refusals[0] ?? notTried('no kind is known whose schema and platform defaults allow an empty spec')];
+}
+
+function notTried(why: string): Problem {
+  return { status: 'warning', cause: 'unknown', subject: 'create', message: `not tried: ${why}` };
+}
+
+async function secretFailsEveryKind({ features, readValues }: CheckContext): Promise<boolean> {
+  if (!features.applicationDefaults) return false;
+  try {
+    void (await readValues()).applicationDefaults;
+    return false;
+  } catch (error) {
+    if (error instanceof HostFailure || error instanceof UnreadableValues) return true;
+    throw error;
+  }
 }
 
 /**
- * The kinds whose own rules accept the probe, found lazily since validating compiles the schema. Kinds with platform
- * defaults come last, because they also depend on the Secret, which the `values` check covers.
+ * The kinds whose own rules and platform defaults accept the probe, found lazily since validating compiles the schema.
+ * What is wrong with the defaults is for the `values` check to report. Kinds without rules come first.
  */
-async function* candidates(definitions: readonly Definition[], signal: AbortSignal): AsyncGenerator<Definition> {
+async function* candidates({ definitions, features, readValues, signal }: CheckContext): AsyncGenerator<Definition> {
+  const { applicationDefaults } = features;
   for (const definition of definitions.toSorted((a, b) => a.defaultRules.length - b.defaultRules.length)) {
-    const offline = standaloneStore(
-      { ...definition, defaultRules: [] },
-      {
-        storage: new MemoryStorage(),
-        readValues: () => Promise.resolve(new PlatformValues()),
-        policy: { specValidation: 'enforce', specValidationExemptGroups: [] },
-      },
-    );
+    const offline = standaloneStore(definition, {
+      storage: new MemoryStorage(),
+      readValues,
+      policy: { specValidation: 'enforce', specValidationExemptGroups: [], applicationDefaults },
+    });
     try {
       await createDryRun(offline, signal);
       yield definition;
@@ -81,29 +97,29 @@ async function createDryRun(writer: Pick<Writer, 'write'>, signal: AbortSignal):
   await writer.write(context, { verb: 'create', body, options });
 }
 
-function classifyFailure(
-  { code, message, cause }: StatusError,
-  { defaultRules }: Definition,
-): Omit<Problem, 'subject'> {
+/** A refusal can quote the spec. So if that `mayHoldValues` from the Secret, the refusal's own words are left out. */
+function classifyFailure({ code, message, cause }: StatusError, mayHoldValues: boolean): Omit<Problem, 'subject'> {
   const answer = cause instanceof HostError ? cause : undefined;
   if (answer?.code === 403 && answer.isAccessDenied) {
     const cure = 'grant the server the permissions that are reported as denied';
     return { status: 'failed', cause: 'denied', message: `denied: ${answer.status.message}`, cure };
   }
   if (answer?.isMissingType) return { status: 'failed', cause: 'absent', message, cure: "install Flux's CRDs" };
-  if (message.includes('failed calling webhook')) {
+  const [webhookFailure] = /failed calling webhook( "[\w.-]+")?/.exec(message) ?? [];
+  if (webhookFailure) {
     const cure = 'bring that webhook back, or remove its configuration';
-    return { status: 'failed', cause: 'invalid', message, cure };
+    return { status: 'failed', cause: 'invalid', message: mayHoldValues ? webhookFailure : message, cure };
   }
   if (code === 503 || code === 504)
     return { status: 'warning', cause: 'unknown', message: `could not ask: ${message}` };
 
-  // A refusal can quote the spec, and with platform defaults the spec holds values from the Secret.
-  const why = defaultRules.length ? `code ${code}` : message;
-  if (answer?.code === 422 && answer.status.details?.causes?.some(({ field }) => field)) {
+  const fields = answer?.status.details?.causes?.flatMap(({ field }) => field || []) ?? [];
+  if (answer?.code === 422 && fields.length) {
+    const why = mayHoldValues ? fields.map(showKey).join(', ') : message;
     const cure = "upgrade Flux, or correct the definition's release settings";
     return { status: 'failed', cause: 'invalid', message: `the HelmRelease does not fit Flux's CRD: ${why}`, cure };
   }
+  const why = mayHoldValues ? `code ${code}, with a message that may quote the platform's values` : message;
   return {
     status: 'warning',
     cause: 'refused',

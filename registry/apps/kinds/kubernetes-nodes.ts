@@ -3,7 +3,10 @@ import type { BuiltInDefaults } from '../platform-defaults/rules.js';
 import { looseMember, mapAt, scalarAsText, UnreadableValues } from '../platform-defaults/values.js';
 
 const SECTION = 'worker-image';
-const SETTINGS = ['catalog', 'factory-url', 'installer-repository'];
+const SETTINGS = ['catalog', 'factory-url', 'installer-repository'] as const;
+
+/** The key of `_cluster` that the built-in rules read, and the keys within it. All match in any case. */
+export const WORKER_IMAGE = { section: SECTION, settings: SETTINGS };
 
 // Proxmox clones a template, so it takes neither an image nor a factory.
 const NOT_PROXMOX = '!has(spec.substrate) || spec.substrate != "proxmox"';

@@ -1,0 +1,65 @@
+import { APPS_GROUP } from '../../../../apis/apps/release.js';
+import { entriesOf, isObject, type Json, type JsonObject } from '../../../../apis/meta/json.js';
+import { nearestSpelling, spellingHint } from '../../../../openapi/validation/spelling.js';
+import { unknownKeys } from '../../../../openapi/validation/unknown-keys.js';
+import type { Definition } from '../../../../registry/apps/definitions/definition.js';
+import { partialSpecRules } from '../../../../registry/apps/platform-defaults/partial-spec.js';
+import {
+  APPLICATION_DEFAULTS_KEY,
+  UnreadableValues,
+  type ApplicationDefaultsFile,
+} from '../../../../registry/apps/platform-defaults/values.js';
+import type { Problem } from '../finding.js';
+import { orUnreadable } from './unreadable.js';
+import { mistakeAt, suggest } from './wording.js';
+
+/** Warns of what in application-defaults.yaml fails no create, but does not do what it seems to. */
+export function* entryMistakes(definitions: readonly Definition[], file: ApplicationDefaultsFile): Generator<Problem> {
+  // If the definitions could not be read, every plural would look unknown.
+  if (definitions.length === 0) return;
+  for (const [key, entry] of entriesOf(file.entries)) {
+    const definition = definitions.find(({ plural }) => plural === key);
+    if (!definition) {
+      yield mistake(key, `is the plural of no kind, so it sets nothing; ${pluralHint(key, definitions)}`);
+      continue;
+    }
+    if (isObject(entry)) yield* unknownFields(definition, entry);
+    const rules = orUnreadable(() => partialSpecRules(definition, file));
+    if (rules instanceof UnreadableValues) continue;
+    yield* skippedNulls(key, entry, new Set(rules.map(({ name }) => `${key}.${name}`)));
+  }
+}
+
+/** Suggests the plural of the kind that has the nearest name, of all those that kubectl takes for it. */
+function pluralHint(key: string, definitions: readonly Definition[]): string {
+  const plurals = new Map(
+    definitions.flatMap(({ plural, kind, singular, shortNames }) =>
+      [plural, kind, singular, ...shortNames].map((name) => [name, plural] as const),
+    ),
+  );
+  const name = key.replace(`.${APPS_GROUP}`, '');
+  const nearest = nearestSpelling(name, [...plurals.keys()]);
+  return spellingHint(name, nearest, plurals.get(nearest));
+}
+
+function* unknownFields(
+  { kind, plural, schema, defaultRules, kindRules }: Definition,
+  entry: JsonObject,
+): Generator<Problem> {
+  const known = [...defaultRules.map(({ path }) => path), ...(kindRules.platformDefaults?.reads ?? [])];
+  for (const { path, key, siblings } of unknownKeys(schema, entry, plural, { known })) {
+    const hint = path === `${plural}.spec` ? `; put the spec's fields right under ${plural}` : suggest(key, siblings);
+    yield mistake(path, `is not in the schema of ${kind}${hint}`);
+  }
+}
+
+/** A null inside a leaf, such as a map, is a part of that leaf's value. Any other is skipped. */
+function* skippedNulls(path: string, value: Json, leaves: ReadonlySet<string>): Generator<Problem> {
+  if (value === null) yield mistake(path, 'is null, so it sets nothing; give it a value, or remove it');
+  if (!isObject(value) || leaves.has(path)) return;
+  for (const [key, member] of entriesOf(value)) yield* skippedNulls(`${path}.${key}`, member, leaves);
+}
+
+function mistake(path: string, message: string): Problem {
+  return mistakeAt(APPLICATION_DEFAULTS_KEY, path, message);
+}
