@@ -39,7 +39,9 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   }
 
   report('Starting cozy-apiserver');
-  const server = await Replica.spawn(plane, { name: 'cozy-apiserver', args: serveArgs });
+  // The last occurrence of a flag counts, so the user's own can turn this one off.
+  const args = ['--application-defaults=true', ...serveArgs];
+  const server = await Replica.spawn(plane, { name: 'cozy-apiserver', args });
   await server.whenReady();
 
   report('Registering its APIServices');

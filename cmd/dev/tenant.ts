@@ -22,7 +22,10 @@ const USE = [...VIEW, readCore('tenantmodules', 'tenantsecrets')];
 const ADMIN = [...USE, applications(WRITE), securityGroups(WRITE)];
 const ROBOT = [...USE, applications(['*']), securityGroups(['*'])];
 
-/** The tenant, with the access to this server's groups that Cozystack's charts would give it. */
+/**
+ * The tenant, with the access to this server's groups that Cozystack's charts would give it. Its admins may edit and
+ * refresh every kind, where Cozystack names some, since `--manifests` can bring any.
+ */
 export function tenantObjects(): ManifestObject[] {
   const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
   return [

@@ -1,4 +1,4 @@
-# What the platform's operator has chosen. The server reads it on each create of a pool.
+# What the platform's operator has chosen. The server reads it on each create.
 apiVersion: v1
 kind: Secret
 metadata:

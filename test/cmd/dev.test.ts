@@ -9,7 +9,7 @@ import { findBinaries } from '../../controlplane/binaries/find.js';
 import { MAIN } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
-import { definition } from '../support/objects.js';
+import { application, appsPath, definition } from '../support/objects.js';
 import { run } from '../support/run.js';
 import { until } from '../support/until.js';
 
@@ -110,6 +110,20 @@ describe('cozy-apiserver dev', function () {
       expect((await dev.paste(`${tenant} get helmreleases`)).stderr).to.contain('Forbidden');
     });
 
+    it("fills any kind from application-defaults.yaml, and lets the tenant's admins refresh it", async () => {
+      const setSize = (size: string) =>
+        `kubectl -n cozy-system patch secret cozystack-values -p '{"stringData":{"application-defaults.yaml":"postgreses: {size: ${size}}"}}'`;
+      const refreshAs = (level: string) =>
+        `echo '{}' | kubectl --as ana --as-group tenant-root-${level} create -f - --raw ${appsPath('tenant-root', 'postgreses')}/sized/defaults`;
+      const create = `echo '${JSON.stringify(application('Postgres', 'sized', {}))}' | kubectl create -f -`;
+      const viewed = await dev.paste(setSize('20Gi'), create, setSize('30Gi'), refreshAs('view'));
+      expect(viewed.stderr).to.contain('cannot create resource "postgreses/defaults"');
+      const size = 'kubectl get postgres sized -o jsonpath={.spec.size}';
+      expect((await dev.paste(size)).stdout).to.equal('20Gi');
+      const refreshed = await dev.paste(`${refreshAs('admin')} >&2`, size);
+      expect(refreshed.stdout, refreshed.stderr).to.equal('30Gi');
+    });
+
     it('refuses a second dev on the same data, even one that would reset it', async () => {
       const second = startDev('--reset');
       expect(await second.exited).to.equal(1);
@@ -173,16 +187,23 @@ describe('cozy-apiserver dev', function () {
     });
   }
 
-  it('serves other definitions in place of ours', async () => {
+  it('serves other definitions in place of ours, with the flags after --', async () => {
     const dev = await readyDev(
       '--manifests',
       manifests('widgets', { 'widget.json': JSON.stringify(definition('Widget')) }),
+      '--',
+      '--application-defaults=false',
+    );
+    // With the flag on, this would fail the create.
+    await dev.paste(
+      `kubectl -n cozy-system patch secret cozystack-values -p '{"stringData":{"application-defaults.yaml":"["}}'`,
     );
     const { stdout } = await dev.paste(...dev.printed());
     expect(stdout)
       .to.contain('widgets')
       .and.match(/"kind": ?"Widget"/)
-      .and.not.contain('postgres');
+      .and.not.contain('postgres')
+      .and.not.contain('"Failure"');
     await dev.stop();
   });
 
