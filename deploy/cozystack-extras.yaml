@@ -1,4 +1,9 @@
 # Written by "npm run generate" from hack/generate/cozystack-extras.ts. Do not edit.
+#
+# Two features are turned on by a variable of Cozystack's Deployment. The second needs the component critical-resources.
+#
+#   kubectl -n cozy-system set env deployment/cozystack-api COZY_APISERVER_APPLICATION_DEFAULTS=true
+#   kubectl -n cozy-system set env deployment/cozystack-api COZY_APISERVER_CRITICAL_RESOURCES=true
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
 metadata:
@@ -117,6 +122,48 @@ subjects:
   - kind: ServiceAccount
     name: cozystack-api
     namespace: cozy-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: tenant-admin
+    app.kubernetes.io/name: cozy-apiserver
+    rbac.cozystack.io/aggregate-to-tenant-admin: 'true'
+  name: cozy-apiserver-tenant-admin
+rules:
+  - apiGroups:
+      - apps.cozystack.io
+    resources:
+      - buckets/defaults
+      - clickhouses/defaults
+      - foos/defaults
+      - foundationdbs/defaults
+      - harbors/defaults
+      - httpcaches/defaults
+      - infos/defaults
+      - kafkas/defaults
+      - kuberneteses/defaults
+      - mariadbs/defaults
+      - mongodbs/defaults
+      - natses/defaults
+      - openbaos/defaults
+      - opensearches/defaults
+      - postgreses/defaults
+      - qdrants/defaults
+      - rabbitmqs/defaults
+      - redises/defaults
+      - seaweedfses/defaults
+      - tcpbalancers/defaults
+      - valkeys/defaults
+      - virtualmachines/defaults
+      - virtualprivateclouds/defaults
+      - vmdisks/defaults
+      - vminstances/defaults
+      - vpns/defaults
+    verbs:
+      - create
+      - get
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -568,8 +615,8 @@ spec:
             severity: warning
         - alert: CozyApiserverPlatformDefaultsFail
           annotations:
-            description: Check the Secret cozy-system/cozystack-values, and the server's access to it.
-            summary: Creates were refused for want of their platform defaults ({{ $labels.cause }}).
+            description: Check the Secret cozy-system/cozystack-values, and the server's access to it. `cozy-apiserver doctor` names the cause.
+            summary: Creates, or requests to the defaults subresource, were refused for want of platform defaults ({{ $labels.cause }}).
           expr: sum by (cause) (increase(cozy_apiserver_platform_default_failures_total{job="cozy-apiserver"}[15m])) > 0
           labels:
             severity: warning

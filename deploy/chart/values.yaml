@@ -21,6 +21,11 @@ flowControl:
   # The level's nominalConcurrencyShares. Empty means 40, beside the 245 of Kubernetes' built-in levels.
   shares:
 
+applicationDefaults:
+  # Fills any kind from the key application-defaults.yaml of the Secret cozy-system/cozystack-values. Every create then
+  # reads that Secret, and fails if it cannot.
+  enabled: false
+
 criticalResources:
   # Installs the CriticalResource CRD, and lets the server keep its webhook configuration.
   enabled: false
@@ -40,6 +45,35 @@ rbac:
   # Lets the server read and write the Secrets of cozy-system, where replicas record their claims on a Tenant's quota.
   # The group core includes that.
   quotaClaims: false
+  # The plurals whose platform defaults Cozystack's tenant admins may refresh. A refresh is an edit, so these are the
+  # ones that the role cozy:tenant:admin may edit in Cozystack 1.6 or 1.7. An empty list leaves the ClusterRole out.
+  tenantAdminRefresh:
+    - buckets
+    - clickhouses
+    - foos
+    - foundationdbs
+    - harbors
+    - httpcaches
+    - infos
+    - kafkas
+    - kuberneteses
+    - mariadbs
+    - mongodbs
+    - natses
+    - openbaos
+    - opensearches
+    - postgreses
+    - qdrants
+    - rabbitmqs
+    - redises
+    - seaweedfses
+    - tcpbalancers
+    - valkeys
+    - virtualmachines
+    - virtualprivateclouds
+    - vmdisks
+    - vminstances
+    - vpns
 
 monitoring:
   # A ServiceMonitor, with an account that may read /metrics and nothing else.

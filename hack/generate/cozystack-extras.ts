@@ -1,5 +1,7 @@
 import fs from 'node:fs';
+import { APPS_GROUP } from '../../apis/apps/release.js';
 import { decodeYaml } from '../../apis/codec/yaml-codec.js';
+import { getPath, objectAt, type Json } from '../../apis/meta/json.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
 import type { ManifestObject } from '../../controlplane/manifests.js';
 import { SERVICE } from '../../controlplane/pki.js';
@@ -15,6 +17,14 @@ const NAME = 'cozy-apiserver';
 const NAME_LABEL = 'app.kubernetes.io/name';
 const COMPONENT_LABEL = 'app.kubernetes.io/component';
 
+/** For the head of the file. A manifest cannot set these, since the Deployment is Cozystack's. */
+export const EXTRAS_NOTE = `#
+# Two features are turned on by a variable of Cozystack's Deployment. The second needs the component critical-resources.
+#
+#   kubectl -n cozy-system set env deployment/cozystack-api COZY_APISERVER_APPLICATION_DEFAULTS=true
+#   kubectl -n cozy-system set env deployment/cozystack-api COZY_APISERVER_CRITICAL_RESOURCES=true
+`;
+
 /** What Cozystack's own `cozystack-api` release lacks, in parts that `kubectl apply -l` can pick. */
 export function cozystackExtras(crds: ManifestObject[]): ManifestObject[] {
   const usual = permissionsFor({ groups: OWN_GROUPS, criticalResources: false });
@@ -22,6 +32,7 @@ export function cozystackExtras(crds: ManifestObject[]): ManifestObject[] {
   return [
     ...component('flow-control', flowControlObjects(SERVER_ACCOUNT)),
     ...component('rbac', rolesFor(`${NAME}-extras`, usual)),
+    ...component('tenant-admin', [tenantAdminRole()]),
     ...component('critical-resources', [...crds, ...rolesFor(`${NAME}-critical-resources`, forCriticalResources)]),
     ...component('monitoring', monitoring()),
   ];
@@ -29,7 +40,10 @@ export function cozystackExtras(crds: ManifestObject[]): ManifestObject[] {
 
 function component(name: string, objects: ManifestObject[]): ManifestObject[] {
   const labels = { [NAME_LABEL]: NAME, [COMPONENT_LABEL]: name };
-  return objects.map((object) => ({ ...object, metadata: { ...object.metadata, labels } }));
+  return objects.map((object) => ({
+    ...object,
+    metadata: { ...object.metadata, labels: { ...objectAt(object.metadata, 'labels'), ...labels } },
+  }));
 }
 
 function rolesFor(name: string, permissions: Permission[]): ManifestObject[] {
@@ -38,6 +52,22 @@ function rolesFor(name: string, permissions: Permission[]): ManifestObject[] {
       ? grantObjects(name, [SERVER_ACCOUNT], rules)
       : grantObjects(`${name}-in-${scope}`, [SERVER_ACCOUNT], rules, scope),
   );
+}
+
+/** Lets Cozystack's tenant admins refresh the kinds that they may edit, which the chart's values list. */
+function tenantAdminRole(): ManifestObject {
+  const plurals = getPath(chartFile('values.yaml'), ['rbac', 'tenantAdminRefresh']) as string[];
+  const resources = plurals.map((plural) => `${plural}/defaults`);
+  return {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: `${NAME}-tenant-admin`, labels: { 'rbac.cozystack.io/aggregate-to-tenant-admin': 'true' } },
+    rules: [{ apiGroups: [APPS_GROUP], resources, verbs: ['create', 'get'] }],
+  };
+}
+
+function chartFile(path: string): Json {
+  return decodeYaml(fs.readFileSync(packageFile(`deploy/chart/${path}`), 'utf8')).value;
 }
 
 function monitoring(): ManifestObject[] {
@@ -54,7 +84,6 @@ function monitoring(): ManifestObject[] {
     },
   };
   const selector = { matchLabels: { [NAME_LABEL]: NAME, [COMPONENT_LABEL]: 'monitoring' } };
-  const alerts = decodeYaml(fs.readFileSync(packageFile('deploy/chart/files/alerts.yaml'), 'utf8')).value;
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata, automountServiceAccountToken: false },
     {
@@ -85,6 +114,6 @@ function monitoring(): ManifestObject[] {
       metadata,
       spec: { jobLabel: NAME_LABEL, selector, endpoints: [endpoint] },
     },
-    { apiVersion: 'monitoring.coreos.com/v1', kind: 'PrometheusRule', metadata, spec: alerts },
+    { apiVersion: 'monitoring.coreos.com/v1', kind: 'PrometheusRule', metadata, spec: chartFile('files/alerts.yaml') },
   ];
 }

@@ -3,7 +3,7 @@ import { encodeYaml } from '../../apis/codec/yaml-codec.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
 import { readManifests } from '../../controlplane/manifests.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
-import { cozystackExtras } from './cozystack-extras.js';
+import { cozystackExtras, EXTRAS_NOTE } from './cozystack-extras.js';
 import { chartRules } from './rules.js';
 
 type GeneratedFile = { path: string; text: string };
@@ -21,13 +21,13 @@ export function generatedFiles(): Promise<GeneratedFile[]> {
     yamlFile('deploy/chart/files/permissions.yaml', 'diagnostics/permissions.ts', [chartRules()]),
     // A chart can read no file outside its own folder.
     yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),
-    yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds)),
+    yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds), EXTRAS_NOTE),
   ]);
 }
 
-async function yamlFile(file: string, source: string, documents: unknown[]): Promise<GeneratedFile> {
+async function yamlFile(file: string, source: string, documents: unknown[], note = ''): Promise<GeneratedFile> {
   const path = packageFile(file);
   const header = `# Written by "npm run generate" from ${source}. Do not edit.\n`;
-  const text = header + documents.map(encodeYaml).join('---\n');
+  const text = header + note + documents.map(encodeYaml).join('---\n');
   return { path, text: await format(text, { ...(await resolveConfig(path)), filepath: path }) };
 }

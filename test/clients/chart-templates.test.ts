@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { decodeYamlDocuments } from '../../apis/codec/yaml-codec.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
+import { readManifests } from '../../controlplane/manifests.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { downloadFirst } from '../support/downloads.js';
 import { run } from '../support/run.js';
@@ -63,7 +64,7 @@ describe("the chart's templates", () => {
     const extra = { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
     const { all, one } = await render({ groups: ['apps'], rbac: { extraRules: [extra] } });
     expect(all('APIService').map(({ spec }) => spec.group)).to.deep.equal(['apps.cozystack.io']);
-    expect(all('ClusterRole')).to.have.length(1);
+    expect(all('ClusterRole').map(({ metadata }) => metadata.name)).to.have.members(['api', 'api:tenant-admin']);
     const { rules } = one('ClusterRole');
     expect(rules).to.deep.include(extra);
     expect(JSON.stringify(rules)).not.to.match(/cilium|"\*"/);
@@ -94,6 +95,26 @@ describe("the chart's templates", () => {
     expect([...all('FlowSchema'), ...all('PriorityLevelConfiguration')]).to.be.empty;
   });
 
+  it("give Cozystack's tenant admins the role that the extras have, for the plurals of a value", async () => {
+    const role = async (values = {}) => (await render(values)).one('ClusterRole', 'api:tenant-admin');
+    const extras = readManifests(packageFile('deploy/cozystack-extras.yaml')).map(({ object }) => object);
+    const { metadata, rules } = await role();
+    expect(metadata.labels).to.include({ 'rbac.cozystack.io/aggregate-to-tenant-admin': 'true' });
+    expect(rules).to.deep.equal(extras.find((one) => one.metadata.name === 'cozy-apiserver-tenant-admin')!.rules);
+    const own = await role({ rbac: { tenantAdminRefresh: ['widgets'] } });
+    expect(own.rules[0].resources).to.deep.equal(['widgets/defaults']);
+    expect(await role({ rbac: { tenantAdminRefresh: [] } })).to.equal(undefined);
+    expect(await role({ groups: ['core'] })).to.equal(undefined);
+  });
+
+  it('turn application defaults on only when asked', async () => {
+    const args = async (values = {}) => (await render(values)).pod.spec.containers[0].args;
+    expect(await args()).to.include('--application-defaults=false');
+    expect(await args({ applicationDefaults: { enabled: true } })).to.include('--application-defaults=true');
+    // An upgrade with --reuse-values has none of the values that its old chart lacked.
+    expect(await args({ applicationDefaults: null })).to.include('--application-defaults=false');
+  });
+
   it('pass flags of every type on as the server spells them', async () => {
     const flags = {
       'max-watches': 2000000,
@@ -114,6 +135,7 @@ describe("the chart's templates", () => {
     ['a misspelt key', { replica: 3 }, 'replica'],
     ['an unknown group', { groups: ['app'] }, 'groups'],
     ['no group', { groups: [] }, 'groups'],
+    ['a wildcard for the plurals', { rbac: { tenantAdminRefresh: ['*'] } }, 'tenantAdminRefresh'],
     ['a privileged port', { containerPort: 443 }, 'containerPort'],
     ['a flag with its dashes', { flags: { '--log-level': 'debug' } }, '--log-level'],
     ['a flag that the chart sets', { flags: { groups: 'apps' } }, 'flags.groups: the chart sets this flag'],

@@ -52,8 +52,8 @@ groups:
         expr: sum by (cause) (increase(cozy_apiserver_platform_default_failures_total{job="cozy-apiserver"}[15m])) > 0
         labels: { severity: warning }
         annotations:
-          summary: Creates were refused for want of their platform defaults ({{ $labels.cause }}).
-          description: Check the Secret cozy-system/cozystack-values, and the server's access to it.
+          summary: Creates, or requests to the defaults subresource, were refused for want of platform defaults ({{ $labels.cause }}).
+          description: Check the Secret cozy-system/cozystack-values, and the server's access to it. `cozy-apiserver doctor` names the cause.
       - alert: CozyApiserverBrokenDefinition
         expr: max by (definition, reason) (cozy_apiserver_broken_definitions{job="cozy-apiserver"}) > 0
         for: 5m

@@ -35,6 +35,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "tls-cert-file" "/etc/cozy-apiserver/tls/tls.crt"
   "tls-private-key-file" "/etc/cozy-apiserver/tls/tls.key"
   "groups" .Values.groups
+  "application-defaults" ((.Values.applicationDefaults).enabled | default false)
   "critical-resources" .Values.criticalResources.enabled
   "shutdown-delay-duration" (printf "%ds" (int .Values.shutdownDelaySeconds))
 }}
