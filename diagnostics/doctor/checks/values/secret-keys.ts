@@ -22,7 +22,7 @@ export function* secretKeyMistakes(
       cause: 'absent',
       subject: 'flag --application-defaults',
       message: `is off, so the key ${APPLICATION_DEFAULTS_KEY} of the ${VALUES_SUBJECT} sets nothing`,
-      cure: 'give the server that flag or COZY_APISERVER_APPLICATION_DEFAULTS=true, and doctor the same; or remove the key',
+      cure: 'give the server that flag, or COZY_APISERVER_APPLICATION_DEFAULTS=true; if it has it, give it to doctor too',
     };
   }
   for (const key of Object.keys(data).filter(isMisspelt)) {
