@@ -11,9 +11,10 @@ import { permissionsFor, rbacRules } from '../../diagnostics/permissions.js';
 import { foreignRelease, identity, workerImage } from '../registry/apps/fixture.js';
 import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';
 import { critical, CRITICALS } from '../support/critical-resources.js';
-import { application, appsPath, definition, releasesPath } from '../support/objects.js';
+import { definition, releasesPath } from '../support/objects.js';
 import { run } from '../support/run.js';
 import { until } from '../support/until.js';
+import { storeExcessivePools } from './excessive-pools.js';
 
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 const GROUPS = ['apps.cozystack.io', 'core.cozystack.io', 'sdn.cozystack.io'];
@@ -196,65 +197,11 @@ describe('looking at a cluster', function () {
     });
   });
 
-  describe('drift', () => {
-    it("lists pools that lack today's defaults, with both values, and changes nothing", async () => {
-      await cluster.server();
-      const [here, elsewhere] = [await cluster.namespace(), await cluster.namespace()];
-      const create = (namespace: string, name: string, spec?: object) =>
-        cluster.admin.must(
-          'post',
-          appsPath(namespace, 'kubernetesnodeses'),
-          application('KubernetesNodes', name, spec),
-        );
-      const supply = (url: string) => cluster.setPlatformValues(`_cluster: {worker-image: {factory-url: "${url}"}}`);
-      await supply('https://old');
-      await create(here, 'old');
-      await create(elsewhere, 'far');
-      await create(here, 'own', { talos: { imageFactoryURL: 'https://mine' } });
-      await supply('https://new');
-      await create(here, 'fresh');
-      await create(here, 'form', { talos: { imageFactoryURL: 'https://factory.talos.dev' } });
-
-      const readOnly = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] };
-      await cluster.grant('reader', [readOnly]);
-      const table = await cli(['drift', kubeconfigOf('reader'), '-n', here]);
-      expect(table.stdout.replace(/ +/g, ' ').split('\n'), table.stderr).to.deep.equal([
-        'NAMESPACE KIND NAME FIELD REASON STORED CURRENT',
-        `${here} KubernetesNodes form talos.imageFactoryURL schema-default "https://factory.talos.dev" "https://new"`,
-        `${here} KubernetesNodes old talos.imageFactoryURL changed "https://old" "https://new"`,
-        '',
-        'Drift in 2 of 4 applications whose kind has platform defaults.',
-        '',
-      ]);
-      const json = await cli(['drift', '-o', 'json'], { KUBECONFIG: cluster.controlPlane.adminKubeconfig });
-      expect(json.status).to.equal(0);
-      expect(JSON.parse(json.stdout).applications.map(({ name }: any) => name)).to.have.members(['form', 'old', 'far']);
-    });
-
-    it('reports nothing on a guess', async () => {
-      await cluster.setPlatformValues('_cluster: [s3cr3t');
-      const broken = await cli(['drift', admin]);
-      expect(broken).to.include({ status: 2, stdout: '' });
-      expect(broken.stderr).to.contain('not valid YAML').and.not.to.contain('s3cr3t');
-    });
-  });
-
-  describe('doctor and drift', () => {
-    it('name the releases that are too much for them, and go on to the rest', async () => {
+  describe('doctor, with large releases', () => {
+    it('names those that are too much for it, and goes on to the rest', async () => {
       await cluster.setPlatformValues(workerImage('https://new'));
       const namespace = await cluster.namespace();
-      const stored = {
-        deep: `{"a":${'['.repeat(9000)}${']'.repeat(9000)}}`,
-        large: JSON.stringify({ talos: { imageFactoryURL: 'x'.repeat(2 ** 20) } }),
-        many: JSON.stringify({ roles: Array(100_000).fill(0) }),
-        plain: '{"minReplicas":"one"}',
-      };
-      for (const [name, values] of Object.entries(stored)) {
-        const release = foreignRelease(`kubernetes-nodes-${name}`, 'VALUES', {
-          labels: identity('KubernetesNodes', name),
-        });
-        await cluster.admin.must('post', releasesPath(namespace), JSON.stringify(release).replace('"VALUES"', values));
-      }
+      await storeExcessivePools(cluster, namespace);
 
       const { status, stdout, about } = await doctor(admin, `--as=${SERVER_USER}`);
       expect(status, stdout).to.equal(0);
@@ -262,12 +209,6 @@ describe('looking at a cluster', function () {
       expect(about(`${namespace}/many`)[0].message).to.contain('more than 50000 values');
       expect(stdout).to.match(new RegExp(`over 512 KiB in 1 of \\d+: ${namespace}/large`));
       expect(stdout).to.contain(`${namespace}/plain (spec.minReplicas)`);
-
-      const drift = await cli(['drift', admin, '-n', namespace, '-o', 'json']);
-      expect(drift.status, drift.stderr).to.equal(0);
-      const { skipped, applications } = JSON.parse(drift.stdout);
-      expect(skipped.map(({ name }: any) => name)).to.deep.equal(['deep', 'large', 'many']);
-      expect(applications.map(({ name }: any) => name)).to.deep.equal(['plain']);
       await cluster.admin.must('delete', releasesPath(namespace));
     });
   });
