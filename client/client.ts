@@ -7,6 +7,7 @@ import { stringify, type Json } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
 import type { Credentials } from './credentials.js';
 import { HostError, HostUnreachable } from './errors.js';
+import { retryAfterOf, warningsOf } from './headers.js';
 import { NoResponse, readBytes, send } from './http.js';
 import type { TlsIdentity } from './kubeconfig.js';
 
@@ -24,6 +25,8 @@ export interface HostRequest {
   repeatable?: boolean;
   /** Reads a successful answer, in place of the JSON parser. */
   decode?: (json: Buffer) => unknown;
+  /** Gets the text of each `Warning` header, also of a refusal. */
+  onWarning?: (text: string) => void;
 }
 
 /** Go's servers close an idle connection after 90 s. We close ours first, so that no write is sent on a dying one. */
@@ -59,8 +62,10 @@ export class HostClient {
   async open(request: HostRequest): Promise<IncomingMessage> {
     const response = await this.#send(request);
     const code = response.statusCode ?? 0;
+    if (request.onWarning) for (const text of warningsOf(response)) request.onWarning(text);
     if (code >= 200 && code < 300) return response;
-    const error = new HostError(describe(request), code, (await readJson(request, response)) as Json);
+    const body = (await readJson(request, response)) as Json;
+    const error = new HostError(describe(request), code, body, retryAfterOf(response));
     if (error.isAccessDenied) for (const listener of this.#denialListeners) listener(error);
     throw error;
   }

@@ -6,6 +6,8 @@ import type { KubeconfigContext, Identity } from './kubeconfig.js';
 
 export interface Credentials {
   server: URL;
+  /** That of the kubeconfig's context, or of the Pod. */
+  namespace?: string;
   /** Asked for each request, since tokens and certificates are renewed while we run. */
   current(): Promise<Identity>;
 }
@@ -16,13 +18,14 @@ const REFRESH_MS = 1000;
 /** Credentials from a kubeconfig, or with no path those of the Pod that we run in. */
 export async function loadCredentials(kubeconfigPath?: string): Promise<Credentials> {
   requireKubeconfigOrPod(kubeconfigPath);
-  const { server, identity, files } = await readInWorker(kubeconfigPath);
+  const { server, namespace, identity, files } = await readInWorker(kubeconfigPath);
   const base = identity ? () => Promise.resolve(identity) : await loadPlugin(kubeconfigPath);
 
   let latest: Promise<Identity> | undefined;
   let readAt = 0;
   return {
     server: new URL(server),
+    namespace,
     current() {
       if (!latest || performance.now() - readAt > REFRESH_MS) {
         latest = base().then((known) => withFiles(known, files));

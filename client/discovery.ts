@@ -4,10 +4,21 @@ import { hostAnswered } from './errors.js';
 
 export interface DiscoveredType extends ResourceType {
   verbs: readonly string[];
+  singular: string;
+  shortNames: readonly string[];
+  subresources: readonly string[];
 }
 
 type GroupDocument = { versions?: { version: string }[] };
-type VersionDocument = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
+type ApiResource = {
+  name: string;
+  kind: string;
+  namespaced: boolean;
+  verbs?: string[];
+  singularName?: string;
+  shortNames?: string[];
+};
+type VersionDocument = { resources?: ApiResource[] };
 
 /** The versions in which the host serves a group. Empty if it does not serve it. */
 export async function discoverVersions(host: HostClient, group: string, signal: AbortSignal): Promise<string[]> {
@@ -16,7 +27,7 @@ export async function discoverVersions(host: HostClient, group: string, signal: 
   return (versions ?? []).map(({ version }) => version);
 }
 
-/** The types that the host serves under an `apiVersion`, without subresources. Empty if it does not serve it. */
+/** The types that the host serves under an `apiVersion`. Empty if it does not serve it. */
 export async function discoverTypes(
   host: HostClient,
   apiVersion: string,
@@ -24,10 +35,22 @@ export async function discoverTypes(
 ): Promise<DiscoveredType[]> {
   const { group, version } = parseApiVersion(apiVersion);
   const path = [group ? 'apis' : 'api', ...apiVersion.split('/').filter(Boolean)];
-  const { resources } = await readDocument<VersionDocument>(host, path, signal);
-  return (resources ?? [])
+  const resources = (await readDocument<VersionDocument>(host, path, signal)).resources ?? [];
+  const subresourcesOf = (plural: string): string[] =>
+    resources.flatMap(({ name }) => (name.startsWith(`${plural}/`) ? name.slice(plural.length + 1) : []));
+  return resources
     .filter(({ name }) => !name.includes('/'))
-    .map(({ name: plural, kind, namespaced, verbs = [] }) => ({ group, version, kind, plural, namespaced, verbs }));
+    .map(({ name: plural, kind, namespaced, verbs = [], singularName, shortNames = [] }) => ({
+      group,
+      version,
+      kind,
+      plural,
+      namespaced,
+      verbs,
+      singular: singularName || kind.toLowerCase(),
+      shortNames,
+      subresources: subresourcesOf(plural),
+    }));
 }
 
 async function readDocument<T>(host: HostClient, segments: string[], signal: AbortSignal): Promise<Partial<T>> {

@@ -15,13 +15,16 @@ export abstract class HostFailure extends Error {
 /** The host answered, and not with success. */
 export class HostError extends HostFailure {
   readonly code: number;
+  /** The seconds of its `Retry-After` header. */
+  readonly retryAfter: number | undefined;
   /** Empty if the body was no Status. Kept out of logs, since a refusal can quote the object. */
   readonly #status: Partial<Status>;
 
-  constructor(request: string, code: number, body: Json | undefined) {
+  constructor(request: string, code: number, body: Json | undefined, retryAfter?: number) {
     const status = isObject(body) && body['kind'] === 'Status' ? (body as Partial<Status>) : {};
     super(request, `the cluster answered ${code}${status.reason ? ` ${status.reason}` : ''}`);
     this.code = code;
+    this.retryAfter = retryAfter;
     this.#status = status;
   }
 

@@ -17,6 +17,7 @@ export interface Identity {
 /** A kubeconfig's current context, as plain data. */
 export interface KubeconfigContext {
   server: string;
+  namespace?: string;
   /** Absent if a plugin supplies it. */
   identity?: Identity;
   /** The files from which parts of the identity come. They are renewed while we run. */
@@ -42,10 +43,11 @@ export async function readContext(path: string | undefined): Promise<KubeconfigC
   const config = loadKubeConfig(path);
   const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
   if (!cluster) throw new Error(`the kubeconfig ${path} has no current context with a cluster`);
+  const place = { server: cluster.server, namespace: config.getContextObject(config.currentContext)?.namespace };
   const token = path ? await tokenFileOf(path, user?.name) : SERVICE_ACCOUNT_TOKEN;
-  if (path && (user?.exec || user?.authProvider)) return { server: cluster.server, files: { token } };
+  if (path && (user?.exec || user?.authProvider)) return { ...place, files: { token } };
   const files = { ca: cluster.caFile, cert: user?.certFile, key: user?.keyFile, token };
-  return { server: cluster.server, identity: await identityOf(config), files };
+  return { ...place, identity: await identityOf(config), files };
 }
 
 export async function identityOf(config: KubeConfig): Promise<Identity> {

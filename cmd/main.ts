@@ -7,8 +7,11 @@ import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
 // Each command imports its code only when it runs, which keeps --help and --version quick.
 
-/** How doctor and drift exit on an error. It is not 1, which means that doctor ran and found a failure. */
+/** How doctor, drift and refresh exit on an error. It is not 1, which means that they ran and found something. */
 const COULD_NOT_RUN = 2;
+
+/** Resolves to the exit code. */
+type Run = (command: Command) => Promise<number>;
 
 const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
 const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
@@ -41,22 +44,32 @@ program
     await runDev({ reset, manifests, serveArgs });
   });
 
-inspectCommand('doctor', async (command) => (await import('./doctor.js')).runDoctor(command.opts()))
+clusterCommand('doctor', async (command) => (await import('./doctor.js')).runDoctor(command.opts()))
   .description('check that the server can do its job in a cluster, and say how to cure what is wrong')
   .option('--as <user>', "the server's account, such as system:serviceaccount:cozy-system:cozystack-api")
   .option('--as-group <group>', 'a group of that account; repeatable', collect)
   .option('--groups <list>', 'API groups that the server serves (default: apps,core,sdn)', collect)
-  .addOption(
-    new Option('--critical-resources [bool]', 'the server runs with that flag').preset('true').argParser(collect),
-  )
-  .addOption(
-    new Option('--application-defaults [bool]', 'the server runs with that flag').preset('true').argParser(collect),
-  )
+  .addOption(booleanOption('--critical-resources', 'the server runs with that flag'))
+  .addOption(booleanOption('--application-defaults', 'the server runs with that flag'))
   .addHelpText('after', '\nExits with 1 if some request would fail, and with 2 if it could not run.');
 
-inspectCommand('drift', async (command) => (await import('./drift.js')).runDrift(command.opts()))
-  .description("list the applications that lack today's platform defaults")
-  .option('-n, --namespace <name>', 'look in this namespace (default: all)');
+selectingCommand('drift', 'all', async (command) => (await import('./drift.js')).runDrift(command.opts())).description(
+  "list the applications that lack today's platform defaults",
+);
+
+selectingCommand('refresh', "the context's", async (command) =>
+  (await import('./refresh/run.js')).runRefresh(command.args, command.opts()),
+)
+  .description("move applications on to today's platform defaults, one after another")
+  .option('--dry-run', 'print the plan, and change nothing')
+  .option('-y, --yes', 'start without asking')
+  .option('--max-unavailable <number>', 'how many applications may be upgrading at once', '1')
+  .option('--timeout <duration>', 'how long each application may take to turn Ready', '30m')
+  .option('--include-not-ready', 'refresh those that are not Ready too, as to mend one that a bad default broke')
+  .addHelpText(
+    'after',
+    '\nExits with 1 if an application failed or timed out, with 2 if it could not run, and with 130 on Ctrl-C.\nRun it again to go on from where it was.',
+  );
 
 program.hook('preSubcommand', (_, command) => {
   if (command !== serveCommand) return;
@@ -71,8 +84,23 @@ try {
   program.error(`error: ${messageOf(error)}`);
 }
 
-/** Adds a command that looks at a cluster and changes nothing. */
-function inspectCommand(name: string, run: (command: Command) => Promise<number>): Command {
+/** A flag that is true when it stands alone, as the server's are. */
+function booleanOption(flag: string, description: string): Option {
+  return new Option(`${flag} [bool]`, description).preset('true').argParser(collect);
+}
+
+/** Adds a command that selects applications as kubectl does. */
+function selectingCommand(name: string, defaultNamespace: string, run: Run): Command {
+  return clusterCommand(name, run)
+    .argument('[applications...]', 'KIND[,KIND] [NAME...], or KIND/NAME... (default: every kind)')
+    .option('-n, --namespace <name>', `look in this namespace (default: ${defaultNamespace})`)
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .option('-l, --selector <labels>', 'only applications with these labels, such as env=test', collect)
+    .option('--path <path>', 'only this field of the spec, and those below it; repeatable', collect);
+}
+
+/** Adds a command that is a client of a cluster. */
+function clusterCommand(name: string, run: Run): Command {
   return program
     .command(name)
     .option('--kubeconfig <path>', 'the cluster (default: $KUBECONFIG, then ~/.kube/config, then that of the Pod)')
@@ -80,7 +108,7 @@ function inspectCommand(name: string, run: (command: Command) => Promise<number>
     .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_RUN))
     .action(async (_, command: Command) => {
       // Ignore EPIPE, since a reader such as `head` may close the pipe early.
-      process.stdout.on('error', () => {});
+      for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
       process.exitCode = await run(command).catch((error: unknown) => command.error(`error: ${messageOf(error)}`));
     });
 }

@@ -1,3 +1,5 @@
+import { stringify, type Json } from '../apis/meta/json.js';
+
 const GAP = '  ';
 
 /** Replaces control characters, so that text from the cluster cannot break a line or send terminal escapes. */
@@ -15,4 +17,9 @@ export function formatTable(rows: readonly (readonly string[])[]): string[] {
       .join(GAP)
       .trimEnd(),
   );
+}
+
+/** A value of a spec as a cell. Null stands for no value. */
+export function valueCell(value: Json): string {
+  return value === null ? '<none>' : stringify(value);
 }

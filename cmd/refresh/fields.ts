@@ -1,0 +1,46 @@
+import { jsonEqual } from '../../apis/meta/json.js';
+import { selectsPath } from '../../diagnostics/selection.js';
+import type { Defaults, Field } from './api.js';
+
+export interface SortedFields {
+  /** To be taken. */
+  changes: Field[];
+  /** They have today's value already. */
+  current: Field[];
+  /** Only `--path` takes these: the `missing`, `schema-default` and `unrecorded` ones. */
+  others: Field[];
+  /** Only `--path` removes these, so that a deleted Secret strips no fleet. */
+  withdrawn: Field[];
+}
+
+/** Sorts the selected fields by what a refresh does with them. The owner's own are in no group. */
+export function sortFields(fields: Field[], paths: string[]): SortedFields {
+  const groupOf = ({ state, current }: Field): keyof SortedFields => {
+    if (state === 'current') return 'current';
+    if (paths.length) return 'changes';
+    if (current === null) return 'withdrawn';
+    return state === 'changed' ? 'changes' : 'others';
+  };
+  const sorted: SortedFields = { changes: [], current: [], others: [], withdrawn: [] };
+  for (const field of fields) {
+    if (field.state !== 'chosen' && selectsPath(paths, field.path)) sorted[groupOf(field)].push(field);
+  }
+  return sorted;
+}
+
+export function fieldAt({ fields }: Defaults, path: string): Field | undefined {
+  return fields.find((field) => field.path === path);
+}
+
+/** The planned changes whose new value the application does not hold. A removed default is not listed at all. */
+export function notTaken(changes: Field[], defaults: Defaults): Field[] {
+  return changes.filter(({ path, current }) => !jsonEqual(fieldAt(defaults, path)?.stored ?? null, current));
+}
+
+export function pathsOf(fields: Field[]): string[] {
+  return fields.map(({ path }) => path);
+}
+
+export function listPaths(fields: Field[]): string {
+  return pathsOf(fields).join(', ');
+}

@@ -1,0 +1,87 @@
+import { stringify } from '../../apis/meta/json.js';
+import { counted } from '../../diagnostics/doctor/checks/finding.js';
+import { describeApplication } from '../../diagnostics/selection.js';
+import { formatTable, oneLine, valueCell } from '../table.js';
+import type { Outcome } from './outcome.js';
+import type { Plan, Step } from './plan.js';
+import type { Outcomes } from './rollout.js';
+
+export type Result = 'done' | 'dry-run' | 'declined' | 'failed' | 'interrupted';
+
+const PLAN_LABELS = { skip: 'Skip', wait: 'Wait for', stop: 'Stop at' };
+
+const OUTCOME_LABELS: Record<Outcome['outcome'], string> = {
+  ready: 'Ready',
+  skipped: 'skipped',
+  failed: 'failed',
+  'timed-out': 'timed out',
+  interrupted: 'under way',
+  pending: 'not started',
+};
+
+const HOW_TO_GO_ON = [
+  'To go on, mend what failed and run this again, or leave it out by selectors.',
+  'If the new value is at fault, correct the Secret, and refresh what failed with --include-not-ready.',
+];
+
+export function stepsTo(action: Step['action'], { steps }: Plan): Step[] {
+  return steps.filter((step) => step.action === action);
+}
+
+export function formatPlan(plan: Plan, maxUnavailable: number): string[] {
+  const { selected, steps, left } = plan;
+  const refreshed = stepsTo('refresh', plan);
+  const rows = refreshed.flatMap(({ ref: { namespace, kind, name }, changes }) =>
+    changes.map(({ path, stored, current }) => [namespace, kind, name, path, valueCell(stored), valueCell(current)]),
+  );
+  const notes = steps.flatMap(({ ref, action, why }) =>
+    action === 'refresh' ? [] : oneLine(`${PLAN_LABELS[action]} ${describeApplication(ref)}: ${why}`),
+  );
+  if (left.others) {
+    notes.push(
+      `--path would also take ${counted(left.others, 'field')} whose state is missing, schema-default or unrecorded.`,
+    );
+  }
+  if (left.withdrawn) {
+    notes.push(
+      `The platform has withdrawn its default for ${counted(left.withdrawn, 'field')}. Only --path removes such a value.`,
+    );
+  }
+  const total = counted(selected, 'application');
+  const pace = stepsTo('stop', plan).length ? 'once nothing stops the run' : `${maxUnavailable} at a time`;
+  return [
+    ...(rows.length ? [...formatTable([['NAMESPACE', 'KIND', 'NAME', 'FIELD', 'OLD', 'NEW'], ...rows]), ''] : []),
+    ...notes,
+    refreshed.length ? `${refreshed.length} of ${total} to refresh, ${pace}.` : `Nothing to refresh in ${total}.`,
+  ];
+}
+
+/** Where the run ended, and how to go on. */
+export function formatSummary(result: Result, outcomes: Outcomes): string[] {
+  if (result === 'dry-run' || result === 'declined') return ['Nothing was changed.'];
+  if (!outcomes.size) return [];
+  const all = [...outcomes];
+  const counts = Object.entries(OUTCOME_LABELS).flatMap(([wanted, label]) => {
+    const { length } = all.filter(([, { outcome }]) => outcome === wanted);
+    return length ? `${length} ${label}` : [];
+  });
+  const unfinished = all.filter(([, { outcome }]) => ['failed', 'timed-out', 'interrupted'].includes(outcome));
+  const heading = { done: 'Done', failed: 'Stopped', interrupted: 'Interrupted' }[result];
+  return [
+    '',
+    `${heading}: ${counts.join(', ')}.`,
+    ...unfinished.map(([{ ref }, { message }]) => oneLine(`${describeApplication(ref)}: ${message}`)),
+    ...(result === 'failed' ? HOW_TO_GO_ON : []),
+    ...(result === 'interrupted' ? ['Run this again to go on from here.'] : []),
+  ];
+}
+
+export function formatJson(result: Result, { selected, left }: Plan, outcomes: Outcomes): string {
+  const applications = [...outcomes].map(([{ ref, changes, action }, outcome]) => ({
+    ...ref,
+    fields: changes,
+    action,
+    ...outcome,
+  }));
+  return stringify({ result, selected, left, applications });
+}

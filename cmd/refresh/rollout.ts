@@ -1,0 +1,59 @@
+import { formatAge } from '../../apis/meta/duration.js';
+import { concurrently } from '../../client/concurrency/concurrently.js';
+import { describeApplication } from '../../diagnostics/selection.js';
+import type { ApplicationsApi } from './api.js';
+import { listPaths } from './fields.js';
+import { failed, isFailure, PENDING, skipped, type Outcome } from './outcome.js';
+import type { Plan, Step } from './plan.js';
+import { takeChanges } from './take.js';
+import { awaitReady } from './wait.js';
+
+export interface RolloutOptions {
+  maxUnavailable: number;
+  /** For each application, in nanoseconds. */
+  timeout: bigint;
+  includeNotReady: boolean;
+  progress: (line: string) => void;
+}
+
+export type Outcomes = Map<Step, Outcome>;
+
+/** The outcome of each step before anything is done. */
+export function initialOutcomes({ steps }: Plan): Outcomes {
+  const outcomeOf = ({ action, why }: Step): Outcome => {
+    if (action === 'skip') return skipped(why);
+    return action === 'stop' ? failed(why) : { ...PENDING, message: why };
+  };
+  return new Map(steps.map((step) => [step, outcomeOf(step)]));
+}
+
+/** Carries out the plan. After a failure it starts no more, and sees those under way to their end. */
+export async function rollOut(api: ApplicationsApi, plan: Plan, options: RolloutOptions): Promise<Outcomes> {
+  const { maxUnavailable, timeout, includeNotReady, progress } = options;
+  const outcomes = initialOutcomes(plan);
+  let stopped = [...outcomes.values()].some(isFailure);
+  const mayStart = (): boolean => !stopped && !api.signal.aborted;
+
+  async function carryOut(step: Step, say: (text: string) => void): Promise<Outcome> {
+    if (step.action === 'refresh') {
+      const outcome = mayStart() ? await takeChanges(api, step, { includeNotReady, mayStart }) : PENDING;
+      if (outcome) return outcome;
+      say(`refreshed ${listPaths(step.changes)}`);
+    }
+    return awaitReady(api, step, { timeout, onProgress: (reason) => say(`waiting (${reason})`) });
+  }
+
+  // Those that are upgrading already take the first places.
+  const queue = ['wait', 'refresh'].flatMap((action) => plan.steps.filter((step) => step.action === action));
+  await concurrently([...queue.entries()], Math.min(maxUnavailable, queue.length), async ([index, step]) => {
+    const say = (text: string): void =>
+      progress(`[${index + 1}/${queue.length}] ${describeApplication(step.ref)}: ${text}`);
+    const startedAt = performance.now();
+    const result = await carryOut(step, say);
+    outcomes.set(step, result);
+    stopped ||= isFailure(result);
+    if (result.outcome === 'ready') say(`Ready after ${formatAge(performance.now() - startedAt)}`);
+    else if (result.outcome === 'skipped' || isFailure(result)) say(`${result.outcome}: ${result.message}`);
+  });
+  return outcomes;
+}
