@@ -1,41 +1,107 @@
-import { stringify, type Json } from '../apis/meta/json.js';
-import { isDns1123Label } from '../apis/meta/names.js';
+import { stringify } from '../apis/meta/json.js';
+import type { HostClient } from '../client/client.js';
 import { HostFailure } from '../client/errors.js';
-import { verifiedClient, findCredentials, hostMessageOf, VALUES_SUBJECT } from '../diagnostics/cluster-reads.js';
+import {
+  findCredentials,
+  hostMessageOf,
+  readDefinitions,
+  readTimeout,
+  VALUES_SUBJECT,
+  verifiedClient,
+} from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
-import { findDrift, type DriftReport } from '../diagnostics/drift.js';
-import { UnreadableValues } from '../registry/apps/platform-defaults/values.js';
+import { defaultsOf, findDrift, type DriftQuery, type DriftReport } from '../diagnostics/drift.js';
+import { describeApplication, requireNamespace, selectKinds } from '../diagnostics/selection.js';
+import {
+  APPLICATION_DEFAULTS_KEY,
+  PlatformValues,
+  readPlatformValues,
+  showKey,
+  UnreadableValues,
+  VALUES_KEY,
+} from '../registry/apps/platform-defaults/values.js';
+import { flagValue } from './flag-value.js';
+import { parseSelection, type SelectorOptions } from './selectors.js';
+import { boolean } from './serve/flag-types.js';
 import { readFlags } from './serve/parse-flags.js';
-import { formatTable, oneLine } from './table.js';
+import { formatTable, oneLine, valueCell } from './table.js';
+import { readValuesFiles, type StandIns } from './values-files.js';
 
-export interface DriftOptions {
+export interface DriftOptions extends SelectorOptions {
   kubeconfig?: string;
   output: 'table' | 'json';
-  namespace?: string;
+  exitCode?: boolean;
+  values?: string[];
+  applicationDefaults?: string[];
 }
 
-/** Resolves to the exit code, which is 0 whether or not there is drift. */
-export async function runDrift({ kubeconfig, namespace = '', output }: DriftOptions): Promise<number> {
-  if (namespace && !isDns1123Label(namespace))
-    throw new Error(`${JSON.stringify(namespace)} is no name of a namespace`);
-  const host = await verifiedClient(await findCredentials(kubeconfig));
-  const report = await findDrift(host, readFlags({}, {}), namespace).catch((cause: unknown) => {
-    if (cause instanceof UnreadableValues) throw new Error(`the ${VALUES_SUBJECT} cannot be used: ${cause.message}`);
+/** Resolves to the exit code. Drift makes it 1 only with `--exit-code`. */
+export async function runDrift(args: string[], options: DriftOptions): Promise<number> {
+  const report = await reportOn(args, options).catch((cause: unknown) => {
     throw cause instanceof HostFailure ? new Error(hostMessageOf(cause), { cause }) : cause;
   });
-  process.stdout.write(`${output === 'json' ? stringify(report) : format(report)}\n`);
-  return 0;
+  process.stdout.write(`${options.output === 'json' ? stringify(report) : format(report)}\n`);
+  return options.exitCode && report.applications.length ? 1 : 0;
+}
+
+async function reportOn(args: string[], options: DriftOptions): Promise<DriftReport> {
+  const selection = parseSelection(args, options, '');
+  const applicationDefaults = flagValue('--application-defaults', boolean, options.applicationDefaults ?? ['true']);
+  const host = await verifiedClient(await findCredentials(options.kubeconfig));
+  await requireNamespace(host, selection.namespace);
+  const { served } = await readDefinitions(host, readFlags({}, {}));
+  const standIns = await readValuesFiles(
+    options.values ?? [],
+    served.map(({ plural }) => plural),
+  );
+  const warn = (text: string): void => void process.stderr.write(`Warning: ${oneLine(text)}\n`);
+  const query = { selection, served, applicationDefaults, warn, values: await valuesWith(host, standIns) };
+  try {
+    // An unreadable values.yaml is an error even where no selected application needs it.
+    void query.values.cluster;
+    if (options.values) checkPreview(query, standIns);
+    return await findDrift(host, query);
+  } catch (cause) {
+    if (!(cause instanceof UnreadableValues)) throw cause;
+    const source = standIns.sources[cause.key] ?? `${cause.key} of the ${VALUES_SUBJECT}`;
+    throw new Error(`${source} cannot be used: ${cause.message}`, { cause });
+  }
+}
+
+async function valuesWith(host: HostClient, { data }: StandIns): Promise<PlatformValues> {
+  if (VALUES_KEY in data && APPLICATION_DEFAULTS_KEY in data) return new PlatformValues(data);
+  const live = await readPlatformValues(host, readTimeout());
+  // With no Secret the platform sets nothing, while a Secret without values.yaml is an error.
+  return new PlatformValues({ ...(live.data ?? { [VALUES_KEY]: btoa('{}') }), ...data });
+}
+
+/** A mistake in a file shows before the file is applied, also for a kind that has no applications yet. */
+function checkPreview(query: DriftQuery, { sources }: StandIns): void {
+  const { selection, served, values, applicationDefaults, warn } = query;
+  for (const definition of selectKinds(selection, served).keys()) {
+    if (definition.errors.length) continue;
+    const today = defaultsOf(definition, values, query);
+    const refused = today.refusedPaths(definition.defaultRules.flatMap(({ name, from }) => (from ? name : [])));
+    if (refused.length)
+      throw new UnreadableValues(`the schema of ${definition.kind} refuses the default for ${refused.join(', ')}`);
+  }
+  const source = sources[APPLICATION_DEFAULTS_KEY];
+  if (!source) return;
+  if (!applicationDefaults)
+    return warn(`${source}: ${APPLICATION_DEFAULTS_KEY} is ignored, since --application-defaults is false`);
+  for (const key of Object.keys(values.applicationDefaults.entries)) {
+    if (!served.some(({ plural }) => plural === key)) warn(`${source}: ${showKey(key)} is the plural of no kind`);
+  }
 }
 
 function format({ checked, applications, skipped }: DriftReport): string {
-  const show = (value: Json): string => (value === null ? '<none>' : stringify(value));
   const rows = applications.flatMap(({ namespace, kind, name, fields }) =>
-    fields.map((one) => [namespace, kind, name, one.path, one.reason, show(one.stored), show(one.current)]),
+    fields.map((one) => [namespace, kind, name, one.path, one.reason, valueCell(one.stored), valueCell(one.current)]),
   );
   const heading = ['NAMESPACE', 'KIND', 'NAME', 'FIELD', 'REASON', 'STORED', 'CURRENT'];
   return [
     ...(rows.length ? [...formatTable([heading, ...rows]), ''] : []),
-    ...skipped.map(({ namespace, kind, name, why }) => oneLine(`Skipped ${kind} ${namespace}/${name}: ${why}`)),
+    ...skipped.map((one) => oneLine(`Skipped ${describeApplication(one)}: ${one.why}`)),
     `Drift in ${applications.length} of ${counted(checked, 'application')} whose kind has platform defaults.`,
   ].join('\n');
 }

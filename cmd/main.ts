@@ -53,9 +53,18 @@ clusterCommand('doctor', async (command) => (await import('./doctor.js')).runDoc
   .addOption(booleanOption('--application-defaults', 'the server runs with that flag'))
   .addHelpText('after', '\nExits with 1 if some request would fail, and with 2 if it could not run.');
 
-selectingCommand('drift', 'all', async (command) => (await import('./drift.js')).runDrift(command.opts())).description(
-  "list the applications that lack today's platform defaults",
-);
+selectingCommand('drift', 'all', async (command) => (await import('./drift.js')).runDrift(command.args, command.opts()))
+  .description("list the applications that lack today's platform defaults")
+  .option('--exit-code', 'exit with 1 if there is drift')
+  .option(
+    '--values <file>',
+    'in place of the live Secret: a values.yaml, an application-defaults.yaml or a manifest of the Secret; - for stdin; repeatable',
+    collect,
+  )
+  .addOption(
+    booleanOption('--application-defaults', "count the Secret's key application-defaults.yaml (default: true)"),
+  )
+  .addHelpText('after', '\nExits with 2 if it could not run.');
 
 selectingCommand('refresh', "the context's", async (command) =>
   (await import('./refresh/run.js')).runRefresh(command.args, command.opts()),
@@ -106,9 +115,9 @@ function clusterCommand(name: string, run: Run): Command {
     .option('--kubeconfig <path>', 'the cluster (default: $KUBECONFIG, then ~/.kube/config, then that of the Pod)')
     .addOption(new Option('-o, --output <format>', 'how to print').choices(['table', 'json']).default('table'))
     .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_RUN))
-    .action(async (_, command: Command) => {
+    .action(async function (this: Command) {
       // Ignore EPIPE, since a reader such as `head` may close the pipe early.
       for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-      process.exitCode = await run(command).catch((error: unknown) => command.error(`error: ${messageOf(error)}`));
+      process.exitCode = await run(this).catch((error: unknown) => this.error(`error: ${messageOf(error)}`));
     });
 }

@@ -34,7 +34,12 @@ export function fieldAt({ fields }: Defaults, path: string): Field | undefined {
 
 /** The planned changes whose new value the application does not hold. A removed default is not listed at all. */
 export function notTaken(changes: Field[], defaults: Defaults): Field[] {
-  return changes.filter(({ path, current }) => !jsonEqual(fieldAt(defaults, path)?.stored ?? null, current));
+  return changes.filter(({ path, current }) => {
+    const field = fieldAt(defaults, path);
+    // What is stored may also hold the schema's defaults within a list or a map. The server calls that current too.
+    const held = field?.state === 'current' ? [field.stored, field.current] : [field?.stored ?? null];
+    return !held.some((value) => jsonEqual(value, current));
+  });
 }
 
 export function pathsOf(fields: Field[]): string[] {

@@ -1,5 +1,6 @@
 import { formatLabelSelector } from '../../apis/meta/label-selector.js';
 import { concurrently } from '../../client/concurrency/concurrently.js';
+import { hostAnswered, HostFailure } from '../../client/errors.js';
 import { hostMessageOf } from '../../diagnostics/cluster-reads.js';
 import {
   describeApplication,
@@ -9,13 +10,14 @@ import {
   type Selection,
 } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
-import type { ApplicationsApi, Field } from './api.js';
+import type { ApplicationsApi, Defaults, Field } from './api.js';
 import { isAccessDenied } from './retries.js';
 
 /** Few enough to stay within one caller's share of the server. */
 export const CALLS_AT_ONCE = 4;
 
 type Found = { ref: ApplicationRef; application: Application };
+type Unreadable = { ref: ApplicationRef; failure: Error };
 export type Surveyed = Found & { fields: Field[] };
 
 /** Reads the selected applications with their defaults, in the order of namespace and name. */
@@ -48,11 +50,17 @@ export async function survey(
     ([{ kind }]) => kind,
     ([{ kind }, names]) => (names.size ? findNamed(api, kind, names, selection) : findAll(api, kind, selection)),
   );
-  const surveyed = await gather(
+  const read = await gather(
     found,
     ({ ref }) => ref.kind,
     (one) => withFields(api, one),
   );
+  const surveyed = read.filter((one) => 'fields' in one);
+  for (const { ref, failure } of read.filter((one) => 'failure' in one)) {
+    // A fault of the Secret fails a whole kind. A rule that fails for one tenant's spec must not hold up the fleet.
+    if (!surveyed.some((other) => other.ref.kind === ref.kind)) throw failure;
+    warn(`${failure.message}; it is left out`);
+  }
   return surveyed.sort((a, b) => compare(a.ref, b.ref));
 }
 
@@ -80,11 +88,21 @@ async function findNamed(
 }
 
 /** Empty if the application has gone meanwhile. */
-async function withFields(api: ApplicationsApi, { ref, application: listed }: Found): Promise<Surveyed[]> {
-  const defaults = await api.defaults(ref).catch((cause: Error) => {
-    if (isAccessDenied(cause)) throw cause;
-    throw new Error(`cannot read the defaults of ${describeApplication(ref)}: ${hostMessageOf(cause)}`, { cause });
-  });
+async function withFields(
+  api: ApplicationsApi,
+  { ref, application: listed }: Found,
+): Promise<(Surveyed | Unreadable)[]> {
+  let defaults: Defaults | undefined;
+  try {
+    defaults = await api.defaults(ref);
+  } catch (cause) {
+    if (!(cause instanceof HostFailure) || isAccessDenied(cause)) throw cause;
+    const failure = new Error(`cannot read the defaults of ${describeApplication(ref)}: ${hostMessageOf(cause)}`, {
+      cause,
+    });
+    if (!hostAnswered(cause, 500)) throw failure;
+    return [{ ref, failure }];
+  }
   if (!defaults) return [];
   // A list comes from a cache, and may still show the Ready of before an earlier run's edit.
   const application =

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { readFlags } from '../../cmd/serve/parse-flags.js';
-import { driftOf } from '../../diagnostics/drift.js';
+import { defaultsOf, driftOf } from '../../diagnostics/drift.js';
 import { parseDefinition } from '../../registry/apps/definitions/definition.js';
 import { ownDefinition } from '../support/objects.js';
 import { platformValues } from '../support/platform-values.js';
@@ -60,7 +60,8 @@ describe('the drift of an application', () => {
       source.metadata.annotations['apps.cozystack.io/create-defaults'] = JSON.stringify(rules);
       const annotations = record && { 'apps.cozystack.io/platform-defaults': JSON.stringify(record) };
       const release: any = { metadata: { name: 'kubernetes-nodes-a', annotations }, spec: { values } };
-      const found = driftOf(parseDefinition(source, readFlags({}, {})), release, platformValues(cluster));
+      const definition = parseDefinition(source, readFlags({}, {}));
+      const found = driftOf(definition, release, defaultsOf(definition, platformValues(cluster), {}));
       expect(found.map(Object.values)).to.deep.equal(drift ? [drift] : []);
     });
   }

@@ -142,6 +142,15 @@ describe('the plan of refresh', function () {
     expect(stderr).to.contain('applications of the kind Postgres are left out');
   });
 
+  it('leaves out one whose defaults the server cannot work out, and goes on', async () => {
+    const t = await outdatedFleet('a', 'b');
+    const via = await t.cluster.faultProxy();
+    via.inject('/a/defaults', { code: 500, message: 'a rule fails' });
+    const { stdout, stderr } = await t.refresh('--dry-run', '-o', 'json', t.kubeconfig({ via }));
+    expect(outcomesIn(stdout)).to.deep.equal(['b refresh pending']);
+    expect(stderr).to.contain('/a: a rule fails; it is left out');
+  });
+
   it('exits with 2, and names the cause, when it cannot run', async () => {
     const t = await outdatedFleet('a');
     const via = await t.cluster.faultProxy();
