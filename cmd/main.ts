@@ -67,7 +67,7 @@ selectingCommand('drift', 'all', async (command) => (await import('./drift.js'))
   .addHelpText('after', '\nExits with 2 if it could not run.');
 
 selectingCommand('refresh', "the context's", async (command) =>
-  (await import('./refresh/run.js')).runRefresh(command.args, command.opts()),
+  (await import('./refresh.js')).runRefresh(command.args, command.opts()),
 )
   .description("move applications on to today's platform defaults, one after another")
   .option('--dry-run', 'print the plan, and change nothing')

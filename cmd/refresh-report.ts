@@ -1,10 +1,10 @@
-import { stringify } from '../../apis/meta/json.js';
-import { counted } from '../../diagnostics/doctor/checks/finding.js';
-import { describeApplication } from '../../diagnostics/selection.js';
-import { formatTable, oneLine, valueCell } from '../table.js';
-import type { Outcome } from './outcome.js';
-import type { Plan, Step } from './plan.js';
-import type { Outcomes } from './rollout.js';
+import { stringify } from '../apis/meta/json.js';
+import { counted } from '../diagnostics/doctor/checks/finding.js';
+import { describeApplication } from '../diagnostics/selection.js';
+import { formatTable, oneLine, valueCell } from './table.js';
+import type { Outcome } from './refresh/outcome.js';
+import type { Plan, Step } from './refresh/plan.js';
+import type { Outcomes } from './refresh/rollout.js';
 
 export type Result = 'done' | 'dry-run' | 'declined' | 'failed' | 'interrupted';
 
