@@ -1,14 +1,14 @@
 import { stringify } from '../apis/meta/json.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { describeApplication } from '../diagnostics/selection.js';
-import { formatTable, oneLine, valueCell } from './table.js';
 import type { Outcome } from './refresh/outcome.js';
 import type { Plan, Step } from './refresh/plan.js';
 import type { Outcomes } from './refresh/rollout.js';
+import { formatTable, oneLine, valueCell } from './table.js';
 
 export type Result = 'done' | 'dry-run' | 'declined' | 'failed' | 'interrupted';
 
-const PLAN_LABELS = { skip: 'Skip', wait: 'Wait for', stop: 'Stop at' };
+const PLAN_LABELS = { skip: 'Skip', wait: 'Wait for' };
 
 const OUTCOME_LABELS: Record<Outcome['outcome'], string> = {
   ready: 'Ready',
@@ -20,8 +20,8 @@ const OUTCOME_LABELS: Record<Outcome['outcome'], string> = {
 };
 
 const HOW_TO_GO_ON = [
-  'To go on, mend what failed and run this again, or leave it out by selectors.',
-  'If the new value is at fault, correct the Secret, and refresh what failed with --include-not-ready.',
+  'Running this again skips what has failed, and gives the same values to the rest.',
+  'If those are at fault, correct the Secret first, and add --include-not-ready to mend what has failed.',
 ];
 
 export function stepsTo(action: Step['action'], { steps }: Plan): Step[] {
@@ -48,11 +48,12 @@ export function formatPlan(plan: Plan, maxUnavailable: number): string[] {
     );
   }
   const total = counted(selected, 'application');
-  const pace = stepsTo('stop', plan).length ? 'once nothing stops the run' : `${maxUnavailable} at a time`;
   return [
     ...(rows.length ? [...formatTable([['NAMESPACE', 'KIND', 'NAME', 'FIELD', 'OLD', 'NEW'], ...rows]), ''] : []),
     ...notes,
-    refreshed.length ? `${refreshed.length} of ${total} to refresh, ${pace}.` : `Nothing to refresh in ${total}.`,
+    refreshed.length
+      ? `${refreshed.length} of ${total} to refresh, ${maxUnavailable} at a time.`
+      : `Nothing to refresh in ${total}.`,
   ];
 }
 

@@ -5,18 +5,18 @@ import { findCredentials, hostMessageOf, verifiedClient } from '../diagnostics/c
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { requireNamespace, unusedPathWarnings } from '../diagnostics/selection.js';
 import { flagValue } from './flag-value.js';
-import { parseSelection, type SelectorOptions } from './selectors.js';
-import { integer, wait } from './serve/flag-types.js';
-import { oneLine } from './table.js';
+import { formatJson, formatPlan, formatSummary, stepsTo, type Result } from './refresh-report.js';
 import { ApplicationsApi, type Listener } from './refresh/api.js';
 import { confirm } from './refresh/confirm.js';
 import { pathsOf } from './refresh/fields.js';
 import { isFailure } from './refresh/outcome.js';
 import { makePlan, type Plan } from './refresh/plan.js';
-import { formatJson, formatPlan, formatSummary, stepsTo, type Result } from './refresh-report.js';
 import { withRetries } from './refresh/retries.js';
 import { initialOutcomes, rollOut, type Outcomes } from './refresh/rollout.js';
 import { survey } from './refresh/survey.js';
+import { parseSelection, type SelectorOptions } from './selectors.js';
+import { integer, wait } from './serve/flag-types.js';
+import { oneLine } from './table.js';
 
 export interface RefreshOptions extends SelectorOptions {
   kubeconfig?: string;
@@ -56,7 +56,7 @@ export async function runRefresh(args: string[], options: RefreshOptions): Promi
 
   print(formatPlan(plan, maxUnavailable));
   if (dryRun) return end('dry-run', initialOutcomes(plan));
-  const writes = stepsTo('stop', plan).length ? 0 : stepsTo('refresh', plan).length;
+  const writes = stepsTo('refresh', plan).length;
   if (writes && !yes && !(await confirm(`Refresh ${counted(writes, 'application')}?`, signal))) {
     return end(signal.aborted ? 'interrupted' : 'declined', initialOutcomes(plan));
   }

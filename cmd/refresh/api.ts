@@ -1,5 +1,4 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
-import type { Json } from '../../apis/meta/json.js';
 import type { ObjectMeta } from '../../apis/meta/types.js';
 import type { HostClient, HostRequest } from '../../client/client.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
@@ -9,19 +8,13 @@ import { listObjects } from '../../client/pager.js';
 import { HostResource } from '../../client/resource.js';
 import { describeApplication, type ApplicationRef } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
+import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
 import { withRetries } from './retries.js';
 
 /** Longer than a webhook may take, so that the server's own answer comes first. */
 const CALL_TIMEOUT_MS = 65_000;
 
-export type Field = {
-  path: string;
-  state: 'current' | 'chosen' | 'changed' | 'missing' | 'schema-default' | 'unrecorded';
-  stored: Json;
-  current: Json;
-};
-
-export type Defaults = { metadata: ObjectMeta; fields: Field[] };
+export type Defaults = { metadata: ObjectMeta; fields: FieldState[] };
 
 export interface Listener {
   signal: AbortSignal;
@@ -85,9 +78,10 @@ export class ApplicationsApi {
     return withRetries(this.signal, () => this.#call(ref, '/defaults', request));
   }
 
-  /** Takes today's values at the paths, if the application is still at that version. */
-  take(ref: ApplicationRef, paths: string[], { uid, resourceVersion }: ObjectMeta): Promise<Defaults | undefined> {
-    return this.#call(ref, '/defaults', { method: 'POST', body: { metadata: { uid, resourceVersion }, paths } });
+  /** Takes these very values, if the application is still at that version. */
+  take(ref: ApplicationRef, fields: FieldState[], { uid, resourceVersion }: ObjectMeta): Promise<Defaults | undefined> {
+    const body = { metadata: { uid, resourceVersion }, paths: fields.map(({ path }) => path), fields };
+    return this.#call(ref, '/defaults', { method: 'POST', body });
   }
 
   async #call<T>(ref: ApplicationRef, subresource: string, request: Partial<HostRequest> = {}): Promise<T | undefined> {

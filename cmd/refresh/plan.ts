@@ -1,10 +1,9 @@
-import { canonicalJson } from '../../apis/meta/json.js';
 import { concurrently } from '../../client/concurrency/concurrently.js';
 import type { HostError } from '../../client/errors.js';
 import { hostMessageOf } from '../../diagnostics/cluster-reads.js';
 import { describeApplication, type ApplicationRef } from '../../diagnostics/selection.js';
-import type { Application } from '../../registry/apps/mapping.js';
-import type { ApplicationsApi, Field } from './api.js';
+import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
+import type { ApplicationsApi } from './api.js';
 import { listPaths, notTaken, pathsOf, sortFields, type SortedFields } from './fields.js';
 import { readinessOf, whyNotNow } from './readiness.js';
 import { isAccessDenied, isRefusal } from './retries.js';
@@ -14,9 +13,9 @@ import { CALLS_AT_ONCE, type Surveyed } from './survey.js';
 export interface Step {
   ref: ApplicationRef;
   uid: string | undefined;
-  changes: Field[];
-  /** `wait` and `stop` are for one that an earlier run has refreshed, and that is still upgrading, or has failed. */
-  action: 'refresh' | 'skip' | 'wait' | 'stop';
+  changes: FieldState[];
+  /** `wait` is for one that an earlier run has refreshed, and that is still upgrading. */
+  action: 'refresh' | 'skip' | 'wait';
   /** For every action but `refresh`. */
   why?: string;
 }
@@ -41,14 +40,13 @@ export async function makePlan(api: ApplicationsApi, surveyed: Surveyed[], optio
   const outdated = candidates.filter(({ changes }) => changes.length);
   const obstacles = await findObstacles(api, outdated, options);
   const refreshed = new Set(outdated.filter((one) => !obstacles.has(one)));
-  const rolling = new Set([...refreshed].flatMap(({ changes }) => changes.map(valueKey)));
 
   const steps = candidates.flatMap((candidate): Step[] => {
     const { ref, application, changes } = candidate;
     const step = { ref, uid: application.metadata.uid, changes };
     if (refreshed.has(candidate)) return [{ ...step, action: 'refresh' }];
-    const unfinished = leftByEarlierRun(candidate, rolling);
-    if (unfinished) return [{ ...step, ...unfinished, changes: [] }];
+    const unfinished = changes.length ? undefined : leftByEarlierRun(candidate);
+    if (unfinished) return [{ ...step, ...unfinished }];
     return changes.length ? [{ ...step, action: 'skip', why: obstacles.get(candidate) }] : [];
   });
   const count = (group: keyof SortedFields): number => candidates.reduce((sum, one) => sum + one[group].length, 0);
@@ -92,25 +90,12 @@ async function tryOut(api: ApplicationsApi, { ref, changes }: Candidate): Promis
 
 /**
  * Nothing records a run, so this goes by what one leaves behind: an application that was installed, has been edited,
- * holds today's value and is not Ready. `rolling` are the values that this run would give to others.
+ * holds today's values and is not Ready. One that has failed stops nothing, since its owner may have broken it.
  */
-function leftByEarlierRun(candidate: Candidate, rolling: Set<string>): Pick<Step, 'action' | 'why'> | undefined {
-  const { application, changes, current } = candidate;
-  if (!current.length || !mayHaveBeenRefreshed(application)) return undefined;
+function leftByEarlierRun({ application, current }: Candidate): Pick<Step, 'action' | 'why'> | undefined {
+  const { metadata, status } = application;
+  if (!current.length || (metadata.generation ?? 1) === 1 || status?.installFailures) return undefined;
   const { state, reason } = readinessOf(application);
-  if (state === 'upgrading' && !changes.length) {
-    return { action: 'wait', why: `it has today's values, and is not Ready yet (${reason})` };
-  }
-  // With nothing left to roll on, it may be the last of the earlier run, whose failure must not turn into success.
-  const suspects = rolling.size || changes.length ? current.filter((field) => rolling.has(valueKey(field))) : current;
-  if (state !== 'failed' || !suspects.length) return undefined;
-  return { action: 'stop', why: `it has today's ${listPaths(suspects)}, and has failed (${reason})` };
-}
-
-function mayHaveBeenRefreshed({ metadata, status }: Application): boolean {
-  return (metadata.generation ?? 1) > 1 && !status?.installFailures;
-}
-
-function valueKey({ path, current }: Field): string {
-  return canonicalJson([path, current]);
+  if (state === 'upgrading') return { action: 'wait', why: `it has today's values, and is not Ready yet (${reason})` };
+  return state === 'failed' ? { action: 'skip', why: `it has today's values, and has failed (${reason})` } : undefined;
 }

@@ -3,7 +3,7 @@ import { concurrently } from '../../client/concurrency/concurrently.js';
 import { describeApplication } from '../../diagnostics/selection.js';
 import type { ApplicationsApi } from './api.js';
 import { listPaths } from './fields.js';
-import { failed, isFailure, PENDING, skipped, type Outcome } from './outcome.js';
+import { isFailure, PENDING, skipped, type Outcome } from './outcome.js';
 import type { Plan, Step } from './plan.js';
 import { takeChanges } from './take.js';
 import { awaitReady } from './wait.js';
@@ -20,10 +20,8 @@ export type Outcomes = Map<Step, Outcome>;
 
 /** The outcome of each step before anything is done. */
 export function initialOutcomes({ steps }: Plan): Outcomes {
-  const outcomeOf = ({ action, why }: Step): Outcome => {
-    if (action === 'skip') return skipped(why);
-    return action === 'stop' ? failed(why) : { ...PENDING, message: why };
-  };
+  const outcomeOf = ({ action, why }: Step): Outcome =>
+    action === 'skip' ? skipped(why) : { ...PENDING, message: why };
   return new Map(steps.map((step) => [step, outcomeOf(step)]));
 }
 
@@ -31,7 +29,7 @@ export function initialOutcomes({ steps }: Plan): Outcomes {
 export async function rollOut(api: ApplicationsApi, plan: Plan, options: RolloutOptions): Promise<Outcomes> {
   const { maxUnavailable, timeout, includeNotReady, progress } = options;
   const outcomes = initialOutcomes(plan);
-  let stopped = [...outcomes.values()].some(isFailure);
+  let stopped = false;
   const mayStart = (): boolean => !stopped && !api.signal.aborted;
 
   async function carryOut(step: Step, say: (text: string) => void): Promise<Outcome> {

@@ -10,7 +10,8 @@ import {
   type Selection,
 } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
-import type { ApplicationsApi, Defaults, Field } from './api.js';
+import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
+import type { ApplicationsApi, Defaults } from './api.js';
 import { isAccessDenied } from './retries.js';
 
 /** Few enough to stay within one caller's share of the server. */
@@ -18,7 +19,7 @@ export const CALLS_AT_ONCE = 4;
 
 type Found = { ref: ApplicationRef; application: Application };
 type Unreadable = { ref: ApplicationRef; failure: Error };
-export type Surveyed = Found & { fields: Field[] };
+export type Surveyed = Found & { fields: FieldState[] };
 
 /** Reads the selected applications with their defaults, in the order of namespace and name. */
 export async function survey(

@@ -1,8 +1,9 @@
 import { jsonEqual } from '../../apis/meta/json.js';
 import { hostAnswered, HostError, HostFailure } from '../../client/errors.js';
 import { hostMessageOf } from '../../diagnostics/cluster-reads.js';
-import type { ApplicationsApi, Defaults, Field } from './api.js';
-import { fieldAt, listPaths, notTaken, pathsOf } from './fields.js';
+import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
+import type { ApplicationsApi, Defaults } from './api.js';
+import { fieldAt, listPaths, notTaken } from './fields.js';
 import { DELETED, failed, PENDING, skipped, type Outcome } from './outcome.js';
 import type { Step } from './plan.js';
 import { readinessOf, whyNotNow } from './readiness.js';
@@ -50,7 +51,7 @@ export async function takeChanges(
       if (!uncertain && !options.mayStart()) return PENDING;
 
       try {
-        const answer = await api.take(ref, pathsOf(remaining), application.metadata);
+        const answer = await api.take(ref, remaining, application.metadata);
         return answer ? departureInAnswer(changes, answer) : DELETED;
       } catch (error) {
         if (isRefusal(error)) return skipped(`it is refused: ${hostMessageOf(error)}`);
@@ -68,7 +69,7 @@ export async function takeChanges(
 }
 
 /** Whether the write would still do what the confirmed plan says. */
-function departureFromPlan(changes: Field[], defaults: Defaults): Outcome | undefined {
+function departureFromPlan(changes: FieldState[], defaults: Defaults): Outcome | undefined {
   const edited = changes.filter(({ path, stored }) => {
     const field = fieldAt(defaults, path);
     return field?.state === 'chosen' || !jsonEqual(field?.stored ?? null, stored);
@@ -80,8 +81,8 @@ function departureFromPlan(changes: Field[], defaults: Defaults): Outcome | unde
     : undefined;
 }
 
-/** The server reads the Secret anew for the write, and a webhook may change what it stores. */
-function departureInAnswer(changes: Field[], answer: Defaults): Outcome | undefined {
+/** A webhook may change what the server stores. */
+function departureInAnswer(changes: FieldState[], answer: Defaults): Outcome | undefined {
   const different = notTaken(changes, answer);
   return different.length
     ? failed(`the server stored a value other than the plan's at ${listPaths(different)}`)

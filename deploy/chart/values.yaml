@@ -46,7 +46,7 @@ rbac:
   # The group core includes that.
   quotaClaims: false
   # The plurals whose platform defaults Cozystack's tenant admins may refresh. A refresh is an edit, so these are the
-  # ones that the role cozy:tenant:admin may edit in Cozystack 1.6 or 1.7. An empty list leaves the ClusterRole out.
+  # ones that the role cozy:tenant:admin may edit in Cozystack of August 2026, or in 1.7. An empty list leaves the ClusterRole out.
   tenantAdminRefresh:
     - buckets
     - clickhouses

@@ -50,7 +50,8 @@ export const DEFAULTS_INFO: SubresourceInfo = {
     properties: {
       fields: {
         type: 'array',
-        description: 'Each field that the platform has filled, or would fill today. Ignored in a POST.',
+        description:
+          'Each field that the platform has filled, or would fill today. A POST that sends them takes no other values.',
         items: FIELD_SCHEMA,
       },
       paths: {

@@ -1,7 +1,7 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { field } from '../../../apis/meta/field-errors.js';
-import { objectAt } from '../../../apis/meta/json.js';
-import { invalid } from '../../../apis/meta/status.js';
+import { jsonEqual, objectAt } from '../../../apis/meta/json.js';
+import { conflict, invalid } from '../../../apis/meta/status.js';
 import type { ResourceInfo } from '../../../apis/meta/types.js';
 import type { RequestContext } from '../../generic/resource.js';
 import type { Edit, ObjectVersion, Subresource } from '../../generic/store/strategy.js';
@@ -11,6 +11,8 @@ import { invalidPaths, isSet, withoutValues, withValues } from '../platform-defa
 import type { KindDefaults } from '../platform-defaults/kind-defaults.js';
 import { fieldStates, namedByManifest, type FieldState } from '../platform-defaults/state.js';
 import { DEFAULTS_INFO } from './defaults-info.js';
+
+type RefreshBody = { paths?: string[]; fields?: Partial<FieldState>[] };
 
 /** `defaults`: a GET compares an application with today's platform defaults, and a POST takes them. */
 export function defaultsSubresource(
@@ -57,6 +59,16 @@ export function defaultsSubresource(
     return wanted.filter(({ path }) => !isNamed(path));
   }
 
+  /** The Secret has no part in the application's version, so what the caller was shown is a precondition of its own. */
+  function checkShown(taken: FieldState[], shown: Partial<FieldState>[], { served }: ObjectVersion<HelmRelease>): void {
+    const moved = taken.find(
+      ({ path, current }) => !shown.some((one) => one.path === path && jsonEqual(one.current ?? null, current)),
+    );
+    if (!moved) return;
+    const why = `the platform default for ${moved.path} is not the one in the body's fields; read them again`;
+    throw conflict(info, served.metadata.name ?? '', why);
+  }
+
   async function refresh(
     context: RequestContext,
     taken: FieldState[],
@@ -84,8 +96,12 @@ export function defaultsSubresource(
       const today = await defaulter.read(definition, signal);
       return {
         show: (version) => ({ fields: statesOf(today, version) }),
-        edit: (context, { paths }, version) =>
-          refresh(context, select(context, today, version, paths as string[] | undefined), version),
+        edit(context, body, version) {
+          const { paths, fields: shown } = body as RefreshBody;
+          const taken = select(context, today, version, paths);
+          if (shown) checkShown(taken, shown, version);
+          return refresh(context, taken, version);
+        },
       };
     },
   };

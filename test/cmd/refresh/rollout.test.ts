@@ -34,7 +34,7 @@ describe('the rollout of refresh', function () {
     });
   });
 
-  it('starts no more after a failure, sees the others to their end, and stops there again', async () => {
+  it('starts no more after a failure, sees the others to their end, and goes on when it is run again', async () => {
     const t = await outdatedFleet('a', 'b', 'c');
     const run = t.start(...YES, '--max-unavailable=2');
     await Promise.all([t.whenMoved('a'), t.whenMoved('b')]);
@@ -45,19 +45,17 @@ describe('the rollout of refresh', function () {
     expect(first.status).to.equal(1);
     expect(outcomesIn(first.stdout)).to.deep.equal(['a refresh failed', 'b refresh ready', 'c refresh pending']);
 
-    const again = await t.refresh();
-    expect(again.status).to.equal(1);
-    expect(again.stdout).to.match(/Stop at .*\/a: .*no such image[^]*leave it out by selectors/);
     expect(await t.urls()).to.deep.equal([NEW, NEW, OLD]);
 
-    const without = t.start(...YES, '-l', 'pool!=a');
+    const again = t.start(...YES);
     await t.whenMoved('c');
     await t.succeed('c');
-    expect((await without.ended).status).to.equal(0);
-    expect(outcomesIn((await t.refresh(...YES)).stdout)).to.deep.equal(['a stop failed']);
+    const { status, stdout, stderr } = await again.ended;
+    expect(stderr).to.match(/Skip .*\/a: it has today's values, and has failed .*no such image/);
+    expect([status, ...outcomesIn(stdout)]).to.deep.equal([0, 'a skip skipped', 'c refresh ready']);
   });
 
-  it('is not stopped by one that never took the new value, or was never installed', async () => {
+  it('does not wait for one that never took the new value, or was never installed', async () => {
     const t = await outdatedFleet('a', 'edited');
     await t.api.must('patch', `${t.path}/edited`, { spec: { minReplicas: 3 } });
     await t.fail('edited');
@@ -148,6 +146,15 @@ describe('the rollout of refresh', function () {
     expect(bodies.map(({ paths }) => paths)).to.deep.equal([[URL_PATH], [URL_PATH], [URL_PATH]]);
     expect(bodies[2].metadata.resourceVersion).not.to.equal(bodies[1].metadata.resourceVersion);
     expect((await t.release('a')).metadata.generation).to.equal(2);
+  });
+
+  it('stores nothing if the Secret changes between its last read and the write', async () => {
+    const t = await outdatedFleet('a');
+    const via = await t.cluster.faultProxy();
+    via.inject(isWrite, { before: () => t.cluster.setPlatformValues(factory('https://newer')) }, 1);
+    const { status, stderr } = await t.refresh(...YES, t.kubeconfig({ via }));
+    expect(stderr).to.contain('has changed since the plan, so nothing was stored');
+    expect([status, await t.urls()]).to.deep.equal([1, [OLD]]);
   });
 
   it('skips what a webhook denies with any code, and gives up on a server that stays busy', async () => {
