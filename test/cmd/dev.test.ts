@@ -67,10 +67,12 @@ describe('cozy-apiserver dev', function () {
         return dev.exited;
       },
       printed: () => dev.output.split('\n').filter((line) => line.startsWith('  ')),
+      exports: () => dev.printed().filter((line) => line.startsWith('  export')),
       /** Runs the lines in a shell that has been given the printed exports. */
       paste(...lines: string[]) {
-        const exports = dev.printed().filter((line) => line.startsWith('  export'));
-        return run('sh', ['-ec', [...exports, ...lines].join('\n')], { env: { KUBECACHEDIR: `${home}/kubectl` } });
+        return run('sh', ['-ec', [...dev.exports(), ...lines].join('\n')], {
+          env: { KUBECACHEDIR: `${home}/kubectl` },
+        });
       },
     };
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (dev.output += chunk));
@@ -218,5 +220,34 @@ describe('cozy-apiserver dev', function () {
     const dev = startDev('--manifests', manifests('broken', { 'bad.yaml': 'kind: [' }));
     expect(await dev.exited).to.equal(1);
     expect(dev.output).to.contain('broken/bad.yaml: ').and.not.contain('Starting');
+  });
+
+  it('runs the commands of the guide to platform defaults, with the output that it shows', async () => {
+    const guide = fs.readFileSync(packageFile('docs/platform-defaults.md'), 'utf8');
+    const blocks = [...guide.matchAll(/^```console\n(.*?)^```/gms)].map(([, block]) => block).join('');
+    const [background, ...steps] = [...blocks.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)];
+    expect(steps.length).to.be.above(10);
+    // How long a step takes, and so whether it shows any waiting, is up to the machine.
+    const timeless = (text: string) => text.replace(/^.*: waiting .*\n/gm, '').replace(/ \d+s$/gm, ' TIME');
+
+    const dev = await readyDev('--reset');
+    const setUp = [`cd '${packageFile('.')}'`, 'SCRATCH=$(dirname "$KUBECONFIG")'];
+    const flux = spawn('sh', ['-c', [...dev.exports(), ...setUp, background[1], 'wait'].join('\n')], {
+      env: { ...process.env, KUBECACHEDIR: `${home}/kubectl` },
+      detached: true,
+      stdio: 'ignore',
+    });
+    try {
+      for (const [, command, shown] of steps) {
+        const line = command
+          .replace('npx cozy-apiserver', `'${process.execPath}' '${MAIN}'`)
+          .replace('/tmp/', '"$SCRATCH"/');
+        const { status, stdout } = await dev.paste(...setUp, 'exec 2>&1', line);
+        expect([status, timeless(stdout)], command).to.eql([0, timeless(shown)]);
+      }
+    } finally {
+      process.kill(-flux.pid!);
+      await dev.stop();
+    }
   });
 });
