@@ -9,7 +9,7 @@ import {
 } from '../../apis/apps/release.js';
 import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
 import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
-import { apiVersionOf, withAnnotations, type KubeObject } from '../../apis/meta/types.js';
+import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
 import { applyDefaults } from '../../openapi/defaulting/defaults.js';
 import {
   CALLER_PREFIX,
@@ -23,7 +23,7 @@ import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Mapping } from '../generic/store/strategy.js';
 import type { Definition } from './definitions/definition.js';
 import { refreshSettings } from './definitions/release-settings.js';
-import { PLATFORM_DEFAULTS_RECORD, platformPathsOf } from './platform-defaults/record.js';
+import { platformPathsOf, withPlatformRecords } from './platform-defaults/record.js';
 import { fluxStatus, type FluxStatus } from './status/flux.js';
 import { readObserved, workloadsCondition } from './status/record.js';
 
@@ -136,25 +136,13 @@ function toRelease(definition: Definition, application: Application, current: He
     },
     spec: specChanged ? { ...settings, values: withReservedValues(application.spec, base) } : base.spec,
   };
-  return withPlatformRecord(definition, release, application.status?.platformDefaults ?? [], specChanged);
+  const paths = application.status?.platformDefaults ?? [];
+  const isRecorded = !specChanged && jsonEqual(paths, platformPathsOf(release, definition.defaultRules));
+  return isRecorded ? release : withPlatformRecords(release, current, paths);
 }
 
 function withReservedValues(spec: JsonObject | undefined, current: HelmRelease): Json | undefined {
   const stored = current.spec?.values;
   const reserved = isObject(stored) ? entriesOf(stored).filter(([key]) => isReserved(key)) : [];
   return reserved.length ? { ...spec, ...Object.fromEntries(reserved) } : spec;
-}
-
-/** The record is written even when it is empty, so that a rule added later does not claim the caller's values. */
-function withPlatformRecord(
-  { defaultRules }: Definition,
-  release: HelmRelease,
-  paths: string[],
-  specChanged: boolean,
-): HelmRelease {
-  if (!specChanged && jsonEqual(paths, platformPathsOf(release, defaultRules))) return release;
-  return withAnnotations(release, {
-    ...release.metadata.annotations,
-    [PLATFORM_DEFAULTS_RECORD]: JSON.stringify(paths),
-  });
 }

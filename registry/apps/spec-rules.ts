@@ -42,7 +42,7 @@ export function specRules(
 
   /** Drops nulls that would hide a default, puts back platform defaults, and removes defaults that were only read. */
   function toStored(edit: Edit, context: RequestContext): Application {
-    const { proposed, stored, removed = [] } = edit;
+    const { proposed, stored, removed = [], defaulted = [] } = edit;
     const withoutNulls = (spec: JsonObject | undefined): JsonObject | undefined =>
       spec && dropNulls(schema, spec, stored && specOf(stored)).spec;
     const sent = withoutNulls(specOf(proposed));
@@ -64,7 +64,7 @@ export function specRules(
         removed: removed.filter(([root]) => root === 'spec').map((path) => path.slice(1)),
         applied,
         ignored,
-        refreshed: listedPaths(edit.status),
+        refreshed: defaulted.map((path) => path.slice(1).join('.')),
       },
       listedPaths(status),
     );

@@ -16,7 +16,7 @@ import {
 } from './fields.js';
 import { partialSpecRules } from './partial-spec.js';
 import type { BuiltInDefaults, DefaultRule } from './rules.js';
-import { APPLICATION_DEFAULTS_KEY, mapAt, scalarAsText, type PlatformValues } from './values.js';
+import { mapAt, scalarAsText, type PlatformValues } from './values.js';
 
 /** A rule's `when` cannot be evaluated. CEL's own message is left out, because it could quote the platform's values. */
 export class RuleFailure extends Error {}
@@ -52,9 +52,6 @@ export class KindDefaults {
   readonly #kind: DefaultedKind;
   readonly #cluster: JsonObject;
   readonly #rules: readonly RuleWithValue[];
-  readonly #hasSecret: boolean;
-  /** Absent if application-defaults.yaml does not count. */
-  readonly #hasPartialSpecs?: boolean;
 
   /** Throws `UnreadableValues`. It reads every value, so bad ones fail each create of the kind alike. */
   constructor(kind: DefaultedKind, values: PlatformValues, { applicationDefaults }: DefaultsOptions) {
@@ -69,14 +66,6 @@ export class KindDefaults {
       return value === undefined ? [] : [{ ...rule, value }];
     });
     this.paths = [...new Set(this.#rules.map(({ name }) => name))].sort();
-    this.#hasSecret = values.data !== undefined;
-    if (applicationDefaults) this.#hasPartialSpecs = values.data?.[APPLICATION_DEFAULTS_KEY] !== undefined;
-  }
-
-  /** Whether a path may lack a value by accident: its whole source is gone, or the server does not read that. */
-  mayHaveLost(path: string): boolean {
-    const hasSource = this.#hasPartialSpecs ?? this.#kind.defaultRules.some(({ name }) => name === path);
-    return !this.#hasSecret || !hasSource;
   }
 
   /**

@@ -1,18 +1,21 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { getPath, type Json } from '../../../apis/meta/json.js';
+import { getPath, jsonEqual, type Json } from '../../../apis/meta/json.js';
+import { withAnnotations } from '../../../apis/meta/types.js';
 import { readRecord, RECORD_PREFIX } from '../../backing/records.js';
 import { isSet, sortedSet, valueAt } from './fields.js';
 import type { DefaultRule } from './rules.js';
 
 /** A JSON list of the dotted paths that hold platform defaults. */
-export const PLATFORM_DEFAULTS_RECORD = `${RECORD_PREFIX}platform-defaults`;
+const PLATFORM_DEFAULTS_RECORD = `${RECORD_PREFIX}platform-defaults`;
+/** The same of those among them that were counted in only because the release had no record. */
+const GUESSED_RECORD = `${RECORD_PREFIX}guessed-defaults`;
 
 /** The most paths that application-defaults.yaml gives a kind, and that a create may list. Each write visits them all. */
 export const MAX_PATHS = 256;
 
-export function recordedPaths(release: HelmRelease): string[] | undefined {
-  const record = readRecord(release, PLATFORM_DEFAULTS_RECORD);
+export function recordedPaths(release: HelmRelease, key = PLATFORM_DEFAULTS_RECORD): string[] | undefined {
+  const record = readRecord(release, key);
   return Array.isArray(record) && record.every((path) => typeof path === 'string') ? record : undefined;
 }
 
@@ -20,6 +23,28 @@ export function recordedPaths(release: HelmRelease): string[] | undefined {
 export function platformPathsOf(release: HelmRelease, rules: readonly DefaultRule[]): string[] {
   const candidates = recordedPaths(release) ?? rules.map(({ name }) => name);
   return sortedSet(candidates).filter((path) => isSet(valueAt(release.spec?.values, path)));
+}
+
+/** Those of the release's platform defaults that may just as well be the owner's own values. */
+export function guessedAmong(release: HelmRelease, paths: readonly string[]): string[] {
+  const guessed = recordedPaths(release) && (recordedPaths(release, GUESSED_RECORD) ?? []);
+  return paths.filter((path) => guessed?.includes(path) ?? true);
+}
+
+/**
+ * Records the paths, even if there are none, so that a rule added later does not claim the caller's values. A guess stays
+ * a guess until its value changes, or any edit would let the next refresh overwrite what an owner chose.
+ */
+export function withPlatformRecords(next: HelmRelease, current: HelmRelease | undefined, paths: string[]): HelmRelease {
+  const guessed = (current ? guessedAmong(current, paths) : []).filter((path) =>
+    jsonEqual(valueAt(next.spec?.values, path), valueAt(current?.spec?.values, path)),
+  );
+  const { [GUESSED_RECORD]: outdated, ...annotations } = next.metadata.annotations ?? {};
+  return withAnnotations(next, {
+    ...annotations,
+    [PLATFORM_DEFAULTS_RECORD]: JSON.stringify(paths),
+    ...(guessed.length > 0 && { [GUESSED_RECORD]: JSON.stringify(guessed) }),
+  });
 }
 
 /** The paths that an application's status lists as platform defaults. It may be a caller's, and hold anything. */

@@ -1,12 +1,12 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { objectAt, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
-import { lastAppliedOf } from '../../generic/fieldmanager/last-applied.js';
+import { lastAppliedOf, wasSavedWithoutApply } from '../../generic/fieldmanager/last-applied.js';
 import { hasApplier } from '../../generic/fieldmanager/managed-fields.js';
 import type { ObjectVersion } from '../../generic/store/strategy.js';
 import { isEmptyValue, isSchemaDefault, isSet, readsTheSame, sortedSet, valueAt, withoutValues } from './fields.js';
 import type { DefaultedKind, KindDefaults } from './kind-defaults.js';
-import { listedPaths, recordedPaths } from './record.js';
+import { guessedAmong, listedPaths } from './record.js';
 
 /** Each state of a field, with its meaning. */
 export const STATES = {
@@ -34,11 +34,10 @@ export function fieldStates(
 ): FieldState[] {
   const { schema } = kind;
   const spec = objectAt(version.stored, 'spec');
-  const recorded = recordedPaths(version.backing) !== undefined;
+  const listed = listedPaths(version.stored['status']);
+  const guessed = guessedAmong(version.backing, listed);
   // An owner opts out by an empty value, so only a record can say that one is the platform's.
-  const platformPaths = listedPaths(version.stored['status']).filter(
-    (path) => recorded || !isEmptyValue(valueAt(spec, path)),
-  );
+  const platformPaths = listed.filter((path) => !guessed.includes(path) || !isEmptyValue(valueAt(spec, path)));
   const asSent = withoutValues(spec, platformPaths);
   const refilled = today.fill(asSent).spec;
   const isNamed = namedByManifest(kind, version.served);
@@ -46,7 +45,7 @@ export function fieldStates(
   function ofPlatformDefault(path: string, stored: Json, current: Json): FieldState['state'] | undefined {
     if (isNamed(path)) return 'chosen';
     if (readsTheSame(schema, path, stored, current)) return 'current';
-    if (recorded) return 'changed';
+    if (!guessed.includes(path)) return 'changed';
     if (!isSchemaDefault(schema, spec, path)) return 'unrecorded';
     return isSet(current) ? 'schema-default' : undefined;
   }
@@ -70,8 +69,11 @@ export function fieldStates(
 
 /** Tells whether a manifest states a value for a path. Its next apply would then undo a refresh. */
 export function namedByManifest(kind: DefaultedKind, served: KubeObject): (path: string) => boolean {
-  const lastApplied = objectAt(lastAppliedOf(served), 'spec');
+  const copy = lastAppliedOf(served);
+  // `kubectl create` and `replace` overwrite the copy with whatever they send. An export says itself which values it did not choose.
+  const exported = wasSavedWithoutApply(served) ? listedPaths(copy?.['status']) : [];
   return (path) => {
+    const lastApplied = exported.includes(path) ? undefined : objectAt(copy, 'spec');
     const applied = hasApplier(served, ['spec', ...path.split('.')]) ? objectAt(served, 'spec') : undefined;
     const countsAsUnset = overridesSchemaDefault(kind, path);
     return [applied, lastApplied].some(

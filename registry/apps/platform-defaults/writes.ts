@@ -28,7 +28,7 @@ export class DefaultedWrites {
     const sent = filledOf(object);
     if (!previous) return this.#create(context, sent, restoredPaths(edit));
     // A refresh has read the Secret already, and says itself which values it took.
-    return edit.status ? { ...sent, offered: [] } : this.#update(context, sent, filledOf(previous));
+    return edit.defaulted ? { ...sent, offered: [] } : this.#update(context, sent, filledOf(previous));
   }
 
   /** Throws a 500 if a value that a create got from the Secret has an error. An export's is the caller's to correct. */

@@ -37,11 +37,11 @@ export function defaultsSubresource(
     const fields = statesOf(today, version);
     if (!paths) {
       const changed = fields.filter(({ state }) => state === 'changed');
-      const kept = changed.filter(({ path, current }) => !isSet(current) && today.mayHaveLost(path));
-      for (const { path } of kept) {
-        context.warn(`spec.${path} stays, since the source of its default is missing; to remove it, name it in paths`);
+      // A default may be gone by accident, as through a misspelt key. Removing it would put a pool on the public images.
+      for (const { path } of changed.filter(({ current }) => !isSet(current))) {
+        context.warn(`spec.${path} stays, although the platform has no default for it; to remove it, name it in paths`);
       }
-      return changed.filter((one) => !kept.includes(one));
+      return changed.filter(({ current }) => isSet(current));
     }
     const supported = fields.map(({ path }) => path);
     const unknown = paths.findIndex((path) => !supported.includes(path));
@@ -79,13 +79,10 @@ export function defaultsSubresource(
     const spec = withValues(withoutValues(objectAt(version.stored, 'spec'), paths), values);
     // Judged as in a create, so that a bad value is a 500, while an immutable field is the update's 422.
     if (paths.length) defaulter.refuseInvalid(invalidPaths(paths, await definition.validateSpec(spec)));
-    for (const { path } of taken.filter(({ current }) => !isSet(current))) {
-      context.warn(`spec.${path} is removed, since the platform has withdrawn its default`);
-    }
     return {
       proposed: { ...version.served, spec },
       named: { spec: withValues({}, values) },
-      status: { platformDefaults: paths },
+      defaulted: paths.map((path) => ['spec', ...path.split('.')]),
     };
   }
 

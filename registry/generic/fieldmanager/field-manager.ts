@@ -22,6 +22,7 @@ import {
   union,
   unionOf,
   withMember,
+  withoutSubtrees,
   withSubtree,
   type FieldSet,
 } from './field-set.js';
@@ -53,7 +54,7 @@ const ALWAYS_PRESENT = withSubtree(LEAF, [fieldElement('metadata')], LEAF);
 /** Each is a list of object keys, from the root of the object. */
 type Paths = readonly (readonly string[])[];
 
-type Keeps = (owner: Pick<ManagedFieldsEntry, 'manager' | 'operation'>, path: readonly string[]) => boolean;
+type OwnerTest = (owner: Pick<ManagedFieldsEntry, 'manager' | 'operation'>) => boolean;
 
 interface UpdateRequest<T> {
   /** Absent for a create. */
@@ -138,20 +139,17 @@ export class FieldManager {
     ]);
   }
 
-  /** Takes these fields, and everything below them, from each owner but those that `keeps` lets keep one. */
-  disown<T extends KubeObject>(object: T, paths: Paths, keeps: Keeps = () => false): T {
-    const loses = (entry: ManagedFieldsEntry): boolean =>
-      paths.some((path) => ownsPath(entry, path) && !keeps(entry, path));
+  /** Takes these fields, and everything below them, from every owner or from some. */
+  disown<T extends KubeObject>(object: T, paths: Paths, from: OwnerTest = () => true): T {
+    const loses = (entry: ManagedFieldsEntry): boolean => from(entry) && paths.some((path) => ownsPath(entry, path));
     if (!object.metadata.managedFields?.some(loses)) return object;
+    const roots = setOf(paths);
     const owners = decodeManagedFields(object.metadata.managedFields).map((owner) =>
-      withoutPaths(
-        owner,
-        paths.filter((path) => !keeps(owner, path)),
-      ),
+      from(owner) ? { ...owner, fields: withoutSubtrees(owner.fields, roots) } : owner,
     );
     if (owners.some(({ fields }) => !isEmpty(fields))) return withOwners(object, owners);
     // Without any entry the object would be untracked, and the next apply would find every field unrecorded.
-    const fields = unionOf(paths.map((path) => withSubtree(EMPTY, path.slice(0, 1).map(fieldElement), LEAF)));
+    const fields = setOf(paths.map((path) => path.slice(0, 1)));
     const placeholders = owners.map((owner) => ({ ...owner, fields }));
     return withOwners(object, placeholders);
   }
@@ -237,26 +235,24 @@ function withOwners<T extends KubeObject>(object: T, owners: readonly ManagerEnt
   return { ...object, metadata: entries.length > 0 ? { ...metadata, managedFields: entries } : metadata };
 }
 
-function withoutPaths(owner: ManagerEntry, paths: Paths): ManagerEntry {
-  return {
-    ...owner,
-    fields: paths.reduce((rest, path) => withSubtree(rest, path.map(fieldElement), EMPTY), owner.fields),
-  };
+function setOf(paths: Paths): FieldSet {
+  return unionOf(paths.map((path) => withSubtree(EMPTY, path.map(fieldElement), LEAF)));
 }
 
-/** `recorded` has the same owners before their wildcards were expanded, in the same order. A wildcard names nothing. */
+/** An applier keeps the paths that its `recorded` entry names. One that it has only through a wildcard goes too. */
 function withoutDefaulted(
   owners: readonly ManagerEntry[],
   recorded: readonly ManagerEntry[],
   paths: Paths,
-): ManagerEntry[] {
-  return owners.map((owner, index) => {
-    const named = owner.operation === 'Apply' ? (recorded[index]?.fields ?? EMPTY) : EMPTY;
-    return withoutPaths(
-      owner,
-      paths.filter((path) => isEmpty(path.map(fieldElement).reduce(childOf, named))),
-    );
-  });
+): readonly ManagerEntry[] {
+  if (paths.length === 0) return owners;
+  const roots = setOf(paths);
+  const appliers = recorded.filter(({ operation }) => operation === 'Apply');
+  const named = new Map(appliers.map((applier) => [managerIdentifier(applier), applier.fields]));
+  return owners.map((owner) => ({
+    ...owner,
+    fields: withoutSubtrees(owner.fields, roots, named.get(managerIdentifier(owner))),
+  }));
 }
 
 /** Takes from each owner what a write changed or removed. */

@@ -107,3 +107,12 @@ export function difference(a: FieldSet, b: FieldSet): FieldSet {
   const rest = mapChildren(a, smaller.children.keys(), (child, element) => difference(child, childOf(b, element)));
   return withMember(rest, a.member && !b.member);
 }
+
+/** `a` without the members of `roots` and all that lies below them, except where `spared` has something there. */
+export function withoutSubtrees(a: FieldSet, roots: FieldSet, spared = EMPTY): FieldSet {
+  if (roots.member) return isEmpty(spared) ? EMPTY : a;
+  const smaller = a.children.size <= roots.children.size ? a : roots;
+  return mapChildren(a, smaller.children.keys(), (child, element) =>
+    withoutSubtrees(child, childOf(roots, element), childOf(spared, element)),
+  );
+}

@@ -4,6 +4,7 @@ import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annota
 import { isObject, type Json } from '../../../apis/meta/json.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { goJson } from './go-json.js';
+import { ownsPath } from './managed-fields.js';
 
 export const KUBECTL = 'kubectl';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -20,6 +21,15 @@ export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
   }
   if (!isObject(manifest) || manifest.apiVersion !== live.apiVersion) return undefined;
   return { ...manifest, metadata: isObject(manifest.metadata) ? manifest.metadata : {} };
+}
+
+/** Whether the copy is that of a `kubectl create` or `kubectl replace`, which nobody is expected to repeat. */
+export function wasSavedWithoutApply({ metadata: { managedFields = [] } }: KubeObject): boolean {
+  return managedFields.some(
+    (entry) =>
+      (entry.manager === 'kubectl-create' || entry.manager === 'kubectl-replace') &&
+      ownsPath(entry, ['metadata', 'annotations', LAST_APPLIED]),
+  );
 }
 
 /** Updates the last-applied annotation if the object has one, or removes it if the new text would not fit. */

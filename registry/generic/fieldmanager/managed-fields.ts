@@ -1,4 +1,4 @@
-import { getPath, isObject, jsonEqual } from '../../../apis/meta/json.js';
+import { getPath, isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import { timestamp, type KubeObject, type ManagedFieldsEntry } from '../../../apis/meta/types.js';
 import { isEmpty, union, unionOf, type FieldSet } from './field-set.js';
 import { decodeFields, encodeFields } from './fields-v1.js';
@@ -152,7 +152,8 @@ function withoutTimes(entries: ManagedFieldsEntry[] = []): ManagedFieldsEntry[] 
 
 /** Whether the entry names the field at a path of object keys, or a part of it. A wildcard does not count. */
 export function ownsPath({ fieldsV1 }: ManagedFieldsEntry, path: readonly string[]): boolean {
-  return getPath(fieldsV1, path.map(fieldElement)) !== undefined;
+  let node: Json | undefined = fieldsV1;
+  return path.every((key) => (node = getPath(node, [fieldElement(key)])) !== undefined);
 }
 
 /** Whether the manifest of a server-side apply names the field. */

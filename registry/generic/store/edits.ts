@@ -80,7 +80,11 @@ export class Edits<B extends KubeObject> {
   ): (attempt: RequestContext, view: SubresourceView<B>, current: Forms<B>) => Promise<Edit> {
     const { info } = this.#strategy;
     const named = getPath(body.value, ['metadata', 'name']) ? name : undefined;
-    const object = this.#decode(context, body, options, named, { info: { ...info, ...subresource } });
+    // Each key of such a body narrows what is done, so a misspelt one must not just be dropped.
+    const fieldValidation = options.stated.fieldValidation ? options.fieldValidation : 'Strict';
+    const object = this.#decode(context, body, { ...options, fieldValidation }, named, {
+      info: { ...info, ...subresource },
+    });
     return (attempt, view, current) => {
       checkPreconditions(info, current.stored, { uid: object.metadata.uid });
       this.#checkIdentity({ metadata: { name, resourceVersion: object.metadata.resourceVersion } }, current);

@@ -202,11 +202,11 @@ export class WritePipeline<B extends KubeObject> {
     const { mapping, rules } = this.#strategy;
     const paths = rules.defaultedPaths?.(object) ?? [];
     if (paths.length === 0) return served;
-    const manifest = edit.applied ? withDefaults(mapping, edit.named as Stored) : undefined;
-    return this.#fields.disown(served, paths, ({ operation, manager }, path) => {
-      if (operation !== 'Apply') return false;
-      return !manifest || manager !== options.fieldManager || jsonEqual(getPath(manifest, path), getPath(served, path));
-    });
+    const withAppliers = this.#fields.disown(served, paths, ({ operation }) => operation !== 'Apply');
+    if (!edit.applied) return withAppliers;
+    const manifest = withDefaults(mapping, edit.named as Stored);
+    const unstated = paths.filter((path) => !jsonEqual(getPath(manifest, path), getPath(served, path)));
+    return this.#fields.disown(withAppliers, unstated, ({ manager }) => manager === options.fieldManager);
   }
 
   /** The backing object to write. If neither it nor its field owners changed, that is `current.backing` itself. */

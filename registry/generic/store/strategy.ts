@@ -112,8 +112,10 @@ export interface Edit {
   proposed: KubeObject;
   /** The object before the edit. Absent on create. */
   stored?: Stored;
-  /** The status in the body of a create, or the one that a subresource asks for. The store itself never keeps it. */
+  /** The status in the body of a create. The store itself never keeps it. */
   status?: Json;
+  /** A subresource has given these paths the server's values, or removed those. They join `defaultedPaths`. */
+  defaulted?: readonly (readonly string[])[];
   /** The fields that a patch or an apply named, as a tree from the object's root. */
   named?: JsonObject;
   /** The paths that a JSON patch removed by name. */

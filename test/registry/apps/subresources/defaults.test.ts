@@ -32,6 +32,26 @@ describe('the defaults subresource', () => {
     expect(JSON.stringify(metadata.managedFields)).not.to.include('imageFactoryURL');
   });
 
+  it('is not held back by the last-applied copy that kubectl makes of an export, unless it applies that', async () => {
+    const kubectl = (args, input?) => t.cluster.mustKubectl(['-n', t.namespace, ...args.split(' ')], input);
+    const state = async () => (await t.api.must('get', url)).fields[1].state;
+    const exported = async () => JSON.parse((await kubectl('get kubernetesnodes p -o json')).stdout);
+    await kubectl('apply -f -', t.object('p', { cluster: 'k' }));
+    const backup = await exported();
+    await kubectl('replace -f -', backup);
+    expect(await state()).to.equal('changed');
+    delete backup.metadata.uid;
+    delete backup.metadata.resourceVersion;
+    for (const [verb, expected] of Object.entries({ create: 'changed', apply: 'chosen' })) {
+      await t.api.must('delete', `${t.path}/p`);
+      await kubectl(`${verb} -f -`, backup);
+      expect(await state(), verb).to.equal(expected);
+    }
+    await kubectl('apply -f -', t.object('p', { cluster: 'k' }));
+    expect(await state()).to.equal('changed');
+    await expectStored('a.example');
+  });
+
   it('answers a dry run as it would the refresh, and stores nothing', async () => {
     const { fields } = answer(await t.api.post(`${url}?dryRun=All`, {}), 200);
     await expectStored('a.example');
@@ -43,7 +63,7 @@ describe('the defaults subresource', () => {
     expect((await t.api.post(`${url}?fieldValidation=Strict`, shown)).warnings).to.eql([]);
     await expectStored('b.example');
     answer(await t.api.post(url, shown), 409);
-    answer(await t.api.post(`${url}?fieldValidation=Strict`, { path: 'osImage' }), 400);
+    expect((await t.api.post(`${url}?fieldValidation=Warn`, { extra: 1 })).warnings).to.have.length(1);
   });
 
   it('has no other verb, and no neighbour', async () => {

@@ -67,37 +67,46 @@ describe('the defaults subresource, with no cluster', () => {
     expect(await db.states()).to.eql({ size: 'current', replicas: 'current' });
   });
 
-  it('takes an unrecorded value only when it is named', async () => {
+  it('takes an unrecorded value only when it is named, whatever else is edited first', async () => {
     const pool = offlineKind(ownDefinition('kubernetes-nodes'));
-    await pool.create({ talos: { imageFactoryURL: 'old' } });
+    const own = { osImage: {}, talos: { imageFactoryURL: 'mine', installerRepository: 'mine' } };
+    await pool.create(own);
     const release = await pool.release();
     await pool.storage.update({ ...release, metadata: { ...release.metadata, annotations: {} } }, {});
-    pool.values = platformValues({ 'worker-image': { 'factory-url': 'new' } });
-    expect((await pool.refresh()).fields[0].state).to.equal('unrecorded');
-    expect((await pool.refresh({ paths: ['talos.imageFactoryURL'] })).fields[0]).to.include({ stored: 'new' });
+    const offer = (url) =>
+      platformValues({ 'worker-image': { catalog: true, 'factory-url': url, 'installer-repository': url } });
+    const states = async () => Object.values(await pool.states());
+    pool.values = offer('new');
+    await pool.refresh();
+    await pool.put({ maxReplicas: 4 });
+    await pool.refresh();
+    expect([await pool.stored(), await states()]).to.eql([
+      { ...own, maxReplicas: 4 },
+      ['chosen', 'unrecorded', 'unrecorded'],
+    ]);
+
+    await pool.refresh({ paths: ['talos.imageFactoryURL'] });
+    pool.values = offer('newer');
+    expect(await states()).to.eql(['chosen', 'changed', 'unrecorded']);
   });
 
-  describe('a withdrawn default', () => {
-    beforeEach(() => db.create({}));
-
-    it('is removed, with a Warning', async () => {
-      db.values = offering({ replicas: 3 });
-      expect((await db.defaults()).fields[1]).to.eql({ path: 'size', state: 'changed', stored: '1Gi', current: null });
-      await db.refresh();
-      expect(db.warnings).to.eql(['spec.size is removed, since the platform has withdrawn its default']);
-      expect([await db.stored(), await db.states()]).to.eql([{ replicas: 3 }, { replicas: 'current' }]);
-    });
-
-    for (const [lost, values] of Object.entries({ Secret: new PlatformValues(), key: platformValues({}) })) {
-      it(`stays until it is named, if the whole ${lost} is gone`, async () => {
-        db.values = values;
-        await db.refresh();
-        expect([await db.stored(), db.warnings.length]).to.eql([{ size: '1Gi', replicas: 3 }, 2]);
-        await db.refresh({ paths: ['size'] });
-        expect(await db.stored()).to.eql({ replicas: 3 });
+  const WITHDRAWN = { entry: offering({ sise: '1Gi' }), key: platformValues({}), Secret: new PlatformValues() };
+  for (const [source, values] of Object.entries(WITHDRAWN)) {
+    it(`removes a default that is gone with its ${source} only when it is named`, async () => {
+      await db.create({ replicas: 9 });
+      db.values = values;
+      expect((await db.refresh()).fields).to.deep.include({
+        path: 'size',
+        state: 'changed',
+        stored: '1Gi',
+        current: null,
       });
-    }
-  });
+      expect(db.warnings).to.have.length(1);
+      expect(db.warnings[0]).to.include('spec.size stays');
+      await db.refresh({ paths: ['size'] });
+      expect(await db.stored()).to.eql({ replicas: 9 });
+    });
+  }
 
   describe('a value that a manifest names', () => {
     const expectLeftAlone = async () => {
@@ -169,6 +178,7 @@ describe('the defaults subresource, with no cluster', () => {
       ['an immutable field', offering({ storageClass: 'b' }), { paths: ['storageClass'] }, 422, 'immutable'],
       ['a path without a default', offering({}), { paths: ['size', 'spec.size'] }, 422, 'paths[1]'],
       ['paths that are no list', offering({}), { paths: 'size' }, 400, 'paths must be of type array'],
+      ['a misspelt key', offering({ size: '2Gi' }), { path: ['replicas'] }, 400, 'unknown field "path"'],
       ['a stale version', offering({}), { metadata: { resourceVersion: '999' } }, 409, 'has been modified'],
       [
         'a value that was not shown',
@@ -177,7 +187,13 @@ describe('the defaults subresource, with no cluster', () => {
         409,
         'for size',
       ],
-      ['a removal that was not shown', offering({ size: '1Gi' }), { fields: [] }, 409, 'for replicas'],
+      [
+        'a removal that was not shown',
+        offering({ size: '1Gi' }),
+        { paths: ['replicas'], fields: [{ path: 'replicas', current: 3 }] },
+        409,
+        'for replicas',
+      ],
       ['another UID', offering({}), { metadata: { uid: 'other' } }, 409, 'Precondition failed'],
       ['another name', offering({}), { metadata: { name: 'b' } }, 400, 'does not match the name'],
       ['another kind', offering({}), { kind: 'Postgres' }, 422, 'must be ApplicationDefaults'],
@@ -226,7 +242,9 @@ describe('the defaults subresource, with no cluster', () => {
       await moved.create(spec);
       moved.values = fresh.values = offering(after);
       const { fields } = await moved.refresh();
-      await moved.refresh({ paths: fields.filter(({ state }) => state === 'missing').map(({ path }) => path) });
+      await moved.refresh({
+        paths: fields.filter(({ state, current }) => state === 'missing' || current === null).map(({ path }) => path),
+      });
       const [got, wanted] = [await moved.patch({}), await fresh.create(spec, {}, true)];
       await moved.storage.delete(await moved.release(), {});
       expect([got.spec, got.status.platformDefaults]).to.eql([wanted.spec, wanted.status.platformDefaults]);
