@@ -10,13 +10,13 @@ import {
   verifiedClient,
 } from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
+import { likelyMistakes } from '../diagnostics/doctor/checks/values/check.js';
 import { defaultsOf, findDrift, type DriftQuery, type DriftReport } from '../diagnostics/drift.js';
 import { describeApplication, requireNamespace, selectKinds } from '../diagnostics/selection.js';
 import {
   APPLICATION_DEFAULTS_KEY,
   PlatformValues,
   readPlatformValues,
-  showKey,
   UnreadableValues,
   VALUES_KEY,
 } from '../registry/apps/platform-defaults/values.js';
@@ -86,12 +86,10 @@ function checkPreview(query: DriftQuery, { sources }: StandIns): void {
       throw new UnreadableValues(`the schema of ${definition.kind} refuses the default for ${refused.join(', ')}`);
   }
   const source = sources[APPLICATION_DEFAULTS_KEY];
-  if (!source) return;
-  if (!applicationDefaults)
-    return warn(`${source}: ${APPLICATION_DEFAULTS_KEY} is ignored, since --application-defaults is false`);
-  for (const key of Object.keys(values.applicationDefaults.entries)) {
-    if (!served.some(({ plural }) => plural === key)) warn(`${source}: ${showKey(key)} is the plural of no kind`);
+  if (source && !applicationDefaults) {
+    warn(`${source}: ${APPLICATION_DEFAULTS_KEY} is ignored, since --application-defaults is false`);
   }
+  for (const { subject, message } of likelyMistakes(served, values)) warn(`${subject}: ${message}`);
 }
 
 function format({ checked, applications, skipped }: DriftReport): string {

@@ -75,6 +75,7 @@ selectingCommand('refresh', "the context's", async (command) =>
   .option('--max-unavailable <number>', 'how many applications may be upgrading at once', '1')
   .option('--timeout <duration>', 'how long each application may take to turn Ready', '30m')
   .option('--include-not-ready', 'refresh those that are not Ready too, as to mend one that a bad default broke')
+  .option('--remove-withdrawn', 'remove the values for which the platform has no default any more')
   .addHelpText(
     'after',
     '\nExits with 1 if an application failed or timed out, with 2 if it could not run, and with 130 on Ctrl-C.\nRun it again to go on from where it was.',

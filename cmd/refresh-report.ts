@@ -44,7 +44,7 @@ export function formatPlan(plan: Plan, maxUnavailable: number): string[] {
   }
   if (left.withdrawn) {
     notes.push(
-      `The platform has withdrawn its default for ${counted(left.withdrawn, 'field')}. Only --path removes such a value.`,
+      `The platform has withdrawn its default for ${counted(left.withdrawn, 'field')}. Only --remove-withdrawn removes such a value.`,
     );
   }
   const total = counted(selected, 'application');
@@ -73,7 +73,9 @@ export function formatSummary(result: Result, outcomes: Outcomes): string[] {
     `${heading}: ${counts.join(', ')}.`,
     ...unfinished.map(([{ ref }, { message }]) => oneLine(`${describeApplication(ref)}: ${message}`)),
     ...(result === 'failed' ? HOW_TO_GO_ON : []),
-    ...(result === 'interrupted' ? ['Run this again to go on from here.'] : []),
+    ...(result === 'interrupted'
+      ? ['Run this again to go on from here. Read its plan first: it skips one that has failed meanwhile, and goes on.']
+      : []),
   ];
 }
 

@@ -26,6 +26,7 @@ export interface RefreshOptions extends SelectorOptions {
   maxUnavailable: string;
   timeout: string;
   includeNotReady?: boolean;
+  removeWithdrawn?: boolean;
 }
 
 const EXIT_CODES: Record<Result, number> = { done: 0, 'dry-run': 0, declined: 0, failed: 1, interrupted: 130 };
@@ -83,15 +84,16 @@ async function prepare(
   if (!surveyed.length)
     listener.warn(`no application is selected in ${namespace ? `the namespace ${namespace}` : 'any namespace'}`);
   else unusedPathWarnings(paths, new Set(surveyed.flatMap(({ fields }) => pathsOf(fields)))).forEach(listener.warn);
-  return { api, plan: await makePlan(api, surveyed, { paths, includeNotReady: options.includeNotReady ?? false }) };
+  const { includeNotReady = false, removeWithdrawn = false } = options;
+  return { api, plan: await makePlan(api, surveyed, { paths, includeNotReady, removeWithdrawn }) };
 }
 
-/** Aborts on Ctrl-C. The handler stays, since under npm one Ctrl-C arrives twice. */
+/** Aborts on Ctrl-C, or when a CI job is cancelled. The handler stays, since under npm one Ctrl-C arrives twice. */
 function interruption(): AbortSignal {
   const controller = new AbortController();
   // Each application under way listens to it.
   setMaxListeners(0, controller.signal);
-  process.on('SIGINT', () => controller.abort());
+  for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => controller.abort());
   return controller.signal;
 }
 

@@ -1,6 +1,9 @@
 import { stringify, type Json } from '../apis/meta/json.js';
+import { shorten } from '../apis/meta/shorten.js';
 
 const GAP = '  ';
+/** Every row is as wide as the longest, and tenants choose their values. */
+const MAX_VALUE_BYTES = 300;
 
 /** Replaces control characters, so that text from the cluster cannot break a line or send terminal escapes. */
 export function oneLine(text: string): string {
@@ -21,5 +24,5 @@ export function formatTable(rows: readonly (readonly string[])[]): string[] {
 
 /** A value of a spec as a cell. Null stands for no value. */
 export function valueCell(value: Json): string {
-  return value === null ? '<none>' : stringify(value);
+  return value === null ? '<none>' : shorten(stringify(value), MAX_VALUE_BYTES);
 }

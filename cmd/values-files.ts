@@ -51,7 +51,7 @@ export function secretDataOf(bytes: Buffer, fileName: string, plurals: readonly 
   if (document['kind'] === 'Secret') return dataOfManifest(document);
   const keys = Object.keys(document);
   const isValues = looseMember(document, '_cluster') !== undefined;
-  const isDefaults = keys.length ? keys.some((key) => plurals.includes(key)) : fileName === APPLICATION_DEFAULTS_KEY;
+  const isDefaults = keys.some((key) => plurals.includes(key)) || (!isValues && fileName === APPLICATION_DEFAULTS_KEY);
   if (isValues && isDefaults)
     throw new Error(
       `it has both _cluster, which belongs in ${VALUES_KEY}, and a plural, which belongs in ${APPLICATION_DEFAULTS_KEY}`,

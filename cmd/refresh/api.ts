@@ -14,7 +14,7 @@ import { withRetries } from './retries.js';
 /** Longer than a webhook may take, so that the server's own answer comes first. */
 const CALL_TIMEOUT_MS = 65_000;
 
-export type Defaults = { metadata: ObjectMeta; fields: FieldState[] };
+export type Defaults = { metadata: ObjectMeta; fields: FieldState[]; lastRefreshGeneration?: number };
 
 export interface Listener {
   signal: AbortSignal;

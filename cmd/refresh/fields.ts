@@ -6,25 +6,27 @@ import type { Defaults } from './api.js';
 export interface SortedFields {
   /** To be taken. */
   changes: FieldState[];
-  /** They have today's value already. */
-  current: FieldState[];
   /** Only `--path` takes these: the `missing`, `schema-default` and `unrecorded` ones. */
   others: FieldState[];
-  /** Only `--path` removes these, so that a deleted Secret strips no fleet. */
+  /** Only `--remove-withdrawn` removes these, so that a lost Secret or a misspelt key strips no fleet. */
   withdrawn: FieldState[];
 }
 
-/** Sorts the selected fields by what a refresh does with them. The owner's own are in no group. */
-export function sortFields(fields: FieldState[], paths: string[]): SortedFields {
+export interface FieldOptions {
+  paths: string[];
+  removeWithdrawn: boolean;
+}
+
+/** Sorts the selected fields by what a refresh does with them. The owner's own and the current ones are in no group. */
+export function sortFields(fields: FieldState[], { paths, removeWithdrawn }: FieldOptions): SortedFields {
   const groupOf = ({ state, current }: FieldState): keyof SortedFields => {
-    if (state === 'current') return 'current';
-    if (paths.length) return 'changes';
-    if (current === null) return 'withdrawn';
-    return state === 'changed' ? 'changes' : 'others';
+    if (current === null && !removeWithdrawn) return 'withdrawn';
+    return state === 'changed' || paths.length ? 'changes' : 'others';
   };
-  const sorted: SortedFields = { changes: [], current: [], others: [], withdrawn: [] };
+  const sorted: SortedFields = { changes: [], others: [], withdrawn: [] };
   for (const field of fields) {
-    if (field.state !== 'chosen' && selectsPath(paths, field.path)) sorted[groupOf(field)].push(field);
+    const isOutdated = field.state !== 'chosen' && field.state !== 'current';
+    if (isOutdated && selectsPath(paths, field.path)) sorted[groupOf(field)].push(field);
   }
   return sorted;
 }

@@ -1,10 +1,10 @@
 import { concurrently } from '../../client/concurrency/concurrently.js';
-import type { HostError } from '../../client/errors.js';
+import { hostAnswered } from '../../client/errors.js';
 import { hostMessageOf } from '../../diagnostics/cluster-reads.js';
 import { describeApplication, type ApplicationRef } from '../../diagnostics/selection.js';
 import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
 import type { ApplicationsApi } from './api.js';
-import { listPaths, notTaken, pathsOf, sortFields, type SortedFields } from './fields.js';
+import { listPaths, notTaken, pathsOf, sortFields, type FieldOptions, type SortedFields } from './fields.js';
 import { readinessOf, whyNotNow } from './readiness.js';
 import { isAccessDenied, isRefusal } from './retries.js';
 import { CALLS_AT_ONCE, type Surveyed } from './survey.js';
@@ -24,30 +24,29 @@ export interface Plan {
   /** How many applications are selected. Those with nothing to do have no step. */
   selected: number;
   steps: Step[];
-  /** How many fields only `--path` would take. */
+  /** How many fields only `--path` would take, and only `--remove-withdrawn` would remove. */
   left: { others: number; withdrawn: number };
 }
 
-export interface PlanOptions {
-  paths: string[];
+export interface PlanOptions extends FieldOptions {
   includeNotReady: boolean;
 }
 
 type Candidate = Surveyed & SortedFields;
 
 export async function makePlan(api: ApplicationsApi, surveyed: Surveyed[], options: PlanOptions): Promise<Plan> {
-  const candidates = surveyed.map((one) => ({ ...one, ...sortFields(one.fields, options.paths) }));
+  const candidates = surveyed.map((one) => ({ ...one, ...sortFields(one.fields, options) }));
   const outdated = candidates.filter(({ changes }) => changes.length);
   const obstacles = await findObstacles(api, outdated, options);
-  const refreshed = new Set(outdated.filter((one) => !obstacles.has(one)));
 
   const steps = candidates.flatMap((candidate): Step[] => {
-    const { ref, application, changes } = candidate;
+    const { ref, application, changes, failure } = candidate;
     const step = { ref, uid: application.metadata.uid, changes };
-    if (refreshed.has(candidate)) return [{ ...step, action: 'refresh' }];
-    const unfinished = changes.length ? undefined : leftByEarlierRun(candidate);
-    if (unfinished) return [{ ...step, ...unfinished }];
-    return changes.length ? [{ ...step, action: 'skip', why: obstacles.get(candidate) }] : [];
+    const why = failure ? `its defaults cannot be read: ${failure}` : obstacles.get(candidate);
+    if (why) return [{ ...step, action: 'skip', why }];
+    if (changes.length) return [{ ...step, action: 'refresh' }];
+    const unfinished = leftByEarlierRun(candidate);
+    return unfinished ? [{ ...step, ...unfinished }] : [];
   });
   const count = (group: keyof SortedFields): number => candidates.reduce((sum, one) => sum + one[group].length, 0);
   return { selected: candidates.length, steps, left: { others: count('others'), withdrawn: count('withdrawn') } };
@@ -60,24 +59,24 @@ async function findObstacles(
   { includeNotReady }: PlanOptions,
 ): Promise<Map<Candidate, string>> {
   const obstacles = new Map<Candidate, string>();
-  let denial: HostError | undefined;
+  let fault: Error | undefined;
   await concurrently(outdated, CALLS_AT_ONCE, async (candidate) => {
     try {
       const why = whyNotNow(readinessOf(candidate.application), includeNotReady) ?? (await tryOut(api, candidate));
       if (why) obstacles.set(candidate, why);
     } catch (cause) {
-      if (!isRefusal(cause)) {
-        throw new Error(
-          `the dry run for ${describeApplication(candidate.ref)} failed: ${hostMessageOf(cause as Error)}`,
-          { cause },
-        );
-      }
-      if (isAccessDenied(cause)) denial = cause;
-      obstacles.set(candidate, `it is refused: ${hostMessageOf(cause)}`);
+      const message = hostMessageOf(cause as Error);
+      const error = new Error(`the dry run for ${describeApplication(candidate.ref)} failed: ${message}`, { cause });
+      // A 500 may be this application's alone, as when a webhook that selects it is down.
+      if (!isRefusal(cause) && !hostAnswered(cause, 500)) throw error;
+      const isAboutEdit = isRefusal(cause) && !isAccessDenied(cause);
+      if (!isAboutEdit) fault = error;
+      const hint = isAboutEdit && candidate.changes.length > 1 ? '; --path can take its other fields' : '';
+      obstacles.set(candidate, `it is refused: ${message}${hint}`);
     }
   });
-  // A caller who may refresh nothing must not be told that all went well.
-  if (denial && obstacles.size === outdated.length) throw denial;
+  // A caller who may or can refresh nothing must not be told that all went well.
+  if (fault && obstacles.size === outdated.length) throw fault;
   return obstacles;
 }
 
@@ -88,14 +87,16 @@ async function tryOut(api: ApplicationsApi, { ref, changes }: Candidate): Promis
   return different.length ? `a dry run stores another value at ${listPaths(different)}` : undefined;
 }
 
-/**
- * Nothing records a run, so this goes by what one leaves behind: an application that was installed, has been edited,
- * holds today's values and is not Ready. One that has failed stops nothing, since its owner may have broken it.
- */
-function leftByEarlierRun({ application, current }: Candidate): Pick<Step, 'action' | 'why'> | undefined {
+/** For an application whose last refresh has not turned Ready. */
+function leftByEarlierRun({ application, lastRefreshGeneration }: Candidate): Pick<Step, 'action' | 'why'> | undefined {
+  if (!lastRefreshGeneration) return undefined;
   const { metadata, status } = application;
-  if (!current.length || (metadata.generation ?? 1) === 1 || status?.installFailures) return undefined;
+  const isLastEdit = metadata.generation === lastRefreshGeneration;
+  if (!isLastEdit && (status?.observedGeneration ?? 0) >= lastRefreshGeneration) return undefined;
   const { state, reason } = readinessOf(application);
-  if (state === 'upgrading') return { action: 'wait', why: `it has today's values, and is not Ready yet (${reason})` };
-  return state === 'failed' ? { action: 'skip', why: `it has today's values, and has failed (${reason})` } : undefined;
+  if (state === 'upgrading')
+    return { action: 'wait', why: `it was refreshed earlier, and is not Ready yet (${reason})` };
+  return state === 'failed'
+    ? { action: 'skip', why: `it was refreshed earlier, and has failed (${reason})` }
+    : undefined;
 }

@@ -32,13 +32,20 @@ export async function rollOut(api: ApplicationsApi, plan: Plan, options: Rollout
   let stopped = false;
   const mayStart = (): boolean => !stopped && !api.signal.aborted;
 
+  // Those of an earlier run share one timeout, or each that is stuck would hold up every run for that long.
+  const earlierOnesUntil = process.hrtime.bigint() + timeout;
+
   async function carryOut(step: Step, say: (text: string) => void): Promise<Outcome> {
-    if (step.action === 'refresh') {
-      const outcome = mayStart() ? await takeChanges(api, step, { includeNotReady, mayStart }) : PENDING;
-      if (outcome) return outcome;
-      say(`refreshed ${listPaths(step.changes)}`);
+    const onProgress = (reason: string): void => say(`waiting (${reason})`);
+    if (step.action === 'wait') {
+      const left = earlierOnesUntil - process.hrtime.bigint();
+      const result = left > 0n ? await awaitReady(api, step, { timeout: left, onProgress }) : undefined;
+      return !result || result.outcome === 'timed-out' ? skipped(step.why) : result;
     }
-    return awaitReady(api, step, { timeout, onProgress: (reason) => say(`waiting (${reason})`) });
+    const taken = mayStart() ? await takeChanges(api, step, { includeNotReady, mayStart }) : PENDING;
+    if (taken !== 'stored') return taken;
+    say(`refreshed ${listPaths(step.changes)}`);
+    return awaitReady(api, step, { timeout, onProgress });
   }
 
   // Those that are upgrading already take the first places.

@@ -18,8 +18,11 @@ import { isAccessDenied } from './retries.js';
 export const CALLS_AT_ONCE = 4;
 
 type Found = { ref: ApplicationRef; application: Application };
-type Unreadable = { ref: ApplicationRef; failure: Error };
-export type Surveyed = Found & { fields: FieldState[] };
+export type Surveyed = Found &
+  Omit<Defaults, 'metadata'> & {
+    /** Why the server cannot work out its defaults. It then has no fields. */
+    failure?: string;
+  };
 
 /** Reads the selected applications with their defaults, in the order of namespace and name. */
 export async function survey(
@@ -51,16 +54,15 @@ export async function survey(
     ([{ kind }]) => kind,
     ([{ kind }, names]) => (names.size ? findNamed(api, kind, names, selection) : findAll(api, kind, selection)),
   );
-  const read = await gather(
+  const surveyed = await gather(
     found,
     ({ ref }) => ref.kind,
     (one) => withFields(api, one),
   );
-  const surveyed = read.filter((one) => 'fields' in one);
-  for (const { ref, failure } of read.filter((one) => 'failure' in one)) {
-    // A fault of the Secret fails a whole kind. A rule that fails for one tenant's spec must not hold up the fleet.
-    if (!surveyed.some((other) => other.ref.kind === ref.kind)) throw failure;
-    warn(`${failure.message}; it is left out`);
+  // A rule that fails for one tenant's spec must not hold up the fleet, but a run that can read nothing is no success.
+  const [first] = surveyed;
+  if (first?.failure && surveyed.every(({ failure }) => failure)) {
+    throw new Error(`cannot read the defaults of ${describeApplication(first.ref)}: ${first.failure}`);
   }
   return surveyed.sort((a, b) => compare(a.ref, b.ref));
 }
@@ -89,26 +91,22 @@ async function findNamed(
 }
 
 /** Empty if the application has gone meanwhile. */
-async function withFields(
-  api: ApplicationsApi,
-  { ref, application: listed }: Found,
-): Promise<(Surveyed | Unreadable)[]> {
+async function withFields(api: ApplicationsApi, { ref, application: listed }: Found): Promise<Surveyed[]> {
   let defaults: Defaults | undefined;
   try {
     defaults = await api.defaults(ref);
   } catch (cause) {
     if (!(cause instanceof HostFailure) || isAccessDenied(cause)) throw cause;
-    const failure = new Error(`cannot read the defaults of ${describeApplication(ref)}: ${hostMessageOf(cause)}`, {
-      cause,
-    });
-    if (!hostAnswered(cause, 500)) throw failure;
-    return [{ ref, failure }];
+    if (hostAnswered(cause, 500)) return [{ ref, application: listed, fields: [], failure: hostMessageOf(cause) }];
+    throw new Error(`cannot read the defaults of ${describeApplication(ref)}: ${hostMessageOf(cause)}`, { cause });
   }
   if (!defaults) return [];
   // A list comes from a cache, and may still show the Ready of before an earlier run's edit.
   const application =
     defaults.metadata.resourceVersion === listed.metadata.resourceVersion ? listed : await api.get(ref);
-  return application ? [{ ref, application, fields: defaults.fields }] : [];
+  return application
+    ? [{ ref, application, fields: defaults.fields, lastRefreshGeneration: defaults.lastRefreshGeneration }]
+    : [];
 }
 
 function compare(a: ApplicationRef, b: ApplicationRef): number {

@@ -16,16 +16,12 @@ export interface TakeOptions {
 }
 
 /**
- * Stores the step's changes. Resolves to `undefined` once the application holds them, or else to its outcome.
+ * Stores the step's changes, or resolves to the outcome of a step that ends without them.
  *
  * Each attempt reads first, and writes only to the version that it read. That also settles an earlier attempt whose
  * answer was lost: it shows in the read, or it makes this one conflict, or it can never be stored.
  */
-export async function takeChanges(
-  api: ApplicationsApi,
-  step: Step,
-  options: TakeOptions,
-): Promise<Outcome | undefined> {
+export async function takeChanges(api: ApplicationsApi, step: Step, options: TakeOptions): Promise<'stored' | Outcome> {
   const { ref, uid, changes } = step;
   let lastError: HostFailure | undefined;
   let uncertain = false;
@@ -41,7 +37,7 @@ export async function takeChanges(
       const defaults = application && (await api.defaults(ref));
       if (!application || !defaults || defaults.metadata.uid !== uid) return DELETED;
       const remaining = notTaken(changes, defaults);
-      if (!remaining.length) return undefined;
+      if (!remaining.length) return 'stored';
       if (lastError && attempt > MAX_ATTEMPTS) return giveUp(lastError);
 
       const objection = departureFromPlan(remaining, defaults);
@@ -52,7 +48,7 @@ export async function takeChanges(
 
       try {
         const answer = await api.take(ref, remaining, application.metadata);
-        return answer ? departureInAnswer(changes, answer) : DELETED;
+        return answer ? (departureInAnswer(changes, answer) ?? 'stored') : DELETED;
       } catch (error) {
         if (isRefusal(error)) return skipped(`it is refused: ${hostMessageOf(error)}`);
         if (!(error instanceof HostFailure)) throw error;

@@ -22,7 +22,7 @@ interface Visit {
 }
 
 /** `siblings` are the keys that are known in its place. There is at least one. */
-type UnknownKey = { path: string; key: string; siblings: string[] };
+type UnknownKey = { path: string; key: string; value: Json; siblings: string[] };
 
 /** Unknown keys are kept, since charts take undocumented values. Most are typing errors, so each gets a Warning. */
 export function unknownKeyWarnings(schema: Schema, spec: JsonObject, options: UnknownKeyOptions = {}): string[] {
@@ -69,7 +69,7 @@ function* inObject(schema: Schema, object: JsonObject, visit: Visit): Generator<
     } else if (known.length === 0 && listsItsKeys(schema) && patternSchemas(schema, key).length === 0) {
       declared ??= declaredKeys(schema);
       const siblings = [...declared, ...visit.known.flatMap((keys) => keys.slice(0, 1))];
-      if (!declared.includes(key)) yield { path, key, siblings };
+      if (!declared.includes(key)) yield { path, key, value: member, siblings };
     }
   }
 }

@@ -137,8 +137,8 @@ function toRelease(definition: Definition, application: Application, current: He
     spec: specChanged ? { ...settings, values: withReservedValues(application.spec, base) } : base.spec,
   };
   const paths = application.status?.platformDefaults ?? [];
-  const isRecorded = !specChanged && jsonEqual(paths, platformPathsOf(release, definition.defaultRules));
-  return isRecorded ? release : withPlatformRecords(release, current, paths);
+  const before = current && { release: current, paths: platformPathsOf(current, definition.defaultRules) };
+  return !specChanged && jsonEqual(paths, before?.paths) ? release : withPlatformRecords(release, paths, before);
 }
 
 function withReservedValues(spec: JsonObject | undefined, current: HelmRelease): Json | undefined {

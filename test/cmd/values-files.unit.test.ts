@@ -15,6 +15,7 @@ describe('a file of --values', () => {
   it('is known by its content', () => {
     expect(read(VALUES, 'application-defaults.yaml')).to.deep.equal({ 'values.yaml': base64(VALUES) });
     expect(read(DEFAULTS, 'values.yaml')).to.deep.equal({ 'application-defaults.yaml': base64(DEFAULTS) });
+    expect(read('postgres: {}', 'application-defaults.yaml')).to.have.keys('application-defaults.yaml');
     expect(read('', 'application-defaults.yaml')).to.deep.equal({ 'application-defaults.yaml': '' });
   });
 

@@ -20,6 +20,7 @@ export async function checkPoolDefaults({ operator, definitions, features }: Doc
   const pools = definitions.filter(({ kindRules }) => kindRules.platformDefaults);
   if (pools.length === 0) return [];
   try {
+    // As the operator, so that the values are checked even while the server's account may not read them.
     const values = await readPlatformValues(operator, readTimeout());
     return pools.flatMap((definition) => checkPool(definition, values, features));
   } catch (error) {

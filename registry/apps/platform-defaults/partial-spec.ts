@@ -24,11 +24,11 @@ export function partialSpecRules(
   const rules: DefaultRule[] = [];
   function addLeaves(object: JsonObject, parent: Schema | undefined, parentPath: readonly string[]): void {
     for (const [key, value] of entriesOf(object)) {
+      if (value === null) continue;
       const path = [...parentPath, key];
       const name = path.join('.');
       if (!isPathKey(key)) refuse(`write ${showKey(`${plural}.${name}`)} as nested keys, none with a dot or a bracket`);
       if (name.startsWith('_')) refuse(`${showKey(`${plural}.${name}`)} starts with "_", which is reserved`);
-      if (value === null) continue;
       const member = memberSchema(parent, key);
       const replaced = defaultRules.find((rule) => rule.name === name);
       // The kind's own rules keep their paths, so a field is recorded alike whichever rule has filled it.

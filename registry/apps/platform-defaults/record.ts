@@ -1,6 +1,6 @@
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { field, type FieldError } from '../../../apis/meta/field-errors.js';
-import { getPath, jsonEqual, type Json } from '../../../apis/meta/json.js';
+import { getPath, isObject, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import { withAnnotations } from '../../../apis/meta/types.js';
 import { readRecord, RECORD_PREFIX } from '../../backing/records.js';
 import { isSet, sortedSet, valueAt } from './fields.js';
@@ -10,9 +10,12 @@ import type { DefaultRule } from './rules.js';
 const PLATFORM_DEFAULTS_RECORD = `${RECORD_PREFIX}platform-defaults`;
 /** The same of those among them that were counted in only because the release had no record. */
 const GUESSED_RECORD = `${RECORD_PREFIX}guessed-defaults`;
+/** JSON: the `generation` that last moved a platform default, and the release's `uid`, since a restore copies annotations. */
+const REFRESH_RECORD = `${RECORD_PREFIX}last-refresh`;
 
 /** The most paths that application-defaults.yaml gives a kind, and that a create may list. Each write visits them all. */
 export const MAX_PATHS = 256;
+const MAX_PATH_KEYS = 20;
 
 export function recordedPaths(release: HelmRelease, key = PLATFORM_DEFAULTS_RECORD): string[] | undefined {
   const record = readRecord(release, key);
@@ -31,20 +34,34 @@ export function guessedAmong(release: HelmRelease, paths: readonly string[]): st
   return paths.filter((path) => guessed?.includes(path) ?? true);
 }
 
+export function lastRefreshGeneration(release: HelmRelease): number | undefined {
+  const record = readRecord(release, REFRESH_RECORD);
+  if (!isObject(record) || record['uid'] !== release.metadata.uid) return undefined;
+  return typeof record['generation'] === 'number' ? record['generation'] : undefined;
+}
+
 /**
  * Records the paths, even if there are none, so that a rule added later does not claim the caller's values. A guess stays
  * a guess until its value changes, or any edit would let the next refresh overwrite what an owner chose.
  */
-export function withPlatformRecords(next: HelmRelease, current: HelmRelease | undefined, paths: string[]): HelmRelease {
-  const guessed = (current ? guessedAmong(current, paths) : []).filter((path) =>
-    jsonEqual(valueAt(next.spec?.values, path), valueAt(current?.spec?.values, path)),
-  );
+export function withPlatformRecords(
+  next: HelmRelease,
+  paths: string[],
+  before: { release: HelmRelease; paths: string[] } | undefined,
+): HelmRelease {
   const { [GUESSED_RECORD]: outdated, ...annotations } = next.metadata.annotations ?? {};
-  return withAnnotations(next, {
-    ...annotations,
-    [PLATFORM_DEFAULTS_RECORD]: JSON.stringify(paths),
-    ...(guessed.length > 0 && { [GUESSED_RECORD]: JSON.stringify(guessed) }),
-  });
+  annotations[PLATFORM_DEFAULTS_RECORD] = JSON.stringify(paths);
+  if (!before) return withAnnotations(next, annotations);
+
+  const { metadata, spec } = before.release;
+  const valueOf = (path: string): Json | undefined => valueAt(next.spec?.values, path);
+  const isUnchanged = (path: string): boolean => jsonEqual(valueOf(path), valueAt(spec?.values, path));
+  const guessed = guessedAmong(before.release, paths).filter(isUnchanged);
+  if (guessed.length) annotations[GUESSED_RECORD] = JSON.stringify(guessed);
+  if (!paths.every(isUnchanged) || !before.paths.every((path) => isSet(valueOf(path)))) {
+    annotations[REFRESH_RECORD] = JSON.stringify({ uid: metadata.uid, generation: (metadata.generation ?? 1) + 1 });
+  }
+  return withAnnotations(next, annotations);
 }
 
 /** The paths that an application's status lists as platform defaults. It may be a caller's, and hold anything. */
@@ -54,7 +71,8 @@ export function listedPaths(status: Json | undefined): string[] {
 }
 
 export function validateListedPaths(status: Json | undefined): FieldError[] {
-  const { length } = listedPaths(status);
-  const detail = `must have at most ${MAX_PATHS} items`;
-  return length > MAX_PATHS ? [field.tooMany('status.platformDefaults', length, detail)] : [];
+  const [where, paths] = ['status.platformDefaults', listedPaths(status)];
+  if (paths.length > MAX_PATHS) return [field.tooMany(where, paths.length, `must have at most ${MAX_PATHS} items`)];
+  const isTooDeep = paths.some((path) => path.split('.', MAX_PATH_KEYS + 1).length > MAX_PATH_KEYS);
+  return isTooDeep ? [field.tooLong(where, `a path may have at most ${MAX_PATH_KEYS} keys`)] : [];
 }

@@ -3,6 +3,7 @@ import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import { SECRETS } from '../../../apis/meta/builtin-types.js';
 import { getOwn, isNumber, isObject, numericValue, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import type { DecodedBody } from '../../../apis/meta/options.js';
+import { messageOf } from '../../../apis/meta/status.js';
 import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
@@ -34,21 +35,25 @@ export async function readPlatformValues(host: HostClient, signal: AbortSignal):
 
 /**
  * The content of the platform's Secret. Each key is parsed when it is first needed, so that a fault in one fails only
- * the kinds that use it. Both getters throw `UnreadableValues`.
+ * the kinds that use it. The getters throw `UnreadableValues`.
  */
 export class PlatformValues {
   /** In base64, as a Secret has it. `undefined` if there is no Secret, and so the platform has set nothing. */
   readonly data: StringMap | undefined;
-  #cluster?: JsonObject;
+  #valuesFile?: DecodedBody;
   #applicationDefaults?: ApplicationDefaultsFile;
 
   constructor(data?: StringMap) {
     this.data = data;
   }
 
+  get valuesFile(): DecodedBody {
+    return (this.#valuesFile ??= this.data ? parseValues(this.#bytes(VALUES_KEY)) : { value: {}, duplicates: [] });
+  }
+
   /** The `_cluster` part of values.yaml. */
   get cluster(): JsonObject {
-    return (this.#cluster ??= this.data ? parseCluster(this.#bytes(VALUES_KEY)) : {});
+    return mapAt(looseMember(mapAt(this.valuesFile.value, 'the document'), '_cluster'), '_cluster');
   }
 
   get applicationDefaults(): ApplicationDefaultsFile {
@@ -67,9 +72,9 @@ export interface ApplicationDefaultsFile {
   duplicates: readonly string[];
 }
 
-function parseCluster(bytes: Buffer): JsonObject {
+function parseValues(bytes: Buffer): DecodedBody {
   if (!bytes.toString().trim()) throw new UnreadableValues('the key is missing or blank');
-  return mapAt(looseMember(mapAt(parse(bytes, VALUES_KEY).value, 'the document'), '_cluster'), '_cluster');
+  return parse(bytes, VALUES_KEY);
 }
 
 function parseApplicationDefaults(bytes: Buffer): ApplicationDefaultsFile {
@@ -82,9 +87,9 @@ function parse(bytes: Buffer, key: string): DecodedBody {
   try {
     return decodeBody(bytes, 'yaml');
   } catch (error) {
-    // A parser may quote a key, an anchor or a tag, so only the place is passed on.
-    const line = /\bline \d+/.exec(error instanceof Error ? error.message : '');
-    throw new UnreadableValues(`it is not valid YAML${line ? ` (${line[0]})` : ''}`, key);
+    // A parser may quote a key, an anchor or a tag, so only the place or the encoding is passed on.
+    const [hint] = /\bline \d+|not valid UTF-\w+$/.exec(messageOf(error)) ?? [];
+    throw new UnreadableValues(`it is not valid YAML${hint ? ` (${hint})` : ''}`, key);
   }
 }
 

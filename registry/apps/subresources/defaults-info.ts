@@ -54,6 +54,12 @@ export const DEFAULTS_INFO: SubresourceInfo = {
           'Each field that the platform has filled, or would fill today. A POST that sends them takes no other values.',
         items: FIELD_SCHEMA,
       },
+      lastRefreshGeneration: {
+        type: 'integer',
+        format: 'int64',
+        description:
+          'The generation of the application that last moved or removed a platform default. Ignored in a POST.',
+      },
       paths: {
         type: 'array',
         description: 'In a POST, the fields to take. If it is left out, they are those whose state is changed.',

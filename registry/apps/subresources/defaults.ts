@@ -9,6 +9,7 @@ import { refuseIfBroken, type Definition } from '../definitions/definition.js';
 import type { PlatformDefaulter } from '../platform-defaults/defaulter.js';
 import { invalidPaths, isSet, withoutValues, withValues } from '../platform-defaults/fields.js';
 import type { KindDefaults } from '../platform-defaults/kind-defaults.js';
+import { lastRefreshGeneration } from '../platform-defaults/record.js';
 import { fieldStates, namedByManifest, type FieldState } from '../platform-defaults/state.js';
 import { DEFAULTS_INFO } from './defaults-info.js';
 
@@ -92,7 +93,10 @@ export function defaultsSubresource(
       refuseIfBroken(definition, `the platform defaults of ${definition.kind} are not known`);
       const today = await defaulter.read(definition, signal);
       return {
-        show: (version) => ({ fields: statesOf(today, version) }),
+        show: (version) => ({
+          fields: statesOf(today, version),
+          lastRefreshGeneration: lastRefreshGeneration(version.backing),
+        }),
         edit(context, body, version) {
           const { paths, fields: shown } = body as RefreshBody;
           const taken = select(context, today, version, paths);

@@ -54,7 +54,7 @@ describe('the plan of refresh', function () {
     expect(await t.urls()).to.deep.equal([OLD, OLD, OLD, OLD]);
   });
 
-  it("takes a missing or a withdrawn default only by --path, and never the owner's value", async () => {
+  it("takes a missing default only by --path, removes one only when told to, and leaves the owner's value", async () => {
     const t = await outdatedFleet('a');
     await t.add('own', { talos: { installerRepository: 'mine', imageFactoryURL: 'https://mine' } });
     await t.cluster.setPlatformValues('_cluster: {worker-image: {installer-repository: theirs}}');
@@ -65,7 +65,10 @@ describe('the plan of refresh', function () {
     const misspelt = await t.refresh('--yes', '--path=talos.image');
     expect(misspelt.stderr).to.contain('--path talos.image selects no platform default').and.contain(URL_PATH);
 
-    const run = t.start('--yes', '--path=talos', '-o', 'json');
+    const narrowed = await t.refresh('--dry-run', '--path=talos');
+    expect(narrowed.stdout).to.contain('installerRepository').and.not.contain(URL_PATH);
+
+    const run = t.start('--yes', '--path=talos', '--remove-withdrawn', '-o', 'json');
     await run.says('/a: refreshed');
     await t.succeed('a');
     expect(outcomesIn((await run.ended).stdout)).to.deep.equal(['a refresh ready']);
@@ -90,7 +93,7 @@ describe('the plan of refresh', function () {
   it('starts only on a yes, which may come through a pipe', async () => {
     const t = await outdatedFleet('a');
     const silent = await t.refresh('-o', 'json');
-    expect([silent.status, JSON.parse(silent.stdout).result]).to.deep.equal([0, 'declined']);
+    expect([silent.status, silent.stdout]).to.deep.equal([2, '']);
     expect(silent.stderr).to.contain(NEW).and.contain('--yes');
     const refused = t.start();
     refused.child.stdin.write('no\n');
@@ -142,13 +145,22 @@ describe('the plan of refresh', function () {
     expect(stderr).to.contain('applications of the kind Postgres are left out');
   });
 
-  it('leaves out one whose defaults the server cannot work out, and goes on', async () => {
-    const t = await outdatedFleet('a', 'b');
+  it('skips one that gets a 500, cuts a long value short, and goes on', async () => {
+    const t = await outdatedFleet('a', 'b', 'c');
+    const spec = { talos: { imageFactoryURL: 'x'.repeat(100_000) } };
+    await t.api.must('post', t.path, { ...t.object('long', spec), status: { platformDefaults: [URL_PATH] } });
+    await t.succeed('long', 1);
     const via = await t.cluster.faultProxy();
     via.inject('/a/defaults', { code: 500, message: 'a rule fails' });
+    via.inject('/b/defaults?dryRun', { code: 500, message: 'a webhook is down' });
     const { stdout, stderr } = await t.refresh('--dry-run', '-o', 'json', t.kubeconfig({ via }));
-    expect(outcomesIn(stdout)).to.deep.equal(['b refresh pending']);
-    expect(stderr).to.contain('/a: a rule fails; it is left out');
+    expect(outcomesIn(stdout)).to.deep.equal([
+      'a skip skipped',
+      'b skip skipped',
+      'c refresh pending',
+      'long refresh pending',
+    ]);
+    expect(stderr).to.contain('a rule fails').and.contain('a webhook is down').and.have.length.below(2000);
   });
 
   it('exits with 2, and names the cause, when it cannot run', async () => {

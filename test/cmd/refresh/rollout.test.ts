@@ -51,14 +51,16 @@ describe('the rollout of refresh', function () {
     await t.whenMoved('c');
     await t.succeed('c');
     const { status, stdout, stderr } = await again.ended;
-    expect(stderr).to.match(/Skip .*\/a: it has today's values, and has failed .*no such image/);
+    expect(stderr).to.match(/Skip .*\/a: it was refreshed earlier, and has failed .*no such image/);
     expect([status, ...outcomesIn(stdout)]).to.deep.equal([0, 'a skip skipped', 'c refresh ready']);
   });
 
-  it('does not wait for one that never took the new value, or was never installed', async () => {
+  it('does not wait for one that was never refreshed', async () => {
     const t = await outdatedFleet('a', 'edited');
     await t.api.must('patch', `${t.path}/edited`, { spec: { minReplicas: 3 } });
     await t.fail('edited');
+    await t.create('stuck', {});
+    await t.api.must('patch', `${t.path}/stuck`, { spec: { minReplicas: 3 } });
     await t.create('new', {});
     await t.fluxSays('new', 'observed=1 Ready=False/InstallFailed/1');
     const { stdout } = await t.refresh('--dry-run', '-o', 'json');
@@ -94,10 +96,12 @@ describe('the rollout of refresh', function () {
     expect(outcomesIn((await second.ended).stdout)).to.deep.equal(['a refresh ready', 'b wait ready']);
   });
 
-  it('stops when one is not Ready in time', async () => {
+  it('stops when one is not Ready in time, and gets past it when it is run again', async () => {
     const t = await outdatedFleet('a', 'b');
     const { status, stdout } = await t.refresh(...YES, '--timeout=1s');
     expect([status, outcomesIn(stdout)]).to.deep.equal([1, ['a refresh timed-out', 'b refresh pending']]);
+    const again = await t.refresh(...YES, '--timeout=1s');
+    expect(outcomesIn(again.stdout)).to.deep.equal(['a wait skipped', 'b refresh timed-out']);
   });
 
   it('follows an edit while it waits, goes on after a delete, and stops at a suspension', async () => {

@@ -13,7 +13,7 @@ import { ruleSourceMistakes } from './rule-sources.js';
 import { secretKeyMistakes } from './secret-keys.js';
 import { orUnreadable } from './unreadable.js';
 import { createsGet, EVERY_KIND, kindsOf } from './wording.js';
-import { workerImageMistakes } from './worker-image.js';
+import { hiddenSections, workerImageMistakes } from './worker-image.js';
 
 /** Each finding is a series of a metric and a part of a log line. */
 const MAX_PROBLEMS = 20;
@@ -37,7 +37,7 @@ export async function checkValues({ readValues, definitions, features }: CheckCo
     failures.filter(({ status }) => status === 'failed'),
     secretKeyMistakes(values, features),
     failures.filter(({ status }) => status === 'warning'),
-    mistakes(definitions, values),
+    likelyMistakes(definitions, values),
   );
   return problemsOrOk(problems, VALUES_SUBJECT, 'does not stop any create');
 }
@@ -55,9 +55,10 @@ function deniedRead(writable: readonly Definition[], { applicationDefaults }: De
 }
 
 /** They are found lazily, so that those beyond the limit cost nothing. */
-function* mistakes(definitions: readonly Definition[], values: PlatformValues): Generator<Problem> {
+export function* likelyMistakes(definitions: readonly Definition[], values: PlatformValues): Generator<Problem> {
   const cluster = orUnreadable(() => values.cluster);
   if (!(cluster instanceof UnreadableValues)) {
+    yield* hiddenSections(values.valuesFile);
     yield* workerImageMistakes(definitions, cluster);
     yield* ruleSourceMistakes(definitions, cluster);
   }

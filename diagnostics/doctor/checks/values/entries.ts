@@ -1,5 +1,7 @@
 import { APPS_GROUP } from '../../../../apis/apps/release.js';
-import { entriesOf, isObject, type Json, type JsonObject } from '../../../../apis/meta/json.js';
+import { memberPath } from '../../../../apis/meta/field-errors.js';
+import { entriesOf, getOwn, isObject, type Json, type JsonObject } from '../../../../apis/meta/json.js';
+import type { Schema } from '../../../../apis/meta/schema.js';
 import { nearestSpelling, spellingHint } from '../../../../openapi/validation/spelling.js';
 import { unknownKeys } from '../../../../openapi/validation/unknown-keys.js';
 import type { Definition } from '../../../../registry/apps/definitions/definition.js';
@@ -11,7 +13,7 @@ import {
 } from '../../../../registry/apps/platform-defaults/values.js';
 import type { Problem } from '../finding.js';
 import { orUnreadable } from './unreadable.js';
-import { mistakeAt, suggest } from './wording.js';
+import { mistakeAt, STRAY_KEY, suggest } from './wording.js';
 
 /** Warns of what in application-defaults.yaml fails no create, but does not do what it seems to. */
 export function* entryMistakes(definitions: readonly Definition[], file: ApplicationDefaultsFile): Generator<Problem> {
@@ -26,7 +28,7 @@ export function* entryMistakes(definitions: readonly Definition[], file: Applica
     if (isObject(entry)) yield* unknownFields(definition, entry);
     const rules = orUnreadable(() => partialSpecRules(definition, file));
     if (rules instanceof UnreadableValues) continue;
-    yield* skippedNulls(key, entry, new Set(rules.map(({ name }) => `${key}.${name}`)));
+    yield* skippedNulls(key, entry, definition.schema, new Set(rules.map(({ name }) => `${key}.${name}`)));
   }
 }
 
@@ -47,17 +49,27 @@ function* unknownFields(
   entry: JsonObject,
 ): Generator<Problem> {
   const known = [...defaultRules.map(({ path }) => path), ...(kindRules.platformDefaults?.reads ?? [])];
-  for (const { path, key, siblings } of unknownKeys(schema, entry, plural, { known })) {
+  for (const { path, key, value, siblings } of unknownKeys(schema, entry, plural, { known })) {
+    if (value === null) {
+      yield mistake(path.slice(0, -memberPath('', key).length - 1), STRAY_KEY + suggest(key, siblings));
+      continue;
+    }
     const hint = path === `${plural}.spec` ? `; put the spec's fields right under ${plural}` : suggest(key, siblings);
     yield mistake(path, `is not in the schema of ${kind}${hint}`);
   }
 }
 
-/** A null inside a leaf, such as a map, is a part of that leaf's value. Any other is skipped. */
-function* skippedNulls(path: string, value: Json, leaves: ReadonlySet<string>): Generator<Problem> {
-  if (value === null) yield mistake(path, 'is null, so it sets nothing; give it a value, or remove it');
+/** The declared fields that are null. A null inside a leaf, such as a map, is a part of that leaf's value. */
+function* skippedNulls(
+  path: string,
+  value: Json,
+  schema: Schema | undefined,
+  leaves: ReadonlySet<string>,
+): Generator<Problem> {
+  if (value === null && schema) yield mistake(path, 'is null, so it sets nothing; give it a value, or remove it');
   if (!isObject(value) || leaves.has(path)) return;
-  for (const [key, member] of entriesOf(value)) yield* skippedNulls(`${path}.${key}`, member, leaves);
+  for (const [key, member] of entriesOf(value))
+    yield* skippedNulls(`${path}.${key}`, member, getOwn(schema?.properties, key), leaves);
 }
 
 function mistake(path: string, message: string): Problem {

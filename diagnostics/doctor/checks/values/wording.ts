@@ -8,6 +8,9 @@ import type { Problem } from '../finding.js';
 
 export const EVERY_KIND = 'every kind';
 
+/** Such a key may be a part of a value, so it is not named. */
+export const STRAY_KEY = 'has an unknown key with no value, which a stray comma or a missing space can cause';
+
 export function kindsOf(definitions: readonly Definition[]): string {
   return formatNames(definitions.map(({ kind }) => kind));
 }

@@ -1,10 +1,11 @@
 import { entriesOf, isObject, type Json, type JsonObject } from '../../../../apis/meta/json.js';
+import type { DecodedBody } from '../../../../apis/meta/options.js';
 import { spellingDistance } from '../../../../openapi/validation/spelling.js';
 import type { Definition } from '../../../../registry/apps/definitions/definition.js';
 import { WORKER_IMAGE } from '../../../../registry/apps/kinds/kubernetes-nodes.js';
 import { looseMember, scalarAsText, VALUES_KEY } from '../../../../registry/apps/platform-defaults/values.js';
 import type { Problem } from '../finding.js';
-import { mistakeAt, suggest } from './wording.js';
+import { mistakeAt, STRAY_KEY, suggest } from './wording.js';
 
 const { section: SECTION, settings: SETTINGS } = WORKER_IMAGE;
 type Setting = (typeof SETTINGS)[number];
@@ -28,6 +29,16 @@ const ODDITIES: Record<Setting, (text: string) => string | undefined> = {
   },
 };
 
+/** Warns where values.yaml holds the section, or a part of it, in a place that the server does not read. */
+export function* hiddenSections({ value, duplicates, hasMoreDocuments }: DecodedBody): Generator<Problem> {
+  const paths = ['_cluster', `_cluster.${SECTION}`, ...SETTINGS.map((setting) => `_cluster.${SECTION}.${setting}`)];
+  for (const path of duplicates.filter((one) => paths.includes(one.toLowerCase()))) {
+    yield mistake(path, 'is given twice, and only the last counts');
+  }
+  if (isObject(value) && looseMember(value, SECTION)) yield mistake(SECTION, 'is not read; indent it under _cluster');
+  if (hasMoreDocuments) yield mistake('---', 'starts a second YAML document, which is not read');
+}
+
 /** Warns of slips in and around `_cluster.worker-image`, most of which leave new pools on the public images. */
 export function* workerImageMistakes(definitions: readonly Definition[], cluster: JsonObject): Generator<Problem> {
   // A key that a definition's own rule reads is meant as it is.
@@ -44,10 +55,11 @@ export function* workerImageMistakes(definitions: readonly Definition[], cluster
   // A section that is no map, or a setting that is no text, fails creates and is reported as that.
   if (!isObject(section)) return;
   const path = `_cluster.${SECTION}`;
-  for (const key of Object.keys(section)) {
+  for (const [key, value] of entriesOf(section)) {
     if (isSetting(key) || sources.some(([first, second]) => first?.toLowerCase() === SECTION && second === key))
       continue;
-    yield mistake(`${path}.${key}`, `is unknown, so it sets nothing${suggest(key, SETTINGS)}`);
+    if (value === null) yield mistake(path, STRAY_KEY + suggest(key, SETTINGS));
+    else yield mistake(`${path}.${key}`, `is unknown, so it sets nothing${suggest(key, SETTINGS)}`);
   }
   for (const setting of SETTINGS) {
     yield* repeated(section, setting, path);

@@ -38,6 +38,7 @@ describe('application-defaults.yaml', () => {
     ['postgreses: {external: false, size: null, resources: {}}', {}, ['external'], { external: false }],
     ['postgreses:\nredises: [broken]', {}, undefined, {}],
     ['\ufeff---\r\n# saved on Windows\r\npostgreses:\r\n  replicas: 3\r\n---\r\n', {}, ['replicas'], { replicas: 3 }],
+    ['postgreses: {stray.example}', {}, undefined, {}],
     [' \n', {}, undefined, {}],
     [undefined, {}, undefined, {}],
   ];
@@ -57,7 +58,7 @@ describe('application-defaults.yaml', () => {
     ['postgreses: s3cr3t', 'postgreses is not a map'],
     ['postgreses: {size: 1}\npostgreses: {replicas: 1}', 'postgreses is given twice'],
     ['postgreses: {resources.cpu: s3cr3t}', 'write postgreses.resources.cpu as nested keys'],
-    ['postgreses: {url:https://s3cr3t.example}', 'write postgreses.url... as nested keys'],
+    ['postgreses: {url:https://s3cr3t.example: 1}', 'write postgreses.url... as nested keys'],
     ['postgreses: {_cluster: s3cr3t}', 'reserved'],
     ['postgreses: {replicas: s3cr3t}', 'replicas does not fit the schema'],
     ['postgreses: {resources: s3cr3t}', 'resources does not fit the schema'],

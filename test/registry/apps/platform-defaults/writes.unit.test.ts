@@ -75,6 +75,8 @@ describe("which values of a write are the platform's", () => {
       );
       expect([code, await pool.release()]).to.eql([422, undefined]);
       expect(message).to.include('status.platformDefaults: Too many: 257');
+      const deep = await failureOf(pool.create({}, { status: { platformDefaults: [`${'a.'.repeat(20)}a`] } }));
+      expect(deep.message).to.include('at most 20 keys');
     });
   });
 

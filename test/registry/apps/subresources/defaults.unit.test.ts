@@ -67,6 +67,24 @@ describe('the defaults subresource, with no cluster', () => {
     expect(await db.states()).to.eql({ size: 'current', replicas: 'current' });
   });
 
+  it('tells which generation last moved or removed a platform default, but not after a restore', async () => {
+    const last = async () => (await db.defaults()).lastRefreshGeneration;
+    await db.create({});
+    await db.patch({ spec: { replicas: 9 } });
+    expect(await last()).to.equal(undefined);
+    db.values = offering({ size: '2Gi' });
+    await db.refresh();
+    await db.patch({ spec: { external: true } });
+    expect(await last()).to.equal(3);
+    db.values = offering({});
+    expect((await db.refresh({ paths: ['size'] })).lastRefreshGeneration).to.equal(5);
+
+    const release = await db.release();
+    await db.storage.delete(release, {});
+    await db.storage.create({ ...release, metadata: { ...release.metadata, resourceVersion: undefined } }, {});
+    expect(await last()).to.equal(undefined);
+  });
+
   it('takes an unrecorded value only when it is named, whatever else is edited first', async () => {
     const pool = offlineKind(ownDefinition('kubernetes-nodes'));
     const own = { osImage: {}, talos: { imageFactoryURL: 'mine', installerRepository: 'mine' } };
