@@ -3,7 +3,7 @@ import { check } from './checker/check.js';
 import { isWrite, outcomeOf } from './checker/history.js';
 import { LANES } from './harness/faults.js';
 import { Random } from './harness/random.js';
-import { explain, figuresOf, print } from './harness/report.js';
+import { explain, figuresOf, print, storedRefreshes } from './harness/report.js';
 import { expendableCluster, Seat } from './harness/rig.js';
 import { runFaults } from './harness/run.js';
 import { FAULTS_SECONDS, SEED } from './settings.js';
@@ -27,5 +27,6 @@ describe('two replicas under faults', () => {
     const writes = run.history.operations.filter(isWrite);
     expect(new Set(writes.map(outcomeOf)), 'outcomes').to.have.lengthOf(3);
     expect(writes.filter((write) => outcomeOf(write) === 'acknowledged')).to.have.lengthOf.above(20);
+    expect(storedRefreshes(run), 'refreshes that moved a pool').not.to.be.empty;
   });
 });

@@ -28,6 +28,11 @@ const MUTANTS: Record<string, Mutant> = {
     fault: 'Secret unparsable',
     breaks: 'defaults',
   },
+  'keeps the first values that it has read': {
+    part: 'values-read-once',
+    fault: 'writes throttled',
+    breaks: 'defaults',
+  },
   'says "not found" when the host does not answer': {
     part: 'unreachable-as-missing',
     fault: 'link cut',

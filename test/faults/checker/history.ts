@@ -3,7 +3,7 @@ export interface Pool {
   name: string;
   uid: string;
   version: number;
-  /** The token of the write that made this version. Each request has a token of its own. */
+  /** The token of the last write. Each request has a token of its own, which a refresh does not store. */
   stamp: string;
   /** Grows by one token with each append and each conditional PUT. */
   tokens: string[];
@@ -11,7 +11,14 @@ export interface Pool {
   notes: Record<string, string>;
   /** A label, by which lists and watches select. */
   color?: string;
-  hasDefaults: boolean;
+  /** The image that its platform defaults name. Absent unless it has them all, and all of one image. */
+  image?: string;
+}
+
+/** One version of the platform's Secret. Without `image`, it cannot be parsed. */
+export interface SecretVersion {
+  version: number;
+  image?: string;
 }
 
 /** One entry of etcd's own log. Without `pool`, it is a removal. */
@@ -22,13 +29,13 @@ export interface Commit {
 }
 
 export interface Intent {
-  verb: 'create' | 'update' | 'overwrite' | 'merge' | 'append' | 'apply' | 'delete' | 'get' | 'list';
+  verb: 'create' | 'update' | 'overwrite' | 'merge' | 'append' | 'apply' | 'refresh' | 'delete' | 'get' | 'list';
   name?: string;
   /** The key in `notes` that a merge or an apply sets. */
   note?: string;
   /** The label that a write sets, or that a list selects. */
   color?: string;
-  /** The version that an update is conditional on. */
+  /** The version that an update or a refresh is conditional on. */
   basedOn?: number;
   /** A get with `resourceVersion=0`, which may be old. */
   anyVersion?: boolean;
@@ -50,6 +57,8 @@ export interface Operation extends Intent {
   pool?: Pool;
   /** Of the object that a delete's answer names. */
   deletedUid?: string;
+  /** What a refresh's answer shows. */
+  refreshed?: Pick<Pool, 'uid' | 'version' | 'image'>;
   list?: { version: number; pools: Pool[] };
   /** The newest write that this replica had acknowledged when the request was sent. */
   ownWrite: number;
@@ -71,6 +80,8 @@ export interface WatchSession {
 
 export interface History {
   commits: Commit[];
+  /** From the one that the run started with. */
+  secret: SecretVersion[];
   operations: Operation[];
   sessions: WatchSession[];
   /** The last write, made after the faults. Every watcher must get that far. */

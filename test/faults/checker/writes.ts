@@ -18,14 +18,13 @@ function effectOf({ verb, token, note, color, basedOn }: Operation, previous?: P
 
 /** Each stored version comes from one request that was not refused, and each acknowledged request made one. */
 export function* checkEdits(truth: Truth, operations: Operation[]): Generator<Violation> {
-  const edits = operations.filter((operation) => isWrite(operation) && operation.verb !== 'delete');
+  const edits = operations.filter((operation) => isWrite(operation) && !['delete', 'refresh'].includes(operation.verb));
   const byToken = new Map(edits.map((operation) => [operation.token, operation]));
   const stored = new Map<string, Pool>();
-  for (const { pool, previous } of truth.steps) {
-    if (!pool) continue;
+  for (const { pool, previous, isRefresh } of truth.steps) {
+    if (!pool || isRefresh) continue;
     const operation = byToken.get(pool.stamp);
     const evidence = { operation, previous, pool };
-    if (!pool.hasDefaults) yield { property: 'defaults', message: 'a pool lacks its platform defaults', evidence };
     if (operation?.name !== pool.name) {
       yield { property: 'lost', message: 'a version was stored that nobody wrote', evidence };
       continue;

@@ -8,7 +8,18 @@ import type { Recorder, Request } from './recorder.js';
 /** Few, so that clients collide. */
 const NAMES = ['a', 'b', 'c', 'd', 'e'].map((letter) => `pool-${letter}`);
 const COLORS = ['red', 'blue'];
-const WEIGHTS = { create: 3, update: 2, overwrite: 1, merge: 3, append: 5, apply: 2, delete: 2, get: 3, list: 2 };
+const WEIGHTS = {
+  create: 3,
+  update: 2,
+  overwrite: 1,
+  merge: 3,
+  append: 5,
+  apply: 2,
+  refresh: 4,
+  delete: 2,
+  get: 3,
+  list: 2,
+};
 const VERBS = Object.entries(WEIGHTS).flatMap(([verb, weight]) => Array<Intent['verb']>(weight).fill(verb as any));
 /** After this it goes on without the answer, or all clients would soon be waiting for the same broken replica. */
 const PATIENCE_MS = 300;
@@ -78,6 +89,13 @@ export class Client {
     const body = (token) => manifest(name, { cluster: token, notes: { applied: token } }, { labels: { color } });
     const request = { method: 'PATCH', type: APPLY_PATCH, query: { fieldManager: 'applier', force: 'true' }, body };
     return this.#call({ verb: 'apply', name, note: 'applied', color }, request);
+  }
+
+  /** Half of them are on condition of the version that a GET gave, as those of the `refresh` command are. */
+  async refresh(name: string) {
+    const basedOn = this.#random.oneIn(2) ? (await this.get(name)).operation.pool?.version : undefined;
+    const body = () => ({ metadata: { resourceVersion: basedOn?.toString() } });
+    await this.#call({ verb: 'refresh', name, basedOn }, { method: 'POST', subresource: 'defaults', body });
   }
 
   delete(name: string) {

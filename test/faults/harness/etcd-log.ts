@@ -2,17 +2,20 @@ import http, { type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../support/until.js';
-import type { Commit } from '../checker/history.js';
+import type { Commit, SecretVersion } from '../checker/history.js';
 import { readLines } from './lines.js';
+import { imageIn } from './platform.js';
 import { nameOfRelease, poolOfRelease } from './pools.js';
 
 const MARKER = btoa('/cozy-apiserver/marker');
+const SECRET_KEY = '/registry/secrets/cozy-system/cozystack-values';
 const EVERY_KEY = { key: btoa('\0'), range_end: btoa('\0') };
 const PATIENCE_SECONDS = 120;
 
-/** The ground truth: one namespace's HelmReleases, watched in etcd itself, past the server and kube-apiserver. */
+/** The ground truth: one namespace's HelmReleases and the platform's Secret, watched in etcd itself. */
 export class EtcdLog {
   readonly commits: Commit[] = [];
+  readonly secret: SecretVersion[] = [];
   /** All up to this revision has been read. */
   version = 0;
   readonly #url: string;
@@ -27,7 +30,9 @@ export class EtcdLog {
   }
 
   async start() {
-    this.version = await this.revision();
+    const { header, kvs } = await this.#call('kv/range', { key: btoa(SECRET_KEY) });
+    this.#take({ events: [{ kv: kvs[0] }] });
+    this.version = Number(header.revision);
     void this.#follow();
   }
 
@@ -62,14 +67,22 @@ export class EtcdLog {
     for (const { type, kv } of events) {
       const [key, version] = [atob(kv.key), Number(kv.mod_revision)];
       this.version = version;
+      if (key === SECRET_KEY) this.secret.push({ version, image: imageIn(atob(kv.value)) });
       if (!key.startsWith(this.#prefix)) continue;
       const pool = type === 'DELETE' ? undefined : poolOfRelease(JSON.parse(atob(kv.value)), version);
       this.commits.push({ name: nameOfRelease(key.slice(this.#prefix.length)), version, pool });
     }
   }
 
-  #revisionAfter(method: string, body: object) {
-    const ask = async () => Number(((await json(await this.#post(method, body))) as any).header.revision);
+  async #revisionAfter(method: string, body: object) {
+    return Number((await this.#call(method, body)).header.revision);
+  }
+
+  #call(method: string, body: object) {
+    const ask = async () => {
+      const answer: any = await json(await this.#post(method, body));
+      return answer.header && answer;
+    };
     return until('etcd', ask, PATIENCE_SECONDS);
   }
 

@@ -1,8 +1,7 @@
 import type { TestCluster } from '../../support/cluster.js';
 import type { Fault as LinkFault, Match } from '../../support/fault-proxy.js';
-import { until } from '../../support/until.js';
 import type { EtcdLog } from './etcd-log.js';
-import { PLATFORM_VALUES } from './pools.js';
+import { breakValues, SECRET } from './platform.js';
 import type { Random } from './random.js';
 import type { Seat } from './rig.js';
 
@@ -20,7 +19,6 @@ export interface Lane {
   faults: Record<string, (target: Target) => Promise<unknown>>;
 }
 
-const SECRET = '/api/v1/namespaces/cozy-system/secrets/cozystack-values';
 const RELEASE_WRITES: Match = ({ method, path }) => method !== 'GET' && path.includes('/helmreleases');
 const RELEASE_WATCH = { watch: true, path: '/helmreleases' };
 const EXPIRED = `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410, reason: 'Expired' } })}\n`;
@@ -45,11 +43,6 @@ async function stall(target: Target, match: Match, mostMs: number) {
 async function compact({ cluster, log }: Target) {
   await log.catchUp();
   await cluster.compactEtcd();
-}
-
-/** In one step: with no Secret at all, a pool rightly gets no defaults. */
-function setValues({ admin }: TestCluster, text: string) {
-  return until('the Secret to change', () => admin.must('patch', SECRET, { stringData: { 'values.yaml': text } }), 120);
 }
 
 const host: Lane = {
@@ -102,11 +95,7 @@ const secret: Lane = {
   faults: {
     'Secret unreadable': (target) =>
       disturb(target, SECRET, target.random.pick<LinkFault>([{ code: 403 }, { code: 500 }, 'reset', 'hang'])),
-    async 'Secret unparsable'({ cluster, random }) {
-      await setValues(cluster, '_cluster: [');
-      await random.pause(250, 1000);
-      await setValues(cluster, PLATFORM_VALUES);
-    },
+    'Secret unparsable': ({ cluster, random }) => breakValues(cluster, random),
   },
 };
 

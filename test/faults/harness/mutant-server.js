@@ -19,6 +19,11 @@ const faultyClient = (intercept) => ({
   },
 });
 
+/** Throws for a broken Secret too, which the real reader leaves to the first use of the values. */
+const readAndParse = (...call) => readPlatformValues(...call).then((values) => values.cluster && values);
+
+let firstValues;
+
 const FAULTY_PARTS = {
   'blind-update': faultyClient(async (request, send) => {
     if (request.method !== 'PUT') return send(request);
@@ -40,7 +45,11 @@ const FAULTY_PARTS = {
   ),
 
   'unreadable-values-as-empty': {
-    readPlatformValues: (...call) => readPlatformValues(...call).catch(() => new PlatformValues()),
+    readPlatformValues: (...call) => readAndParse(...call).catch(() => new PlatformValues()),
+  },
+
+  'values-read-once': {
+    readPlatformValues: async (...call) => (firstValues ??= await readAndParse(...call)),
   },
 
   'watch-survives-relist': {

@@ -1,13 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { filledFrom } from '../../registry/apps/fixture.js';
 import { application, appsPath } from '../../support/objects.js';
-import type { Pool } from '../checker/history.js';
-
-const FACTORY = 'https://factory.example.com';
-const INSTALLER = 'registry.example.com/installer';
-
-export const PLATFORM_VALUES = JSON.stringify({
-  _cluster: { 'worker-image': { catalog: 'true', 'factory-url': FACTORY, 'installer-repository': INSTALLER } },
-});
+import type { Operation, Pool } from '../checker/history.js';
+import { imageIn } from './platform.js';
 
 export const poolsPath = (namespace: string) => appsPath(namespace, 'kubernetesnodeses');
 
@@ -26,11 +21,21 @@ export function poolOfRelease({ metadata, spec }: any, version: number): Pool {
   return poolOf(nameOfRelease(metadata.name), metadata.uid, version, spec.values, color);
 }
 
+/** What the `defaults` subresource shows of a pool. */
+export function poolOfDefaults({ metadata, fields }: any): Operation['refreshed'] {
+  const stored = (path: string) => fields.find((field) => field.path === path)?.stored;
+  const image = imageOf(stored('osImage'), stored('talos.imageFactoryURL'), stored('talos.installerRepository'));
+  return { uid: metadata.uid, version: Number(metadata.resourceVersion), image };
+}
+
 function poolOf(name: string, uid: string, version: number, spec: any, color?: string): Pool {
   const { cluster: stamp, roles: tokens = [], notes = {}, osImage, talos } = spec;
-  const hasDefaults = isDeepStrictEqual(
-    [osImage, talos?.imageFactoryURL, talos?.installerRepository],
-    [{ builtin: {} }, FACTORY, INSTALLER],
-  );
-  return { name, uid, version, stamp, tokens, notes, color, hasDefaults };
+  const image = imageOf(osImage, talos?.imageFactoryURL, talos?.installerRepository);
+  return { name, uid, version, stamp, tokens, notes, color, image };
+}
+
+function imageOf(osImage: unknown, imageFactoryURL?: string, installerRepository?: string) {
+  const image = imageIn(imageFactoryURL);
+  const values = { osImage, talos: { imageFactoryURL, installerRepository } };
+  return image && isDeepStrictEqual(values, filledFrom(image)) ? image : undefined;
 }

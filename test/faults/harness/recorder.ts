@@ -2,12 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply } from '../../../controlplane/api-client.js';
 import { isWrite, type Intent, type Operation, type WatchSession } from '../checker/history.js';
 import type { EtcdLog } from './etcd-log.js';
-import { poolOfApplication, poolsPath } from './pools.js';
+import { poolOfApplication, poolOfDefaults, poolsPath } from './pools.js';
 import type { Random } from './random.js';
 import type { Seat } from './rig.js';
 
 export interface Request {
   method: string;
+  subresource?: string;
   query?: Record<string, string | number | undefined>;
   type?: string;
   body?: (token: string) => unknown;
@@ -70,8 +71,9 @@ export class Recorder {
     Object.assign(operation, { code, reason: body?.reason, retryAfter: 'retry-after' in headers });
     if (code >= 300 || operation.verb === 'list') return;
     if (operation.verb === 'delete') return void (operation.deletedUid = body.details.uid);
-    const { version } = (operation.pool = poolOfApplication(body));
-    if (isWrite(operation)) this.#ownWrites[operation.replica] = Math.max(version, this.#ownWrites[operation.replica]!);
+    if (operation.verb === 'refresh') operation.refreshed = poolOfDefaults(body);
+    else operation.pool = poolOfApplication(body);
+    this.#ownWrites[operation.replica] = Math.max(writtenVersion(operation), this.#ownWrites[operation.replica]!);
   }
 
   /** Waits until every operation has its ceiling. */
@@ -79,9 +81,18 @@ export class Recorder {
     await Promise.all(this.#ceilings);
   }
 
-  #send({ replica, token, verb, name }: Operation, { method, query, type, body }: Request) {
-    const url = this.url({ ...query, timeout: TIMEOUT }, verb === 'create' ? undefined : name);
+  #send({ replica, token, verb, name }: Operation, { method, subresource, query, type, body }: Request) {
+    const target = subresource ? `${name}/${subresource}` : name;
+    const url = this.url({ ...query, timeout: TIMEOUT }, verb === 'create' ? undefined : target);
     const headers = type ? { 'content-type': type } : {};
     return this.seats[replica]!.client.send<any>(method, url, body?.(token), headers).catch(() => undefined);
   }
+}
+
+/** The version that an acknowledged request is known to have written, or zero. */
+function writtenVersion(operation: Operation) {
+  const { pool, refreshed, basedOn } = operation;
+  // A refresh that finds nothing to take answers with another's version. Only a precondition tells the two apart.
+  if (refreshed) return basedOn && refreshed.version !== basedOn ? refreshed.version : 0;
+  return isWrite(operation) ? pool!.version : 0;
 }

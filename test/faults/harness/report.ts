@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { isWrite, outcomeOf, type Violation } from '../checker/history.js';
+import { Truth } from '../checker/truth.js';
 import type { Run } from './run.js';
 
 /** Such as `3 (2 get, 1 list)`. */
@@ -12,7 +13,10 @@ export function tally(names: string[]) {
   return parts.length ? `${names.length} (${parts.join(', ')})` : '0';
 }
 
-export function figuresOf({ history: { operations, commits, sessions }, faults }: Run, violations: Violation[]) {
+export const storedRefreshes = ({ history }: Run) => new Truth(history).steps.filter(({ isRefresh }) => isRefresh);
+
+export function figuresOf(run: Run, violations: Violation[]) {
+  const { operations, commits, secret, sessions } = run.history;
   const stamps = new Set(commits.map(({ pool }) => pool?.stamp));
   const writes = operations.filter(isWrite);
   return {
@@ -21,9 +25,12 @@ export function figuresOf({ history: { operations, commits, sessions }, faults }
     writes: tally(writes.map(outcomeOf)),
     'stored changes': commits.length,
     'stored although uncertain': writes.filter((one) => outcomeOf(one) === 'uncertain' && stamps.has(one.token)).length,
+    refreshes: tally(writes.filter(({ verb }) => verb === 'refresh').map(outcomeOf)),
+    'stored refreshes': storedRefreshes(run).length,
+    'changes of the Secret': secret.length - 1,
     'watch events': tally(sessions.flatMap(({ events }) => events.map(({ type }) => type))),
     'watches ended by 410': sessions.filter(({ expired, from }) => expired && from).length,
-    faults: tally(faults.map(({ name }) => name)),
+    faults: tally(run.faults.map(({ name }) => name)),
     violations: tally(violations.map(({ property }) => property)),
   };
 }

@@ -3,7 +3,7 @@ import { MAIN, Replica } from '../../../controlplane/replica.js';
 import { SERVER_ACCOUNT } from '../../../controlplane/server-account.js';
 import { startCluster, type TestCluster } from '../../support/cluster.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
-import { PLATFORM_VALUES } from './pools.js';
+import { nextValues } from './platform.js';
 
 export const USER = 'tenant';
 
@@ -12,7 +12,7 @@ let shared: Promise<TestCluster> | undefined;
 /** A control plane that may be broken, with fsync on so that etcd can be killed. */
 export function expendableCluster() {
   return (shared ??= startCluster({ fsync: true }).then(async (cluster) => {
-    await cluster.setPlatformValues(PLATFORM_VALUES);
+    await cluster.setPlatformValues(nextValues());
     await cluster.grant(USER, [{ apiGroups: ['apps.cozystack.io'], resources: ['*'], verbs: ['*'] }]);
     return cluster;
   }));

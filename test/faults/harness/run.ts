@@ -4,6 +4,7 @@ import type { History } from '../checker/history.js';
 import { Client } from './client.js';
 import { EtcdLog } from './etcd-log.js';
 import type { Lane, Target } from './faults.js';
+import { keepChangingImage } from './platform.js';
 import type { Random } from './random.js';
 import { Recorder } from './recorder.js';
 import type { Seat } from './rig.js';
@@ -49,11 +50,12 @@ export async function runFaults(plan: Plan): Promise<Run> {
   );
   const [writing, watching] = [new AbortController(), new AbortController()];
   const writes = Array.from({ length: CLIENTS }, (_, i) => client(`client-${i}`).work(writing.signal));
+  const changes = keepChangingImage(cluster, random.fork('image'), writing.signal);
   const watches = watchers.map((watcher) => watcher.work(watching.signal));
   try {
     const faults = await Promise.all(lanes.map((lane, i) => inflict(lane, plan, log, random.fork(`lane-${i}`))));
     writing.abort();
-    await Promise.all(writes);
+    await Promise.all([...writes, changes]);
 
     const lastWrite = async () => (await client('last').apply('pool-last', 'red')).operation.pool?.version;
     const finalVersion = await until('a write after the faults', lastWrite, RECOVERY_SECONDS);
@@ -65,7 +67,8 @@ export async function runFaults(plan: Plan): Promise<Run> {
     await recorder.settle();
     await log.catchUp();
     const { operations, sessions } = recorder;
-    return { history: { commits: log.commits, operations, sessions, finalVersion }, faults: faults.flat() };
+    const { commits, secret } = log;
+    return { history: { commits, secret, operations, sessions, finalVersion }, faults: faults.flat() };
   } finally {
     writing.abort();
     watching.abort();
