@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { patchApplicationDefaults, serveApplicationDefaults } from '../support/application-defaults.js';
 import { testCluster } from '../support/cluster.js';
 import { application, appsPath, definition, releasesPath } from '../support/objects.js';
 import { until } from '../support/until.js';
@@ -163,6 +164,54 @@ describe('OpenTofu with the Kubernetes provider', function () {
       await create('KubernetesNodes', spec);
       const list = { apiVersion: 'v1', kind: 'List', items: [await pool()] };
       await cluster.mustKubectl(['replace', '-f', '-'], list);
+    });
+  });
+
+  describe('for a Postgres with defaults from application-defaults.yaml', () => {
+    const spec = { replicas: 3 };
+    const filled = (size: string, cpu: number) => ({ size, resources: { cpu } });
+    const offer = (values: object) => patchApplicationDefaults(cluster, JSON.stringify({ postgreses: values }));
+    const item = () => `${appsPath(namespace, 'postgreses')}/demo-a`;
+    let handBack;
+
+    before(async () => (handBack = await serveApplicationDefaults(cluster)));
+    beforeEach(() => offer(filled('20Gi', 1)));
+    after(() => handBack());
+
+    async function refreshTo(values: object) {
+      await offer(values);
+      await cluster.admin.must('post', `${item()}/defaults`, {});
+    }
+
+    async function expectStillPlatforms() {
+      expect((await cluster.admin.must('get', item())).status.platformDefaults).to.eql(['resources.cpu', 'size']);
+    }
+
+    it('plans nothing after the create or a refresh, and an edit keeps what the refresh took', async () => {
+      await create('Postgres', spec);
+      expect(await storedValues()).to.eql({ ...spec, ...filled('20Gi', 1) });
+
+      await refreshTo(filled('30Gi', 2));
+      expect(await storedValues()).to.eql({ ...spec, ...filled('30Gi', 2) });
+      expect(await workspace.plan()).to.eql({});
+
+      await editInPlace('Postgres', { replicas: 4 });
+      expect(await storedValues()).to.deep.include(filled('30Gi', 2));
+      await expectStillPlatforms();
+    });
+
+    it("holds them back from a refresh after an update, until a patch sets today's values", async () => {
+      await create('Postgres', spec);
+      await editInPlace('Postgres', { replicas: 4 });
+      await refreshTo(filled('30Gi', 2));
+      expect(await storedValues()).to.deep.include(filled('20Gi', 1));
+
+      await cluster.admin.must('patch', item(), { spec: filled('30Gi', 2) });
+      expect(await workspace.plan()).to.eql({});
+      await refreshTo(filled('40Gi', 3));
+      await editInPlace('Postgres', { replicas: 5 });
+      expect(await storedValues()).to.deep.include(filled('40Gi', 3));
+      await expectStillPlatforms();
     });
   });
 
