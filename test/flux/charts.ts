@@ -30,6 +30,25 @@ export function chart(name: string, defaults: object = {}): Files {
   };
 }
 
+export const HOST_WITHOUT_GPU_IMAGE = 'incomplete.example.com';
+
+/** The cluster refuses this object, so the upgrade of a GPU pool to that host fails. */
+const MISSING_IMAGE = `
+{{- if and (has "gpu" .Values.roles) (contains "${HOST_WITHOUT_GPU_IMAGE}" (toJson .Values.talos)) }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-image
+data:
+  no GPU image: ""
+{{- end }}
+`;
+
+export const POOL_CHART: Files = {
+  ...chart('kubernetes-nodes'),
+  'kubernetes-nodes/templates/image.yaml': MISSING_IMAGE,
+};
+
 export const DATABASE_DEFAULTS = { replicas: 2, authEnabled: true };
 
 const mapOf = (properties: object) => ({ type: 'object', additionalProperties: { type: 'object', properties } });

@@ -42,5 +42,20 @@ export function kustomizationIn(t: Tenant) {
     expect(ready.status, ready.message).to.equal('True');
   }
 
-  return { path, push, mustPush };
+  /** How many applies the server has answered, apart from dry runs. */
+  async function applies() {
+    const { text } = await (await t.cluster.server()).admin.get('/metrics');
+    const counts = [...text.matchAll(/^apiserver_request_total\{verb="APPLY",.*dry_run="",.*\} (\d+)$/gm)];
+    return counts.reduce((sum, [, count]) => sum + Number(count), 0);
+  }
+
+  /** Has Flux go over the manifests once more, and expects it to find nothing to apply. */
+  async function expectSettled() {
+    const before = await applies();
+    expect(before, 'the applies so far').to.be.above(0);
+    expect(conditionOf(await t.reconcile(path), 'Ready')).to.include({ status: 'True' });
+    expect(await applies(), 'the applies after one more round').to.equal(before);
+  }
+
+  return { path, push, mustPush, expectSettled };
 }

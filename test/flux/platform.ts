@@ -3,7 +3,7 @@ import { installObjects } from '../../controlplane/manifests.js';
 import { freePort, LOOPBACK } from '../../controlplane/ports.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';
 import { serveArtifacts } from './artifacts.js';
-import { chart, DATABASE, DATABASE_DEFAULTS } from './charts.js';
+import { chart, DATABASE, DATABASE_DEFAULTS, POOL_CHART } from './charts.js';
 import { CRDS } from './crds.js';
 
 const CONTROLLERS = { 'helm-controller': 'HELM_CONTROLLER', 'kustomize-controller': 'KUSTOMIZE_CONTROLLER' };
@@ -27,7 +27,7 @@ async function start() {
   await cluster.server();
   const publish = await serveArtifacts(cluster);
   await publish('cozy-system', 'database', chart('database', DATABASE_DEFAULTS));
-  await publish('cozy-system', 'kubernetes-nodes', chart('kubernetes-nodes'));
+  await publish('cozy-system', 'kubernetes-nodes', POOL_CHART);
   for (const binary of binaries) await startController(cluster, binary);
   return { cluster, publish };
 }

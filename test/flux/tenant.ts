@@ -18,7 +18,7 @@ export async function fluxTenant(kind = 'Database', plural = 'databases', prefix
   const { api, namespace } = t;
   const [item, stored] = [`${t.path}/a`, `${t.releases}/${prefix}a`];
   const secrets = `/api/v1/namespaces/${namespace}/secrets`;
-  const workload = `/api/v1/namespaces/${namespace}/configmaps/${prefix}a`;
+  const workloadOf = (name: string) => `/api/v1/namespaces/${namespace}/configmaps/${prefix}${name}`;
   const gate = (name: string) => `/apis/${GATE_GROUP}/v1/namespaces/${namespace}/gates/${name}`;
   const argsOf = (command: string) => ['-n', namespace, ...command.split(' ')];
   const kubectl = (command: string, input?: string | object) => cluster.kubectl(argsOf(command), input);
@@ -45,19 +45,20 @@ export async function fluxTenant(kind = 'Database', plural = 'databases', prefix
 
   return {
     ...t,
-    ...{ publish, item, stored, secrets, workload, kubectl, mustKubectl, when, addValuesSecret },
+    ...{ publish, item, stored, secrets, workload: workloadOf('a'), kubectl, mustKubectl, when, addValuesSecret },
     read: () => api.must('get', item),
     edit: (spec: object) => api.must('patch', item, { spec }),
     setSuspend: (suspend: boolean) => api.must('patch', stored, { spec: { suspend } }),
-    whenReady: () => mustKubectl(`wait --for=condition=Ready --timeout=${PATIENCE_SECONDS}s ${plural}/a`),
+    whenReady: (name = 'a') =>
+      mustKubectl(`wait --for=condition=Ready --timeout=${PATIENCE_SECONDS}s ${plural}/${name}`),
     whenGone: (path: string) =>
       until(`${path} to go`, async () => (await api.get(path)).code === 404, PATIENCE_SECONDS),
     whenAtGate: (name: string) => when('Helm to reach the gate', gate(name)),
     openGate: (name: string) => api.must('patch', `${gate(name)}/status`, { status: { observedGeneration: 1 } }),
 
     /** The values that the running workload was rendered with, less the namespace's. */
-    async installed() {
-      const { _namespace, ...values } = JSON.parse((await api.must('get', workload)).data.values);
+    async installed(name = 'a') {
+      const { _namespace, ...values } = JSON.parse((await api.must('get', workloadOf(name))).data.values);
       expect({ _namespace }).to.deep.equal(NAMESPACE_VALUES);
       return values;
     },
