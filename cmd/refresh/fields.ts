@@ -19,14 +19,17 @@ export interface FieldOptions {
 
 /** Sorts the selected fields by what a refresh does with them. The owner's own and the current ones are in no group. */
 export function sortFields(fields: FieldState[], { paths, removeWithdrawn }: FieldOptions): SortedFields {
-  const groupOf = ({ state, current }: FieldState): keyof SortedFields => {
-    if (current === null && !removeWithdrawn) return 'withdrawn';
-    return state === 'changed' || paths.length ? 'changes' : 'others';
+  const groupOf = ({ state, current }: FieldState): keyof SortedFields | undefined => {
+    if (state === 'chosen' || state === 'current') return undefined;
+    if (current !== null) return state === 'changed' || paths.length ? 'changes' : 'others';
+    // Without a record, a value for which the platform has no default is most likely the owner's.
+    if (state !== 'changed') return undefined;
+    return removeWithdrawn ? 'changes' : 'withdrawn';
   };
   const sorted: SortedFields = { changes: [], others: [], withdrawn: [] };
   for (const field of fields) {
-    const isOutdated = field.state !== 'chosen' && field.state !== 'current';
-    if (isOutdated && selectsPath(paths, field.path)) sorted[groupOf(field)].push(field);
+    const group = groupOf(field);
+    if (group && selectsPath(paths, field.path)) sorted[group].push(field);
   }
   return sorted;
 }

@@ -43,11 +43,16 @@ export async function makePlan(api: ApplicationsApi, surveyed: Surveyed[], optio
     const { ref, application, changes, failure } = candidate;
     const step = { ref, uid: application.metadata.uid, changes };
     const why = failure ? `its defaults cannot be read: ${failure}` : obstacles.get(candidate);
-    if (why) return [{ ...step, action: 'skip', why }];
-    if (changes.length) return [{ ...step, action: 'refresh' }];
+    if (changes.length && !why) return [{ ...step, action: 'refresh' }];
     const unfinished = leftByEarlierRun(candidate);
-    return unfinished ? [{ ...step, ...unfinished }] : [];
+    if (unfinished) return [{ ...step, ...unfinished }];
+    return why ? [{ ...step, action: 'skip', why }] : [];
   });
+  // A rule that fails for one tenant's spec must not hold up the fleet, but a broken Secret must not pass for success.
+  const unreadable = candidates.find(({ failure }) => failure);
+  if (unreadable && steps.every(({ action }) => action === 'skip')) {
+    throw new Error(`cannot read the defaults of ${describeApplication(unreadable.ref)}: ${unreadable.failure}`);
+  }
   const count = (group: keyof SortedFields): number => candidates.reduce((sum, one) => sum + one[group].length, 0);
   return { selected: candidates.length, steps, left: { others: count('others'), withdrawn: count('withdrawn') } };
 }
@@ -87,7 +92,7 @@ async function tryOut(api: ApplicationsApi, { ref, changes }: Candidate): Promis
   return different.length ? `a dry run stores another value at ${listPaths(different)}` : undefined;
 }
 
-/** For an application whose last refresh has not turned Ready. */
+/** For an application that is not Ready, and whose last edit, or an unfinished one, was a refresh. */
 function leftByEarlierRun({ application, lastRefreshGeneration }: Candidate): Pick<Step, 'action' | 'why'> | undefined {
   if (!lastRefreshGeneration) return undefined;
   const { metadata, status } = application;

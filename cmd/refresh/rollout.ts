@@ -16,6 +16,10 @@ export interface RolloutOptions {
   progress: (line: string) => void;
 }
 
+/** In nanoseconds. It is enough to read an application, which may have failed since the plan. */
+const SHORTEST_WAIT = 3_000_000_000n;
+const STILL_OUTDATED = 'it was not Ready when the plan was made; run this again to refresh it';
+
 export type Outcomes = Map<Step, Outcome>;
 
 /** The outcome of each step before anything is done. */
@@ -39,8 +43,10 @@ export async function rollOut(api: ApplicationsApi, plan: Plan, options: Rollout
     const onProgress = (reason: string): void => say(`waiting (${reason})`);
     if (step.action === 'wait') {
       const left = earlierOnesUntil - process.hrtime.bigint();
-      const result = left > 0n ? await awaitReady(api, step, { timeout: left, onProgress }) : undefined;
-      return !result || result.outcome === 'timed-out' ? skipped(step.why) : result;
+      const options = { timeout: left > SHORTEST_WAIT ? left : SHORTEST_WAIT, onProgress };
+      const result = await awaitReady(api, { ...step, changes: [] }, options);
+      if (result.outcome === 'timed-out') return skipped(step.why);
+      return result.outcome === 'ready' && step.changes.length ? skipped(STILL_OUTDATED) : result;
     }
     const taken = mayStart() ? await takeChanges(api, step, { includeNotReady, mayStart }) : PENDING;
     if (taken !== 'stored') return taken;

@@ -10,7 +10,6 @@ import {
   type Selection,
 } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
-import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
 import type { ApplicationsApi, Defaults } from './api.js';
 import { isAccessDenied } from './retries.js';
 
@@ -59,11 +58,6 @@ export async function survey(
     ({ ref }) => ref.kind,
     (one) => withFields(api, one),
   );
-  // A rule that fails for one tenant's spec must not hold up the fleet, but a run that can read nothing is no success.
-  const [first] = surveyed;
-  if (first?.failure && surveyed.every(({ failure }) => failure)) {
-    throw new Error(`cannot read the defaults of ${describeApplication(first.ref)}: ${first.failure}`);
-  }
   return surveyed.sort((a, b) => compare(a.ref, b.ref));
 }
 

@@ -56,7 +56,9 @@ export function withPlatformRecords(
   const { metadata, spec } = before.release;
   const valueOf = (path: string): Json | undefined => valueAt(next.spec?.values, path);
   const isUnchanged = (path: string): boolean => jsonEqual(valueOf(path), valueAt(spec?.values, path));
-  const guessed = guessedAmong(before.release, paths).filter(isUnchanged);
+  const guessed = guessedAmong(before.release, before.paths).filter(
+    (path) => paths.includes(path) && isUnchanged(path),
+  );
   if (guessed.length) annotations[GUESSED_RECORD] = JSON.stringify(guessed);
   if (!paths.every(isUnchanged) || !before.paths.every((path) => isSet(valueOf(path)))) {
     annotations[REFRESH_RECORD] = JSON.stringify({ uid: metadata.uid, generation: (metadata.generation ?? 1) + 1 });

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { installObjects } from '../../../controlplane/manifests.js';
 import { testCluster } from '../../support/cluster.js';
-import { APPS } from '../../support/objects.js';
+import { application, APPS, appsPath } from '../../support/objects.js';
 import { until } from '../../support/until.js';
 import { factory, NEW, OLD, outcomesIn, outdatedFleet, URL_PATH } from './fleet.js';
 
@@ -57,6 +57,8 @@ describe('the plan of refresh', function () {
   it("takes a missing default only by --path, removes one only when told to, and leaves the owner's value", async () => {
     const t = await outdatedFleet('a');
     await t.add('own', { talos: { installerRepository: 'mine', imageFactoryURL: 'https://mine' } });
+    await t.add('unrecorded', { talos: { imageFactoryURL: 'https://mine', installerRepository: '' } });
+    await t.api.must('patch', t.stored('unrecorded'), { metadata: { annotations: null } });
     await t.cluster.setPlatformValues('_cluster: {worker-image: {installer-repository: theirs}}');
     const plain = await t.refresh('--yes');
     expect(plain.status, plain.stderr).to.equal(0);
@@ -168,6 +170,7 @@ describe('the plan of refresh', function () {
     const via = await t.cluster.faultProxy();
     const resources = [{ name: 'postgreses', kind: 'Postgres', namespaced: true }];
     via.inject({ path: new RegExp(`^${APPS}$`) }, { code: 200, body: { resources } });
+    await t.api.must('post', appsPath(t.namespace, 'postgreses'), application('Postgres', 'readable'));
     await t.cluster.setPlatformValues('_cluster: [s3cr3t');
     const cases: [string[], string][] = [
       [['pools'], '"pools" is no kind'],

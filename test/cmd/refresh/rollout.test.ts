@@ -104,6 +104,18 @@ describe('the rollout of refresh', function () {
     expect(outcomesIn(again.stdout)).to.deep.equal(['a wait skipped', 'b refresh timed-out']);
   });
 
+  it('waits for those of an earlier run, also if they are outdated again, and sees a failure after the timeout', async () => {
+    const t = await outdatedFleet('a', 'b', 'c');
+    for (const name of ['a', 'b']) await t.api.must('post', `${t.path}/${name}/defaults`, {});
+    await t.cluster.setPlatformValues(factory('https://newer'));
+    const run = t.start('-o', 'json', '--timeout=1s');
+    await run.says('[y/N]');
+    await t.fail('b');
+    run.child.stdin.end('yes');
+    const { status, stdout } = await run.ended;
+    expect([status, ...outcomesIn(stdout)]).to.deep.equal([1, 'a wait skipped', 'b wait failed', 'c refresh pending']);
+  });
+
   it('follows an edit while it waits, goes on after a delete, and stops at a suspension', async () => {
     const t = await outdatedFleet('a', 'b', 'c', 'd', 'e');
     const run = t.start(...YES);

@@ -133,6 +133,8 @@ describe("the check of the platform's Secret", () => {
       ['postgreses: {resources: {cpu: 1,s3cr3t.example}}', /^warning postgreses.resources in .*no value/],
       ['postgreses: {spec: {size: s3cr3t}}', /postgreses.spec .*right under postgreses$/],
       ['postgreses: {resources: {cpu: null}}', /^warning postgreses.resources.cpu .* is null, so it sets nothing/],
+      ['kubernetesnodeses: {osImage: }', /^warning kubernetesnodeses.osImage .* is null/],
+      ['{postgreses: {},s3cr3t}', /^warning top-level in .*no value/],
       ['postgreses:', /^warning postgreses in .* is null/],
       [
         'postgreses: {replicas: s3cr3t}',

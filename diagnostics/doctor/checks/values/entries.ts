@@ -5,6 +5,7 @@ import type { Schema } from '../../../../apis/meta/schema.js';
 import { nearestSpelling, spellingHint } from '../../../../openapi/validation/spelling.js';
 import { unknownKeys } from '../../../../openapi/validation/unknown-keys.js';
 import type { Definition } from '../../../../registry/apps/definitions/definition.js';
+import { withPlatformFields } from '../../../../registry/apps/platform-defaults/declare.js';
 import { partialSpecRules } from '../../../../registry/apps/platform-defaults/partial-spec.js';
 import {
   APPLICATION_DEFAULTS_KEY,
@@ -22,13 +23,16 @@ export function* entryMistakes(definitions: readonly Definition[], file: Applica
   for (const [key, entry] of entriesOf(file.entries)) {
     const definition = definitions.find(({ plural }) => plural === key);
     if (!definition) {
-      yield mistake(key, `is the plural of no kind, so it sets nothing; ${pluralHint(key, definitions)}`);
+      const hint = pluralHint(key, definitions);
+      if (entry === null) yield mistake('top-level', `${STRAY_KEY}; ${hint}`);
+      else yield mistake(key, `is the plural of no kind, so it sets nothing; ${hint}`);
       continue;
     }
     if (isObject(entry)) yield* unknownFields(definition, entry);
     const rules = orUnreadable(() => partialSpecRules(definition, file));
     if (rules instanceof UnreadableValues) continue;
-    yield* skippedNulls(key, entry, definition.schema, new Set(rules.map(({ name }) => `${key}.${name}`)));
+    const schema = withPlatformFields(definition.schema, definition.defaultRules);
+    yield* skippedNulls(key, entry, schema, new Set(rules.map(({ name }) => `${key}.${name}`)));
   }
 }
 

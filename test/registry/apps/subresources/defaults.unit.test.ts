@@ -108,6 +108,15 @@ describe('the defaults subresource, with no cluster', () => {
     expect(await states()).to.eql(['chosen', 'changed', 'unrecorded']);
   });
 
+  it('takes no value for a guess that a refresh has named', async () => {
+    await db.create({});
+    const release = await db.release();
+    await db.storage.update({ ...release, metadata: { ...release.metadata, annotations: {} } }, {});
+    await db.refresh({ paths: ['size'] });
+    db.values = offering({ size: '2Gi', replicas: 4 });
+    expect(await db.states()).to.eql({ size: 'changed', replicas: 'chosen' });
+  });
+
   const WITHDRAWN = { entry: offering({ sise: '1Gi' }), key: platformValues({}), Secret: new PlatformValues() };
   for (const [source, values] of Object.entries(WITHDRAWN)) {
     it(`removes a default that is gone with its ${source} only when it is named`, async () => {
