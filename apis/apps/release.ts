@@ -3,6 +3,7 @@ import type { KubeObject, StringMap } from '../meta/types.js';
 
 export const APPS_GROUP = 'apps.cozystack.io';
 export const APPS_VERSION = 'v1alpha1';
+export const DEFAULTS_SUBRESOURCE = 'defaults';
 
 export const GROUP_LABEL = 'apps.cozystack.io/application.group';
 export const KIND_LABEL = 'apps.cozystack.io/application.kind';

@@ -1,4 +1,4 @@
-import { APPS_GROUP, APPS_VERSION } from '../../../apis/apps/release.js';
+import { APPS_GROUP, APPS_VERSION, DEFAULTS_SUBRESOURCE } from '../../../apis/apps/release.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import type { Column, SubresourceInfo } from '../../../apis/meta/types.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../../generic/columns.js';
@@ -38,7 +38,7 @@ const OUTDATED_COLUMN: Column = {
 };
 
 export const DEFAULTS_INFO: SubresourceInfo = {
-  name: 'defaults',
+  name: DEFAULTS_SUBRESOURCE,
   group: APPS_GROUP,
   version: APPS_VERSION,
   kind: 'ApplicationDefaults',
