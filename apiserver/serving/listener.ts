@@ -135,6 +135,7 @@ export class Listener {
   }
 
   #onRequest(request: IncomingMessage, response: ServerResponse): void {
+    keepParsing(request.socket);
     if (response.socket) return this.#dispatch(request, response);
     // A pipelined request waits for the socket. Without one it gets no `close` event and stays in flight forever.
     const { socket } = request;
@@ -179,4 +180,15 @@ export class Listener {
     };
     this.#early.set(response, setTimeout(giveUp, STARTUP_WAIT_MS));
   }
+}
+
+/**
+ * Node pauses its parser if a request comes while the socket has not yet drained of the last answer, which a quick client
+ * can bring about without pipelining. TLS goes on delivering the body all the same, and the paused parser then resets the
+ * connection. The pause is meant against a flood of pipelined requests, which `MAX_PIPELINED` bounds already.
+ */
+function keepParsing(socket: Socket & { _paused?: boolean }): void {
+  if (!socket._paused) return;
+  socket._paused = false;
+  socket.resume();
 }

@@ -1,6 +1,9 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { text } from 'node:stream/consumers';
+import tls from 'node:tls';
 import { expect } from 'chai';
 import { STARTUP_WAIT_MS } from '../../../apiserver/serving/listener.js';
+import { LOOPBACK } from '../../../controlplane/ports.js';
 import { until } from '../../support/until.js';
 import { withFakeClock } from '../clock.js';
 import { PROBES, startFront } from '../front.js';
@@ -31,6 +34,19 @@ describe('the port', () => {
       front.load();
       expect((await early).code).to.equal(200);
     });
+  });
+
+  it('reads a long body that comes before the last answer has drained', async () => {
+    const { listener, port, admin } = await startFront();
+    const long = 'x'.repeat(100_000);
+    listener.serve((request, response) => {
+      if (request.method === 'GET') response.end(long);
+      else void text(request).then(({ length }) => response.end(`read ${length}`));
+    });
+    const socket = tls.connect({ host: LOOPBACK, port, ...admin.tls });
+    const post = `POST / HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: ${long.length}\r\n\r\n${long}`;
+    socket.write(`GET / HTTP/1.1\r\nHost: a\r\n\r\n${post}`);
+    expect((await text(socket)).slice(-11)).to.equal('read 100000');
   });
 
   it('drains: open work ends well, an open connection gets a last answer, and new work is refused', async () => {
