@@ -2,7 +2,7 @@ import { stringify } from '../apis/meta/json.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { describeApplication } from '../diagnostics/selection.js';
 import type { Outcome } from './refresh/outcome.js';
-import type { Plan, Step } from './refresh/plan.js';
+import { stepsTo, type Plan } from './refresh/plan.js';
 import type { Outcomes } from './refresh/rollout.js';
 import { formatTable, oneLine, valueCell } from './table.js';
 
@@ -23,10 +23,6 @@ const HOW_TO_GO_ON = [
   'Running this again skips what has failed, and gives the same values to the rest.',
   'If those are at fault, correct the Secret first, and add --include-not-ready to mend what has failed.',
 ];
-
-export function stepsTo(action: Step['action'], { steps }: Plan): Step[] {
-  return steps.filter((step) => step.action === action);
-}
 
 export function formatPlan(plan: Plan, maxUnavailable: number): string[] {
   const { selected, steps, left } = plan;

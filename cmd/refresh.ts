@@ -5,12 +5,12 @@ import { findCredentials, hostMessageOf, verifiedClient } from '../diagnostics/c
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { requireNamespace, unusedPathWarnings } from '../diagnostics/selection.js';
 import { flagValue } from './flag-value.js';
-import { formatJson, formatPlan, formatSummary, stepsTo, type Result } from './refresh-report.js';
+import { formatJson, formatPlan, formatSummary, type Result } from './refresh-report.js';
 import { ApplicationsApi, type Listener } from './refresh/api.js';
 import { confirm } from './refresh/confirm.js';
 import { pathsOf } from './refresh/fields.js';
 import { isFailure } from './refresh/outcome.js';
-import { makePlan, type Plan } from './refresh/plan.js';
+import { makePlan, stepsTo, type Plan } from './refresh/plan.js';
 import { withRetries } from './refresh/retries.js';
 import { initialOutcomes, rollOut, type Outcomes } from './refresh/rollout.js';
 import { survey } from './refresh/survey.js';

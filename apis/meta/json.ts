@@ -166,10 +166,11 @@ export function withPaths(object: JsonObject, leaves: readonly [path: readonly s
 
 /** A copy without the values at these paths, and without the parents that held nothing else. */
 export function withoutPaths(object: JsonObject, paths: readonly (readonly string[])[]): JsonObject {
+  if (paths.length === 0) return object;
   return mapMembers(object, (member, name) => {
     const below = paths.filter((path) => path[0] === name).map((path) => path.slice(1));
     if (below.some(({ length }) => length === 0)) return undefined;
-    const inner = below.length && isObject(member) ? withoutPaths(member, below) : member;
+    const inner = isObject(member) ? withoutPaths(member, below) : member;
     return inner !== member && jsonEqual(inner, {}) ? undefined : inner;
   });
 }

@@ -34,6 +34,10 @@ export interface PlanOptions extends FieldOptions {
 
 type Candidate = Surveyed & SortedFields;
 
+export function stepsTo(action: Step['action'], { steps }: Plan): Step[] {
+  return steps.filter((step) => step.action === action);
+}
+
 export async function makePlan(api: ApplicationsApi, surveyed: Surveyed[], options: PlanOptions): Promise<Plan> {
   const candidates = surveyed.map((one) => ({ ...one, ...sortFields(one.fields, options) }));
   const outdated = candidates.filter(({ changes }) => changes.length);

@@ -4,7 +4,7 @@ import { describeApplication } from '../../diagnostics/selection.js';
 import type { ApplicationsApi } from './api.js';
 import { listPaths } from './fields.js';
 import { isFailure, PENDING, skipped, type Outcome } from './outcome.js';
-import type { Plan, Step } from './plan.js';
+import { stepsTo, type Plan, type Step } from './plan.js';
 import { takeChanges } from './take.js';
 import { awaitReady } from './wait.js';
 
@@ -55,7 +55,7 @@ export async function rollOut(api: ApplicationsApi, plan: Plan, options: Rollout
   }
 
   // Those that are upgrading already take the first places.
-  const queue = ['wait', 'refresh'].flatMap((action) => plan.steps.filter((step) => step.action === action));
+  const queue = [...stepsTo('wait', plan), ...stepsTo('refresh', plan)];
   await concurrently([...queue.entries()], Math.min(maxUnavailable, queue.length), async ([index, step]) => {
     const say = (text: string): void =>
       progress(`[${index + 1}/${queue.length}] ${describeApplication(step.ref)}: ${text}`);

@@ -10,6 +10,7 @@ import {
   type Selection,
 } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
+import { compareText } from '../../registry/generic/fieldmanager/go-json.js';
 import type { ApplicationsApi, Defaults } from './api.js';
 import { isAccessDenied } from './retries.js';
 
@@ -104,7 +105,5 @@ async function withFields(api: ApplicationsApi, { ref, application: listed }: Fo
 }
 
 function compare(a: ApplicationRef, b: ApplicationRef): number {
-  const key = (['namespace', 'name', 'kind'] as const).find((one) => a[one] !== b[one]);
-  if (!key) return 0;
-  return a[key] < b[key] ? -1 : 1;
+  return compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || compareText(a.kind, b.kind);
 }

@@ -10,6 +10,7 @@ import {
   isSchemaDefault,
   isSet,
   readsTheSame,
+  sortedSet,
   valueAt,
   withoutValues,
   withValues,
@@ -65,7 +66,7 @@ export class KindDefaults {
       const value = valueOf(rule, kind.schema, this.#cluster);
       return value === undefined ? [] : [{ ...rule, value }];
     });
-    this.paths = [...new Set(this.#rules.map(({ name }) => name))].sort();
+    this.paths = sortedSet(this.#rules.map(({ name }) => name));
   }
 
   /**
