@@ -67,6 +67,14 @@ metadata:
   name: cozy-apiserver-extras
 rules:
   - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - mutatingadmissionpolicies
+      - mutatingadmissionpolicybindings
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - apiregistration.k8s.io
     resourceNames:
       - v1alpha1.apps.cozystack.io

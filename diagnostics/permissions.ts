@@ -109,6 +109,13 @@ const ALWAYS: readonly Permission[] = [
     verbs: WATCH,
     purpose: "apply the cluster's admission to writes",
   })),
+  ...['mutatingadmissionpolicies', 'mutatingadmissionpolicybindings'].map((plural) => ({
+    resource: { group: 'admissionregistration.k8s.io', plural },
+    verbs: WATCH,
+    purpose: 'apply MutatingAdmissionPolicies to writes',
+    optional: true,
+  })),
+  { resource: RESOURCE_QUOTAS, verbs: WATCH, purpose: 'enforce quotas on the count of a kind' },
   { resource: SERVICES, verbs: ['get'], purpose: 'reach webhooks behind an ExternalName Service', optional: true },
   { resource: EVENTS, verbs: ['create'], namespace: 'default', purpose: 'report problems as Events', optional: true },
   ...['selfsubjectaccessreviews', 'selfsubjectrulesreviews'].map((plural) => ({

@@ -45,6 +45,15 @@ always:
         - validatingwebhookconfigurations
         - validatingadmissionpolicies
         - validatingadmissionpolicybindings
+        - mutatingadmissionpolicies
+        - mutatingadmissionpolicybindings
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - ''
+      resources:
+        - resourcequotas
       verbs:
         - list
         - watch
@@ -97,12 +106,6 @@ apps:
         - secrets
       verbs:
         - get
-    - apiGroups:
-        - ''
-      resources:
-        - resourcequotas
-      verbs:
-        - list
     - apiGroups:
         - cozystack.io
       resources:
