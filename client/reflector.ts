@@ -33,7 +33,7 @@ export interface ReflectorStore<T extends KubeObject> {
 }
 
 export interface ReflectorOptions extends HostSelection {
-  /** The type's CRD need not be installed. */
+  /** The type's CRD need not be installed, and the server need not have the right to read it. */
   optional?: boolean;
 }
 
@@ -77,6 +77,8 @@ export class Reflector<T extends KubeObject> {
   #stateSince = performance.now();
   #contactAt = performance.now();
   #lastError?: Error;
+  /** Since when every attempt has ended in that error. */
+  #errorSince = 0;
   #version = 0;
   #mustList = true;
   #failures = 0;
@@ -214,7 +216,8 @@ export class Reflector<T extends KubeObject> {
     this.#failedAt = performance.now();
     this.#attemptListeners.call();
     const ceiling = Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** this.#failures++);
-    const absentMs = this.#state === 'absent' && this.#selection.optional ? this.msInState : 0;
+    const missing = this.#state === 'absent' || hostAnswered(this.#lastError, 403);
+    const absentMs = missing && this.#selection.optional ? this.#failedAt - this.#errorSince : 0;
     const leastMs = Math.min(ABSENT_RETRY.shareOfAbsence * absentMs, ABSENT_RETRY.maxMs);
     const backoff = (this.#backoff = new Deadline(signal));
     await sleep(Math.max(leastMs, ceiling * (0.5 + Math.random() / 2)), undefined, { signal: backoff.signal }).catch(
@@ -298,6 +301,7 @@ export class Reflector<T extends KubeObject> {
     if (this.#state === 'current' && this.msInState >= SHORTEST_WATCH_MS) this.#failures = 0;
     if (this.#state === 'current' && error instanceof WatchStalled) this.#schedule.noteStall();
     if (error.message !== this.#lastError?.message) {
+      this.#errorSince = performance.now();
       if (!(error instanceof HostFailure)) this.#log.error({ err: error }, 'a cache failed, and will try again');
       else this.#log[absent ? 'info' : 'warn']({ cause: explain(error) }, 'a cache is not current, and will try again');
     }

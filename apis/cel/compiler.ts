@@ -1,5 +1,6 @@
 import { errorAt } from './lexer.js';
 import { checkLiteral, overloadsOf, NAMED_TYPES } from './library/index.js';
+import { isPatchType } from './library/patches.js';
 import { MACROS, type Macro } from './macros.js';
 import { parse } from './parser.js';
 import { member, optionalMember } from './runtime/access.js';
@@ -8,22 +9,38 @@ import { CelError } from './runtime/errors.js';
 import { dispatch } from './runtime/overloads.js';
 import { CelProgram } from './runtime/program.js';
 import { asBool, contentOf, decide, type Frame, type Step } from './runtime/steps.js';
-import { dottedName, type CallExpression, type MapEntry, type Expression, type ListItem } from './runtime/syntax.js';
-import { BuiltMap, CelList, Optional, textLength, type CelValue } from './runtime/values.js';
+import {
+  dottedName,
+  type CallExpression,
+  type MapEntry,
+  type Expression,
+  type ListItem,
+  type StructExpression,
+} from './runtime/syntax.js';
+import { BuiltMap, CelList, CelStruct, CelType, Optional, textLength, type CelValue } from './runtime/values.js';
+
+export interface CompileOptions {
+  /** Declares `Object`, the types below it, and `JSONPatch`, as in a MutatingAdmissionPolicy. */
+  patchTypes?: boolean;
+}
 
 /**
  * Throws a `CelError` for bad syntax or an unknown function or variable, even in a branch that never runs. To offer
  * `authorizer.requestResource`, declare and bind only `authorizer`.
  */
-export function compileCel(source: string, variables: readonly string[]): CelProgram {
-  const compiler = new Compiler(source, variables);
+export function compileCel(source: string, variables: readonly string[], options: CompileOptions = {}): CelProgram {
+  const compiler = new Compiler(source, variables, options);
   return new CelProgram(compiler.step(parse(source)), compiler.usedVariables);
 }
 
 /** Returns the error instead, for callers that keep a broken expression and report it at each use. */
-export function tryCompileCel(source: string, variables: readonly string[]): CelProgram | CelError {
+export function tryCompileCel(
+  source: string,
+  variables: readonly string[],
+  options?: CompileOptions,
+): CelProgram | CelError {
   try {
-    return compileCel(source, variables);
+    return compileCel(source, variables, options);
   } catch (error) {
     if (error instanceof CelError) return error;
     throw error;
@@ -35,11 +52,13 @@ class Compiler {
   readonly usedVariables = new Set<string>();
   readonly #source: string;
   readonly #variables: readonly string[];
+  readonly #options: CompileOptions;
   readonly #locals: string[] = [];
   /** Bounds the work done at compile time to check literals, such as regular expressions. */
   readonly #meter = new Meter();
 
-  constructor(source: string, variables: readonly string[]) {
+  constructor(source: string, variables: readonly string[], options: CompileOptions) {
+    this.#options = options;
     this.#source = source;
     this.#variables = variables;
   }
@@ -52,7 +71,7 @@ class Compiler {
         return this.#name(expression.name, expression.offset);
       case 'select': {
         const { target, field, optional } = expression;
-        const type = NAMED_TYPES.get(dottedName(expression) ?? '');
+        const type = this.#type(dottedName(expression) ?? '');
         return type ? () => type : this.#member(target, () => field, optional);
       }
       case 'index':
@@ -61,6 +80,8 @@ class Compiler {
         return this.#list(expression.items);
       case 'map':
         return this.#map(expression.entries);
+      case 'struct':
+        return this.#struct(expression);
       case '&&':
       case '||':
         return this.#logical(expression.kind === '||', expression.operands);
@@ -71,11 +92,19 @@ class Compiler {
     }
   }
 
+  #type(name: string): CelType | undefined {
+    return this.#declaresStruct(name) ? new CelType(name) : NAMED_TYPES.get(name);
+  }
+
+  #declaresStruct(type: string): boolean {
+    return Boolean(this.#options.patchTypes) && isPatchType(type);
+  }
+
   #name(name: string, offset: number): Step {
     const slot = this.#locals.lastIndexOf(name);
     if (slot >= 0) return ({ locals }) => locals[slot] as CelValue;
     if (!this.#variables.includes(name)) {
-      const type = NAMED_TYPES.get(name);
+      const type = this.#type(name);
       if (!type) throw errorAt(this.#source, offset, `undeclared reference to '${name}'`);
       return () => type;
     }
@@ -116,11 +145,17 @@ class Compiler {
     };
   }
 
-  #map(entries: MapEntry[]): Step {
+  #struct({ type, fields, offset }: StructExpression): Step {
+    if (!this.#declaresStruct(type)) throw errorAt(this.#source, offset, `undeclared reference to '${type}'`);
+    const entries = fields.map(({ name, ...item }): MapEntry => ({ key: { kind: 'literal', value: name }, ...item }));
+    return this.#map(entries, () => new CelStruct(type));
+  }
+
+  #map(entries: MapEntry[], create = (): BuiltMap => new BuiltMap()): Step {
     const steps = entries.map((entry) => ({ key: this.step(entry.key), value: this.#item(entry) }));
     const build: Step = (frame) => {
       frame.meter.charge(5);
-      const map = new BuiltMap();
+      const map = create();
       for (const step of steps) {
         const [key, value] = [step.key(frame), step.value(frame)];
         frame.meter.charge(1 + textLength(key) * PRICE.scannedCharacter);

@@ -10,12 +10,14 @@
  * const allowed = (await program.evaluateAsync({ ...inputs, variables }, budget)) === true;
  * ```
  */
-export { compileCel, tryCompileCel } from './compiler.js';
+export { compileCel, tryCompileCel, type CompileOptions } from './compiler.js';
 export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './runtime/cost.js';
 export { CelError, CostError } from './runtime/errors.js';
 export { toCel } from './runtime/json-values.js';
 export { celAuthorizer, type AccessCheck } from './library/authorizer.js';
+export { JSON_PATCH_TYPE, OBJECT_TYPE } from './library/patches.js';
 export type { CelProgram } from './runtime/program.js';
 export type { Bindings } from './runtime/steps.js';
-export { typeName, type CelValue } from './runtime/values.js';
+export { CelList, CelStruct, typeName, type CelValue } from './runtime/values.js';
+export { fromCel } from './to-json.js';
 export { lazyVariables, type Variable } from './variables.js';

@@ -1,6 +1,6 @@
 import { errorAt, tokenize, type Token } from './lexer.js';
 import { CelError, quoted } from './runtime/errors.js';
-import type { MapEntry, Expression, ListItem } from './runtime/syntax.js';
+import type { MapEntry, Expression, ListItem, StructExpression, StructField } from './runtime/syntax.js';
 import { Uint, type CelValue } from './runtime/values.js';
 
 const MAX_LENGTH = 100_000;
@@ -99,12 +99,11 @@ class Parser {
 
   #selection(target: Expression): Expression {
     const optional = this.#accept('?');
-    const token = this.#next();
-    const { kind, text, offset } = token;
-    if (kind === 'quotedName') return { kind: 'select', target, field: text.slice(1, -1), optional };
-    if (kind !== 'name' || CONSTANTS.has(text)) throw this.#unexpected(token);
-    if (optional || !this.#accept('(')) return { kind: 'select', target, field: text, optional };
-    return { kind: 'call', offset, name: text, target, args: this.#arguments() };
+    const { kind, offset } = this.#peek();
+    const name = this.#fieldName();
+    const isCall = kind === 'name' && !optional && this.#accept('(');
+    if (!isCall) return { kind: 'select', target, field: name, optional };
+    return { kind: 'call', offset, name, target, args: this.#arguments() };
   }
 
   #index(target: Expression): Expression {
@@ -125,8 +124,36 @@ class Parser {
     if (this.#peek().text === '.' && this.#peek(1).kind === 'name') this.#next();
     const { kind, text: name, offset } = this.#peek();
     if (kind !== 'name' || CONSTANTS.has(name)) return { kind: 'literal', value: this.#literal() };
+    if (this.#atStruct()) return this.#struct();
     this.#next();
     return this.#accept('(') ? { kind: 'call', offset, name, args: this.#arguments() } : { kind: 'name', offset, name };
+  }
+
+  #atStruct(): boolean {
+    let ahead = 1;
+    while (this.#peek(ahead).text === '.' && this.#peek(ahead + 1).kind === 'name') ahead += 2;
+    return this.#peek(ahead).text === '{';
+  }
+
+  #struct(): StructExpression {
+    const { offset } = this.#peek();
+    let type = '';
+    while (!this.#accept('{')) type += this.#next().text;
+    return { kind: 'struct', offset, type, fields: this.#sequence('}', () => this.#structField()) };
+  }
+
+  #structField(): StructField {
+    const optional = this.#accept('?');
+    const name = this.#fieldName();
+    this.#expect(':');
+    return { name, optional, value: this.#expression() };
+  }
+
+  #fieldName(): string {
+    const token = this.#next();
+    if (token.kind === 'quotedName') return token.text.slice(1, -1);
+    if (token.kind !== 'name' || CONSTANTS.has(token.text)) throw this.#unexpected(token);
+    return token.text;
   }
 
   #literal(): CelValue {

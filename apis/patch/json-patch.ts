@@ -17,6 +17,9 @@ const OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
 
 export type JsonPatchOperation = { op: (typeof OPS)[number]; path: string[]; from?: string[]; value?: Json };
 
+/** A `test` operation found another value. */
+export class TestFailed extends StatusError {}
+
 type Container = Json[] | JsonObject;
 
 const MAX_OPERATIONS = 10_000;
@@ -54,7 +57,8 @@ export function applyJsonPatch(target: Json, operations: readonly JsonPatchOpera
       draft.apply(operation);
     } catch (error) {
       if (!(error instanceof OperationFailure)) throw error;
-      throw failed(index, `${operation.op} ${showPointer(operation.path)}: ${error.message}`);
+      const why = `${operation.op} ${showPointer(operation.path)}: ${error.message}`;
+      throw failed(index, why, error instanceof ValueDiffers ? TestFailed : StatusError);
     }
   }
   return draft.root;
@@ -70,14 +74,19 @@ function parsePointer(operation: JsonObject, member: 'path' | 'from', index: num
 }
 
 function showPointer(path: readonly string[]): string {
-  return show(path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join(''));
+  return show(path.map((key) => `/${escapePointerKey(key)}`).join(''));
 }
 
-function failed(index: number, why: string): StatusError {
-  return new StatusError(422, 'Invalid', `JSON patch operation ${index} failed: ${why}`);
+export function escapePointerKey(key: string): string {
+  return key.replaceAll('~', '~0').replaceAll('/', '~1');
+}
+
+function failed(index: number, why: string, Failure = StatusError): StatusError {
+  return new Failure(422, 'Invalid', `JSON patch operation ${index} failed: ${why}`);
 }
 
 class OperationFailure extends Error {}
+class ValueDiffers extends OperationFailure {}
 
 /** The document under edit. Each container is copied once, when it is first changed, and edited in place after. */
 class Draft {
@@ -106,7 +115,7 @@ class Draft {
       case 'copy':
         return this.#add(path, this.#duplicate(from));
       case 'test':
-        if (!jsonEqual(value, this.#get(path))) throw new OperationFailure('the value differs');
+        if (!jsonEqual(value, this.#get(path))) throw new ValueDiffers('the value differs');
     }
   }
 

@@ -1,17 +1,16 @@
-import type { KubeObject } from '../../apis/meta/types.js';
-import { policyView } from '../../openapi/defaulting/policy-view.js';
-import type { Admission, AdmissionRequest } from '../../registry/generic/admission.js';
+import type { Admission } from '../../registry/generic/admission.js';
 import type { ReadinessCheck } from '../../registry/generic/resource.js';
 import type { Authorizer } from '../authorization/authorizer.js';
 import { watchConfiguration } from './configuration.js';
 import { Attributes, type Lookups } from './generic/attributes.js';
 import type { Dependencies } from './generic/dependencies.js';
 import { admissionMetrics } from './generic/metrics.js';
+import { mutatingPolicies } from './mutating-policy/dispatcher.js';
 import { Namespaces } from './namespaces.js';
-import { runPolicies } from './policy/dispatcher.js';
+import { runValidatingPolicies } from './policy/dispatcher.js';
 import { Params } from './policy/params.js';
 import { webhookClient } from './webhook/client.js';
-import { runMutatingWebhooks, runValidatingWebhooks } from './webhook/dispatcher.js';
+import { mutatingWebhooks, runValidatingWebhooks } from './webhook/dispatcher.js';
 import { EndpointResolver } from './webhook/endpoint.js';
 
 export interface AdmissionParts extends Omit<Dependencies, 'metrics'> {
@@ -21,8 +20,8 @@ export interface AdmissionParts extends Omit<Dependencies, 'metrics'> {
 }
 
 /**
- * Kubernetes' admission plugins, in its order: NamespaceLifecycle, mutating webhooks, ValidatingAdmissionPolicy,
- * validating webhooks. Returns at once, and loads their configuration in the background.
+ * Kubernetes' admission plugins, in its order: NamespaceLifecycle, MutatingAdmissionPolicy, mutating webhooks,
+ * ValidatingAdmissionPolicy, validating webhooks. Returns at once, and loads their configuration in the background.
  */
 export function startAdmission(parts: AdmissionParts): Admission & { readiness: ReadinessCheck } {
   const { groups, host, telemetry, authorizer, signal } = parts;
@@ -36,23 +35,25 @@ export function startAdmission(parts: AdmissionParts): Admission & { readiness: 
     readiness: { name: 'admission', ready: () => configuration.loaded() },
 
     async mutate(request, decode) {
-      const { mutating } = await configuration.forWrite(request, request.context.signal);
+      const selected = await configuration.forWrite(request, request.context.signal);
       await namespaces.admit(request);
-      return runMutatingWebhooks(deps, mutating, new Attributes(request, lookups), decode);
+      const attributes = new Attributes(request, lookups);
+      // A delete has no object for a policy to change.
+      const policies = request.object ? selected.mutatingPolicies : [];
+      const plugins = [
+        mutatingPolicies(deps, policies, attributes, decode),
+        mutatingWebhooks(deps, selected.mutating, attributes, decode),
+      ];
+      for (const round of [0, 1]) for (const plugin of plugins) await plugin(round);
+      return attributes.request.object;
     },
 
     async validate(request) {
       const { policies, validating } = await configuration.forWrite(request, request.context.signal);
       if (policies.length + validating.length === 0) return;
-      const attributes = new Attributes(withPolicyViews(request), lookups);
-      if (policies.length) await runPolicies(deps, policies, attributes);
+      const attributes = new Attributes(request, lookups).withPolicyViews();
+      if (policies.length) await runValidatingPolicies(deps, policies, attributes);
       if (validating.length) await runValidatingWebhooks(deps, validating, attributes);
     },
   };
-}
-
-function withPolicyViews(request: AdmissionRequest): AdmissionRequest {
-  const view = (object: KubeObject | undefined): KubeObject | undefined =>
-    object && (policyView(request.type.schema, object) as KubeObject);
-  return { ...request, object: view(request.object), oldObject: view(request.oldObject) };
 }

@@ -11,11 +11,13 @@ import {
   type PolicyObject,
   type WebhookConfiguration,
 } from './generic/types.js';
+import { MutatingPolicySource } from './mutating-policy/source.js';
 import { compileBinding, compilePolicy, type Binding, type BoundPolicy, type Policy } from './policy/compile.js';
 import { compileWebhooks, type Webhook } from './webhook/compile.js';
 
 /** The webhooks and policies whose rules may match one operation on one resource, in the order in which they run. */
 export interface WebhooksAndPolicies {
+  mutatingPolicies: readonly BoundPolicy[];
   mutating: readonly Webhook[];
   policies: readonly BoundPolicy[];
   validating: readonly Webhook[];
@@ -42,13 +44,19 @@ export function watchConfiguration(
   const mutating = new CompiledObjects(deps, MUTATING_WEBHOOKS, webhooksOf, clearIndex);
   const validating = new CompiledObjects(deps, VALIDATING_WEBHOOKS, webhooksOf, clearIndex);
   const bindings = new CompiledObjects(deps, POLICY_BINDINGS, compileBinding, clearIndex);
-  const policies = new CompiledObjects(deps, POLICIES, policyOf, () => {
-    clearIndex();
-    onParamKinds(policies.list().flatMap(({ paramKind }) => paramKind ?? []));
-  });
-  const all = [mutating, validating, policies, bindings];
+  const policies = new CompiledObjects(deps, POLICIES, policyOf, policiesChanged);
+  const mutatingPolicies = new MutatingPolicySource(deps, groups, policiesChanged);
+  // A host begins or ceases to serve a built-in type only when it restarts, which breaks every watch.
+  policies.informer.onState((state) => state === 'current' && mutatingPolicies.rediscover());
+  const watched = [mutating, validating, policies, bindings];
+  const all = [...watched, mutatingPolicies];
   // All are asked, so that quiet watches are renewed side by side.
-  const firstStale = (): (typeof all)[number] | undefined => all.filter(({ informer }) => !informer.ensureFresh())[0];
+  const firstStale = (): (typeof all)[number] | undefined => all.filter((source) => !source.ensureFresh())[0];
+
+  function policiesChanged(): void {
+    clearIndex();
+    onParamKinds([...policies.list(), ...mutatingPolicies.policies()].flatMap(({ paramKind }) => paramKind ?? []));
+  }
 
   async function whenCurrent(signal: AbortSignal): Promise<void> {
     for (let stale = firstStale(); stale; stale = firstStale()) await stale.whenCurrent(signal);
@@ -57,6 +65,7 @@ export function watchConfiguration(
   function select(write: ResourceOperation): WebhooksAndPolicies {
     const mayMatch = ({ matcher }: Webhook | Policy): boolean => matcher.mayMatch(write);
     return {
+      mutatingPolicies: withBindings(mutatingPolicies.policies().filter(mayMatch), mutatingPolicies.bindings()),
       mutating: mutating.list().filter(mayMatch),
       policies: withBindings(policies.list().filter(mayMatch), bindings.list()),
       validating: validating.list().filter(mayMatch),
@@ -64,7 +73,7 @@ export function watchConfiguration(
   }
 
   return {
-    loaded: () => all.every(({ informer }) => informer.loaded),
+    loaded: () => watched.every(({ informer }) => informer.loaded) && mutatingPolicies.loaded,
     async forWrite(write, signal) {
       if (firstStale()) await withTimeout(signal, WAIT_MS, whenCurrent);
       const key = `${write.operation} ${write.type.plural}.${write.type.version}.${write.type.group}/${write.subresource}`;

@@ -36,7 +36,8 @@ function decodeMembers(schema: Schema, object: JsonObject, path: string, unknown
   return result;
 }
 
-function checkType(schema: Schema, value: Json, path: string): void {
+/** Throws a 400 if the value itself is not of the schema's type. It does not look inside the value. */
+export function checkType(schema: Schema, value: Json, path: string): void {
   const [expected, actual] = [typesOf(schema), jsonTypeName(value)];
   const refuse = (what: string): Error => badRequest(`${path || 'the object'} must be ${what}`);
   if (expected && !expected.includes(actual) && !(actual === 'integer' && expected.includes('number'))) {

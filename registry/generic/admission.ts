@@ -22,8 +22,8 @@ export interface AdmissionRequest {
 /** Both phases refuse by throwing a StatusError. */
 export interface Admission {
   /**
-   * Returns `request.object` itself if nothing changed it. `decode` turns a webhook's patched JSON into an object
-   * with defaults again, and throws if it is not one.
+   * Returns `request.object` itself if nothing changed it. `decode` turns the JSON that a policy or webhook has
+   * patched into an object with defaults again, and throws if it is not one.
    */
   mutate(request: AdmissionRequest, decode: (patched: JsonObject) => KubeObject): Promise<KubeObject | undefined>;
   validate(request: AdmissionRequest): Promise<void>;

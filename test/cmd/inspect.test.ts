@@ -32,8 +32,8 @@ describe('looking at a cluster', function () {
 
   const kubeconfigOf = (user: string) =>
     `--kubeconfig=${cluster.controlPlane.kubeconfig(user, { token: cluster.controlPlane.token(user) })}`;
-  const admission = (kind: string, name: string, spec: object, version = 'v1') =>
-    ({ apiVersion: `admissionregistration.k8s.io/${version}`, kind, metadata: { name }, spec }) as any;
+  const admission = (kind: string, name: string, spec: object) =>
+    ({ apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata: { name }, spec }) as any;
 
   async function doctor(...args: string[]) {
     const { status, stdout, stderr } = await cli(['doctor', '-o', 'json', ...args]);
@@ -45,11 +45,7 @@ describe('looking at a cluster', function () {
   }
 
   before(async () => {
-    const apiserverArgs = [
-      '--feature-gates=MutatingAdmissionPolicy=true',
-      '--runtime-config=admissionregistration.k8s.io/v1beta1=true',
-    ];
-    cluster = await startCluster({ apiserverArgs });
+    cluster = await startCluster();
     admin = `--kubeconfig=${cluster.controlPlane.adminKubeconfig}`;
   });
   after(() => cluster.stop());
@@ -143,9 +139,6 @@ describe('looking at a cluster', function () {
         { app: 'api' },
         { containers: [{ name: 'api', image: 'api' }], volumes: [{ name: 'tls', secret: { secretName: 'serving' } }] },
       ];
-      const mutations = [
-        { patchType: 'JSONPatch', jsonPatch: { expression: '[JSONPatch{op: "remove", path: "/spec/x"}]' } },
-      ];
       await installObjects(cluster.admin, [
         {
           ...{
@@ -155,12 +148,6 @@ describe('looking at a cluster', function () {
           },
           spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
         },
-        admission(
-          'MutatingAdmissionPolicy',
-          'mutator',
-          { matchConstraints: { resourceRules: RULES }, mutations, reinvocationPolicy: 'Never' },
-          'v1beta1',
-        ),
       ]);
       // More than a page.
       const namespace = await cluster.namespace();
@@ -177,7 +164,6 @@ describe('looking at a cluster', function () {
       expect(about('3 APIServices')[0].status).to.equal('ok');
       expect(about('KubernetesNodes')[0].message).to.contain('fills osImage');
       expect(about('novel')[0].message).to.contain('spec.release.postRenderers, release.cozystack.io/helm-new');
-      expect(about('mutator')[0].message).to.contain('not run');
       const stored = findings.find(({ check }: any) => check === 'applications');
       expect(stored.message).to.match(/refuses 5 of 260: .*d0 \(spec.replicas\).* and 2 more/);
       const nulls = about(`Postgres ${namespace}/`);

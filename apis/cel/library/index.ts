@@ -9,6 +9,7 @@ import { NAMED_FORMATS } from './named-formats.js';
 import { NETWORK } from './network.js';
 import { OPERATORS } from './operators.js';
 import { OPTIONALS } from './optionals.js';
+import { PATCHES } from './patches.js';
 import { QUANTITY } from './quantity.js';
 import { compileRegex, REGEX } from './regex.js';
 import { SEMVER } from './semver.js';
@@ -32,6 +33,7 @@ const LIBRARIES = [
   URLS,
   NAMED_FORMATS,
   AUTHORIZER,
+  PATCHES,
 ];
 
 const OVERLOADS = new Map<string, Overload[]>();

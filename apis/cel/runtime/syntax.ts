@@ -6,8 +6,13 @@ export type CallExpression = { kind: 'call'; offset: number; name: string; targe
 /** `optional` marks `[?item]` and `{?key: value}`, which are left out when they hold nothing. */
 export type ListItem = { value: Expression; optional: boolean };
 export type MapEntry = ListItem & { key: Expression };
+export type StructField = ListItem & { name: string };
+
+/** Such as `Object.spec{replicas: 3}`. */
+export type StructExpression = { kind: 'struct'; offset: number; type: string; fields: StructField[] };
 
 export type Expression =
+  | StructExpression
   | CallExpression
   | { kind: 'literal'; value: CelValue }
   | { kind: 'name'; offset: number; name: string }

@@ -83,6 +83,16 @@ export class BuiltMap extends CelMap {
   }
 }
 
+/** A value of one of the types that describe a mutation, such as `Object.spec` or `JSONPatch`. */
+export class CelStruct extends BuiltMap {
+  readonly type: string;
+
+  constructor(type: string) {
+    super();
+    this.type = type;
+  }
+}
+
 function slotOf(key: CelValue): CelValue {
   if (key instanceof Uint) return key.value;
   return typeof key === 'number' && Number.isInteger(key) ? BigInt(key) : key;
@@ -160,8 +170,8 @@ export function typeName(value: CelValue): string {
   if (typeof value === 'number') return 'double';
   if (value === null) return 'null_type';
   if (value instanceof CelList) return 'list';
+  if (value instanceof CelObject || value instanceof CelStruct) return value.type;
   if (value instanceof CelMap) return 'map';
-  if (value instanceof CelObject) return value.type;
   return value instanceof Uint ? 'uint' : 'bytes';
 }
 

@@ -2,6 +2,7 @@ import { celAuthorizer, toCel, type AccessCheck, type Bindings, type CelValue } 
 import { nonEmpty, type JsonObject } from '../../../apis/meta/json.js';
 import { forbidden, messageOf, unavailable, type StatusDetails, type StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
+import { policyView } from '../../../openapi/defaulting/policy-view.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
 import type { Authorizer } from '../../authorization/authorizer.js';
 
@@ -31,6 +32,20 @@ export class Attributes {
   replaceObject(object: KubeObject): void {
     this.#request = { ...this.#request, object };
     this.#bindings = undefined;
+  }
+
+  /** The same write, with its objects as a policy sees them: without the nulls that a CRD would not hold. */
+  withPolicyViews(): Attributes {
+    const { type, object, oldObject } = this.#request;
+    const view = (one: KubeObject | undefined): KubeObject | undefined =>
+      one && (policyView(type.schema, one) as KubeObject);
+    const viewed = new Attributes(
+      { ...this.#request, object: view(object), oldObject: view(oldObject) },
+      this.#lookups,
+    );
+    viewed.#namespace = this.#namespace;
+    viewed.#authorizer = this.#authorizer ??= this.#celAuthorizer();
+    return viewed;
   }
 
   /** `undefined` for a cluster-scoped resource. */

@@ -2,6 +2,7 @@ import { qualifiedName, unavailable } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 import { explain, HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
+import type { ReflectorOptions } from '../../../client/reflector.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Dependencies } from './dependencies.js';
 
@@ -19,11 +20,18 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
   readonly #compiled = new WeakMap<T, C[]>();
 
   /** Starts the informer. `compile` leaves out whatever cannot match our resources. */
-  constructor(dependencies: Dependencies, type: ResourceType, compile: (object: T) => C[], onChange: () => void) {
+  constructor(
+    dependencies: Dependencies,
+    type: ResourceType,
+    compile: (object: T) => C[],
+    onChange: () => void,
+    options?: ReflectorOptions,
+  ) {
     this.#dependencies = dependencies;
     this.#type = type;
     this.#compile = compile;
     this.informer = new Informer(new HostResource<T>(dependencies.host, type), dependencies.telemetry, {
+      ...options,
       transform: (object) => {
         const { name, uid, generation } = object.metadata;
         return { ...object, metadata: { name, uid, generation } };
@@ -32,6 +40,10 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
     this.informer.onChange(onChange);
     this.informer.onChange((current, previous) => this.#load(current, previous));
     this.informer.start(dependencies.signal);
+  }
+
+  ensureFresh(): boolean {
+    return this.informer.ensureFresh();
   }
 
   /** Waits until the informer is current. Throws a 503 if the signal aborts first. */

@@ -7,6 +7,7 @@ import {
   type Bindings,
   type CelProgram,
   type CelValue,
+  type CompileOptions,
 } from '../../../apis/cel/environment.js';
 import type { NamedExpression } from './types.js';
 
@@ -19,9 +20,9 @@ export class Expression {
   /** Set if it does not compile: the path of the field that holds it, and the error. */
   readonly problem?: string;
 
-  constructor(path: string, source: string, variables: readonly string[]) {
+  constructor(path: string, source: string, variables: readonly string[], options?: CompileOptions) {
     this.source = source;
-    this.program = tryCompileCel(source, variables);
+    this.program = tryCompileCel(source, variables, options);
     if (this.program instanceof CelError) this.problem = `${path}: ${this.program.message}`;
   }
 

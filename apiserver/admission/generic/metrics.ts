@@ -6,6 +6,7 @@ export interface AdmissionMetrics {
   webhookRejections: Counter;
   webhookFailOpens: Counter;
   policyChecks: Counter;
+  mutationChecks: Counter;
   compileErrors: Gauge;
 }
 
@@ -42,6 +43,12 @@ export function admissionMetrics(registry: Registry): AdmissionMetrics {
       name: 'apiserver_validating_admission_policy_check_total',
       help: 'Validations of a policy that were false or could not be evaluated, by what came of them.',
       labelNames: ['policy', 'policy_binding', 'error_type', 'enforcement_action'],
+      registers,
+    }),
+    mutationChecks: new Counter({
+      name: 'apiserver_mutating_admission_policy_check_total',
+      help: 'Mutations of a policy that were run, by how they ended.',
+      labelNames: ['policy', 'policy_binding', 'error_type'],
       registers,
     }),
     compileErrors: new Gauge({

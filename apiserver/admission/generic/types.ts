@@ -1,7 +1,7 @@
 import type { LabelSelector } from '../../../apis/meta/label-selector.js';
 import type { ObjectMeta, ResourceType } from '../../../apis/meta/types.js';
 
-// The objects of admissionregistration.k8s.io/v1, as far as they are read here.
+// The objects of admissionregistration.k8s.io, as far as they are read here.
 
 export type Rule = {
   operations?: string[];
@@ -48,6 +48,13 @@ export type ParamRef = {
   parameterNotFoundAction?: string;
 };
 
+export type MutationSpec = {
+  patchType: string;
+  jsonPatch?: { expression: string };
+  applyConfiguration?: { expression: string };
+};
+
+/** That of a validating or of a mutating policy. */
 export type PolicySpec = {
   matchConstraints?: MatchResources;
   matchConditions?: NamedExpression[];
@@ -55,6 +62,8 @@ export type PolicySpec = {
   variables?: NamedExpression[];
   validations?: { expression: string; message?: string; messageExpression?: string; reason?: string }[];
   auditAnnotations?: { key: string; valueExpression: string }[];
+  mutations?: MutationSpec[];
+  reinvocationPolicy?: string;
   failurePolicy?: string;
 };
 
@@ -64,6 +73,11 @@ export type BindingObject = {
   metadata: ObjectMeta;
   spec: { policyName: string; paramRef?: ParamRef; matchResources?: MatchResources; validationActions?: string[] };
 };
+
+export interface PolicyTypes {
+  policies: ResourceType;
+  bindings: ResourceType;
+}
 
 function registration(kind: string, plural: string): ResourceType {
   return { group: 'admissionregistration.k8s.io', version: 'v1', kind, plural, namespaced: false };

@@ -13,11 +13,18 @@ export interface Validation {
   reason?: string;
 }
 
+export interface Mutation {
+  type: 'jsonPatch' | 'applyConfiguration';
+  expression: Expression;
+}
+
+/** A validating policy has no mutations, and a mutating one neither validations nor audit annotations. */
 export interface PolicyExpressions {
   conditions: Expression[];
   variables: Variable[];
   validations: Validation[];
   auditAnnotations: { key: string; value: Expression }[];
+  mutations: Mutation[];
   usesNamespace: boolean;
   problems: string[];
 }
@@ -27,6 +34,7 @@ export interface Policy extends PolicyExpressions {
   matcher: Matcher;
   paramKind?: ParamKind;
   failsOpen: boolean;
+  reinvoked: boolean;
 }
 
 export interface Binding extends Compiled {
@@ -50,10 +58,11 @@ export function policyProblems(spec: PolicySpec): string[] {
 
 /** The compiled policy, or an empty list if it cannot match any of the API `groups`. */
 export function compilePolicy({ metadata: { name = '' }, spec }: PolicyObject, groups: readonly string[]): Policy[] {
-  const { matchConstraints, paramKind, failurePolicy } = spec;
+  const { matchConstraints, paramKind, failurePolicy, reinvocationPolicy } = spec;
   if (!canMatchGroups(groups, matchConstraints?.resourceRules)) return [];
   const matcher = new Matcher(matchConstraints);
-  return [{ name, matcher, paramKind, failsOpen: failurePolicy === 'Ignore', ...compileExpressions(spec) }];
+  const [failsOpen, reinvoked] = [failurePolicy === 'Ignore', reinvocationPolicy === 'IfNeeded'];
+  return [{ name, matcher, paramKind, failsOpen, reinvoked, ...compileExpressions(spec) }];
 }
 
 /** A list of one, as `CompiledObjects` expects. */
@@ -69,7 +78,7 @@ function compileExpressions(spec: PolicySpec): PolicyExpressions {
   const all = [...conditions];
   const compile = (path: string, source: string, without?: string): Expression => {
     const declared = [...inputs, 'variables'].filter((name) => name !== without);
-    const expression = new Expression(`spec.${path}`, source, declared);
+    const expression = new Expression(`spec.${path}`, source, declared, { patchTypes: spec.mutations !== undefined });
     all.push(expression);
     return expression;
   };
@@ -90,6 +99,10 @@ function compileExpressions(spec: PolicySpec): PolicyExpressions {
     key,
     value: compile(`auditAnnotations[${i}].valueExpression`, valueExpression),
   }));
+  const mutations = (spec.mutations ?? []).map((mutation, i): Mutation => {
+    const type = mutation.patchType === 'JSONPatch' ? 'jsonPatch' : 'applyConfiguration';
+    return { type, expression: compile(`mutations[${i}].${type}.expression`, mutation[type]?.expression ?? '') };
+  });
   const usesNamespace = all.some((expression) => expression.uses('namespaceObject'));
-  return { conditions, variables, validations, auditAnnotations, usesNamespace, problems: problemsOf(all) };
+  return { conditions, variables, validations, auditAnnotations, mutations, usesNamespace, problems: problemsOf(all) };
 }

@@ -2,17 +2,13 @@ import { getOwn } from '../../../apis/meta/json.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
 import { forbiddenWrite, type Attributes } from '../generic/attributes.js';
-import type { Dependencies } from '../generic/dependencies.js';
-import { ConfigurationError } from '../generic/matching.js';
-import type { Binding, BoundPolicy, Policy } from './compile.js';
+import type { BoundPolicy } from './compile.js';
 import { evaluatePolicy, type Failure } from './evaluate.js';
-import type { Params, ParamSource } from './params.js';
+import { forEachInvocation, type Invocation, type Origin, type PolicyDependencies } from './invocations.js';
 
 const CODES: Record<string, number> = { Unauthorized: 401, Forbidden: 403, RequestEntityTooLarge: 413 };
 const AUDIT_KEY = 'validation.policy.admission.k8s.io/validation_failure';
 const MAX_ANNOTATION_LENGTH = 10 * 1024;
-
-type PolicyDependencies = Dependencies & { params: Params };
 
 /** One write on its way through the policies, and what they have decided so far. */
 interface Run extends PolicyDependencies {
@@ -22,51 +18,32 @@ interface Run extends PolicyDependencies {
   annotations: Map<string, Set<string>>;
 }
 
-/** Where a failure comes from. It has no binding if the policy itself is misconfigured. */
-interface Origin {
-  policy: Policy;
-  binding?: Binding;
-}
-
 /** ValidatingAdmissionPolicy. Every policy runs, for its warnings and annotations; the first denial is thrown. */
-export async function runPolicies(
+export async function runValidatingPolicies(
   deps: PolicyDependencies,
   policies: readonly BoundPolicy[],
   attributes: Attributes,
 ): Promise<void> {
   const run: Run = { ...deps, attributes, audited: [], annotations: new Map() };
-  for (const bound of policies) {
-    await runPolicy(run, bound).catch((error: unknown) => misconfigured(run, bound, error));
-  }
+  await forEachInvocation(deps, policies, attributes, {
+    visit: (invocation) => invoke(run, invocation),
+    misconfigured: (origin, message) => fail(run, origin, message),
+  });
   const { context } = attributes.request;
   for (const [key, values] of run.annotations) context.annotate(key, [...values].join(', '));
   if (run.audited.length) context.annotate(AUDIT_KEY, JSON.stringify(run.audited));
   if (run.denial) throw run.denial;
 }
 
-async function runPolicy(run: Run, { policy, bindings }: BoundPolicy): Promise<void> {
-  if (!(await policy.matcher.matches(run.attributes))) return;
-  const { signal } = run.attributes.request.context;
-  const source = policy.paramKind && (await run.params.source(policy.paramKind, signal));
-  for (const binding of bindings) {
-    await runBinding(run, { policy, binding }, source).catch((error: unknown) =>
-      misconfigured(run, { policy, binding }, error),
-    );
-  }
-}
-
-async function runBinding(run: Run, origin: Required<Origin>, source?: ParamSource): Promise<void> {
+async function invoke(run: Run, invocation: Invocation): Promise<void> {
   const { attributes, annotations } = run;
-  const { policy, binding } = origin;
-  if (!(await binding.matcher.matches(attributes))) return;
-  for (const param of (await source?.collect(binding, attributes.request.context)) ?? [undefined]) {
-    const evaluation = await evaluatePolicy(policy, attributes, param);
-    for (const failure of evaluation.failures) enforce(run, origin, failure);
-    for (const [name, value] of evaluation.annotations) {
-      const key = `${policy.name}/${name}`;
-      if (typeof value !== 'string') fail(run, origin, value.message);
-      else annotations.set(key, (annotations.get(key) ?? new Set<string>()).add(value.slice(0, MAX_ANNOTATION_LENGTH)));
-    }
+  const { policy, param } = invocation;
+  const evaluation = await evaluatePolicy(policy, attributes, param);
+  for (const failure of evaluation.failures) enforce(run, invocation, failure);
+  for (const [name, value] of evaluation.annotations) {
+    const key = `${policy.name}/${name}`;
+    if (typeof value !== 'string') fail(run, invocation, value.message);
+    else annotations.set(key, (annotations.get(key) ?? new Set<string>()).add(value.slice(0, MAX_ANNOTATION_LENGTH)));
   }
 }
 
@@ -85,16 +62,6 @@ function enforce(run: Run, origin: Required<Origin>, { index, message, reason, e
       run.denial ??= denial(request, origin, message, reason);
     }
   }
-}
-
-function misconfigured(run: Run, origin: Origin, error: unknown): void {
-  if (!(error instanceof ConfigurationError)) throw error;
-  const { policy, binding } = origin;
-  if (policy.failsOpen) {
-    const facts = { policy: policy.name, binding: binding?.name, cause: error.message };
-    run.telemetry.log.warn(facts, 'a policy cannot be used, and its failurePolicy lets the write pass');
-  }
-  fail(run, origin, `failed to configure ${binding ? 'binding' : 'policy'}: ${error.message}`);
 }
 
 /** As in Kubernetes, an error outside `validations` denies the write even if the binding only warns or audits. */

@@ -1,16 +1,9 @@
-import {
-  CelError,
-  CostBudget,
-  lazyVariables,
-  toCel,
-  typeName,
-  type Bindings,
-  type CelValue,
-} from '../../../apis/cel/environment.js';
+import { CelError, type CostBudget, typeName, type Bindings, type CelValue } from '../../../apis/cel/environment.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Attributes } from '../generic/attributes.js';
-import { meetsConditions, type Expression } from '../generic/expression.js';
+import type { Expression } from '../generic/expression.js';
 import type { Policy, Validation } from './compile.js';
+import { policyApplies, policyInputs, withBudget } from './inputs.js';
 
 /** A validation that was false, or could not be evaluated. */
 export interface Failure {
@@ -30,24 +23,18 @@ const MAX_MESSAGE_BYTES = 5 * 1024;
 
 /** Runs a policy's expressions for one write and one parameter object. */
 export async function evaluatePolicy(policy: Policy, attributes: Attributes, param?: KubeObject): Promise<Evaluation> {
-  const inputs = { ...attributes.bindings, params: toCel(param) };
-  const applies = await meetsConditions(policy.conditions, inputs);
+  const applies = await policyApplies(policy, attributes, param);
   if (applies !== true) {
     const failures: Failure[] = applies ? [{ index: 0, message: applies.message, errorType: 'invalid_error' }] : [];
     return { failures, annotations: [] };
   }
-  const bindings = { ...inputs, namespaceObject: policy.usesNamespace ? toCel(await attributes.namespace()) : null };
+  const bindings = await policyInputs(policy, attributes, param);
   try {
     return { failures: await validate(policy, bindings), annotations: await annotate(policy, bindings) };
   } catch (error) {
     if (!(error instanceof CelError)) throw error;
     return { failures: [{ index: 0, message: error.message, errorType: 'out_of_budget' }], annotations: [] };
   }
-}
-
-function withBudget({ variables }: Policy, inputs: Bindings): [Bindings, CostBudget] {
-  const budget = new CostBudget();
-  return [{ ...inputs, variables: lazyVariables(variables, inputs, budget) }, budget];
 }
 
 async function validate(policy: Policy, inputs: Bindings): Promise<Failure[]> {

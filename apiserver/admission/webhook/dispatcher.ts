@@ -1,6 +1,4 @@
-import { checkDepth } from '../../../apis/codec/json-codec.js';
-import { isObject, jsonEqual, type JsonObject } from '../../../apis/meta/json.js';
-import { badRequest, forbidden, internalError, messageOf, StatusError } from '../../../apis/meta/status.js';
+import { badRequest, forbidden, internalError, StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { applyJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
 import type { AdmissionRequest } from '../../../registry/generic/admission.js';
@@ -8,11 +6,11 @@ import type { Attributes } from '../generic/attributes.js';
 import type { Dependencies } from '../generic/dependencies.js';
 import { meetsConditions } from '../generic/expression.js';
 import { ConfigurationError } from '../generic/matching.js';
+import { decodeMutation, type Decode, type MutationRound } from '../generic/mutation.js';
 import { WebhookCallError, type PostReview } from './client.js';
 import type { Webhook } from './compile.js';
 import { buildReview, patchOf, readResponse, Rejection, type AdmissionResponse, type WebhookType } from './review.js';
 
-type Decode = (patched: JsonObject) => KubeObject;
 type WebhookDependencies = Dependencies & { post: PostReview };
 
 interface Invocation {
@@ -30,15 +28,15 @@ const AUDIT_DOMAINS = {
   validating: 'validating.webhook.admission.k8s.io',
 };
 
-/** Calls the webhooks in order. One with `reinvocationPolicy: IfNeeded` reruns if a later one changes the object. */
-export async function runMutatingWebhooks(
+/** Calls the webhooks in order. One with `reinvocationPolicy: IfNeeded` reruns if the object changes after its turn. */
+export function mutatingWebhooks(
   deps: WebhookDependencies,
   hooks: readonly Webhook[],
   attributes: Attributes,
   decode: Decode,
-): Promise<KubeObject | undefined> {
+): MutationRound {
   const objectAfter = new Map<Webhook, KubeObject | undefined>();
-  for (const round of [0, 1]) {
+  return async (round) => {
     for (const [index, hook] of hooks.entries()) {
       const { request } = attributes;
       if (round > 0 && (!objectAfter.has(hook) || objectAfter.get(hook) === request.object)) continue;
@@ -52,8 +50,7 @@ export async function runMutatingWebhooks(
       const note = { configuration: hook.configuration, webhook: hook.spec.name, mutated: Boolean(changed) };
       request.context.annotate(`${AUDIT_DOMAINS.mutating}/${position}`, JSON.stringify(note));
     }
-  }
-  return attributes.request.object;
+  };
 }
 
 /** Calls the webhooks in parallel. If several refuse the write, the first in their order is reported. */
@@ -150,15 +147,5 @@ function patched(
   const subject = `admission webhook "${spec.name}"`;
   if (!object)
     throw internalError(`${subject} attempted to modify the object, which is not supported for this operation`);
-  try {
-    const json = applyJsonPatch(object, patch);
-    if (jsonEqual(json, object)) return undefined;
-    if (!isObject(json)) throw badRequest('the result is not an object');
-    checkDepth(json);
-    const result = decode(json);
-    return jsonEqual(result, object) ? undefined : result;
-  } catch (cause) {
-    if (!(cause instanceof StatusError)) throw cause;
-    throw internalError(`${subject} returned a patch that cannot be applied: ${messageOf(cause)}`);
-  }
+  return decodeMutation(subject, object, () => applyJsonPatch(object, patch), decode);
 }

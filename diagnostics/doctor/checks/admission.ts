@@ -8,8 +8,11 @@ import {
   VALIDATING_WEBHOOKS,
   type BindingObject,
   type PolicyObject,
+  type PolicySpec,
+  type PolicyTypes,
   type WebhookConfiguration,
 } from '../../../apiserver/admission/generic/types.js';
+import { discoverMutatingPolicies } from '../../../apiserver/admission/mutating-policy/discovery.js';
 import { policyProblems } from '../../../apiserver/admission/policy/compile.js';
 import { compileWebhooks } from '../../../apiserver/admission/webhook/compile.js';
 import type { HostClient } from '../../../client/client.js';
@@ -21,7 +24,12 @@ import { couldNotAsk, problemsOrOk, severity, type CheckResult, type Problem } f
 import { accessProblems, deniedProblem, reviewAccess } from './permissions.js';
 import { DISCOVERY_TIMEOUT_MS } from './types.js';
 
-const MUTATING_POLICY_VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
+interface MatchingPolicy {
+  subject: string;
+  spec: PolicySpec;
+  bindings: BindingObject[];
+}
+
 const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
 
 /** Finds the policies and webhooks that match our groups, but that the server cannot apply as Kubernetes would. */
@@ -29,7 +37,7 @@ export async function checkAdmission({ operator, server }: DoctorContext): Promi
   const warnAbout = (subject: string) => (error: unknown) => [couldNotAsk(subject, error)];
   const problems = await Promise.all([
     validatingPolicies(operator, server).catch(warnAbout(qualifiedName(POLICIES))),
-    mutatingPolicies(operator).catch(warnAbout(`mutatingadmissionpolicies.${POLICIES.group}`)),
+    mutatingPolicies(operator, server).catch(warnAbout(`mutatingadmissionpolicies.${POLICIES.group}`)),
     ...[MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((type) =>
       webhooks(operator, type).catch(warnAbout(qualifiedName(type))),
     ),
@@ -37,31 +45,51 @@ export async function checkAdmission({ operator, server }: DoctorContext): Promi
   return problemsOrOk(problems.flat(), 'policies and webhooks', 'the server can apply all that match its groups');
 }
 
-async function policiesMatchingUs(host: HostClient, type: ResourceType): Promise<PolicyObject[]> {
-  const policies = await listAll<PolicyObject>(host, type);
-  return policies.filter(({ spec }) => canMatchGroups(OWN_GROUPS, spec.matchConstraints?.resourceRules));
+async function validatingPolicies(operator: HostClient, server: HostClient): Promise<Problem[]> {
+  return problemsOf(server, await policiesMatchingUs(operator, { policies: POLICIES, bindings: POLICY_BINDINGS }));
 }
 
-async function validatingPolicies(operator: HostClient, server: HostClient): Promise<Problem[]> {
-  const allBindings = await listAll<BindingObject>(operator, POLICY_BINDINGS);
+async function mutatingPolicies(operator: HostClient, server: HostClient): Promise<Problem[]> {
+  const types = await discoverMutatingPolicies(operator, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS));
+  if (!types) return [];
+  const policies = await policiesMatchingUs(operator, types);
+  const bound = policies.filter(({ bindings }) => bindings.length > 0);
+  const purpose = `run ${bound.map(({ subject }) => `the ${subject}`).join(' and ')}, which the server skips without it`;
+  const reads = [types.policies, types.bindings].map((resource) => ({
+    resource,
+    verbs: ['list', 'watch'],
+    purpose,
+    optional: true,
+  }));
+  const unreadable = bound.length ? accessProblems(await reviewAccess(server, reads, readTimeout())) : [];
+  return [...unreadable, ...(await problemsOf(server, policies))];
+}
+
+async function policiesMatchingUs(host: HostClient, types: PolicyTypes): Promise<MatchingPolicy[]> {
+  const allBindings = await listAll<BindingObject>(host, types.bindings);
+  return (await listAll<PolicyObject>(host, types.policies))
+    .filter(({ spec }) => canMatchGroups(OWN_GROUPS, spec.matchConstraints?.resourceRules))
+    .map(({ metadata: { name }, spec }) => ({
+      subject: `${types.policies.kind} ${name}`,
+      spec,
+      bindings: allBindings.filter((binding) => binding.spec.policyName === name),
+    }));
+}
+
+async function problemsOf(server: HostClient, policies: readonly MatchingPolicy[]): Promise<Problem[]> {
   const problems: Problem[] = [];
-  for (const policy of await policiesMatchingUs(operator, POLICIES)) {
-    const { metadata, spec } = policy;
-    const subject = `${POLICIES.kind} ${metadata.name}`;
-    const bindings = allBindings.filter((binding) => binding.spec.policyName === metadata.name);
-    const denies = bindings.some((binding) => binding.spec.validationActions?.includes('Deny'));
+  for (const policy of policies) {
+    const { subject, spec, bindings } = policy;
+    // The binding of a mutating policy has no actions, and always denies on an error.
+    const denies = bindings.some((binding) => binding.spec.validationActions?.includes('Deny') ?? true);
     problems.push(...compileProblems(subject, policyProblems(spec), denies && spec.failurePolicy !== 'Ignore'));
-    if (bindings.length) problems.push(...(await paramProblems(server, subject, policy, bindings)));
+    if (bindings.length) problems.push(...(await paramProblems(server, policy)));
   }
   return problems;
 }
 
-async function paramProblems(
-  server: HostClient,
-  subject: string,
-  { spec: { paramKind, failurePolicy } }: PolicyObject,
-  bindings: readonly BindingObject[],
-): Promise<Problem[]> {
+async function paramProblems(server: HostClient, { subject, spec, bindings }: MatchingPolicy): Promise<Problem[]> {
+  const { paramKind, failurePolicy } = spec;
   if (!paramKind) return [];
   const optional = failurePolicy === 'Ignore';
   const types = await discoverTypes(server, paramKind.apiVersion, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS));
@@ -79,22 +107,6 @@ async function paramProblems(
   const problems = accessProblems(await reviewAccess(server, reads, readTimeout()));
   if (!problems.some(({ cause }) => cause === 'denied')) return problems;
   return [deniedProblem({ resource, verbs: ['get', 'list', 'watch'], purpose, optional })];
-}
-
-async function mutatingPolicies(host: HostClient): Promise<Problem[]> {
-  for (const version of MUTATING_POLICY_VERSIONS) {
-    const types = await discoverTypes(host, `${POLICIES.group}/${version}`, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS));
-    const type = types.find(({ kind }) => kind === 'MutatingAdmissionPolicy');
-    if (!type) continue;
-    return (await policiesMatchingUs(host, type)).map(({ metadata }) => ({
-      status: 'warning',
-      cause: 'invalid',
-      subject: `${type.kind} ${metadata.name}`,
-      message: "matches the server's groups, but is not run there",
-      cure: 'use a mutating webhook, or platform defaults',
-    }));
-  }
-  return [];
 }
 
 async function webhooks(host: HostClient, type: ResourceType): Promise<Problem[]> {

@@ -33,7 +33,15 @@ import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 export interface StoreOptions extends DeleteChecks {
   allowOwnerReferences: boolean;
   usage?: NamespaceLimit;
+  countQuota?: CountQuota;
 }
+
+/** Surrounds the last step of a create. Throws a 403 if the namespace may hold no more objects of that resource. */
+export type CountQuota = <B extends KubeObject>(
+  strategy: Strategy<B>,
+  write: Write,
+  send: () => Promise<B>,
+) => Promise<B>;
 
 /** One attempt at a create or an update. */
 export interface WriteRequest<B extends KubeObject> {
@@ -104,10 +112,11 @@ export class WritePipeline<B extends KubeObject> {
     if (current && backing === current.backing) return { result: current, written: false };
 
     // 8. Check the rules that span objects, and write under the resourceVersion that was read.
-    const { usage } = this.#options;
+    const { usage, countQuota } = this.#options;
     if (usage) checkNamespaceLimit(usage, info, write, { next: backing, current: current && asStored(current) });
     const send = (): Promise<B> => this.#objects.write(context, backing, options.dryRun);
-    const stored = await (rules.commit ? rules.commit(write, send) : send());
+    const commit = (): Promise<B> => (rules.commit ? rules.commit(write, send) : send());
+    const stored = await (countQuota && !current ? countQuota(this.#strategy, write, commit) : commit());
     await takeTurn(flow);
     const result = formsOf(mapping, stored);
     if (options.dryRun && current && edit.applied) {
@@ -144,13 +153,15 @@ export class WritePipeline<B extends KubeObject> {
     return this.#fields.update({ live: current?.served, next, manager: options.fieldManager, subresource, defaulted });
   }
 
-  /** Webhooks see the schema defaults, but only what they change is added to what the caller sent. */
+  /** Policies and webhooks see the schema defaults, but only what they change is added to what the caller sent. */
   async #mutate(request: WriteRequest<B>, sent: Stored, shown: Served): Promise<Stored> {
     const target = { namespace: request.context.namespace, name: request.name };
     let stored = sent;
     await this.#options.admission.mutate(this.#admissionRequest(request, shown), (patched) => {
+      const proposed = decodeObject(this.#strategy, patched, target).object;
+      this.#checkSize(request, proposed);
       // Reduced before it is defaulted again, or a field that a webhook removes would be stored at its schema default.
-      stored = this.#toStored(request, { proposed: decodeObject(this.#strategy, patched, target).object, stored });
+      stored = this.#toStored(request, { proposed, stored });
       return withDefaults(this.#strategy.mapping, stored);
     });
     return stored;

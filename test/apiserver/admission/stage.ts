@@ -20,6 +20,21 @@ const SCHEMA = {
     size: { type: 'string', default: '1Gi' },
     trail: { type: 'string' },
     image: { type: 'string' },
+    big: { type: 'integer' },
+    args: { type: 'array', items: { type: 'string' } },
+    limits: { type: 'object', properties: { cpu: { type: 'string' }, memory: { type: 'string' } } },
+    selector: { type: 'object', additionalProperties: { type: 'string' }, 'x-kubernetes-map-type': 'atomic' },
+    free: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+    ports: {
+      type: 'array',
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['name'],
+      items: {
+        type: 'object',
+        required: ['name'],
+        properties: { name: { type: 'string' }, port: { type: 'integer' } },
+      },
+    },
   },
 };
 const CREATE_DEFAULTS = JSON.stringify([{ path: 'image', value: 'golden', when: 'has(spec.golden)' }]);
@@ -67,8 +82,8 @@ export class Stage {
   readonly #unsettled = new Set<string>();
   #serial = 0;
 
-  static async start() {
-    const cluster = await testCluster();
+  static async start(own?: TestCluster) {
+    const cluster = own ?? (await testCluster());
     const stage = new Stage(cluster, await cluster.server());
     const params = { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
     await cluster.grant(SERVER_USER, [params]);
@@ -91,6 +106,16 @@ export class Stage {
       spec: { policyName: name, validationActions: ['Deny'], ...binding },
     });
     this.#unsettled.add('policy');
+    return name;
+  }
+
+  /** As `policy`, for a cluster that serves MutatingAdmissionPolicy in v1beta1. */
+  async mutatingPolicy(namespace: string, { matchConstraints, ...spec }: any, binding: object = {}) {
+    const name = this.#name(namespace);
+    matchConstraints = { resourceRules: rules(), namespaceSelector: only(namespace), ...matchConstraints };
+    const policy = { spec: { matchConstraints, reinvocationPolicy: 'Never', ...spec } };
+    await this.#install('mutatingadmissionpolicies', name, policy, 'v1beta1');
+    await this.#install('mutatingadmissionpolicybindings', name, { spec: { policyName: name, ...binding } }, 'v1beta1');
     return name;
   }
 
@@ -159,9 +184,10 @@ export class Stage {
     return `${namespace}-${String(++this.#serial).padStart(4, '0')}`;
   }
 
-  async #install(plural: string, name: string, fields: object) {
-    await this.admin.must('post', `${REGISTRATION}/${plural}`, { metadata: { name }, ...fields });
-    this.#installed.push(`${REGISTRATION}/${plural}/${name}`);
+  async #install(plural: string, name: string, fields: object, version = 'v1') {
+    const path = `/apis/admissionregistration.k8s.io/${version}/${plural}`;
+    await this.admin.must('post', path, { metadata: { name }, ...fields });
+    this.#installed.push(`${path}/${name}`);
   }
 
   async #listen() {

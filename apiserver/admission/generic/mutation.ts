@@ -1,0 +1,33 @@
+import { checkDepth } from '../../../apis/codec/json-codec.js';
+import { isObject, jsonEqual, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { badRequest, internalError, StatusError } from '../../../apis/meta/status.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
+
+/** Turns patched JSON into an object with defaults again. Throws a StatusError if it is not one. */
+export type Decode = (patched: JsonObject) => KubeObject;
+
+/** The mutating policies or webhooks of one write. Kubernetes runs all of them in round 0, and some again in round 1. */
+export type MutationRound = (round: number) => Promise<void>;
+
+/**
+ * The object that `patch` gives, or `undefined` if it changes nothing. A patch that gives no valid object is a 500
+ * under any `failurePolicy`, which names `subject` as its author.
+ */
+export function decodeMutation(
+  subject: string,
+  object: KubeObject,
+  patch: () => Json,
+  decode: Decode,
+): KubeObject | undefined {
+  try {
+    const json = patch();
+    if (jsonEqual(json, object)) return undefined;
+    if (!isObject(json)) throw badRequest('the result is not an object');
+    checkDepth(json);
+    const result = decode(json);
+    return jsonEqual(result, object) ? undefined : result;
+  } catch (cause) {
+    if (!(cause instanceof StatusError)) throw cause;
+    throw internalError(`${subject} returned a patch that cannot be applied: ${cause.message}`);
+  }
+}
