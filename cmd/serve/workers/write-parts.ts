@@ -9,6 +9,7 @@ import { PlatformDefaulter } from '../../../registry/apps/platform-defaults/defa
 import { readPlatformValues } from '../../../registry/apps/platform-defaults/values.js';
 import type { SpecPolicy } from '../../../registry/apps/spec-rules.js';
 import type { ApplicationParts } from '../../../registry/apps/strategy.js';
+import { startCountQuota } from '../../../registry/backing/quota/count-quota.js';
 import type { ReadinessCheck } from '../../../registry/generic/resource.js';
 import type { StoreOptions } from '../../../registry/generic/store/pipeline.js';
 import { OWN_GROUPS } from '../../../registry/groups.js';
@@ -31,7 +32,7 @@ interface CheckParts {
   signal: AbortSignal;
 }
 
-/** Admission and the guards of a delete. */
+/** Admission, quotas on counts and the guards of a delete. */
 export function startWriteChecks(
   { catalog, ...parts }: CheckParts,
   flags: WriteFlags,
@@ -39,6 +40,7 @@ export function startWriteChecks(
   return {
     admission: startAdmission({ ...parts, groups: OWN_GROUPS }),
     guards: deleteGuards({ host: parts.host, catalog }, flags),
+    countQuota: startCountQuota(parts.host, parts.telemetry, parts.signal),
     allowOwnerReferences: flags.allowOwnerReferences,
   };
 }

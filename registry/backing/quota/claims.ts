@@ -1,22 +1,16 @@
 import { VALUES_SECRET } from '../../../apis/cozystack/types.js';
 import { SECRETS } from '../../../apis/meta/builtin-types.js';
-import { getPath, isObject } from '../../../apis/meta/json.js';
+import { isObject, type JsonObject } from '../../../apis/meta/json.js';
 import { unavailable } from '../../../apis/meta/status.js';
 import { apiVersionOf, withAnnotations, type KubeObject } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { hostAnswered, HostError } from '../../../client/errors.js';
 import { HostResource } from '../../../client/resource.js';
-import { readRecord, RECORD_PREFIX } from '../../backing/records.js';
-import { parseQuotas, type Quotas } from './quotas.js';
+import { readRecord, RECORD_PREFIX } from '../records.js';
 
-/** A share that a write is about to take, or may have taken. */
-export interface Claim {
+/** A share of a quota that a write is about to take, or may have taken. Its other fields say which. */
+export interface Claim extends JsonObject {
   id: string;
-  /** The namespace of the Tenant that is written. */
-  ownNamespace: string;
-  /** The version that the write replaces. Absent for a create. */
-  resourceVersion?: string;
-  quotas: Quotas;
   /** In milliseconds since 1970. */
   expires: number;
 }
@@ -25,17 +19,17 @@ const { namespace: NAMESPACE } = VALUES_SECRET;
 const CLAIMS_RECORD = `${RECORD_PREFIX}quota-claims`;
 
 /**
- * The claims on one parent's quota, oldest first, which all replicas share. They are kept on a Secret in the platform's
- * namespace, which exists only while there are claims. The Go server's role may write Secrets, and no tenant reaches
- * that one. A record on the parent's own release would move its resourceVersion, and give a 409 to whoever edits it.
+ * The claims on one quota, oldest first, which all replicas share. They are kept on a Secret in the platform's namespace,
+ * which exists only while there are claims. The Go server's role may write Secrets, and no tenant reaches that one. It
+ * may not write a ResourceQuota's status, and a record on a Tenant's release would give a 409 to whoever edits that.
  */
 export class QuotaClaims {
   readonly #secrets: HostResource;
   readonly #name: string;
 
-  constructor(host: HostClient, parent: string) {
+  constructor(host: HostClient, quota: string) {
     this.#secrets = new HostResource(host, SECRETS);
-    this.#name = `quota-claims.${parent}`;
+    this.#name = `quota-claims.${quota}`;
   }
 
   /** Returns the claims that came before this one. */
@@ -76,7 +70,7 @@ export class QuotaClaims {
   }
 
   async #store(secret: KubeObject | undefined, claims: Claim[], signal: AbortSignal): Promise<void> {
-    const annotations = { [CLAIMS_RECORD]: JSON.stringify(claims.map(encode)) };
+    const annotations = { [CLAIMS_RECORD]: JSON.stringify(claims) };
     if (secret && claims.length) {
       await this.#secrets.update(withAnnotations(secret, annotations), { signal });
     } else if (secret) {
@@ -89,19 +83,13 @@ export class QuotaClaims {
   }
 }
 
-function encode(claim: Claim): object {
-  return { ...claim, quotas: Object.fromEntries([...claim.quotas].map(([key, amount]) => [key, String(amount)])) };
-}
-
 /** Without those that have expired or are damaged. */
 function claimsOn(secret: KubeObject | undefined): Claim[] {
   const record = secret && readRecord(secret, CLAIMS_RECORD);
-  return (Array.isArray(record) ? record : []).filter(isObject).flatMap((entry) => {
-    const { id, ownNamespace, resourceVersion, expires } = entry;
-    const quotas = parseQuotas(getPath(entry, ['quotas']));
-    if (typeof id !== 'string' || typeof ownNamespace !== 'string' || quotas instanceof Error) return [];
-    if (typeof expires !== 'number' || expires <= Date.now()) return [];
-    const replaced = typeof resourceVersion === 'string' ? resourceVersion : undefined;
-    return { id, ownNamespace, resourceVersion: replaced, quotas, expires };
-  });
+  return (Array.isArray(record) ? record : [])
+    .filter(isObject)
+    .filter(
+      (entry): entry is Claim =>
+        typeof entry.id === 'string' && typeof entry.expires === 'number' && entry.expires > Date.now(),
+    );
 }
