@@ -76,11 +76,11 @@ export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | '
 
 export interface Column {
   name: string;
-  type: 'string' | 'integer';
+  type: 'string' | 'integer' | 'boolean';
   format?: 'name';
   description: string;
   /** `'age'` is the time since creation, which is worked out for each answer. */
-  cell: 'age' | ((object: KubeObject) => string | number);
+  cell: 'age' | ((object: KubeObject) => string | number | boolean);
 }
 
 /** What discovery, OpenAPI and Tables say of a served resource. */

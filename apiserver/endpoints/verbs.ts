@@ -65,7 +65,8 @@ const HANDLERS: Record<Exclude<Verb, 'watch'>, VerbHandler> = {
 
   async deletecollection(context, { resource, body, transform }) {
     const selection = parseListOptions(context.info.query);
-    const deleted = await writerOf(resource).deleteCollection(context, selection, deleteOptionsOf(context, body));
+    const deleted = await resource.writer?.deleteCollection?.(context, selection, deleteOptionsOf(context, body));
+    if (!deleted) throw cannotServe(resource);
     return { code: 200, payload: transform.list(deleted) };
   },
 };
@@ -89,9 +90,13 @@ function userAgentOf({ request }: HttpContext): string | undefined {
   return request.headers['user-agent'];
 }
 
-function writerOf({ writer, info }: Resource): Writer {
-  if (!writer) throw internalError(`${qualifiedName(info)} advertises a verb that it cannot serve`);
-  return writer;
+function writerOf(resource: Resource): Writer {
+  if (!resource.writer) throw cannotServe(resource);
+  return resource.writer;
+}
+
+function cannotServe({ info }: Resource): Error {
+  return internalError(`${qualifiedName(info)} advertises a verb that it cannot serve`);
 }
 
 async function write(

@@ -24,11 +24,13 @@ function eventLine(type: WatchEvent['type'], { json }: Value): Fragments {
   return enclosed(Buffer.from(`{"type":"${type}","object":`), json, CLOSE);
 }
 
+const EMPTY_CELLS = { string: '', integer: 0, boolean: false };
+
 /** An empty object of the watched kind: informers discard a bookmark of any other. */
 function bookmark(info: ResourceInfo, resourceVersion: string, initialEventsEnd = false): Item {
   const annotations = initialEventsEnd ? { 'k8s.io/initial-events-end': 'true' } : undefined;
   const object = { kind: info.kind, apiVersion: apiVersionOf(info), metadata: { resourceVersion, annotations } };
-  return { ...itemOf(object, []), cells: () => info.columns.map(({ type }) => (type === 'integer' ? 0 : '')) };
+  return { ...itemOf(object, []), cells: () => info.columns.map(({ type }) => EMPTY_CELLS[type]) };
 }
 
 function valueOf(event: WatchEvent, info: ResourceInfo, transform: Transform): Value {

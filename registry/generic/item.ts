@@ -1,7 +1,7 @@
 import { stringify } from '../../apis/meta/json.js';
 import type { Column, KubeObject, ObjectMeta, ResourceInfo } from '../../apis/meta/types.js';
 
-export type Cell = string | number;
+export type Cell = string | number | boolean;
 
 /** The compact JSON of one value, in parts. Most are buffers that the cache holds, so they must not be changed. */
 export type Fragments = Iterable<Buffer>;

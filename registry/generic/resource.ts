@@ -102,7 +102,7 @@ export interface WriteResult {
 
 export interface Writer {
   write(context: RequestContext, call: WriteCall): Promise<WriteResult>;
-  deleteCollection(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList>;
+  deleteCollection?(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList>;
 }
 
 /** One served resource. Only the verbs in `info.verbs` are ever called. */

@@ -109,7 +109,7 @@ export class WorkerPool implements Workers {
     resource: ResourceRef,
     context: RequestContext,
     call: WriteCall,
-    observer: WriteObserver<B>,
+    observer?: WriteObserver<B>,
   ): Promise<WriteResult> {
     const { usage, telemetry } = this.#parts;
     // The seat is held until the thread has finished, even if the caller has left long before.
@@ -117,8 +117,8 @@ export class WorkerPool implements Workers {
     const release = await this.#seats.writes.acquire({ group, user: group }, 1, context.signal);
     const report = await this.#send(resource, context, call).finally(release);
 
-    if (report.written) observer.noteWrite(new EncodedObject(asBuffer(report.written)));
-    if (report.deleted) observer.noteDelete({ metadata: report.deleted });
+    if (report.written) observer?.noteWrite(new EncodedObject(asBuffer(report.written)));
+    if (report.deleted) observer?.noteDelete({ metadata: report.deleted });
     if (report.overNamespaceLimit) usage.noteRejection();
     for (const warning of report.warnings) context.warn(warning);
     for (const annotation of report.annotations) context.annotate(...annotation);

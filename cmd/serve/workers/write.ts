@@ -41,7 +41,8 @@ export async function runWrite(
     noteDelete: ({ metadata }) => (report.deleted = metadata),
   };
   const usage = { limit, bytesLeft: () => bytesLeft, noteRejection: () => (report.overNamespaceLimit = true) };
-  const storage = new HostStorage(new HostResource(host, strategy.mapping.backingType), { observer });
+  const storage =
+    strategy.storage?.(host) ?? new HostStorage(new HostResource(host, strategy.mapping.backingType), { observer });
 
   const outcome = await outcomeOf(async () => {
     // Without the definitions, a guard could take an application that blocks a delete for one that does not exist.

@@ -25,6 +25,8 @@ export interface HostStorageOptions<B extends KubeObject> {
   observer?: WriteObserver<B>;
   /** A read of a heavy object throws `TooHeavy`. */
   lightOnly?: boolean;
+  /** In place of the server's own name. */
+  fieldManager?: string;
 }
 
 /** Keeps objects in the host cluster. */
@@ -74,8 +76,9 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
   }
 
   async #write(verb: 'create' | 'update', object: B, { signal, dryRun }: StorageOptions): Promise<B> {
+    const { fieldManager = FIELD_MANAGER } = this.#options;
     // With its default fieldValidation the host decodes more slowly, for the sake of warnings that nobody here reads.
-    const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', dryRun: dryRun ? 'All' : undefined };
+    const query = { fieldManager, fieldValidation: 'Ignore', dryRun: dryRun ? 'All' : undefined };
     // The host would decode and check a status, and then put back the stored one. That is 5% of its work on a write.
     const sent = this.#source.type.statusSubresource ? { ...object, status: undefined } : object;
     const written = await this.#source[verb](sent, { signal, query }).catch((cause: unknown) => {

@@ -31,7 +31,7 @@ export interface ResourceWorker extends ViewWorker {
   write<B extends KubeObject>(
     context: RequestContext,
     call: WriteCall,
-    observer: WriteObserver<B>,
+    observer?: WriteObserver<B>,
   ): Promise<WriteResult>;
 }
 
@@ -90,14 +90,8 @@ export class CachedResource<B extends KubeObject> implements Resource, Reader, W
     return this.#cached.watch(context, options);
   }
 
-  /** Starts on the main thread, and starts again in a worker thread if it meets anything heavy. */
-  async write(context: RequestContext, call: WriteCall): Promise<WriteResult> {
-    try {
-      return await this.#store.write(contextWith(context, { lightOnly: true }), call);
-    } catch (error) {
-      if (error instanceof TooHeavy) return this.#worker.write(context, call, this.#cache);
-      throw error;
-    }
+  write(context: RequestContext, call: WriteCall): Promise<WriteResult> {
+    return writeOnEitherThread({ store: this.#store, worker: this.#worker, observer: this.#cache }, context, call);
   }
 
   async deleteCollection(context: RequestContext, selection: ListOptions, options: DeleteOptions): Promise<ItemList> {
@@ -121,6 +115,20 @@ export class CachedResource<B extends KubeObject> implements Resource, Reader, W
   /** Ends its watches with a 410. */
   close(): void {
     this.#cached.close();
+  }
+}
+
+/** Starts on the main thread, and starts again in a worker thread if it meets anything heavy. */
+export async function writeOnEitherThread<B extends KubeObject>(
+  { store, worker, observer }: { store: Store<B>; worker: ResourceWorker; observer?: WriteObserver<B> },
+  context: RequestContext,
+  call: WriteCall,
+): Promise<WriteResult> {
+  try {
+    return await store.write(contextWith(context, { lightOnly: true }), call);
+  } catch (error) {
+    if (error instanceof TooHeavy) return worker.write(context, call, observer);
+    throw error;
   }
 }
 

@@ -43,7 +43,8 @@ export function decodeObject(
   if (isGiven(kind) && kind !== info.kind) {
     throw invalid(info, metadata.name ?? '', [field.invalid('kind', kind, `must be ${info.kind}`)]);
   }
-  if (metadata.namespace && metadata.namespace !== target.namespace) {
+  // As in Kubernetes, the namespace of a cluster-scoped object is dropped.
+  if (info.namespaced && metadata.namespace && metadata.namespace !== target.namespace) {
     throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
   }
   if (target.name !== undefined && metadata.name !== target.name) {
@@ -59,7 +60,7 @@ export function decodeObject(
     object: {
       apiVersion: expected,
       kind: info.kind,
-      metadata: { ...metadata, namespace: target.namespace },
+      metadata: { ...metadata, namespace: info.namespaced ? target.namespace : undefined },
       ...typed.value,
     },
     unknown: [...unknown, ...typed.unknown],

@@ -148,7 +148,7 @@ export class WritePipeline<B extends KubeObject> {
   #updateManagedFields({ current, options, subresource }: WriteRequest<B>, edit: Edit, sent: Stored): Served {
     const { mapping, rules } = this.#strategy;
     const next = withDefaults(mapping, sent);
-    if (edit.applied) return next;
+    if (edit.applied || mapping.keepsNoOwners) return next;
     const defaulted = current && rules.defaultedPaths?.(current.stored);
     return this.#fields.update({ live: current?.served, next, manager: options.fieldManager, subresource, defaulted });
   }

@@ -27,7 +27,7 @@ import { formsOf, type Forms } from './forms.js';
 import { GuaranteedUpdate, type Base } from './guaranteed-update.js';
 import { WritePipeline, type StoreOptions } from './pipeline.js';
 import { checkPreconditions } from './preconditions.js';
-import type { Served, Strategy, SubresourceView } from './strategy.js';
+import type { Strategy, SubresourceView } from './strategy.js';
 
 const GENERATE_NAME_ATTEMPTS = 8;
 
@@ -43,11 +43,11 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
   constructor(strategy: Strategy<B>, storage: Storage<B>, options: StoreOptions) {
     const fields = new FieldManager(strategy.info, strategy.mapping.records.unrecordedManager);
     this.#strategy = strategy;
-    this.#options = options;
+    this.#options = strategy.guard ? { ...options, guards: [strategy.guard, ...options.guards] } : options;
     this.#objects = new BackingObjects(strategy, storage);
     this.#updates = new GuaranteedUpdate(this.#objects);
     this.#edits = new Edits(strategy, fields);
-    this.#pipeline = new WritePipeline(strategy, this.#objects, fields, options);
+    this.#pipeline = new WritePipeline(strategy, this.#objects, fields, this.#options);
   }
 
   async write(context: RequestContext, call: WriteCall): Promise<WriteResult> {
@@ -144,7 +144,7 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
       const held = await this.#objects.delete(attempt, backing, options);
       const warning = wording?.deleteWarning?.(backing);
       if (warning) attempt.warn(warning);
-      const item = this.#item(held ? formsOf(mapping, held).served : served);
+      const item = this.#item(wording?.deleted?.(backing) ?? (held ? formsOf(mapping, held).served : served));
       const answer = held || wording?.deleteReturnsObject ? 'object' : 'status';
       return { result: { item, gone: !held, answer }, written: !options.dryRun };
     });
@@ -166,7 +166,7 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     return foreign ? alreadyExists(info, name, wording.nameClash(foreign)) : error;
   }
 
-  #item(object: Served): Item {
+  #item(object: KubeObject): Item {
     const { columns, partialOnlyMetadata } = this.#strategy.info;
     return itemOf(object, columns, partialOnlyMetadata);
   }

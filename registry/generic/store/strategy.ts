@@ -2,8 +2,11 @@ import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { Json, JsonObject } from '../../../apis/meta/json.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import type { KubeObject, ResourceInfo, ResourceType, SubresourceInfo } from '../../../apis/meta/types.js';
+import type { HostClient } from '../../../client/client.js';
 import type { RecordFormat } from '../fieldmanager/record.js';
 import type { RequestContext } from '../resource.js';
+import type { Storage } from '../storage/storage.js';
+import type { DeleteGuard } from './deletion.js';
 
 declare const form: unique symbol;
 
@@ -25,6 +28,10 @@ export interface Strategy<B extends KubeObject> {
   mapping: Mapping<B>;
   rules: WriteRules;
   wording?: Wording<B>;
+  /** The resource's own reason to refuse a delete, beside those that all resources share. */
+  guard?: DeleteGuard;
+  /** For a resource that keeps an object in more than one object of `mapping.backingType`. */
+  storage?(host: HostClient): Storage<B>;
   /** One for each of `info.subresources`. */
   subresources?: readonly Subresource<B>[];
 }
@@ -58,6 +65,8 @@ export interface Mapping<B extends KubeObject> {
   labelSelector: string;
   /** The annotations in which the store keeps its own records on a backing object. */
   records: RecordFormat;
+  /** No managedFields are recorded. That suits a resource with no update or patch, where they could never conflict. */
+  keepsNoOwners?: boolean;
   backingName: (name: string) => string;
   /** A second name under which another writer may have stored the backing object. */
   fallbackName?(name: string): string | undefined;
@@ -104,6 +113,8 @@ export interface Wording<B extends KubeObject> {
   deleteWarning?(backing: B): string | undefined;
   /** A finished delete answers with the object's last state, not with a Status. */
   deleteReturnsObject?: boolean;
+  /** The object that a delete answers with, if that is not what a read would show. */
+  deleted?(backing: B): KubeObject;
 }
 
 /** What a caller, or a mutating webhook, wants the object to become, and how it said so. */
