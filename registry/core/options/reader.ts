@@ -21,9 +21,11 @@ import {
   type WatchStream,
 } from '../../generic/resource.js';
 import { listerFor, type ListerParts } from './lister.js';
-import { OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js';
+import { OPTION_FAMILIES, OPTION_SOURCES, type OptionItem, type OptionSource } from './sources.js';
 
 type Option = KubeObject & { spec?: { items?: OptionItem[] } };
+
+type Source = Pick<OptionSource, 'name' | 'items'> & { byLabel?: boolean };
 
 /** Options are computed for each request, so they have no real resourceVersion, and a watch sends no changes. */
 const VERSION = '0';
@@ -56,7 +58,7 @@ const INFO: ResourceInfo = {
         properties: {
           items: {
             type: 'array',
-            description: 'Sorted by value.',
+            description: 'Sorted by value, or for virtual machines to import by label.',
             items: {
               type: 'object',
               required: ['value'],
@@ -77,7 +79,7 @@ const INFO: ResourceInfo = {
 /** The choices for the dashboard's dropdowns. */
 export function optionsResource(parts: ListerParts): Resource {
   async function get(context: RequestContext, name: string): Promise<Item> {
-    const source = OPTION_SOURCES.find((one) => one.name === name);
+    const source = OPTION_SOURCES.find((one) => one.name === name) ?? memberOfFamily(name);
     if (!source) throw notFound(INFO, name);
     return readOption(parts, context, source).catch((cause: unknown) => {
       throw internalError(`cannot read the source of the option "${name}": ${explain(cause)}`, { cause });
@@ -111,17 +113,29 @@ export function optionsResource(parts: ListerParts): Resource {
   return { info: INFO, reader: { get, list, watch } };
 }
 
-async function readOption(parts: ListerParts, context: RequestContext, source: OptionSource): Promise<Item> {
+/** The source of an option that is named `<family>.<argument>`. The argument may hold more dots. */
+function memberOfFamily(name: string): Source | undefined {
+  const family = OPTION_FAMILIES.find((one) => name.startsWith(`${one.name}.`));
+  const argument = family && name.slice(family.name.length + 1);
+  return argument ? { name, byLabel: true, items: (list) => family.items(list, argument) } : undefined;
+}
+
+async function readOption(parts: ListerParts, context: RequestContext, source: Source): Promise<Item> {
   const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
     source.items(listerFor(parts, contextWith(context, { signal }))),
   );
   const items = found
     .filter(({ value }) => value)
-    .sort((a, b) => Buffer.compare(Buffer.from(a.value), Buffer.from(b.value)))
+    .sort((a, b) => compareBytes(a.value, b.value))
     .filter(({ value }, index, sorted) => value !== sorted[index - 1]?.value);
+  if (source.byLabel) items.sort((a, b) => compareBytes(a.label ?? '', b.label ?? ''));
   const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
   const spec = { items: nonEmpty(items) };
   return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata, spec }, INFO.columns);
+}
+
+function compareBytes(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
 async function* thenSilence(events: WatchEvent[], ms: number, signal: AbortSignal): WatchStream {

@@ -1,8 +1,11 @@
 import { DEFINITIONS } from '../../../apis/cozystack/types.js';
 import { HELM_RELEASES } from '../../../apis/helm/types.js';
+import { CONFIG_MAPS } from '../../../apis/meta/builtin-types.js';
 import { getPath, objectAt } from '../../../apis/meta/json.js';
 import { resourceType, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
+import { isFailing } from './data-volumes.js';
 import { describeDevice, permittedDevices } from './gpu.js';
+import { INVENTORY_PREFIX, inventoryOf } from './vm-import.js';
 
 export type OptionItem = { value: string; label?: string; description?: string; default?: boolean };
 
@@ -11,6 +14,12 @@ export interface Listing {
   type: ResourceType;
   namespace?: string;
   metadataOnly?: boolean;
+  /** Only the object of this name is read, by a get. */
+  name?: string;
+  /** The option is offered without it too, so a read that fails or is slow gives no objects. */
+  dispensable?: boolean;
+  /** The first release of Cozystack that lets its server read the type, if that is not every one. */
+  since?: '1.7';
 }
 
 /** Keeps what `select` makes of each object, and not the objects, which together may be large. */
@@ -25,6 +34,15 @@ export interface OptionSource {
   items(list: Lister): Promise<OptionItem[]>;
 }
 
+/** Fills one dropdown for each value of another field. Its options are named `<name>.<argument>`, and never listed. */
+export interface OptionFamily {
+  name: string;
+  /** `items` gets one object of this type. */
+  listing: Listing;
+  /** In any order. They are shown in that of their labels. */
+  items(list: Lister, argument: string): Promise<OptionItem[]>;
+}
+
 export const VM_DISKS = resourceType('apps.cozystack.io/v1alpha1', 'VMDisk', 'vmdisks', 'namespaced');
 
 const BACKUPS = 'backups.cozystack.io/v1alpha1';
@@ -36,6 +54,18 @@ const IMAGES: Listing = {
   namespace: 'cozy-public',
   metadataOnly: true,
 };
+const DATA_VOLUMES: Listing = {
+  type: resourceType('cdi.kubevirt.io/v1beta1', 'DataVolume', 'datavolumes', 'namespaced'),
+  namespace: 'cozy-public',
+  dispensable: true,
+  since: '1.7',
+};
+const IMPORT_SOURCES: Listing = {
+  type: resourceType('forklift.cozystack.io/v1alpha1', 'VMImportSource', 'vmimportsources', 'namespaced'),
+  metadataOnly: true,
+  since: '1.7',
+};
+const INVENTORIES: Listing = { type: CONFIG_MAPS, since: '1.7' };
 const KUBEVIRTS: Listing = {
   type: resourceType('kubevirt.io/v1', 'KubeVirt', 'kubevirts', 'namespaced'),
   namespace: 'cozy-kubevirt',
@@ -62,9 +92,19 @@ export const OPTION_SOURCES: readonly OptionSource[] = [
       return devices.map((value) => ({ value, description: describeDevice(value, nodes) }));
     },
   },
-  each('image', IMAGES, ({ metadata: { name = '' } }) =>
-    name.startsWith(IMAGE_PREFIX) ? [{ value: name.slice(IMAGE_PREFIX.length) }] : [],
-  ),
+  {
+    name: 'image',
+    listings: [IMAGES, DATA_VOLUMES],
+    async items(list) {
+      const [claims, failing] = await Promise.all([
+        list(IMAGES, ({ metadata: { name = '' } }) => (name.startsWith(IMAGE_PREFIX) ? [name] : [])),
+        list(DATA_VOLUMES, (volume) => (isFailing(volume) ? [volume.metadata.name] : [])),
+      ]);
+      return claims
+        .filter((name) => !failing.includes(name))
+        .map((name) => ({ value: name.slice(IMAGE_PREFIX.length) }));
+    },
+  },
   names(
     'instanceprofile',
     resourceType(INSTANCE_TYPES, 'VirtualMachineClusterPreference', 'virtualmachineclusterpreferences', 'cluster'),
@@ -91,6 +131,22 @@ export const OPTION_SOURCES: readonly OptionSource[] = [
     const [value, size] = [disk.metadata.name ?? '', textAt(disk, ['spec', 'storage'])];
     return [{ value, label: size ? `${value} (${size})` : undefined }];
   }),
+  each('vmimportsource', IMPORT_SOURCES, byName),
+];
+
+export const OPTION_FAMILIES: readonly OptionFamily[] = [
+  {
+    name: 'vmimportvm',
+    listing: INVENTORIES,
+    items: (list, source) =>
+      list({ ...INVENTORIES, name: INVENTORY_PREFIX + source }, (configMap) =>
+        inventoryOf(configMap).map(({ id, name, path }) => ({
+          value: id ?? '',
+          label: name ? `${name} (${id})` : undefined,
+          description: path || undefined,
+        })),
+      ),
+  },
 ];
 
 function each(name: string, listing: Listing, itemsOf: (object: KubeObject) => OptionItem[]): OptionSource {
@@ -98,7 +154,11 @@ function each(name: string, listing: Listing, itemsOf: (object: KubeObject) => O
 }
 
 function names(name: string, type: ResourceType): OptionSource {
-  return each(name, { type, metadataOnly: true }, ({ metadata }) => [{ value: metadata.name ?? '' }]);
+  return each(name, { type, metadataOnly: true }, byName);
+}
+
+function byName({ metadata }: KubeObject): OptionItem[] {
+  return [{ value: metadata.name ?? '' }];
 }
 
 function textAt(object: KubeObject, path: string[]): string {

@@ -84,6 +84,78 @@ describe('options', () => {
     expect(await itemsOf('storagepool')).to.eql([{ value: 'Z' }, { value: 'hdd' }, { value: 'ssd' }]);
   });
 
+  it('leaves out the images whose import is failing, unless that cannot be told', async () => {
+    const add = await install('cdi.kubevirt.io', 'v1beta1', 'DataVolume');
+    const stopped = [{ type: 'Running', status: 'False' }];
+    const statuses = {
+      'dv-failed': { phase: 'Failed' },
+      'dv-looping': { phase: 'ImportInProgress', restartCount: 3, conditions: stopped },
+      'dv-done': { phase: 'Succeeded', restartCount: 5, conditions: stopped },
+      'dv-early': { phase: 'ImportInProgress', restartCount: 2, conditions: stopped },
+      'dv-running': { phase: 'ImportInProgress', restartCount: 9, conditions: [{ type: 'Running', status: 'True' }] },
+    };
+    const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+    for (const [image, status] of Object.entries(statuses)) {
+      const name = `vm-default-images-${image}`;
+      await create('/api/v1/namespaces/cozy-public/persistentvolumeclaims', { metadata: { name }, spec });
+      await add('cozy-public', name, { status });
+    }
+    const imported = (items: any[]) => items.map(({ value }) => value).filter((value) => value.startsWith('dv-'));
+    expect(imported(await itemsOf('image'))).to.eql(['dv-done', 'dv-early', 'dv-running']);
+
+    const via = await cluster.faultProxy();
+    const replica = await cluster.startServer({ via });
+    for (const fault of [{ code: 403 }, 'hang'] as const) {
+      via.clear();
+      via.inject('/datavolumes', fault);
+      const { spec } = await replica.admin.must<any>('get', `${path}/image`);
+      expect(imported(spec.items)).to.have.members(Object.keys(statuses));
+    }
+    await replica.kill();
+  });
+
+  it('offers the sources of imports, and by name the machines of each', async () => {
+    const add = await install('forklift.cozystack.io', 'v1alpha1', 'VMImportSource');
+    await add(namespace, 'dc.east');
+    expect(await itemsOf('vmimportsource')).to.eql([{ value: 'dc.east' }]);
+    expect(await itemsOf('vmimportvm.dc.east')).to.equal(undefined);
+
+    const maps = `/api/v1/namespaces/${namespace}/configmaps`;
+    const name = 'vmimport-inventory-dc.east';
+    const store = (vms: string) => cluster.admin.must('patch', `${maps}/${name}`, { data: { vms } });
+    await create(maps, { metadata: { name } });
+    const vms = [
+      { id: 'vm-1', name: 'web', path: '/a' },
+      { name: 'no id' },
+      { id: 'vm-2', name: 'db' },
+      { id: 'vm-3' },
+    ];
+    for (const start of ['', '\uFEFF']) {
+      await store(start + JSON.stringify(vms));
+      expect(await itemsOf('vmimportvm.dc.east')).to.eql([
+        { value: 'vm-3' },
+        { value: 'vm-2', label: 'db (vm-2)' },
+        { value: 'vm-1', label: 'web (vm-1)', description: '/a' },
+      ]);
+    }
+    expect((await api.must<any>('get', `${path}/vmimportvm.dc.east`)).metadata.name).to.equal('vmimportvm.dc.east');
+    expect(await itemsOf('vmimportvm.dc.east', corePath('elsewhere', 'options'))).to.equal(undefined);
+    expect(namesOf(await api.must('get', path)).join()).not.to.include('vmimportvm');
+    for (const odd of ['vmimportvm', 'vmimportvm.', 'image.x'])
+      expect((await api.get(`${path}/${odd}`)).code).to.equal(404);
+
+    for (const text of ['', 'null', '[]']) {
+      await store(text);
+      expect(await itemsOf('vmimportvm.dc.east')).to.equal(undefined);
+    }
+    for (const text of ['private', '{"id":"private"}', '[{"id":7}]']) {
+      await store(text);
+      const { code, body } = await api.get<any>(`${path}/vmimportvm.dc.east`);
+      expect(code).to.equal(500);
+      expect(body.message).to.include(name).but.not.include('private');
+    }
+  });
+
   it('counts the permitted GPUs over the nodes', async () => {
     const add = await install('kubevirt.io', 'v1', 'KubeVirt');
     expect(await itemsOf('gpu')).to.equal(undefined);
