@@ -1,4 +1,5 @@
 import { APPS_GROUP, APPS_VERSION } from '../apis/apps/release.js';
+import { OCI_REPOSITORIES, PACKAGE_SOURCES, PACKAGES, SOURCE_NAMESPACE } from '../apis/core/taps.js';
 import { CORE_GROUP } from '../apis/core/types.js';
 import { DEFINITIONS, VALUES_SECRET, WORKLOAD_MONITORS } from '../apis/cozystack/types.js';
 import { HELM_RELEASES } from '../apis/helm/types.js';
@@ -16,7 +17,7 @@ import { getOwn } from '../apis/meta/json.js';
 import type { ResourceType } from '../apis/meta/types.js';
 import { CONFIGURATION_NAME, CRITICAL_RESOURCES, OWN_CRD, WEBHOOK_CONFIGURATIONS } from '../apis/protection/types.js';
 import { CILIUM_POLICIES, SDN_GROUP } from '../apis/sdn/types.js';
-import { OPTION_SOURCES } from '../registry/core/options/sources.js';
+import { OPTION_FAMILIES, OPTION_SOURCES, type Listing } from '../registry/core/options/sources.js';
 import { FLOW_SCHEMAS, PRIORITY_LEVELS } from './flow-control-types.js';
 
 /** Something that the server does on the host with its own account. */
@@ -32,6 +33,8 @@ export interface Permission {
   purpose: string;
   /** The server carries on without it. */
   optional?: boolean;
+  /** It serves a feature that came with this release of Cozystack. An older one neither grants nor needs it. */
+  since?: '1.7';
 }
 
 /** Access that an account has, for whatever purpose. */
@@ -132,6 +135,17 @@ const ALWAYS: readonly Permission[] = [
   })),
 ];
 
+const FOR_TAPS = { optional: true, since: '1.7' } as const;
+const TAP_SOURCES = { resource: OCI_REPOSITORIES, namespace: SOURCE_NAMESPACE };
+
+const TAP_PERMISSIONS: readonly Permission[] = [
+  { resource: PACKAGE_SOURCES, verbs: WATCH, purpose: 'show taps', optional: true },
+  { ...TAP_SOURCES, verbs: WATCH, purpose: 'show pending taps', ...FOR_TAPS },
+  { ...TAP_SOURCES, verbs: ['get', ...WRITE], purpose: 'create and delete taps', ...FOR_TAPS },
+  { resource: PACKAGE_SOURCES, verbs: ['delete'], purpose: 'delete taps', ...FOR_TAPS },
+  { resource: PACKAGES, verbs: ['get', 'delete'], purpose: 'delete taps', ...FOR_TAPS },
+];
+
 const BY_GROUP: Record<string, readonly Permission[]> = {
   [APPS_GROUP]: [
     { resource: HELM_RELEASES, verbs: WRITE, purpose: 'store applications' },
@@ -152,6 +166,7 @@ const BY_GROUP: Record<string, readonly Permission[]> = {
   [CORE_GROUP]: [
     { resource: SECRETS, verbs: [...READ, ...WRITE], purpose: 'serve tenantsecrets' },
     { resource: ROLE_BINDINGS, verbs: WATCH, purpose: 'tell who may see a tenant namespace' },
+    ...TAP_PERMISSIONS,
   ],
   [SDN_GROUP]: [{ resource: CILIUM_POLICIES, verbs: [...READ, ...WRITE], purpose: 'serve securitygroups' }],
 };
@@ -204,19 +219,22 @@ export function permissionsFor({ groups, criticalResources }: Features): Permiss
   ];
 }
 
-/** The lists behind options. A type that this server serves is listed from its cache, and needs no permission. */
+/** The reads behind options. A type that this server serves is listed from its cache, and needs no permission. */
 function optionPermissions(served: readonly string[]): Permission[] {
-  return OPTION_SOURCES.flatMap(({ name, listings }) =>
-    listings
-      .filter(({ type }) => !served.includes(type.group))
-      .map(({ type, namespace }) => ({
-        resource: type,
-        verbs: ['list'],
-        namespace,
-        purpose: `offer the option ${name}`,
-        optional: true,
-      })),
-  );
+  const permission = (option: string, verb: string, { type, namespace, dispensable, since }: Listing): Permission => ({
+    resource: type,
+    verbs: [verb],
+    namespace,
+    purpose: dispensable ? `leave unusable choices out of the option ${option}` : `offer the option ${option}`,
+    optional: true,
+    since,
+  });
+  return [
+    ...OPTION_SOURCES.flatMap(({ name, listings }) =>
+      listings.filter(({ type }) => !served.includes(type.group)).map((listing) => permission(name, 'list', listing)),
+    ),
+    ...OPTION_FAMILIES.map(({ name, listing }) => permission(name, 'get', listing)),
+  ];
 }
 
 /** Whether one of these rules allows a verb of the permission, as RBAC decides it. */

@@ -23,5 +23,6 @@ export type ApplicationDefinition = KubeObject & {
       waitStrategy?: string;
       healthCheckExprs?: Json[];
     };
+    dashboard?: { description?: string; category?: string; tags?: string[]; icon?: string };
   };
 };

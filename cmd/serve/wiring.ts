@@ -30,6 +30,7 @@ import { readPlatformValues } from '../../registry/apps/platform-defaults/values
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
 import { consoleListPolicy } from '../../registry/console/list-versions.js';
 import { optionsResource } from '../../registry/core/options/reader.js';
+import { tapsResource } from '../../registry/core/taps/resource.js';
 import { modulePartitions, tenantModules } from '../../registry/core/tenant-modules.js';
 import { tenantNamespaces } from '../../registry/core/tenant-namespaces/reader.js';
 import { TenantTracker } from '../../registry/core/tenant-namespaces/tracker.js';
@@ -127,6 +128,7 @@ export async function wire(
     groups.push(
       fixedGroup(CORE_GROUP, CORE_VERSION, [
         optionsResource({ host, catalog, apps }),
+        tapsResource(shared),
         tenantModules(cache, workers),
         tenantNamespaces(tenants, flags),
         startMarkedResource(TENANT_SECRETS, shared),

@@ -1,7 +1,8 @@
 import type { Grant } from '../../diagnostics/permissions.js';
 
 const READ = ['get', 'list', 'watch'];
-const READ_WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
+const WRITE = ['create', 'update', 'patch', 'delete'];
+const READ_WRITE = [...READ, ...WRITE];
 
 /** What the ClusterRole of Cozystack 1.6 lets its Go server do. */
 export const COZYSTACK_ROLE: readonly Grant[] = [
@@ -33,6 +34,21 @@ export const COZYSTACK_ACCOUNT: readonly Grant[] = [
     verbs: READ,
     namespace: 'kube-system',
     name: 'extension-apiserver-authentication',
+  },
+];
+
+/** The same account in Cozystack 1.7, with its Role `cozystack-api-tap-sources`. */
+export const COZYSTACK_1_7_ACCOUNT: readonly Grant[] = [
+  ...COZYSTACK_ACCOUNT,
+  ...grants(READ, '', 'configmaps'),
+  ...grants(READ, 'cdi.kubevirt.io', 'datavolumes'),
+  ...grants(['delete'], 'cozystack.io', 'packages', 'packagesources'),
+  ...grants(READ, 'forklift.cozystack.io', 'vmimportsources'),
+  ...grants(READ, 'source.toolkit.fluxcd.io', 'ocirepositories'),
+  {
+    resource: { group: 'source.toolkit.fluxcd.io', plural: 'ocirepositories' },
+    verbs: WRITE,
+    namespace: 'cozy-system',
   },
 ];
 

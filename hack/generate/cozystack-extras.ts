@@ -46,8 +46,10 @@ function component(name: string, objects: ManifestObject[]): ManifestObject[] {
   }));
 }
 
+/** Cozystack 1.7 grants what its own features need, and 1.6 has no use for that, so the extras hold none of it. */
 function rolesFor(name: string, permissions: Permission[]): ManifestObject[] {
-  return Object.entries(scopedRules(notGrantedBy(COZYSTACK_ACCOUNT, permissions))).flatMap(([scope, rules]) =>
+  const lacking = notGrantedBy(COZYSTACK_ACCOUNT, permissions).filter(({ since }) => !since);
+  return Object.entries(scopedRules(lacking)).flatMap(([scope, rules]) =>
     scope === 'cluster'
       ? grantObjects(name, [SERVER_ACCOUNT], rules)
       : grantObjects(`${name}-in-${scope}`, [SERVER_ACCOUNT], rules, scope),

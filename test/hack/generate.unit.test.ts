@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { decodeYaml } from '../../apis/codec/yaml-codec.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { permissionsFor, QUOTA_CLAIMS_PERMISSION } from '../../diagnostics/permissions.js';
-import { COZYSTACK_ACCOUNT } from '../../hack/generate/cozystack-account.js';
+import { COZYSTACK_1_7_ACCOUNT, COZYSTACK_ACCOUNT } from '../../hack/generate/cozystack-account.js';
 import { generatedFiles } from '../../hack/generate/files.js';
 import { chartRules, notGrantedBy } from '../../hack/generate/rules.js';
 import { OWN_GROUPS } from '../../registry/groups.js';
@@ -51,6 +51,16 @@ describe('the generated files of deploy/', () => {
     const lacking = notGrantedBy(COZYSTACK_ACCOUNT, permissionsFor({ groups: OWN_GROUPS, criticalResources: false }));
     expect(lacking.map(({ resource }) => resource.plural)).to.include.members(['events', 'apiservices']);
     expect(lacking.filter(({ optional }) => !optional)).to.be.empty;
+  });
+
+  it('leave the rights for the features of Cozystack 1.7 to its own account', () => {
+    const all = permissionsFor({ groups: OWN_GROUPS, criticalResources: false });
+    const newer = all.filter(({ since }) => since);
+    expect(notGrantedBy(COZYSTACK_ACCOUNT, newer)).to.have.length(newer.length);
+    expect(notGrantedBy(COZYSTACK_1_7_ACCOUNT, newer)).to.be.empty;
+    expect(read('deploy/cozystack-extras.yaml')).not.to.match(
+      /- (configmaps|ocirepositories|packages|packagesources)$/m,
+    );
   });
 
   it("belong to a chart of the package's version", () => {

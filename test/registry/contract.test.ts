@@ -11,7 +11,7 @@ import {
 import { definition, releasesPath } from '../support/objects.js';
 import { until } from '../support/until.js';
 import { openWatch } from '../support/watch.js';
-import { base64, eventsOf, MODULE_MARKER, namesOf, release } from './core/paths.js';
+import { base64, eventsOf, MODULE_MARKER, namesOf, PACKAGE_SOURCES, packageSource, release } from './core/paths.js';
 
 interface Subject {
   group: string;
@@ -21,7 +21,13 @@ interface Subject {
   clusterScoped?: boolean;
   /** A writable resource's content: one field, and two values that it may have. */
   content?: { field: string; values: [object, object] };
-  /** Where the objects of a read-only resource come from. */
+  /** For a resource with a create and no update: the spec from which the server derives this name. */
+  specFor?(name: string): object;
+  /** How every name starts, if not with `tenant`. */
+  prefix?: string;
+  /** Its objects show no labels. */
+  unlabelled?: boolean;
+  /** Where the objects come from, if the resource has no `content`. */
   backing?: { path(namespace: string): string; object(metadata: any): object };
 }
 
@@ -74,6 +80,17 @@ const SUBJECTS: Subject[] = [
     clusterScoped: true,
     backing: { path: () => '/api/v1/namespaces', object: (metadata) => ({ metadata }) },
   },
+  {
+    group: 'core',
+    kind: 'Tap',
+    verbs: [...READ, 'create', 'delete'],
+    columns: ['NAME', 'SOURCE', 'READY', 'PACKAGES'],
+    clusterScoped: true,
+    specFor: (name) => ({ url: `oci://registry.example.com/${name.replace('tap-', '')}` }),
+    prefix: 'tap',
+    unlabelled: true,
+    backing: { path: () => PACKAGE_SOURCES, object: packageSource },
+  },
   { group: 'core', kind: 'Option', verbs: READ, columns: ['NAME', 'ITEMS'] },
 ];
 
@@ -95,15 +112,11 @@ describe('the contract of every resource', () => {
             ...rule,
             apiGroups: ['apps', 'core', 'sdn'].map((group) => `${group}.cozystack.io`),
           })),
-          objectSelector: { matchExpressions: [{ key: 'contract-refuses', operator: 'Exists' }] },
         },
         validations: [
-          {
-            expression:
-              "(object == null ? oldObject : object).metadata.labels['contract-refuses'] != request.operation",
-            message: 'refused by the contract',
-          },
-        ],
+          "(object == null ? oldObject : object).metadata.?labels[?'contract-refuses'].orValue('') != request.operation",
+          "request.operation != 'DELETE' || !oldObject.metadata.name.endsWith('-undeletable')",
+        ].map((expression) => ({ expression, message: 'refused by the contract' })),
       },
     });
     const spec = { policyName: 'contract', validationActions: ['Deny'] };
@@ -116,7 +129,7 @@ describe('the contract of every resource', () => {
     await cluster.undefine(SPECIMEN);
   });
 
-  for (const { kind, verbs, columns, clusterScoped, content, backing, ...subject } of SUBJECTS) {
+  for (const { kind, verbs, columns, clusterScoped, content, specFor, unlabelled, backing, ...subject } of SUBJECTS) {
     const [group, plural] = [`${subject.group}.cozystack.io`, `${kind.toLowerCase()}s`];
     const apiVersion = `${group}/v1alpha1`;
 
@@ -127,16 +140,16 @@ describe('the contract of every resource', () => {
       /** Two objects that exist, in order. Only the first has the label `first`. */
       let names = ['appkind', 'storageclass'];
 
-      const fresh = () => `tenant-${namespace}-${++serial}`;
+      const fresh = () => `${subject.prefix ?? 'tenant'}-${namespace}-${++serial}`;
       const body = (name: string, which = 0, metadata: object = {}) => ({
         apiVersion,
         kind,
         metadata: { name, ...metadata },
-        [content!.field]: content!.values[which],
+        ...(content ? { [content.field]: content.values[which] } : { spec: specFor!(name) }),
       });
       const home = () => backing?.path(namespace) ?? path;
-      const add = async (labels: object = {}) => {
-        const metadata = { name: fresh(), labels: { ...labels, contract: namespace } };
+      const add = async (labels: object = {}, name = fresh()) => {
+        const metadata = { name, labels: { ...labels, contract: namespace } };
         return api.must<any>('post', home(), backing?.object(metadata) ?? body(metadata.name, 0, metadata));
       };
       const listed = async (query: string) => namesOf(await api.must('get', `${path}?${query}`));
@@ -188,7 +201,7 @@ describe('the contract of every resource', () => {
           .to.include(names[0])
           .but.not.include(names[1]);
         expect(await listed('fieldSelector=metadata.namespace=elsewhere')).to.eql([]);
-        const labelled = content || backing ? [names[0]] : [];
+        const labelled = (content || backing) && !unlabelled ? [names[0]] : [];
         expect(await listed(`labelSelector=first=yes,contract=${namespace}`)).to.eql(labelled);
         expect((await api.get(`${path}?fieldSelector=spec.size=1`)).code).to.equal(400);
 
@@ -202,11 +215,14 @@ describe('the contract of every resource', () => {
 
       if (content || backing) {
         it('resumes a watch from a list, and from each of its events, with nothing lost or repeated', async () => {
-          const selected = `${path}?labelSelector=watched=${namespace}`;
+          const name = fresh();
+          const selector = unlabelled ? `fieldSelector=metadata.name=${name}` : `labelSelector=watched=${namespace}`;
+          const selected = `${path}?${selector}`;
           const { metadata } = await api.must<any>('get', selected);
-          const { name } = (await add({ watched: namespace })).metadata;
+          await add({ watched: namespace }, name);
           await api.must('patch', `${home()}/${name}`, { metadata: { annotations: { step: '2' } } });
-          await api.must('patch', `${home()}/${name}`, { metadata: { labels: { watched: null } } });
+          if (unlabelled) await api.must('delete', `${home()}/${name}`);
+          else await api.must('patch', `${home()}/${name}`, { metadata: { labels: { watched: null } } });
           let [version, expected] = [metadata.resourceVersion, ['ADDED', 'MODIFIED', 'DELETED']];
           for (; expected.length; expected = expected.slice(1)) {
             const watch = await openWatch<any>(api, `${selected}&watch=1&resourceVersion=${version}`);
@@ -220,9 +236,50 @@ describe('the contract of every resource', () => {
 
       it('refuses the verbs that it does not serve', async () => {
         const replies = verbs.includes('deletecollection') ? [] : [await api.delete(path)];
-        if (!content) replies.push(await api.post(path, {}), await api.delete(`${path}/${names[0]}`));
+        const url = `${path}/${names[0]}`;
+        if (!verbs.includes('create')) replies.push(await api.post(path, {}), await api.delete(url));
+        if (!verbs.includes('update')) replies.push(await api.put(url, {}), await api.patch(url, {}));
         for (const { code } of replies) expect(code).to.equal(405);
         expect((await api.get(`${path}/${names[0]}/scale`)).code).to.equal(404);
+      });
+
+      if (!verbs.includes('create')) return;
+      const refusing = (operation: string) => ({ labels: { 'contract-refuses': operation } });
+      const policyInForce = () =>
+        until('the policy', async () => {
+          const { text } = await api.post(`${path}?dryRun=All`, body(fresh(), 0, refusing('CREATE')));
+          return text.includes('refused by the contract');
+        });
+
+      it('creates and deletes, with dry runs and preconditions', async () => {
+        const name = fresh();
+        const url = `${path}/${name}`;
+        expect((await api.post(`${path}?dryRun=All`, body(name))).code).to.equal(201);
+        expect((await api.delete(url)).code).to.equal(404);
+        const created = await api.post<any>(path, body(name));
+        expect(created.code).to.equal(201);
+        await api.must('delete', `${url}?dryRun=All`);
+        for (const preconditions of [{ uid: 'another' }, { resourceVersion: '1' }]) {
+          expect((await api.delete(url, { preconditions })).body).to.include({ code: 409, reason: 'Conflict' });
+        }
+        expect(await api.must('get', url)).to.eql(created.body);
+        await api.must('delete', url, { preconditions: { resourceVersion: created.body.metadata.resourceVersion } });
+        expect(await listed('')).not.to.include(name);
+      });
+
+      it('warns of an unknown field, or refuses it', async () => {
+        const odd = { ...body(fresh()), surplus: 1 };
+        expect((await api.post(`${path}?fieldValidation=Strict`, odd)).code).to.equal(400);
+        const { body: created, warnings } = await api.post(path, odd);
+        expect(created).not.to.have.property('surplus');
+        expect(warnings.join()).to.include('surplus');
+      });
+
+      it('runs admission on create and delete', async () => {
+        await policyInForce();
+        const name = `${fresh()}-undeletable`;
+        await api.must('post', path, body(name));
+        expect((await api.delete(`${path}/${name}`)).text).to.include('refused by the contract');
       });
 
       if (!content) return;
@@ -286,18 +343,8 @@ describe('the contract of every resource', () => {
         expect(reply.body.message).to.match(/create/);
       });
 
-      it('warns of an unknown field, or refuses it', async () => {
-        const odd = { ...body(fresh()), surplus: 1 };
-        expect((await api.post(`${path}?fieldValidation=Strict`, odd)).code).to.equal(400);
-        const { body: created, warnings } = await api.post(path, odd);
-        expect(created).not.to.have.property('surplus');
-        expect(warnings.join()).to.include('surplus');
-      });
-
-      it('runs admission on create, update and delete', async () => {
-        const refusing = (operation: string) => ({ labels: { 'contract-refuses': operation } });
-        const create = () => api.post(`${path}?dryRun=All`, body(fresh(), 0, refusing('CREATE')));
-        await until('the policy', async () => (await create()).text.includes('refused by the contract'));
+      it("runs admission on an update, and shows it a deleted object's labels", async () => {
+        await policyInForce();
         const url = `${path}/${(await add(refusing('DELETE').labels)).metadata.name}`;
         expect((await api.patch(url, { metadata: refusing('UPDATE') })).text).to.include('refused by the contract');
         expect((await api.delete(url)).text).to.include('refused by the contract');

@@ -4,6 +4,7 @@ import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
 import { parseDefinition } from '../../../registry/apps/definitions/definition.js';
 import type { ReleaseFlags } from '../../../registry/apps/definitions/release-settings.js';
 import { applicationStrategy, type ApplicationParts } from '../../../registry/apps/strategy.js';
+import { TAPS } from '../../../registry/core/taps/strategy.js';
 import { MODULE_VIEW } from '../../../registry/core/tenant-modules.js';
 import { TENANT_SECRETS } from '../../../registry/core/tenant-secrets/strategy.js';
 import type { View } from '../../../registry/generic/cacher/view.js';
@@ -13,7 +14,7 @@ import { SECURITY_GROUPS } from '../../../registry/sdn/strategy.js';
 import type { ResourceRef } from './protocol.js';
 
 /** The resources that are stored as they are in the main thread's wiring, and never change. */
-const MARKED = [TENANT_SECRETS, SECURITY_GROUPS] as Strategy<KubeObject>[];
+const FIXED = [TAPS, TENANT_SECRETS, SECURITY_GROUPS] as Strategy<KubeObject>[];
 
 /** Makes, in a worker thread, the same strategies and views that the main thread serves. */
 export class WorkerResources {
@@ -34,9 +35,9 @@ export class WorkerResources {
   strategy(resource: ResourceRef): Strategy<KubeObject> {
     const { plural, definition: source } = resource;
     if (!source) {
-      const marked = MARKED.find(({ info }) => isSame(resource, info));
-      if (!marked) throw new Error(`no worker thread knows ${qualifiedName(resource)}`);
-      return marked;
+      const fixed = FIXED.find(({ info }) => isSame(resource, info));
+      if (!fixed) throw new Error(`no worker thread knows ${qualifiedName(resource)}`);
+      return fixed;
     }
     const known = this.#kinds.get(plural);
     if (known && jsonEqual(known.source, source)) return known.strategy;

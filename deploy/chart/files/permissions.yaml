@@ -149,6 +149,32 @@ core:
         - list
         - watch
     - apiGroups:
+        - cozystack.io
+      resources:
+        - packagesources
+      verbs:
+        - delete
+        - list
+        - watch
+    - apiGroups:
+        - source.toolkit.fluxcd.io
+      resources:
+        - ocirepositories
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - cozystack.io
+      resources:
+        - packages
+      verbs:
+        - delete
+        - get
+    - apiGroups:
         - backups.cozystack.io
       resources:
         - backups
@@ -167,6 +193,12 @@ core:
       resources:
         - nodes
         - persistentvolumeclaims
+      verbs:
+        - list
+    - apiGroups:
+        - cdi.kubevirt.io
+      resources:
+        - datavolumes
       verbs:
         - list
     - apiGroups:
@@ -194,6 +226,18 @@ core:
         - vmdisks
       verbs:
         - list
+    - apiGroups:
+        - forklift.cozystack.io
+      resources:
+        - vmimportsources
+      verbs:
+        - list
+    - apiGroups:
+        - ''
+      resources:
+        - configmaps
+      verbs:
+        - get
 criticalResources:
   cluster:
     - apiGroups:

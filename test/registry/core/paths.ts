@@ -1,7 +1,11 @@
 export const CORE = '/apis/core.cozystack.io/v1alpha1';
 export const SDN = '/apis/sdn.cozystack.io/v1alpha1';
 export const TENANT_NAMESPACES = `${CORE}/tenantnamespaces`;
+export const TAPS = `${CORE}/taps`;
+export const PACKAGE_SOURCES = '/apis/cozystack.io/v1alpha1/packagesources';
+export const TAP_SOURCES = '/apis/source.toolkit.fluxcd.io/v1/namespaces/cozy-system/ocirepositories';
 
+export const TAP_MARKER = 'apps.cozystack.io/marketplace-tap';
 export const SECRET_MARKER = 'internal.cozystack.io/tenantresource';
 export const MODULE_MARKER = 'internal.cozystack.io/tenantmodule';
 export const GROUP_MARKER = 'sdn.cozystack.io/securitygroup';
@@ -23,6 +27,10 @@ export function release(metadata: object, values: object = {}, spec: object = {}
   const chartRef = { kind: 'ExternalArtifact', name: 'chart' };
   const base = { interval: '5m', values, ...('chart' in spec ? {} : { chartRef }) };
   return { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata, spec: { ...base, ...spec } };
+}
+
+export function packageSource(metadata: object, spec: object = {}) {
+  return { apiVersion: 'cozystack.io/v1alpha1', kind: 'PackageSource', metadata, spec };
 }
 
 export function policy(metadata: object, spec: object = { endpointSelector: {}, ingress: [] }) {
