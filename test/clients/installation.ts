@@ -184,6 +184,13 @@ export function itServesAllGroups(clusterOf: () => TestCluster) {
     expect(module.kind).to.equal('TenantModule');
   });
 
+  it('serves taps', async () => {
+    const metadata = { name: 'cozystack.base' };
+    const packageSource = { apiVersion: 'cozystack.io/v1alpha1', kind: 'PackageSource', metadata };
+    await admin.must('post', '/apis/cozystack.io/v1alpha1/packagesources', packageSource);
+    expect((await admin.must('get', `${CORE}/taps/cozystack.base`)).kind).to.equal('Tap');
+  });
+
   it('serves options', async () => {
     await admin.must('post', '/apis/storage.k8s.io/v1/storageclasses', {
       metadata: { name: 'fast' },

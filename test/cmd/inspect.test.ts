@@ -98,7 +98,7 @@ describe('looking at a cluster', function () {
         'one',
         { group: 'apps', resource: 'deployments', namespace: 'db', name: 'operator' },
         { group: GROUPS[0], resource: 'postgreses', namespace: 'db', name: 'shop' },
-        { resource: 'configmaps', namespace: 'db', name: 'lock' },
+        { resource: 'serviceaccounts', namespace: 'db', name: 'lock' },
         { resource: 'pods', finalizerName: 'example.com/hold' },
       );
       await cluster.admin.must('post', CRITICALS, body);
@@ -106,7 +106,7 @@ describe('looking at a cluster', function () {
       expect(status, stdout).to.equal(0);
       const warnings = findings.filter(({ check }: any) => check === 'critical-resources');
       expect(warnings.map(({ subject }: any) => subject)).to.deep.equal([
-        'get configmaps lock in db',
+        'get serviceaccounts lock in db',
         'list pods',
         'CriticalResource one',
       ]);
@@ -237,7 +237,7 @@ describe('looking at a cluster', function () {
           ...binding,
         }),
       ];
-      const limited = { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' }, validations: [{ expression: 'true' }] };
+      const limited = { paramKind: { apiVersion: 'v1', kind: 'LimitRange' }, validations: [{ expression: 'true' }] };
       const paramRef = { name: 'limits', parameterNotFoundAction: 'Deny' };
       await installObjects(cluster.admin, [
         ...policy('limited', limited, { paramRef }),
@@ -261,7 +261,7 @@ describe('looking at a cluster', function () {
         'v1alpha1.sdn.cozystack.io',
         'v1alpha1.apps.cozystack.io',
         'certificate in the Secret cozy-system/serving',
-        'get,list,watch configmaps',
+        'get,list,watch limitranges',
         'ApplicationDefinition wreck',
       ]);
       expect(failed[2].cure, failed[2].message).to.contain('caBundle');
