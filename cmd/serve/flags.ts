@@ -38,6 +38,11 @@ const pathPatterns = listOf((patterns) => {
 export const FLAG_TOPICS = {
   'What is served': {
     groups: { type: groups, default: 'apps,core,sdn', help: 'API groups to serve, by short or full name' },
+    serveSdn: {
+      type: boolean,
+      default: 'true',
+      help: 'With false, sdn is left out of --groups, for another server to serve',
+    },
     specValidation: {
       type: oneOf('enforce', 'warn'),
       default: 'enforce',
@@ -55,6 +60,11 @@ export const FLAG_TOPICS = {
     },
     allowOwnerReferences: { type: boolean, default: 'false', help: 'Store the ownerReferences that callers add' },
     criticalResources: { type: boolean, default: 'false', help: 'Protect the objects that CriticalResources name' },
+    tenantQuotaReservation: {
+      type: boolean,
+      default: 'false',
+      help: 'Only false is accepted: this server has no quota reservations',
+    },
     consistentLists: {
       type: boolean,
       default: 'false',

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { messageOf } from '../../apis/meta/status.js';
+import { SDN_GROUP } from '../../apis/sdn/types.js';
 import { boolean } from './flag-types.js';
 import { FLAG_TOPICS, flagName, type Flag, type ServeFlags } from './flags.js';
 import { IGNORED_FLAGS, refusalOf } from './go-flags.js';
@@ -64,7 +65,14 @@ export function readFlags(given: Record<string, string[] | undefined>, env: Node
   if (Boolean(flags.tlsCertFile) !== Boolean(flags.tlsPrivateKeyFile)) {
     throw new Error('--tls-cert-file and --tls-private-key-file must be given together');
   }
-  return flags;
+  if (flags.tenantQuotaReservation) {
+    throw new Error(
+      '--tenant-quota-reservation=true is not supported: this server has no quota reservations; set it to false',
+    );
+  }
+  const groups = flags.groups.filter((group) => flags.serveSdn || group !== SDN_GROUP);
+  if (groups.length === 0) throw new Error('--serve-sdn=false leaves nothing to serve, since --groups names only sdn');
+  return { ...flags, groups };
 }
 
 function readFlag(name: string, flag: Flag, given: string[] | undefined, env: NodeJS.ProcessEnv): unknown {

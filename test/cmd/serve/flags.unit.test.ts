@@ -33,6 +33,11 @@ describe('flags', () => {
     [['--critical-resources=false', '--critical-resources'], { criticalResources: true }],
     [['--critical-resources', '--critical-resources=1'], { criticalResources: true }],
     [['--groups=sdn,apps.cozystack.io', '--groups=apps'], { groups: ['apps.cozystack.io', 'sdn.cozystack.io'] }],
+    [['--serve-sdn=false'], { groups: ['apps.cozystack.io', 'core.cozystack.io'] }],
+    [['--serve-sdn=0', '--groups=apps,sdn'], { groups: ['apps.cozystack.io'] }],
+    [['--serve-sdn=false', '--serve-sdn', '--groups=sdn'], { groups: ['sdn.cozystack.io'] }],
+    [['--serve-sdn=true', '--groups=core'], { groups: ['core.cozystack.io'] }],
+    [['--tenant-quota-reservation=false'], { securePort: 443 }],
     [['--spec-validation-exempt-groups='], { specValidationExemptGroups: [] }],
     [['--helmrelease-interval=1m', '--helmrelease-interval=1h30m'], { helmreleaseInterval: 5400n * SECOND }],
     [['--preflight-interval=0', '--helmrelease-max-history=0'], { preflightInterval: 0n, helmreleaseMaxHistory: 0 }],
@@ -61,6 +66,9 @@ describe('flags', () => {
     '--bind-address=localhost',
     '--groups=apps,other',
     '--groups=',
+    '--serve-sdn=no',
+    '--tenant-quota-reservation',
+    '--tenant-quota-reservation=true',
     '--spec-validation=off',
     '--allow-owner-references=yes',
     '--tls-min-version=VersionTLS10',
@@ -89,6 +97,12 @@ describe('flags', () => {
       securePort: 443,
       specValidationExemptGroups: [],
     });
+  });
+
+  it('leave sdn out by a variable too, but never the last group', () => {
+    const env = { COZY_APISERVER_SERVE_SDN: 'false' };
+    expect(parse([], env).groups).to.deep.equal(['apps.cozystack.io', 'core.cozystack.io']);
+    expect(() => parse(['--groups=sdn'], env)).to.throw('leaves nothing to serve');
   });
 
   it('name the variable that is bad, refused or misspelt', () => {
