@@ -1,15 +1,14 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import https from 'node:https';
-import { createSecureContext } from 'node:tls';
+import type { Agent, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { parseJson } from '../apis/codec/json-codec.js';
 import { stringify, type Json } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
+import { createAgent } from './agent.js';
 import type { Credentials } from './credentials.js';
 import { HostError, HostUnreachable } from './errors.js';
 import { retryAfterOf, warningsOf } from './headers.js';
 import { NoResponse, readBytes, send } from './http.js';
-import type { TlsIdentity } from './kubeconfig.js';
+import type { TlsIdentity } from './server-trust.js';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -21,6 +20,8 @@ export interface HostRequest {
   body?: unknown;
   headers?: OutgoingHttpHeaders;
   signal: AbortSignal;
+  /** The ID under which the cluster's audit log records the request. Without it, the cluster makes one. */
+  auditId?: string;
   /** Safe to send again if a kept-alive connection turns out to be dead. By default, only a GET is. */
   repeatable?: boolean;
   /** Reads a successful answer, in place of the JSON parser. */
@@ -38,7 +39,7 @@ export class HostClient {
   readonly credentials: Credentials;
   readonly #headers: OutgoingHttpHeaders;
   readonly #denialListeners: ((error: HostError) => void)[] = [];
-  #pool?: { agent: http.Agent; tls: TlsIdentity };
+  #pool?: { agent: Promise<Agent>; tls: TlsIdentity };
 
   /** `headers` go with every request, such as `Impersonate-User`. */
   constructor(credentials: Credentials, headers: OutgoingHttpHeaders = {}) {
@@ -71,24 +72,24 @@ export class HostClient {
   }
 
   close(): void {
-    this.#pool?.agent.destroy();
+    this.#pool?.agent.then((agent) => agent.destroy()).catch(() => {});
   }
 
   async #send(request: HostRequest): Promise<IncomingMessage> {
     const { method = 'GET', signal, repeatable = method === 'GET' } = request;
     const { server } = this.credentials;
-    const secure = server.protocol === 'https:';
-    const { agent, headers } = await this.#agentAndHeaders(secure).catch((cause: unknown) => {
+    const { agent, headers } = await this.#agentAndHeaders().catch((cause: unknown) => {
       throw new HostUnreachable(describe(request), `cannot load credentials: ${messageOf(cause)}`, false, { cause });
     });
     if (signal.aborted) throw new HostUnreachable(describe(request), 'no time was left to ask', false);
     const body = request.body === undefined ? undefined : Buffer.from(stringify(request.body));
     const content = body && { 'content-type': 'application/json', 'content-length': body.length };
+    const audit = request.auditId ? { 'audit-id': request.auditId } : undefined;
     try {
       return await send(server, {
         method,
         path: server.pathname.replace(/\/$/, '') + request.path + encodeQuery(request.query),
-        headers: { ...this.#headers, ...headers, ...content, ...request.headers },
+        headers: { ...this.#headers, ...headers, ...content, ...audit, ...request.headers },
         body,
         agent,
         signal,
@@ -99,20 +100,17 @@ export class HostClient {
     }
   }
 
-  async #agentAndHeaders(secure: boolean): Promise<{ agent: http.Agent; headers: OutgoingHttpHeaders }> {
+  async #agentAndHeaders(): Promise<{ agent: Agent; headers: OutgoingHttpHeaders }> {
+    const { server, proxy } = this.credentials;
     const { tls, headers } = await this.credentials.current();
     // The old agent is not destroyed: its watches go on, and its idle connections time out.
-    if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) this.#pool = { tls, agent: createAgent(tls, secure) };
+    if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) {
+      const settings = { tls: server.protocol === 'https:' ? tls : undefined, proxy, idleMs: IDLE_TIMEOUT_MS };
+      this.#pool = { tls, agent: createAgent(settings) };
+    }
     this.#pool.tls = tls;
-    return { agent: this.#pool.agent, headers };
+    return { agent: await this.#pool.agent, headers };
   }
-}
-
-function createAgent({ ca, cert, key, ...checks }: TlsIdentity, secure: boolean): http.Agent {
-  const settings = { keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS };
-  if (!secure) return new http.Agent(settings);
-  // Given the certificates themselves, an agent parses them for each connection and hashes them for each request.
-  return new https.Agent({ ...settings, ...checks, secureContext: createSecureContext({ ca, cert, key }) });
 }
 
 function describe({ method = 'GET', path }: HostRequest): string {

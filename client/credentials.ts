@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { Worker } from 'node:worker_threads';
 import { requireKubeconfigOrPod } from './in-cluster.js';
-import type { KubeconfigContext, Identity } from './kubeconfig.js';
+import type { Identity, KubeconfigContext, KubeconfigSource } from './kubeconfig.js';
 
 export interface Credentials {
   server: URL;
+  /** The proxy through which the server is reached. It can hold a password, so never print it. */
+  proxy?: URL;
   /** That of the kubeconfig's context, or of the Pod. */
   namespace?: string;
   /** Asked for each request, since tokens and certificates are renewed while we run. */
@@ -15,16 +17,18 @@ export interface Credentials {
 /** How long an identity is used before its files are read again. */
 const REFRESH_MS = 1000;
 
-/** Credentials from a kubeconfig, or with no path those of the Pod that we run in. */
-export async function loadCredentials(kubeconfigPath?: string): Promise<Credentials> {
-  requireKubeconfigOrPod(kubeconfigPath);
-  const { server, namespace, identity, files } = await readInWorker(kubeconfigPath);
-  const base = identity ? () => Promise.resolve(identity) : await loadPlugin(kubeconfigPath);
+/** Credentials from one kubeconfig or several, or with no path those of the Pod that we run in. */
+export async function loadCredentials(kubeconfig: string | string[] = [], context?: string): Promise<Credentials> {
+  const source = { paths: [kubeconfig].flat().filter(Boolean), context };
+  requireKubeconfigOrPod(source.paths[0]);
+  const { server, proxyUrl, namespace, identity, files } = await readInWorker(source);
+  const base = identity ? () => Promise.resolve(identity) : await loadPlugin(source);
 
   let latest: Promise<Identity> | undefined;
   let readAt = 0;
   return {
     server: new URL(server),
+    proxy: proxyUrl ? new URL(proxyUrl) : undefined,
     namespace,
     current() {
       if (!latest || performance.now() - readAt > REFRESH_MS) {
@@ -40,17 +44,17 @@ export async function loadCredentials(kubeconfigPath?: string): Promise<Credenti
  * A module cannot be unloaded, so client-node is imported in a thread that then ends. On Node 20 that leaves the loaded
  * server with 13 MiB of heap in place of 39, and 90 MiB resident in place of 116, for about the same CPU time.
  */
-async function readInWorker(path: string | undefined): Promise<KubeconfigContext> {
+async function readInWorker(source: KubeconfigSource): Promise<KubeconfigContext> {
   // A worker that inherited a flag such as --inspect-brk would wait for a debugger of its own.
-  const worker = new Worker(new URL('kubeconfig-worker.js', import.meta.url), { workerData: path, execArgv: [] });
+  const worker = new Worker(new URL('kubeconfig-worker.js', import.meta.url), { workerData: source, execArgv: [] });
   const [context] = (await once(worker, 'message')) as [KubeconfigContext];
   return context;
 }
 
 /** client-node runs exec plugins and renews their tokens, so for those it must stay loaded. */
-async function loadPlugin(path: string | undefined): Promise<() => Promise<Identity>> {
+async function loadPlugin(source: KubeconfigSource): Promise<() => Promise<Identity>> {
   const { identityOf, loadKubeConfig } = await import('./kubeconfig.js');
-  const config = loadKubeConfig(path);
+  const config = loadKubeConfig(source);
   return () => identityOf(config);
 }
 

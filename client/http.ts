@@ -32,8 +32,13 @@ export function send(url: URL, outgoing: Outgoing, resends = 0): Promise<Incomin
     const request = (secure ? https : http).request(url, options);
     let connected = false;
     let answered = false;
+    // Node reports an abort only once the request has a socket, which a silent proxy holds back.
+    const giveUp = (): void => reject(new NoResponse(new Error('no connection was made in time'), false));
+    options.signal?.addEventListener('abort', giveUp);
+    request.once('close', () => options.signal?.removeEventListener('abort', giveUp));
     request.once('socket', (socket) => {
-      if (request.reusedSocket) connected = true;
+      options.signal?.removeEventListener('abort', giveUp);
+      if (request.reusedSocket || !(secure || socket.connecting)) connected = true;
       else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
     });
     request.once('response', (response) => {

@@ -1,5 +1,5 @@
 /** The entry point of the thread that `readInWorker` in credentials.ts starts. */
 import { parentPort, workerData } from 'node:worker_threads';
-import { readContext } from './kubeconfig.js';
+import { readContext, type KubeconfigSource } from './kubeconfig.js';
 
-parentPort?.postMessage(await readContext(workerData as string | undefined));
+parentPort?.postMessage(await readContext(workerData as KubeconfigSource));

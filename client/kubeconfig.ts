@@ -1,22 +1,31 @@
 /** Reads a kubeconfig with client-node, which is large: import only types from here, and see `readInWorker`. */
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { dirname, resolve } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node';
-import { load } from 'js-yaml';
+import { KubeConfig, type User } from '@kubernetes/client-node';
+import { decodeBody } from '../apis/codec/body.js';
+import { stringify } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
-
-export type TlsIdentity = Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+import { parseProxyUrl } from './proxy-url.js';
+import type { TlsIdentity } from './server-trust.js';
 
 export interface Identity {
   tls: TlsIdentity;
   headers: OutgoingHttpHeaders;
 }
 
-/** A kubeconfig's current context, as plain data. */
+export interface KubeconfigSource {
+  /** Merged as kubectl merges them: the first file to give a name wins. With none, the Pod's own configuration. */
+  paths: readonly string[];
+  /** In place of `current-context`. */
+  context?: string;
+}
+
+/** One context of a kubeconfig, as plain data. */
 export interface KubeconfigContext {
   server: string;
+  proxyUrl?: string;
   namespace?: string;
   /** Absent if a plugin supplies it. */
   identity?: Identity;
@@ -24,29 +33,42 @@ export interface KubeconfigContext {
   files: Partial<Record<'ca' | 'cert' | 'key' | 'token', string>>;
 }
 
+/** client-node ignores a user's `tokenFile`. */
+type UserWithTokenFile = User & { tokenFile?: string };
+
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
-/** With no path, the configuration of the Pod that we run in. */
-export function loadKubeConfig(path: string | undefined): KubeConfig {
+export function loadKubeConfig({ paths, context }: KubeconfigSource): KubeConfig {
   const config = new KubeConfig();
-  try {
-    if (path) config.loadFromFile(path);
-    else config.loadFromCluster();
-  } catch (cause) {
-    // Later lines of a YAML error quote the file, which holds credentials.
-    throw new Error(`cannot load the kubeconfig ${path ?? 'of this Pod'}: ${messageOf(cause).split('\n')[0]}`);
+  if (paths.length === 0) {
+    if (context) throw new Error('--context needs a kubeconfig: give --kubeconfig');
+    config.loadFromCluster();
+    return config;
   }
+  const files = paths.map(loadFile);
+  config.loadFromOptions({
+    clusters: files.flatMap(({ clusters }) => clusters),
+    users: files.flatMap(({ users }) => users),
+    contexts: files.flatMap(({ contexts }) => contexts),
+    currentContext: context || (files.find(({ currentContext }) => currentContext)?.currentContext ?? ''),
+  });
+  requireCluster(config, `the kubeconfig ${paths.join(', ')}`);
   return config;
 }
 
-export async function readContext(path: string | undefined): Promise<KubeconfigContext> {
-  const config = loadKubeConfig(path);
-  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
-  if (!cluster) throw new Error(`the kubeconfig ${path} has no current context with a cluster`);
-  const place = { server: cluster.server, namespace: config.getContextObject(config.currentContext)?.namespace };
-  const token = path ? await tokenFileOf(path, user?.name) : SERVICE_ACCOUNT_TOKEN;
-  if (path && (user?.exec || user?.authProvider)) return { ...place, files: { token } };
-  const files = { ca: cluster.caFile, cert: user?.certFile, key: user?.keyFile, token };
+export async function readContext(source: KubeconfigSource): Promise<KubeconfigContext> {
+  const config = loadKubeConfig(source);
+  const { name, server = '', proxyUrl, caFile } = config.getCurrentCluster() ?? {};
+  const user: UserWithTokenFile | null = config.getCurrentUser();
+  const place = {
+    server,
+    proxyUrl: proxyUrl ? parseProxyUrl(proxyUrl, `the proxy-url of the cluster "${name}"`).href : undefined,
+    namespace: config.getContextObject(config.currentContext)?.namespace,
+  };
+  const ofPod = source.paths.length === 0;
+  const token = ofPod ? SERVICE_ACCOUNT_TOKEN : user?.tokenFile;
+  if (!ofPod && (user?.exec || user?.authProvider)) return { ...place, files: { token } };
+  const files = { ca: caFile, cert: user?.certFile, key: user?.keyFile, token };
   return { ...place, identity: await identityOf(config), files };
 }
 
@@ -60,9 +82,34 @@ export async function identityOf(config: KubeConfig): Promise<Identity> {
   return { tls: { ca: pem(ca), cert: pem(cert), key: pem(key), servername, rejectUnauthorized }, headers };
 }
 
-/** client-node ignores a user's `tokenFile`. */
-async function tokenFileOf(path: string, userName: string | undefined): Promise<string | undefined> {
-  const { users } = load(await readFile(path, 'utf8')) as { users?: { name: string; user?: { tokenFile?: string } }[] };
-  const file = users?.find(({ name }) => name === userName)?.user?.tokenFile;
-  return file && resolve(dirname(path), file);
+function loadFile(path: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    const content = (decodeBody(readFileSync(path), 'yaml').value ?? {}) as { users?: { user?: UserWithTokenFile }[] };
+    config.loadFromString(stringify(content));
+    config.makePathsAbsolute(dirname(path));
+    config.users = config.users.map((user, index): UserWithTokenFile => {
+      const file = content.users?.[index]?.user?.tokenFile;
+      return { ...user, tokenFile: file && resolve(dirname(path), file) };
+    });
+  } catch (cause) {
+    // Later lines of an error may quote the file, which holds credentials.
+    throw new Error(`cannot load the kubeconfig ${path}: ${messageOf(cause).split('\n')[0]}`);
+  }
+  return config;
+}
+
+function requireCluster(config: KubeConfig, subject: string): void {
+  const { currentContext: name, contexts } = config;
+  const context = config.getContextObject(name);
+  if (!context) {
+    const lack = name ? `no context "${name}"` : 'no current context';
+    const known = [...new Set(contexts.map((one) => one.name))].join(', ');
+    throw new Error(`${subject} has ${lack}${known && `: give --context with one of ${known}`}`);
+  }
+  if (!config.getCurrentCluster()) {
+    throw new Error(`${subject} has no cluster "${context.cluster}", which its context "${name}" names`);
+  }
+  // For a context without a user, client-node would leave out the cluster's CA too.
+  if (!config.getCurrentUser()) config.users.push({ name: context.user });
 }

@@ -12,6 +12,8 @@ export interface HostList<T> {
 export interface CallOptions {
   signal: AbortSignal;
   query?: Query;
+  /** For a write that is made for a caller's request, the audit ID of that request. */
+  auditId?: string;
   /** Asks for `metadata` alone. */
   metadataOnly?: boolean;
 }
@@ -57,31 +59,45 @@ export class HostResource<T extends KubeObject = KubeObject> {
     return { metadata: list.metadata, items: list.items ?? [] };
   }
 
-  create(object: T, { signal, query }: CallOptions): Promise<EncodedObject<T>> {
+  create(object: T, { signal, query, auditId }: CallOptions): Promise<EncodedObject<T>> {
     const path = this.path(object.metadata.namespace);
-    return this.client.request({ method: 'POST', path, query, body: object, signal, decode: leaveEncoded });
+    return this.client.request({ method: 'POST', path, query, body: object, signal, auditId, decode: leaveEncoded });
   }
 
-  update(object: T, { signal, query }: CallOptions): Promise<EncodedObject<T>> {
+  update(object: T, { signal, query, auditId }: CallOptions): Promise<EncodedObject<T>> {
     const path = this.path(object.metadata.namespace, object.metadata.name);
-    return this.client.request({ method: 'PUT', path, query, body: object, signal, decode: leaveEncoded });
+    return this.client.request({ method: 'PUT', path, query, body: object, signal, auditId, decode: leaveEncoded });
   }
 
   mergePatch(
     namespace: string,
     name: string,
     patch: JsonObject,
-    { signal, query }: CallOptions,
+    { signal, query, auditId }: CallOptions,
   ): Promise<EncodedObject<T>> {
     const path = this.path(namespace, name);
     const headers = { 'content-type': 'application/merge-patch+json' };
-    return this.client.request({ method: 'PATCH', path, query, headers, body: patch, signal, decode: leaveEncoded });
+    return this.client.request({
+      method: 'PATCH',
+      path,
+      query,
+      headers,
+      body: patch,
+      signal,
+      auditId,
+      decode: leaveEncoded,
+    });
   }
 
   /** The object if the host answers with one, as it does while finalizers hold it. `options` is a DeleteOptions. */
-  async delete(namespace: string, name: string, options: JsonObject, { signal }: CallOptions): Promise<T | undefined> {
+  async delete(
+    namespace: string,
+    name: string,
+    options: JsonObject,
+    { signal, auditId }: CallOptions,
+  ): Promise<T | undefined> {
     const path = this.path(namespace, name);
-    const answer = await this.client.request<T>({ method: 'DELETE', path, body: options, signal });
+    const answer = await this.client.request<T>({ method: 'DELETE', path, body: options, signal, auditId });
     return answer.kind === 'Status' ? undefined : answer;
   }
 

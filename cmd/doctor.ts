@@ -1,11 +1,10 @@
-import { verifiedClient, findCredentials, whoAmI } from '../diagnostics/cluster-reads.js';
+import { verifiedClient, findCredentials, whoAmI, type ClusterOptions } from '../diagnostics/cluster-reads.js';
 import { counted, type Finding } from '../diagnostics/doctor/checks/finding.js';
 import { diagnose } from '../diagnostics/doctor/doctor.js';
 import { readFlags } from './serve/parse-flags.js';
 import { formatTable, oneLine } from './table.js';
 
-export interface DoctorOptions {
-  kubeconfig?: string;
+export interface DoctorOptions extends ClusterOptions {
   output: 'table' | 'json';
   as?: string;
   asGroup?: string[];
@@ -27,10 +26,10 @@ const ORDER = ['ok', 'warning', 'failed'];
 
 /** Resolves to the exit code: 1 if some request would fail. */
 export async function runDoctor(options: DoctorOptions): Promise<number> {
-  const { kubeconfig, output, as, asGroup, groups, criticalResources, applicationDefaults } = options;
+  const { output, as, asGroup, groups, criticalResources, applicationDefaults } = options;
   if (asGroup && !as) throw new Error('--as-group needs --as');
   const flags = readFlags({ groups, criticalResources, applicationDefaults }, process.env);
-  const credentials = await findCredentials(kubeconfig);
+  const credentials = await findCredentials(options);
   const operator = await verifiedClient(credentials);
   const impersonation = { 'impersonate-user': as, ...(asGroup && { 'impersonate-group': asGroup }) };
   const server = as ? await verifiedClient(credentials, impersonation) : operator;

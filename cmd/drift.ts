@@ -8,6 +8,7 @@ import {
   readTimeout,
   VALUES_SUBJECT,
   verifiedClient,
+  type ClusterOptions,
 } from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { likelyMistakes } from '../diagnostics/doctor/checks/values/check.js';
@@ -27,8 +28,7 @@ import { readFlags } from './serve/parse-flags.js';
 import { formatTable, oneLine, valueCell } from './table.js';
 import { readValuesFiles, type StandIns } from './values-files.js';
 
-export interface DriftOptions extends SelectorOptions {
-  kubeconfig?: string;
+export interface DriftOptions extends ClusterOptions, SelectorOptions {
   output: 'table' | 'json';
   exitCode?: boolean;
   values?: string[];
@@ -47,7 +47,7 @@ export async function runDrift(args: string[], options: DriftOptions): Promise<n
 async function reportOn(args: string[], options: DriftOptions): Promise<DriftReport> {
   const selection = parseSelection(args, options, '');
   const applicationDefaults = flagValue('--application-defaults', boolean, options.applicationDefaults ?? ['true']);
-  const host = await verifiedClient(await findCredentials(options.kubeconfig));
+  const host = await verifiedClient(await findCredentials(options));
   await requireNamespace(host, selection.namespace);
   const { served } = await readDefinitions(host, readFlags({}, {}));
   const standIns = await readValuesFiles(

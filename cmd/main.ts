@@ -114,6 +114,7 @@ function clusterCommand(name: string, run: Run): Command {
   return program
     .command(name)
     .option('--kubeconfig <path>', 'the cluster (default: $KUBECONFIG, then ~/.kube/config, then that of the Pod)')
+    .option('--context <name>', 'the context of the kubeconfig to use (default: its current-context)')
     .addOption(new Option('-o, --output <format>', 'how to print').choices(['table', 'json']).default('table'))
     .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_RUN))
     .action(async function (this: Command) {

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { unlessAborted } from '../client/concurrency/deadline.js';
 import { HostFailure } from '../client/errors.js';
-import { findCredentials, hostMessageOf, verifiedClient } from '../diagnostics/cluster-reads.js';
+import { findCredentials, hostMessageOf, verifiedClient, type ClusterOptions } from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { requireNamespace, unusedPathWarnings } from '../diagnostics/selection.js';
 import { flagValue } from './flag-value.js';
@@ -18,8 +18,7 @@ import { parseSelection, type SelectorOptions } from './selectors.js';
 import { integer, wait } from './serve/flag-types.js';
 import { oneLine } from './table.js';
 
-export interface RefreshOptions extends SelectorOptions {
-  kubeconfig?: string;
+export interface RefreshOptions extends ClusterOptions, SelectorOptions {
   output: 'table' | 'json';
   dryRun?: boolean;
   yes?: boolean;
@@ -71,7 +70,7 @@ async function prepare(
   options: RefreshOptions,
   listener: Listener,
 ): Promise<{ api: ApplicationsApi; plan: Plan }> {
-  const credentials = await findCredentials(options.kubeconfig);
+  const credentials = await findCredentials(options);
   const selection = parseSelection(args, options, credentials.namespace || 'default');
   const { namespace, targets, paths } = selection;
   if (!namespace && targets.some(({ name }) => name))

@@ -11,6 +11,7 @@ import { loadCredentials, type Credentials } from '../client/credentials.js';
 import { HostError } from '../client/errors.js';
 import { IN_POD } from '../client/in-cluster.js';
 import { listObjects } from '../client/pager.js';
+import { proxyFromEnvironment } from '../client/proxy-url.js';
 import { HostResource } from '../client/resource.js';
 import type { ReleaseFlags } from '../registry/apps/definitions/release-settings.js';
 import { DefinitionResolver, type Resolution } from '../registry/apps/definitions/resolver.js';
@@ -22,15 +23,28 @@ export const VALUES_SUBJECT = `Secret ${objectKey(VALUES_SECRET)}`;
 
 export type ResolvedDefinitions = Resolution & { sources: ApplicationDefinition[] };
 
-/** Finds the kubeconfig as kubectl does, but uses the first existing file of `$KUBECONFIG` and merges nothing. */
-export function findCredentials(flag: string | undefined): Promise<Credentials> {
-  if (flag) return loadCredentials(flag);
+/** The flags by which a command names its cluster. */
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** Finds the kubeconfig, its context and its proxy as kubectl does. The Pod's own cluster is never behind a proxy. */
+export async function findCredentials({ kubeconfig, context }: ClusterOptions): Promise<Credentials> {
+  const paths = kubeconfig ? [kubeconfig] : defaultKubeconfigs();
+  const credentials = await loadCredentials(paths, context);
+  if (credentials.proxy || paths.length === 0) return credentials;
+  return { ...credentials, proxy: proxyFromEnvironment(credentials.server, process.env) };
+}
+
+/** Empty in a Pod that has none. */
+function defaultKubeconfigs(): string[] {
   const listed = process.env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
   const places = listed.length ? listed : [join(homedir(), '.kube', 'config')];
-  const found = places.find((place) => existsSync(place));
-  if (!found && (listed.length || !IN_POD))
+  const found = places.filter((place) => existsSync(place));
+  if (found.length === 0 && (listed.length || !IN_POD))
     throw new Error(`no kubeconfig at ${places.join(' or ')}: give --kubeconfig`);
-  return loadCredentials(found);
+  return found;
 }
 
 /** Throws unless the cluster answers and accepts the credentials. */

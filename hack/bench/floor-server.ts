@@ -23,7 +23,7 @@ const DISCOVERY = JSON.stringify({
 const { values: flags } = parseArgs({ strict: false });
 const flag = (flagName: string): string => String(flags[flagName]);
 
-const kubeconfig = loadKubeConfig(flag('kubeconfig'));
+const kubeconfig = loadKubeConfig({ paths: [flag('kubeconfig')] });
 const host = kubeconfig.getCurrentCluster()?.server;
 const identity = await identityOf(kubeconfig);
 const agent = new https.Agent({ keepAlive: true, ...identity.tls });

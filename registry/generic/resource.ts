@@ -16,6 +16,8 @@ export interface RequestContext {
   user: UserInfo;
   /** Empty for a cluster-scoped resource, and across all namespaces. */
   namespace: string;
+  /** Goes with each write that is made for this request, so that the cluster's audit log ties the two together. */
+  auditId?: string;
   /** Aborts when the caller leaves, the deadline passes, or the server ends a watch. */
   signal: AbortSignal;
   /** Adds a `Warning` header. */
@@ -35,6 +37,7 @@ export function contextWith(context: RequestContext, changes: Partial<RequestCon
   return {
     user: context.user,
     namespace: context.namespace,
+    auditId: context.auditId,
     signal: context.signal,
     warn: (text) => context.warn(text),
     annotate: (key, value) => context.annotate(key, value),

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect } from 'chai';
+import { dump } from 'js-yaml';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { until } from '../support/until.js';
 
@@ -14,7 +15,7 @@ describe('credentials from a kubeconfig', () => {
   before(() => (folder = fs.mkdtempSync(path.join(os.tmpdir(), 'credentials-'))));
   after(() => fs.rmSync(folder, { recursive: true }));
 
-  const write = (name: string, text: string) => {
+  const write = (name: string, text: string | Buffer) => {
     fs.writeFileSync(path.join(folder, name), text);
     return path.join(folder, name);
   };
@@ -53,6 +54,35 @@ describe('credentials from a kubeconfig', () => {
     const exec = { command: process.execPath, args: ['-e', script] };
     const credentials = await loadCredentials(kubeconfig({}, { exec }));
     expect((await credentials.current()).headers).to.deep.equal({ Authorization: 'Bearer from-plugin' });
+  });
+
+  it('reads a file with a byte order mark, CRLF or UTF-16 as a clean one', async () => {
+    write('token', 'from-file\n');
+    const text = dump(JSON.parse(fs.readFileSync(kubeconfig({}, { tokenFile: 'token' }), 'utf8')));
+    for (const encoding of ['utf8', 'utf16le'] as const) {
+      const credentials = await loadCredentials(
+        write('saved', Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, encoding)),
+      );
+      expect((await credentials.current()).headers).to.deep.equal({ Authorization: 'Bearer from-file' });
+    }
+  });
+
+  it('takes a context from any of several files, where the first to give a name wins', async () => {
+    const first = kubeconfig({ 'certificate-authority-data': btoa('authority') }, { token: 'first' });
+    const second = write(
+      'second',
+      JSON.stringify({
+        'current-context': 'anonymous',
+        contexts: [{ name: 'anonymous', context: { cluster: 'here', namespace: 'theirs' } }],
+        clusters: [{ name: 'here', cluster: { server: 'https://127.0.0.1:2' } }],
+      }),
+    );
+    expect((await (await loadCredentials([first, second])).current()).headers).to.deep.equal({
+      Authorization: 'Bearer first',
+    });
+    const chosen = await loadCredentials([first, second], 'anonymous');
+    const { tls, headers } = await chosen.current();
+    expect([chosen.server.port, chosen.namespace, tls.ca, headers]).to.deep.equal(['1', 'theirs', 'authority', {}]);
   });
 
   it('says why a file cannot be read, without quoting it', async () => {

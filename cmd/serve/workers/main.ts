@@ -23,7 +23,7 @@ import { WorkerResources } from './resources.js';
 import { applicationParts, startWriteChecks } from './write-parts.js';
 import { runWrite, type WriteParts } from './write.js';
 
-const { flags, logLevel, server } = workerData as WorkerData;
+const { flags, logLevel, server, proxy } = workerData as WorkerData;
 const writes = new Map<number, AbortController>();
 let checks: ReturnType<typeof startChecks> | undefined;
 
@@ -65,7 +65,11 @@ const telemetry = {
   log: pino({ ...LOG_FORMAT, level: logLevel, timestamp: false }, { write: (line) => void main.log(line) }),
   metrics: new Registry(),
 };
-const host = new HostClient({ server: new URL(server), current: () => main.identity() });
+const host = new HostClient({
+  server: new URL(server),
+  proxy: proxy ? new URL(proxy) : undefined,
+  current: () => main.identity(),
+});
 const resources = new WorkerResources(applicationParts(host, flags, telemetry), flags);
 
 /** The watches that this starts last as long as the thread. One that only converts objects needs none of them. */

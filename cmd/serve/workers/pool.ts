@@ -63,7 +63,12 @@ export class WorkerPool implements Workers {
     const thread = (name: keyof typeof HEAP_MIB): Thread<WorkerFunctions, MainFunctions> =>
       new Thread({
         entry: new URL('main.js', import.meta.url),
-        workerData: { flags, logLevel: log.level, server: credentials.server.href } satisfies WorkerData,
+        workerData: {
+          flags,
+          logLevel: log.level,
+          server: credentials.server.href,
+          proxy: credentials.proxy?.href,
+        } satisfies WorkerData,
         resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB[name], stackSizeMb: STACK_MIB },
         functions: this.#functionsFor(name),
         idleMs: IDLE_MS,
@@ -128,10 +133,10 @@ export class WorkerPool implements Workers {
   }
 
   async #send(resource: ResourceRef, context: RequestContext, call: WriteCall): Promise<WriteReport> {
-    const { user, namespace, signal } = context;
+    const { user, namespace, auditId, signal } = context;
     if (signal.aborted) throw timeout('the request ended before the write began');
     const id = ++this.#lastId;
-    const job = { id, resource, call, user, namespace, bytesLeft: this.#parts.usage.bytesLeft(namespace) };
+    const job = { id, resource, call, user, namespace, auditId, bytesLeft: this.#parts.usage.bytesLeft(namespace) };
     this.#writes.set(id, context);
     try {
       return await this.#threads.writes.use((worker) => {

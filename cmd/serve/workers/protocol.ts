@@ -15,6 +15,8 @@ export interface WorkerData {
   logLevel: string;
   /** The URL of the host. */
   server: string;
+  /** The URL of the proxy that leads to it. */
+  proxy?: string;
 }
 
 /** Names a resource. `definition` is the ApplicationDefinition that is in force, for a kind of application. */
@@ -30,6 +32,7 @@ export interface WriteJob {
   call: WriteCall;
   user: UserInfo;
   namespace: string;
+  auditId?: string;
   /** What the namespace may still store. */
   bytesLeft: number;
 }

@@ -87,7 +87,7 @@ export class Stage {
     const stage = new Stage(cluster, await cluster.server());
     const params = { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
     await cluster.grant(SERVER_USER, [params]);
-    await Promise.all([cluster.define(TURNSTILE), cluster.twin(TURNSTILE), stage.#listen()]);
+    await Promise.all([cluster.define(TURNSTILE), cluster.twin(TURNSTILE), stage.#listenFirst()]);
     return stage;
   }
 
@@ -124,13 +124,11 @@ export class Stage {
     const configuration = this.#name(namespace);
     const [name, path, asked] = [`${configuration}.example.com`, `/${configuration}`, [] as any[]];
     this.#answers.set(path, (request, http) => (asked.push(request), answer(request, http)));
-    const { service, ...client } = clientConfig ?? {};
+    const { service, port = this.port, ...client } = clientConfig ?? {};
     const webhook = {
       name,
       clientConfig: {
-        ...(service
-          ? { service: { ...service, path, port: this.port } }
-          : { url: `https://${LOOPBACK}:${this.port}${path}` }),
+        ...(service ? { service: { ...service, path, port } } : { url: `https://${LOOPBACK}:${port}${path}` }),
         caBundle: Buffer.from(this.cluster.controlPlane.pki.ca.cert).toString('base64'),
         ...client,
       },
@@ -190,13 +188,17 @@ export class Stage {
     this.#installed.push(`${path}/${name}`);
   }
 
-  async #listen() {
-    const { cert, key } = this.cluster.controlPlane.pki.serving;
+  /** Starts another webhook server, with this certificate, and returns its port. */
+  listen({ cert, key }: { cert: string; key: string }) {
     const server = https.createServer({ cert, key }, (incoming, response) => {
       this.#serve(incoming, response).catch(() => response.destroy());
     });
-    this.port = await listen(server);
     afterRun(() => server.close().closeAllConnections());
+    return listen(server);
+  }
+
+  async #listenFirst() {
+    this.port = await this.listen(this.cluster.controlPlane.pki.serving);
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse) {

@@ -169,6 +169,45 @@ describe('admission webhooks', () => {
     }
   });
 
+  describe('are asked again as for a CRD', () => {
+    const AT_ONCE = { 'retry-after': '0' };
+    /** How the webhook fails and how often, then the code of the create and the calls that it makes. */
+    const RETRIES: Record<string, { fail: Answer; times: number; code: number; calls: number }> = {
+      'after a 429': { fail: raw(429, '', { 'retry-after': '1' }), times: 1, code: 201, calls: 2 },
+      'after a 503': { fail: raw(503, '', AT_ONCE), times: 2, code: 201, calls: 3 },
+      'ten times at most': { fail: raw(429, '', AT_ONCE), times: 11, code: 500, calls: 11 },
+      'not without Retry-After': { fail: raw(429, ''), times: 1, code: 500, calls: 1 },
+      'not after a date': {
+        fail: raw(429, '', { 'retry-after': new Date(0).toUTCString() }),
+        times: 1,
+        code: 500,
+        calls: 1,
+      },
+      'not after a 409': { fail: raw(409, '', AT_ONCE), times: 1, code: 500, calls: 1 },
+      'not past the timeout': { fail: raw(429, '', { 'retry-after': '9999999' }), times: 1, code: 500, calls: 1 },
+    };
+    const places = new Map<string, Awaited<ReturnType<typeof withHooks>>>();
+    const callsFor = (name: string, group: string) =>
+      places.get(name)!.asked.filter(({ kind }) => kind.group === group).length;
+    before(async () => {
+      for (const [name, { fail, times }] of Object.entries(RETRIES)) {
+        const answer: Answer = (request, http) =>
+          callsFor(name, request.kind.group) > times ? {} : fail(request, http);
+        const timeoutSeconds = name === 'not past the timeout' ? 3 : 30;
+        places.set(name, await withHooks(['validating', answer, { timeoutSeconds }]));
+      }
+      await stage.settle();
+    });
+
+    for (const [name, { code, calls }] of Object.entries(RETRIES)) {
+      it(name, async () => {
+        const create = ({ path, object }: any) => stage.admin.post(path, object('a'));
+        const reply = await stage.compare(places.get(name)!.namespace, create, true);
+        expect([reply.code, callsFor(name, GROUP), callsFor(name, TWIN_GROUP)]).to.deep.equal([code, calls, calls]);
+      });
+    }
+  });
+
   it('are asked what they are asked about a CRD', async () => {
     const mutating = await withHooks(['mutating', allow]);
     const { namespace } = mutating;

@@ -63,6 +63,16 @@ describe("the front proxy's certificate", () => {
     });
   });
 
+  it('may be trusted through an intermediate alone, or by itself', async () => {
+    const [pinned, stranger] = [await under('pinned', { ca: true }), await certify('proxy', { issuer: root })];
+    const issued = await under('middle', { ca: true });
+    const file = (await testCluster()).controlPlane.file('partial-ca.crt');
+    fs.writeFileSync(file, pinned.pem + issued.issuer.pem);
+    const partial = await startFront({ requestheaderClientCaFile: file, requestheaderAllowedNames: 'proxy' });
+    const replies = await Promise.all([pinned, issued, stranger].map((one) => partial.client(one).get(PROBES, CLAIM)));
+    expect(replies.map(({ code }) => code)).to.deep.equal([200, 200, 401]);
+  });
+
   it('follows the CA file, on open connections too, and outlasts a broken one', async () => {
     const old = front.client(await certify('proxy', { issuer: root })).with(CLAIM);
     fs.writeFileSync(caFile, 'half written');
