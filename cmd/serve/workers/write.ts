@@ -27,12 +27,12 @@ export interface WriteParts {
 /** Runs one write through the store, and records what the main thread would have learnt along the way. */
 export async function runWrite(
   strategy: Strategy<KubeObject>,
-  { call, user, namespace, bytesLeft }: WriteJob,
+  { call, user, namespace, auditId, bytesLeft }: WriteJob,
   { host, catalog, storeOptions, maxNamespaceBytes: limit, signal, authorize }: WriteParts,
 ): Promise<Omit<WriteReport, 'metrics'>> {
   const report: Omit<WriteReport, 'metrics' | 'outcome'> = { warnings: [], annotations: [] };
   const context: RequestContext = {
-    ...{ user, namespace, signal, authorize },
+    ...{ user, namespace, auditId, signal, authorize },
     warn: (text) => report.warnings.push(text),
     annotate: (key, value) => report.annotations.push([key, value]),
   };

@@ -8,7 +8,7 @@ import type { HostResource } from '../../../client/resource.js';
 import type { Entry } from '../cacher/entry.js';
 import type { WatchCache } from '../cacher/watch-cache.js';
 import { decodeLight } from '../heavy.js';
-import { StorageError, type Storage, type StorageOptions, type StorageReason } from './storage.js';
+import { StorageError, type Storage, type StorageOptions, type StorageReason, type WriteOrigin } from './storage.js';
 
 /** Callers' field managers are recorded in an annotation. On the backing object, all of their writes are ours. */
 const FIELD_MANAGER = 'cozy-apiserver';
@@ -60,10 +60,10 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     return this.#write('update', object, options);
   }
 
-  async delete(object: B, options: DeleteOptions, signal: AbortSignal): Promise<B | undefined> {
+  async delete(object: B, options: DeleteOptions, { signal, auditId }: WriteOrigin): Promise<B | undefined> {
     const { namespace = '', name = '', uid, resourceVersion } = object.metadata;
     const body = { ...deleteOptionsObject(options), apiVersion: 'v1', preconditions: { uid, resourceVersion } };
-    const answer = await this.#source.delete(namespace, name, body, { signal }).catch((cause: unknown) => {
+    const answer = await this.#source.delete(namespace, name, body, { signal, auditId }).catch((cause: unknown) => {
       throw toStorageError(cause, options.dryRun);
     });
     const held = answer?.metadata.finalizers?.length ? EncodedObject.of(answer) : undefined;
@@ -73,12 +73,12 @@ export class HostStorage<B extends KubeObject> implements Storage<B> {
     return held && decodeLight({}, held);
   }
 
-  async #write(verb: 'create' | 'update', object: B, { signal, dryRun }: StorageOptions): Promise<B> {
+  async #write(verb: 'create' | 'update', object: B, { signal, auditId, dryRun }: StorageOptions): Promise<B> {
     // With its default fieldValidation the host decodes more slowly, for the sake of warnings that nobody here reads.
     const query = { fieldManager: FIELD_MANAGER, fieldValidation: 'Ignore', dryRun: dryRun ? 'All' : undefined };
     // The host would decode and check a status, and then put back the stored one. That is 5% of its work on a write.
     const sent = this.#source.type.statusSubresource ? { ...object, status: undefined } : object;
-    const written = await this.#source[verb](sent, { signal, query }).catch((cause: unknown) => {
+    const written = await this.#source[verb](sent, { signal, query, auditId }).catch((cause: unknown) => {
       throw toStorageError(cause, dryRun);
     });
     // The write has happened, so the answer is parsed whatever it weighs. It is about as heavy as what was sent.

@@ -2,8 +2,13 @@ import type { DeleteOptions } from '../../../apis/meta/options.js';
 import type { StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 
-export interface StorageOptions {
+/** The request for which a write is made. */
+export interface WriteOrigin {
   signal: AbortSignal;
+  auditId?: string;
+}
+
+export interface StorageOptions extends WriteOrigin {
   dryRun: boolean;
 }
 
@@ -22,7 +27,7 @@ export interface Storage<B extends KubeObject> {
   create(object: B, options: StorageOptions): Promise<B>;
   update(object: B, options: StorageOptions): Promise<B>;
   /** Returns the object if finalizers hold it, and `undefined` if it is gone. */
-  delete(object: B, options: DeleteOptions, signal: AbortSignal): Promise<B | undefined>;
+  delete(object: B, options: DeleteOptions, origin: WriteOrigin): Promise<B | undefined>;
 }
 
 export type StorageReason =

@@ -56,14 +56,15 @@ export class BackingObjects<B extends KubeObject> {
     if (verb === 'create' && (await this.#getByFallbackName(context, name))) {
       throw new WriteConflict(alreadyExists(this.#strategy.info, name));
     }
-    return this.#storage[verb](backing, { signal: context.signal, dryRun }).catch((error: unknown) => {
+    const { signal, auditId } = context;
+    return this.#storage[verb](backing, { signal, auditId, dryRun }).catch((error: unknown) => {
       throw failedWrite(this.#strategy, backing, error);
     });
   }
 
   /** Deletes this very version. Returns the backing object if finalizers hold it. */
-  delete({ signal }: RequestContext, backing: B, options: DeleteOptions): Promise<B | undefined> {
-    return this.#storage.delete(backing, options, signal).catch((error: unknown) => {
+  delete({ signal, auditId }: RequestContext, backing: B, options: DeleteOptions): Promise<B | undefined> {
+    return this.#storage.delete(backing, options, { signal, auditId }).catch((error: unknown) => {
       throw failedWrite(this.#strategy, backing, error);
     });
   }

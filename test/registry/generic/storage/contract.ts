@@ -31,7 +31,7 @@ export function storageContract(setUp: () => Promise<{ storage: Storage<any>; na
   });
   const get = () => storage.get(namespace, 'one', signal);
   const scaled = (object, replicas) => ({ ...object, spec: { ...object.spec, values: { replicas } } });
-  const remove = (object, dryRun = false) => storage.delete(object, { dryRun }, signal);
+  const remove = (object, dryRun = false) => storage.delete(object, { dryRun }, { signal });
 
   it('gives a new object its identity, and reads it back', async () => {
     expect(await get()).to.equal(undefined);
