@@ -38,7 +38,8 @@ export function send(url: URL, outgoing: Outgoing, resends = 0): Promise<Incomin
     request.once('close', () => options.signal?.removeEventListener('abort', giveUp));
     request.once('socket', (socket) => {
       options.signal?.removeEventListener('abort', giveUp);
-      if (request.reusedSocket || !(secure || socket.connecting)) connected = true;
+      // A kept-alive socket is open already, and so is one that goes through a proxy.
+      if (request.reusedSocket || socket.readyState === 'open') connected = true;
       else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
     });
     request.once('response', (response) => {

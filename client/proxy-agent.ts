@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { STATUS_CODES, type AgentOptions, type ClientRequest } from 'node:http';
 import { isIP, type Socket } from 'node:net';
 import { connect, type ConnectionOptions } from 'node:tls';
@@ -38,8 +39,20 @@ export class ProxyAgent extends Agent {
       throw new Error(`cannot connect through the proxy ${protocol}//${address}: ${messageOf(error)}`);
     });
     socket.setNoDelay();
-    if (!secureEndpoint) return socket;
-    return connect({ ...this.#tls, socket, host, servername: this.#tls.servername ?? (isIP(host) ? undefined : host) });
+    return secureEndpoint ? this.#startTls(socket, host) : socket;
+  }
+
+  /** Waits for the handshake, since Node 24 drops a socket that has unread bytes when it is given to a request. */
+  async #startTls(tunnel: Socket, host: string): Promise<Socket> {
+    const servername = this.#tls.servername ?? (isIP(host) ? undefined : host);
+    const socket = connect({ ...this.#tls, socket: tunnel, host, servername });
+    try {
+      await once(socket, 'secureConnect', { signal: AbortSignal.timeout(TUNNEL_TIMEOUT_MS) });
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
   }
 
   #socksTunnel(request: ClientRequest, target: Target): Promise<Socket> {

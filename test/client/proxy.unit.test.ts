@@ -70,6 +70,14 @@ describe('a host behind a proxy', () => {
     expect(await call(clientOf(`http://cluster.test:${await serve(http.createServer())}`, url()))).to.equal('hello');
   });
 
+  it('may have seen a request that it did not answer', async () => {
+    const { url } = await startTunnelProxy('http');
+    const server = https.createServer({ cert: pair.cert, key: pair.key }, ({ socket }) => socket.destroy());
+    const error = await call(clientOf(`https://cluster.test:${await listen(server)}`, url()));
+    server.close();
+    expect(error).to.be.instanceOf(HostUnreachable).and.include({ sent: true });
+  });
+
   it('is not reached through an HTTPS proxy that is not trusted', async () => {
     const { url, targets } = await startTunnelProxy('https', await certify('proxy', { names: [LOOPBACK] }));
     expect((await call(clientOf(`https://cluster.test:${port}`, url()))).message).to.match(/the proxy .*self-signed/);
