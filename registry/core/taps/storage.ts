@@ -17,7 +17,7 @@ import { HostError, HostFailure, explainToCaller, readFailure } from '../../../c
 import { listObjects } from '../../../client/pager.js';
 import { HostResource } from '../../../client/resource.js';
 import { HostStorage } from '../../generic/storage/host.js';
-import { StorageError, type Storage, type StorageOptions } from '../../generic/storage/storage.js';
+import { StorageError, type Storage, type StorageOptions, type WriteOrigin } from '../../generic/storage/storage.js';
 import { UncertainWrite } from '../../generic/store/errors.js';
 import { TAP_INFO } from './info.js';
 import { pendingTap, sourceNameOf, type BackedTap } from './mapping.js';
@@ -82,12 +82,12 @@ export class TapStorage implements Storage<TapBacking> {
     return Promise.reject(new Error('a Tap has no update'));
   }
 
-  async delete(backing: TapBacking, options: DeleteOptions, signal: AbortSignal): Promise<TapBacking | undefined> {
+  async delete(backing: TapBacking, options: DeleteOptions, origin: WriteOrigin): Promise<TapBacking | undefined> {
     const { packageSource, source } = backing;
-    if (source) return (await this.#sources.delete(source, options, signal)) && backing;
-    await this.#deletePackage(packageSource, { dryRun: options.dryRun }, signal);
-    const held = await this.#packageSources.delete(packageSource, options, signal);
-    await retryingRaces(() => this.#deleteUnusedSource(packageSource, { dryRun: options.dryRun }, signal)).catch(
+    if (source) return (await this.#sources.delete(source, options, origin)) && backing;
+    await this.#deletePackage(packageSource, { dryRun: options.dryRun }, origin);
+    const held = await this.#packageSources.delete(packageSource, options, origin);
+    await retryingRaces(() => this.#deleteUnusedSource(packageSource, { dryRun: options.dryRun }, origin)).catch(
       (cause: unknown) => {
         throw options.dryRun ? cause : sourceRemains(packageSource, cause);
       },
@@ -96,27 +96,27 @@ export class TapStorage implements Storage<TapBacking> {
   }
 
   /** Only a Package that the operator made for this source goes. One that a user made or changed stays. */
-  async #deletePackage({ metadata, spec }: PackageSource, options: DeleteOptions, signal: AbortSignal): Promise<void> {
+  async #deletePackage({ metadata, spec }: PackageSource, options: DeleteOptions, origin: WriteOrigin): Promise<void> {
     const sourceName = spec?.sourceRef?.name;
-    const found = await this.#packages.get('', metadata.name ?? '', signal).catch(ignoreMissingType);
+    const found = await this.#packages.get('', metadata.name ?? '', origin.signal).catch(ignoreMissingType);
     if (!found || !hasTapMarker(found) || found.spec?.variant) return;
     if (!sourceName || found.metadata.annotations?.[TAP_ANNOTATIONS.source] !== sourceName) return;
-    await this.#packages.delete(found, options, signal).catch((error: unknown) => {
+    await this.#packages.delete(found, options, origin).catch((error: unknown) => {
       if (!lostRace(error)) throw error;
     });
   }
 
   /** The others are listed after the delete, so that of two racing deletes at least one finds the source unused. */
-  async #deleteUnusedSource(deleted: PackageSource, options: DeleteOptions, signal: AbortSignal): Promise<void> {
+  async #deleteUnusedSource(deleted: PackageSource, options: DeleteOptions, origin: WriteOrigin): Promise<void> {
     const name = sourceNameOf(deleted);
     if (!name) return;
     const packageSources = new HostResource<PackageSource>(this.#host, PACKAGE_SOURCES);
-    for await (const { metadata, spec } of listObjects(packageSources, {}, signal)) {
+    for await (const { metadata, spec } of listObjects(packageSources, {}, origin.signal)) {
       if (metadata.uid !== deleted.metadata.uid && spec?.sourceRef?.name === name) return;
     }
     const namespace = deleted.spec?.sourceRef?.namespace || SOURCE_NAMESPACE;
-    const source = await this.#sources.get(namespace, name, signal).catch(ignoreMissingType);
-    if (source && hasTapMarker(source)) await this.#sources.delete(source, options, signal);
+    const source = await this.#sources.get(namespace, name, origin.signal).catch(ignoreMissingType);
+    if (source && hasTapMarker(source)) await this.#sources.delete(source, options, origin);
   }
 }
 
