@@ -22,7 +22,7 @@ const APP_REF: Schema = {
 };
 
 const PORT = record({
-  port: text('A number from 1 to 65535, as a string, or the name of a port.'),
+  port: text('A number from 1 to 65535, as a string, or the name of a port. Ranges are not supported.'),
   protocol: text('TCP, UDP, SCTP or ANY.'),
 });
 

@@ -1,6 +1,6 @@
 /** A SecurityGroup's spec as a CiliumNetworkPolicy holds it. Cozystack's controller reads these formats too. */
 import { GROUP_LABEL, KIND_LABEL, NAME_LABEL } from '../../apis/apps/release.js';
-import { isObject, nonEmpty } from '../../apis/meta/json.js';
+import { isObject, jsonEqual, nonEmpty } from '../../apis/meta/json.js';
 import type { KubeObject, StringMap } from '../../apis/meta/types.js';
 import {
   MEMBER_LABEL_PREFIX,
@@ -20,15 +20,23 @@ type PolicySpec = {
   endpointSelector?: Selector;
   ingress?: (Omit<IngressRule, 'fromApp' | 'fromSG'> & { fromEndpoints?: Selector[] })[];
   egress?: (Omit<EgressRule, 'toApp' | 'toSG'> & { toEndpoints?: Selector[] })[];
+  enableDefaultDeny?: { ingress?: boolean; egress?: boolean };
 };
 
 export type CiliumPolicy = KubeObject & { spec?: PolicySpec };
 
+/**
+ * Cilium's agent marks a policy without any rule as invalid. An empty rule allows nothing, and with default deny turned
+ * off it denies nothing either.
+ */
+const NO_RULES: PolicySpec = { ingress: [{}], enableDefaultDeny: { ingress: false, egress: false } };
+
 /** `spec` is canonical. */
 export function toPolicySpec(name: string, { ingress = [], egress }: SecurityGroupSpec): PolicySpec {
+  const endpointSelector = membersOf(name);
+  if (!ingress.length && !egress) return { endpointSelector, ...NO_RULES };
   return {
-    endpointSelector: membersOf(name),
-    // Cilium's CRD needs one section of rules, even if it is empty.
+    endpointSelector,
     ingress: ingress.map(({ fromApp, fromSG, ...rest }) => ({ fromEndpoints: selectorsFor(fromApp, fromSG), ...rest })),
     egress: egress?.map(({ toApp, toSG, ...rest }) => ({ toEndpoints: selectorsFor(toApp, toSG), ...rest })),
   };
@@ -37,7 +45,7 @@ export function toPolicySpec(name: string, { ingress = [], egress }: SecurityGro
 /** What a SecurityGroup cannot express is skipped. */
 export function toGroupSpec(policy: CiliumPolicy): SecurityGroupSpec {
   if (!policy.spec) return {};
-  const { ingress, egress } = policy.spec;
+  const { ingress, egress } = withoutPlaceholder(policy.spec);
   return canonicalSpec({
     attachments: attachmentsOf(policy),
     ingress: ingress?.map((rule) => ({
@@ -47,6 +55,12 @@ export function toGroupSpec(policy: CiliumPolicy): SecurityGroupSpec {
     })),
     egress: egress?.map((rule) => ({ ...rule, toApp: appsIn(rule.toEndpoints), toSG: groupsIn(rule.toEndpoints) })),
   });
+}
+
+/** A group's own empty rule has no `enableDefaultDeny` beside it, and so puts the members under default deny. */
+function withoutPlaceholder(spec: PolicySpec): PolicySpec {
+  const isPlaceholder = spec.enableDefaultDeny?.ingress === false && jsonEqual(spec.ingress, NO_RULES.ingress);
+  return isPlaceholder ? { ...spec, ingress: undefined } : spec;
 }
 
 function attachmentsOf(policy: CiliumPolicy): AppRef[] | undefined {

@@ -1,8 +1,8 @@
 import type { FieldError } from '../../apis/meta/field-errors.js';
 import { jsonEqual, nonEmpty } from '../../apis/meta/json.js';
 import { invalid } from '../../apis/meta/status.js';
-import { apiVersionOf } from '../../apis/meta/types.js';
-import { CILIUM_POLICIES, type SecurityGroup } from '../../apis/sdn/types.js';
+import { apiVersionOf, type ObjectMeta } from '../../apis/meta/types.js';
+import { CILIUM_POLICIES, type SecurityGroup, type SecurityGroupSpec } from '../../apis/sdn/types.js';
 import { filterKeys, MarkedMetadata } from '../backing/marked-metadata.js';
 import { markedMapping, type MarkedResource } from '../backing/marked-resource.js';
 import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js';
@@ -66,32 +66,43 @@ function toStored({ proposed, stored }: Edit): SecurityGroup {
 /** Rules that a write leaves alone are not validated again, or an old group could never lose a finalizer. */
 function validate({ context, object, previous }: Write): FieldError[] {
   const { metadata, spec = {} }: SecurityGroup = object;
-  const changed = !jsonEqual(spec, previous?.['spec']);
+  const before = (previous as SecurityGroup | undefined)?.spec;
+  const changed = !jsonEqual(spec, before);
   const known = new Set(previous?.metadata.finalizers);
   const finalizers = metadata.finalizers?.filter((one) => !known.has(one));
   if (changed) for (const text of mixedPeerWarnings(spec)) context.warn(text);
   return [
     ...(changed ? validateGroupName(metadata.name ?? '') : []),
     ...validatePrefixedKeys({ finalizers }, ['finalizers']),
-    ...(changed ? validateSpec(spec) : []),
+    ...(changed ? validateSpec(spec, before) : []),
   ];
 }
 
 function toPolicy({ metadata, spec = {} }: SecurityGroup, current: CiliumPolicy | undefined): CiliumPolicy {
   const stored = METADATA.stored(metadata, current);
   const others = filterKeys(stored.annotations, (key) => key !== ATTACHMENTS);
-  // An invalid spec can only have been read from the policy, and is not written back. A rule may read as having no
-  // peers only because a SecurityGroup cannot express them, and writing it so would allow all traffic.
-  const keepsSpec = current && (validateSpec(spec).length > 0 || validateGroupName(metadata.name ?? '').length > 0);
+  const policyMetadata = {
+    ...stored,
+    annotations: spec.attachments ? { ...others, [ATTACHMENTS]: JSON.stringify(spec.attachments) } : others,
+    ownerReferences: nonEmpty(metadata.ownerReferences),
+    finalizers: storedFinalizers(current?.metadata.finalizers, metadata.finalizers),
+  };
+  const keepsSpec = current && keepsStoredSpec(current, policyMetadata, spec);
   return {
     apiVersion: apiVersionOf(CILIUM_POLICIES),
     kind: CILIUM_POLICIES.kind,
     ...(keepsSpec ? current : { spec: toPolicySpec(metadata.name ?? '', spec), status: current?.['status'] }),
-    metadata: {
-      ...stored,
-      annotations: spec.attachments ? { ...others, [ATTACHMENTS]: JSON.stringify(spec.attachments) } : others,
-      ownerReferences: nonEmpty(metadata.ownerReferences),
-      finalizers: storedFinalizers(current?.metadata.finalizers, metadata.finalizers),
-    },
+    metadata: policyMetadata,
   };
+}
+
+/**
+ * A write that changes nothing leaves the policy in the form that it has. So does an edit of metadata if the spec is
+ * invalid: a rule may read as having no peers only because a SecurityGroup cannot express them, and writing it so would
+ * allow all traffic.
+ */
+function keepsStoredSpec(current: CiliumPolicy, metadata: ObjectMeta, spec: SecurityGroupSpec): boolean {
+  if (!jsonEqual(spec, toGroupSpec(current))) return false;
+  if (jsonEqual(metadata, current.metadata)) return true;
+  return validateSpec(spec).length > 0 || validateGroupName(metadata.name ?? '').length > 0;
 }

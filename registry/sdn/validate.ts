@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { field, type FieldError } from '../../apis/meta/field-errors.js';
-import { isObject, type Json } from '../../apis/meta/json.js';
+import { canonicalJson, entriesOf, isObject, objectAt, type Json } from '../../apis/meta/json.js';
 import { dns1123SubdomainProblem, labelValueProblem, qualifiedNameProblem } from '../../apis/meta/names.js';
 import {
   MEMBER_LABEL_PREFIX,
@@ -19,6 +19,12 @@ const RESERVED = new Set('world cluster kube-apiserver host remote-node health i
 
 const MAX_PORT = 65_535;
 const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z\d]+(-[a-z\d]+)*$/;
+const PORT_RANGE = /^\d+ *(-|:|\.\.) *\d+$/;
+
+/** These three accept what Cilium's CRD accepts. Its own patterns would take exponential time in JavaScript. */
+const MAX_FQDN_LENGTH = 255;
+const FQDN_NAME = /^[\w-]+(\.[\w-]+)*\.?$/;
+const FQDN_PATTERN = /^[\w*-]+(\.[\w*-]+)*\.?$/;
 
 /** A request body has room for a million errors, and a longer list helps nobody. */
 const MAX_ERRORS_PER_LIST = 100;
@@ -26,6 +32,9 @@ const MAX_ERRORS_PER_LIST = 100;
 const MAX_ITEMS = 50_000;
 
 type Check<T> = (value: T, path: string) => FieldError[];
+
+/** Checks the peers, ports or attachments in the list `name` of the object at `path`. */
+type CheckList = <T extends Json>(list: T[] | undefined, path: string, name: string, check: Check<T>) => FieldError[];
 
 export function validateGroupName(name: string): FieldError[] {
   const problem = qualifiedNameProblem(MEMBER_LABEL_PREFIX + name) ?? dns1123SubdomainProblem(name);
@@ -44,13 +53,32 @@ function itemsIn(value: Json | undefined): number {
   return isObject(value) ? Object.values(value).reduce((sum: number, member) => sum + itemsIn(member), 0) : 0;
 }
 
-/** `spec` is canonical. */
-export function validateSpec({ attachments, ingress, egress }: SecurityGroupSpec): FieldError[] {
+/** Both specs are canonical. A peer, port or attachment that `stored` has too is not judged again. */
+export function validateSpec(spec: SecurityGroupSpec, stored?: SecurityGroupSpec): FieldError[] {
+  let storedItems: Set<string> | undefined;
+  const isStored = (name: string, item: Json): boolean =>
+    (storedItems ??= new Set(itemKeysIn(stored))).has(itemKey(name, item));
+  const checkList: CheckList = (list, path, name, check) =>
+    all(list, `${path}.${name}`, (item, itemPath) => {
+      const errors = check(item, itemPath);
+      return errors.length && isStored(name, item) ? [] : errors;
+    });
   return [
-    ...all(attachments, 'spec.attachments', checkApp),
-    ...all(ingress, 'spec.ingress', checkIngress),
-    ...all(egress, 'spec.egress', checkEgress),
+    ...checkList(spec.attachments, 'spec', 'attachments', checkApp),
+    ...all(spec.ingress, 'spec.ingress', (rule, path) => checkIngress(rule, path, checkList)),
+    ...all(spec.egress, 'spec.egress', (rule, path) => checkEgress(rule, path, checkList)),
   ];
+}
+
+/** Has no index in it, since an item moves when one before it is added or removed. */
+function itemKey(listName: string, item: Json): string {
+  return `${listName} ${canonicalJson(item)}`;
+}
+
+function itemKeysIn(value: Json | undefined): string[] {
+  return entriesOf(objectAt(value)).flatMap(([name, list]) =>
+    Array.isArray(list) ? list.flatMap((item) => [itemKey(name, item), ...itemKeysIn(item)]) : [],
+  );
 }
 
 /** Cilium's API takes a rule with several sorts of peer, and its agent then rejects the whole policy. */
@@ -78,25 +106,25 @@ function invalidIf(problem: string | undefined, path: string, value: string): Fi
   return problem ? [field.invalid(path, value, problem)] : [];
 }
 
-function checkIngress(rule: IngressRule, path: string): FieldError[] {
+function checkIngress(rule: IngressRule, path: string, checkList: CheckList): FieldError[] {
   return [
-    ...all(rule.fromApp, `${path}.fromApp`, checkApp),
-    ...all(rule.fromSG, `${path}.fromSG`, checkGroup),
-    ...all(rule.fromCIDR, `${path}.fromCIDR`, checkCidr),
-    ...all(rule.toPorts, `${path}.toPorts`, checkPorts),
+    ...checkList(rule.fromApp, path, 'fromApp', checkApp),
+    ...checkList(rule.fromSG, path, 'fromSG', checkGroup),
+    ...checkList(rule.fromCIDR, path, 'fromCIDR', checkCidr),
+    ...checkPorts(rule.toPorts, path, checkList),
   ];
 }
 
-function checkEgress(rule: EgressRule, path: string): FieldError[] {
+function checkEgress(rule: EgressRule, path: string, checkList: CheckList): FieldError[] {
   const opensAll = rule.toPorts && !(rule.toApp ?? rule.toSG ?? rule.toCIDR ?? rule.toFQDNs);
   const why = 'a rule with toPorts needs toApp, toSG, toCIDR or toFQDNs, or it would reach every other tenant too';
   return [
     ...(opensAll ? [field.required(path, why)] : []),
-    ...all(rule.toApp, `${path}.toApp`, checkApp),
-    ...all(rule.toSG, `${path}.toSG`, checkGroup),
-    ...all(rule.toCIDR, `${path}.toCIDR`, checkCidr),
-    ...all(rule.toFQDNs, `${path}.toFQDNs`, checkFqdn),
-    ...all(rule.toPorts, `${path}.toPorts`, checkPorts),
+    ...checkList(rule.toApp, path, 'toApp', checkApp),
+    ...checkList(rule.toSG, path, 'toSG', checkGroup),
+    ...checkList(rule.toCIDR, path, 'toCIDR', checkCidr),
+    ...checkList(rule.toFQDNs, path, 'toFQDNs', checkFqdn),
+    ...checkPorts(rule.toPorts, path, checkList),
   ];
 }
 
@@ -126,18 +154,42 @@ function checkCidr(text: string, path: string): FieldError[] {
 }
 
 function checkFqdn({ matchName, matchPattern }: FqdnSelector, path: string): FieldError[] {
-  return (matchName ?? matchPattern) ? [] : [field.required(path, 'matchName or matchPattern must be set')];
+  if (matchName && matchPattern) return [field.forbidden(path, 'only one of matchName and matchPattern may be set')];
+  if (matchName) return invalidIf(matchNameProblem(matchName), `${path}.matchName`, matchName);
+  if (matchPattern) return invalidIf(matchPatternProblem(matchPattern), `${path}.matchPattern`, matchPattern);
+  return [field.required(path, 'matchName or matchPattern must be set')];
 }
 
-function checkPorts({ ports }: PortRule, path: string): FieldError[] {
-  return all(ports, `${path}.ports`, checkPort);
+function matchNameProblem(name: string): string | undefined {
+  if (name.length > MAX_FQDN_LENGTH) return `must be no more than ${MAX_FQDN_LENGTH} characters`;
+  if (FQDN_NAME.test(name)) return undefined;
+  return name.includes('*')
+    ? 'must not have a wildcard; use matchPattern for that'
+    : 'must be a DNS name, such as api.example.com: letters, digits, "-" and "_", with single dots between the labels';
+}
+
+function matchPatternProblem(pattern: string): string | undefined {
+  if (pattern.length > MAX_FQDN_LENGTH) return `must be no more than ${MAX_FQDN_LENGTH} characters`;
+  return FQDN_PATTERN.test(pattern)
+    ? undefined
+    : 'must be a pattern such as *.example.com: letters, digits, "-", "_" and "*", with single dots between the labels';
+}
+
+function checkPorts(rules: PortRule[] | undefined, path: string, checkList: CheckList): FieldError[] {
+  return all(rules, `${path}.toPorts`, ({ ports }, rulePath) => checkList(ports, rulePath, 'ports', checkPort));
 }
 
 function checkPort({ port, protocol }: Port, path: string): FieldError[] {
-  const isNumber = /^\d+$/.test(port ?? '') && Number(port) >= 1 && Number(port) <= MAX_PORT;
-  const why = `must be a number from 1 to ${MAX_PORT}, or a port's name: up to 15 of a-z, 0-9 and "-", with a letter`;
   return [
-    ...(!port || isNumber || PORT_NAME.test(port) ? [] : [field.invalid(`${path}.port`, port, why)]),
+    ...(port ? invalidIf(portProblem(port), `${path}.port`, port) : []),
     ...(!protocol || PROTOCOLS.includes(protocol) ? [] : [field.notSupported(`${path}.protocol`, protocol, PROTOCOLS)]),
   ];
+}
+
+function portProblem(port: string): string | undefined {
+  const isNumber = /^\d+$/.test(port) && Number(port) >= 1 && Number(port) <= MAX_PORT;
+  if (isNumber || PORT_NAME.test(port)) return undefined;
+  return PORT_RANGE.test(port)
+    ? 'port ranges are not supported; list each port'
+    : `must be a number from 1 to ${MAX_PORT}, or a port's name: up to 15 of a-z, 0-9 and "-", with a letter`;
 }

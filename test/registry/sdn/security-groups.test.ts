@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'chai';
 import { APPLY_PATCH, testCluster, type ApiClient, type TestCluster } from '../../support/cluster.js';
 import { until } from '../../support/until.js';
@@ -15,6 +16,7 @@ const DB_PODS = {
   },
 };
 const members = (name: string) => ({ matchLabels: { [`securitygroup.sdn.cozystack.io/${name}`]: '' } });
+const NO_RULES = { ingress: [{}], enableDefaultDeny: { ingress: false, egress: false } };
 const ports = (...list: object[]) => [{ ports: list }];
 
 describe('securitygroups', () => {
@@ -59,9 +61,92 @@ describe('securitygroups', () => {
 
     expect((await api.must<any>('put', `${path}/web`, { metadata: { name: 'web' } })).spec).to.eql({});
     const emptied = await stored('web');
-    expect(emptied.spec).to.eql({ endpointSelector: members('web'), ingress: [] });
+    expect(emptied.spec).to.eql({ endpointSelector: members('web'), ...NO_RULES });
     expect(emptied.metadata.annotations ?? {}).not.to.have.property(ATTACHMENTS);
     expect((await api.delete(`${path}/web`)).body).to.include({ kind: 'SecurityGroup' });
+  });
+
+  describe('without rules', () => {
+    const egress = [{ toCIDR: ['192.0.2.0/24'] }];
+    const ingress = [{ fromCIDR: ['192.0.2.0/24'] }];
+    /** A group's spec, and the rules of its policy. */
+    const FORMS = {
+      none: [{}, NO_RULES],
+      older: [{}, { ingress: [] }],
+      empty: [{ ingress: [{}] }, { ingress: [{}] }],
+      ingress: [{ ingress }, { ingress }],
+      egress: [{ egress }, { ingress: [], egress }],
+    };
+    const writtenFor = (form: string) => FORMS[form === 'older' ? 'none' : form][1];
+    const givenForm = (name: string, form: string) =>
+      given({ name }, { endpointSelector: members(name), ...FORMS[form][1] });
+    const rulesOf = async (name: string) => {
+      const { endpointSelector, ...rules } = (await stored(name)).spec;
+      expect(endpointSelector).to.eql(members(name));
+      return rules;
+    };
+    const apply = (name: string, spec: object) =>
+      api.must('patch', `${path}/${name}?fieldManager=ci&force=true`, { metadata: { name }, spec }, APPLY_PATCH);
+    const WRITES = {
+      put: (name: string, spec: object) => api.must('put', `${path}/${name}`, { metadata: { name }, spec }),
+      patch: (name: string, spec: object) =>
+        api.must('patch', `${path}/${name}`, { spec: { ingress: null, egress: null, ...spec } }),
+      apply: (name: string, spec: object) => apply(name, { ingress: [], egress: [], ...spec }),
+    };
+
+    for (const [form, [spec]] of Object.entries(FORMS)) {
+      it(`reads the form "${form}", and keeps its meaning through edits that leave the rules alone`, async () => {
+        const [name, url] = [`kept-${form}`, `${path}/kept-${form}`];
+        await givenForm(name, form);
+        const read = await api.must<any>('get', url);
+        expect(read.spec).to.eql(spec);
+        expect(await api.must('put', url, read)).to.eql(read);
+        for (const patch of [{ metadata: { labels: { a: 'b' } } }, { spec: { attachments: [DB] } }]) {
+          await api.must('patch', url, patch);
+          expect(await rulesOf(name)).to.eql(writtenFor(form));
+        }
+      });
+
+      it(`goes from the form "${form}" to every other, by each verb`, async () => {
+        for (const [verb, write] of Object.entries(WRITES)) {
+          for (const [target, [wanted]] of Object.entries(FORMS).filter(
+            ([, [other]]) => !isDeepStrictEqual(other, spec),
+          )) {
+            const name = `${form}-${verb}-${target}`;
+            await givenForm(name, form);
+            expect(((await write(name, wanted)) as any).spec, name).to.eql(wanted);
+            expect(await rulesOf(name), name).to.eql(writtenFor(target));
+          }
+        }
+      });
+    }
+
+    it('follows a manifest that drops its last rule, and changes nothing when that is repeated', async () => {
+      await apply('dropped', { ingress });
+      const first = await apply('dropped', {});
+      expect(await rulesOf('dropped')).to.eql(NO_RULES);
+      expect(await apply('dropped', {})).to.eql(first);
+    });
+  });
+
+  it('says that port ranges are not supported', async () => {
+    const toPorts = ports({ port: '8000-8080' }, { port: '80:90' }, { port: 'h2-80' });
+    const { body } = await api.post<any>(path, { metadata: { name: 'range' }, spec: { ingress: [{ toPorts }] } });
+    expect(body.details.causes).to.have.length(2);
+    for (const { message } of body.details.causes) expect(message).to.include('port ranges are not supported');
+  });
+
+  it('judges only the peers and ports that a write brings', async () => {
+    const old = { toFQDNs: [{ matchName: 'a..b' }], toPorts: ports({ port: '1-2' }) };
+    await given({ name: 'old' }, { endpointSelector: members('old'), egress: [old] });
+    const set = (...toFQDNs: object[]) =>
+      api.patch<any>(`${path}/old`, { spec: { egress: [{ toCIDR: ['192.0.2.1'] }, { ...old, toFQDNs }] } });
+    const toFQDNs = [{ matchName: 'example.com' }, ...old.toFQDNs];
+    expect((await set(...toFQDNs)).code).to.equal(200);
+    expect((await stored('old')).spec.egress).to.eql([{ toCIDR: ['192.0.2.1'] }, { ...old, toFQDNs }]);
+    const { body } = await set(...toFQDNs, { matchName: '*.example.com' });
+    expect(body.details.causes.map(({ field }: any) => field)).to.eql(['spec.egress[1].toFQDNs[2].matchName']);
+    expect(body.message).to.include('use matchPattern');
   });
 
   it('names every problem in one 422', async () => {
