@@ -35,6 +35,8 @@ const PLAIN_KEYS = new Set([
   ...['pods', 'services', 'services.loadbalancers', 'services.nodeports', 'services.clusterip'],
   ...['configmaps', 'secrets', 'persistentvolumeclaims', 'replicationcontrollers', 'resourcequotas'],
 ]);
+/** Kubernetes counts the limits of these alone. Of extended resources and huge pages it counts only the requests. */
+const LIMIT_KEYS = new Set(['cpu', 'memory', 'ephemeral-storage']);
 const DECLARED = ['spec', 'values', 'resourceQuotas'];
 const OPEN_OBJECT = 0x7b;
 const NAMESPACES_AT_ONCE = 4;
@@ -142,7 +144,8 @@ function quotasAt({ json }: EncodedObject, path: readonly string[], context: Req
   return parseQuotas(parseJson(value.toString()));
 }
 
+/** The key under which a ResourceQuota reports the use of what a Tenant's `resourceQuotas` call `key`. */
 function usageKey(key: string): string {
-  if (key === 'storage') return 'requests.storage';
-  return PLAIN_KEYS.has(key) ? key : `limits.${key}`;
+  if (PLAIN_KEYS.has(key)) return key;
+  return LIMIT_KEYS.has(key) ? `limits.${key}` : `requests.${key}`;
 }

@@ -55,6 +55,14 @@ describe('tenant quotas', () => {
     await expectLimit('pods', 3, 4);
   });
 
+  it('counts the requests of extended resources and huge pages, and the limits of the others', async () => {
+    const left = { 'nvidia.com/gpu': 7, 'hugepages-2Mi': 7, memory: 5, 'ephemeral-storage': 5 };
+    const each = (prefix, amount) => Object.fromEntries(Object.keys(left).map((key) => [prefix + key, amount]));
+    parent = await addTenant(parent, 'devices', each('', 8));
+    await use(parent, { ...each('requests.', '1'), 'limits.memory': '3', 'limits.ephemeral-storage': '3' });
+    for (const [key, amount] of Object.entries(left)) await expectLimit(key, amount, amount + 1);
+  });
+
   it('allows what the parent does not bound', async () => {
     answer(await ask('child', { memory: '999Gi' }), 201);
     answer(await ask('child', undefined), 201);
