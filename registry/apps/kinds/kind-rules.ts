@@ -1,7 +1,7 @@
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { BuiltInDefaults } from '../platform-defaults/rules.js';
 import { kubernetesWarnings, mariaDbWarnings, postgresWarnings, type SpecWrite } from './deprecations.js';
-import { WORKER_POOL_DEFAULTS } from './kubernetes-nodes.js';
+import { WORKER_POOL_DEFAULTS, workerPoolWarnings } from './kubernetes-nodes.js';
 import { tenantNamespace, validateTenantName } from './tenant.js';
 
 /** What Cozystack asks of one kind, beyond its ApplicationDefinition. */
@@ -22,7 +22,7 @@ export interface KindRules {
 /** By kind. A rule that takes more than a line has a file of its own in this folder. */
 const RULES = new Map<string, KindRules>([
   ['Tenant', { validateName: validateTenantName, ownNamespace: tenantNamespace, sharesQuota: true }],
-  ['KubernetesNodes', { platformDefaults: WORKER_POOL_DEFAULTS }],
+  ['KubernetesNodes', { platformDefaults: WORKER_POOL_DEFAULTS, warnings: workerPoolWarnings }],
   // These charts add suffixes to the release's name, which must still fit Helm's and Kubernetes' limits.
   ['Kubernetes', { maxNameLength: 32, warnings: kubernetesWarnings }],
   ['Kafka', { maxNameLength: 44 }],

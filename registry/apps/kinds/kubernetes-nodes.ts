@@ -1,6 +1,8 @@
+import { show } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
 import type { BuiltInDefaults } from '../platform-defaults/rules.js';
 import { looseMember, mapAt, scalarAsText, UnreadableValues } from '../platform-defaults/values.js';
+import type { SpecWrite } from './deprecations.js';
 
 const SECTION = 'worker-image';
 const SETTINGS = ['catalog', 'factory-url', 'installer-repository'] as const;
@@ -32,3 +34,13 @@ export const WORKER_POOL_DEFAULTS: BuiltInDefaults = {
     return { ...cluster, [SECTION]: { ...section, ...Object.fromEntries(settings) } };
   },
 };
+
+/** The chart has this prefix in its templates, and takes the pool's name from what follows it and the cluster's. */
+const RELEASE_PREFIX = 'kubernetes-nodes-';
+
+export function workerPoolWarnings({ spec: { cluster }, release }: SpecWrite): string[] {
+  if (typeof cluster !== 'string' || !cluster || release.startsWith(`${RELEASE_PREFIX}${cluster}-`)) return [];
+  return [
+    `metadata.name should start with ${show(`${cluster}-`)}: the chart refuses a pool that is not named <spec.cluster>-<pool>`,
+  ];
+}

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { definition } from '../../support/objects.js';
-import { databases, foreignRelease, identity, kindIn } from './fixture.js';
+import { databases, foreignRelease, identity, kindIn, pools } from './fixture.js';
 
 describe('Warnings about the release behind an application', () => {
   it('tell an edit of the spec, and no other, that a suspension holds it back', async () => {
@@ -15,6 +15,18 @@ describe('Warnings about the release behind an application', () => {
     expect((await t.api.put(`${t.path}/a`, t.object('a', { replicas: 3, users: { ann: {} } }))).warnings).to.be.empty;
     await suspend(false);
     expect(await edit({ spec: { replicas: 4 } })).to.equal('');
+  });
+
+  it("tell that the chart refuses a pool whose name does not start with its cluster's", async () => {
+    const t = await pools();
+    expect((await t.post('demo-md0', { cluster: 'demo' })).warnings).to.eql([]);
+    for (const name of ['md0', 'demo', 'demo2-md0']) {
+      const { code, warnings } = await t.post(name, { cluster: 'demo' });
+      expect([code, warnings.length], name).to.eql([201, 1]);
+      expect(warnings[0]).to.match(/metadata.name should start with .*demo-/);
+    }
+    expect((await t.api.patch(`${t.path}/demo-md0`, { spec: { cluster: 'other' } })).warnings).to.have.length(1);
+    expect((await t.api.patch(`${t.path}/demo2-md0`, { spec: { cluster: 'demo2' } })).warnings).to.eql([]);
   });
 
   it("name the Secret of a release that lacks its kind's prefix", async () => {
