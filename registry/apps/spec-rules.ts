@@ -97,12 +97,17 @@ export function specRules(
   async function validate(write: Write, edit: Edit): Promise<FieldError[]> {
     const { context, object, previous } = write;
     if (previous && object['spec'] === previous['spec']) return [];
-    const errors = await definition.validateSpec(specOf(object), previous && (specOf(previous) ?? {}));
-    defaults.checkFilled(write, edit, errors);
+    const [spec, before] = [specOf(object), previous && (specOf(previous) ?? {})];
+    const ofSchema = await definition.validateSpec(spec, before);
+    const ofMemory = definition.validateMemory(spec, before);
+    defaults.checkFilled(write, edit, [...ofSchema, ...ofMemory]);
     const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
-    if (policy.specValidation === 'enforce' && !exempt) return errors;
-    for (const error of errors) context.warn(describeFieldError(error));
-    return [];
+    if (policy.specValidation === 'enforce' && !exempt) {
+      return [...ofSchema, ...ofMemory.filter(({ field }) => !ofSchema.some((error) => error.field === field))];
+    }
+    for (const error of ofSchema) context.warn(describeFieldError(error));
+    // A schema may be out of date, but too little memory is wrong under any version of a chart.
+    return ofMemory;
   }
 
   /** Warns of the nulls that `toStored` dropped, except where a platform default applies instead of the chart's. */

@@ -11,6 +11,7 @@ import { parseSchema } from '../../../openapi/parse.js';
 import { RuleValidator } from '../../../openapi/rules/validate.js';
 import { SchemaValidator } from '../../../openapi/validation/validate.js';
 import { rulesForKind, type KindRules } from '../kinds/kind-rules.js';
+import { validateMemory } from '../kinds/memory-floor.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
 import { parseNameRule, type NameRule } from './name-rule.js';
 import { parseReferences, type Reference } from './references.js';
@@ -34,6 +35,8 @@ export interface Definition {
   schemaRules: RuleValidator;
   /** Checks a spec, with its defaults, against the schema and its rules. What equals `previous` is not checked again. */
   validateSpec(spec: JsonObject | undefined, previous?: JsonObject): Promise<FieldError[]>;
+  /** Checks a spec, as it is stored, against the memory floor. */
+  validateMemory(spec: JsonObject | undefined, previous?: JsonObject): FieldError[];
   /** What this server itself asks of the kind. */
   kindRules: KindRules;
   /** An Error if `x-cozystack-name` cannot be used. Creates are then refused, and updates are not. */
@@ -94,6 +97,7 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
       const [spec, before] = [applyDefaults(schema, sent), previous && applyDefaults(schema, previous)];
       return [...schemaValidator.validate(spec, before), ...(await schemaRules.validate(spec, before))];
     },
+    validateMemory: (spec, previous) => validateMemory(schema, spec, previous),
     kindRules,
     nameRule,
     references,

@@ -63,7 +63,7 @@ export class PlatformDefaulter {
     if (paths.length === 0) return;
     this.#failures.inc({ cause: 'invalid_value' });
     throw internalError(
-      `the platform default for ${paths.map(showKey).join(', ')} does not fit the schema of this kind; check ${SECRET}`,
+      `the platform default for ${paths.map(showKey).join(', ')} does not fit the schema of this kind, or its memory floor; check ${SECRET}`,
     );
   }
 

@@ -1,5 +1,6 @@
 import { toCel } from '../../../apis/cel/environment.js';
 import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
+import type { FieldError } from '../../../apis/meta/field-errors.js';
 import { getOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { schemaAt, type Schema } from '../../../apis/meta/schema.js';
 import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
@@ -33,6 +34,7 @@ export interface DefaultedKind {
   plural: string;
   schema: Schema;
   schemaValidator: SchemaValidator;
+  validateMemory(spec: JsonObject): FieldError[];
   defaultRules: readonly DefaultRule[];
   kindRules: { platformDefaults?: BuiltInDefaults };
 }
@@ -106,7 +108,7 @@ export class KindDefaults {
     return candidates.filter((path) => holds(path, this.valueFor(chosen, path)));
   }
 
-  /** Those of the paths whose value the schema refuses, whatever the rest of a spec holds. */
+  /** Those of the paths whose value the schema or the memory floor refuses, whatever the rest of a spec holds. */
   refusedPaths(paths: readonly string[]): string[] {
     const { schema, schemaValidator } = this.#kind;
     const rules = this.#rules.filter(({ name }) => paths.includes(name));
@@ -115,7 +117,8 @@ export class KindDefaults {
       {},
       rules.toReversed().map(({ name, value }) => [name, value]),
     );
-    return invalidPaths(paths, schemaValidator.validate(applyDefaults(schema, spec)));
+    const errors = [...schemaValidator.validate(applyDefaults(schema, spec)), ...this.#kind.validateMemory(spec)];
+    return invalidPaths(paths, errors);
   }
 }
 

@@ -5,7 +5,7 @@ import { MemoryStorage } from '../../../registry/generic/storage/memory.js';
 import { RELEASE_FLAGS } from './release-flags.js';
 
 /** The real store of one kind, on memory, with one application named `a`. `values` is the Secret, or a read's error. */
-export function offlineKind(source: any, { applicationDefaults = true } = {}) {
+export function offlineKind(source: any, { applicationDefaults = true, ...policy } = {}) {
   const definition = parseDefinition(source, RELEASE_FLAGS);
   const storage = new MemoryStorage<any>();
   const store = standaloneStore(definition, {
@@ -15,7 +15,7 @@ export function offlineKind(source: any, { applicationDefaults = true } = {}) {
       if (kind.values instanceof Error) throw kind.values;
       return kind.values;
     },
-    policy: { specValidation: 'enforce', specValidationExemptGroups: [], applicationDefaults },
+    policy: { specValidation: 'enforce', specValidationExemptGroups: [], applicationDefaults, ...policy },
   });
   const encoded = (value) => ({ bytes: Buffer.from(JSON.stringify(value)), format: 'json' });
   const options = (fieldManager = 'test', dryRun = false) => ({
@@ -29,7 +29,7 @@ export function offlineKind(source: any, { applicationDefaults = true } = {}) {
   async function send(call): Promise<any> {
     kind.warnings = [];
     const context = {
-      user: { username: 'ann', groups: [] },
+      user: { username: 'ann', groups: ['system:authenticated'] },
       namespace: 'tenant-a',
       signal: new AbortController().signal,
       warn: (text) => void kind.warnings.push(text),
