@@ -21,7 +21,11 @@ import { patchedValues, replacedValues, type TenantSecret } from './values.js';
 type Secret = KubeObject & { type?: string; data?: StringMap };
 
 const METADATA = new MarkedMetadata('internal.cozystack.io/tenantresource');
-const LINEAGE_PREFIXES = ['apps.cozystack.io/application.', 'internal.cozystack.io/'];
+
+/** Cozystack's controllers act on labels and annotations under this prefix, so no caller sets or removes one. */
+const isInternal = (key: string): boolean => key.startsWith('internal.cozystack.io/');
+/** These labels tie a Secret to its application. A write may change them, but does not remove them. */
+const isLineage = (key: string): boolean => key.startsWith('apps.cozystack.io/application.');
 
 const TOKEN_TYPE = 'kubernetes.io/service-account-token';
 const TOKEN_ACCOUNT = 'kubernetes.io/service-account.name';
@@ -106,19 +110,26 @@ export const TENANT_SECRETS: MarkedResource<Secret> = {
 };
 
 function acceptedMetadata({ generateName, finalizers, ownerReferences, ...metadata }: ObjectMeta): ObjectMeta {
-  return METADATA.accepted(metadata);
+  const isCallers = (key: string): boolean => !isInternal(key);
+  const [labels, annotations] = [filterKeys(metadata.labels, isCallers), filterKeys(metadata.annotations, isCallers)];
+  return METADATA.accepted({ ...metadata, labels, annotations });
 }
 
 function toStored(edit: Edit, context: RequestContext): TenantSecret {
   const { apiVersion, kind, type }: TenantSecret = edit.proposed;
-  const metadata = { ...acceptedMetadata(edit.proposed.metadata), ...keptForCollector(edit) };
-  const lineage = filterKeys(edit.stored?.metadata.labels, (key) =>
-    LINEAGE_PREFIXES.some((one) => key.startsWith(one)),
-  );
+  const sent = acceptedMetadata(edit.proposed.metadata);
+  const { labels, annotations } = edit.stored?.metadata ?? {};
+  const keptLabels = filterKeys(labels, (key) => isInternal(key) || isLineage(key));
+  const keptAnnotations = filterKeys(annotations, isInternal);
   return {
     apiVersion,
     kind,
-    metadata: { ...metadata, labels: lineage ? { ...lineage, ...metadata.labels } : metadata.labels },
+    metadata: {
+      ...sent,
+      ...keptForCollector(edit),
+      labels: keptLabels ? { ...keptLabels, ...sent.labels } : sent.labels,
+      annotations: keptAnnotations ? { ...keptAnnotations, ...sent.annotations } : sent.annotations,
+    },
     type: type || 'Opaque',
     data: valuesOf(edit, context),
   };

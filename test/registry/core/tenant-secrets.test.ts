@@ -146,6 +146,49 @@ describe('tenantsecrets', () => {
     expect(refused.body.message).to.match(/^TenantSecret.core.cozystack.io ".*" is invalid: type/);
   });
 
+  describe("the platform's own labels and annotations", () => {
+    const PLATFORMS = { 'internal.cozystack.io/tenant-ca': 'true' };
+    const FORGED = { 'internal.cozystack.io/tenant-ca': 'false', 'internal.cozystack.io/new': 'true' };
+    const both = (keys: object | null) => ({ labels: keys, annotations: keys });
+    const apply = (name: string, metadata: object) => {
+      const manifest = { metadata: { name, ...metadata }, stringData: { a: '1' } };
+      return api.must<any>('patch', `${path}/${name}?fieldManager=ci`, manifest, APPLY_PATCH);
+    };
+
+    it('are dropped from a create, by POST or by apply', async () => {
+      const metadata = both({ ...FORGED, own: '1' });
+      await api.must('post', path, { metadata: { name: 'posted', ...metadata } });
+      await apply('applied', metadata);
+      for (const name of ['posted', 'applied']) {
+        expect((await api.must<any>('get', `${path}/${name}`)).metadata).to.deep.include(both({ own: '1' }));
+        expect((await stored(name)).metadata.labels).to.eql({ own: '1', [SECRET_MARKER]: 'true' });
+      }
+    });
+
+    it('are shown, and no PUT or patch adds, changes or removes one', async () => {
+      const { url, read } = await given(both(PLATFORMS));
+      expect(read.metadata).to.deep.include(both(PLATFORMS));
+      const removal = ['labels', 'annotations'].map((key) => ({ op: 'remove', path: `/metadata/${key}` }));
+      for (const keys of [PLATFORMS, FORGED, null]) {
+        const metadata = both(keys);
+        expect(await api.must('put', url, { ...read, metadata: { ...read.metadata, ...metadata } })).to.eql(read);
+        expect(await api.must('patch', url, { metadata })).to.eql(read);
+      }
+      expect(await api.must('patch', url, removal, JSON_PATCH)).to.eql(read);
+    });
+
+    it('are neither owned nor pruned by an apply, which can be repeated', async () => {
+      const { name } = await given(both(PLATFORMS));
+      for (const [sent, own] of [[FORGED], [{ ...FORGED, own: '1' }, { own: '1' }], [PLATFORMS], [undefined]]) {
+        const first = await apply(name, both(sent));
+        expect(first.metadata).to.deep.include(both({ ...PLATFORMS, ...own }));
+        const applier = first.metadata.managedFields.find(({ manager }: any) => manager === 'ci');
+        expect(JSON.stringify(applier)).not.to.include('internal.cozystack.io');
+        expect(await apply(name, both(sent))).to.eql(first);
+      }
+    });
+  });
+
   it("never asks for a service account's token", async () => {
     const type = 'kubernetes.io/service-account-token';
     const naming = (account: string) => ({ annotations: { 'kubernetes.io/service-account.name': account } });
