@@ -128,7 +128,7 @@ export async function wire(
       fixedGroup(CORE_GROUP, CORE_VERSION, [
         optionsResource({ host, catalog, apps }),
         tenantModules(cache, workers),
-        tenantNamespaces(tenants, flags),
+        tenantNamespaces(tenants, authorizer, flags),
         startMarkedResource(TENANT_SECRETS, shared),
       ]),
     );

@@ -4,7 +4,7 @@ import type { KubeObject, ObjectMeta, UserInfo } from '../../../apis/meta/types.
 import { filterKeys, sharedMetadata } from '../../backing/marked-metadata.js';
 import { isRecord } from '../../backing/records.js';
 
-/** These see every tenant. Nobody else does, whatever a ClusterRoleBinding says. */
+/** These see every tenant, whatever RBAC says. */
 const ADMIN_GROUPS = ['system:masters', 'cozystack-cluster-admin'];
 
 type Subject = { kind?: string; name?: string; namespace?: string };
