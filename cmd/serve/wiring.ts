@@ -130,7 +130,7 @@ export async function wire(
         optionsResource({ host, catalog, apps }),
         tapsResource(shared),
         tenantModules(cache, workers),
-        tenantNamespaces(tenants, flags),
+        tenantNamespaces(tenants, authorizer, flags),
         startMarkedResource(TENANT_SECRETS, shared),
       ]),
     );
