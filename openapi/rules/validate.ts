@@ -15,6 +15,22 @@ const VISIT_COST = 2;
 /** Validation stops after this many errors. */
 const MAX_ERRORS = 1000;
 
+/** Rules rely on the types, required fields, enums and sizes of the schema, so Kubernetes runs none after these. */
+const BLOCKING_REASONS = new Set([
+  'FieldValueTypeInvalid',
+  'FieldValueRequired',
+  'FieldValueNotSupported',
+  'FieldValueTooLong',
+  'FieldValueTooMany',
+]);
+/** `<nil>` is how Kubernetes spells the field of a cause that has none. */
+const RULES_NOT_CHECKED = field.invalid(
+  '<nil>',
+  null,
+  'some validation rules were not checked because the object was invalid; ' +
+    'correct the existing errors to complete validation',
+);
+
 /** A field's new and old values. */
 interface FieldChange {
   path: string;
@@ -38,17 +54,26 @@ export class RuleValidator {
   /**
    * Both values must be defaulted, and there is no `previous` on create. It yields to the event loop between rules,
    * which together may take seconds.
+   *
+   * `refusedFor` has the errors for which the write is refused already. After some of those no rule runs, so never pass
+   * errors that will only be Warnings.
    */
-  async validate(value: Json, previous?: Json): Promise<FieldError[]> {
+  async validate(value: Json, previous?: Json, refusedFor: readonly FieldError[] = []): Promise<FieldError[]> {
     if (!this.#root) return [];
-    const errors: FieldError[] = [];
+    const due = dueRules(this.#root, { path: this.#path, value, previous }, false);
+    if (refusedFor.some(({ reason }) => BLOCKING_REASONS.has(reason))) {
+      for (const [, { unchanged }] of due) if (!unchanged) return [RULES_NOT_CHECKED];
+      return [];
+    }
+    const run = new RuleRun();
     let startedAt = performance.now();
-    for (const error of new RuleRun().visit(this.#root, { path: this.#path, value, previous }, false)) {
-      if (error) errors.push(error);
+    for (const [rule, input] of due) {
+      run.add(rule, input);
+      if (run.stopped) break;
       await yieldIfBusy(startedAt);
       startedAt = performance.now();
     }
-    return errors;
+    return run.errors;
   }
 }
 
@@ -59,38 +84,44 @@ interface RuleInput {
   unchanged: boolean;
 }
 
-class RuleRun {
-  readonly #budget = new CostBudget();
-  #errors = 0;
-  #stopped = false;
+/** The rules that a write must pass, each with the value that it judges. */
+function* dueRules(
+  node: RuleNode,
+  { path, value, previous }: FieldChange,
+  insideUnchanged: boolean,
+): Generator<[CompiledRule, RuleInput]> {
+  if (value === null) return;
+  const before = previous === null ? nullsAsDefaults(node.schema, previous) : previous;
+  const change = { path, value, previous: before ?? undefined };
+  const unchanged = insideUnchanged || jsonEqual(value, change.previous);
+  // Ratcheting: an unchanged value is checked only by transition rules, which are those that read `oldSelf`.
+  if (unchanged && !node.hasTransitions) return;
+  const self = new CelViews(node.schema, value);
+  const oldSelf = change.previous === undefined ? undefined : new CelViews(node.schema, change.previous);
+  for (const rule of node.rules) {
+    const isDue = rule.isTransition ? oldSelf || rule.source.optionalOldSelf : !unchanged;
+    if (isDue) yield [rule, { path, self, oldSelf, unchanged }];
+  }
+  for (const branch of node.allOf) yield* dueRules(branch, change, unchanged);
+  for (const [child, childChange] of childChanges(node, change)) yield* dueRules(child, childChange, unchanged);
+}
 
-  /** Yields after each rule, with its error if it failed. */
-  *visit(
-    node: RuleNode,
-    { path, value, previous }: FieldChange,
-    insideUnchanged: boolean,
-  ): Generator<FieldError | undefined> {
-    if (this.#stopped || value === null) return;
-    const before = previous === null ? nullsAsDefaults(node.schema, previous) : previous;
-    const change = { path, value, previous: before ?? undefined };
-    const unchanged = insideUnchanged || jsonEqual(value, change.previous);
-    // Ratcheting: an unchanged value is checked only by transition rules, which are those that read `oldSelf`.
-    if (unchanged && !node.hasTransitions) return;
-    const self = new CelViews(node.schema, value);
-    const oldSelf = change.previous === undefined ? undefined : new CelViews(node.schema, change.previous);
-    for (const rule of node.rules) {
-      if (this.#stopped || (unchanged && !rule.isTransition)) continue;
-      const error = this.#check(rule, { path, self, oldSelf, unchanged });
-      if (error && ++this.#errors >= MAX_ERRORS) this.#stopped = true;
-      yield error;
-    }
-    for (const branch of node.allOf) yield* this.visit(branch, change, unchanged);
-    for (const [child, childChange] of childChanges(node, change)) yield* this.visit(child, childChange, unchanged);
+class RuleRun {
+  readonly errors: FieldError[] = [];
+  readonly #budget = new CostBudget();
+  #tooCostly = false;
+
+  get stopped(): boolean {
+    return this.#tooCostly || this.errors.length >= MAX_ERRORS;
+  }
+
+  add(rule: CompiledRule, input: RuleInput): void {
+    const error = this.#check(rule, input);
+    if (error) this.errors.push(error);
   }
 
   #check(rule: CompiledRule, { path, self, oldSelf, unchanged }: RuleInput): FieldError | undefined {
-    const { program, source } = rule;
-    if (rule.isTransition && !oldSelf && !source.optionalOldSelf) return undefined;
+    const { program } = rule;
     try {
       this.#budget.spend(VISIT_COST);
       if (program instanceof CelError) throw program;
@@ -102,7 +133,7 @@ class RuleRun {
       // A rule that errors on an unchanged value must not block every update. But an exhausted budget is always
       // reported, since the remaining rules go unchecked.
       if (unchanged && !this.#budget.exhausted) return undefined;
-      this.#stopped = error instanceof CostError;
+      this.#tooCostly = error instanceof CostError;
       return field.invalid(path, self.schema.type ?? '', this.#explain(error, rule));
     }
   }
