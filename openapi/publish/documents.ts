@@ -3,9 +3,9 @@ import type * as oas from 'openapi3-ts/oas30';
 import { stringify } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import type { ResourceInfo, SubresourceInfo } from '../../apis/meta/types.js';
-import { metaModels, metaName, reference, TYPE_META } from './meta-models.js';
+import { metaModels, metaName, reference, TYPE_META, type Dialect } from './meta-models.js';
 import { operationsOf, type ModelNames, type Operation, type Parameter } from './operations.js';
-import { publishSchema, type Dialect } from './schema.js';
+import { publishSchema } from './schema.js';
 
 export interface PublishedGroup {
   name: string;

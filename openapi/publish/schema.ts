@@ -2,12 +2,11 @@ import type { SchemaObject } from 'openapi3-ts/oas30';
 import { VENDOR_KEYWORD } from '../../apis/cozystack/schema-extensions.js';
 import { entriesOf, isNumber, isObject, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { KEYWORDS, toDouble } from '../keywords.js';
+import { TYPE_META, type Dialect } from './meta-models.js';
 import { MAX_PUBLISHED_DEPTH, reduceForV2 } from './schema-v2.js';
 
 // The cluster merges what we publish into documents that every client parses whole, so one odd node could break
 // kubectl for all kinds. Nothing here trusts its input: only known, well-typed keywords get through.
-
-export type Dialect = 'v2' | 'v3';
 
 const LIST_TYPE = 'x-kubernetes-list-type';
 const LIST_MAP_KEYS = 'x-kubernetes-list-map-keys';
@@ -32,7 +31,7 @@ function publish(node: unknown, dialect: Dialect, depth: number): JsonObject {
 
   if (node.additionalProperties === true) Object.assign(result, { type: result.type ?? 'object' }, FREE_FORM);
   if ((result.type ?? 'object') === 'object') {
-    if (isObject(node.properties)) result.properties = mapSafeMembers(node.properties, child);
+    if (isObject(node.properties)) result.properties = mapSafeMembers(withResourceFields(node, node.properties), child);
     if (isObject(node.additionalProperties)) result.additionalProperties = child(node.additionalProperties);
   }
   if (result.type === 'array' || (result.type === undefined && isObject(node.items))) result.items = child(node.items);
@@ -43,6 +42,13 @@ function publish(node: unknown, dialect: Dialect, depth: number): JsonObject {
   const keywords = entriesOf(result);
   // `kubectl explain` fails on a node that says nothing at all.
   return keywords.length > 0 ? Object.fromEntries(keywords) : { ...FREE_FORM };
+}
+
+/** Clients refuse a key that `properties` lacks, and an embedded resource need not declare these three. */
+function withResourceFields(node: JsonObject, properties: JsonObject): JsonObject {
+  if (node['x-kubernetes-embedded-resource'] !== true || entriesOf(properties).length === 0) return properties;
+  const metadata = { type: 'object', description: 'The name, labels and other metadata of the object.', ...FREE_FORM };
+  return { ...TYPE_META, metadata, ...properties };
 }
 
 function plainKeywords(node: JsonObject): JsonObject {

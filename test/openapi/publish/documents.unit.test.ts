@@ -161,4 +161,16 @@ describe('publishSchema', () => {
       expect([publishSchema(node, 'v3'), publishSchema(node, 'v2')]).to.eql([v3, v2]);
     });
   }
+
+  it('adds the fields that an embedded resource has without declaring them', () => {
+    const embedded = { type: 'object', 'x-kubernetes-embedded-resource': true };
+    const kind = { ...text, enum: ['Job'] };
+    for (const dialect of ['v2', 'v3'] as const) {
+      const { properties } = publishSchema({ ...embedded, properties: { kind, spec: open } }, dialect);
+      expect(properties).to.have.keys('apiVersion', 'kind', 'metadata', 'spec');
+      expect(properties.kind).to.eql(kind);
+      expect(properties.metadata).to.include(free);
+      expect(publishSchema({ ...embedded, ...free }, dialect)).not.to.have.property('properties');
+    }
+  });
 });
