@@ -27,6 +27,11 @@ export function branchesOf(schema: Schema): Schema[] {
   return branches.filter((branch) => branch !== undefined);
 }
 
+/** Whether the key is one that every `x-kubernetes-embedded-resource` has, declared or not. */
+export function isResourceField(schema: Schema, key: string): boolean {
+  return schema['x-kubernetes-embedded-resource'] === true && ['apiVersion', 'kind', 'metadata'].includes(key);
+}
+
 /** The schemas that `patternProperties` has for a key. */
 export function patternSchemas(schema: Schema, key: string): Schema[] {
   if (!schema.patternProperties) return [];

@@ -28,6 +28,14 @@ export function dns1035LabelProblem(text: string): string | undefined {
   );
 }
 
+export function dns1123LabelProblem(text: string): string | undefined {
+  if (isDns1123Label(text)) return undefined;
+  return (
+    lengthProblem(text, MAX_LABEL_LENGTH) ??
+    `a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and ${ALPHANUMERIC_ENDS}`
+  );
+}
+
 export function dns1123SubdomainProblem(text: string): string | undefined {
   if (isDns1123Subdomain(text)) return undefined;
   return (

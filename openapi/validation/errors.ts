@@ -6,6 +6,12 @@ import { typesOf } from '../structure.js';
 
 const MAX_KEYS_SHOWN = 200;
 
+const LOGIC_DEMANDS: Record<string, string> = {
+  anyOf: 'validate at least one schema',
+  oneOf: 'validate one and only one schema',
+  not: 'not validate the schema',
+};
+
 /** The name that Kubernetes has for a value's type. */
 export function jsonTypeName(value: Json): string {
   if (Array.isArray(value)) return 'array';
@@ -24,7 +30,6 @@ export function sizeOf(value: Json | undefined): number | undefined {
 export function keywordError(keyword: string, schema: Schema, value: Json, path: string): FieldError {
   const should = (what: string, shown = value): FieldError =>
     field.invalid(path, shown, `${path} in body should ${what}`);
-  const must = (what: string): FieldError => field.invalid(path, value, `"${path}" must ${what}`);
   const mustBe = (type: string | undefined, shown: Json): FieldError =>
     field.typeInvalid(path, shown, `${path} in body must be of type ${type}: ${show(shown)}`);
   const limit = toDouble(schema[keyword]);
@@ -58,15 +63,18 @@ export function keywordError(keyword: string, schema: Schema, value: Json, path:
     case 'maxItems':
     case 'maxProperties':
       return field.tooMany(path, sizeOf(value) ?? 0, `must have at most ${counted('item')}`);
-    case 'anyOf':
-      return must('validate at least one schema (anyOf)');
-    case 'oneOf':
-      return must('validate one and only one schema (oneOf)');
-    case 'not':
-      return must('not validate the schema (not)');
     default:
-      return must(`validate the schema (${keyword})`);
+      return field.invalid(path, value, logicDemand(keyword, path));
   }
+}
+
+/** The error of a branch, with the keyword that it belongs to, since another branch may suit the caller better. */
+export function branchError(error: FieldError, keyword: string, path: string): FieldError {
+  return { ...error, message: `${error.message}; ${logicDemand(keyword, path)}` };
+}
+
+function logicDemand(keyword: string, path: string): string {
+  return `"${path}" must ${LOGIC_DEMANDS[keyword] ?? 'validate the schema'} (${keyword})`;
 }
 
 export function forbiddenProperty(path: string, key: string): FieldError {

@@ -2,7 +2,7 @@ import { memberPath } from '../../apis/meta/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../apis/meta/schema.js';
 import { pairItems } from '../list-items.js';
-import { branchesOf, patternSchemas } from '../structure.js';
+import { branchesOf, isResourceField, patternSchemas } from '../structure.js';
 import { nearestSpelling, spellingHint } from './spelling.js';
 
 const MAX_WARNINGS = 10;
@@ -60,7 +60,7 @@ function* inObject(schema: Schema, object: JsonObject, visit: Visit): Generator<
   let declared: string[] | undefined;
   for (const [key, member] of entriesOf(object)) {
     const previous = isObject(visit.previous) ? getOwn(visit.previous, key) : undefined;
-    if (jsonEqual(member, previous)) continue;
+    if (jsonEqual(member, previous) || isResourceField(schema, key)) continue;
     const path = memberPath(visit.path, key);
     const known = visit.known.filter((keys) => keys[0] === key).map((keys) => keys.slice(1));
     const child = memberSchema(schema, key);

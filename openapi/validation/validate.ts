@@ -10,8 +10,10 @@ import {
 } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import { keyFields, mapKeysOf, pairItems } from '../list-items.js';
-import { branchesOf, patternSchemas } from '../structure.js';
-import { duplicateKeys, forbiddenProperty, keywordError, sizeOf } from './errors.js';
+import { branchesOf, isResourceField, patternSchemas } from '../structure.js';
+import { closestBranch } from './closest-branch.js';
+import { embeddedResourceErrors } from './embedded-resource.js';
+import { branchError, duplicateKeys, forbiddenProperty, keywordError, sizeOf } from './errors.js';
 import { NodeChecker } from './node-checker.js';
 
 const MAX_CAUSES = 100;
@@ -25,6 +27,17 @@ const ABOUT_ALL_MEMBERS = [
   'maxProperties',
   'enum',
 ];
+
+/** The keywords whose failure is explained by the errors of one of their subschemas. */
+const EXPLAINED_BY_BRANCH = new Set(['anyOf', 'oneOf', 'then', 'else']);
+
+/** Where a value is, in both of the spellings that a CRD's errors have. */
+interface Place {
+  /** With a map's entries as `map.key`, for the schema's keywords. */
+  path: string;
+  /** With a map's entries as `map[key]`, for embedded resources. */
+  keyedPath: string;
+}
 
 /**
  * Validates values against a schema, and ratchets: what a write does not change is not validated again.
@@ -45,7 +58,7 @@ export class SchemaValidator {
   /** Both values must be defaulted. Gives one error for each bad field. */
   validate(value: Json, previous?: Json): FieldError[] {
     const run = new SchemaRun(this.#checker);
-    run.visit(this.#schema, value, previous, this.#path);
+    run.visit(this.#schema, value, previous, { path: this.#path, keyedPath: this.#path });
     const causes = [...run.causes.values()];
     if (causes.length <= MAX_CAUSES) return causes;
     const more = field.invalid(this.#path, value, `has more errors than the ${MAX_CAUSES} that are shown`);
@@ -65,18 +78,36 @@ class SchemaRun {
     return this.causes.size > MAX_CAUSES;
   }
 
-  visit(schema: Schema, value: Json, previous: Json | undefined, path: string): void {
+  visit(schema: Schema, value: Json, previous: Json | undefined, place: Place): void {
     if (this.#full || value === null || jsonEqual(value, previous)) return;
     const failed =
       this.#checker.checkValue(schema, value) ??
       this.#checkSize(schema, value, previous) ??
       this.#checkLogic(schema, value, previous);
-    if (failed) this.#report(keywordError(failed, schema, value, path));
+    const branchErrors = failed ? this.#explain(failed, schema, value, place) : [];
+    if (failed && branchErrors.length === 0) this.#report(keywordError(failed, schema, value, place.path));
     if (failed === 'type') return;
 
-    if (isObject(value)) this.#visitMembers(schema, value, isObject(previous) ? previous : undefined, path);
-    if (Array.isArray(value)) this.#visitItems(schema, value, Array.isArray(previous) ? previous : [], path);
-    for (const branch of schema.allOf ?? []) this.visit(branch, value, previous, path);
+    if (isObject(value)) this.#visitMembers(schema, value, isObject(previous) ? previous : undefined, place);
+    if (Array.isArray(value)) this.#visitItems(schema, value, Array.isArray(previous) ? previous : [], place);
+    for (const branch of schema.allOf ?? []) this.visit(branch, value, previous, place);
+    // These come last, because what a field's own schema says of it holds whichever branch was meant.
+    for (const error of branchErrors) this.#report(error);
+  }
+
+  /**
+   * The errors of the branch that is closest to the value. There are none if a branch matches, as when two of a `oneOf`
+   * do. Unchanged fields are checked too, since the edit of another may have chosen a new branch for them.
+   */
+  #explain(keyword: string, schema: Schema, value: Json, place: Place): FieldError[] {
+    if (!EXPLAINED_BY_BRANCH.has(keyword)) return [];
+    const branches = [schema[keyword] as Schema | Schema[]].flat().map((branch) => {
+      const run = new SchemaRun(this.#checker);
+      run.visit(branch, value, undefined, place);
+      return { schema: branch, errors: [...run.causes.values()] };
+    });
+    if (branches.some(({ errors }) => errors.length === 0)) return [];
+    return closestBranch(branches, value)?.errors.map((error) => branchError(error, keyword, place.path)) ?? [];
   }
 
   #report(cause: FieldError): void {
@@ -102,7 +133,8 @@ class SchemaRun {
     return untouched ? undefined : this.#checker.checkLogic(schema, value);
   }
 
-  #visitMembers(schema: Schema, object: JsonObject, previous: JsonObject | undefined, path: string): void {
+  #visitMembers(schema: Schema, object: JsonObject, previous: JsonObject | undefined, place: Place): void {
+    const { path, keyedPath } = place;
     for (const key of schema.required ?? []) {
       const wasMissing = previous !== undefined && getOwn(previous, key) === undefined;
       if (getOwn(object, key) === undefined && !wasMissing) this.#report(field.required(memberPath(path, key)));
@@ -113,15 +145,18 @@ class SchemaRun {
       const before = getOwn(previous, key);
       const declared = getOwn(schema.properties, key);
       const schemas = [...(declared ? [declared] : []), ...patternSchemas(schema, key)];
-      if (schemas.length === 0 && typeof others === 'object') schemas.push(others);
-      for (const one of schemas) this.visit(one, member, before, memberPath(path, key));
-      if (schemas.length === 0 && others === false && member !== null && !jsonEqual(member, before)) {
+      const isOther = schemas.length === 0 && !isResourceField(schema, key);
+      if (isOther && typeof others === 'object') schemas.push(others);
+      for (const one of schemas) this.visit(one, member, before, memberPlace(place, key, !declared));
+      if (isOther && others === false && member !== null && !jsonEqual(member, before)) {
         this.#report(forbiddenProperty(memberPath(path, key), key));
       }
     }
+    if (!schema['x-kubernetes-embedded-resource']) return;
+    for (const error of embeddedResourceErrors(object, previous, keyedPath)) this.#report(error);
   }
 
-  #visitItems(schema: Schema, items: Json[], previous: Json[], path: string): void {
+  #visitItems(schema: Schema, items: Json[], previous: Json[], place: Place): void {
     const tuple = schema.prefixItems as Schema[] | undefined;
     const pairs = schema.items || tuple ? pairItems(schema, items, previous) : [];
     // A second copy of an old item is new data, so it is validated.
@@ -131,9 +166,9 @@ class SchemaRun {
       const before = partner === undefined || continued.has(partner) ? undefined : previous[partner];
       continued.add(partner);
       const itemSchema = tuple?.[index] ?? schema.items;
-      if (itemSchema) this.visit(itemSchema, items[index] ?? null, before, `${path}[${index}]`);
+      if (itemSchema) this.visit(itemSchema, items[index] ?? null, before, itemPlace(place, index));
     }
-    this.#checkDuplicates(schema, items, previous, path);
+    this.#checkDuplicates(schema, items, previous, place.path);
   }
 
   /** Duplicates that the list had before may stay. */
@@ -152,6 +187,17 @@ class SchemaRun {
       this.#report((keys ? duplicateKeys : field.duplicate)(`${path}[${index}]`, identity));
     }
   }
+}
+
+function memberPlace({ path, keyedPath }: Place, key: string, isEntry: boolean): Place {
+  return {
+    path: memberPath(path, key),
+    keyedPath: isEntry ? `${keyedPath}[${memberPath('', key)}]` : memberPath(keyedPath, key),
+  };
+}
+
+function itemPlace({ path, keyedPath }: Place, index: number): Place {
+  return { path: `${path}[${index}]`, keyedPath: `${keyedPath}[${index}]` };
 }
 
 /** Whether all the members that a subschema reads are unchanged, so that ratcheting may skip it. */

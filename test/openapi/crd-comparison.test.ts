@@ -4,6 +4,7 @@ import { numberFrom, stringify } from '../../apis/meta/json.js';
 import { applyDefaults } from '../../openapi/defaulting/defaults.js';
 import { dropNulls } from '../../openapi/defaulting/nulls.js';
 import { parseSchema } from '../../openapi/parse.js';
+import { RuleValidator } from '../../openapi/rules/validate.js';
 import { SchemaValidator } from '../../openapi/validation/validate.js';
 import { testCluster } from '../support/cluster.js';
 import { definition } from '../support/objects.js';
@@ -96,6 +97,14 @@ const FORMATS = {
 };
 for (const [format, values] of Object.entries(FORMATS)) CASES[format] = [{ ...text, format }, values];
 
+/** Installs a CRD with this schema of `spec`, and gives a function that tries to create one of its objects. */
+async function dryRunOnCrd(name: string, schema: object) {
+  const cluster = await testCluster();
+  const { apiVersion, kind, path } = await cluster.twin(definition(name, schema));
+  const url = `${path(await cluster.namespace())}?dryRun=All`;
+  return (spec) => cluster.admin.post(url, { apiVersion, kind, metadata: { name: 'a' }, spec });
+}
+
 describe('defaulting and validation, beside a real CRD', () => {
   const properties = Object.fromEntries(Object.entries(CASES).map(([name, [node]]) => [name, node]));
   const schema = parseSchema(stringify({ type: 'object', properties }));
@@ -103,10 +112,7 @@ describe('defaulting and validation, beside a real CRD', () => {
   let askCrd;
 
   before(async () => {
-    const cluster = await testCluster();
-    const { apiVersion, kind, path } = await cluster.twin(definition('Judged', schema));
-    const url = `${path(await cluster.namespace())}?dryRun=All`;
-    askCrd = (spec) => cluster.admin.post(url, { apiVersion, kind, metadata: { name: 'a' }, spec });
+    askCrd = await dryRunOnCrd('Judged', schema);
   });
 
   async function compare(spec) {
@@ -135,4 +141,113 @@ describe('defaulting and validation, beside a real CRD', () => {
     const specs = fc.array(fc.constantFrom(...choices), { maxLength: 6 }).map(Object.fromEntries);
     await fc.assert(fc.asyncProperty(specs, compare), { ...SEEDED, numRuns: SEEDED.numRuns / 4 });
   });
+});
+
+const embedded = {
+  type: 'object',
+  'x-kubernetes-embedded-resource': true,
+  'x-kubernetes-preserve-unknown-fields': true,
+};
+const job = (metadata?: object) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata });
+const owner = { apiVersion: 'v1', kind: 'Pod', name: 'a', uid: UUID, controller: true };
+
+/** Our messages for these are our own, so only the fields and reasons are compared. */
+const NAMED_FIELDS: Record<string, [object, unknown[]]> = {
+  resource: [
+    embedded,
+    [
+      {},
+      job(),
+      { apiVersion: '', kind: '' },
+      { apiVersion: 'a/b/c', kind: 'Cron_Job' },
+      { apiVersion: '/', kind: 'cron-Job' },
+      job({ name: 'Any name', generateName: '..', namespace: 'a', labels: { a: 'b' }, ownerReferences: [owner] }),
+      job({ name: '..', generateName: 'a/', namespace: 'a.b', generation: -1 }),
+      job({ name: '100%', labels: { a: 'b c' }, annotations: { 'a b': '' }, finalizers: ['a b'] }),
+      job({ annotations: { a: 'x'.repeat(256 * 1024) } }),
+      job({ ownerReferences: [owner, { ...owner, name: 'b' }] }),
+      job({ ownerReferences: [{ apiVersion: '', kind: '', name: '', uid: '' }] }),
+      job({ managedFields: [{ operation: 'Apply' }, { fieldsType: 'FieldsV2' }] }),
+    ],
+  ],
+  resources: [{ type: 'array', items: embedded }, [[job(), { kind: 'Job' }]]],
+  byName: [
+    {
+      type: 'object',
+      additionalProperties: { type: 'object', properties: { all: { type: 'array', items: embedded } } },
+    },
+    [{ 'a.b': { all: [job({ namespace: 'A' }), {}] } }],
+  ],
+  source: [
+    {
+      type: 'object',
+      properties: { url: text, claim: text, port: integer },
+      oneOf: [
+        { required: ['claim'] },
+        {
+          required: ['url'],
+          properties: { url: { pattern: '^https:' }, port: { anyOf: [{ minimum: 1024 }, { enum: [443] }] } },
+        },
+      ],
+    },
+    [{}, { claim: 'a' }, { url: 'ftp://a' }, { url: 'https://a', port: 80 }, { url: 'https://a', port: 443 }],
+  ],
+  peer: [{ ...text, anyOf: [{ format: 'cidr' }, { format: 'mac' }] }, ['10.0.0.0/8', 'nobody']],
+};
+
+describe('the fields that a 422 names, beside a real CRD', () => {
+  const properties = {
+    ...Object.fromEntries(Object.entries({ ...CASES, ...NAMED_FIELDS }).map(([name, [node]]) => [name, node])),
+    count: { ...integer, 'x-kubernetes-validations': [{ rule: 'self > 0' }] },
+  };
+  const schema = parseSchema(stringify({ type: 'object', properties }));
+  const [validator, rules] = [new SchemaValidator(schema, 'spec'), new RuleValidator(schema, 'spec')];
+  const named = (causes) => [
+    ...new Set(causes.filter(({ field }) => field !== '<nil>').map(({ field, reason }) => `${field} ${reason}`)),
+  ];
+  let askCrd;
+
+  before(async () => {
+    askCrd = await dryRunOnCrd('Named', schema);
+  });
+
+  async function compare(spec) {
+    const { code, body } = await askCrd(spec);
+    expect(code, body.message).to.be.oneOf([201, 422]);
+    const read = applyDefaults(schema, spec);
+    const errors = validator.validate(read);
+    const ours = [...errors, ...(await rules.validate(read, undefined, errors))];
+    const theirs = body.details?.causes ?? [];
+    expect(named(ours), body.message).to.have.members(named(theirs));
+    return { ours, theirs };
+  }
+
+  for (const [name, [, values]] of Object.entries(NAMED_FIELDS)) {
+    it(`agree: ${name}`, async () => {
+      for (const value of values) await compare({ [name]: value });
+    });
+  }
+
+  for (const [what, spec, stops] of [
+    ['a wrong type', { integer: 'x' }, true],
+    ['a wrong format', { ipv4: 'x' }, true],
+    ['a missing field', { disk: {} }, true],
+    ['a value outside an enum', { choice: 'c' }, true],
+    ['a string that is too long', { length: 'abcd' }, true],
+    ['a list that is too long', { short: [1, 2] }, true],
+    ['an embedded resource with no kind', { resource: { apiVersion: 'v1' } }, true],
+    ['a missing field of a oneOf', { source: {} }, true],
+    ['a broken pattern', { pattern: 'x' }, false],
+    ['a number out of bounds', { below: 9 }, false],
+    ['a duplicate', { set: ['a', 'a'] }, false],
+  ] as any) {
+    it(`agree that ${what} ${stops ? 'stops' : 'does not stop'} the rules`, async () => {
+      const { ours, theirs } = await compare({ ...spec, count: 0 });
+      const { field, message } = ours.at(-1);
+      expect(field).to.equal(stops ? '<nil>' : 'spec.count');
+      // Kubernetes' versions differ in how they show the value.
+      expect(theirs.at(-1).field).to.equal(field);
+      expect(theirs.at(-1).message.split(': ').at(-1)).to.equal(message.split(': ').at(-1));
+    });
+  }
 });

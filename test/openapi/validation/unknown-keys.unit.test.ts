@@ -8,6 +8,7 @@ const schema = {
     box,
     list: { items: box },
     map: { additionalProperties: box },
+    embedded: { 'x-kubernetes-embedded-resource': true, properties: { metadata: { properties: { name: {} } }, box } },
     bare: { type: 'object' },
     open: { ...box, 'x-kubernetes-preserve-unknown-fields': true },
     closed: { ...box, additionalProperties: false },
@@ -23,6 +24,14 @@ describe('unknownKeyWarnings', () => {
       'unknown field "spec.replcas" is kept; did you mean "replicas"?',
       'unknown field "spec.box.STORAGECLASS" is kept; did you mean "storageClass"?',
       'unknown field "spec.box.zzz" is kept; the nearest known one is "size"',
+    ]);
+  });
+
+  it('knows the apiVersion, kind and metadata of an embedded resource, and only there', () => {
+    const resource = { apiVersion: 'v1', kind: 'Box', metadata: { labels: {} } };
+    expect(paths({ embedded: { ...resource, sepc: {}, box: { kind: 'Box' } } })).to.eql([
+      'spec.embedded.sepc',
+      'spec.embedded.box.kind',
     ]);
   });
 

@@ -6,7 +6,7 @@ import { numberFrom, stringify } from '../../../apis/meta/json.js';
 import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
 import { parseSchema } from '../../../openapi/parse.js';
 import { SchemaValidator } from '../../../openapi/validation/validate.js';
-import { dice, mix, scenario, SEEDED } from '../generators.js';
+import { anySchema, dice, mix, scenario, SEEDED } from '../generators.js';
 
 /** Validates a value at `spec.v`, after defaulting. */
 function causes(node, value, previous?) {
@@ -23,6 +23,10 @@ const json = (text) => decodeJson(text).value;
 const integer = { type: 'integer' };
 const disk = { type: 'object', required: ['name', 'size'], properties: { name: { type: 'string' }, size: integer } };
 const disks = { type: 'array', items: disk };
+const backend = (type, key) => ({ required: [key], properties: { type: { enum: [type] }, [key]: integer } });
+const backends = { oneOf: [backend('nfs', 'port'), backend('s3', 'parts')] };
+const embedded = { type: 'object', 'x-kubernetes-embedded-resource': true };
+const job = (metadata?) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata });
 const set = { type: 'array', items: {}, 'x-kubernetes-list-type': 'set' };
 
 // What a CRD does too is in crd-comparison.test.ts.
@@ -33,7 +37,12 @@ describe('SchemaValidator', () => {
     [quantity, true, 'Invalid value: "boolean": spec.v in body must be of type integer,string: "boolean"'],
     [quantity, 'big', `Invalid value: "big": spec.v in body should match '^\\d+Gi$'`],
     [{ type: 'string', enum: ['a'] }, 1, 'Invalid value: "integer": spec.v in body must be of type string: "integer"'],
-    [{ anyOf: [disk, disks] }, {}, 'Invalid value: "object": "spec.v" must validate at least one schema (anyOf)'],
+    [
+      { anyOf: [disks, { minProperties: 1 }] },
+      {},
+      'Invalid value: 0: spec.v in body should have at least 1 properties; ' +
+        '"spec.v" must validate at least one schema (anyOf)',
+    ],
     [{ oneOf: [{}, integer] }, 1, 'Invalid value: 1: "spec.v" must validate one and only one schema (oneOf)'],
     [{ not: integer }, 1, 'Invalid value: 1: "spec.v" must not validate the schema (not)'],
   ] as any) {
@@ -55,7 +64,12 @@ describe('SchemaValidator', () => {
     ['patterns are told apart', { items: [{ pattern: '^a' }, { pattern: '^b' }] }, ['a', 'a'], ['v[1]']],
     ['a pattern does not backtrack', { pattern: '^(a+)+$' }, `${'a'.repeat(5000)}!`, ['v']],
     ['built-in names are keys', builtIns, json('{"__proto__":"x"}'), ['v.toString', 'v.__proto__']],
-    ['built-in names are keys in a branch', { anyOf: [builtIns] }, json('{"__proto__":"x","toString":1}'), ['v']],
+    [
+      'built-in names are keys in a branch',
+      { anyOf: [builtIns] },
+      json('{"__proto__":"x","toString":1}'),
+      ['v.__proto__'],
+    ],
     [
       'built-in names are keys in an enum',
       { enum: [{ valueOf: 1, constructor: {} }] },
@@ -68,12 +82,32 @@ describe('SchemaValidator', () => {
     ['an int64 misses its neighbour', { enum: [big] }, numberFrom('9007199254740992'), ['v']],
     ['an int64 is divided exactly', { multipleOf: 2 }, big, ['v']],
     ['a set ignores order and spelling', set, json('[{"a":1,"b":2},{"b":2.0,"a":1},"1",1]'), ['v[1]']],
-    ['uniqueItems holds in a branch', { anyOf: [{ uniqueItems: true }] }, [[1], [1]], ['v']],
-    ['if and then hold', { if: { required: ['a'] }, then: { required: ['b'] } }, { a: 1 }, ['v']],
+    ['uniqueItems holds in a branch', { anyOf: [{ uniqueItems: true }] }, [[1], [1]], ['v[1]']],
+    ['if and then hold', { if: { required: ['a'] }, then: { required: ['b'] } }, { a: 1 }, ['v.b']],
+    ['if and else hold', { if: { required: ['a'] }, else: { required: ['b'] } }, {}, ['v.b']],
     ['empty base64 is valid, unlike in a CRD', { format: 'byte' }, '', []],
     ['a one-word hostname may have dashes, unlike in a CRD', { format: 'hostname' }, 'my-db', []],
     ['short names are checked', { items: { format: 'k8s-short-name' } }, ['a-b', 'a.b'], ['v[1]']],
     ['long names are checked', { items: { format: 'k8s-long-name' } }, ['a.b', 'A.b'], ['v[1]']],
+    ['oneOf names the field of the branch that a field selects', backends, { type: 's3', port: 1 }, ['v.parts']],
+    ['oneOf names the selector if the rest fits a branch', backends, { type: 's4', parts: 1 }, ['v.type']],
+    ['anyOf names the field of the branch with the right type', { anyOf: [disks, disk] }, {}, ['v.name', 'v.size']],
+    ['anyOf names the branch with the fewest errors', { anyOf: [disk, { required: ['id'] }] }, {}, ['v.id']],
+    ['a null kind of an embedded resource is missing', embedded, { ...job(null), kind: null }, ['v.kind']],
+    ['an embedded kind is a string', embedded, { apiVersion: 1, kind: {} }, ['v.apiVersion', 'v.kind']],
+    ['embedded metadata is an object', embedded, job([]), ['v.metadata']],
+    [
+      'each field of embedded metadata has its type',
+      embedded,
+      job({ name: 1, labels: { a: true }, other: 1 }),
+      ['v.metadata.name', 'v.metadata.labels'],
+    ],
+    [
+      'a closed embedded resource has its three fields',
+      { ...embedded, additionalProperties: false },
+      { ...job({}), other: 1 },
+      ['v.other'],
+    ],
     ['allOf names the field', { allOf: [disk, disk] }, { name: 'a' }, ['v.size']],
   ] as any) {
     it(what, () => expect(fields(node, value)).to.eql(expected));
@@ -90,9 +124,21 @@ describe('SchemaValidator', () => {
     expect(fields(set, [...items, { n: 7 }], items)).to.eql(['v[50000]']);
   });
 
+  it('names the fields of one branch when, and only when, every branch of an anyOf fails', () => {
+    const property = fc.property(scenario, anySchema, ({ schema, stored }, second) => {
+      const fieldsOf = (node) => new SchemaValidator(node, 'spec').validate(stored).map(({ field }) => field);
+      const ofBranches = [fieldsOf(schema), fieldsOf(second)];
+      const named = fieldsOf({ anyOf: [schema, second] });
+      if (ofBranches.some((found) => found.length === 0)) expect(named).to.eql([]);
+      else expect(ofBranches).to.deep.include(named);
+    });
+    fc.assert(property, { ...SEEDED, numRuns: SEEDED.numRuns / 4 });
+  });
+
   describe('on an update', () => {
     const bad = { name: 'a', size: 'big' };
     const good = { name: 'b', size: 1 };
+    const badLabel = { 'a b': 'c' };
     const either = { properties: { a: {}, b: {}, c: {} }, oneOf: [{ required: ['a'] }, { required: ['b'] }] };
 
     for (const [what, node, previous, value, expected] of [
@@ -111,6 +157,49 @@ describe('SchemaValidator', () => {
       ['passes an old key in a closed object', closed, { b: 1 }, { a: 1, b: 1 }, []],
       ['passes a failed oneOf that the edit does not touch', either, { a: 1, b: 1 }, { a: 1, b: 1, c: 1 }, []],
       ['judges a oneOf that the edit touches', either, { a: 1 }, { a: 1, b: 1 }, ['v']],
+      [
+        'names an unchanged field that the new branch refuses',
+        backends,
+        { type: 'nfs', port: 1, parts: 'x' },
+        { type: 's3', port: 1, parts: 'x' },
+        ['v.parts'],
+      ],
+      ['passes an embedded resource that had no kind', embedded, { apiVersion: '' }, { apiVersion: '', a: 1 }, []],
+      ['refuses to lose an embedded kind', embedded, job(), { apiVersion: 'batch/v1' }, ['v.kind']],
+      ['passes an embedded resource that moved', { items: embedded }, [{}], [job(), {}], []],
+      [
+        'judges a new embedded resource',
+        { additionalProperties: embedded },
+        { a: {} },
+        { a: {}, b: { kind: 'B' } },
+        ['v[b].apiVersion'],
+      ],
+      [
+        'passes old faults in embedded metadata',
+        embedded,
+        job({ name: 'a/b', labels: badLabel, annotations: { a: 1 }, finalizers: ['a b'] }),
+        job({
+          name: 'a/b',
+          labels: { ...badLabel, b: 'c' },
+          annotations: { a: 1, b: '' },
+          finalizers: ['a.io/b', 'a b'],
+        }),
+        [],
+      ],
+      [
+        'judges new faults beside them',
+        embedded,
+        job({ labels: badLabel, finalizers: ['a b'] }),
+        job({ labels: { ...badLabel, b: 'c d' }, finalizers: ['a b', 'c d'] }),
+        ['v.metadata.labels', 'v.metadata.finalizers'],
+      ],
+      [
+        'judges a new finalizer together with the old ones',
+        embedded,
+        job({ finalizers: ['orphan'] }),
+        job({ finalizers: ['orphan', 'foregroundDeletion'] }),
+        ['v.metadata.finalizers'],
+      ],
     ] as any) {
       it(what, () => expect(fields(node, value, previous)).to.eql(expected));
     }
