@@ -98,11 +98,12 @@ export function specRules(
     const { context, object, previous } = write;
     if (previous && object['spec'] === previous['spec']) return [];
     const [spec, before] = [specOf(object), previous && (specOf(previous) ?? {})];
-    const ofSchema = await definition.validateSpec(spec, before);
+    const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
+    const enforced = policy.specValidation === 'enforce' && !exempt;
+    const ofSchema = await definition.validateSpec(spec, before, enforced);
     const ofMemory = definition.validateMemory(spec, before);
     defaults.checkFilled(write, edit, [...ofSchema, ...ofMemory]);
-    const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
-    if (policy.specValidation === 'enforce' && !exempt) {
+    if (enforced) {
       return [...ofSchema, ...ofMemory.filter(({ field }) => !ofSchema.some((error) => error.field === field))];
     }
     for (const error of ofSchema) context.warn(describeFieldError(error));

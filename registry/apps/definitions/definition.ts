@@ -33,8 +33,11 @@ export interface Definition {
   schema: Schema;
   schemaValidator: SchemaValidator;
   schemaRules: RuleValidator;
-  /** Checks a spec, with its defaults, against the schema and its rules. What equals `previous` is not checked again. */
-  validateSpec(spec: JsonObject | undefined, previous?: JsonObject): Promise<FieldError[]>;
+  /**
+   * Checks a spec, with its defaults, against the schema and its rules. What equals `previous` is not checked again.
+   * `enforced` says that any error refuses the write, so the rules may be skipped after one such as a wrong type.
+   */
+  validateSpec(spec: JsonObject | undefined, previous?: JsonObject, enforced?: boolean): Promise<FieldError[]>;
   /** Checks a spec, as it is stored, against the memory floor. */
   validateMemory(spec: JsonObject | undefined, previous?: JsonObject): FieldError[];
   /** What this server itself asks of the kind. */
@@ -93,9 +96,10 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     schema,
     schemaValidator,
     schemaRules,
-    async validateSpec(sent, previous) {
+    async validateSpec(sent, previous, enforced = false) {
       const [spec, before] = [applyDefaults(schema, sent), previous && applyDefaults(schema, previous)];
-      return [...schemaValidator.validate(spec, before), ...(await schemaRules.validate(spec, before))];
+      const errors = schemaValidator.validate(spec, before);
+      return [...errors, ...(await schemaRules.validate(spec, before, enforced ? errors : []))];
     },
     validateMemory: (spec, previous) => validateMemory(schema, spec, previous),
     kindRules,
