@@ -10,6 +10,7 @@ import {
   oneOf,
   path,
   positiveDuration,
+  single,
   wait,
   type FlagType,
 } from './flag-types.js';
@@ -109,6 +110,7 @@ export const FLAG_TOPICS = {
   },
   'Cluster access': {
     kubeconfig: { type: path, help: "Cluster that holds the objects; without it, the Pod's own" },
+    context: { type: single('name', (text) => text), help: 'Context of --kubeconfig; without it, its current-context' },
     authenticationKubeconfig: {
       type: path,
       help: "Cluster that reviews tokens; without it, the Pod's own, or outside a Pod that of --kubeconfig",

@@ -65,6 +65,7 @@ export function readFlags(given: Record<string, string[] | undefined>, env: Node
   if (Boolean(flags.tlsCertFile) !== Boolean(flags.tlsPrivateKeyFile)) {
     throw new Error('--tls-cert-file and --tls-private-key-file must be given together');
   }
+  if (flags.context && !flags.kubeconfig) throw new Error('--context needs --kubeconfig');
   if (flags.tenantQuotaReservation) {
     throw new Error(
       '--tenant-quota-reservation=true is not supported: this server has no quota reservations; set it to false',

@@ -183,7 +183,8 @@ async function connect(
   const clients = new Map<string | undefined, HostClient>();
   const clientFor = async (kubeconfig: string | undefined): Promise<HostClient> => {
     const path = kubeconfig || (IN_POD ? undefined : flags.kubeconfig);
-    const client = clients.get(path) ?? new Client(await loadCredentials(path));
+    const context = path === flags.kubeconfig ? flags.context : undefined;
+    const client = clients.get(path) ?? new Client(await loadCredentials(path, context));
     clients.set(path, client);
     return client;
   };

@@ -72,13 +72,12 @@ describe("a command's kubeconfig", () => {
     expect(stderr).to.not.include('hush');
   });
 
-  it('takes the server through its proxy-url, worker threads included', async () => {
+  it('takes the server to its --context, through the proxy-url, worker threads included', async () => {
     const plane = cluster.controlPlane;
     const { url } = await startTunnelProxy('https', plane.pki.serving);
-    const config = JSON.parse(fs.readFileSync(plane.adminKubeconfig, 'utf8'));
-    Object.assign(config.clusters[0].cluster, hidden(), { 'proxy-url': url() });
-    fs.writeFileSync(plane.file('proxied.kubeconfig'), JSON.stringify(config));
-    const server = await cluster.startServer({ args: [`--kubeconfig=${plane.file('proxied.kubeconfig')}`] });
+    const server = await cluster.startServer({
+      args: [kubeconfig({ ...hidden(), 'proxy-url': url() }), '--context=there'],
+    });
     try {
       const users = Object.fromEntries(Array.from({ length: 5000 }, (_, i) => [`user${i}`, { password: 'x' }]));
       const reply = await server.admin.post(

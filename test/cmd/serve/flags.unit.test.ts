@@ -66,6 +66,7 @@ describe('flags', () => {
     '--bind-address=localhost',
     '--groups=apps,other',
     '--groups=',
+    '--context=alone',
     '--serve-sdn=no',
     '--tenant-quota-reservation',
     '--tenant-quota-reservation=true',
