@@ -56,7 +56,12 @@ export function claimedWrites(host: HostClient): ClaimedWrite {
       await share?.fits([]).catch(fail);
       if (!share || dryRun) return send();
 
-      const release = await claimShare(new QuotaClaims(host, key), share, holder, context.signal).catch(fail);
+      const release = await claimShare(
+        new QuotaClaims(host, key, context.auditId),
+        share,
+        holder,
+        context.signal,
+      ).catch(fail);
       if (release) return sendAndRelease(send, release);
       // A worker thread does not share this lock with the main thread.
       if (!context.lightOnly)

@@ -26,8 +26,10 @@ const CLAIMS_RECORD = `${RECORD_PREFIX}quota-claims`;
 export class QuotaClaims {
   readonly #secrets: HostResource;
   readonly #name: string;
+  readonly #auditId: string | undefined;
 
-  constructor(host: HostClient, quota: string) {
+  constructor(host: HostClient, quota: string, auditId: string | undefined) {
+    this.#auditId = auditId;
     this.#secrets = new HostResource(host, SECRETS);
     this.#name = `quota-claims.${quota}`;
   }
@@ -70,15 +72,16 @@ export class QuotaClaims {
   }
 
   async #store(secret: KubeObject | undefined, claims: Claim[], signal: AbortSignal): Promise<void> {
+    const options = { signal, auditId: this.#auditId };
     const annotations = { [CLAIMS_RECORD]: JSON.stringify(claims) };
     if (secret && claims.length) {
-      await this.#secrets.update(withAnnotations(secret, annotations), { signal });
+      await this.#secrets.update(withAnnotations(secret, annotations), options);
     } else if (secret) {
       const { uid, resourceVersion } = secret.metadata;
-      await this.#secrets.delete(NAMESPACE, this.#name, { preconditions: { uid, resourceVersion } }, { signal });
+      await this.#secrets.delete(NAMESPACE, this.#name, { preconditions: { uid, resourceVersion } }, options);
     } else if (claims.length) {
       const metadata = { namespace: NAMESPACE, name: this.#name, annotations };
-      await this.#secrets.create({ apiVersion: apiVersionOf(SECRETS), kind: SECRETS.kind, metadata }, { signal });
+      await this.#secrets.create({ apiVersion: apiVersionOf(SECRETS), kind: SECRETS.kind, metadata }, options);
     }
   }
 }
