@@ -1,7 +1,6 @@
 import { APPS_GROUP, GROUP_LABEL, KIND_LABEL, kindSelector, NAME_LABEL } from '../../apis/apps/release.js';
 import { WORKLOAD_MONITORS } from '../../apis/cozystack/types.js';
 import { SERVICES } from '../../apis/meta/builtin-types.js';
-import type { KubeObject } from '../../apis/meta/types.js';
 import type { HostClient } from '../../client/client.js';
 import { hostAnswered, HostError } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
@@ -25,8 +24,6 @@ export interface WorkloadOwner {
   countsServices: boolean;
 }
 
-const LOAD_BALANCERS = 'spec.type=LoadBalancer';
-
 /** Reads the WorkloadMonitors and Services that an application's status comes from, from informers or live. */
 export class StatusSources {
   readonly monitors: Informer<WorkloadMonitor>;
@@ -41,9 +38,9 @@ export class StatusSources {
         `${namespace}/${labels?.[KIND_LABEL]}/${labels?.[NAME_LABEL]}`,
       ],
     });
+    // Kubernetes can select Services by spec.type only from 1.31 on, so all are read.
     this.services = new Informer(new HostResource<Service>(host, SERVICES), telemetry, {
-      fieldSelector: LOAD_BALANCERS,
-      transform: keepUsedFields,
+      transform: ({ metadata: { name, namespace }, status }) => ({ metadata: { name, namespace }, status }),
       indexBy: ({ metadata }) => [metadata.namespace ?? ''],
     });
   }
@@ -86,9 +83,8 @@ export class StatusSources {
 
   async #externalIPs({ namespace, countsServices }: WorkloadOwner, signal: AbortSignal): Promise<number | undefined> {
     if (!countsServices) return undefined;
-    const query = { fieldSelector: LOAD_BALANCERS };
     try {
-      return countExternalIPs((await this.services.source.list(namespace, { signal, query })).items);
+      return countExternalIPs((await this.services.source.list(namespace, { signal })).items);
     } catch (error) {
       if (hostAnswered(error, 403)) return undefined;
       throw error;
@@ -96,7 +92,7 @@ export class StatusSources {
   }
 }
 
-function keepUsedFields<T extends KubeObject>({ metadata, status }: T): T {
+function keepUsedFields({ metadata, status }: WorkloadMonitor): WorkloadMonitor {
   const { name, namespace, labels, creationTimestamp } = metadata;
-  return { metadata: { name, namespace, labels, creationTimestamp }, status } as KubeObject as T;
+  return { metadata: { name, namespace, labels, creationTimestamp }, status };
 }

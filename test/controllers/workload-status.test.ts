@@ -103,6 +103,13 @@ describe('status from other objects', () => {
     await until('no count', async () => !('externalIPsCount' in (await read()).status));
   });
 
+  it('does not select Services by spec.type, which Kubernetes 1.30 refuses', async () => {
+    const { proxy } = await proxiedServer();
+    await until('the watch of Services', () => proxy.seen({ path: /\/services$/, watch: true }).length > 0);
+    const selectors = proxy.seen({ path: /\/services$/ }).flatMap(({ query }) => query.getAll('fieldSelector'));
+    expect(selectors).to.deep.equal([]);
+  });
+
   it('sums up failing monitors in a stable order', () => {
     const monitor = (status, creationTimestamp?) => ({ metadata: { creationTimestamp }, status });
     const monitors = [
