@@ -104,7 +104,9 @@ function classifyFailure({ code, message, cause }: StatusError, mayHoldValues: b
     const cure = 'grant the server the permissions that are reported as denied';
     return { status: 'failed', cause: 'denied', message: `denied: ${answer.status.message}`, cure };
   }
-  if (answer?.isMissingType) return { status: 'failed', cause: 'absent', message, cure: "install Flux's CRDs" };
+  if (answer?.isMissingType) {
+    return { status: 'failed', cause: 'absent', message, cure: 'cure what the check "types" reports as not installed' };
+  }
   const [webhookFailure] = /failed calling webhook( "[\w.-]+")?/.exec(message) ?? [];
   if (webhookFailure) {
     const cure = 'bring that webhook back, or remove its configuration';

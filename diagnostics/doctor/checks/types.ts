@@ -6,6 +6,7 @@ import { qualifiedName } from '../../../apis/meta/status.js';
 import { apiVersionOf, type ResourceType } from '../../../apis/meta/types.js';
 import { CRITICAL_RESOURCES } from '../../../apis/protection/types.js';
 import { CILIUM_POLICIES, SDN_GROUP } from '../../../apis/sdn/types.js';
+import { POLICIES } from '../../../apiserver/admission/generic/types.js';
 import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { OPTION_SOURCES } from '../../../registry/core/options/sources.js';
@@ -22,9 +23,11 @@ interface Dependency {
   /** In place of `effect`: the option whose choices are listed from the type. */
   option?: string;
   required?: boolean;
+  /** For a type that no CRD brings. */
+  cure?: string;
 }
 
-/** Checks that the CRDs that the server reads are installed. */
+/** Checks that the cluster serves the types that the server reads. */
 export async function checkTypes({ server, features, signal }: CheckContext): Promise<CheckResult[]> {
   const dependencies = dependenciesOf(features);
   const apiVersions = [...new Set(dependencies.map(({ type }) => apiVersionOf(type)))];
@@ -53,6 +56,7 @@ export async function checkTypes({ server, features, signal }: CheckContext): Pr
 function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
   const essential = { effect: 'the server stays unready', required: true };
   const all: Dependency[] = [DEFINITIONS, HELM_RELEASES].map((type) => ({ type, ...essential }));
+  all.push({ type: POLICIES, ...essential, cure: 'use Kubernetes 1.30 or later, which serves it in the version v1' });
   if (groups.includes(APPS_GROUP)) all.push({ type: WORKLOAD_MONITORS, effect: 'WorkloadsReady is not shown' });
   if (groups.includes(SDN_GROUP)) all.push({ type: CILIUM_POLICIES, effect: 'there are no securitygroups' });
   if (criticalResources) all.push({ type: CRITICAL_RESOURCES, effect: '--critical-resources protects nothing' });
@@ -75,12 +79,12 @@ function notInstalledProblems(absent: readonly Dependency[]): Problem[] {
   return [...problems, { status: 'warning', cause: 'absent', subject: 'sources of options', message, cure }];
 }
 
-function notInstalled({ type, effect, required = false }: Dependency): Problem {
+function notInstalled({ type, effect, required = false, cure }: Dependency): Problem {
   return {
     status: severity(required),
     cause: 'absent',
     subject: qualifiedName(type),
     message: `not installed, so ${effect}`,
-    cure: `install its CRD, with the version ${type.version}${required ? '' : ', if you need that'}`,
+    cure: cure ?? `install its CRD, with the version ${type.version}${required ? '' : ', if you need that'}`,
   };
 }
