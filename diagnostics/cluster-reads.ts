@@ -83,9 +83,14 @@ export async function listAll<T extends KubeObject>(
   return all;
 }
 
-export function applicationReleases(host: HostClient, namespace = ''): AsyncGenerator<HelmRelease> {
+export function applicationReleases(
+  host: HostClient,
+  namespace = '',
+  { metadataOnly = false } = {},
+): AsyncGenerator<HelmRelease> {
   return listObjects(new HostResource<HelmRelease>(host, HELM_RELEASES), {
     namespace,
+    metadataOnly,
     labelSelector: `${GROUP_LABEL}=${APPS_GROUP}`,
   });
 }

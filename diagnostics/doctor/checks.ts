@@ -4,14 +4,17 @@ import { checkAdmission } from './checks/admission.js';
 import { checkApiServices } from './checks/api-services.js';
 import { checkApplications } from './checks/applications.js';
 import type { CheckContext, DoctorContext } from './checks/context.js';
+import { checkCozystack } from './checks/cozystack/check.js';
 import { checkCriticalResources } from './checks/critical-resources.js';
 import { checkDefinitions } from './checks/definitions.js';
 import { checkDeployment } from './checks/deployment.js';
 import { checkDryRun } from './checks/dry-run.js';
+import { checkFinalizers } from './checks/finalizers.js';
 import type { CheckResult, Finding } from './checks/finding.js';
 import { checkFlowControl } from './checks/flow-control.js';
 import { checkPermissions } from './checks/permissions.js';
 import { checkPoolDefaults } from './checks/pool-defaults.js';
+import { checkResources } from './checks/resources.js';
 import { checkTypes } from './checks/types.js';
 import { checkValues } from './checks/values/check.js';
 
@@ -39,6 +42,8 @@ export const CHECKS: readonly Row[] = [
   { name: 'dry-run', preflight: true, seldom: true, run: checkDryRun, when: servesApps },
   { name: 'values', preflight: true, run: checkValues, when: servesApps },
   { name: 'flow-control', preflight: true, seldom: true, run: checkFlowControl },
+  { name: 'cozystack', preflight: false, run: checkCozystack },
+  { name: 'resources', preflight: false, run: checkResources },
   { name: 'apiservices', preflight: false, run: checkApiServices },
   { name: 'deployment', preflight: false, run: checkDeployment },
   { name: 'admission', preflight: false, run: checkAdmission },
@@ -46,6 +51,7 @@ export const CHECKS: readonly Row[] = [
   { name: 'definitions', preflight: false, run: checkDefinitions },
   { name: 'pool-defaults', preflight: false, run: checkPoolDefaults, when: servesApps },
   { name: 'applications', preflight: false, run: checkApplications, when: servesApps },
+  { name: 'finalizers', preflight: false, run: checkFinalizers, when: servesApps },
 ];
 
 export const PREFLIGHT_CHECKS = CHECKS.filter((check) => check.preflight);

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { expect } from 'chai';
 import { createAuthority } from '../../apiserver/serving/issue-certificates.js';
 import { base64 } from '../../controlplane/kubeconfig.js';
@@ -11,7 +12,7 @@ import { permissionsFor, rbacRules } from '../../diagnostics/permissions.js';
 import { foreignRelease, identity, workerImage } from '../registry/apps/fixture.js';
 import { SERVER_USER, startCluster, type TestCluster } from '../support/cluster.js';
 import { critical, CRITICALS } from '../support/critical-resources.js';
-import { definition, releasesPath } from '../support/objects.js';
+import { application, appsPath, definition, releasesPath } from '../support/objects.js';
 import { run } from '../support/run.js';
 import { until } from '../support/until.js';
 import { storeExcessivePools } from './excessive-pools.js';
@@ -196,6 +197,67 @@ describe('looking at a cluster', function () {
       expect(stdout).to.match(new RegExp(`over 512 KiB in 1 of \\d+: ${namespace}/large`));
       expect(stdout).to.contain(`${namespace}/plain (spec.minReplicas)`);
       await cluster.admin.must('delete', releasesPath(namespace));
+    });
+  });
+
+  describe('doctor, with applications that finalizers hold', () => {
+    const [FLUX, OWN] = ['finalizers.fluxcd.io', 'apps.cozystack.io-example.com/backup'];
+    const anHourLater = 'const { now } = Date; Date.now = () => now() + 3_600_000;';
+
+    it('prints a command that frees each, and leaves the finalizers of others', async () => {
+      await cluster.server();
+      const namespace = await cluster.namespace('tenant');
+      const [apps, releases] = [appsPath(namespace, 'postgreses'), releasesPath(namespace)];
+      const store = (name: string, finalizers: string[], kind = 'Postgres') =>
+        cluster.admin.must(
+          'post',
+          releases,
+          foreignRelease(`postgres-${name}`, {}, { labels: identity(kind, name), finalizers }),
+        );
+      const finalizersOf = async (name: string) =>
+        (await cluster.admin.must<any>('get', `${releases}/postgres-${name}`)).metadata.finalizers;
+      await cluster.admin.must(
+        'post',
+        apps,
+        application('Postgres', 'plain', {}, { finalizers: ['example.com/backup'] }),
+      );
+      await store('mixed', [OWN, FLUX, `${OWN}-2`, 'orphan']);
+      await store('moved', [FLUX, OWN, 'example.com/other']);
+      await store('flux', [FLUX, 'orphan']);
+      await store('kindless', [OWN], 'Gone');
+      await cluster.admin.must('delete', releases);
+      await store('living', [OWN]);
+
+      const { findings } = await doctor(admin);
+      expect(
+        findings.filter(({ check }: any) => check === 'finalizers').map(({ status }: any) => status),
+      ).to.deep.equal(['ok']);
+
+      const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(anHourLater)}` };
+      const { status, stdout } = await cli(['doctor', admin], env);
+      expect(status, stdout).to.equal(0);
+      const held = [...stdout.matchAll(/^warning +finalizers +(.*?): (.*)\n +cure: (.*)$/gm)];
+      expect(held.map(([, subject]) => subject)).to.deep.equal([
+        `HelmRelease ${namespace}/postgres-kindless`,
+        ...['mixed', 'moved', 'plain'].map((name) => `Postgres ${namespace}/${name}`),
+      ]);
+      expect(held[1][2]).to.match(/deleted 6\dm ago, .* held by example.com\/backup, example.com\/backup-2, which/);
+      expect(held[1][2]).to.contain(`the Tenant tenant-root/${namespace.split('-')[1]}`);
+
+      // The command must not take the finalizer that has moved into the place of the one that it names.
+      await cluster.admin.must('patch', `${releases}/postgres-moved`, {
+        metadata: { finalizers: [OWN, 'example.com/other'] },
+      });
+      const { binaries, adminKubeconfig: KUBECONFIG } = cluster.controlPlane;
+      const PATH = `${path.dirname(binaries.kubectl)}:${process.env.PATH}`;
+      const shell = { env: { PATH, KUBECONFIG, KUBECACHEDIR: cluster.controlPlane.file('shell-cache') } };
+      const codes = [];
+      for (const [, , , command] of held) codes.push((await run('sh', ['-c', command], shell)).status);
+      expect(codes).to.deep.equal([0, 0, 1, 0]);
+      expect((await cluster.admin.get(`${apps}/plain`)).code).to.equal(404);
+      expect((await cluster.admin.get(`${releases}/postgres-kindless`)).code).to.equal(404);
+      expect(await finalizersOf('mixed')).to.deep.equal([FLUX, 'orphan']);
+      expect(await finalizersOf('moved')).to.deep.equal([OWN, 'example.com/other']);
     });
   });
 

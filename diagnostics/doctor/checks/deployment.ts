@@ -6,6 +6,7 @@ import type { HostClient } from '../../../client/client.js';
 import { HostResource } from '../../../client/resource.js';
 import type { ApiService, ServiceRef } from '../../../registry/protection/critical/api-services.js';
 import { listAll, readTimeout } from '../../cluster-reads.js';
+import { shellWord } from '../../shell-word.js';
 import { ownServices } from './api-services.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
 import type { DoctorContext } from './context.js';
@@ -20,7 +21,7 @@ type PodSpec = {
 };
 type Deployment = { metadata: ObjectMeta; spec: { template: { metadata: ObjectMeta; spec: PodSpec } } };
 
-const DEPLOYMENTS = resourceType('apps/v1', 'Deployment', 'deployments', 'namespaced');
+export const DEPLOYMENTS = resourceType('apps/v1', 'Deployment', 'deployments', 'namespaced');
 
 /** Checks the Deployments behind our Services: their readiness probe, their account and their serving certificate. */
 export async function checkDeployment({ operator, account, features }: DoctorContext): Promise<CheckResult[]> {
@@ -68,7 +69,7 @@ function probeProblems(deployment: Deployment): Problem[] {
     spec: { template: { spec: { containers: [{ name: containers[0]?.name, readinessProbe: { httpGet } }] } } },
   };
   const message = 'has no readiness probe, so a rollout replaces good Pods even with ones that cannot serve';
-  const cure = `kubectl -n ${namespace} patch deployment ${name} -p '${JSON.stringify(patch)}'`;
+  const cure = `kubectl -n ${namespace} patch deployment ${name} -p ${shellWord(JSON.stringify(patch))}`;
   return [{ status: 'warning', cause: 'absent', subject: describeDeployment(deployment), message, cure }];
 }
 
