@@ -5,6 +5,7 @@ import { discoverTypes, type DiscoveredType } from '../../../client/discovery.js
 import { HostFailure } from '../../../client/errors.js';
 import { applicationInfo } from '../../../registry/apps/info.js';
 import { optionsResource } from '../../../registry/core/options/reader.js';
+import { TAP_INFO } from '../../../registry/core/taps/info.js';
 import { MODULE_VIEW } from '../../../registry/core/tenant-modules.js';
 import { tenantNamespaces } from '../../../registry/core/tenant-namespaces/reader.js';
 import { TENANT_SECRETS } from '../../../registry/core/tenant-secrets/strategy.js';
@@ -17,7 +18,8 @@ import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } fr
 const FIXED_RESOURCES: readonly { info: ResourceInfo }[] = [
   optionsResource({} as never),
   MODULE_VIEW,
-  tenantNamespaces({} as never),
+  tenantNamespaces({} as never, {} as never, {} as never),
+  { info: TAP_INFO },
   TENANT_SECRETS,
   SECURITY_GROUPS,
 ];
