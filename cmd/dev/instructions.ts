@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
+import { shellWord } from '../../diagnostics/shell-word.js';
 import { TENANT } from './tenant.js';
 
 export interface ServedKind {
@@ -27,12 +28,12 @@ export function instructions(cluster: DevCluster): string {
   const posted = kinds.find(({ kind }) => kind === 'Postgres') ?? kinds[0];
   const paragraphs = [
     section('In another terminal, point kubectl at this cluster:', [
-      `export KUBECONFIG=${quote(kubeconfig)}`,
-      `export PATH=${quote(path.dirname(plane.binaries.kubectl))}:"$PATH"`,
+      `export KUBECONFIG=${shellWord(kubeconfig)}`,
+      `export PATH=${shellWord(path.dirname(plane.binaries.kubectl))}:"$PATH"`,
     ]),
     pool
       ? section("Create a pool of nodes, and see its HelmRelease with the platform's defaults filled in:", [
-          `kubectl apply -f ${quote(packageFile('examples/dev/pool.yaml'))}`,
+          `kubectl apply -f ${shellWord(packageFile('examples/dev/pool.yaml'))}`,
           `kubectl get kubernetesnodes ${POOL}`,
           `kubectl get helmrelease ${pool.prefix}${POOL} -o yaml`,
         ])
@@ -48,19 +49,14 @@ export function instructions(cluster: DevCluster): string {
 function curl({ plane, tenantTokenFile }: DevCluster, { kind, plural }: ServedKind): string[] {
   const body = { apiVersion: 'apps.cozystack.io/v1alpha1', kind, metadata: { generateName: 'demo-' }, spec: {} };
   return [
-    `curl -sS --noproxy '*' --cacert ${quote(plane.pki.ca.certFile)} \\`,
-    `  -H "Authorization: Bearer $(cat ${quote(tenantTokenFile)})" \\`,
+    `curl -sS --noproxy '*' --cacert ${shellWord(plane.pki.ca.certFile)} \\`,
+    `  -H "Authorization: Bearer $(cat ${shellWord(tenantTokenFile)})" \\`,
     `  -H 'Content-Type: application/json' \\`,
-    `  -d ${quote(JSON.stringify(body))} \\`,
-    `  ${quote(`${plane.url}/apis/${body.apiVersion}/namespaces/${TENANT}/${plural}`)}`,
+    `  -d ${shellWord(JSON.stringify(body))} \\`,
+    `  ${shellWord(`${plane.url}/apis/${body.apiVersion}/namespaces/${TENANT}/${plural}`)}`,
   ];
 }
 
 function section(title: string, commands: string[]): string {
   return [title, '', ...commands.map((command) => `  ${command}`)].join('\n');
-}
-
-/** Quotes the text so that a POSIX shell reads it as one word. */
-function quote(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -4,24 +4,24 @@ import type { ResourceInfo } from '../../../apis/meta/types.js';
 import { discoverTypes, type DiscoveredType } from '../../../client/discovery.js';
 import { HostFailure } from '../../../client/errors.js';
 import { applicationInfo } from '../../../registry/apps/info.js';
-import { optionsResource } from '../../../registry/core/options/reader.js';
+import { OPTION_INFO } from '../../../registry/core/options/reader.js';
 import { TAP_INFO } from '../../../registry/core/taps/info.js';
 import { MODULE_VIEW } from '../../../registry/core/tenant-modules.js';
-import { tenantNamespaces } from '../../../registry/core/tenant-namespaces/reader.js';
+import { TENANT_NAMESPACE_INFO } from '../../../registry/core/tenant-namespaces/reader.js';
 import { TENANT_SECRETS } from '../../../registry/core/tenant-secrets/strategy.js';
 import { SECURITY_GROUPS } from '../../../registry/sdn/strategy.js';
 import { readTimeout } from '../../cluster-reads.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } from './finding.js';
 
-/** The resources that no definition declares. Only their `info` is read, so they are given no parts to work with. */
-const FIXED_RESOURCES: readonly { info: ResourceInfo }[] = [
-  optionsResource({} as never),
-  MODULE_VIEW,
-  tenantNamespaces({} as never, {} as never, {} as never),
-  { info: TAP_INFO },
-  TENANT_SECRETS,
-  SECURITY_GROUPS,
+/** The resources that no definition declares. A test compares them with the discovery of a running server. */
+const FIXED_RESOURCES: readonly ResourceInfo[] = [
+  OPTION_INFO,
+  TAP_INFO,
+  MODULE_VIEW.info,
+  TENANT_NAMESPACE_INFO,
+  TENANT_SECRETS.info,
+  SECURITY_GROUPS.info,
 ];
 
 /**
@@ -30,7 +30,7 @@ const FIXED_RESOURCES: readonly { info: ResourceInfo }[] = [
  */
 export async function checkResources(context: DoctorContext): Promise<CheckResult[]> {
   const { operator, features, definitions, resolved } = context;
-  const ours = [...definitions.map(applicationInfo), ...FIXED_RESOURCES.map(({ info }) => info)];
+  const ours = [...definitions.map(applicationInfo), ...FIXED_RESOURCES];
   // Without the definitions, every kind of application would seem to be missing.
   const groups = features.groups.filter((group) => group !== APPS_GROUP || !(resolved instanceof HostFailure));
   const offered: DiscoveredType[] = [];

@@ -31,7 +31,7 @@ type Source = Pick<OptionSource, 'name' | 'items'> & { byLabel?: boolean };
 const VERSION = '0';
 const SOURCE_TIMEOUT_MS = 5000;
 
-const INFO: ResourceInfo = {
+export const OPTION_INFO: ResourceInfo = {
   group: CORE_GROUP,
   version: CORE_VERSION,
   kind: 'Option',
@@ -80,7 +80,7 @@ const INFO: ResourceInfo = {
 export function optionsResource(parts: ListerParts): Resource {
   async function get(context: RequestContext, name: string): Promise<Item> {
     const source = OPTION_SOURCES.find((one) => one.name === name) ?? memberOfFamily(name);
-    if (!source) throw notFound(INFO, name);
+    if (!source) throw notFound(OPTION_INFO, name);
     return readOption(parts, context, source).catch((cause: unknown) => {
       throw internalError(`cannot read the source of the option "${name}": ${explain(cause)}`, { cause });
     });
@@ -110,7 +110,7 @@ export function optionsResource(parts: ListerParts): Resource {
     return thenSilence(initialEvents(items, options, VERSION), options.timeoutMs, context.signal);
   }
 
-  return { info: INFO, reader: { get, list, watch } };
+  return { info: OPTION_INFO, reader: { get, list, watch } };
 }
 
 /** The source of an option that is named `<family>.<argument>`. The argument may hold more dots. */
@@ -131,7 +131,7 @@ async function readOption(parts: ListerParts, context: RequestContext, source: S
   if (source.byLabel) items.sort((a, b) => compareBytes(a.label ?? '', b.label ?? ''));
   const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
   const spec = { items: nonEmpty(items) };
-  return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata, spec }, INFO.columns);
+  return itemOf({ apiVersion: apiVersionOf(OPTION_INFO), kind: OPTION_INFO.kind, metadata, spec }, OPTION_INFO.columns);
 }
 
 function compareBytes(a: string, b: string): number {

@@ -23,7 +23,7 @@ import { bindingPart, namespacePart, namesViewer, viewerOf, type Viewer } from '
 import type { TenantTracker } from './tracker.js';
 import { Viewers, type NamespaceAuthorizer } from './viewers.js';
 
-const INFO: ResourceInfo = {
+export const TENANT_NAMESPACE_INFO: ResourceInfo = {
   group: CORE_GROUP,
   version: CORE_VERSION,
   kind: 'TenantNamespace',
@@ -72,15 +72,16 @@ export function tenantNamespaces(
   /** Read from the host, so that a new RoleBinding takes effect at once. */
   async function get(context: RequestContext, name: string): Promise<Item> {
     const { user, signal } = context;
-    if (!name.startsWith(TENANT_PREFIX)) throw notFound(INFO, name);
+    if (!name.startsWith(TENANT_PREFIX)) throw notFound(TENANT_NAMESPACE_INFO, name);
     const viewer = viewerOf(user);
     const [namespace, granted] = await Promise.all([
       isDns1123Label(name) ? tracker.namespaces.get('', name, { signal, metadataOnly: true }) : undefined,
       viewer.seesAll || (isDns1123Label(name) && isNamedIn(name, viewer, signal)),
     ]).catch(fail);
-    if (!granted && !(await viewers.review(context)).seesAll) throw forbidden(INFO, name, 'access denied');
+    if (!granted && !(await viewers.review(context)).seesAll)
+      throw forbidden(TENANT_NAMESPACE_INFO, name, 'access denied');
     const metadata = namespace && namespacePart(namespace)?.metadata;
-    if (!metadata) throw notFound(INFO, name);
+    if (!metadata) throw notFound(TENANT_NAMESPACE_INFO, name);
     return itemFor(metadata);
   }
 
@@ -194,15 +195,15 @@ export function tenantNamespaces(
   function watchError(history: Readonly<TenantHistory>, position: number): StatusError | undefined {
     const { history: current, failure } = tracker;
     if (current !== history || position < history.oldestVersion) return tooOld(position, current.oldestVersion);
-    const error = failure && readFailure(qualifiedName(INFO), failure);
+    const error = failure && readFailure(qualifiedName(TENANT_NAMESPACE_INFO), failure);
     return error instanceof StatusError ? error : undefined;
   }
 
-  return { info: INFO, reader: { get, list, watch } };
+  return { info: TENANT_NAMESPACE_INFO, reader: { get, list, watch } };
 }
 
 function fail(error: unknown): never {
-  throw readFailure(qualifiedName(INFO), error);
+  throw readFailure(qualifiedName(TENANT_NAMESPACE_INFO), error);
 }
 
 function isSelected({ name = '', labels }: ObjectMeta, { labelSelector, fieldSelector }: Selectors): boolean {
@@ -210,7 +211,10 @@ function isSelected({ name = '', labels }: ObjectMeta, { labelSelector, fieldSel
 }
 
 function itemFor(metadata: ObjectMeta): Item {
-  return itemOf({ apiVersion: apiVersionOf(INFO), kind: INFO.kind, metadata }, INFO.columns);
+  return itemOf(
+    { apiVersion: apiVersionOf(TENANT_NAMESPACE_INFO), kind: TENANT_NAMESPACE_INFO.kind, metadata },
+    TENANT_NAMESPACE_INFO.columns,
+  );
 }
 
 function itemsAt(history: Readonly<TenantHistory>, version: number, viewer: Viewer, selectors: Selectors): Item[] {
