@@ -143,7 +143,8 @@ const TAP_PERMISSIONS: readonly Permission[] = [
   { ...TAP_SOURCES, verbs: WATCH, purpose: 'show pending taps', ...FOR_TAPS },
   { ...TAP_SOURCES, verbs: ['get', ...WRITE], purpose: 'create and delete taps', ...FOR_TAPS },
   { resource: PACKAGE_SOURCES, verbs: ['delete'], purpose: 'delete taps', ...FOR_TAPS },
-  { resource: PACKAGES, verbs: ['get', 'delete'], purpose: 'delete taps', ...FOR_TAPS },
+  { resource: PACKAGES, verbs: ['get'], purpose: 'delete taps', optional: true },
+  { resource: PACKAGES, verbs: ['delete'], purpose: 'delete taps', ...FOR_TAPS },
 ];
 
 const BY_GROUP: Record<string, readonly Permission[]> = {

@@ -26,7 +26,12 @@ export async function checkPermissions(context: CheckContext): Promise<CheckResu
   const known: Verdicts = (review) => (trustsRules?.(review) ? byRules?.(review) : undefined);
   const access = await reviewAccess(server, permissionsFor(features), signal, known);
   context.onAccessReviews?.(access.reviews);
-  return problemsOrOk(accessProblems(access), counted(access.reviews.length, 'permission'), 'all granted');
+  const later = access.reviews.filter(({ permission }) => permission.since);
+  // Cozystack 1.6 grants none of these, and has no use for them.
+  const isOlder = later.length > 0 && later.every(({ allowed }) => allowed === false);
+  const reviews = access.reviews.filter((review) => !(isOlder && later.includes(review)));
+  const granted = isOlder ? 'all granted, without those for the taps and options of Cozystack 1.7' : 'all granted';
+  return problemsOrOk(accessProblems({ ...access, reviews }), counted(reviews.length, 'permission'), granted);
 }
 
 /** Sends a SelfSubjectAccessReview for each verb that is not `known`, a few at a time, until one call fails. */

@@ -61,7 +61,8 @@ function dependenciesOf({ groups, criticalResources }: Features): Dependency[] {
   if (groups.includes(SDN_GROUP)) all.push({ type: CILIUM_POLICIES, effect: 'there are no securitygroups' });
   if (criticalResources) all.push({ type: CRITICAL_RESOURCES, effect: '--critical-resources protects nothing' });
   for (const { name, listings } of groups.includes(CORE_GROUP) ? OPTION_SOURCES : []) {
-    for (const { type } of listings) {
+    // What came with a later Cozystack is optional even there.
+    for (const { type } of listings.filter(({ since }) => !since)) {
       const isOurs = groups.includes(type.group);
       if (!isOurs && !all.some((one) => one.type === type)) all.push({ type, option: name });
     }

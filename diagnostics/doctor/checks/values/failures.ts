@@ -110,7 +110,8 @@ async function entryFault(definition: Definition, values: PlatformValues): Promi
 }
 
 async function refusedAmong(definition: Definition, { spec, paths }: Filled): Promise<string[]> {
-  return paths.length ? invalidPaths(paths, await definition.validateSpec(spec)) : [];
+  if (paths.length === 0) return [];
+  return invalidPaths(paths, [...(await definition.validateSpec(spec)), ...definition.validateMemory(spec)]);
 }
 
 function misfit(paths: readonly string[]): string {
