@@ -4,6 +4,11 @@ import type { KubeObject, StringMap } from '../meta/types.js';
 export const APPS_GROUP = 'apps.cozystack.io';
 export const APPS_VERSION = 'v1alpha1';
 export const DEFAULTS_SUBRESOURCE = 'defaults';
+export const HISTORY_SUBRESOURCE = 'history';
+export const SCALE_SUBRESOURCE = 'scale';
+
+/** How many revisions of a spec are kept, unless `--history-limit` says otherwise. */
+export const DEFAULT_HISTORY_LIMIT = 10;
 
 export const GROUP_LABEL = 'apps.cozystack.io/application.group';
 export const KIND_LABEL = 'apps.cozystack.io/application.kind';

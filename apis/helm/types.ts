@@ -6,6 +6,16 @@ export const HELM_RELEASES: ResourceType = {
   statusSubresource: true,
 };
 
+/**
+ * The annotations by which Flux is asked to reconcile a release now. If `force` or `reset` has the same value as
+ * `request`, it also upgrades an unchanged release, or forgets its failures.
+ */
+export const RECONCILE_ANNOTATIONS = {
+  request: 'reconcile.fluxcd.io/requestedAt',
+  force: 'reconcile.fluxcd.io/forceAt',
+  reset: 'reconcile.fluxcd.io/resetAt',
+};
+
 /** The fields of Flux's HelmRelease that we read. All others pass through. */
 export type HelmRelease = KubeObject & {
   spec?: JsonObject & { values?: Json; suspend?: boolean };
@@ -15,6 +25,7 @@ export type HelmRelease = KubeObject & {
     lastAttemptedGeneration?: number;
     lastAttemptedRevision?: string;
     lastAttemptedReleaseAction?: string;
+    lastHandledReconcileAt?: string;
     installFailures?: number;
     upgradeFailures?: number;
   };

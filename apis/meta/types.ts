@@ -102,7 +102,14 @@ export interface ResourceInfo extends ResourceType {
 /** The same of a subresource. Its group, version and kind are those of the object that it takes and gives. */
 export interface SubresourceInfo extends Pick<ResourceInfo, 'group' | 'version' | 'kind' | 'columns' | 'schema'> {
   name: string;
-  verbs: readonly Extract<Verb, 'create' | 'get'>[];
+  verbs: readonly Extract<Verb, 'create' | 'get' | 'patch' | 'update'>[];
+}
+
+export const STATUS_SUBRESOURCE = 'status';
+
+/** It shows the whole object, and takes no write. */
+export function statusSubresource({ group, version, kind, columns, schema }: ResourceInfo): SubresourceInfo {
+  return { name: STATUS_SUBRESOURCE, group, version, kind, columns, schema, verbs: ['get'] };
 }
 
 export function resourceType(

@@ -35,8 +35,10 @@ export function apiResourceList({ name, version, resources }: PublishedGroup): o
         verbs: info.verbs,
         ...aliasesOf(info),
       },
-      ...(info.subresources ?? []).map(({ name, kind, verbs }) => {
-        return { name: `${info.plural}/${name}`, singularName: '', namespaced: info.namespaced, kind, verbs };
+      ...(info.subresources ?? []).map(({ name, group, version, kind, verbs }) => {
+        const { plural, namespaced } = info;
+        const foreign = group !== info.group && { group, version };
+        return { name: `${plural}/${name}`, singularName: '', namespaced, ...foreign, kind, verbs };
       }),
     ]),
   };

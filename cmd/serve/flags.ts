@@ -1,3 +1,4 @@
+import { DEFAULT_HISTORY_LIMIT } from '../../apis/apps/release.js';
 import { openSslCipherName } from '../../apiserver/serving/ciphers.js';
 import { OWN_GROUPS } from '../../registry/groups.js';
 import {
@@ -53,6 +54,11 @@ export const FLAG_TOPICS = {
       type: list,
       default: 'system:serviceaccounts:cozy-system',
       help: 'Groups of users whose invalid specs only ever get a Warning',
+    },
+    historyLimit: {
+      type: integer(0, 100),
+      default: String(DEFAULT_HISTORY_LIMIT),
+      help: "How many revisions of an application's spec to keep; 0 keeps none",
     },
     applicationDefaults: {
       type: boolean,

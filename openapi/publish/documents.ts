@@ -59,7 +59,8 @@ function buildDocument<T extends object>(
   for (const [modelName, resource] of resources) {
     const names = {
       ...addModels(models, modelName, resource, dialect, kinds),
-      subresource: (info: SubresourceInfo) => addSubresourceModel(models, modelPrefix, info, dialect, kinds),
+      subresource: (info: SubresourceInfo) =>
+        addSubresourceModel(models, modelPrefix, info, dialect, kinds, resource.group),
     };
     for (const operation of operationsOf(resource, names)) {
       const { group, version, kind } = operation.subresource ?? resource;
@@ -123,18 +124,25 @@ function addModels(
   return { object, list };
 }
 
-/** Every resource shares the one model. If a kind has its name, the kind keeps that. */
+/**
+ * Every resource shares the one model. If a kind has its name, the kind keeps that.
+ * A kind of another group, such as Scale, is not claimed: the host's own model has it, and clients expect only one.
+ */
 function addSubresourceModel(
   models: Models,
   prefix: string,
   info: SubresourceInfo,
   dialect: Dialect,
   kinds: ReadonlySet<string>,
+  ownGroup: string,
 ): string {
   const { group, version, kind, schema } = info;
   const wanted = modelNameOf(prefix, info);
   const name = kinds.has(wanted) ? `${wanted}_${info.name}` : wanted;
-  models[name] ??= { ...objectModel(schema, dialect), ...(name === wanted && { [GVK]: [{ group, version, kind }] }) };
+  models[name] ??= {
+    ...objectModel(schema, dialect),
+    ...(name === wanted && group === ownGroup && { [GVK]: [{ group, version, kind }] }),
+  };
   return name;
 }
 

@@ -1,4 +1,4 @@
-import type { ResourceInfo, SubresourceInfo, Verb } from '../../apis/meta/types.js';
+import { STATUS_SUBRESOURCE, type ResourceInfo, type SubresourceInfo, type Verb } from '../../apis/meta/types.js';
 import { metaName } from './meta-models.js';
 
 export interface Parameter {
@@ -157,7 +157,7 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
   }
   for (const subresource of resource.subresources ?? []) {
     const { name } = subresource;
-    const model = models.subresource(subresource);
+    const model = name === STATUS_SUBRESOURCE ? models.object : models.subresource(subresource);
     const suffix = name.charAt(0).toUpperCase() + name.slice(1);
     const onSubresource = { ...onOne, path: `${onOne.path}/${name}`, subresource, responses: answers(model, 200) };
     const bySubresourceVerb: Record<SubresourceInfo['verbs'][number], Operation> = {
@@ -175,6 +175,19 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
         description: `Updates one ${kind} through its ${name}.`,
         parameters: [...scope, NAME, ...WRITE],
         body: { ...body, model, required: false },
+      },
+      update: {
+        ...byVerb.update,
+        ...onSubresource,
+        id: id('replace') + suffix,
+        description: `Replaces the ${name} of one ${kind}.`,
+        body: { ...body, model },
+      },
+      patch: {
+        ...byVerb.patch,
+        ...onSubresource,
+        id: id('patch') + suffix,
+        description: `Patches the ${name} of one ${kind}.`,
       },
     };
     operations.push(...subresource.verbs.map((verb) => bySubresourceVerb[verb]));

@@ -1,12 +1,14 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import { nonEmpty } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
-import type { ResourceInfo } from '../../apis/meta/types.js';
+import { statusSubresource, type ResourceInfo } from '../../apis/meta/types.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 import { READY_COLUMN, VERSION_COLUMN, WORKLOADS_COLUMN } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { withPlatformFields } from './platform-defaults/declare.js';
 import { DEFAULTS_INFO } from './subresources/defaults-info.js';
+import { HISTORY_INFO } from './subresources/history-info.js';
+import { isScalable, SCALE_INFO } from './subresources/scale-info.js';
 
 const COLUMNS = [NAME_COLUMN, READY_COLUMN, WORKLOADS_COLUMN, AGE_COLUMN, VERSION_COLUMN];
 
@@ -37,6 +39,7 @@ const STATUS_SCHEMA: Schema = {
     version: text('The revision of the chart that Flux last tried.'),
     conditions: CONDITIONS_SCHEMA,
     lastAttemptedReleaseAction: text('What Flux last tried: install or upgrade.'),
+    lastHandledReconcileAt: text('The last value of reconcile.fluxcd.io/requestedAt that Flux has acted on.'),
     installFailures: count('How many installs of the present generation have failed.'),
     upgradeFailures: count('How many upgrades to the present generation have failed.'),
     platformDefaults: {
@@ -66,7 +69,7 @@ function keepingUnknownKeys(spec: Schema): Schema {
 export function applicationInfo(definition: Definition): ResourceInfo {
   const { kind, plural, singular, shortNames, schema, defaultRules } = definition;
   const spec = keepingUnknownKeys(schema);
-  return {
+  const info: ResourceInfo = {
     group: APPS_GROUP,
     version: APPS_VERSION,
     kind,
@@ -77,8 +80,9 @@ export function applicationInfo(definition: Definition): ResourceInfo {
     shortNames: nonEmpty(shortNames),
     categories: ['cozy'],
     columns: COLUMNS,
-    subresources: [DEFAULTS_INFO],
     schema: applicationSchema(kind, spec),
     publishedSchema: applicationSchema(kind, withPlatformFields(spec, defaultRules)),
   };
+  const scale = isScalable(schema) ? [SCALE_INFO] : [];
+  return { ...info, subresources: [DEFAULTS_INFO, HISTORY_INFO, ...scale, statusSubresource(info)] };
 }

@@ -7,9 +7,9 @@ import {
   kindSelector,
   releaseNames,
 } from '../../apis/apps/release.js';
-import { HELM_RELEASES, type HelmRelease } from '../../apis/helm/types.js';
+import { HELM_RELEASES, RECONCILE_ANNOTATIONS, type HelmRelease } from '../../apis/helm/types.js';
 import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
-import { apiVersionOf, type KubeObject } from '../../apis/meta/types.js';
+import { apiVersionOf, type KubeObject, type StringMap } from '../../apis/meta/types.js';
 import { applyDefaults } from '../../openapi/defaulting/defaults.js';
 import {
   CALLER_PREFIX,
@@ -35,6 +35,7 @@ type ApplicationStatus = Partial<FluxStatus> & {
 
 export type Application = KubeObject & { spec?: JsonObject; status?: ApplicationStatus };
 
+const HISTORY_RECORD = `${RECORD_PREFIX}history`;
 const GENERATE_NAME_RECORD = `${RECORD_PREFIX}generate-name`;
 
 /** Top-level values whose keys start with `_`, such as `_cluster`, are the platform's own. */
@@ -47,13 +48,13 @@ export function applicationMapping(definition: Definition): Mapping<HelmRelease>
   return {
     backingType: HELM_RELEASES,
     labelSelector: kindSelector(kind),
-    records: { ...RECORD_FORMAT, lastAppliedKey: CALLER_PREFIX + LAST_APPLIED },
+    records: { ...RECORD_FORMAT, lastAppliedKey: CALLER_PREFIX + LAST_APPLIED, historyKey: HISTORY_RECORD },
     backingName: (name) => prefix + name,
     fallbackName: (name) => releaseNames(name, prefix)[1],
     nameOf: (release) => applicationNameOf(release, prefix),
     fromBacking: (release) => toApplication(definition, release),
     withDefaults: (object: Application) => ({ ...object, spec: applyDefaults(schema, object.spec) }),
-    toBacking: (object, current) => toRelease(definition, object, current),
+    toBacking: (object, current, edit) => toRelease(definition, object, current, edit?.restored?.guessed),
   };
 }
 
@@ -84,7 +85,7 @@ export function toApplication(definition: Definition, release: HelmRelease): App
   };
 }
 
-function callersValues({ spec }: HelmRelease): JsonObject | undefined {
+export function callersValues({ spec }: HelmRelease): JsonObject | undefined {
   const values = spec?.values;
   if (!isObject(values)) return undefined;
   return Object.keys(values).some(isReserved)
@@ -107,7 +108,12 @@ function statusOf({ kindRules, defaultRules }: Definition, release: HelmRelease,
 }
 
 /** `current` with what the application owns changed, and all else as it is; or a new release. */
-function toRelease(definition: Definition, application: Application, current: HelmRelease | undefined): HelmRelease {
+function toRelease(
+  definition: Definition,
+  application: Application,
+  current: HelmRelease | undefined,
+  guessed?: readonly string[],
+): HelmRelease {
   const { name = '', namespace, labels, annotations, finalizers, ownerReferences, generateName } = application.metadata;
   const base: HelmRelease = current ?? {
     apiVersion: apiVersionOf(HELM_RELEASES),
@@ -130,7 +136,7 @@ function toRelease(definition: Definition, application: Application, current: He
     metadata: {
       ...base.metadata,
       labels: withCallersEntries(baseLabels, labels),
-      annotations: withCallersEntries(base.metadata.annotations, annotations),
+      annotations: withCallersEntries(withReconcileRequests(base.metadata.annotations, annotations), annotations),
       ownerReferences: nonEmpty(ownerReferences),
       finalizers: withCallersFinalizers(base.metadata.finalizers, finalizers),
     },
@@ -138,7 +144,21 @@ function toRelease(definition: Definition, application: Application, current: He
   };
   const paths = application.status?.platformDefaults ?? [];
   const before = current && { release: current, paths: platformPathsOf(current, definition.defaultRules) };
-  return !specChanged && jsonEqual(paths, before?.paths) ? release : withPlatformRecords(release, paths, before);
+  return !specChanged && jsonEqual(paths, before?.paths)
+    ? release
+    : withPlatformRecords(release, paths, before, guessed);
+}
+
+/**
+ * Passes each of the caller's requests to Flux on when its value changes. Passing on an unchanged one would overwrite an
+ * operator's later request, and Flux would take that for a new one.
+ */
+function withReconcileRequests(stored: StringMap | undefined, callers: StringMap | undefined): StringMap | undefined {
+  const changed = Object.values(RECONCILE_ANNOTATIONS).flatMap((key) => {
+    const value = callers?.[key];
+    return value && value !== stored?.[CALLER_PREFIX + key] ? [[key, value] as const] : [];
+  });
+  return changed.length ? { ...stored, ...Object.fromEntries(changed) } : stored;
 }
 
 function withReservedValues(spec: JsonObject | undefined, current: HelmRelease): Json | undefined {

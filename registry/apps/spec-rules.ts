@@ -49,6 +49,11 @@ export function specRules(
     if (!stored) return { ...proposed, appVersion: undefined, spec: sent, status: undefined };
 
     const { spec: storedSpec, status } = stored as Application;
+    const refreshed = defaulted.map((path) => path.slice(1).join('.'));
+    if (edit.restored) {
+      const spec = jsonEqual(sent, storedSpec ?? {}) ? storedSpec : sent;
+      return withPlatformPaths({ ...proposed, appVersion: undefined, spec, status }, refreshed);
+    }
     const { named, isManifest } = namedFields(schema, edit, stored);
     const applied = edit.applied ? withoutNulls(named) : undefined;
     const restated = edit.restated || isManifest;
@@ -64,7 +69,7 @@ export function specRules(
         removed: removed.filter(([root]) => root === 'spec').map((path) => path.slice(1)),
         applied,
         ignored,
-        refreshed: defaulted.map((path) => path.slice(1).join('.')),
+        refreshed,
       },
       listedPaths(status),
     );

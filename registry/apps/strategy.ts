@@ -1,10 +1,11 @@
-import { applicationKindOf } from '../../apis/apps/release.js';
+import { applicationKindOf, DEFAULT_HISTORY_LIMIT } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { jsonEqual } from '../../apis/meta/json.js';
 import type { KubeObject, ResourceInfo } from '../../apis/meta/types.js';
 import { CALLER_PREFIX, validatePrefixedKeys } from '../backing/prefixed-keys.js';
 import type { Strategy, Wording, WriteRules } from '../generic/store/strategy.js';
 import { refuseIfBroken, type Definition } from './definitions/definition.js';
+import { SpecHistory } from './history/history.js';
 import { applicationInfo, applicationSchema } from './info.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { applicationMapping, type Application } from './mapping.js';
@@ -12,21 +13,31 @@ import { maxNameLength, validateApplicationName } from './names.js';
 import { validateListedPaths } from './platform-defaults/record.js';
 import { specRules, type SpecRulesParts } from './spec-rules.js';
 import { defaultsSubresource } from './subresources/defaults.js';
+import { historySubresource } from './subresources/history.js';
+import { isScalable } from './subresources/scale-info.js';
+import { SCALE } from './subresources/scale.js';
 
 export interface ApplicationParts extends SpecRulesParts {
   /** Absent where there is no cluster whose tenants could share a quota. */
   quota?: TenantQuota;
+  historyLimit?: number;
 }
 
 /** One kind of application, stored as HelmReleases. */
 export function applicationStrategy(definition: Definition, parts: ApplicationParts): Strategy<HelmRelease> {
   const info = applicationInfo(definition);
+  const history = new SpecHistory(definition.defaultRules, parts.historyLimit ?? DEFAULT_HISTORY_LIMIT);
   return {
     info,
     mapping: applicationMapping(definition),
     rules: writeRules(definition, info, parts),
+    history,
     wording: WORDING,
-    subresources: [defaultsSubresource(definition, info, parts.defaulter)],
+    subresources: [
+      defaultsSubresource(definition, info, parts.defaulter),
+      historySubresource(info, history),
+      ...(isScalable(definition.schema) ? [SCALE] : []),
+    ],
   };
 }
 

@@ -76,8 +76,12 @@ export interface SubresourceCall {
   name: string;
   subresource: string;
   /** Absent for a GET. */
-  post?: { body: EncodedBody; options: WriteOptions };
+  write?: SubresourceWrite;
 }
+
+export type SubresourceWrite = { body: EncodedBody; options: WriteOptions } & (
+  { verb: 'create' | 'update' } | { verb: 'patch'; type: PatchType }
+);
 
 /** A write of one object. It is plain data with its body still encoded, so it can be sent to a worker thread. */
 export type WriteCall =

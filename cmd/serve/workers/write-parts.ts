@@ -21,6 +21,7 @@ import { deleteGuards } from '../../../registry/protection/guards/delete-guards.
 export interface WriteFlags extends SpecPolicy, ReleaseFlags {
   allowOwnerReferences: boolean;
   criticalResources: boolean;
+  historyLimit: number;
   maxNamespaceBytes: number;
 }
 
@@ -52,5 +53,5 @@ export function applicationParts(
   readValues = readPlatformValues,
 ): ApplicationParts {
   const defaulter = new PlatformDefaulter((limit) => readValues(host, limit), flags, metrics);
-  return { defaulter, quota: tenantQuota(host), policy: flags, log };
+  return { defaulter, quota: tenantQuota(host), policy: flags, historyLimit: flags.historyLimit, log };
 }

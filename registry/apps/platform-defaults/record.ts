@@ -42,12 +42,14 @@ export function lastRefreshGeneration(release: HelmRelease): number | undefined 
 
 /**
  * Records the paths, even if there are none, so that a rule added later does not claim the caller's values. A guess stays
- * a guess until its value changes, or any edit would let the next refresh overwrite what an owner chose.
+ * a guess until its value changes, or any edit would let the next refresh overwrite what an owner chose. A restore
+ * brings back the guesses of its revision.
  */
 export function withPlatformRecords(
   next: HelmRelease,
   paths: string[],
   before: { release: HelmRelease; paths: string[] } | undefined,
+  restoredGuesses?: readonly string[],
 ): HelmRelease {
   const { [GUESSED_RECORD]: outdated, ...annotations } = next.metadata.annotations ?? {};
   annotations[PLATFORM_DEFAULTS_RECORD] = JSON.stringify(paths);
@@ -56,9 +58,8 @@ export function withPlatformRecords(
   const { metadata, spec } = before.release;
   const valueOf = (path: string): Json | undefined => valueAt(next.spec?.values, path);
   const isUnchanged = (path: string): boolean => jsonEqual(valueOf(path), valueAt(spec?.values, path));
-  const guessed = guessedAmong(before.release, before.paths).filter(
-    (path) => paths.includes(path) && isUnchanged(path),
-  );
+  const candidates = restoredGuesses ?? guessedAmong(before.release, before.paths).filter(isUnchanged);
+  const guessed = candidates.filter((path) => paths.includes(path));
   if (guessed.length) annotations[GUESSED_RECORD] = JSON.stringify(guessed);
   if (!paths.every(isUnchanged) || !before.paths.every((path) => isSet(valueOf(path)))) {
     annotations[REFRESH_RECORD] = JSON.stringify({ uid: metadata.uid, generation: (metadata.generation ?? 1) + 1 });

@@ -27,7 +27,7 @@ export class DefaultedWrites {
   async decide({ context, object, previous }: Write, edit: Edit): Promise<Defaulted> {
     const sent = filledOf(object);
     if (!previous) return this.#create(context, sent, restoredPaths(edit));
-    // A refresh has read the Secret already, and says itself which values it took.
+    // A refresh or a restore says itself which values are the platform's.
     return edit.defaulted ? { ...sent, offered: [] } : this.#update(context, sent, filledOf(previous));
   }
 

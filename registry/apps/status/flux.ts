@@ -10,6 +10,7 @@ export type FluxStatus = {
   version?: string;
   conditions: Condition[];
   lastAttemptedReleaseAction?: string;
+  lastHandledReconcileAt?: string;
   installFailures?: number;
   upgradeFailures?: number;
 };
@@ -30,6 +31,7 @@ export function fluxStatus(release: HelmRelease, { requireReady = false } = {}):
     version: status.lastAttemptedRevision || undefined,
     conditions: conditionsOf(release, requireReady),
     lastAttemptedReleaseAction: status.lastAttemptedReleaseAction || undefined,
+    lastHandledReconcileAt: status.lastHandledReconcileAt || undefined,
     installFailures: countsApply ? status.installFailures : undefined,
     upgradeFailures: countsApply ? status.upgradeFailures : undefined,
   };

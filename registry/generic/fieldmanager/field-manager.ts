@@ -72,6 +72,8 @@ export interface ApplyRequest {
   live?: KubeObject;
   config: KubeObject;
   manager: string;
+  /** The apply came through this subresource. */
+  subresource?: string;
   force: boolean;
   /** Fields of `live` that hold the server's values. Only an applier whose entry names one owns it, and can conflict. */
   defaulted?: Paths;
@@ -103,7 +105,7 @@ export class FieldManager {
   }
 
   /** The merged object with its managedFields. `live` has its schema defaults; `config` and the result do not. */
-  apply({ live, config, manager, force, defaulted = [], cleared }: ApplyRequest): KubeObject {
+  apply({ live, config, manager, subresource = '', force, defaulted = [], cleared }: ApplyRequest): KubeObject {
     this.#checkConfig(config);
     const before = this.#typed(storedFields(live));
     const applied = this.#typed(trackedFields(config));
@@ -116,7 +118,8 @@ export class FieldManager {
       owners = cleared ? addEntries([], [existing]) : creditUnrecorded([], [existing], this.#unrecordedManager);
     }
     owners = withoutDefaulted(owners, recorded, defaulted);
-    const applier = this.#owner(manager, 'Apply', appliedFields(applied));
+    const applier = { ...this.#owner(manager, 'Apply', appliedFields(applied)), subresource };
+    const isKubectl = manager === KUBECTL && !subresource;
     const identifier = managerIdentifier(applier);
     const previous = owners.find((owner) => managerIdentifier(owner) === identifier);
     const others = owners.filter((owner) => owner !== previous);
@@ -126,14 +129,14 @@ export class FieldManager {
     const scope = { previous: previous?.fields ?? EMPTY, owned };
     const pruned = prune(merged, scope, leaveNull) ?? null;
     const comparison = compareTyped(before, this.#typed(pruned));
-    if (!force) this.#checkConflicts(others, comparison.changed, manager === KUBECTL ? live : undefined);
+    if (!force) this.#checkConflicts(others, comparison.changed, isKubectl ? live : undefined);
 
     // Where pruning has emptied a field that the manifest sets to null, store the null now, so that a repeat is a no-op.
     const result =
       pruned === merged.value ? pruned : merge(prune(merged, scope, leaveValid), applied.value, before.type);
     const time = jsonEqual(before.value, pruned) ? previous?.time : applier.time;
     const object = withUntrackedFields(isObject(result) ? result : {}, config, live);
-    return withOwners(manager === KUBECTL ? refreshLastApplied(object, config) : object, [
+    return withOwners(isKubectl ? refreshLastApplied(object, config) : object, [
       ...withoutChangedFields(others, comparison),
       { ...applier, time },
     ]);

@@ -15,6 +15,8 @@ export interface RecordFormat {
   lastAppliedKey: string;
   /** Holds that copy in packed form, where the plain text leaves no room for the managedFields. */
   packedLastAppliedKey: string;
+  /** Holds the record of the object's past, if the resource keeps one. */
+  historyKey?: string;
   /** Marks the answer to a dry run that would change the stored object but not the served one. Never stored. */
   dryRunKey: string;
   /** Marks the stand-in that lists show for an object that cannot be converted. Never stored. */
@@ -31,7 +33,7 @@ const VERSION = '1';
 const CLEARED = '.cleared';
 
 /** Left free for annotations that a controller adds later, such as the record of status. */
-const RESERVED_BYTES = 1024;
+export const RESERVED_BYTES = 1024;
 
 /** The most that one container may add to the record, from the finest grain to the coarsest. */
 const GRAINS = [262_144, 32_768, 4096, 512, 64];

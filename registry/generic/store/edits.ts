@@ -6,14 +6,20 @@ import type { KubeObject, ObjectMeta, SubresourceInfo } from '../../../apis/meta
 import { applyJsonPatch, parseJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
 import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
 import type { FieldManager } from '../fieldmanager/field-manager.js';
-import type { RequestContext } from '../resource.js';
+import type { RequestContext, SubresourceWrite } from '../resource.js';
 import { decodeObject, reportFields, type BodyType } from './decode.js';
-import { hasStaleOwners, type Forms } from './forms.js';
+import { hasStaleOwners, subresourceObject, type Forms } from './forms.js';
 import { checkPreconditions, staleVersion } from './preconditions.js';
 import type { Edit, Strategy, SubresourceView } from './strategy.js';
 
 /** Computes the caller's edit of one version of the object. It runs again whenever that version turns out to be old. */
 export type EditOf<B extends KubeObject> = (context: RequestContext, current: Forms<B> | undefined) => Edit;
+
+type SubresourceEditOf<B extends KubeObject> = (
+  context: RequestContext,
+  view: SubresourceView<B>,
+  current: Forms<B>,
+) => Edit | Promise<Edit>;
 
 const KEPT_IF_LEFT_OUT = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
 
@@ -58,37 +64,80 @@ export class Edits<B extends KubeObject> {
 
   patch(context: RequestContext, name: string, patch: Patch, options: WriteOptions): EditOf<B> {
     if (patch.type === 'apply') return this.#apply(context, name, patch, options);
-    const { info } = this.#strategy;
-    const run = patcherFor(patch);
-    const refuse = (message: string): StatusError => invalid(info, name, [field.invalid('patch', {}, message)]);
+    const run = this.#patcher(this.#strategy, name, patch, options);
     return (attempt, current) => {
-      if (!current) throw notFound(info, name);
-      const { result, ...intent } = run(current.served);
-      const { object, unknown } = decodeObject(this.#strategy, result, { namespace: attempt.namespace, name }, refuse);
-      reportFields(attempt, options.fieldValidation, { unknown, duplicates: patch.duplicates }, refuse);
+      if (!current) throw notFound(this.#strategy.info, name);
+      const { object, ...intent } = run(attempt, current.served);
       this.#checkIdentity(object, current);
       return { proposed: object, ...intent, restated: options.fieldManager === CLIENT_SIDE_APPLY };
     };
   }
 
-  /** A POST to a subresource. Its body need not name the object, and may hold a UID and a version as preconditions. */
-  post(
+  /** A write through a subresource. Its body may hold a UID and a version as preconditions. */
+  through(
     context: RequestContext,
     { name, subresource }: { name: string; subresource: SubresourceInfo },
+    write: SubresourceWrite,
+    body: DecodedBody,
+  ): SubresourceEditOf<B> {
+    const type = { info: { ...this.#strategy.info, ...subresource } };
+    const { options } = write;
+    const check = ({ metadata: { uid, resourceVersion } }: KubeObject, current: Forms<B>): void => {
+      checkPreconditions(this.#strategy.info, current.stored, { uid });
+      this.#checkIdentity({ metadata: { name, resourceVersion } }, current);
+    };
+    if (write.verb === 'patch' && write.type !== 'apply') {
+      const patch = this.#patcher(type, name, { ...body, type: write.type }, options);
+      return (attempt, view, current) => {
+        const { object, named } = patch(attempt, subresourceObject(subresource, view, current));
+        check(object, current);
+        return view.edit(attempt, object, current, named);
+      };
+    }
+    const object =
+      write.verb === 'create'
+        ? this.#decodePost(context, body, options, name, type)
+        : this.#decode(context, body, options, name, type);
+    return async (attempt, view, current) => {
+      check(object, current);
+      if (write.verb !== 'patch') return view.edit(attempt, object, current);
+      // An apply is one of the object itself, with the fields that the view makes of its manifest.
+      const shown = applyMergePatch(subresourceObject(subresource, view, current), object) as KubeObject;
+      const { named } = await view.edit(attempt, shown, current, object);
+      const { apiVersion, kind } = current.served;
+      const config = { apiVersion, kind, metadata: { name, namespace: attempt.namespace }, ...named };
+      return this.#applied(config, current, options, subresource.name);
+    };
+  }
+
+  /** The body need not name the object. Each of its keys narrows what is done, so a misspelt one is not just dropped. */
+  #decodePost(
+    context: RequestContext,
     body: DecodedBody,
     options: WriteOptions,
-  ): (attempt: RequestContext, view: SubresourceView<B>, current: Forms<B>) => Promise<Edit> {
-    const { info } = this.#strategy;
+    name: string,
+    type: BodyType,
+  ): KubeObject {
     const named = getPath(body.value, ['metadata', 'name']) ? name : undefined;
-    // Each key of such a body narrows what is done, so a misspelt one must not just be dropped.
     const fieldValidation = options.stated.fieldValidation ? options.fieldValidation : 'Strict';
-    const object = this.#decode(context, body, { ...options, fieldValidation }, named, {
-      info: { ...info, ...subresource },
-    });
-    return (attempt, view, current) => {
-      checkPreconditions(info, current.stored, { uid: object.metadata.uid });
-      this.#checkIdentity({ metadata: { name, resourceVersion: object.metadata.resourceVersion } }, current);
-      return view.edit(attempt, object, current);
+    return this.#decode(context, body, { ...options, fieldValidation }, named, type);
+  }
+
+  /** Applies any patch but a server-side apply, and decodes the result as `type`. */
+  #patcher(
+    type: BodyType,
+    name: string,
+    patch: Patch,
+    options: WriteOptions,
+  ): (context: RequestContext, target: KubeObject) => { object: KubeObject } & Pick<Edit, 'named' | 'removed'> {
+    const run = patcherFor(patch);
+    const refuse = (message: string): StatusError =>
+      invalid(this.#strategy.info, name, [field.invalid('patch', {}, message)]);
+    return (context, target) => {
+      const { result, ...intent } = run(target);
+      const { object, unknown } = decodeObject(type, result, { namespace: context.namespace, name }, refuse);
+      reportFields(context, options.fieldValidation, { unknown, duplicates: patch.duplicates }, refuse);
+      return { object, ...intent };
     };
   }
 
@@ -102,21 +151,24 @@ export class Edits<B extends KubeObject> {
         const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
         throw conflict(this.#strategy.info, name, why);
       }
-      const base =
-        current && hasStaleOwners(current)
-          ? this.#fields.creditUnowned(current.served, current.stored)
-          : current?.served;
-      const proposed = this.#fields.apply({
-        live: base,
-        config,
-        manager: options.fieldManager,
-        force: options.force ?? false,
-        defaulted: current && this.#strategy.rules.defaultedPaths?.(current.stored),
-        cleared: current?.owners?.cleared,
-      });
       const status = current ? undefined : getPath(body.value, ['status']);
-      return { proposed, status, named: config, applied: true, restated: true };
+      return { ...this.#applied(config, current, options), status, restated: true };
     };
+  }
+
+  #applied(config: KubeObject, current: Forms<B> | undefined, options: WriteOptions, subresource?: string): Edit {
+    const base =
+      current && hasStaleOwners(current) ? this.#fields.creditUnowned(current.served, current.stored) : current?.served;
+    const proposed = this.#fields.apply({
+      live: base,
+      config,
+      manager: options.fieldManager,
+      subresource,
+      force: options.force ?? false,
+      defaulted: current && this.#strategy.rules.defaultedPaths?.(current.stored),
+      cleared: current?.owners?.cleared,
+    });
+    return { proposed, named: config, applied: true };
   }
 
   #decode(

@@ -1,6 +1,13 @@
 import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { jsonEqual, nonEmpty } from '../../../apis/meta/json.js';
-import { withAnnotations, type KubeObject, type ManagedFieldsEntry, type StringMap } from '../../../apis/meta/types.js';
+import {
+  apiVersionOf,
+  withAnnotations,
+  type KubeObject,
+  type ManagedFieldsEntry,
+  type StringMap,
+  type SubresourceInfo,
+} from '../../../apis/meta/types.js';
 import { hasApplier } from '../fieldmanager/managed-fields.js';
 import {
   readOwners,
@@ -11,11 +18,11 @@ import {
 } from '../fieldmanager/record.js';
 import { shapeOf } from '../fieldmanager/shape.js';
 import { requireLight } from '../heavy.js';
-import type { Mapping, ObjectVersion, Served, Stored, Strategy } from './strategy.js';
+import type { Mapping, ObjectVersion, Served, Stored, Strategy, SubresourceView } from './strategy.js';
 
 /** One version of an object, with what only the store needs of it. */
 export interface Forms<B extends KubeObject> extends ObjectVersion<B> {
-  /** The backing object's annotations, exactly as they are stored. */
+  /** The backing object's annotations as they are stored, without the record of its history. */
   storedAnnotations?: StringMap;
   /** The record of its field owners, unless that is missing or damaged. */
   owners?: OwnersRecord;
@@ -28,7 +35,7 @@ const SHORT_RECORD_LENGTH = 400;
 
 /** With `lightOnly`, throws `TooHeavy` if the record of owners or the served object is heavy. */
 export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B, lightOnly = false): Forms<B> {
-  const { annotations } = raw.metadata;
+  const { annotations, history } = splitHistory(mapping.records, raw.metadata.annotations);
   if (lightOnly && hasHeavyRecord(mapping.records, annotations)) throw new TooHeavy();
   const unpacked = annotations && unpackLastApplied(mapping.records, annotations);
   const backing = { ...raw, metadata: { ...raw.metadata, annotations: unpacked, managedFields: undefined } };
@@ -36,7 +43,16 @@ export function formsOf<B extends KubeObject>(mapping: Mapping<B>, raw: B, light
   const owners = readOwners(mapping.records, annotations);
   const served = withManagedFields(withDefaults(mapping, stored), owners?.entries);
   requireLight({ lightOnly }, served);
-  return { backing, storedAnnotations: annotations, stored, served, owners };
+  return { backing, storedAnnotations: annotations, stored, served, owners, history };
+}
+
+function splitHistory(
+  { historyKey }: RecordFormat,
+  all: StringMap | undefined,
+): { annotations?: StringMap; history?: string } {
+  if (!historyKey || all?.[historyKey] === undefined) return { annotations: all };
+  const { [historyKey]: history, ...annotations } = all;
+  return { annotations, history };
 }
 
 function hasHeavyRecord(format: RecordFormat, annotations: StringMap | undefined): boolean {
@@ -50,6 +66,17 @@ export function withDefaults<B extends KubeObject>(mapping: Mapping<B>, object: 
 
 export function withManagedFields(object: Served, entries: ManagedFieldsEntry[] | undefined): Served {
   return { ...object, metadata: { ...object.metadata, managedFields: nonEmpty(entries) } };
+}
+
+/** The object that a subresource shows of this version. */
+export function subresourceObject<B extends KubeObject>(
+  info: SubresourceInfo,
+  view: SubresourceView<B>,
+  version: Forms<B>,
+): KubeObject {
+  const { name, namespace, uid, resourceVersion, generation, creationTimestamp } = version.served.metadata;
+  const metadata = { name, namespace, uid, resourceVersion, generation, creationTimestamp };
+  return { apiVersion: apiVersionOf(info), kind: info.kind, metadata, ...view.show(version) };
 }
 
 /** Whether another writer has added or removed fields since the owners were recorded. */

@@ -20,6 +20,7 @@ import { decodeObject } from './decode.js';
 import type { DeleteChecks } from './deletion.js';
 import type { EditOf } from './edits.js';
 import { dryRunAnswer, formsOf, hasStaleOwners, withDefaults, withManagedFields, type Forms } from './forms.js';
+import { sendWithHistory } from './history.js';
 import {
   dropNewOwnerReferences,
   newOwnerReferences,
@@ -27,7 +28,7 @@ import {
   validateOwnerReferences,
 } from './owner-references.js';
 import { checkMetadataSize, checkNamespaceLimit, checkObjectSize, type NamespaceLimit } from './size-limits.js';
-import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
+import type { Edit, Mapping, Served, Stored, Strategy, Write } from './strategy.js';
 
 /** What every store of one server shares. */
 export interface StoreOptions extends DeleteChecks {
@@ -104,7 +105,7 @@ export class WritePipeline<B extends KubeObject> {
     // 7. Map to the backing object. A new ownerReference must pass the checks of a delete. If nothing changed, stop.
     await takeTurn(flow);
     const { info, mapping, rules } = this.#strategy;
-    const mapped = mapping.toBacking(write.object, current?.backing);
+    const mapped = mapping.toBacking(write.object, current?.backing, edit);
     if (newOwnerReferences(admitted, current?.stored).length) {
       await validateAsDelete(this.#options, { context, info, object: admitted, backing: mapped });
     }
@@ -113,8 +114,11 @@ export class WritePipeline<B extends KubeObject> {
 
     // 8. Check the rules that span objects, and write under the resourceVersion that was read.
     const { usage, countQuota } = this.#options;
-    if (usage) checkNamespaceLimit(usage, info, write, { next: backing, current: current && asStored(current) });
-    const send = (): Promise<B> => this.#objects.write(context, backing, options.dryRun);
+    const sizes = { next: backing, current: current && asStored(mapping, current) };
+    const spareBytes = usage ? checkNamespaceLimit(usage, info, write, sizes) : Infinity;
+    const change = { current, next: backing, user: context.user.username, manager: options.fieldManager };
+    const send = (): Promise<B> =>
+      sendWithHistory(this.#strategy, change, spareBytes, (one) => this.#objects.write(context, one, options.dryRun));
     const commit = (): Promise<B> => (rules.commit ? rules.commit(write, send) : send());
     const stored = await (countQuota && !current ? countQuota(this.#strategy, write, commit) : commit());
     await takeTurn(flow);
@@ -267,6 +271,6 @@ function clearsOwners({ proposed, applied }: Edit): boolean {
   return !applied && sent !== undefined && isReset(sent);
 }
 
-function asStored<B extends KubeObject>({ backing, storedAnnotations = {} }: Forms<B>): B {
-  return withAnnotations(backing, storedAnnotations);
+function asStored<B extends KubeObject>({ records }: Mapping<B>, { backing, storedAnnotations, history }: Forms<B>): B {
+  return withAnnotations(backing, { ...storedAnnotations, ...(history && { [records.historyKey ?? '']: history }) });
 }

@@ -12,7 +12,7 @@ import {
   qualifiedName,
   type StatusError,
 } from '../../../apis/meta/status.js';
-import { apiVersionOf, type KubeObject, type SubresourceInfo } from '../../../apis/meta/types.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import { EncodedObject } from '../../../client/encoded-object.js';
 import { FieldManager } from '../fieldmanager/field-manager.js';
 import { decodeLight, requireLight } from '../heavy.js';
@@ -23,11 +23,11 @@ import { BackingObjects } from './backing-objects.js';
 import { validateDelete } from './deletion.js';
 import { Edits, type EditOf } from './edits.js';
 import { WriteConflict } from './errors.js';
-import { formsOf, type Forms } from './forms.js';
+import { formsOf, subresourceObject, type Forms } from './forms.js';
 import { GuaranteedUpdate, type Base } from './guaranteed-update.js';
 import { WritePipeline, type StoreOptions } from './pipeline.js';
 import { checkPreconditions } from './preconditions.js';
-import type { Strategy, SubresourceView } from './strategy.js';
+import type { Strategy } from './strategy.js';
 
 const GENERATE_NAME_ATTEMPTS = 8;
 
@@ -108,23 +108,25 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     });
   }
 
-  /** Shows the object through a subresource. A POST first updates it, and is answered as a GET would be afterwards. */
-  async #subresource(context: RequestContext, { name, subresource, post }: SubresourceCall): Promise<Item> {
+  /** Shows the object through a subresource. A write first updates it, and is answered as a GET would be afterwards. */
+  async #subresource(context: RequestContext, { name, subresource, write }: SubresourceCall): Promise<Item> {
     const { info, subresources } = this.#strategy;
     const served = subresources?.find((one) => one.info.name === subresource);
     if (!served) throw internalError(`${qualifiedName(info)} advertises a subresource that it cannot serve`);
     const target = { name, subresource: served.info };
-    const editOf = post && this.#edits.post(context, target, decodeFirstDocument(context, post.body), post.options);
-    const base = await this.#updates.firstBase(context, name, !post || post.options.dryRun);
+    const editOf = write && this.#edits.through(context, target, write, decodeFirstDocument(context, write.body));
+    const base = await this.#updates.firstBase(context, name, !write || write.options.dryRun);
     return this.#updates.run(context, name, base, async (attempt, backing) => {
       if (!backing) throw notFound(info, name);
       const current = await this.#currentForms(attempt, backing);
       const view = await served.open(attempt);
-      if (!post || !editOf) return { result: subresourceItem(served.info, view, current), written: false };
+      const show = (version: Forms<B>): Item =>
+        itemOf(subresourceObject(served.info, view, version), served.info.columns);
+      if (!write || !editOf) return { result: show(current), written: false };
       const edit = await editOf(attempt, view, current);
-      const request = { context: attempt, options: post.options, name, current, subresource };
+      const request = { context: attempt, options: write.options, name, current, subresource };
       const { result, written } = await this.#pipeline.run(request, () => edit);
-      return { result: subresourceItem(served.info, view, result), written };
+      return { result: show(result), written };
     });
   }
 
@@ -170,16 +172,6 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
     const { columns, partialOnlyMetadata } = this.#strategy.info;
     return itemOf(object, columns, partialOnlyMetadata);
   }
-}
-
-function subresourceItem<B extends KubeObject>(
-  info: SubresourceInfo,
-  view: SubresourceView<B>,
-  version: Forms<B>,
-): Item {
-  const { name, namespace, uid, resourceVersion, generation, creationTimestamp } = version.served.metadata;
-  const metadata = { name, namespace, uid, resourceVersion, generation, creationTimestamp };
-  return itemOf({ apiVersion: apiVersionOf(info), kind: info.kind, metadata, ...view.show(version) }, info.columns);
 }
 
 function isAlreadyExists(error: unknown): error is StatusError {

@@ -32,7 +32,9 @@ export interface Strategy<B extends KubeObject> {
   guard?: DeleteGuard;
   /** For a resource that keeps an object in more than one object of `mapping.backingType`. */
   storage?(host: HostClient): Storage<B>;
-  /** One for each of `info.subresources`. */
+  /** Kept under `mapping.records.historyKey`. */
+  history?: History<B>;
+  /** One for each of `info.subresources` but `status`. */
   subresources?: readonly Subresource<B>[];
 }
 
@@ -42,20 +44,39 @@ export interface ObjectVersion<B extends KubeObject> {
   backing: B;
   stored: Stored;
   served: Served;
+  /** The record of its history, which `backing` does not hold. */
+  history?: string;
+}
+
+/** A record of an object's past. It gets the room that all else leaves, so it never causes a refusal. */
+export interface History<B extends KubeObject> {
+  /** The record after a change, in at most `room` bytes. `undefined` for none. */
+  record(change: Change<B>, room: number): string | undefined;
+}
+
+export interface Change<B extends KubeObject> {
+  /** Absent on create. */
+  current?: ObjectVersion<B>;
+  next: B;
+  user: string;
+  manager: string;
 }
 
 /** Another view of an object. A write through it is an update of the object itself. */
 export interface Subresource<B extends KubeObject> {
   info: SubresourceInfo;
   /** Reads what the view needs beside the object. Each attempt does so anew, or a retry could undo a newer write. */
-  open(context: RequestContext): Promise<SubresourceView<B>>;
+  open(context: RequestContext): SubresourceView<B> | Promise<SubresourceView<B>>;
 }
 
 export interface SubresourceView<B extends KubeObject> {
   /** The fields of the answer, beside `apiVersion`, `kind` and `metadata`. */
   show(version: ObjectVersion<B>): JsonObject;
-  /** The edit of the object that a body asks for. The body has been checked against the types of `info.schema`. */
-  edit(context: RequestContext, body: KubeObject, version: ObjectVersion<B>): Promise<Edit>;
+  /**
+   * The edit of the object that a body asks for. The body has been checked against the types of `info.schema`. For a
+   * patch it is what `show` gives with the patch applied, and `named` has the fields that the patch named.
+   */
+  edit(context: RequestContext, body: KubeObject, version: ObjectVersion<B>, named?: JsonObject): Edit | Promise<Edit>;
 }
 
 /** How an object and its backing object are made from each other. Every function is pure. */
@@ -75,7 +96,7 @@ export interface Mapping<B extends KubeObject> {
   /** Adds what every read shows and nothing stores. */
   withDefaults?(object: Stored): KubeObject;
   /** `current` with only the fields that the object owns changed. For a create, a new backing object. */
-  toBacking(object: Stored, current: B | undefined): B;
+  toBacking(object: Stored, current: B | undefined, edit?: Edit): B;
 }
 
 /** A resource's rules for a create or an update, in the order in which they run. None changes its arguments. */
@@ -127,6 +148,11 @@ export interface Edit {
   status?: Json;
   /** A subresource has given these paths the server's values, or removed those. They join `defaultedPaths`. */
   defaulted?: readonly (readonly string[])[];
+  /**
+   * `proposed` has an earlier stored form, and `defaulted` are all of that form's defaulted paths. `guessed` are those,
+   * dotted and within the spec, of which that was not known for sure.
+   */
+  restored?: { guessed: readonly string[] };
   /** The fields that a patch or an apply named, as a tree from the object's root. */
   named?: JsonObject;
   /** The paths that a JSON patch removed by name. */

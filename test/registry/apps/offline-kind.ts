@@ -55,7 +55,11 @@ export function offlineKind(source: any, { applicationDefaults = true, ...policy
       send({ verb: 'patch', type: 'apply', body: encoded(object(spec, rest)), options: options(manager, dryRun) }),
     defaults: () => send({ verb: 'subresource', subresource: 'defaults' }),
     refresh: (body = {}) =>
-      send({ verb: 'subresource', subresource: 'defaults', post: { body: encoded(body), options: options() } }),
+      send({
+        verb: 'subresource',
+        subresource: 'defaults',
+        write: { verb: 'create', body: encoded(body), options: options() },
+      }),
     /** Each field's state, by its path. */
     states: async () => Object.fromEntries((await kind.defaults()).fields.map(({ path, state }) => [path, state])),
   };
