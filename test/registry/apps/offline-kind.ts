@@ -60,6 +60,15 @@ export function offlineKind(source: any, { applicationDefaults = true, ...policy
         subresource: 'defaults',
         write: { verb: 'create', body: encoded(body), options: options() },
       }),
+    history: async () => (await send({ verb: 'subresource', subresource: 'history' })).revisions,
+    restore: (revision) =>
+      send({
+        verb: 'subresource',
+        subresource: 'history',
+        write: { verb: 'create', body: encoded({ revision }), options: options() },
+      }),
+    /** Changes the release as another writer would. */
+    editRelease: async (change) => storage.update(change(await kind.release()), { dryRun: false } as any),
     /** Each field's state, by its path. */
     states: async () => Object.fromEntries((await kind.defaults()).fields.map(({ path, state }) => [path, state])),
   };

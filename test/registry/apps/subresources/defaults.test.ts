@@ -129,7 +129,7 @@ describe('the defaults subresource', () => {
       const group = (await aggregated.must('get', '/apis')).items.find(({ metadata }) => metadata.name === GROUP);
       return group?.versions[0].resources?.find(({ resource }) => resource === 'postgreses');
     });
-    expect(postgres.subresources).to.eql([{ subresource: 'defaults', responseKind: gvk, verbs }]);
+    expect(postgres.subresources).to.deep.include({ subresource: 'defaults', responseKind: gvk, verbs });
 
     const { paths, components } = await (await t.cluster.server()).admin.must('get', `/openapi/v3${APPS}`);
     const { get, post } = paths[`${APPS}/namespaces/{namespace}/postgreses/{name}/defaults`];

@@ -1,0 +1,113 @@
+import { expect } from 'chai';
+import { GROUP, patching, rules, side, testStage } from '../../../apiserver/admission/stage.js';
+import { releasesPath } from '../../../support/objects.js';
+import { answer, databases, proxiedServer } from '../fixture.js';
+
+const RECORD = 'apps.cozystack.io/history';
+
+describe('the history subresource', () => {
+  let t, url;
+  beforeEach(async () => {
+    t = await databases();
+    url = `${t.path}/db/history`;
+    await t.create('db', { replicas: 3 });
+    await t.api.must('patch', `${t.path}/db`, { spec: { replicas: 4 } });
+  });
+  const specs = async (api = t.api) => (await api.must('get', url)).revisions.map(({ spec }) => spec);
+
+  it('is read by kubectl, and is the same on every replica', async () => {
+    const { stdout } = await t.cluster.mustKubectl([
+      '-n',
+      t.namespace,
+      'get',
+      'postgres',
+      'db',
+      '--subresource=history',
+    ]);
+    expect(stdout).to.match(/^NAME +REVISIONS +CHANGED-BY +AGE\ndb +1,2 +admin +\d+s\n$/);
+    expect(await (await proxiedServer()).direct.must('get', url)).to.eql(await t.api.must('get', url));
+  });
+
+  it('restores under a precondition, answers as a GET would, and stores nothing in a dry run', async () => {
+    const { metadata } = await t.api.must('get', url);
+    expect(answer(await t.api.post(`${url}?dryRun=All`, { revision: 1 }), 200).revisions).to.have.length(3);
+    answer(await t.api.post(url, { revison: 1 }), 400);
+    answer(await t.api.post(url, { revision: '1' }), 400);
+    expect(await t.values('db')).to.eql({ replicas: 4 });
+    expect(answer(await t.api.post(url, { revision: 1, metadata }), 200)).to.eql(await t.api.must('get', url));
+    answer(await t.api.post(url, { revision: 2, metadata }), 409);
+    expect(await t.values('db')).to.eql({ replicas: 3 });
+  });
+
+  it('loses no change of racing writers', async () => {
+    const { direct } = await proxiedServer();
+    const write = (i) => (i % 2 ? direct : t.api).must('patch', `${t.path}/db`, { spec: { size: `${i + 1}Gi` } });
+    const replies = await Promise.all([0, 1, 2, 3, 4, 5].map(write));
+    const sizes = replies.sort((a, b) => a.metadata.generation - b.metadata.generation).map(({ spec }) => spec.size);
+    expect((await specs()).slice(2).map(({ size }) => size)).to.eql(sizes);
+  });
+
+  it('works on a spec that a worker thread handles', async () => {
+    const padding = Array(5000).fill(1);
+    await t.api.must('patch', `${t.path}/db`, { spec: { padding } });
+    answer(await t.api.post(url, { revision: 1 }), 200);
+    expect((await specs()).slice(2)).to.eql([{ replicas: 4, padding }, { replicas: 3 }]);
+  });
+
+  it('shows neither on the application nor through tenantmodules, and cannot be forged', async () => {
+    const labels = { 'internal.cozystack.io/tenantmodule': 'true' };
+    await t.api.must('patch', `${t.releases}/postgres-db`, { metadata: { labels } });
+    const record = (await t.release('db')).metadata.annotations[RECORD];
+    for (const path of [
+      `${t.path}/db`,
+      `/apis/core.cozystack.io/v1alpha1/namespaces/${t.namespace}/tenantmodules/postgres-db`,
+    ]) {
+      expect(JSON.stringify(await t.api.must('get', path))).not.to.include(record);
+    }
+    await t.api.must('patch', `${t.path}/db`, { metadata: { annotations: { [RECORD]: '1.' } } });
+    expect(await specs()).to.have.length(2);
+  });
+
+  it('is left out of a write that would be too large with it', async () => {
+    const { proxy, direct } = await proxiedServer();
+    proxy.inject(
+      { method: 'PUT', path: `${t.releases}/postgres-db` },
+      { code: 413, reason: 'RequestEntityTooLarge' },
+      1,
+    );
+    answer(await direct.patch(`${t.path}/db?fieldManager=a`, { spec: { replicas: 5 } }), 200);
+    expect(await specs()).to.eql([{ replicas: 5 }]);
+  });
+
+  it('is empty with --history-limit=0, and the next write removes its record', async () => {
+    const replica = await t.cluster.startServer({ args: ['--history-limit=0'] });
+    expect(await specs(replica.admin)).to.eql([]);
+    expect(answer(await replica.admin.post(url, { revision: 1 }), 422).message).to.include('keeps no history');
+    await replica.admin.must('patch', `${t.path}/db`, { metadata: { labels: { a: 'b' } } });
+    expect((await t.release('db')).metadata.annotations).not.to.have.property(RECORD);
+    await replica.stop();
+  });
+});
+
+describe('the history subresource, under admission', () => {
+  let stage;
+  before(async () => void (stage = await testStage()));
+  after(() => stage.clear());
+
+  it('restores under the policies on the application, and records what a webhook of the release has stored', async () => {
+    const namespace = await stage.cluster.namespace();
+    const { path, object } = side(GROUP, namespace);
+    await stage.admin.must('post', path, object('a', { replicas: 7 }));
+    await stage.policy(namespace, { validations: [{ expression: 'object.spec.replicas <= 5' }] });
+    const onReleases = rules(['UPDATE'], { apiGroups: ['helm.toolkit.fluxcd.io'], resources: ['helmreleases'] });
+    const mark = () => patching({ op: 'add', path: '/spec/values/trail', value: 'host' });
+    await stage.webhook(namespace, 'mutating', mark, { rules: onReleases });
+    await stage.settle();
+    await stage.admin.must('patch', `${path}/a`, { spec: { replicas: 3 } });
+    answer(await stage.admin.post(`${path}/a/history`, { revision: 1 }), 422);
+    const { values } = (await stage.admin.must('get', `${releasesPath(namespace)}/turnstile-a`)).spec;
+    const { revisions } = await stage.admin.must('get', `${path}/a/history`);
+    expect(revisions.map(({ spec }) => spec)).to.eql([{ replicas: 7 }, values]);
+    expect(values).to.eql({ replicas: 3, trail: 'host' });
+  });
+});
