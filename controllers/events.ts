@@ -4,54 +4,96 @@ import { EVENTS } from '../apis/meta/builtin-types.js';
 import { messageOf } from '../apis/meta/status.js';
 import { apiVersionOf, timestamp, type ObjectMeta, type ResourceType } from '../apis/meta/types.js';
 import type { HostClient } from '../client/client.js';
-import { hostAnswered, HostError } from '../client/errors.js';
+import { HostError } from '../client/errors.js';
 import { HostResource } from '../client/resource.js';
 
 export interface EventReport {
-  type: ResourceType;
+  type: Pick<ResourceType, 'group' | 'version' | 'kind'>;
   about: Pick<ObjectMeta, 'name' | 'namespace' | 'uid' | 'resourceVersion'>;
   severity: 'Normal' | 'Warning';
   reason: string;
   message: string;
+  /** Reports with the same one make a single Event. By default, the object's version, the reason and the message. */
+  identity?: string;
+  /** When it happened, if that is earlier than the post. */
+  time?: string;
 }
+
+/** `denied` is by RBAC, and `refused` by anything else in the host. Only `unavailable` is worth another try. */
+export type PostResult = 'posted' | 'duplicate' | 'namespace_gone' | 'denied' | 'refused' | 'unavailable';
+
+export type EventRecorder = (report: EventReport) => void;
 
 const COMPONENT = 'cozy-apiserver';
 const MAX_MESSAGE = 1024;
 const TIMEOUT_MS = 10_000;
 
-export type EventRecorder = (report: EventReport) => void;
+/** Posts Events. They are optional: without the permission, the server carries on. */
+export class EventSink {
+  readonly #events: HostResource;
+  readonly #log: Logger;
+  #loggedDenial = false;
 
-/** Posts Events in the background. They are optional: without the permission, the server carries on. */
-export function eventRecorder(host: HostClient, log: Logger): EventRecorder {
-  const events = new HostResource(host, EVENTS);
-  let loggedDenial = false;
-
-  function onFailure(error: unknown): void {
-    if (hostAnswered(error, 409)) return;
-    if (!(error instanceof HostError && error.isAccessDenied)) {
-      log.warn(`cannot post an Event: ${messageOf(error)}`);
-    } else if (!loggedDenial) {
-      loggedDenial = true;
-      log.warn('may not create Events, so problems show only in the log and the metrics');
-    }
+  constructor(host: HostClient, log: Logger) {
+    this.#events = new HostResource(host, EVENTS);
+    this.#log = log;
   }
 
-  return ({ type, about, severity, reason, message }) => {
+  /** Posts in the background. */
+  readonly record: EventRecorder = (report) => void this.post(report);
+
+  /** Never rejects. It logs what is a fault. */
+  async post({
+    type,
+    about,
+    severity,
+    reason,
+    message,
+    identity,
+    time = timestamp(),
+  }: EventReport): Promise<PostResult> {
     const { name = '', namespace, uid, resourceVersion } = about;
     // Replicas that report the same thing choose the same name, so all but the first get a 409.
-    const digest = createHash('sha256').update([uid, resourceVersion, reason, message].join('\n')).digest('hex');
-    const now = timestamp();
+    const digest = digestOf(uid, identity ?? resourceVersion, reason, identity ? '' : message);
     const event = {
-      metadata: { name: `${COMPONENT}.${digest.slice(0, 20)}`, namespace: namespace ?? 'default' },
+      metadata: { name: `${COMPONENT}.${digest}`, namespace: namespace ?? 'default' },
       involvedObject: { apiVersion: apiVersionOf(type), kind: type.kind, name, namespace, uid },
       type: severity,
       reason,
-      message: message.slice(0, MAX_MESSAGE),
+      message: shortened(message),
       source: { component: COMPONENT },
-      firstTimestamp: now,
-      lastTimestamp: now,
+      firstTimestamp: time,
+      lastTimestamp: time,
       count: 1,
     };
-    events.create(event, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(onFailure);
-  };
+    try {
+      await this.#events.create(event, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+      return 'posted';
+    } catch (error) {
+      const result = resultOf(error);
+      if (result === 'refused' || result === 'unavailable') this.#log.warn(`cannot post an Event: ${messageOf(error)}`);
+      if (result === 'denied' && !this.#loggedDenial) {
+        this.#loggedDenial = true;
+        this.#log.warn('may not create Events, so what they would say shows only in statuses, the log and the metrics');
+      }
+      return result;
+    }
+  }
+}
+
+function resultOf(error: unknown): PostResult {
+  if (!(error instanceof HostError) || error.code === 429 || error.code >= 500) return 'unavailable';
+  if (error.code === 409) return 'duplicate';
+  if (error.isAccessDenied) return 'denied';
+  const terminating = error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating');
+  return terminating || error.isMissingObject ? 'namespace_gone' : 'refused';
+}
+
+export function digestOf(...parts: (string | number | undefined)[]): string {
+  return createHash('sha256').update(parts.join('\n')).digest('hex').slice(0, 20);
+}
+
+/** As much of a message as an Event holds. It is a copy, since a slice would keep the whole text in memory. */
+export function shortened(message: string): string {
+  return message.length > MAX_MESSAGE ? Buffer.from(`${message.slice(0, MAX_MESSAGE - 3)}...`).toString() : message;
 }

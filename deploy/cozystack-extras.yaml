@@ -75,6 +75,12 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ''
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - apiregistration.k8s.io
     resourceNames:
       - v1alpha1.apps.cozystack.io
@@ -172,6 +178,71 @@ rules:
     verbs:
       - create
       - get
+  - apiGroups:
+      - apps.cozystack.io
+    resources:
+      - buckets/history
+      - clickhouses/history
+      - foos/history
+      - foundationdbs/history
+      - harbors/history
+      - httpcaches/history
+      - infos/history
+      - kafkas/history
+      - kuberneteses/history
+      - mariadbs/history
+      - mongodbs/history
+      - natses/history
+      - openbaos/history
+      - opensearches/history
+      - postgreses/history
+      - qdrants/history
+      - rabbitmqs/history
+      - redises/history
+      - seaweedfses/history
+      - tcpbalancers/history
+      - valkeys/history
+      - virtualmachines/history
+      - virtualprivateclouds/history
+      - vmdisks/history
+      - vminstances/history
+      - vpns/history
+    verbs:
+      - create
+      - get
+  - apiGroups:
+      - apps.cozystack.io
+    resources:
+      - buckets/scale
+      - clickhouses/scale
+      - foos/scale
+      - foundationdbs/scale
+      - harbors/scale
+      - httpcaches/scale
+      - infos/scale
+      - kafkas/scale
+      - kuberneteses/scale
+      - mariadbs/scale
+      - mongodbs/scale
+      - natses/scale
+      - openbaos/scale
+      - opensearches/scale
+      - postgreses/scale
+      - qdrants/scale
+      - rabbitmqs/scale
+      - redises/scale
+      - seaweedfses/scale
+      - tcpbalancers/scale
+      - valkeys/scale
+      - virtualmachines/scale
+      - virtualprivateclouds/scale
+      - vmdisks/scale
+      - vminstances/scale
+      - vpns/scale
+    verbs:
+      - get
+      - patch
+      - update
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

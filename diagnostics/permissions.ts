@@ -154,6 +154,7 @@ const BY_GROUP: Record<string, readonly Permission[]> = {
     { resource: RESOURCE_QUOTAS, verbs: ['list'], purpose: "check a Tenant's quota against its parent's" },
     QUOTA_CLAIMS_PERMISSION,
     { resource: HELM_RELEASES, verbs: ['patch'], purpose: 'record the status of workloads', optional: true },
+    { resource: EVENTS, verbs: ['create'], purpose: 'post Events on applications', optional: true },
     { resource: WORKLOAD_MONITORS, verbs: WATCH, purpose: 'show the WorkloadsReady condition', optional: true },
     { resource: SERVICES, verbs: WATCH, purpose: "count a Tenant's external IPs", optional: true },
     {

@@ -19,9 +19,10 @@ import { IN_POD } from '../../client/in-cluster.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
+import { startApplicationEvents } from '../../controllers/application-events/controller.js';
 import { startCriticalResources } from '../../controllers/critical-resources/start.js';
 import { problemReporter } from '../../controllers/definition-problems.js';
-import { eventRecorder } from '../../controllers/events.js';
+import { EventSink } from '../../controllers/events.js';
 import { startWorkloadStatus } from '../../controllers/workload-status/controller.js';
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
@@ -85,7 +86,7 @@ export async function wire(
   // The host cluster.
   const hosts = await connect(flags, parts.HostClient);
   const host = hosts.storage;
-  const events = eventRecorder(host, log);
+  const events = new EventSink(host, log);
 
   // Authentication and authorization.
   const trust = await TrustStore.start(flags, hosts.authentication, telemetry, signal);
@@ -97,7 +98,7 @@ export async function wire(
   });
 
   // What the API groups share: the definitions, the cache of HelmReleases, admission and the worker threads.
-  const catalog = new DefinitionCatalog(host, flags, telemetry, problemReporter(telemetry, events));
+  const catalog = new DefinitionCatalog(host, flags, telemetry, problemReporter(telemetry, events.record));
   const refresher = serves(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
   const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);
@@ -139,7 +140,10 @@ export async function wire(
     groups.push(fixedGroup(SDN_GROUP, SDN_VERSION, [startMarkedResource(SECURITY_GROUPS, shared)]));
 
   // The controllers.
-  if (apps) startWorkloadStatus({ ...shared, releases });
+  if (apps) {
+    startWorkloadStatus({ ...shared, releases });
+    startApplicationEvents({ ...shared, events });
+  }
   catalog.onChange(() => refresher?.refreshSoon());
   const serving = { certificatePem: () => certificate.pair.cert };
   const hooks = flags.criticalResources
@@ -149,7 +153,7 @@ export async function wire(
   // Everything has subscribed, so the loading can start. registry/console/ says why etcd's revision is moved first.
   catalog.start(signal);
   void moveRevision().then(() => cache.start(signal));
-  startPreflight({ ...shared, options: flags, events, apps });
+  startPreflight({ ...shared, options: flags, events: events.record, apps });
 
   // HTTP. The caches of the core and sdn groups do not count towards readiness.
   const handler = createApp({

@@ -12,6 +12,7 @@ import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
 import { tenantOfNamespace } from '../../registry/apps/kinds/tenant.js';
 import { encodeObserved, readObserved, STATUS_RECORD } from '../../registry/apps/status/record.js';
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
+import { UNHEALTHY_SINCE } from './observations.js';
 import { StatusSources, type WorkloadOwner } from './sources.js';
 
 export interface WorkloadStatusParts {
@@ -105,10 +106,13 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
     const release = entry && { metadata: entry.metadata() };
     const owner = release && ownerIfOutdated(release);
     if (!owner) return;
-    const record = encodeObserved(release, await sources.live(owner, signal));
+    const observed = await sources.live(owner, signal);
+    const record = encodeObserved(release, observed);
     const { resourceVersion, annotations } = release.metadata;
     if (record === annotations?.[STATUS_RECORD]) return;
-    const patch = { metadata: { resourceVersion, annotations: { [STATUS_RECORD]: record ?? null } } };
+    const since = observed.workloads?.status === 'False' ? (annotations?.[UNHEALTHY_SINCE] ?? resourceVersion) : null;
+    const records = { [STATUS_RECORD]: record ?? null, [UNHEALTHY_SINCE]: since ?? null };
+    const patch = { metadata: { resourceVersion, annotations: records } };
     try {
       cache.noteWrite(await releases.mergePatch(namespace, name, patch, { signal }));
     } catch (error) {

@@ -1,9 +1,16 @@
 import type { KubeObject } from '../../apis/meta/types.js';
 import type { Workloads } from '../../registry/apps/status/record.js';
+import { RECORD_PREFIX } from '../../registry/backing/records.js';
 
 export type WorkloadMonitor = KubeObject & { status?: { operational?: boolean; reason?: string; message?: string } };
 
 export type Service = KubeObject & { status?: { loadBalancer?: { ingress?: { ip?: string }[] } } };
+
+/**
+ * Set while the workloads are unhealthy, to the resourceVersion that the release had before. The status record is the
+ * same for every outage, so this is how replicas agree on which one an Event is about.
+ */
+export const UNHEALTHY_SINCE = `${RECORD_PREFIX}unhealthy-since`;
 
 /** The message is stored in an annotation, and all of a release's annotations share 256 KiB. */
 const MAX_MESSAGE = 512;

@@ -47,7 +47,7 @@ rbac:
   quotaClaims: false
   # The plurals whose platform defaults Cozystack's tenant admins may refresh. A refresh is an edit, so these are the
   # ones that the role cozy:tenant:admin may edit in Cozystack of August 2026, or in 1.7. An empty list leaves the ClusterRole out.
-  tenantAdminRefresh:
+  tenantAdminRefresh: &editable
     - buckets
     - clickhouses
     - foos
@@ -74,6 +74,9 @@ rbac:
     - vmdisks
     - vminstances
     - vpns
+  # The plurals that the same ClusterRole lets them scale, and restore from their history. The default is the list
+  # above as it is shipped: setting one of the two leaves the other as it is.
+  tenantAdminEdit: *editable
 
 monitoring:
   # A ServiceMonitor, with an account that may read /metrics and nothing else.

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { APPS_GROUP } from '../../apis/apps/release.js';
+import { APPS_GROUP, DEFAULTS_SUBRESOURCE, HISTORY_SUBRESOURCE, SCALE_SUBRESOURCE } from '../../apis/apps/release.js';
 import { decodeYaml } from '../../apis/codec/yaml-codec.js';
 import { getPath, objectAt, type Json } from '../../apis/meta/json.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
@@ -56,15 +56,22 @@ function rolesFor(name: string, permissions: Permission[]): ManifestObject[] {
   );
 }
 
-/** Lets Cozystack's tenant admins refresh the kinds that they may edit, which the chart's values list. */
+/** Lets Cozystack's tenant admins write the subresources of the kinds that they may edit, which the chart's values list. */
 function tenantAdminRole(): ManifestObject {
-  const plurals = getPath(chartFile('values.yaml'), ['rbac', 'tenantAdminRefresh']) as string[];
-  const resources = plurals.map((plural) => `${plural}/defaults`);
+  const values = chartFile('values.yaml');
+  const rule = (value: string, subresource: string, verbs: string[]): Json => {
+    const plurals = getPath(values, ['rbac', value]) as string[];
+    return { apiGroups: [APPS_GROUP], resources: plurals.map((plural) => `${plural}/${subresource}`), verbs };
+  };
   return {
     apiVersion: 'rbac.authorization.k8s.io/v1',
     kind: 'ClusterRole',
     metadata: { name: `${NAME}-tenant-admin`, labels: { 'rbac.cozystack.io/aggregate-to-tenant-admin': 'true' } },
-    rules: [{ apiGroups: [APPS_GROUP], resources, verbs: ['create', 'get'] }],
+    rules: [
+      rule('tenantAdminRefresh', DEFAULTS_SUBRESOURCE, ['create', 'get']),
+      rule('tenantAdminEdit', HISTORY_SUBRESOURCE, ['create', 'get']),
+      rule('tenantAdminEdit', SCALE_SUBRESOURCE, ['get', 'patch', 'update']),
+    ],
   };
 }
 

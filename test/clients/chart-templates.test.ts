@@ -103,6 +103,11 @@ describe("the chart's templates", () => {
     expect(rules).to.deep.equal(extras.find((one) => one.metadata.name === 'cozy-apiserver-tenant-admin')!.rules);
     const own = await role({ rbac: { tenantAdminRefresh: ['widgets'] } });
     expect(own.rules[0].resources).to.deep.equal(['widgets/defaults']);
+    expect(own.rules.slice(1), 'a right to refresh brings no other').to.deep.equal(rules.slice(1));
+    const resourcesFor = async (tenantAdminEdit: string[]) =>
+      (await role({ rbac: { tenantAdminEdit } })).rules.slice(1).flatMap(({ resources }: any) => resources);
+    expect(await resourcesFor(['widgets'])).to.deep.equal(['widgets/history', 'widgets/scale']);
+    expect(await resourcesFor([])).to.be.empty;
     expect(await role({ rbac: { tenantAdminRefresh: [] } })).to.equal(undefined);
     expect(await role({ groups: ['core'] })).to.equal(undefined);
   });
@@ -136,6 +141,7 @@ describe("the chart's templates", () => {
     ['an unknown group', { groups: ['app'] }, 'groups'],
     ['no group', { groups: [] }, 'groups'],
     ['a wildcard for the plurals', { rbac: { tenantAdminRefresh: ['*'] } }, 'tenantAdminRefresh'],
+    ['a wildcard for the plurals to edit', { rbac: { tenantAdminEdit: ['*'] } }, 'tenantAdminEdit'],
     ['a privileged port', { containerPort: 443 }, 'containerPort'],
     ['a flag with its dashes', { flags: { '--log-level': 'debug' } }, '--log-level'],
     ['a flag that the chart sets', { flags: { groups: 'apps' } }, 'flags.groups: the chart sets this flag'],

@@ -188,6 +188,7 @@ describe("in place of the Go server, in Cozystack's own release", function () {
     it('gets its optional permissions, and from that part no others', async () => {
       await apply('-l', 'app.kubernetes.io/component=rbac');
       await until('the right to report', () => mayServer('create', 'events'));
+      await until('the right in every namespace', () => mayServer('create', 'events', '--all-namespaces'));
       expect(await mayServer('patch', 'apiservices/v1alpha1.apps.cozystack.io')).to.equal(true);
       expect(await mayServer('patch', 'apiservices/v1.apps')).to.equal(false);
       expect(await mayServer('create', 'validatingwebhookconfigurations')).to.equal(false);

@@ -67,7 +67,18 @@ describe("the extras' role for Cozystack's tenant admins", () => {
     expect((await ana.post(defaultsOf('postgreses', 'default'), {})).code).to.equal(403);
   });
 
-  it('lets them refresh no other kind, and write nothing else', async () => {
+  it('lets them scale it, and restore its history', async () => {
+    const database = `${appsPath(namespace, 'postgreses')}/a`;
+    const scale = await ana.must<any>('patch', `${database}/scale`, { spec: { replicas: 4 } });
+    await ana.must('put', `${database}/scale`, { ...scale, spec: { replicas: 5 } });
+    const { revisions } = await ana.must<any>('post', `${database}/history`, { revision: 2 });
+    expect(revisions.at(-1)).to.deep.include({ revision: 4, user: 'ana', spec: { replicas: 4 } });
+  });
+
+  it('lets them do so for no other kind, and write nothing else', async () => {
+    const pool = `${appsPath(namespace, 'kubernetesnodeses')}/a`;
+    expect((await ana.post(`${pool}/history`, { revision: 1 })).code).to.equal(403);
+    expect((await ana.patch(`${pool}/scale`, { spec: { replicas: 3 } })).code).to.equal(403);
     expect((await ana.post(defaultsOf('kubernetesnodeses'), {})).code).to.equal(403);
     expect((await ana.post(defaultsOf('tenants'), {})).code).to.equal(403);
     expect((await ana.patch(`${appsPath(namespace, 'postgreses')}/a`, { spec: { replicas: 3 } })).code).to.equal(403);
@@ -75,8 +86,11 @@ describe("the extras' role for Cozystack's tenant admins", () => {
 
   it("names none of the kinds that Cozystack keeps from a tenant's admins", () => {
     const kept = 'kubernetesnodeses tenants monitorings etcds ingresses computeplanes externaldns bootboxes *';
-    const [{ resources }, ...others] = role.rules;
-    expect(others).to.be.empty;
-    for (const plural of kept.split(' ')) expect(resources).not.to.include(`${plural}/defaults`);
+    const resources: string[] = role.rules.flatMap((rule: any) => rule.resources);
+    for (const resource of resources) {
+      expect(resource).to.match(/^\w+\/(defaults|history|scale)$/);
+      expect(kept.split(' ')).not.to.include(resource.split('/')[0]);
+    }
+    expect(resources).to.include.members(['valkeys/defaults', 'valkeys/history', 'valkeys/scale']);
   });
 });

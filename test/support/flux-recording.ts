@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { timestamp } from '../../apis/meta/types.js';
 
 // The text form of the states that a HelmRelease went through. test/flux/recording.txt describes it.
 
@@ -48,6 +49,19 @@ export function parseStep(line: string): Step {
     installed: words.includes('installed'),
     status,
   };
+}
+
+/** The release after each line. As in Flux, a condition's time moves only when its status or reason does. */
+export function releasesOf(lines: string[]): any[] {
+  let before: any[] = [];
+  return lines.map(parseStep).map(({ generation, suspend, status }, index) => {
+    before = status.conditions.map((condition: any) => {
+      const same = before.find((one) => ['type', 'status', 'reason'].every((key) => one[key] === condition[key]));
+      const lastTransitionTime = same?.lastTransitionTime ?? timestamp(new Date(index * 1000));
+      return { ...condition, message: `Flux says ${condition.reason}`, lastTransitionTime };
+    });
+    return { metadata: { uid: 'u', generation }, spec: { suspend }, status: { ...status, conditions: before } };
+  });
 }
 
 function readSections() {

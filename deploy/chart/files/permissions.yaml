@@ -107,6 +107,12 @@ apps:
       verbs:
         - get
     - apiGroups:
+        - ''
+      resources:
+        - events
+      verbs:
+        - create
+    - apiGroups:
         - cozystack.io
       resources:
         - workloadmonitors

@@ -13,4 +13,18 @@ rules:
       - {{ . }}/defaults
       {{- end }}
     verbs: [create, get]
+  {{- with .Values.rbac.tenantAdminEdit }}
+  - apiGroups: [apps.cozystack.io]
+    resources:
+      {{- range . }}
+      - {{ . }}/history
+      {{- end }}
+    verbs: [create, get]
+  - apiGroups: [apps.cozystack.io]
+    resources:
+      {{- range . }}
+      - {{ . }}/scale
+      {{- end }}
+    verbs: [get, patch, update]
+  {{- end }}
 {{- end }}
