@@ -6,7 +6,7 @@ import { onPath, type Source } from '../../controlplane/binaries/source.js';
 
 const PROVIDER = 'terraform-provider-kubernetes';
 
-type Tool = 'kube-controller-manager' | 'helm' | 'actionlint' | 'tofu' | typeof PROVIDER;
+type Tool = 'kube-controller-manager' | 'helm' | 'actionlint' | 'lua' | 'tofu' | typeof PROVIDER;
 
 /** The path of a program that only some tests need. One that is on PATH is used rather than installed. */
 export async function findTool(tool: Tool, { env = process.env, report }: FindOptions = {}) {
@@ -20,6 +20,7 @@ function toolSources(env: NodeJS.ProcessEnv): Source[] {
   return [
     condaSource(env, 'helm', ['helm'], ['kubernetes-helm']),
     condaSource(env, 'actionlint', ['actionlint'], ['actionlint', 'shellcheck']),
+    condaSource(env, 'lua', ['lua'], ['lua=5.1']),
     { ...opentofu, install: (folder, report) => opentofu.install(folder, report).then(() => linkProvider(folder)) },
   ];
 }
