@@ -7,6 +7,7 @@ import {
   kindSelector,
   releaseNames,
 } from '../../apis/apps/release.js';
+import { callersValues, isReserved } from '../../apis/apps/values.js';
 import { HELM_RELEASES, RECONCILE_ANNOTATIONS, type HelmRelease } from '../../apis/helm/types.js';
 import { entriesOf, isObject, jsonEqual, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { apiVersionOf, type KubeObject, type StringMap } from '../../apis/meta/types.js';
@@ -37,11 +38,6 @@ export type Application = KubeObject & { spec?: JsonObject; status?: Application
 
 const HISTORY_RECORD = `${RECORD_PREFIX}history`;
 const GENERATE_NAME_RECORD = `${RECORD_PREFIX}generate-name`;
-
-/** Top-level values whose keys start with `_`, such as `_cluster`, are the platform's own. */
-export function isReserved(key: string): boolean {
-  return key.startsWith('_');
-}
 
 export function applicationMapping(definition: Definition): Mapping<HelmRelease> {
   const { kind, prefix, schema } = definition;
@@ -83,14 +79,6 @@ export function toApplication(definition: Definition, release: HelmRelease): App
     spec: callersValues(release),
     status: statusOf(definition, release, name),
   };
-}
-
-export function callersValues({ spec }: HelmRelease): JsonObject | undefined {
-  const values = spec?.values;
-  if (!isObject(values)) return undefined;
-  return Object.keys(values).some(isReserved)
-    ? Object.fromEntries(entriesOf(values).filter(([key]) => !isReserved(key)))
-    : values;
 }
 
 function statusOf({ kindRules, defaultRules }: Definition, release: HelmRelease, name: string): ApplicationStatus {

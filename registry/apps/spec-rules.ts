@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { isReserved } from '../../apis/apps/values.js';
 import { describeFieldError, show, type FieldError } from '../../apis/meta/field-errors.js';
 import { getPath, isNumber, isObject, jsonEqual, nonEmpty, type JsonObject } from '../../apis/meta/json.js';
 import { badRequest, invalid } from '../../apis/meta/status.js';
@@ -13,7 +14,7 @@ import { conditionStatus } from './columns.js';
 import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
 import { namedFields } from './manifest.js';
-import { isReserved, type Application } from './mapping.js';
+import type { Application } from './mapping.js';
 import type { PlatformDefaulter } from './platform-defaults/defaulter.js';
 import { keepPlatformDefaults, repeatedSchemaDefaults } from './platform-defaults/keep.js';
 import type { DefaultsOptions } from './platform-defaults/kind-defaults.js';

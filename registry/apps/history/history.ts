@@ -1,3 +1,4 @@
+import { callersValues } from '../../../apis/apps/values.js';
 import type { HelmRelease } from '../../../apis/helm/types.js';
 import { memberPath } from '../../../apis/meta/field-errors.js';
 import { jsonEqual, nonEmpty, type JsonObject } from '../../../apis/meta/json.js';
@@ -5,12 +6,11 @@ import { shorten } from '../../../apis/meta/shorten.js';
 import { objectKey, timestamp } from '../../../apis/meta/types.js';
 import { differences } from '../../../apis/patch/diff.js';
 import type { Change, History, ObjectVersion } from '../../generic/store/strategy.js';
-import { callersValues } from '../mapping.js';
 import { guessedAmong, platformPathsOf } from '../platform-defaults/record.js';
 import type { DefaultRule } from '../platform-defaults/rules.js';
 import { decodeHistory, encodeHistory, type Present, type Revision } from './record.js';
 
-export const MAX_PATHS = 30;
+const MAX_PATHS = 30;
 const MAX_TEXT_BYTES = 256;
 
 type Version = Pick<ObjectVersion<HelmRelease>, 'backing' | 'history'>;
