@@ -1,17 +1,19 @@
 import { setMaxListeners } from 'node:events';
+import { DEFAULTS_SUBRESOURCE } from '../apis/apps/release.js';
 import { unlessAborted } from '../client/concurrency/deadline.js';
 import { HostFailure } from '../client/errors.js';
 import { findCredentials, hostMessageOf, verifiedClient, type ClusterOptions } from '../diagnostics/cluster-reads.js';
 import { counted } from '../diagnostics/doctor/checks/finding.js';
 import { requireNamespace, unusedPathWarnings } from '../diagnostics/selection.js';
+import { ApplicationsApi, type Listener } from './applications/api.js';
+import { withRetries } from './applications/retries.js';
 import { flagValue } from './flag-value.js';
+import { onceEach, write } from './output.js';
 import { formatJson, formatPlan, formatSummary, type Result } from './refresh-report.js';
-import { ApplicationsApi, type Listener } from './refresh/api.js';
 import { confirm } from './refresh/confirm.js';
 import { pathsOf } from './refresh/fields.js';
 import { isFailure } from './refresh/outcome.js';
 import { makePlan, stepsTo, type Plan } from './refresh/plan.js';
-import { withRetries } from './refresh/retries.js';
 import { initialOutcomes, rollOut, type Outcomes } from './refresh/rollout.js';
 import { survey } from './refresh/survey.js';
 import { parseSelection, type SelectorOptions } from './selectors.js';
@@ -78,6 +80,7 @@ async function prepare(
   const host = await verifiedClient(credentials);
   await withRetries(listener.signal, () => requireNamespace(host, namespace));
   const api = await ApplicationsApi.discover(host, listener);
+  api.requireSubresource(DEFAULTS_SUBRESOURCE, 'drift works with those too');
 
   const surveyed = await survey(api, selection, listener.warn);
   if (!surveyed.length)
@@ -94,17 +97,4 @@ function interruption(): AbortSignal {
   setMaxListeners(0, controller.signal);
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => controller.abort());
   return controller.signal;
-}
-
-/** The dry run and the write give the same Warnings. */
-function onceEach(show: (text: string) => void): (text: string) => void {
-  const shown = new Set<string>();
-  return (text) => {
-    if (!shown.has(text)) show(text);
-    shown.add(text);
-  };
-}
-
-function write(stream: NodeJS.WritableStream, lines: string[]): void {
-  stream.write(lines.map((line) => `${line}\n`).join(''));
 }

@@ -1,7 +1,7 @@
 import { jsonEqual } from '../../apis/meta/json.js';
 import { selectsPath } from '../../diagnostics/selection.js';
 import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
-import type { Defaults } from './api.js';
+import type { Defaults } from '../applications/api.js';
 
 export interface SortedFields {
   /** To be taken. */

@@ -3,10 +3,10 @@ import { hostAnswered } from '../../client/errors.js';
 import { hostMessageOf } from '../../diagnostics/cluster-reads.js';
 import { describeApplication, type ApplicationRef } from '../../diagnostics/selection.js';
 import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
-import type { ApplicationsApi } from './api.js';
+import type { ApplicationsApi } from '../applications/api.js';
+import { readinessOf, whyNotNow } from '../applications/readiness.js';
+import { isAccessDenied, isRefusal } from '../applications/retries.js';
 import { listPaths, notTaken, pathsOf, sortFields, type FieldOptions, type SortedFields } from './fields.js';
-import { readinessOf, whyNotNow } from './readiness.js';
-import { isAccessDenied, isRefusal } from './retries.js';
 import { CALLS_AT_ONCE, type Surveyed } from './survey.js';
 
 /** What is to happen to one application. */

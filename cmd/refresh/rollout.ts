@@ -1,7 +1,7 @@
 import { formatAge } from '../../apis/meta/duration.js';
 import { concurrently } from '../../client/concurrency/concurrently.js';
 import { describeApplication } from '../../diagnostics/selection.js';
-import type { ApplicationsApi } from './api.js';
+import type { ApplicationsApi } from '../applications/api.js';
 import { listPaths } from './fields.js';
 import { isFailure, PENDING, skipped, type Outcome } from './outcome.js';
 import { stepsTo, type Plan, type Step } from './plan.js';

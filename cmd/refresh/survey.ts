@@ -11,8 +11,8 @@ import {
 } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
 import { compareText } from '../../registry/generic/fieldmanager/go-json.js';
-import type { ApplicationsApi, Defaults } from './api.js';
-import { isAccessDenied } from './retries.js';
+import type { ApplicationsApi, Defaults } from '../applications/api.js';
+import { isAccessDenied } from '../applications/retries.js';
 
 /** Few enough to stay within one caller's share of the server. */
 export const CALLS_AT_ONCE = 4;

@@ -2,12 +2,12 @@ import { jsonEqual } from '../../apis/meta/json.js';
 import { hostAnswered, HostError, HostFailure } from '../../client/errors.js';
 import { hostMessageOf } from '../../diagnostics/cluster-reads.js';
 import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
-import type { ApplicationsApi, Defaults } from './api.js';
+import type { ApplicationsApi, Defaults } from '../applications/api.js';
+import { readinessOf, whyNotNow } from '../applications/readiness.js';
+import { isRefusal, MAX_ATTEMPTS, pauseAfter } from '../applications/retries.js';
 import { fieldAt, listPaths, notTaken } from './fields.js';
 import { DELETED, failed, PENDING, skipped, type Outcome } from './outcome.js';
 import type { Step } from './plan.js';
-import { readinessOf, whyNotNow } from './readiness.js';
-import { isRefusal, MAX_ATTEMPTS, pauseAfter } from './retries.js';
 
 export interface TakeOptions {
   includeNotReady: boolean;

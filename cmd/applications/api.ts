@@ -1,5 +1,6 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
-import type { ObjectMeta } from '../../apis/meta/types.js';
+import type { JsonObject } from '../../apis/meta/json.js';
+import type { KubeObject, ObjectMeta, ResourceType } from '../../apis/meta/types.js';
 import type { HostClient, HostRequest } from '../../client/client.js';
 import { withTimeout } from '../../client/concurrency/deadline.js';
 import { discoverTypes, type DiscoveredType } from '../../client/discovery.js';
@@ -9,23 +10,33 @@ import { HostResource } from '../../client/resource.js';
 import { describeApplication, type ApplicationRef } from '../../diagnostics/selection.js';
 import type { Application } from '../../registry/apps/mapping.js';
 import type { FieldState } from '../../registry/apps/platform-defaults/state.js';
+import type { ShownRevision } from '../../registry/apps/subresources/history-info.js';
 import { withRetries } from './retries.js';
 
 /** Longer than a webhook may take, so that the server's own answer comes first. */
 const CALL_TIMEOUT_MS = 65_000;
+const SUMMARIES = 'applicationsummaries';
 
 export type Defaults = { metadata: ObjectMeta; fields: FieldState[]; lastRefreshGeneration?: number };
+
+export type History = { metadata: ObjectMeta; revisions: ShownRevision[] };
+
+export type Summary = KubeObject & {
+  application: { kind: string; name: string };
+  status: { ready: string; reason?: string; message?: string; version?: string; workloadsReady?: string | boolean };
+};
 
 export interface Listener {
   signal: AbortSignal;
   warn: (text: string) => void;
 }
 
-/** All that refresh asks of apps.cozystack.io. Every call but `take` is tried again while the server is busy. */
+/** All that the commands ask of apps.cozystack.io. Every call that is safe to repeat is tried again while the server is busy. */
 export class ApplicationsApi {
   readonly kinds: readonly DiscoveredType[];
   readonly signal: AbortSignal;
   readonly #host: HostClient;
+  readonly #summaries: DiscoveredType | undefined;
   readonly #warn: Listener['warn'];
 
   static async discover(host: HostClient, listener: Listener): Promise<ApplicationsApi> {
@@ -34,19 +45,31 @@ export class ApplicationsApi {
       withTimeout(listener.signal, CALL_TIMEOUT_MS, (signal) => discoverTypes(host, apiVersion, signal)),
     );
     if (!kinds.length) throw new Error(`the cluster serves no kind of ${apiVersion}`);
-    if (!kinds.some(({ subresources }) => subresources.includes('defaults'))) {
-      throw new Error(
-        `the server of ${APPS_GROUP} has no "defaults" subresource: it is Cozystack's Go server, or an older cozy-apiserver. drift works with those too`,
-      );
-    }
     return new ApplicationsApi(host, kinds, listener);
   }
 
-  private constructor(host: HostClient, kinds: DiscoveredType[], { signal, warn }: Listener) {
-    this.kinds = kinds;
+  private constructor(host: HostClient, types: DiscoveredType[], { signal, warn }: Listener) {
+    this.kinds = types.filter(({ plural }) => plural !== SUMMARIES);
+    this.#summaries = types.find(({ plural }) => plural === SUMMARIES);
     this.signal = signal;
     this.#host = host;
     this.#warn = warn;
+  }
+
+  /** Throws if the server lacks it. `advice` ends the message. */
+  requireSubresource(name: string, advice: string): void {
+    if (!this.kinds.some(({ subresources }) => subresources.includes(name)))
+      throw olderServer(`"${name}" subresource`, advice);
+  }
+
+  summaries(namespace: string, labelSelector: string): Promise<Summary[]> {
+    if (!this.#summaries) throw olderServer(`resource "${SUMMARIES}"`, 'Name one application, as KIND/NAME');
+    const resource = new HostResource<Summary>(this.#host, this.#summaries);
+    return withRetries(this.signal, async () => {
+      const found: Summary[] = [];
+      for await (const summary of listObjects(resource, { namespace, labelSelector }, this.signal)) found.push(summary);
+      return found;
+    });
   }
 
   /** The applications without their specs, which a fleet has too much of to keep. */
@@ -84,8 +107,43 @@ export class ApplicationsApi {
     return this.#call(ref, '/defaults', { method: 'POST', body });
   }
 
+  history(ref: ApplicationRef): Promise<History | undefined> {
+    return withRetries(this.signal, () => this.#call(ref, '/history'));
+  }
+
+  /** Stores that revision's spec again, if the application is still at that version. */
+  restore(
+    ref: ApplicationRef,
+    revision: number,
+    { uid, resourceVersion }: ObjectMeta,
+    dryRun = false,
+  ): Promise<History | undefined> {
+    const query = { fieldManager: 'cozy-undo', dryRun: dryRun ? 'All' : undefined };
+    return this.#call(ref, '/history', {
+      method: 'POST',
+      query,
+      body: { metadata: { uid, resourceVersion }, revision },
+    });
+  }
+
+  /**
+   * Sends a merge patch that is safe to repeat: to the application, or else to `target`, an object of its namespace.
+   * kustomize-controller undoes the work of a `fieldManager` that starts with "kubectl".
+   */
+  patch(
+    ref: ApplicationRef,
+    body: JsonObject,
+    fieldManager: string,
+    target?: { type: ResourceType; name: string },
+  ): Promise<Application | undefined> {
+    const path = target && new HostResource(this.#host, target.type).path(ref.namespace, target.name);
+    const headers = { 'content-type': 'application/merge-patch+json' };
+    const request = { method: 'PATCH', path, query: { fieldManager }, headers, body, repeatable: true } as const;
+    return withRetries(this.signal, () => this.#call(ref, '', request));
+  }
+
   async #call<T>(ref: ApplicationRef, subresource: string, request: Partial<HostRequest> = {}): Promise<T | undefined> {
-    const path = this.#resource(ref.kind).path(ref.namespace, ref.name) + subresource;
+    const path = request.path ?? this.#resource(ref.kind).path(ref.namespace, ref.name) + subresource;
     const onWarning = (text: string): void => this.#warn(`${describeApplication(ref)}: ${text}`);
     try {
       return await withTimeout(request.signal ?? this.signal, CALL_TIMEOUT_MS, (signal) =>
@@ -103,4 +161,10 @@ export class ApplicationsApi {
       this.kinds.find((type) => type.kind === kind)!,
     );
   }
+}
+
+function olderServer(lack: string, advice: string): Error {
+  return new Error(
+    `the server of ${APPS_GROUP} has no ${lack}: it is Cozystack's Go server, or an older cozy-apiserver. ${advice}`,
+  );
 }

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { readinessOf } from '../../../cmd/refresh/readiness.js';
+import { readinessOf } from '../../../cmd/applications/readiness.js';
 import { fluxStatus } from '../../../registry/apps/status/flux.js';
 import { parseStep, readRecording } from '../../support/flux-recording.js';
 

@@ -29,7 +29,7 @@ export function pauseAfter(error: unknown, signal: AbortSignal): Promise<void> {
   return sleep(Math.min(seconds, MAX_PAUSE_SECONDS) * 1000, undefined, { signal });
 }
 
-/** For a call that changes nothing. */
+/** For a call that is safe to repeat. */
 export async function withRetries<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {

@@ -33,7 +33,8 @@ export function readinessOf(application: Application): Readiness {
   return failure ? { state: 'failed', reason: reasonOf(failure) } : { state: 'upgrading', reason };
 }
 
-function failureOf(application: Application): Condition | undefined {
+/** The condition that tells why the present generation has failed, if it has. */
+export function failureOf(application: Application): Condition | undefined {
   const { metadata, status = {} } = application;
   const [ready, released, stalled] = ['Ready', 'Released', 'Stalled'].map((type) => findCondition(application, type));
   if (stalled?.status === 'True') return ready?.status === 'False' ? ready : stalled;
@@ -45,7 +46,7 @@ function failureOf(application: Application): Condition | undefined {
   return observed >= (metadata.generation ?? 1) ? ready : undefined;
 }
 
-function reasonOf(condition: Condition | undefined): string {
+export function reasonOf(condition: Condition | undefined): string {
   return [condition?.reason, condition?.message].filter(Boolean).join(': ') || 'Flux has reported nothing';
 }
 
