@@ -56,6 +56,8 @@ for (const [source, specifierOf] of Object.entries(SOURCES)) {
       expect(await output(program, ['--version'], { env })).to.equal(`${version}\n`);
       expect(await output(program, ['--help'], { env })).to.match(/^ {2}serve .*^ {2}dev /ms);
       expect(await output(program, ['serve', '--help'], { env })).to.contain('--tls-cert-file');
+      const plugin = path.join(path.dirname(program), 'kubectl-cozy');
+      expect(await output(plugin, ['--help'], { env })).to.match(/^Usage: kubectl cozy .*^ {2}undo /ms);
 
       const libraries = fs
         .readdirSync(env.NODE_V8_COVERAGE)
