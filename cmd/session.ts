@@ -2,6 +2,7 @@ import type { HostClient } from '../client/client.js';
 import { HostFailure } from '../client/errors.js';
 import { findCredentials, hostMessageOf, verifiedClient, type ClusterOptions } from '../diagnostics/cluster-reads.js';
 import { noSuchApplication, selectKinds, type ApplicationRef, type Selection } from '../diagnostics/selection.js';
+import { shellWord } from '../diagnostics/shell-word.js';
 import type { Application } from '../registry/apps/mapping.js';
 import { ApplicationsApi } from './applications/api.js';
 import { awaitVerdict, type Subject, type Verdict } from './applications/verdict.js';
@@ -129,8 +130,4 @@ export class Session {
 
 export function exitCodeOf(verdict: Verdict | undefined): number {
   return verdict && verdict.outcome !== 'ready' ? 1 : 0;
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -77,7 +77,7 @@ export function formatSummaries(items: Summary[], withNamespace: boolean): strin
     metadata.namespace ?? '',
     `${application.kind.toLowerCase()}/${application.name}`,
     status.ready,
-    String(status.workloadsReady ?? '<none>'),
+    status.workloadsReady ?? '<none>',
     status.version ?? '<none>',
     ageCell(metadata.creationTimestamp),
     shorten([status.reason, status.message].filter(Boolean).join(': '), MAX_CELL_BYTES),

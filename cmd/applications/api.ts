@@ -23,7 +23,7 @@ export type History = { metadata: ObjectMeta; revisions: ShownRevision[] };
 
 export type Summary = KubeObject & {
   application: { kind: string; name: string };
-  status: { ready: string; reason?: string; message?: string; version?: string; workloadsReady?: string | boolean };
+  status: { ready: string; reason?: string; message?: string; version?: string; workloadsReady?: string };
 };
 
 export interface Listener {

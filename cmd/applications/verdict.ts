@@ -44,11 +44,10 @@ export async function awaitVerdict(
       const reasons = new Set([reasonOf(stalled), reason]);
       return { outcome: 'stalled', message: `is Stalled: ${[...reasons].join('; ')}` };
     }
-    if (ready?.status !== 'False') return note(reasonOf(ready));
-    // After an edit, Ready stays False until Flux starts on that edit.
-    return note(
-      `${state === 'failed' ? 'Flux will try again after' : 'waiting for Flux, which last reported'} ${reason}`,
-    );
+    if (state === 'failed' && ready?.status === 'False') return note(`Flux will try again after ${reason}`);
+    // After an edit, the failure of the spec before it shows until Flux starts on the edit.
+    const isOld = ready?.reason === 'InstallFailed' || ready?.reason === 'UpgradeFailed';
+    return note(isOld ? `waiting for Flux to finish generation ${application.metadata.generation}` : reasonOf(ready));
   };
 
   const denied = (message: string): Verdict => ({ outcome: 'denied', message: `may not be Ready: ${message}` });

@@ -84,6 +84,21 @@ describe('kubectl cozy', function () {
       expect(report.next[1].run).to.equal(`cozy-apiserver undo postgres/db --wait -n ${t.namespace}`);
     });
 
+    it('lists the applications of a namespace, or of all, which refresh does not take for a kind', async () => {
+      const t = await tenant();
+      await t.fluxSays(STALLED, 'no \x1b[2Jroom');
+      await t.create('other', {}, { labels: { of: t.namespace } });
+      const [own, all, none] = await Promise.all([
+        exits(0, t.kubectl('cozy status')),
+        exits(0, t.operator(`cozy status -A -l of=${t.namespace}`)),
+        exits(0, t.kubectl('cozy status tenants -o json')),
+        exits(0, t.operator('cozy refresh --dry-run')),
+      ]);
+      expect(own.stdout).to.match(/^NAME .*\npostgres\/db +False .*no +\[2Jroom\npostgres\/other +Unknown .*\n$/);
+      expect(all.stdout).to.match(new RegExp(`^NAMESPACE .*\n${t.namespace} +postgres/other .*\n$`));
+      expect(JSON.parse(none.stdout).items).to.eql([]);
+    });
+
     it('waits for the present generation, through a failure and an outage, with no right to read Events', async () => {
       const t = await tenant(TENANT_ADMIN.slice(0, 1));
       await t.fluxSays('observed=1 Ready=True/InstallSucceeded/1');

@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { decodeYamlDocuments } from '../../apis/codec/yaml-codec.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { kubectlIn, TENANT_ADMIN } from '../cmd/plugin.js';
+import { until } from '../support/until.js';
 import { chart } from './charts.js';
 import { fluxPlatform } from './platform.js';
 import { fluxTenant, type Tenant } from './tenant.js';
@@ -22,7 +23,6 @@ stringData:
 
 const EXTRAS: any[] = decodeYamlDocuments(fs.readFileSync(packageFile('deploy/cozystack-extras.yaml'), 'utf8'));
 const EXTRA_RULES = EXTRAS.find(({ metadata }) => metadata.name === 'cozy-apiserver-tenant-admin').rules;
-const RESTORE = { apiGroups: ['apps.cozystack.io'], resources: ['postgreses/history'], verbs: ['create'] };
 
 describe("kubectl cozy under helm-controller, with a tenant admin's rights", function () {
   this.timeout(300_000);
@@ -31,7 +31,7 @@ describe("kubectl cozy under helm-controller, with a tenant admin's rights", fun
 
   beforeEach(async () => {
     t = await fluxTenant('Postgres', 'postgreses', 'postgres-');
-    await t.cluster.grant('alice', [...TENANT_ADMIN, ...EXTRA_RULES, RESTORE], t.namespace);
+    await t.cluster.grant('alice', [...TENANT_ADMIN, ...EXTRA_RULES], t.namespace);
     kubectl = kubectlIn(t.cluster, t.namespace, { user: 'alice' });
   });
 
@@ -56,6 +56,8 @@ describe("kubectl cozy under helm-controller, with a tenant admin's rights", fun
 
     await says(0, 'patch postgres db --type=merge -p', '{"spec":{"replicas":3,"users":{"monthly reports":{}}}}');
     await t.when('the failure', `${t.path}/db`, ({ status }) => status.observedGeneration === 2);
+    await until('its Event', async () => (await kubectl('events --for postgres/db')).stdout.includes('Warning'));
+    expect(await says(0, 'cozy status')).to.match(/^postgres\/db +False /m);
     expect(await says(0, 'cozy status postgres/db')).to.match(/^State: +Failed$.*Invalid value: "monthly reports"/ms);
     expect(await says(0, 'cozy history postgres/db')).to.match(
       /^2 .* alice +kubectl-patch +replicas, users.monthly reports$/m,
