@@ -1,11 +1,19 @@
 import type { HelmRelease } from '../helm/types.js';
-import type { KubeObject, StringMap } from '../meta/types.js';
+import { resourceType, type KubeObject, type StringMap } from '../meta/types.js';
 
 export const APPS_GROUP = 'apps.cozystack.io';
 export const APPS_VERSION = 'v1alpha1';
 export const DEFAULTS_SUBRESOURCE = 'defaults';
 export const HISTORY_SUBRESOURCE = 'history';
 export const SCALE_SUBRESOURCE = 'scale';
+
+/** The one resource of the group that no definition declares. */
+export const APPLICATION_SUMMARIES = resourceType(
+  `${APPS_GROUP}/${APPS_VERSION}`,
+  'ApplicationSummary',
+  'applicationsummaries',
+  'namespaced',
+);
 
 /** How many revisions of a spec are kept, unless `--history-limit` says otherwise. */
 export const DEFAULT_HISTORY_LIMIT = 10;

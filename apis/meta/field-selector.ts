@@ -1,6 +1,9 @@
+import { createHash } from 'node:crypto';
 import { show } from './field-errors.js';
+import { getOwn, getPath, plainText, type JsonObject } from './json.js';
 import type { FieldRequirement } from './options.js';
 import { badRequest, type StatusError } from './status.js';
+import type { StringMap } from './types.js';
 import { ValueTest } from './value-test.js';
 
 const NAME = 'metadata.name';
@@ -8,8 +11,9 @@ const NAMESPACE = 'metadata.namespace';
 /** The text between commas. A comma after a backslash is part of the term. */
 const TERM = /(?:[^\\,]+|\\.?)+/gs;
 const OPERATOR = /!=|==?/;
+const SHA256_HEX_LENGTH = 64;
 
-type FieldTests = Record<'name' | 'namespace' | 'others', ValueTest>;
+type FieldTests = { name: ValueTest; namespace: ValueTest; selectable: Map<string, ValueTest> };
 
 const TESTS = new WeakMap<readonly FieldRequirement[], FieldTests>();
 
@@ -19,29 +23,61 @@ export function parseFieldSelector(text: string): FieldRequirement[] {
   return terms.map(parseTerm).filter(({ key, value }) => key !== '' || value !== '');
 }
 
-export function checkSupportedFields(requirements: readonly FieldRequirement[]): void {
-  const unsupported = requirements.find(({ key }) => key !== NAME && key !== NAMESPACE);
+export function checkSupportedFields(
+  requirements: readonly FieldRequirement[],
+  selectable: readonly string[] = [],
+): void {
+  const unsupported = requirements.find(({ key }) => key !== NAME && key !== NAMESPACE && !selectable.includes(key));
   if (unsupported) throw badRequest(`field label not supported: ${unsupported.key}`);
 }
 
-/** Any field but the name and the namespace reads as empty. The requirements must not change after a match. */
+/** Tests only the terms on the name and the namespace. The requirements must not change after a match. */
 export function matchesFields(
   requirements: readonly FieldRequirement[],
   { name = '', namespace = '' }: { name?: string; namespace?: string },
 ): boolean {
   if (requirements.length === 0) return true;
-  let tests = TESTS.get(requirements);
-  if (!tests) TESTS.set(requirements, (tests = testsOf(requirements)));
-  return tests.name.passes(name) && tests.namespace.passes(namespace) && tests.others.passes('');
+  const tests = testsOf(requirements);
+  return tests.name.passes(name) && tests.namespace.passes(namespace);
+}
+
+export function hasSelectableFields(requirements: readonly FieldRequirement[]): boolean {
+  return requirements.length > 0 && testsOf(requirements).selectable.size > 0;
+}
+
+/** Tests the other terms, against what `selectableValues` gave for an object. */
+export function matchesSelectableFields(
+  requirements: readonly FieldRequirement[],
+  values: StringMap | undefined,
+): boolean {
+  if (requirements.length === 0) return true;
+  for (const [key, test] of testsOf(requirements).selectable) if (!test.passes(getOwn(values, key) ?? '')) return false;
+  return true;
+}
+
+/** What selectors need of an object, which is small whatever the object holds. A missing or null field is empty. */
+export function selectableValues(object: JsonObject, fields: readonly string[]): StringMap {
+  return Object.fromEntries(fields.map((key) => [key, comparable(plainText(getPath(object, key.split('.')) ?? ''))]));
+}
+
+/** A long value is compared by its hash, which is longer than any value that stands for itself. */
+function comparable(value: string): string {
+  return value.length < SHA256_HEX_LENGTH ? value : createHash('sha256').update(value).digest('hex');
 }
 
 function testsOf(requirements: readonly FieldRequirement[]): FieldTests {
-  const tests = { name: new ValueTest(), namespace: new ValueTest(), others: new ValueTest() };
+  const known = TESTS.get(requirements);
+  if (known) return known;
+  const tests = { name: new ValueTest(), namespace: new ValueTest(), selectable: new Map<string, ValueTest>() };
   for (const { key, operator, value } of requirements) {
-    const test = key === NAME ? tests.name : key === NAMESPACE ? tests.namespace : tests.others;
-    if (operator === 'In') test.allowOnly([value]);
-    else test.exclude([value]);
+    const builtIn = key === NAME ? tests.name : key === NAMESPACE ? tests.namespace : undefined;
+    const test = builtIn ?? tests.selectable.get(key) ?? new ValueTest();
+    if (!builtIn) tests.selectable.set(key, test);
+    const values = [builtIn ? value : comparable(value)];
+    if (operator === 'In') test.allowOnly(values);
+    else test.exclude(values);
   }
+  TESTS.set(requirements, tests);
   return tests;
 }
 

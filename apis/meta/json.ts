@@ -200,6 +200,11 @@ export function canonicalJson(value: Json): string {
   return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${canonicalJson(member)}`).join()}}`;
 }
 
+/** A string as it is, and any other value as JSON: how Kubernetes shows a value in a column or to a field selector. */
+export function plainText(value: Json): string {
+  return typeof value === 'string' ? value : canonicalJson(value);
+}
+
 export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

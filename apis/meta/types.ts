@@ -74,13 +74,18 @@ export interface ResourceType {
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
 
+/** `null` is an empty cell. In a `date` column a number is a time in milliseconds, which a Table shows as an age. */
+export type Cell = string | number | bigint | boolean | null;
+
 export interface Column {
   name: string;
-  type: 'string' | 'integer' | 'boolean';
-  format?: 'name';
+  type: 'string' | 'integer' | 'number' | 'boolean' | 'date';
+  format?: string;
   description: string;
+  /** kubectl shows a column whose priority is not 0 only with `-o wide`. */
+  priority?: number;
   /** `'age'` is the time since creation, which is worked out for each answer. */
-  cell: 'age' | ((object: KubeObject) => string | number | boolean);
+  cell: 'age' | ((object: KubeObject) => Cell);
 }
 
 /** What discovery, OpenAPI and Tables say of a served resource. */
@@ -90,6 +95,8 @@ export interface ResourceInfo extends ResourceType {
   shortNames?: readonly string[];
   categories?: readonly string[];
   columns: readonly Column[];
+  /** The dotted paths that a field selector may name, beside the name and the namespace. */
+  selectableFields?: readonly string[];
   /** Metadata that PartialObjectMetadata shows, and the whole object does not. */
   partialOnlyMetadata?: readonly (keyof ObjectMeta)[];
   /** Of the whole object, without `apiVersion`, `kind` and `metadata`. */

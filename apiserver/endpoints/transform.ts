@@ -1,8 +1,9 @@
 import { formatAge } from '../../apis/meta/duration.js';
 import { show } from '../../apis/meta/field-errors.js';
+import { ExactNumber, stringify, type Json } from '../../apis/meta/json.js';
 import { badRequest } from '../../apis/meta/status.js';
-import { apiVersionOf, type ResourceInfo } from '../../apis/meta/types.js';
-import type { Cell, Fragments, Item } from '../../registry/generic/item.js';
+import { apiVersionOf, type Cell, type Column, type ResourceInfo } from '../../apis/meta/types.js';
+import type { Fragments, Item } from '../../registry/generic/item.js';
 import type { ItemList } from '../../registry/generic/resource.js';
 import type { Conversion } from './negotiation.js';
 import { collectionJson, payloadOf, type Collection, type Value } from './payload.js';
@@ -62,19 +63,21 @@ function rowObject(apiVersion: string, includeObject: string): Encoder {
   throw badRequest(`Unable to convert to Table as requested: ${why}`);
 }
 
-function ageSince(created: Cell): string {
-  return typeof created === 'number' && !Number.isNaN(created) ? formatAge(Date.now() - created) : '<unknown>';
+function shownCell(cell: Cell, column: Column | undefined): Json {
+  if (typeof cell === 'bigint') return new ExactNumber(String(cell));
+  if (typeof cell !== 'number' || (column?.cell !== 'age' && column?.type !== 'date')) return cell;
+  return Number.isNaN(cell) ? '<unknown>' : formatAge(Date.now() - cell);
 }
 
 /** As in Kubernetes, only the first Table has the column definitions: a watch does not repeat them in each event. */
 function tableTransform({ columns }: KindInfo, apiVersion: string, embedded: Encoder): Transform {
-  let columnDefinitions: object[] | null = columns.map(({ name, type, format = '', description }) => {
-    return { name, type, format, description, priority: 0 };
+  let columnDefinitions: object[] | null = columns.map(({ name, type, format = '', description, priority = 0 }) => {
+    return { name, type, format, description, priority };
   });
   const row: Encoder = (item) => {
-    const cells = item.cells().map((cell, i) => (columns[i]?.cell === 'age' ? ageSince(cell) : cell));
+    const cells = item.cells().map((cell, i) => shownCell(cell, columns[i]));
     const { json, heavy } = embedded(item);
-    return { json: enclosed(Buffer.from(`{"cells":${JSON.stringify(cells)},"object":`), json), heavy };
+    return { json: enclosed(Buffer.from(`{"cells":${stringify(cells)},"object":`), json), heavy };
   };
   const list = ({ metadata, items }: ItemList): Collection => {
     const head = { kind: 'Table', apiVersion, metadata, columnDefinitions };

@@ -32,7 +32,7 @@ const HANDLERS: Record<Exclude<Verb, 'watch'>, VerbHandler> = {
   },
 
   async list(context, { resource, transform }) {
-    const options = parseListOptions(context.info.query, userAgentOf(context));
+    const options = parseListOptions(context.info.query, userAgentOf(context), resource.info.selectableFields);
     return { code: 200, payload: transform.list(await resource.reader.list(context, options)) };
   },
 
@@ -64,7 +64,7 @@ const HANDLERS: Record<Exclude<Verb, 'watch'>, VerbHandler> = {
   },
 
   async deletecollection(context, { resource, body, transform }) {
-    const selection = parseListOptions(context.info.query);
+    const selection = parseListOptions(context.info.query, '', resource.info.selectableFields);
     const deleted = await resource.writer?.deleteCollection?.(context, selection, deleteOptionsOf(context, body));
     if (!deleted) throw cannotServe(resource);
     return { code: 200, payload: transform.list(deleted) };

@@ -24,7 +24,7 @@ function eventLine(type: WatchEvent['type'], { json }: Value): Fragments {
   return enclosed(Buffer.from(`{"type":"${type}","object":`), json, CLOSE);
 }
 
-const EMPTY_CELLS = { string: '', integer: 0, boolean: false };
+const EMPTY_CELLS = { string: '', integer: 0, number: 0, boolean: false, date: null };
 
 /** An empty object of the watched kind: informers discard a bookmark of any other. */
 function bookmark(info: ResourceInfo, resourceVersion: string, initialEventsEnd = false): Item {

@@ -96,7 +96,7 @@ export function watchHandler(metrics: Registry): WatchHandler {
 
   return async (context, { info, reader }, name) => {
     const { response, signal, webSocketHead } = context;
-    const options = parseWatchOptions(context.info.query, name);
+    const options = parseWatchOptions(context.info.query, name, info.selectableFields);
     const transform = transformFor(info, negotiate(context, STREAM).conversion, context.info.query);
     if (context.method === 'HEAD') return void response.setHeader('Content-Type', JSON_TYPE).end();
 

@@ -23,9 +23,9 @@ interface ListParameters {
   sendInitialEvents?: boolean;
 }
 
-function parseSelectors(query: URLSearchParams): Selectors {
+function parseSelectors(query: URLSearchParams, selectableFields?: readonly string[]): Selectors {
   const fieldSelector = parseFieldSelector(query.get('fieldSelector') ?? '');
-  checkSupportedFields(fieldSelector);
+  checkSupportedFields(fieldSelector, selectableFields);
   const labelSelector = parseLabelSelector(query.get('labelSelector') ?? '');
   const parts = labelSelector.reduce((sum, { values }) => sum + Math.max(1, values.length), fieldSelector.length);
   if (parts > MAX_SELECTOR_PARTS) {
@@ -34,9 +34,9 @@ function parseSelectors(query: URLSearchParams): Selectors {
   return { labelSelector, fieldSelector };
 }
 
-function parseParameters(query: URLSearchParams): ListParameters {
+function parseParameters(query: URLSearchParams, selectableFields?: readonly string[]): ListParameters {
   return {
-    selectors: parseSelectors(query),
+    selectors: parseSelectors(query, selectableFields),
     resourceVersion: resourceVersionParameter(query),
     match: query.get(MATCH) || undefined,
     token: query.get('continue') || undefined,
@@ -85,8 +85,12 @@ export function parseGetOptions(query: URLSearchParams): GetOptions {
   return { resourceVersion: resourceVersionParameter(query) };
 }
 
-export function parseListOptions(query: URLSearchParams, userAgent = ''): ListOptions {
-  const parameters = parseParameters(query);
+export function parseListOptions(
+  query: URLSearchParams,
+  userAgent = '',
+  selectableFields?: readonly string[],
+): ListOptions {
+  const parameters = parseParameters(query, selectableFields);
   refuseInvalidOptions('ListOptions', [...listProblems(parameters)]);
   const { selectors, resourceVersion, match, token, limit } = parameters;
   if (token && resourceVersion && resourceVersion !== '0') {
@@ -124,8 +128,12 @@ function watchTimeoutMs(seconds: number): number {
 }
 
 /** `name` is the one in a legacy `/watch/` path, or empty. */
-export function parseWatchOptions(query: URLSearchParams, name: string): WatchOptions {
-  const parameters = withWatchDefaults(parseParameters(query));
+export function parseWatchOptions(
+  query: URLSearchParams,
+  name: string,
+  selectableFields?: readonly string[],
+): WatchOptions {
+  const parameters = withWatchDefaults(parseParameters(query, selectableFields));
   refuseInvalidOptions('ListOptions', [...watchProblems(parameters)]);
   const { selectors, resourceVersion, sendInitialEvents, timeoutSeconds } = parameters;
   return {

@@ -108,7 +108,17 @@ function addModels(
     models[companion('Status')] = status;
     properties.status = reference(dialect, companion('Status'), status.description);
   }
-  models[object] = { type: 'object', description, required, properties, [GVK]: [{ group, version, kind }] };
+  const selectable = resource.selectableFields && {
+    'x-kubernetes-selectable-fields': resource.selectableFields.map((fieldPath) => ({ fieldPath })),
+  };
+  models[object] = {
+    type: 'object',
+    description,
+    required,
+    properties,
+    [GVK]: [{ group, version, kind }],
+    ...selectable,
+  };
 
   models[list] = {
     type: 'object',
@@ -120,6 +130,7 @@ function addModels(
       items: { type: 'array', description: 'The objects.', items: reference(dialect, object) },
     },
     ...(!kinds.has(`${object}List`) && { [GVK]: [{ group, version, kind: `${kind}List` }] }),
+    ...selectable,
   };
   return { object, list };
 }

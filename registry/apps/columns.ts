@@ -1,5 +1,7 @@
 import { getPath } from '../../apis/meta/json.js';
 import { findCondition, type Column, type Condition, type KubeObject } from '../../apis/meta/types.js';
+import { textCell } from '../generic/columns.js';
+import { applicationState } from './status/state.js';
 
 export const READY_COLUMN: Column = {
   name: 'READY',
@@ -24,6 +26,14 @@ export const WORKLOADS_COLUMN: Column = {
   type: 'string',
   description: 'Whether the workloads are operational.',
   cell: (object) => conditionStatus(object, 'WorkloadsReady') ?? '<none>',
+};
+
+export const STATUS_COLUMN: Column = {
+  name: 'STATUS',
+  type: 'string',
+  description: "Flux's message, or that the application is terminating, suspended or waiting for Flux.",
+  priority: 1,
+  cell: (object) => textCell(applicationState(object).message),
 };
 
 export function conditionStatus(object: KubeObject, type: string): string | undefined {

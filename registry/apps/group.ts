@@ -1,13 +1,16 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
-import { stringify } from '../../apis/meta/json.js';
+import { jsonEqual, stringify } from '../../apis/meta/json.js';
+import { CachedReader } from '../generic/cacher/reader.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { ApiGroup, Resource } from '../generic/resource.js';
 import { CachedResource, type Workers } from '../generic/store/cached-resource.js';
 import type { StoreOptions } from '../generic/store/pipeline.js';
 import type { DefinitionCatalog } from './definitions/catalog.js';
-import type { Definition } from './definitions/definition.js';
+import { PRINTER_COLUMNS, SELECTABLE_FIELDS, type Definition } from './definitions/definition.js';
 import { applicationStrategy, type ApplicationParts } from './strategy.js';
+import { SUMMARY_INFO } from './summaries/info.js';
+import { summaryView, type SummarizedKinds } from './summaries/view.js';
 
 export interface ApplicationGroupParts extends ApplicationParts {
   catalog: DefinitionCatalog;
@@ -21,12 +24,18 @@ interface ServedKind {
   resource: CachedResource<HelmRelease>;
 }
 
-/** `apps.cozystack.io`: one resource for each definition in force. */
+interface ServedSummaries extends Resource {
+  kinds: SummarizedKinds;
+  reader: CachedReader<HelmRelease>;
+}
+
+/** `apps.cozystack.io`: one resource for each definition in force, and the summaries of them all. */
 export class ApplicationGroup implements ApiGroup {
   readonly name = APPS_GROUP;
   readonly version = APPS_VERSION;
   readonly #parts: ApplicationGroupParts;
   #kinds = new Map<string, ServedKind>();
+  #summaries?: ServedSummaries;
   #resources: readonly Resource[] = [];
 
   constructor(parts: ApplicationGroupParts) {
@@ -36,10 +45,13 @@ export class ApplicationGroup implements ApiGroup {
 
   async resources(signal: AbortSignal): Promise<readonly Resource[]> {
     await this.#parts.catalog.whenLoaded(signal);
+    // A cluster with no definitions announces no change.
+    if (!this.#summaries) this.#rebuild();
     return this.#resources;
   }
 
   async find(plural: string, signal: AbortSignal): Promise<Resource | undefined> {
+    if (plural === SUMMARY_INFO.plural) return this.resources(signal).then(() => this.#summaries);
     if (!this.#kinds.has(plural)) {
       await this.#parts.catalog.whenLoaded(signal);
       if (!this.#kinds.has(plural)) await this.#parts.catalog.catchUp(signal);
@@ -56,7 +68,19 @@ export class ApplicationGroup implements ApiGroup {
     this.#kinds = new Map(
       definitions.map((definition) => [definition.plural, this.#serve(definition, kept.get(definition.plural))]),
     );
-    this.#resources = [...this.#kinds.values()].map(({ resource }) => resource);
+    this.#summaries = this.#summarize(definitions, this.#summaries);
+    const kinds = [...this.#kinds.values()].map(({ resource }) => resource);
+    this.#resources = [...kinds, this.#summaries].sort((a, b) => (a.info.plural < b.info.plural ? -1 : 1));
+  }
+
+  /** When a kind comes or goes, its summaries do so with no event of their own. So the watches end with 410. */
+  #summarize(definitions: readonly Definition[], previous: ServedSummaries | undefined): ServedSummaries {
+    const kinds = { metadata: {}, prefixes: Object.fromEntries(definitions.map(({ kind, prefix }) => [kind, prefix])) };
+    if (previous && jsonEqual(previous.kinds, kinds)) return previous;
+    previous?.reader.close();
+    const { cache, workers } = this.#parts;
+    const view = { ...summaryView(kinds), worker: workers.forResource(SUMMARY_INFO, kinds) };
+    return { info: SUMMARY_INFO, kinds, reader: new CachedReader(cache, view) };
   }
 
   #serve(definition: Definition, previous: ServedKind | undefined): ServedKind {
@@ -69,6 +93,7 @@ export class ApplicationGroup implements ApiGroup {
 }
 
 /** All of a definition that decides how its objects are rendered. */
-function renderingOf({ kind, plural, prefix, schema, defaultRules }: Definition): string {
-  return stringify([kind, plural, prefix, schema, defaultRules.map(({ name }) => name)]);
+function renderingOf({ kind, plural, prefix, schema, defaultRules, source }: Definition): string {
+  const declared = [PRINTER_COLUMNS, SELECTABLE_FIELDS].map((key) => source.metadata.annotations?.[key]);
+  return stringify([kind, plural, prefix, schema, defaultRules.map(({ name }) => name), declared]);
 }

@@ -1,7 +1,5 @@
 import { stringify } from '../../apis/meta/json.js';
-import type { Column, KubeObject, ObjectMeta, ResourceInfo } from '../../apis/meta/types.js';
-
-export type Cell = string | number | boolean;
+import type { Cell, Column, KubeObject, ObjectMeta, ResourceInfo } from '../../apis/meta/types.js';
 
 /** The compact JSON of one value, in parts. Most are buffers that the cache holds, so they must not be changed. */
 export type Fragments = Iterable<Buffer>;
@@ -23,7 +21,7 @@ export interface Item {
 }
 
 /** What of a resource decides how its objects are encoded. */
-export type Presentation = Pick<ResourceInfo, 'columns' | 'partialOnlyMetadata'>;
+export type Presentation = Pick<ResourceInfo, 'columns' | 'selectableFields' | 'partialOnlyMetadata'>;
 
 export function cellsOf(object: KubeObject, columns: readonly Column[]): Cell[] {
   return columns.map(({ cell }) =>

@@ -74,6 +74,19 @@ describe("the cluster's own controllers", function () {
       expect((await read(`${maps()}/child`)).metadata.deletionTimestamp).to.be.undefined;
     });
 
+    it('takes an application, its release and its summary for one owner', async () => {
+      const app = await createApp('db', ownedBy(await createMap('owner')));
+      const summary = await read(`${appsPath(namespace, 'applicationsummaries')}/postgres-db`);
+      await createMap('of-app', ownedBy(app));
+      await createMap('of-summary', ownedBy(summary));
+      await collectorCaughtUp();
+      for (const name of ['of-app', 'of-summary']) await read(`${maps()}/${name}`);
+      await remove(`${maps()}/owner`, 'Foreground');
+      await Promise.all(
+        [release('db'), ...['owner', 'of-app', 'of-summary'].map((name) => `${maps()}/${name}`)].map(gone),
+      );
+    });
+
     it('removes only the reference when one of two owners goes', async () => {
       const [first, second] = [await createMap('first'), await createMap('second')];
       await createApp('db', ownedBy(first, second));
@@ -109,6 +122,7 @@ describe("the cluster's own controllers", function () {
     it('empties a namespace full of applications, and waits for their finalizers', async () => {
       await Promise.all(Array.from({ length: 30 }, (_, index) => createApp(`db${index}`)));
       await createApp('held', HOLD);
+      expect((await read(appsPath(namespace, 'applicationsummaries'))).items).to.have.length(31);
       await remove(`/api/v1/namespaces/${namespace}`);
       await until('all but one to go', async () => (await read(releasesPath(namespace))).items.length === 1, 90);
       expect((await read(`/api/v1/namespaces/${namespace}`)).status.phase).to.equal('Terminating');

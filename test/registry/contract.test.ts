@@ -45,7 +45,7 @@ const SUBJECTS: Subject[] = [
     group: 'apps',
     kind: 'Specimen',
     verbs: [...WRITE, 'deletecollection'],
-    columns: ['NAME', 'READY', 'WORKLOADS', 'AGE', 'VERSION'],
+    columns: ['NAME', 'READY', 'WORKLOADS', 'AGE', 'VERSION', 'STATUS'],
     content: { field: 'spec', values: [{ size: 1 }, { size: 2 }] },
   },
   {

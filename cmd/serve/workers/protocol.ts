@@ -19,7 +19,7 @@ export interface WorkerData {
   proxy?: string;
 }
 
-/** Names a resource. `definition` is the ApplicationDefinition that is in force, for a kind of application. */
+/** Names a resource. `definition` is a kind's ApplicationDefinition as it is in force, or the summaries' kinds. */
 export interface ResourceRef {
   group: string;
   plural: string;

@@ -4,6 +4,8 @@ import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
 import { parseDefinition } from '../../../registry/apps/definitions/definition.js';
 import type { ReleaseFlags } from '../../../registry/apps/definitions/release-settings.js';
 import { applicationStrategy, type ApplicationParts } from '../../../registry/apps/strategy.js';
+import { SUMMARY_INFO } from '../../../registry/apps/summaries/info.js';
+import { summaryView, type SummarizedKinds } from '../../../registry/apps/summaries/view.js';
 import { TAPS } from '../../../registry/core/taps/strategy.js';
 import { MODULE_VIEW } from '../../../registry/core/tenant-modules.js';
 import { TENANT_SECRETS } from '../../../registry/core/tenant-secrets/strategy.js';
@@ -29,6 +31,7 @@ export class WorkerResources {
   }
 
   view(resource: ResourceRef): View<KubeObject> {
+    if (isSame(resource, SUMMARY_INFO)) return summaryView(resource.definition as SummarizedKinds);
     return isSame(resource, MODULE_VIEW.info) ? MODULE_VIEW : strategyView(this.strategy(resource));
   }
 

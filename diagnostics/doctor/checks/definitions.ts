@@ -3,7 +3,9 @@ import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { HostFailure } from '../../../client/errors.js';
 import {
   CREATE_DEFAULTS,
+  PRINTER_COLUMNS,
   REFERENCES,
+  SELECTABLE_FIELDS,
   SHORT_NAMES,
   type Definition,
 } from '../../../registry/apps/definitions/definition.js';
@@ -23,7 +25,14 @@ const RELEASE_FIELDS: Record<ReleaseField, true> = {
   waitStrategy: true,
   healthCheckExprs: true,
 };
-const ANNOTATIONS: string[] = [CREATE_DEFAULTS, REFERENCES, SHORT_NAMES, ...Object.values(RELEASE_ANNOTATIONS)];
+const ANNOTATIONS: string[] = [
+  CREATE_DEFAULTS,
+  PRINTER_COLUMNS,
+  REFERENCES,
+  SELECTABLE_FIELDS,
+  SHORT_NAMES,
+  ...Object.values(RELEASE_ANNOTATIONS),
+];
 const SETTING_ANNOTATION = /^(release|apps)\.cozystack\.io\//;
 
 /** Checks that each ApplicationDefinition can be served, and has no setting that the server would ignore. */

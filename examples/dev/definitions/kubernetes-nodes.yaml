@@ -6,6 +6,15 @@ metadata:
   annotations:
     release.cozystack.io/helm-install-timeout: 15m
     release.cozystack.io/helm-install-disable-wait: 'true'
+    apps.cozystack.io/printer-columns: |
+      [
+        { "name": "Cluster", "type": "string", "jsonPath": ".spec.cluster" },
+        { "name": "Min", "type": "integer", "jsonPath": ".spec.minReplicas" },
+        { "name": "Max", "type": "integer", "jsonPath": ".spec.maxReplicas" },
+        { "name": "Talos", "type": "string", "jsonPath": ".spec.talos.version", "priority": 1 }
+      ]
+    apps.cozystack.io/selectable-fields: |
+      [{ "jsonPath": ".spec.cluster" }, { "jsonPath": ".spec.talos.version" }]
 spec:
   application:
     kind: KubernetesNodes

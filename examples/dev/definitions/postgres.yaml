@@ -2,6 +2,17 @@ apiVersion: cozystack.io/v1alpha1
 kind: ApplicationDefinition
 metadata:
   name: postgres
+  annotations:
+    apps.cozystack.io/printer-columns: |
+      [
+        { "name": "Engine", "type": "string", "jsonPath": ".spec.version" },
+        { "name": "Replicas", "type": "integer", "jsonPath": ".spec.replicas" },
+        { "name": "Size", "type": "string", "jsonPath": ".spec.size" },
+        { "name": "Class", "type": "string", "jsonPath": ".spec.storageClass", "priority": 1 },
+        { "name": "External", "type": "boolean", "jsonPath": ".spec.external", "priority": 1 }
+      ]
+    apps.cozystack.io/selectable-fields: |
+      [{ "jsonPath": ".spec.version" }, { "jsonPath": ".spec.external" }, { "jsonPath": ".spec.storageClass" }]
 spec:
   application:
     kind: Postgres

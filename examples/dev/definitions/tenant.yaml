@@ -2,6 +2,15 @@ apiVersion: cozystack.io/v1alpha1
 kind: ApplicationDefinition
 metadata:
   name: tenant
+  annotations:
+    apps.cozystack.io/printer-columns: |
+      [
+        { "name": "Owns", "type": "string", "jsonPath": ".status.namespace" },
+        { "name": "Host", "type": "string", "jsonPath": ".spec.host" },
+        { "name": "IPs", "type": "integer", "jsonPath": ".status.externalIPsCount", "priority": 1 }
+      ]
+    apps.cozystack.io/selectable-fields: |
+      [{ "jsonPath": ".status.namespace" }, { "jsonPath": ".spec.host" }]
 spec:
   application:
     kind: Tenant

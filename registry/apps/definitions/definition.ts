@@ -5,20 +5,25 @@ import type { JsonObject } from '../../../apis/meta/json.js';
 import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/meta/names.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf, unavailable } from '../../../apis/meta/status.js';
-import type { StringMap } from '../../../apis/meta/types.js';
+import type { Column, StringMap } from '../../../apis/meta/types.js';
 import { applyDefaults } from '../../../openapi/defaulting/defaults.js';
 import { parseSchema } from '../../../openapi/parse.js';
 import { RuleValidator } from '../../../openapi/rules/validate.js';
 import { SchemaValidator } from '../../../openapi/validation/validate.js';
 import { rulesForKind, type KindRules } from '../kinds/kind-rules.js';
 import { validateMemory } from '../kinds/memory-floor.js';
+import { withPlatformFields } from '../platform-defaults/declare.js';
 import { parseDefaultRules, type DefaultRule } from '../platform-defaults/rules.js';
 import { parseNameRule, type NameRule } from './name-rule.js';
+import { parsePrinterColumns } from './printer-columns.js';
 import { parseReferences, type Reference } from './references.js';
 import { releaseSettings, type ReleaseFlags } from './release-settings.js';
+import { parseSelectableFields } from './selectable-fields.js';
 
 export const CREATE_DEFAULTS = 'apps.cozystack.io/create-defaults';
+export const PRINTER_COLUMNS = 'apps.cozystack.io/printer-columns';
 export const REFERENCES = 'apps.cozystack.io/references';
+export const SELECTABLE_FIELDS = 'apps.cozystack.io/selectable-fields';
 export const SHORT_NAMES = 'apps.cozystack.io/short-names';
 
 /** One kind, as its definition gives it. */
@@ -28,6 +33,8 @@ export interface Definition {
   plural: string;
   singular: string;
   shortNames: string[];
+  printerColumns: Column[];
+  selectableFields: string[];
   prefix: string;
   /** Of `spec`. Free-form if the definition is broken. */
   schema: Schema;
@@ -87,6 +94,11 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
 
   const schema = parsedSchema instanceof Error || errors.length ? parseSchema('') : parsedSchema;
   const nameRule = attempt(warnings, NAME_RULE_KEYWORD, () => parseNameRule(schema));
+  const defaultRules = rules instanceof Error ? parseDefaultRules(builtIn, undefined) : rules;
+  const columns = attempt(warnings, PRINTER_COLUMNS, () => parsePrinterColumns(annotations[PRINTER_COLUMNS]));
+  const fields = attempt(warnings, SELECTABLE_FIELDS, () =>
+    parseSelectableFields(annotations[SELECTABLE_FIELDS], withPlatformFields(schema, defaultRules)),
+  );
   const schemaValidator = new SchemaValidator(schema, 'spec');
   const schemaRules = new RuleValidator(schema, 'spec');
   warnings.push(...schemaRules.problems);
@@ -106,7 +118,9 @@ export function parseDefinition(source: ApplicationDefinition, flags: ReleaseFla
     nameRule,
     references,
     shortNames: shortNames instanceof Error ? [] : shortNames,
-    defaultRules: rules instanceof Error ? parseDefaultRules(builtIn, undefined) : rules,
+    printerColumns: columns instanceof Error ? [] : columns,
+    selectableFields: fields instanceof Error ? [] : fields,
+    defaultRules,
     releaseLabels: labels instanceof Error ? {} : labels,
     releaseSettings: settings instanceof Error ? {} : settings,
     errors,

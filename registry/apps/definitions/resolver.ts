@@ -1,3 +1,4 @@
+import { APPLICATION_SUMMARIES } from '../../../apis/apps/release.js';
 import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import { parseDefinition, type Definition } from './definition.js';
@@ -41,10 +42,9 @@ export class DefinitionResolver {
     for (const tracked of [...this.#tracked.values()].sort(oldestFirst)) {
       const { source, latest, lastGood } = tracked;
       const definition = lastGood ?? (latest instanceof Error ? undefined : latest);
-      const rival = definition && served.find((other) => clash(definition, other));
-      if (rival) {
-        const message = `not served: the older definition ${rival.source.metadata.name} has the same ${clash(definition, rival)}`;
-        problems.push({ source, reason: 'Conflict', message });
+      const conflict = definition && conflictOf(definition, served);
+      if (conflict) {
+        problems.push({ source, reason: 'Conflict', message: `not served: ${conflict}` });
         continue;
       }
       if (definition) served.push(definition);
@@ -76,7 +76,14 @@ function oldestFirst(a: Tracked, b: Tracked): number {
   return created(a) - created(b) || a.firstVersion - b.firstVersion;
 }
 
-function clash(a: Definition, b: Definition): 'kind' | 'plural' | undefined {
+function conflictOf(definition: Definition, served: readonly Definition[]): string | undefined {
+  const taken = clash(definition, APPLICATION_SUMMARIES);
+  if (taken) return `the built-in resource ${APPLICATION_SUMMARIES.plural} has the same ${taken}`;
+  const rival = served.find((other) => clash(definition, other));
+  return rival && `the older definition ${rival.source.metadata.name} has the same ${clash(definition, rival)}`;
+}
+
+function clash(a: Definition, b: Pick<Definition, 'kind' | 'plural'>): 'kind' | 'plural' | undefined {
   if (a.kind.toLowerCase() === b.kind.toLowerCase()) return 'kind';
   return a.plural === b.plural ? 'plural' : undefined;
 }

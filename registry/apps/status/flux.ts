@@ -17,6 +17,7 @@ export type FluxStatus = {
 
 /** The default in Flux's CRD. Without any number, kstatus would call a release that Flux has never seen current. */
 const NEVER_OBSERVED = -1;
+const NOT_APPLIED = 'Flux has not applied generation';
 
 /**
  * What Flux reports of a release, without anything that could make the outcome of an older spec pass for that of the
@@ -83,7 +84,7 @@ function withFinishedGeneration(condition: Condition, release: HelmRelease): Con
 /** Unknown rather than True for an older generation, since tables and some clients read the status alone. */
 function notApplied(release: HelmRelease): Condition {
   const generation = generationOf(release);
-  const message = `Flux has not applied generation ${generation}`;
+  const message = `${NOT_APPLIED} ${generation}`;
   const why = release.spec?.suspend
     ? { reason: 'Suspended', message: `${message}: the release is suspended` }
     : { reason: 'Progressing', message: `${message} yet` };
@@ -94,6 +95,11 @@ function notApplied(release: HelmRelease): Condition {
     lastTransitionTime: since(release),
     ...why,
   };
+}
+
+/** Whether a Ready condition is the one that stands in for Flux's own, until Flux gets to the present spec. */
+export function awaitsFlux({ status, message = '' }: Condition): boolean {
+  return status === 'Unknown' && message.startsWith(NOT_APPLIED);
 }
 
 function suspended(release: HelmRelease): Condition {

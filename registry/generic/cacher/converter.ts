@@ -1,7 +1,7 @@
 import { namespaceFlow } from '../../../apis/flowcontrol/fair-queue.js';
 import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { Turn } from '../../../apis/flowcontrol/turns.js';
-import { matchesFields } from '../../../apis/meta/field-selector.js';
+import { hasSelectableFields, matchesFields, matchesSelectableFields } from '../../../apis/meta/field-selector.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { Selectors } from '../../../apis/meta/options.js';
 import { qualifiedName, timeout } from '../../../apis/meta/status.js';
@@ -22,6 +22,16 @@ export interface ServedObject<B extends KubeObject> {
   readonly namespace: string;
   readonly name: string;
   item?: CachedItem;
+}
+
+/** Whether the selectors look at more than names, so that objects must be converted before they can be tested. */
+export function selectsByContent({ labelSelector, fieldSelector }: Selectors): boolean {
+  return labelSelector.length > 0 || hasSelectableFields(fieldSelector);
+}
+
+function matchesContent({ labelSelector, fieldSelector }: Selectors, item: CachedItem): boolean {
+  if (!matchesSelectableFields(fieldSelector, item.fields)) return false;
+  return !labelSelector.length || matchesLabels(labelSelector, item.labels());
 }
 
 /** Converts cache entries to the objects that one view serves, and encodes each version only once. */
@@ -53,35 +63,32 @@ export class Converter<B extends KubeObject> {
     return (served.item ??= item);
   }
 
-  async matches(
-    { fieldSelector, labelSelector }: Selectors,
-    served: ServedObject<B>,
-    signal: AbortSignal,
-  ): Promise<boolean> {
-    if (fieldSelector.length && !matchesFields(fieldSelector, served)) return false;
-    return !labelSelector.length || matchesLabels(labelSelector, (await this.item(served, signal)).labels());
+  async matches(selectors: Selectors, served: ServedObject<B>, signal: AbortSignal): Promise<boolean> {
+    if (!matchesFields(selectors.fieldSelector, served)) return false;
+    return !selectsByContent(selectors) || matchesContent(selectors, await this.item(served, signal));
   }
 
   /** Up to `limit` matching items from `start` on, and the index to go on from. It yields to other requests. */
   async select(
     objects: readonly ServedObject<B>[],
-    { fieldSelector, labelSelector }: Selectors,
+    selectors: Selectors,
     { namespace, signal }: Pick<RequestContext, 'namespace' | 'signal'>,
     start = 0,
     limit = Infinity,
   ): Promise<{ items: CachedItem[]; end: number }> {
     const items = [];
+    const byContent = selectsByContent(selectors);
     const turn = new Turn(namespaceFlow(namespace));
     let end = start;
     for (let served; items.length < limit && (served = objects[end]); end++) {
-      if (fieldSelector.length && !matchesFields(fieldSelector, served)) continue;
+      if (!matchesFields(selectors.fieldSelector, served)) continue;
       // Reading the clock takes longer than adding an item that is ready.
-      if ((!served.item || labelSelector.length) && turn.isOver) {
+      if ((!served.item || byContent) && turn.isOver) {
         await turn.next();
         if (signal.aborted) throw timeout('the request ended before its objects were converted');
       }
       const item = served.item ?? (await this.item(served, signal));
-      if (!labelSelector.length || matchesLabels(labelSelector, item.labels())) items.push(item);
+      if (!byContent || matchesContent(selectors, item)) items.push(item);
     }
     return { items, end };
   }

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../../../apis/meta/types.js';
+import type { CacheEvent, PartitionRef } from './entry.js';
 import type { WatchCache } from './watch-cache.js';
 
 /** `changed` if the history's newest change is in its namespace; else there was a relist, or the dispatcher closed. */
@@ -10,14 +11,10 @@ export class Dispatcher<B extends KubeObject> {
   readonly #unsubscribe: (() => void)[];
   #closed = false;
 
-  constructor(cache: WatchCache<B>, partition: string) {
+  constructor(cache: WatchCache<B>, partition: PartitionRef) {
     this.#unsubscribe = [
       cache.relists.add(() => this.#wakeAll()),
-      cache.partition(partition).changes.add(({ previous, current }) => {
-        for (const namespace of new Set(['', (current ?? previous)?.namespace ?? ''])) {
-          for (const subscriber of this.#byNamespace.get(namespace) ?? []) subscriber(true);
-        }
-      }),
+      ...cache.members(partition).map(({ changes }) => changes.add((change) => this.#wakeFor(change))),
     ];
   }
 
@@ -38,6 +35,12 @@ export class Dispatcher<B extends KubeObject> {
     this.#closed = true;
     for (const unsubscribe of this.#unsubscribe) unsubscribe();
     this.#wakeAll();
+  }
+
+  #wakeFor({ previous, current }: CacheEvent<B>): void {
+    for (const namespace of new Set(['', (current ?? previous)?.namespace ?? ''])) {
+      for (const subscriber of this.#byNamespace.get(namespace) ?? []) subscriber(true);
+    }
   }
 
   #wakeAll(): void {

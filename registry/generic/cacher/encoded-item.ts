@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { ownBuffer } from '../../../apis/codec/buffers.js';
 import { parseJson } from '../../../apis/codec/json-codec.js';
+import { selectableValues } from '../../../apis/meta/field-selector.js';
 import { stringify } from '../../../apis/meta/json.js';
-import type { KubeObject, ObjectMeta, StringMap } from '../../../apis/meta/types.js';
+import type { Cell, KubeObject, ObjectMeta, StringMap } from '../../../apis/meta/types.js';
 import {
   cellsOf,
   itemIdentityOf,
   wholeObjectMetadata,
-  type Cell,
   type Item,
   type ItemIdentity,
   type Presentation,
@@ -27,12 +27,14 @@ export interface ItemText {
 export interface ItemSummary {
   identity: ItemIdentity;
   labels?: CompactLabels;
+  /** For field selectors, if the resource has selectable fields. */
+  fields?: StringMap;
   cells: readonly Cell[];
   /** It is the placeholder of an object that could not be converted. */
   unreadable: boolean;
 }
 
-export interface CachedItem extends Item, Pick<ItemSummary, 'unreadable'> {
+export interface CachedItem extends Item, Pick<ItemSummary, 'fields' | 'unreadable'> {
   labels(): StringMap | undefined;
 }
 
@@ -53,24 +55,27 @@ export function parsedLabels(labels: CompactLabels | undefined): StringMap | und
 
 export function textOf(
   object: KubeObject,
-  { columns, partialOnlyMetadata }: Presentation,
+  { columns, selectableFields, partialOnlyMetadata }: Presentation,
   { cells = cellsOf(object, columns), unreadable = false }: Partial<ItemSummary> = {},
 ): ItemText {
   const { apiVersion, kind, metadata, ...rest } = object;
   const shown = wholeObjectMetadata(metadata, partialOnlyMetadata);
   const content = stringify(rest);
+  // Copied, because V8 keeps the whole of a long string for as long as a slice of it lives.
+  const copied = structuredClone({ cells, fields: selectableFields && selectableValues(object, selectableFields) });
   return {
     head: `${stringify({ apiVersion, kind }).slice(0, -1)},"metadata":`,
     metadata: stringify(shown),
     tail: `${content === '{}' ? '' : ','}${content.slice(1)}`,
     partialMetadata: shown === metadata ? undefined : stringify(metadata),
-    summary: { identity: itemIdentityOf(metadata), labels: compactLabels(metadata.labels), cells, unreadable },
+    summary: { identity: itemIdentityOf(metadata), labels: compactLabels(metadata.labels), ...copied, unreadable },
   };
 }
 
 /** An item that is held as the very bytes that are sent. */
 export class EncodedItem implements CachedItem {
   readonly unreadable: boolean;
+  readonly fields?: StringMap;
   readonly #labels?: CompactLabels;
   readonly #json: Buffer;
   readonly #partialMetadata?: Buffer;
@@ -81,6 +86,7 @@ export class EncodedItem implements CachedItem {
   constructor({ head, metadata, tail, partialMetadata, summary }: ItemText) {
     this.#labels = summary.labels;
     this.unreadable = summary.unreadable;
+    this.fields = summary.fields;
     this.#json = ownBuffer([Buffer.from(head + metadata + tail)]);
     this.#partialMetadata = partialMetadata ? ownBuffer([Buffer.from(partialMetadata)]) : undefined;
     this.#metadataStart = Buffer.byteLength(head);

@@ -10,6 +10,13 @@ export interface ObjectKey {
   name: string;
 }
 
+/** Names one partition of a cache, or a union of several under a name of its own. */
+export type PartitionRef = string | { name: string; members: ReadonlySet<string> };
+
+export function overlaps(ref: PartitionRef, partitions: readonly string[]): boolean {
+  return typeof ref === 'string' ? partitions.includes(ref) : partitions.some((name) => ref.members.has(name));
+}
+
 /** One version of a backing object, held as JSON bytes: far smaller than a parsed object, and off the heap. */
 export class Entry<B extends KubeObject> implements ObjectKey {
   readonly namespace: string;
@@ -51,8 +58,8 @@ export class Entry<B extends KubeObject> implements ObjectKey {
   }
 
   /** An empty namespace means all of them. */
-  isIn(partition: string, namespace: string): boolean {
-    return (!namespace || namespace === this.namespace) && this.partitions.includes(partition);
+  isIn(partition: PartitionRef, namespace: string): boolean {
+    return (!namespace || namespace === this.namespace) && overlaps(partition, this.partitions);
   }
 }
 

@@ -2,9 +2,9 @@ import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { inSlices } from '../../../apis/codec/buffers.js';
 import { parseJson } from '../../../apis/codec/json-codec.js';
-import type { KubeObject, StringMap } from '../../../apis/meta/types.js';
+import type { Cell, KubeObject, StringMap } from '../../../apis/meta/types.js';
 import { isHeavyText } from '../heavy.js';
-import type { Cell, Fragments, ItemIdentity } from '../item.js';
+import type { Fragments, ItemIdentity } from '../item.js';
 import { EncodedItem, parsedLabels, type CachedItem, type ItemSummary, type ItemText } from './encoded-item.js';
 
 type Pieces = readonly Uint8Array[];
@@ -67,11 +67,13 @@ function* unpack(pieces: Pieces): Generator<Buffer> {
  */
 export class PackedItem implements CachedItem {
   readonly unreadable: boolean;
+  readonly fields?: StringMap;
   readonly heavy: boolean;
   readonly #text: PackedText;
 
   constructor(text: PackedText) {
     this.unreadable = text.summary.unreadable;
+    this.fields = text.summary.fields;
     this.heavy = text.heavy;
     this.#text = text;
   }

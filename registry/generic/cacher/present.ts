@@ -43,8 +43,14 @@ export function placeholderWith(
   served: ObjectMeta,
 ): ItemText {
   const metadata = { ...served, annotations: { [unreadableAnnotation]: 'true' }, managedFields: undefined };
-  const cells = info.columns.map(({ cell, format }) =>
-    cell === 'age' ? Date.parse(metadata.creationTimestamp ?? '') : format === 'name' ? (metadata.name ?? '') : '',
+  const cells = info.columns.map(({ cell, format, type }) =>
+    cell === 'age'
+      ? Date.parse(metadata.creationTimestamp ?? '')
+      : format === 'name'
+        ? (metadata.name ?? '')
+        : type === 'string'
+          ? ''
+          : null,
   );
   return textOf({ apiVersion: apiVersionOf(info), kind: info.kind, metadata }, info, { cells, unreadable: true });
 }

@@ -18,7 +18,7 @@ import { explainToCaller, hostAnswered, HostError, HostFailure, readFailure } fr
 import type { Item } from '../item.js';
 import type { ItemList, Reader, RequestContext, WatchStream } from '../resource.js';
 import { decodeToken, encodeToken, type ContinueToken } from './continue-token.js';
-import { Converter, type ServedObject } from './converter.js';
+import { Converter, selectsByContent, type ServedObject } from './converter.js';
 import { Delegator, LOAD_WAIT_MS } from './delegator.js';
 import { Dispatcher } from './dispatcher.js';
 import { refusedWatch, tooOld } from './protocol.js';
@@ -106,8 +106,8 @@ export class CachedReader<B extends KubeObject> implements Reader {
     });
     const start = token ? indexAfter(snapshot.objects, token.after) : 0;
     const { items, end } = await this.#converter.select(snapshot.objects, options, context, start, options.limit);
-    // A placeholder's labels may be incomplete, so no label selector selects it for deletion.
-    const selected = new Set(items.filter(({ unreadable }) => !unreadable || !options.labelSelector.length));
+    // A placeholder has no fields and may lack labels, so no selector on those selects it for deletion.
+    const selected = new Set(items.filter(({ unreadable }) => !unreadable || !selectsByContent(options)));
     const objects = snapshot.objects.filter(({ item }) => item && selected.has(item));
     return { metadata: this.#listMeta(namespace, snapshot, end, options), items: objects };
   }

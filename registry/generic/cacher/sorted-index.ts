@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Converter, ServedObject } from './converter.js';
-import type { CacheEvent, Entry, ObjectKey } from './entry.js';
+import type { CacheEvent, Entry, ObjectKey, PartitionRef } from './entry.js';
 import { firstIndex } from './history.js';
 import type { WatchCache } from './watch-cache.js';
 
@@ -46,12 +46,12 @@ export function isSameState(later: StateSummary, earlier: { version: number; cou
 /** A partition's objects in the order of a list. Sorted when first needed, and kept in order from then on. */
 export class SortedIndex<B extends KubeObject> {
   readonly #cache: WatchCache<B>;
-  readonly #partition: string;
+  readonly #partition: PartitionRef;
   readonly #converter: Converter<B>;
   #sorted?: ServedObject<B>[];
   #unsubscribe: (() => void)[] = [];
 
-  constructor(cache: WatchCache<B>, partition: string, converter: Converter<B>) {
+  constructor(cache: WatchCache<B>, partition: PartitionRef, converter: Converter<B>) {
     this.#cache = cache;
     this.#partition = partition;
     this.#converter = converter;
@@ -91,10 +91,10 @@ export class SortedIndex<B extends KubeObject> {
 
   #all(): ServedObject<B>[] {
     if (this.#sorted) return this.#sorted;
-    const partition = this.#cache.partition(this.#partition);
-    const sorted = partition.entries().map((entry) => this.#converter.served(entry));
+    const members = this.#cache.members(this.#partition);
+    const sorted = members.flatMap((member) => member.entries()).map((entry) => this.#converter.served(entry));
     this.#unsubscribe = [
-      partition.changes.add((change) => this.#apply(sorted, change)),
+      ...members.map(({ changes }) => changes.add((change) => this.#apply(sorted, change))),
       this.#cache.relists.add(() => this.clear()),
     ];
     return (this.#sorted = sorted.sort(compareSortKeys));
@@ -109,6 +109,7 @@ export class SortedIndex<B extends KubeObject> {
     ];
   }
 
+  /** Applying the same change again changes nothing. */
   #apply(sorted: ServedObject<B>[], { previous, current }: CacheEvent<B>): void {
     const entry = current ?? previous;
     if (!entry) return;

@@ -1,5 +1,5 @@
 import { objectKey, type KubeObject } from '../../../apis/meta/types.js';
-import type { Entry, ObjectKey } from './entry.js';
+import { overlaps, type Entry, type ObjectKey, type PartitionRef } from './entry.js';
 
 export interface NotedWrite<B extends KubeObject> extends ObjectKey {
   /** The written object's version. The host gives none for a delete, so there it is the object's last version. */
@@ -34,9 +34,9 @@ export class UnobservedWrites<B extends KubeObject> {
   }
 
   /** An empty namespace means all of them. */
-  within(partition: string, namespace: string): NotedWrite<B>[] {
+  within(partition: PartitionRef, namespace: string): NotedWrite<B>[] {
     return [...this.#writes.values()].filter(
-      (write) => (!namespace || write.namespace === namespace) && write.partitions.includes(partition),
+      (write) => (!namespace || write.namespace === namespace) && overlaps(partition, write.partitions),
     );
   }
 

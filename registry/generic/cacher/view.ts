@@ -1,11 +1,12 @@
 import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
+import type { PartitionRef } from './entry.js';
 import type { PackedText } from './packed-item.js';
 
 /** How one served resource is derived from the backing objects in a watch cache. */
 export interface View<B extends KubeObject> {
   info: ResourceInfo;
-  /** Which of the cache's objects belong to the resource: those for which `partitionsOf` gives this name. */
-  partition: string;
+  /** Which of the cache's objects belong to the resource: those for which `partitionsOf` gives one of these names. */
+  partition: PartitionRef;
   /** A label selector that narrows a read from the host to this partition, or to a superset of it. */
   hostSelector: string;
   /** Marks the placeholder that lists and watches show for an object on which `present` throws. */

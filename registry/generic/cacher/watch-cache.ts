@@ -8,7 +8,7 @@ import { revisionOf, type HostEvent } from '../../../client/list-watch.js';
 import { Reflector, type Replacement } from '../../../client/reflector.js';
 import type { HostResource } from '../../../client/resource.js';
 import type { Telemetry } from '../../../client/telemetry.js';
-import { CacheEvent, Entry, type ObjectKey } from './entry.js';
+import { CacheEvent, Entry, type ObjectKey, type PartitionRef } from './entry.js';
 import { History, type HistoryLimits } from './history.js';
 import type { ListPolicy } from './list-policy.js';
 import type { NamespaceUsage } from './namespace-usage.js';
@@ -125,15 +125,22 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   }
 
   /** Returns a test of whether the cache has had the event of every write that was noted before this call. */
-  writesObserved(partition: string, namespace: string): () => boolean {
+  writesObserved(partition: PartitionRef, namespace: string): () => boolean {
     const writes = this.#unobserved.within(partition, namespace);
     return () => writes.every((write) => !this.#unobserved.get(objectKey(write)) || this.#unobserved.isObserved(write));
   }
 
-  partition(name: string): Partition<B> {
+  /** That of a union only remembers which versions are outdated. Its objects and changes are those of its members. */
+  partition(ref: PartitionRef): Partition<B> {
+    const name = typeof ref === 'string' ? ref : ref.name;
     const partition = this.#partitions.get(name) ?? new Partition(this.telemetry.log);
     this.#partitions.set(name, partition);
     return partition;
+  }
+
+  /** A change that moves an object from one member of a union to another is announced by both. */
+  members(ref: PartitionRef): Partition<B>[] {
+    return (typeof ref === 'string' ? [ref] : [...ref.members]).map((name) => this.partition(name));
   }
 
   /** `undefined` also if this replica has written the object since, and the event has yet to come. */

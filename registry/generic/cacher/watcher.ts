@@ -223,7 +223,9 @@ export class CacheWatcher<B extends KubeObject> {
     const served = isSelected ? after : wasSelected ? this.#servedOf(change.deleted) : undefined;
     if (!served) return undefined;
     if (!isSelected && after && (await converter.item(after, signal)).unreadable) {
-      throw expired(`the labels of ${JSON.stringify(after.name)} cannot be read, so this watch cannot follow it`);
+      throw expired(
+        `the labels or fields of ${JSON.stringify(after.name)} cannot be read, so this watch cannot follow it`,
+      );
     }
     const item = await converter.item(served, signal);
     this.#lastSentVersion = change.version;

@@ -5,6 +5,8 @@ import {
   exactValue,
   formatFieldSelector,
   matchesFields,
+  matchesSelectableFields,
+  selectableValues,
   parseFieldSelector,
 } from '../../../apis/meta/field-selector.js';
 import { getOwn } from '../../../apis/meta/json.js';
@@ -155,12 +157,17 @@ describe('a selector of many terms', () => {
 
   it('matches the fields that each of its terms matches', () => {
     const key = fc.constantFrom('metadata.name', 'metadata.namespace', 'other');
-    const term = fc.record({ key, operator: fc.constantFrom('In', 'NotIn'), value });
-    const check = ([terms, name, namespace]: [any[], string, string]) => {
-      const fields: any = { 'metadata.name': name, 'metadata.namespace': namespace, other: '' };
+    const text = fc.oneof(
+      value,
+      value.map((end) => 'x'.repeat(63) + end),
+    );
+    const term = fc.record({ key, operator: fc.constantFrom('In', 'NotIn'), value: text });
+    const check = ([terms, name, namespace, other]: [any[], string, string, string]) => {
+      const fields: any = { 'metadata.name': name, 'metadata.namespace': namespace, other };
       const expected = terms.every((one) => (fields[one.key] === one.value) === (one.operator === 'In'));
-      expect(matchesFields(terms, { name, namespace })).to.equal(expected);
+      const values = selectableValues({ other }, ['other']);
+      expect(matchesFields(terms, { name, namespace }) && matchesSelectableFields(terms, values)).to.equal(expected);
     };
-    forAll(fc.tuple(fc.array(term, { maxLength: 4 }), value, value), check, 2000);
+    forAll(fc.tuple(fc.array(term, { maxLength: 4 }), text, text, text), check, 2000);
   });
 });

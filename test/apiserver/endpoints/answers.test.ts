@@ -29,8 +29,10 @@ describe('the forms of an answer', () => {
 
   it('fills a Table’s cells, and gives it the object’s version', async () => {
     const [object, table] = [await get(`${t.ours.path}/a`), await get(`${t.ours.path}/a`, accepting('Table'))];
-    expect(table.columnDefinitions.map(({ name }: any) => name).join()).to.equal('NAME,READY,WORKLOADS,AGE,VERSION');
-    expect(table.rows[0].cells.join()).to.match(/^a,Unknown,<none>,\d+s,<unknown>$/);
+    expect(table.columnDefinitions.map(({ name }: any) => name).join()).to.equal(
+      'NAME,READY,WORKLOADS,AGE,VERSION,Engine,Replicas,Size,Class,External,STATUS',
+    );
+    expect(table.rows[0].cells.join()).to.match(/^a,Unknown,<none>,\d+s,<unknown>,v18,2,10Gi,,false,Waiting for Flux$/);
     expect(table.rows[0].object.metadata).to.eql(object.metadata);
     expect(table.metadata).to.eql({ resourceVersion: object.metadata.resourceVersion });
   });
