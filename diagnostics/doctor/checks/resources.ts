@@ -4,6 +4,7 @@ import type { ResourceInfo } from '../../../apis/meta/types.js';
 import { discoverTypes, type DiscoveredType } from '../../../client/discovery.js';
 import { HostFailure } from '../../../client/errors.js';
 import { applicationInfo } from '../../../registry/apps/info.js';
+import { SUMMARY_INFO } from '../../../registry/apps/summaries/info.js';
 import { OPTION_INFO } from '../../../registry/core/options/reader.js';
 import { TAP_INFO } from '../../../registry/core/taps/info.js';
 import { MODULE_VIEW } from '../../../registry/core/tenant-modules.js';
@@ -16,6 +17,7 @@ import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } fr
 
 /** The resources that no definition declares. A test compares them with the discovery of a running server. */
 const FIXED_RESOURCES: readonly ResourceInfo[] = [
+  SUMMARY_INFO,
   OPTION_INFO,
   TAP_INFO,
   MODULE_VIEW.info,

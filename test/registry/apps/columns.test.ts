@@ -152,7 +152,11 @@ describe('printer columns and selectable fields', () => {
     await createBoth('a', {});
     const streams = [];
     for (const path of [t.path, twinPath]) {
-      const watch = await openWatch<any>(t.api, `${selected(path, 'spec.color=blue')}&watch=true`);
+      const { resourceVersion } = (await t.api.must('get', `${path}/a`)).metadata;
+      const watch = await openWatch<any>(
+        t.api,
+        `${selected(path, 'spec.color=blue')}&watch=true&resourceVersion=${resourceVersion}`,
+      );
       for (const spec of [{ count: 1 }, { color: 'blue' }, { count: 2 }, { color: 'green' }]) {
         await t.api.must('patch', `${path}/a`, { spec });
       }
