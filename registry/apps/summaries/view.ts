@@ -9,7 +9,7 @@ import type { HelmRelease } from '../../../apis/helm/types.js';
 import { getOwn } from '../../../apis/meta/json.js';
 import { shorten } from '../../../apis/meta/shorten.js';
 import { apiVersionOf, type KubeObject, type StringMap } from '../../../apis/meta/types.js';
-import { callersEntries } from '../../backing/prefixed-keys.js';
+import { callersEntries, callersFinalizers } from '../../backing/prefixed-keys.js';
 import { RECORD_FORMAT } from '../../backing/records.js';
 import type { View } from '../../generic/cacher/view.js';
 import { fluxStatus } from '../status/flux.js';
@@ -35,11 +35,15 @@ export function summaryView({ prefixes }: SummarizedKinds): View<HelmRelease> {
   };
 }
 
-/** It has no owners, finalizers or annotations: nothing acts on a summary, and an annotation may hold a spec. */
+/**
+ * It has no annotations, which may hold a spec, and no owners, since nothing can delete it. It does have the finalizers:
+ * an object may name it as its owner, and a Foreground delete ends only if the garbage collector finds its own there.
+ */
 function toSummary(release: HelmRelease, prefixes: StringMap): KubeObject {
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = release.metadata;
   const labels = callersEntries(release.metadata.labels);
-  const metadata = { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels };
+  const finalizers = callersFinalizers(release.metadata.finalizers);
+  const metadata = { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, finalizers };
   const kind = applicationKindOf(release) ?? '';
   const flux = fluxStatus(release);
   const state = applicationState({ metadata, status: flux });

@@ -46,6 +46,7 @@ describe('applicationsummaries', () => {
           resourceVersion,
           creationTimestamp,
           labels: { team: 'x' },
+          finalizers: ['example.com/hold'],
         },
         application: { kind: 'Postgres', name: 'a' },
         status: { ready: 'False', reason: 'Why', message: `${'x'.repeat(1021)}...`, version: '1.0.0+abc' },
