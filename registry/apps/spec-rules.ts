@@ -10,7 +10,7 @@ import { withoutReadDefaults } from '../../openapi/defaulting/undefault.js';
 import { unknownKeyWarnings } from '../../openapi/validation/unknown-keys.js';
 import type { RequestContext } from '../generic/resource.js';
 import type { Edit, Stored, Write, WriteRules } from '../generic/store/strategy.js';
-import { conditionStatus } from './columns.js';
+import { conditionStatus } from './status/columns.js';
 import type { Definition } from './definitions/definition.js';
 import { legacyPresets } from './kinds/deprecations.js';
 import { namedFields } from './manifest.js';

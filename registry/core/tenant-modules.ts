@@ -2,7 +2,7 @@ import { CORE_GROUP, CORE_VERSION } from '../../apis/core/types.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import { getPath } from '../../apis/meta/json.js';
 import { apiVersionOf, type KubeObject, type ResourceInfo } from '../../apis/meta/types.js';
-import { READY_COLUMN, VERSION_COLUMN } from '../apps/columns.js';
+import { READY_COLUMN, VERSION_COLUMN } from '../apps/status/columns.js';
 import { fluxStatus } from '../apps/status/flux.js';
 import { CONDITIONS_SCHEMA } from '../apps/status/schema.js';
 import { MarkedMetadata } from '../backing/marked-metadata.js';

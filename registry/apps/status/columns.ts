@@ -1,7 +1,7 @@
-import { getPath } from '../../apis/meta/json.js';
-import { findCondition, type Column, type Condition, type KubeObject } from '../../apis/meta/types.js';
-import { textCell } from '../generic/columns.js';
-import { applicationState } from './status/state.js';
+import { getPath } from '../../../apis/meta/json.js';
+import { findCondition, type Column, type Condition, type KubeObject } from '../../../apis/meta/types.js';
+import { textCell } from '../../generic/columns.js';
+import { applicationState } from './state.js';
 
 export const READY_COLUMN: Column = {
   name: 'READY',
