@@ -85,11 +85,14 @@ export async function identityOf(config: KubeConfig): Promise<Identity> {
 function loadFile(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const content = (decodeBody(readFileSync(path), 'yaml').value ?? {}) as { users?: { user?: UserWithTokenFile }[] };
-    config.loadFromString(stringify(content));
+    const content = (decodeBody(readFileSync(path), 'yaml').value ?? {}) as {
+      users?: { name?: string; user?: UserWithTokenFile }[];
+    };
+    // As for kubectl, an incomplete entry matters only if it is used.
+    config.loadFromString(stringify(content), { onInvalidEntry: 'filter' });
     config.makePathsAbsolute(dirname(path));
-    config.users = config.users.map((user, index): UserWithTokenFile => {
-      const file = content.users?.[index]?.user?.tokenFile;
+    config.users = config.users.map((user): UserWithTokenFile => {
+      const file = content.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
       return { ...user, tokenFile: file && resolve(dirname(path), file) };
     });
   } catch (cause) {

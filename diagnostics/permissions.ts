@@ -82,7 +82,7 @@ export const QUOTA_CLAIMS_PERMISSION: Permission = {
   resource: SECRETS,
   verbs: ['get', ...WRITE],
   namespace: VALUES_SECRET.namespace,
-  purpose: "keep two replicas from giving away the same share of a Tenant's quota",
+  purpose: 'keep two replicas from giving away the same share of a quota',
   optional: true,
 };
 

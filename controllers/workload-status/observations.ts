@@ -35,7 +35,7 @@ function sortedNonEmpty(texts: (string | undefined)[]): string[] {
   return texts.filter((text): text is string => Boolean(text)).sort();
 }
 
-/** Counts the Services that have an ingress IP, which only a LoadBalancer can. Several IPs count once, and a host name does not count. */
+/** Counts the Services that have an ingress IP, as only a LoadBalancer can. A host name does not count. */
 export function countExternalIPs(services: readonly Service[]): number | undefined {
   return services.filter(({ status }) => status?.loadBalancer?.ingress?.some(({ ip }) => ip)).length || undefined;
 }

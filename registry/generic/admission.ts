@@ -19,12 +19,15 @@ export interface AdmissionRequest {
   options: JsonObject;
 }
 
+/**
+ * Turns the JSON that a policy or webhook has patched into an object with defaults again, and throws a StatusError if it
+ * is not one. `named` has the fields that a policy has set, whether or not that changed them.
+ */
+export type Decode = (patched: JsonObject, named?: JsonObject) => KubeObject;
+
 /** Both phases refuse by throwing a StatusError. */
 export interface Admission {
-  /**
-   * Returns `request.object` itself if nothing changed it. `decode` turns the JSON that a policy or webhook has
-   * patched into an object with defaults again, and throws if it is not one.
-   */
-  mutate(request: AdmissionRequest, decode: (patched: JsonObject) => KubeObject): Promise<KubeObject | undefined>;
+  /** Returns `request.object` itself if nothing changed it. */
+  mutate(request: AdmissionRequest, decode: Decode): Promise<KubeObject | undefined>;
   validate(request: AdmissionRequest): Promise<void>;
 }

@@ -85,6 +85,15 @@ describe('credentials from a kubeconfig', () => {
     expect([chosen.server.port, chosen.namespace, tls.ca, headers]).to.deep.equal(['1', 'theirs', 'authority', {}]);
   });
 
+  it('passes over an incomplete entry that is not used', async () => {
+    const unused = {
+      contexts: [{ name: 'other', context: { cluster: '' } }],
+      clusters: [{ name: 'other', cluster: { server: '' } }],
+    };
+    const paths = [kubeconfig({}, { token: 'first' }), write('incomplete', JSON.stringify(unused))];
+    expect((await loadCredentials(paths)).server.port).to.equal('1');
+  });
+
   it('says why a file cannot be read, without quoting it', async () => {
     const error = await loadCredentials(write('broken', 'token: [hush')).catch((cause: Error) => cause);
     expect(error.message).to.include('cannot load the kubeconfig').and.not.include('hush');

@@ -227,6 +227,9 @@ describe('looking at a cluster', function () {
       await store('kindless', [OWN], 'Gone');
       await cluster.admin.must('delete', releases);
       await store('living', [OWN]);
+      const groups = `/apis/sdn.cozystack.io/v1alpha1/namespaces/${namespace}/securitygroups`;
+      await cluster.admin.must('post', groups, { metadata: { name: 'web', finalizers: ['example.com/backup'] } });
+      await cluster.admin.must('delete', `${groups}/web`);
 
       const { findings } = await doctor(admin);
       expect(
@@ -240,6 +243,7 @@ describe('looking at a cluster', function () {
       expect(held.map(([, subject]) => subject)).to.deep.equal([
         `HelmRelease ${namespace}/postgres-kindless`,
         ...['mixed', 'moved', 'plain'].map((name) => `Postgres ${namespace}/${name}`),
+        `SecurityGroup ${namespace}/web`,
       ]);
       expect(held[1][2]).to.match(/deleted 6\dm ago, .* held by example.com\/backup, example.com\/backup-2, which/);
       expect(held[1][2]).to.contain(`the Tenant tenant-root/${namespace.split('-')[1]}`);
@@ -253,7 +257,8 @@ describe('looking at a cluster', function () {
       const shell = { env: { PATH, KUBECONFIG, KUBECACHEDIR: cluster.controlPlane.file('shell-cache') } };
       const codes = [];
       for (const [, , , command] of held) codes.push((await run('sh', ['-c', command], shell)).status);
-      expect(codes).to.deep.equal([0, 0, 1, 0]);
+      expect(codes).to.deep.equal([0, 0, 1, 0, 0]);
+      expect((await cluster.admin.get(`${groups}/web`)).code).to.equal(404);
       expect((await cluster.admin.get(`${apps}/plain`)).code).to.equal(404);
       expect((await cluster.admin.get(`${releases}/postgres-kindless`)).code).to.equal(404);
       expect(await finalizersOf('mixed')).to.deep.equal([FLUX, 'orphan']);

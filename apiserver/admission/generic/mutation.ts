@@ -2,9 +2,13 @@ import { checkDepth } from '../../../apis/codec/json-codec.js';
 import { isObject, jsonEqual, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { badRequest, internalError, StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
+import type { Decode } from '../../../registry/generic/admission.js';
 
-/** Turns patched JSON into an object with defaults again. Throws a StatusError if it is not one. */
-export type Decode = (patched: JsonObject) => KubeObject;
+export interface Patched {
+  json: Json;
+  /** As for `Decode`. */
+  named?: JsonObject;
+}
 
 /** The mutating policies or webhooks of one write. Kubernetes runs all of them in round 0, and some again in round 1. */
 export type MutationRound = (round: number) => Promise<void>;
@@ -16,15 +20,15 @@ export type MutationRound = (round: number) => Promise<void>;
 export function decodeMutation(
   subject: string,
   object: KubeObject,
-  patch: () => Json,
+  patch: () => Patched,
   decode: Decode,
 ): KubeObject | undefined {
   try {
-    const json = patch();
-    if (jsonEqual(json, object)) return undefined;
+    const { json, named } = patch();
+    if (!named && jsonEqual(json, object)) return undefined;
     if (!isObject(json)) throw badRequest('the result is not an object');
     checkDepth(json);
-    const result = decode(json);
+    const result = decode(json, named);
     return jsonEqual(result, object) ? undefined : result;
   } catch (cause) {
     if (!(cause instanceof StatusError)) throw cause;

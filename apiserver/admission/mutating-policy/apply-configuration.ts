@@ -15,7 +15,8 @@ export function mergeApplyConfiguration(object: KubeObject, configuration: JsonO
   const type = fieldTypes.get(schema) ?? objectFieldType(schema);
   fieldTypes.set(schema, type);
   const { metadata, ...fields } = { ...configuration, apiVersion: undefined, kind: undefined } as JsonObject;
-  const [unknown] = decodeObjectMeta(metadata).unknown;
+  const undeclared = entriesOf(fields).flatMap(([key]) => (memberSchema(schema, key) ? [] : key));
+  const [unknown] = [...undeclared, ...decodeObjectMeta(metadata).unknown];
   if (unknown) throw badRequest(`${unknown}: field not declared in schema`);
   checkTypes(fields, schema, '');
 
@@ -30,7 +31,8 @@ export function mergeApplyConfiguration(object: KubeObject, configuration: JsonO
 
 /** A mistake that is found here follows the policy's `failurePolicy`. Later, it would be a 422 that blames the caller. */
 function checkTypes(value: Json, schema: Schema, path: string): void {
-  if (value === null) return;
+  if (value === null && schema.nullable) return;
+  if (value === null) throw badRequest(`${path} may not be null; to remove a field, use a JSON patch`);
   checkType(schema, value, path);
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) checkTypes(item, schema.items ?? {}, `${path}[${index}]`);

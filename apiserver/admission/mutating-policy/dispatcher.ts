@@ -1,9 +1,9 @@
 import { CelError } from '../../../apis/cel/environment.js';
-import type { Json } from '../../../apis/meta/json.js';
 import { StatusError } from '../../../apis/meta/status.js';
 import { objectKey } from '../../../apis/meta/types.js';
+import type { Decode } from '../../../registry/generic/admission.js';
 import { forbiddenWrite, type Attributes } from '../generic/attributes.js';
-import { decodeMutation, type Decode, type MutationRound } from '../generic/mutation.js';
+import { decodeMutation, type MutationRound, type Patched } from '../generic/mutation.js';
 import type { BoundPolicy, Mutation } from '../policy/compile.js';
 import { policyApplies, policyInputs, withBudget } from '../policy/inputs.js';
 import { forEachInvocation, type Invocation, type Origin, type PolicyDependencies } from '../policy/invocations.js';
@@ -80,7 +80,7 @@ async function mutate(
   const { object, type } = attributes.request;
   if (!object) return undefined;
   const [bindings, budget] = withBudget(policy, await policyInputs(policy, attributes.withPolicyViews(), param));
-  let patched: Json;
+  let patched: Patched;
   try {
     const result = await mutation.expression.evaluate(bindings, budget);
     if (result instanceof CelError) throw result;

@@ -20,13 +20,13 @@ interface Watches {
 
 const DISCOVERY_TIMEOUT_MS = 5000;
 const RETRY_MS = 500;
-/** Of several kube-apiservers, the one that holds our watches may be the last to be upgraded. */
+/** Another kube-apiserver may be upgraded, and begin to serve the type, while our watches stay open on an older one. */
 const REDISCOVERY_MS = 60_000;
 const WAIT_INTERVAL_MS = 10;
 
 /**
  * The MutatingAdmissionPolicies and their bindings, in whichever version the host serves. There are none while it
- * serves no version, or has never let the server read them. A server that loses that right keeps the last that it saw.
+ * serves no version, or does not let the server read them.
  */
 export class MutatingPolicySource {
   readonly #deps: Dependencies;
@@ -40,7 +40,7 @@ export class MutatingPolicySource {
   #requested = 0;
   #discoveryError?: unknown;
   #loaded = false;
-  #reportedDenial = false;
+  #denied = false;
 
   constructor(deps: Dependencies, groups: readonly string[], onChange: () => void) {
     this.#deps = deps;
@@ -55,7 +55,7 @@ export class MutatingPolicySource {
   }
 
   policies(): Policy[] {
-    return this.#watches?.policies.list() ?? [];
+    return this.#denied ? [] : (this.#watches?.policies.list() ?? []);
   }
 
   bindings(): Binding[] {
@@ -72,12 +72,12 @@ export class MutatingPolicySource {
   ensureFresh(): boolean {
     const stale = this.#informers().filter((informer) => !informer.ensureFresh());
     const denial = stale.find(isDenied)?.lastError;
-    if (denial && !this.#reportedDenial) {
-      const message =
-        'the server may not read MutatingAdmissionPolicies, so it admits writes without those that it has not seen';
-      this.#deps.telemetry.log.warn({ cause: explain(denial) }, message);
+    if (this.#denied !== (denial !== undefined)) {
+      this.#denied = denial !== undefined;
+      this.#onChange();
+      const message = 'the server may not read MutatingAdmissionPolicies, so it admits writes without them';
+      if (denial) this.#deps.telemetry.log.warn({ cause: explain(denial) }, message);
     }
-    this.#reportedDenial = denial !== undefined;
     return !this.#inDoubt && stale.every(isDenied);
   }
 
@@ -100,7 +100,7 @@ export class MutatingPolicySource {
       const requested = this.#requested;
       const answered = await this.#discover(signal);
       if (answered && requested === this.#requested) this.#inDoubt = false;
-      // A watch whose type is gone says so only once.
+      // While a watch finds no such type, discovery is read until it agrees.
       const settled = answered && !this.#informers().some(({ state }) => state === 'absent');
       await this.#requests.until(() => requested !== this.#requested, signal, settled ? REDISCOVERY_MS : RETRY_MS);
     }
@@ -128,7 +128,7 @@ export class MutatingPolicySource {
 
   #watch(types: PolicyTypes | undefined): void {
     // A host that is starting denies everybody, so a denial from before a restart proves nothing.
-    const askAgain = this.#inDoubt && this.#informers().some((informer) => isDenied(informer) && !informer.loaded);
+    const askAgain = this.#inDoubt && this.#informers().some(isDenied);
     if (types?.policies.version === this.#watches?.version && !askAgain) return;
     this.#watches?.lifetime.abort();
     this.#watches?.lifetime.release();

@@ -1,12 +1,12 @@
 import { badRequest, forbidden, internalError, StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject } from '../../../apis/meta/types.js';
 import { applyJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
-import type { AdmissionRequest } from '../../../registry/generic/admission.js';
+import type { AdmissionRequest, Decode } from '../../../registry/generic/admission.js';
 import type { Attributes } from '../generic/attributes.js';
 import type { Dependencies } from '../generic/dependencies.js';
 import { meetsConditions } from '../generic/expression.js';
 import { ConfigurationError } from '../generic/matching.js';
-import { decodeMutation, type Decode, type MutationRound } from '../generic/mutation.js';
+import { decodeMutation, type MutationRound } from '../generic/mutation.js';
 import { WebhookCallError, type PostReview } from './client.js';
 import type { Webhook } from './compile.js';
 import { buildReview, patchOf, readResponse, Rejection, type AdmissionResponse, type WebhookType } from './review.js';
@@ -147,5 +147,5 @@ function patched(
   const subject = `admission webhook "${spec.name}"`;
   if (!object)
     throw internalError(`${subject} attempted to modify the object, which is not supported for this operation`);
-  return decodeMutation(subject, object, () => applyJsonPatch(object, patch), decode);
+  return decodeMutation(subject, object, () => ({ json: applyJsonPatch(object, patch) }), decode);
 }

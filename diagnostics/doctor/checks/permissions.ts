@@ -27,11 +27,26 @@ export async function checkPermissions(context: CheckContext): Promise<CheckResu
   const access = await reviewAccess(server, permissionsFor(features), signal, known);
   context.onAccessReviews?.(access.reviews);
   const later = access.reviews.filter(({ permission }) => permission.since);
-  // Cozystack 1.6 grants none of these, and has no use for them.
-  const isOlder = later.length > 0 && later.every(({ allowed }) => allowed === false);
-  const reviews = access.reviews.filter((review) => !(isOlder && later.includes(review)));
-  const granted = isOlder ? 'all granted, without those for the taps and options of Cozystack 1.7' : 'all granted';
-  return problemsOrOk(accessProblems({ ...access, reviews }), counted(reviews.length, 'permission'), granted);
+  const lacksLater = later.length > 0 && later.every(({ allowed }) => allowed === false);
+  const problems = lacksLater
+    ? [
+        ...accessProblems({ ...access, reviews: access.reviews.filter((one) => !later.includes(one)) }),
+        laterProblem(later),
+      ]
+    : accessProblems(access);
+  return problemsOrOk(problems, counted(access.reviews.length, 'permission'), 'all granted');
+}
+
+/** Cozystack 1.6 grants none of these, and has no use for them, so they share one warning. */
+function laterProblem(reviews: readonly AccessReview[]): Problem {
+  const rules = rbacRules(reviews.map(({ permission }) => permission));
+  return {
+    status: 'warning',
+    cause: 'denied',
+    subject: 'the rights for taps and for the options of VM imports',
+    message: 'denied; optional, and of use only from Cozystack 1.7 on',
+    cure: `on 1.7 or later, add to the server's ClusterRole: ${stringify(rules)}`,
+  };
 }
 
 /** Sends a SelfSubjectAccessReview for each verb that is not `known`, a few at a time, until one call fails. */

@@ -3,6 +3,7 @@ import { getPath, jsonEqual, type Json } from '../../../apis/meta/json.js';
 import { invalid } from '../../../apis/meta/status.js';
 import type { KubeObject, ResourceType } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
+import { KeyLock } from '../../../client/concurrency/key-lock.js';
 import { claimedWrites, type Share } from '../../backing/quota/claimed-write.js';
 import type { Claim } from '../../backing/quota/claims.js';
 import type { Write } from '../../generic/store/strategy.js';
@@ -20,6 +21,8 @@ interface TenantClaim {
 }
 
 const FIELD = 'spec.resourceQuotas';
+/** Siblings take turns on one replica, so that most need not wait for a claim. One that hangs holds up nobody. */
+const MAX_TURN_MS = 250;
 
 /** Checks the quotas that a write raises, and keeps them from its siblings on every replica until `send` is done. */
 export type TenantQuota = <T>(type: ResourceType, prefix: string, write: Write, send: () => Promise<T>) => Promise<T>;
@@ -27,6 +30,7 @@ export type TenantQuota = <T>(type: ResourceType, prefix: string, write: Write, 
 /** Keeps a tenant from being promised more than its parent has left. */
 export function tenantQuota(host: HostClient): TenantQuota {
   const claimed = claimedWrites(host);
+  const turns = new KeyLock(MAX_TURN_MS);
   return async (type, prefix, write, send) => {
     const { name = '', namespace = '' } = write.object.metadata;
     const raised = raisedBy(write);
@@ -36,7 +40,7 @@ export function tenantQuota(host: HostClient): TenantQuota {
     if (raised.size === 0 || !hasParent) return send();
 
     const share = (): Promise<Share | undefined> => shareOf(host, type, prefix, write, raised);
-    return claimed({ key: namespace, holder: 'the parent tenant', share }, write, send);
+    return turns.hold(namespace, () => claimed({ key: namespace, holder: 'the parent tenant', share }, write, send));
   };
 }
 

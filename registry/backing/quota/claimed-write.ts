@@ -5,6 +5,7 @@ import type { HostClient } from '../../../client/client.js';
 import { KeyLock } from '../../../client/concurrency/key-lock.js';
 import { poll } from '../../../client/concurrency/poll.js';
 import { explainToCaller, HostError, HostFailure } from '../../../client/errors.js';
+import type { WriteOrigin } from '../../generic/storage/storage.js';
 import { UncertainWrite } from '../../generic/store/errors.js';
 import type { Write } from '../../generic/store/strategy.js';
 import { QuotaClaims, type Claim } from './claims.js';
@@ -38,37 +39,28 @@ const CLAIM_MS = 45_000;
 /** How long a write waits for the outcome of earlier claims that stand in its way. */
 const CLAIM_WAIT = { intervalMs: 100, timeoutMs: 3000 };
 const RELEASE_TIMEOUT_MS = 2000;
-/** Writes take turns on one replica, so that most need not wait for a claim. One that hangs holds up nobody. */
-const MAX_TURN_MS = 250;
 
 export function claimedWrites(host: HostClient): ClaimedWrite {
-  const turns = new KeyLock(MAX_TURN_MS);
+  const claims = new QuotaClaims(host);
   const unclaimedWrites = new KeyLock();
-  return (quota, { context, dryRun }, send) => {
+  return async (quota, { context, dryRun }, send) => {
     const { key, holder } = quota;
     const fail = (error: unknown): never => {
       if (!(error instanceof HostFailure)) throw error;
       throw unavailable(`cannot check ${holder}'s quota and its use: ${explainToCaller(error)}`, { cause: error });
     };
-    return turns.hold(key, async () => {
-      const share = await quota.share().catch(fail);
-      // A share that is refused anyway needs no claim.
-      await share?.fits([]).catch(fail);
-      if (!share || dryRun) return send();
+    const share = await quota.share().catch(fail);
+    // A share that is refused anyway needs no claim.
+    await share?.fits([]).catch(fail);
+    if (!share || dryRun) return send();
 
-      const release = await claimShare(
-        new QuotaClaims(host, key, context.auditId),
-        share,
-        holder,
-        context.signal,
-      ).catch(fail);
-      if (release) return sendAndRelease(send, release);
-      // A worker thread does not share this lock with the main thread.
-      if (!context.lightOnly)
-        throw unavailable(`cannot take from ${holder}'s quota for an object this large: ${CANNOT_CLAIM}`);
-      context.warn(`${CANNOT_CLAIM}, so a write through another replica may have taken the same share`);
-      return unclaimedWrites.hold(key, () => share.fits([]).then(send, fail));
-    });
+    const release = await claimShare(claims, quota, share, context).catch(fail);
+    if (release) return sendAndRelease(send, release);
+    // A worker thread does not share this lock with the main thread.
+    if (!context.lightOnly)
+      throw unavailable(`cannot take from ${holder}'s quota for an object this large: ${CANNOT_CLAIM}`);
+    context.warn(`${CANNOT_CLAIM}, so a write through another replica may have taken the same share`);
+    return unclaimedWrites.hold(key, () => share.fits([]).then(send, fail));
   };
 }
 
@@ -80,16 +72,17 @@ export function claimedWrites(host: HostClient): ClaimedWrite {
  */
 async function claimShare(
   claims: QuotaClaims,
+  { key, holder }: Quota,
   share: Share,
-  holder: string,
-  signal: AbortSignal,
+  { signal, auditId }: WriteOrigin,
 ): Promise<(() => Promise<void>) | undefined> {
   const claim = { ...share.claim, id: randomUUID(), expires: Date.now() + CLAIM_MS };
   // This runs even if the caller has left. If it fails, the claim expires.
-  const release = (): Promise<void> => claims.remove(claim, AbortSignal.timeout(RELEASE_TIMEOUT_MS)).catch(() => {});
+  const release = (): Promise<void> =>
+    claims.remove(key, claim, { signal: AbortSignal.timeout(RELEASE_TIMEOUT_MS), auditId }).catch(() => {});
   let earlier: Claim[] | undefined;
   try {
-    earlier = await claims.add(claim, signal);
+    earlier = await claims.add(key, claim, { signal, auditId });
   } catch (error) {
     if (error instanceof HostError && REFUSALS.includes(error.code)) return undefined;
     await release();
@@ -98,7 +91,7 @@ async function claimShare(
 
   const fitsByNow = async (): Promise<boolean> => {
     const counted = earlier?.length;
-    earlier = await claims.before(claim, signal);
+    earlier = await claims.before(key, claim, signal);
     return earlier !== undefined && earlier.length !== counted && share.fits(earlier);
   };
   try {

@@ -1,6 +1,9 @@
+import { compareStrings } from '../../../apis/cel/runtime/comparison.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
 import { matchesFields } from '../../../apis/meta/field-selector.js';
+import { flowOf } from '../../../apis/flowcontrol/fair-queue.js';
+import { takeTurn } from '../../../apis/flowcontrol/turns.js';
 import { nonEmpty } from '../../../apis/meta/json.js';
 import { matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { Selectors, WatchOptions } from '../../../apis/meta/options.js';
@@ -124,18 +127,22 @@ async function readOption(parts: ListerParts, context: RequestContext, source: S
   const found = await withTimeout(context.signal, SOURCE_TIMEOUT_MS, (signal) =>
     source.items(listerFor(parts, contextWith(context, { signal }))),
   );
-  const items = found
-    .filter(({ value }) => value)
-    .sort((a, b) => compareBytes(a.value, b.value))
-    .filter(({ value }, index, sorted) => value !== sorted[index - 1]?.value);
-  if (source.byLabel) items.sort((a, b) => compareBytes(a.label ?? '', b.label ?? ''));
+  const distinct = [
+    ...new Map(
+      found
+        .filter(({ value }) => value)
+        .reverse()
+        .map((item) => [item.value, item]),
+    ).values(),
+  ];
+  // An inventory has up to 10,000 entries, which a tenant chooses.
+  await takeTurn(flowOf(context.user));
+  const items = distinct.sort(
+    (a, b) => (source.byLabel ? compareStrings(a.label ?? '', b.label ?? '') : 0) || compareStrings(a.value, b.value),
+  );
   const metadata = { name: source.name, namespace: context.namespace || undefined, resourceVersion: VERSION };
   const spec = { items: nonEmpty(items) };
   return itemOf({ apiVersion: apiVersionOf(OPTION_INFO), kind: OPTION_INFO.kind, metadata, spec }, OPTION_INFO.columns);
-}
-
-function compareBytes(a: string, b: string): number {
-  return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
 async function* thenSilence(events: WatchEvent[], ms: number, signal: AbortSignal): WatchStream {

@@ -31,16 +31,18 @@ export function tapReader(host: HostClient): Reader {
     const { taps, unread } = await readSnapshot(host, context.signal);
     if (isDenied(unread.packageSources)) throw readFailure(subjectOf(TAP_INFO, name), unread.packageSources);
     const found = taps.get(name);
+    // A 503 would fail every get of a new name on Cozystack 1.6, where no Tap can be pending.
+    warnOfUnread(context, found ? { definitions: unread.definitions } : { sources: unread.sources });
     if (!found) throw notFound(TAP_INFO, name);
-    warnOfUnread(context, { definitions: unread.definitions });
     return itemFor(found.tap);
   }
 
   async function list(context: RequestContext, options: ListOptions): Promise<ItemList> {
     const snapshot = await snapshotFor(context, options, options.resourceVersionMatch === 'Exact');
     warnOfUnread(context, snapshot.unread);
-    // A watch from version 0 starts with every Tap, and so brings the packages that this list lacks.
-    const version = passingFailure(snapshot) ? 0 : snapshot.version;
+    // A watch from version 0 starts with every Tap, and so brings what this list lacks, once that can be read.
+    const isPartial = passingFailure(snapshot) !== undefined || Object.values(snapshot.unread).some(isDenied);
+    const version = isPartial ? 0 : snapshot.version;
     return { metadata: { resourceVersion: String(version) }, items: itemsOf(snapshot, options) };
   }
 

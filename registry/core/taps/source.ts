@@ -16,6 +16,7 @@ type SourceSpec = NonNullable<OciRepository['spec']>;
 const SCHEME = 'oci://';
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 const INTERVAL = '5m0s';
+const USE_A_SECRET = 'Credentials go into the Secret that spec.secretRef names';
 
 /** Throws a 400 for a bad input. */
 export function sourceFor({ url, tag, secretRef, verify }: TapInput = {}): OciRepository {
@@ -65,10 +66,10 @@ function parseReference(url: string | undefined): { repository: string; tag?: st
   const [tagged, digest] = splitAtLast(url.slice(SCHEME.length), '@');
   if (digest !== undefined && !DIGEST.test(digest)) {
     throw badRequest(
-      'spec.url has an invalid digest: what follows "@" must be "sha256:" and 64 lower-case hex digits. ' +
-        'Credentials go into the Secret that spec.secretRef names',
+      `spec.url has an invalid digest: what follows "@" must be "sha256:" and 64 lower-case hex digits. ${USE_A_SECRET}`,
     );
   }
+  if (tagged.includes('@')) throw badRequest(`spec.url must hold no user or password. ${USE_A_SECRET}`);
   const [repository, tag] = splitAtLast(tagged, ':');
   // A colon before a slash starts the host's port.
   return tag?.includes('/') ? { repository: tagged, digest } : { repository, tag, digest };
@@ -82,7 +83,8 @@ function splitAtLast(text: string, separator: string): [before: string, after?: 
 /** Cozystack's `cozypkg` and its dashboard derive the same name. */
 function sourceName(repository: string): string {
   const [, ...path] = repository.split('/').filter(Boolean);
-  if (path.length === 0) throw badRequest('spec.url must have a host and a repository path');
+  if (path.length === 0 || repository.startsWith('/'))
+    throw badRequest('spec.url must have a host and a repository path');
   const base = path.slice(-2).join('-').toLowerCase();
   return `tap-${base.replace(/[^a-z0-9-]+/g, '-')}`;
 }

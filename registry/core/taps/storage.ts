@@ -112,7 +112,8 @@ export class TapStorage implements Storage<TapBacking> {
     if (!name) return;
     const packageSources = new HostResource<PackageSource>(this.#host, PACKAGE_SOURCES);
     for await (const { metadata, spec } of listObjects(packageSources, {}, origin.signal)) {
-      if (metadata.uid !== deleted.metadata.uid && spec?.sourceRef?.name === name) return;
+      if (metadata.uid !== deleted.metadata.uid && !metadata.deletionTimestamp && spec?.sourceRef?.name === name)
+        return;
     }
     const namespace = deleted.spec?.sourceRef?.namespace || SOURCE_NAMESPACE;
     const source = await this.#sources.get(namespace, name, origin.signal).catch(ignoreMissingType);

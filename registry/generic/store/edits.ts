@@ -1,10 +1,11 @@
 import { field } from '../../../apis/meta/field-errors.js';
-import { getOwn, getPath, isObject, setOwn, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { getPath, isObject, type Json } from '../../../apis/meta/json.js';
 import type { DecodedBody, Patch, WriteOptions } from '../../../apis/meta/options.js';
 import { badRequest, conflict, invalid, notFound, type StatusError } from '../../../apis/meta/status.js';
 import type { KubeObject, ObjectMeta, SubresourceInfo } from '../../../apis/meta/types.js';
-import { applyJsonPatch, parseJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
+import { applyJsonPatch, parseJsonPatch } from '../../../apis/patch/json-patch.js';
 import { applyMergePatch, applyStrategicPatch } from '../../../apis/patch/merge-patch.js';
+import { fieldsNamedBy } from '../../../apis/patch/named-fields.js';
 import type { FieldManager } from '../fieldmanager/field-manager.js';
 import type { RequestContext } from '../resource.js';
 import { decodeObject, reportFields, type BodyType } from './decode.js';
@@ -161,40 +162,10 @@ function patcherFor({ type, value }: Patch): Patcher {
     const removed = operations.filter(({ op }) => op === 'remove').map(({ path }) => path);
     return (target) => {
       const result = applyJsonPatch(target, operations);
-      return { result, removed, named: namedBy(operations, result) };
+      return { result, removed, named: fieldsNamedBy(operations, result) };
     };
   }
   if (!isObject(value)) throw badRequest('a merge patch must be a JSON object');
   const merge = type === 'merge' ? applyMergePatch : applyStrategicPatch;
   return (target) => ({ result: merge(target, value), named: value });
-}
-
-/** The fields that a JSON patch's operations wrote, as a tree. The items of a list go under their indexes. */
-function namedBy(operations: readonly JsonPatchOperation[], result: Json): JsonObject {
-  const root: JsonObject = {};
-  const branches = new Set<Json>([root]);
-  for (const { op, path } of operations) {
-    const value = op === 'remove' || op === 'test' ? undefined : path.reduce<Json | undefined>(partAt, result);
-    if (value === undefined) continue;
-    if (path.length === 0) return isObject(result) ? result : root;
-    let node = root;
-    for (const [depth, key] of path.entries()) {
-      const child = depth === path.length - 1 ? value : (getOwn(node, key) ?? newBranch(branches));
-      setOwn(node, key, child);
-      // What is not one of our branches is a value that an operation named whole, and must not be changed.
-      if (!isObject(child) || !branches.has(child)) break;
-      node = child;
-    }
-  }
-  return root;
-}
-
-function partAt(value: Json | undefined, key: string): Json | undefined {
-  return Array.isArray(value) ? value[Number(key)] : getPath(value, [key]);
-}
-
-function newBranch(branches: Set<Json>): JsonObject {
-  const node = {};
-  branches.add(node);
-  return node;
 }

@@ -153,15 +153,18 @@ export class WritePipeline<B extends KubeObject> {
     return this.#fields.update({ live: current?.served, next, manager: options.fieldManager, subresource, defaulted });
   }
 
-  /** Policies and webhooks see the schema defaults, but only what they change is added to what the caller sent. */
+  /**
+   * Policies and webhooks see the schema defaults, but only what they change is added to what the caller sent. A create
+   * also stores a default that a policy names, or a platform default could take its place.
+   */
   async #mutate(request: WriteRequest<B>, sent: Stored, shown: Served): Promise<Stored> {
     const target = { namespace: request.context.namespace, name: request.name };
     let stored = sent;
-    await this.#options.admission.mutate(this.#admissionRequest(request, shown), (patched) => {
+    await this.#options.admission.mutate(this.#admissionRequest(request, shown), (patched, named) => {
       const proposed = decodeObject(this.#strategy, patched, target).object;
       this.#checkSize(request, proposed);
       // Reduced before it is defaulted again, or a field that a webhook removes would be stored at its schema default.
-      stored = this.#toStored(request, { proposed, stored });
+      stored = this.#toStored(request, { proposed, stored, named: request.current ? undefined : named });
       return withDefaults(this.#strategy.mapping, stored);
     });
     return stored;

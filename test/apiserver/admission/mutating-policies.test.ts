@@ -3,7 +3,7 @@ import { permissionsFor, rbacRules } from '../../../diagnostics/permissions.js';
 import { OWN_GROUPS } from '../../../registry/groups.js';
 import { cli } from '../../cmd/cli.js';
 import { APPLY_PATCH, startCluster } from '../../support/cluster.js';
-import { releasesPath, TWIN_GROUP } from '../../support/objects.js';
+import { application, appsPath, definition, releasesPath, TWIN_GROUP } from '../../support/objects.js';
 import { until } from '../../support/until.js';
 import { GROUP, patching, rules, side, Stage } from './stage.js';
 
@@ -66,6 +66,8 @@ const CASES: Record<string, [Outcome, policy: object, binding?: object]> = {
   'a value of the wrong type': ['403', running(setting('replicas: "many"'))],
   'a label of the wrong type': ['403', running(apply('Object{metadata: Object.metadata{labels: {"a": 1}}}'))],
   'an undeclared field of metadata': ['403', running(apply('Object{metadata: Object.metadata{label: "a"}}'))],
+  'a field beside the spec': ['403', running(apply('Object{replicas: 5}'))],
+  'a null': ['403', running(setting('limits: Object.spec.limits{cpu: null}'))],
   'a struct that is named after another path': ['403', running(apply('Object{spec: Object.status{replicas: 5}}'))],
   'two list items with one key': ['403', running(setting('ports: [{"name": "c"}, {"name": "c"}]'))],
   'a value that the schema refuses': [422, running(setting('replicas: 50'))],
@@ -241,6 +243,27 @@ describe('MutatingAdmissionPolicy', () => {
     await stage.admin.must('delete', `${path}/a`);
   });
 
+  it('is not overruled by a platform default where it sets the default of the schema', async () => {
+    const schema = { type: 'object', properties: { cls: { type: 'string', default: 'replicated' } } };
+    const annotations = { 'apps.cozystack.io/create-defaults': JSON.stringify([{ path: 'cls', value: 'local' }]) };
+    await stage.cluster.define(definition('Locker', schema, annotations));
+    const matchConstraints = { resourceRules: rules(['*'], { resources: ['lockers'] }) };
+    for (const mutation of [
+      setting('cls: "replicated"'),
+      operation('op: "add", path: "/spec/cls", value: "replicated"'),
+    ]) {
+      const namespace = await stage.cluster.namespace();
+      await stage.mutatingPolicy(namespace, { matchConstraints, ...running(mutation) });
+      await settle();
+      const created = await stage.admin.must<any>(
+        'post',
+        appsPath(namespace, 'lockers'),
+        application('Locker', 'a', {}),
+      );
+      expect([created.spec.cls, created.status.platformDefaults]).to.eql(['replicated', undefined]);
+    }
+  });
+
   it("keeps an undeclared key of the spec, with a Warning, as it does a caller's", async () => {
     const namespace = await stage.cluster.namespace();
     await stage.mutatingPolicy(namespace, running(setting('limits: Object.spec.limits{gpu: "1"}')));
@@ -300,6 +323,7 @@ describe('MutatingAdmissionPolicy', () => {
     });
 
     it('runs on the very first write once one is', async () => {
+      // With the gate on, kube-apiserver itself needs v1beta1, and would prefer that.
       await restartWith(serving('v1alpha1'));
       expect((await firstAnswer()).replicas).to.equal(5);
     });

@@ -113,6 +113,15 @@ describe('a ResourceQuota on the count of a kind', () => {
       expect((await stage.admin.get(claims)).code).to.equal(404);
     });
 
+    it('records the claims of a burst together', async () => {
+      await addQuota('wide', { [KEY]: '1000' });
+      await settle(second.admin);
+      const replies = Array.from({ length: 40 }, (_, i) => create(`r${i}`, second.admin));
+      expect(await codesOf(replies)).to.eql(Array(40).fill(201));
+      // One by one, each create would read the Secret twice, and again after each conflict.
+      expect(proxy.seen({ method: 'GET', path: `quota-claims.${namespace}.` }).length).to.be.below(80);
+    });
+
     it('keeps the place of a create whose outcome is unknown, for that name alone', async () => {
       await addQuota('few', { [KEY]: '1' });
       await settle(second.admin);

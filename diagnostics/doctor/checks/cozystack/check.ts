@@ -48,7 +48,7 @@ export async function checkCozystack({ operator }: DoctorContext): Promise<Check
   }
   const newer = versions.find(isNewerThanTested);
   if (!newer) return [{ status: 'ok', subject: SUBJECT, message: `found ${nameOf(best)} (${evidence})` }];
-  const message = `found ${newer.text}, which is newer than the tested ${tested}, migration ${TESTED.migration} (${evidence})`;
+  const message = `found ${newer.text}, which is newer than the supported ${tested}, migration ${TESTED.migration} (${evidence})`;
   const cure = "use a cozy-apiserver that was tested for it, or Cozystack's own server";
   return [{ status: 'warning', cause: 'unknown', subject: SUBJECT, message, cure }];
 }

@@ -4,6 +4,7 @@ import type { Replica } from '../../../../controlplane/replica.js';
 import { packageFile } from '../../../../controlplane/system/package-files.js';
 import { rbacRules, type Grant } from '../../../../diagnostics/permissions.js';
 import { COZYSTACK_1_7_ACCOUNT, COZYSTACK_ACCOUNT } from '../../../../hack/generate/cozystack-account.js';
+import { cli } from '../../../cmd/cli.js';
 import { startCluster, type ApiClient, type TestCluster } from '../../../support/cluster.js';
 import { until } from '../../../support/until.js';
 import { openWatch, type Watch } from '../../../support/watch.js';
@@ -55,7 +56,13 @@ describe("taps and options under the Go server's account", function () {
     const { body, warnings } = await api.get(TAPS);
     expect(namesOf(body)).to.eql(['acme.shop']);
     expect(warnings.join()).to.include('pending taps are left out');
+    expect(body.metadata.resourceVersion, 'a watch from it must bring the pending taps').to.equal('0');
+    expect((await api.get(`${TAPS}/tap-pending`)).warnings.join()).to.include('pending taps are left out');
     await until('the event', () => watch.events.length);
+
+    const { stdout } = await cli(['doctor', `--as=${USER}`, `--kubeconfig=${cluster.controlPlane.adminKubeconfig}`]);
+    expect(stdout.split('\n').filter((line) => line.includes('ocirepositories'))).to.have.length(1);
+    expect(stdout).to.include('of use only from Cozystack 1.7 on');
 
     for (const { body } of [
       await connect(),

@@ -56,6 +56,25 @@ describe('writes of taps', () => {
     expect(body.message).to.include('comes from spec.url');
   });
 
+  it('refuses a URL with a password beside a digest, and one without a host', async () => {
+    for (const url of [`oci://u:s3cr3t@host/a@sha256:${'0'.repeat(64)}`, 'oci:///a/b']) {
+      const { code, text } = await api.post(TAPS, tap({ url }));
+      expect([code, text.includes('s3cr3t')], url).to.eql([400, false]);
+    }
+  });
+
+  it('deletes a source whose other PackageSources are only held by finalizers', async () => {
+    await api.must('post', TAPS, tap({ url: 'oci://host/pair' }));
+    for (const name of ['pair.one', 'pair.two']) await materialize(admin, name, 'tap-pair');
+    for (const name of ['pair.one', 'pair.two']) {
+      await admin.must('patch', `${PACKAGE_SOURCES}/${name}`, { metadata: { finalizers: ['example.com/hold'] } });
+      await api.must('delete', `${TAPS}/${name}`);
+    }
+    expect(await exists(`${TAP_SOURCES}/tap-pair`)).to.equal(false);
+    for (const name of ['pair.one', 'pair.two'])
+      await admin.must('patch', `${PACKAGE_SOURCES}/${name}`, { metadata: { finalizers: null } });
+  });
+
   it('takes a body that is too heavy for the main thread', async () => {
     const heavy = { ...tap({ url: 'oci://host/heavy' }), surplus: Array(5000).fill(0) };
     expect((await api.must<any>('post', TAPS, heavy)).metadata.name).to.equal('tap-heavy');
