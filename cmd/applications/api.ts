@@ -1,4 +1,4 @@
-import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
+import { APPLICATION_SUMMARIES, APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import type { JsonObject } from '../../apis/meta/json.js';
 import type { KubeObject, ObjectMeta, ResourceType } from '../../apis/meta/types.js';
 import type { HostClient, HostRequest } from '../../client/client.js';
@@ -15,7 +15,7 @@ import { withRetries } from './retries.js';
 
 /** Longer than a webhook may take, so that the server's own answer comes first. */
 const CALL_TIMEOUT_MS = 65_000;
-const SUMMARIES = 'applicationsummaries';
+const SUMMARIES = APPLICATION_SUMMARIES.plural;
 
 export type Defaults = { metadata: ObjectMeta; fields: FieldState[]; lastRefreshGeneration?: number };
 
