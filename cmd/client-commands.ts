@@ -84,6 +84,7 @@ function addApplicationCommands(program: Command): void {
     undo.addOption(new Option(spelling).implies({ dryRun: true }).hideHelp());
   }
 
+  undo.addOption(new Option('--dry-run=none').hideHelp());
   const retry = applicationCommand(program, 'retry', async () => (await import('./retry.js')).retry)
     .description('ask Flux to forget its failures and try an application again')
     .option('--force', 'run a Helm upgrade even if nothing has changed or failed');

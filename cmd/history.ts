@@ -1,5 +1,5 @@
 import { HISTORY_SUBRESOURCE } from '../apis/apps/release.js';
-import type { JsonObject } from '../apis/meta/json.js';
+import { unicodeEscape, type JsonObject } from '../apis/meta/json.js';
 import type { ShownRevision } from '../registry/apps/subresources/history-info.js';
 import type { History } from './applications/api.js';
 import { specDiff } from './applications/spec-diff.js';
@@ -44,7 +44,9 @@ export function findRevision({ revisions }: History, wanted: number): ShownRevis
 }
 
 export function formatDiff(from: JsonObject, to: JsonObject): string[] {
-  return specDiff(from, to).map((line) => paint(line, MARK_COLOURS[line.charAt(0)]));
+  return specDiff(from, to).map((line) =>
+    paint(line.replace(/\p{Bidi_Control}/gu, unicodeEscape), MARK_COLOURS[line.charAt(0)]),
+  );
 }
 
 /** It shows no values, since those can be passwords. */

@@ -2,8 +2,6 @@
 import { Command } from 'commander';
 import { addClientCommands, COULD_NOT_RUN, version } from './client-commands.js';
 
-const FLAGS_WITH_VALUES = ['-n', '--namespace', '--context', '--kubeconfig', '-o', '--output', '-l', '--selector'];
-
 const program = new Command('kubectl cozy')
   .description("See why one of Cozystack's applications fails, retry it, and undo a change.")
   .version(version)
@@ -14,6 +12,8 @@ await program.parseAsync(asCommanderReads(process.argv.slice(2)), { from: 'user'
 /** kubectl also takes `-o=json`, and flags that come before the command. */
 function asCommanderReads(given: string[]): string[] {
   const args = given.flatMap((arg) => /^(-[nol])=(.*)$/s.exec(arg)?.slice(1) ?? arg);
-  const at = args.findIndex((arg, i) => !arg.startsWith('-') && !FLAGS_WITH_VALUES.includes(args[i - 1] ?? ''));
+  const options = program.commands.flatMap((command) => command.options).filter(({ required }) => required);
+  const takesValue = (flag = ''): boolean => options.some(({ short, long }) => flag === short || flag === long);
+  const at = args.findIndex((arg, i) => !arg.startsWith('-') && !takesValue(args[i - 1]));
   return at > 0 ? [args[at]!, ...args.toSpliced(at, 1)] : args;
 }

@@ -7,7 +7,7 @@ const MAX_VALUE_BYTES = 300;
 
 /** Replaces control characters, so that text from the cluster cannot break a line or send terminal escapes. */
 export function oneLine(text: string): string {
-  return text.replace(/\p{Cc}+/gu, ' ');
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ');
 }
 
 /** Aligned columns, as kubectl prints them: one line for each row. */

@@ -38,13 +38,14 @@ export async function undo(session: Session, { toRevision = '0', dryRun = false 
 
   const [before, after] = [presentOf(seen), presentOf(await restore(session, seen, target, dryRun))];
   const changed = after.revision !== before.revision;
+  const recordOnly = !changed && !jsonEqual(before.platformDefaults, after.platformDefaults);
   const paths = changed ? after.paths : [];
   const done = changed
     ? `rolled back to revision ${target.revision}, as revision ${after.revision}: ${paths.join(', ')}`
-    : `has the spec of revision ${target.revision} already`;
+    : `has the spec of revision ${target.revision} already${recordOnly ? ', and now its platform defaults too' : ''}`;
   if (dryRun) session.print(formatDiff(before.spec, after.spec));
   const report = {
-    result: changed ? 'restored' : 'unchanged',
+    result: changed || recordOnly ? 'restored' : 'unchanged',
     dryRun,
     restored: target.revision,
     revision: after.revision,

@@ -27,6 +27,7 @@ import { startWorkloadStatus } from '../../controllers/workload-status/controlle
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
+import { HISTORY_RECORD } from '../../registry/apps/history/record.js';
 import { readPlatformValues } from '../../registry/apps/platform-defaults/values.js';
 import { startMarkedResource } from '../../registry/backing/marked-resource.js';
 import { consoleListPolicy } from '../../registry/console/list-versions.js';
@@ -108,6 +109,7 @@ export async function wire(
   const cacheOptions = { consistentLists: flags.consistentLists, usage, hostWatches, slowClients: limits.slowClients };
   const cache = new parts.WatchCache(releases, telemetry, {
     ...cacheOptions,
+    historyKey: HISTORY_RECORD,
     partitionsOf: (release) => [...applicationPartitions(release), ...modulePartitions(release)],
     newListPolicy: () => consoleListPolicy(moveRevision),
   });

@@ -24,6 +24,7 @@ import { LAST_APPLIED } from '../generic/fieldmanager/last-applied.js';
 import type { Mapping } from '../generic/store/strategy.js';
 import type { Definition } from './definitions/definition.js';
 import { refreshSettings } from './definitions/release-settings.js';
+import { HISTORY_RECORD } from './history/record.js';
 import { platformPathsOf, withPlatformRecords } from './platform-defaults/record.js';
 import { fluxStatus, type FluxStatus } from './status/flux.js';
 import { readObserved, workloadsCondition } from './status/record.js';
@@ -36,7 +37,6 @@ type ApplicationStatus = Partial<FluxStatus> & {
 
 export type Application = KubeObject & { spec?: JsonObject; status?: ApplicationStatus };
 
-const HISTORY_RECORD = `${RECORD_PREFIX}history`;
 const GENERATE_NAME_RECORD = `${RECORD_PREFIX}generate-name`;
 
 export function applicationMapping(definition: Definition): Mapping<HelmRelease> {

@@ -22,6 +22,8 @@ const DISCOVERY_TIMEOUT_MS = 5000;
 const RETRY_MS = 500;
 /** Another kube-apiserver may be upgraded, and begin to serve the type, while our watches stay open on an older one. */
 const REDISCOVERY_MS = 60_000;
+/** A role that is applied anew can deny a watch for a moment. Until then the policies that were last seen still run. */
+const DENIAL_GRACE_MS = 30_000;
 const WAIT_INTERVAL_MS = 10;
 
 /**
@@ -71,7 +73,7 @@ export class MutatingPolicySource {
 
   ensureFresh(): boolean {
     const stale = this.#informers().filter((informer) => !informer.ensureFresh());
-    const denial = stale.find(isDenied)?.lastError;
+    const denial = stale.find((one) => isDenied(one) && (!one.loaded || one.msInState > DENIAL_GRACE_MS))?.lastError;
     if (this.#denied !== (denial !== undefined)) {
       this.#denied = denial !== undefined;
       this.#onChange();

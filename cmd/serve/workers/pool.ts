@@ -136,7 +136,9 @@ export class WorkerPool implements Workers {
     const { user, namespace, auditId, signal } = context;
     if (signal.aborted) throw timeout('the request ended before the write began');
     const id = ++this.#lastId;
-    const job = { id, resource, call, user, namespace, auditId, bytesLeft: this.#parts.usage.bytesLeft(namespace) };
+    const { usage } = this.#parts;
+    const room = { bytesLeft: usage.bytesLeft(namespace), historyBytesLeft: usage.historyBytesLeft(namespace) };
+    const job = { id, resource, call, user, namespace, auditId, ...room };
     this.#writes.set(id, context);
     try {
       return await this.#threads.writes.use((worker) => {

@@ -35,6 +35,7 @@ export interface WriteJob {
   auditId?: string;
   /** What the namespace may still store. */
   bytesLeft: number;
+  historyBytesLeft: number;
 }
 
 /** All that a write has to report, whether or not it succeeded. */

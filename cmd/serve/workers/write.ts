@@ -27,7 +27,7 @@ export interface WriteParts {
 /** Runs one write through the store, and records what the main thread would have learnt along the way. */
 export async function runWrite(
   strategy: Strategy<KubeObject>,
-  { call, user, namespace, auditId, bytesLeft }: WriteJob,
+  { call, user, namespace, auditId, bytesLeft, historyBytesLeft }: WriteJob,
   { host, catalog, storeOptions, maxNamespaceBytes: limit, signal, authorize }: WriteParts,
 ): Promise<Omit<WriteReport, 'metrics'>> {
   const report: Omit<WriteReport, 'metrics' | 'outcome'> = { warnings: [], annotations: [] };
@@ -40,7 +40,12 @@ export async function runWrite(
     noteWrite: (backing) => (report.written = ownBuffer(backing.withoutManagedFields())),
     noteDelete: ({ metadata }) => (report.deleted = metadata),
   };
-  const usage = { limit, bytesLeft: () => bytesLeft, noteRejection: () => (report.overNamespaceLimit = true) };
+  const usage = {
+    limit,
+    bytesLeft: () => bytesLeft,
+    historyBytesLeft: () => historyBytesLeft,
+    noteRejection: () => (report.overNamespaceLimit = true),
+  };
   const storage =
     strategy.storage?.(host) ?? new HostStorage(new HostResource(host, strategy.mapping.backingType), { observer });
 

@@ -5,10 +5,11 @@ import { jsonEqual, nonEmpty, type JsonObject } from '../../../apis/meta/json.js
 import { shorten } from '../../../apis/meta/shorten.js';
 import { objectKey, timestamp } from '../../../apis/meta/types.js';
 import { differences } from '../../../apis/patch/diff.js';
+import { isHeavyText } from '../../generic/heavy.js';
 import type { Change, History, ObjectVersion } from '../../generic/store/strategy.js';
 import { guessedAmong, platformPathsOf } from '../platform-defaults/record.js';
 import type { DefaultRule } from '../platform-defaults/rules.js';
-import { decodeHistory, encodeHistory, type Present, type Revision } from './record.js';
+import { decodeHistory, encodeHistory, unpackHistory, type Present, type Revision } from './record.js';
 
 const MAX_PATHS = 30;
 const MAX_TEXT_BYTES = 256;
@@ -54,8 +55,15 @@ export class SpecHistory implements History<HelmRelease> {
       user: shorten(user, MAX_TEXT_BYTES),
       manager,
     };
-    const generation = (before?.generation ?? 0) + 1;
-    return encodeHistory([...earlier, revision].slice(-this.limit), { ...present, generation }, room);
+    return encodeHistory([...earlier, revision].slice(-this.limit), present, room);
+  }
+
+  isSame(a: HelmRelease, b: HelmRelease): boolean {
+    return jsonEqual(presentOf(a).spec, presentOf(b).spec);
+  }
+
+  isHeavy(record: string): boolean {
+    return isHeavyText(Buffer.from(unpackHistory(record) ?? ''));
   }
 
   /** Without `previous`, it is not known which fields have changed. */
@@ -76,5 +84,5 @@ export class SpecHistory implements History<HelmRelease> {
 
 function presentOf(release: HelmRelease): Present {
   const { metadata } = release;
-  return { release: objectKey(metadata), generation: metadata.generation ?? 1, spec: callersValues(release) ?? {} };
+  return { release: objectKey(metadata), spec: callersValues(release) ?? {} };
 }

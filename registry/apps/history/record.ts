@@ -5,6 +5,7 @@ import { sizeOfJson } from '../../../apis/meta/json-size.js';
 import { canonicalJson, isObject, stringify, type Json, type JsonObject } from '../../../apis/meta/json.js';
 import { differences } from '../../../apis/patch/diff.js';
 import { applyJsonPatch, type JsonPatchOperation } from '../../../apis/patch/json-patch.js';
+import { RECORD_PREFIX } from '../../backing/records.js';
 import { pack, unpack } from '../../generic/fieldmanager/packing.js';
 
 /** One spec that was stored. `time`, `user` and `manager` are absent if it was not written through this server. */
@@ -25,7 +26,6 @@ export type Revision = {
 export interface Present {
   /** Its namespace and name. A record that was copied to another release does not count. */
   release: string;
-  generation: number;
   spec: JsonObject;
 }
 
@@ -44,6 +44,8 @@ type Entry = Omit<Revision, 'spec'> & { undo?: Step[] };
 
 type Content = Omit<Present, 'spec'> & { digest: string; spec?: JsonObject; revisions: Entry[] };
 
+export const HISTORY_RECORD = `${RECORD_PREFIX}history`;
+
 const VERSION = '1';
 const MAX_PACKED_BYTES = 16 * 1024;
 const MAX_UNPACKED_BYTES = 64 * 1024;
@@ -54,7 +56,7 @@ const MAX_COPIED_BYTES = 2048;
 const DICTIONARY = Buffer.from(
   '"guessed":["defaults":["resourcesPreset":"resources":{"cpu":"memory":"storageClass":"external":false,"enabled":true,' +
     '"users":{"version":"size":"replicas":"kubectl-client-side-apply"system:serviceaccount:tenant-"undo":[[["' +
-    '{"release":"tenant-","generation":1,"digest":"","spec":{"revisions":[{"revision":1,"time":"20' +
+    '{"release":"tenant-","digest":"","spec":{"revisions":[{"revision":1,"time":"20' +
     'Z","user":"","manager":"kubectl","paths":["',
 );
 
@@ -62,9 +64,9 @@ const NOTHING: Recorded = { revisions: [], last: 0 };
 
 /** Gives up the oldest revisions until the rest fit in `room` bytes. The newest must have the present spec. */
 export function encodeHistory(revisions: readonly Revision[], present: Present, room: number): string | undefined {
-  const { release, generation, spec } = present;
+  const { release, spec } = present;
   const copy = sizeOfJson(spec, MAX_COPIED_BYTES).bytes <= MAX_COPIED_BYTES ? spec : undefined;
-  const header = { release, generation, digest: digestOf(spec), spec: copy };
+  const header = { release, digest: digestOf(spec), spec: copy };
   for (const entries = entriesOf(revisions); entries.length > 0; entries.shift()) {
     const text = stringify({ ...header, revisions: entries } satisfies Content);
     if (Buffer.byteLength(text) > MAX_UNPACKED_BYTES) continue;
@@ -93,10 +95,15 @@ function entriesOf(revisions: readonly Revision[]): Entry[] {
   return entries;
 }
 
+/** The record's JSON, unless it is damaged or in a later format. */
+export function unpackHistory(record: string | undefined): string | undefined {
+  const [version, packed] = record?.split('.', 2) ?? [];
+  return version === VERSION && packed ? unpack(packed, DICTIONARY, MAX_UNPACKED_BYTES) : undefined;
+}
+
 /** A record that is damaged, of another release or in a later format counts as missing. */
 export function decodeHistory(record: string | undefined, present: Present): Recorded {
-  const [version, packed] = record?.split('.', 2) ?? [];
-  const text = version === VERSION && packed ? unpack(packed, DICTIONARY, MAX_UNPACKED_BYTES) : undefined;
+  const text = unpackHistory(record);
   if (text === undefined) return NOTHING;
   try {
     const content = parseJson(text);
@@ -106,7 +113,7 @@ export function decodeHistory(record: string | undefined, present: Present): Rec
   }
 }
 
-function replay({ digest, generation, spec: copy, revisions: entries }: Content, present: Present): Recorded {
+function replay({ digest, spec: copy, revisions: entries }: Content, present: Present): Recorded {
   const last = entries.at(-1)?.revision ?? 0;
   // Undoing a change on any other spec than the one that it gave would make up a spec that was never stored.
   let spec = [present.spec, copy].find((candidate) => candidate && digestOf(candidate) === digest);
@@ -116,9 +123,6 @@ function replay({ digest, generation, spec: copy, revisions: entries }: Content,
     spec = applyJsonPatch(spec, undo.map(operationOf)) as JsonObject;
     revisions.unshift({ ...entry, spec });
   }
-  // With no edit since, another spec means that the host's own admission changed the one that was sent.
-  const newest = revisions.at(-1);
-  if (newest && generation === present.generation) newest.spec = present.spec;
   return { revisions, last };
 }
 

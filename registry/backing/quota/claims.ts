@@ -96,7 +96,8 @@ export class QuotaClaims {
           continue;
         }
         // Claims are in use, so a refusal of this one, perhaps for its size, must not pass for a lack of permission.
-        if (error instanceof HostError && claimsOn(secret).length) {
+        const isTooLarge = hostAnswered(error, 422) && /too long/i.test(error.status.message ?? '');
+        if (error instanceof HostError && (claimsOn(secret).length || isTooLarge)) {
           throw unavailable(`cannot record a claim on quota in the Secret ${NAMESPACE}/${name}: ${error.why}`, {
             cause: error,
           });

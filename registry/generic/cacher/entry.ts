@@ -17,6 +17,12 @@ export function overlaps(ref: PartitionRef, partitions: readonly string[]): bool
   return typeof ref === 'string' ? partitions.includes(ref) : partitions.some((name) => ref.members.has(name));
 }
 
+interface EntryOptions {
+  /** The entry holds the same content under this version. */
+  resourceVersion?: string;
+  historyKey?: string;
+}
+
 /** One version of a backing object, held as JSON bytes: far smaller than a parsed object, and off the heap. */
 export class Entry<B extends KubeObject> implements ObjectKey {
   readonly namespace: string;
@@ -26,10 +32,15 @@ export class Entry<B extends KubeObject> implements ObjectKey {
   readonly partitions: readonly string[];
   /** Without the backing object's own managedFields. */
   readonly json: Buffer;
+  /** The part of `json` that is the record of the object's history. */
+  readonly historyBytes: number;
   #heavy?: boolean;
 
-  /** With `resourceVersion`, the entry holds the same content under that version. */
-  constructor(backing: EncodedObject<B>, partitions: readonly string[], resourceVersion?: string) {
+  constructor(
+    backing: EncodedObject<B>,
+    partitions: readonly string[],
+    { resourceVersion, historyKey = '' }: EntryOptions = {},
+  ) {
     const restamped = resourceVersion === undefined ? undefined : { ...backing.metadata, resourceVersion };
     const metadata = restamped ?? backing.metadata;
     this.namespace = metadata.namespace ?? '';
@@ -37,6 +48,8 @@ export class Entry<B extends KubeObject> implements ObjectKey {
     this.uid = metadata.uid;
     this.version = revisionOf({ metadata });
     this.partitions = partitions;
+    const history = metadata.annotations?.[historyKey];
+    this.historyBytes = history === undefined ? 0 : history.length;
     this.json = ownBuffer(backing.withoutManagedFields(restamped));
   }
 
@@ -80,6 +93,8 @@ export class CacheEvent<B extends KubeObject> {
   get deleted(): Entry<B> | undefined {
     if (this.#deleted || !this.previous) return this.#deleted;
     const { json, partitions } = this.previous;
-    return (this.#deleted = new Entry(new EncodedObject<B>(json), partitions, String(this.version)));
+    return (this.#deleted = new Entry(new EncodedObject<B>(json), partitions, {
+      resourceVersion: String(this.version),
+    }));
   }
 }

@@ -5,6 +5,9 @@ import type { Telemetry } from '../../../client/telemetry.js';
 /** What an object costs a replica beside its own bytes: its place in the indexes, and its defaults. */
 export const OBJECT_OVERHEAD_BYTES = 4096;
 
+/** Beside its limit, a namespace may keep this share of it in histories. So they never cause a refusal. */
+const HISTORY_SHARE = 0.25;
+
 /** As shares of the limit. */
 const NEARLY_FULL = { from: 0.8, until: 0.7 };
 
@@ -12,6 +15,7 @@ const NEARLY_FULL = { from: 0.8, until: 0.7 };
 export class NamespaceUsage {
   readonly limit: number;
   readonly #bytes = new Map<string, number>();
+  readonly #historyBytes = new Map<string, number>();
   readonly #nearlyFull = new Set<string>();
   readonly #countRejection: () => void;
   readonly #log: Logger;
@@ -28,10 +32,16 @@ export class NamespaceUsage {
     return this.limit ? this.limit - (this.#bytes.get(namespace) ?? 0) : Infinity;
   }
 
-  count({ namespace, size }: { namespace: string; size: number }, objects: 1 | -1): void {
-    const bytes = (this.#bytes.get(namespace) ?? 0) + objects * (size + OBJECT_OVERHEAD_BYTES);
-    if (bytes > 0) this.#bytes.set(namespace, bytes);
-    else this.#bytes.delete(namespace);
+  historyBytesLeft(namespace: string): number {
+    return this.limit ? this.limit * HISTORY_SHARE - (this.#historyBytes.get(namespace) ?? 0) : Infinity;
+  }
+
+  count(
+    { namespace, size, historyBytes }: { namespace: string; size: number; historyBytes: number },
+    objects: 1 | -1,
+  ): void {
+    add(this.#historyBytes, namespace, objects * historyBytes);
+    const bytes = add(this.#bytes, namespace, objects * (size - historyBytes + OBJECT_OVERHEAD_BYTES));
 
     // An update takes the old version off first, so the warning is repeated only after the namespace has shrunk well.
     if (bytes < this.limit * NEARLY_FULL.until) this.#nearlyFull.delete(namespace);
@@ -43,4 +53,12 @@ export class NamespaceUsage {
   noteRejection(): void {
     this.#countRejection();
   }
+}
+
+/** Returns the new total. */
+function add(totals: Map<string, number>, namespace: string, bytes: number): number {
+  const total = (totals.get(namespace) ?? 0) + bytes;
+  if (total > 0) totals.set(namespace, total);
+  else totals.delete(namespace);
+  return total;
 }

@@ -20,6 +20,8 @@ export interface SharedCacheOptions {
   /** A list or a watch that names no resourceVersion starts from the host's latest state. */
   consistentLists?: boolean;
   usage?: NamespaceUsage;
+  /** The annotation that `usage` counts as history. */
+  historyKey?: string;
   /** Is told of each object that the cache lets go of, and that an answer may still hold. */
   slowClients?: { noteSuperseded(entry: { namespace: string; size: number }): void };
   /** Bounds the watches that are fed from the host, each of which buffers events of its own. */
@@ -154,7 +156,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     const known = this.#entries.get(objectKey(backing.metadata));
     if (known && known.version === revisionOf(backing) && known.uid === backing.metadata.uid) return known;
     const partitions = this.#partitionsOf(backing);
-    return partitions.length ? new Entry(backing, partitions) : undefined;
+    return partitions.length ? new Entry(backing, partitions, { historyKey: this.options.historyKey }) : undefined;
   }
 
   /** Whether the last relist jumped over this version. A client that holds it may have missed events before it. */

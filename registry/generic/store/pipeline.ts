@@ -28,7 +28,7 @@ import {
   validateOwnerReferences,
 } from './owner-references.js';
 import { checkMetadataSize, checkNamespaceLimit, checkObjectSize, type NamespaceLimit } from './size-limits.js';
-import type { Edit, Mapping, Served, Stored, Strategy, Write } from './strategy.js';
+import type { Edit, Served, Stored, Strategy, Write } from './strategy.js';
 
 /** What every store of one server shares. */
 export interface StoreOptions extends DeleteChecks {
@@ -114,11 +114,13 @@ export class WritePipeline<B extends KubeObject> {
 
     // 8. Check the rules that span objects, and write under the resourceVersion that was read.
     const { usage, countQuota } = this.#options;
-    const sizes = { next: backing, current: current && asStored(mapping, current) };
-    const spareBytes = usage ? checkNamespaceLimit(usage, info, write, sizes) : Infinity;
+    if (usage) checkNamespaceLimit(usage, info, write, { next: backing, current: current && asStored(current) });
+    const spareBytes = usage?.historyBytesLeft(context.namespace) ?? Infinity;
     const change = { current, next: backing, user: context.user.username, manager: options.fieldManager };
     const send = (): Promise<B> =>
-      sendWithHistory(this.#strategy, change, spareBytes, (one) => this.#objects.write(context, one, options.dryRun));
+      sendWithHistory(this.#strategy, change, { spareBytes, dryRun: options.dryRun }, (one) =>
+        this.#objects.write(context, one, options.dryRun),
+      );
     const commit = (): Promise<B> => (rules.commit ? rules.commit(write, send) : send());
     const stored = await (countQuota && !current ? countQuota(this.#strategy, write, commit) : commit());
     await takeTurn(flow);
@@ -274,6 +276,6 @@ function clearsOwners({ proposed, applied }: Edit): boolean {
   return !applied && sent !== undefined && isReset(sent);
 }
 
-function asStored<B extends KubeObject>({ records }: Mapping<B>, { backing, storedAnnotations, history }: Forms<B>): B {
-  return withAnnotations(backing, { ...storedAnnotations, ...(history && { [records.historyKey ?? '']: history }) });
+function asStored<B extends KubeObject>({ backing, storedAnnotations = {} }: Forms<B>): B {
+  return withAnnotations(backing, storedAnnotations);
 }

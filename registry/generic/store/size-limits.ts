@@ -17,13 +17,12 @@ const RECORD_SLACK_BYTES = 1024;
 /** More than a host stores as one object. With this much left, a write need not be measured. */
 const AMPLE_BYTES = 16 * 2 ** 20;
 
-/** The last part of a namespace's limit is not spent on histories. */
-const ESSENTIAL_SHARE = 0.25;
-
 /** How much more a namespace may store. */
 export interface NamespaceLimit {
   readonly limit: number;
   bytesLeft(namespace: string): number;
+  /** Histories have a budget of their own. */
+  historyBytesLeft(namespace: string): number;
   noteRejection(): void;
 }
 
@@ -55,25 +54,21 @@ function sizeOfContent(object: KubeObject, maxBytes = MAX_SIZE.bytes): JsonSize 
   return sizeOfJson({ ...object, metadata: { ...object.metadata, managedFields: undefined } }, maxBytes);
 }
 
-/**
- * Throws a 403, as a ResourceQuota would, if the write takes its namespace past the limit. Otherwise it returns how many
- * bytes the write may spend on what it can do without.
- */
+/** Throws a 403, as a ResourceQuota would, if the write takes its namespace past the limit. */
 export function checkNamespaceLimit(
   usage: NamespaceLimit,
   info: ResourceInfo,
   { context, object, previous }: Write,
   backing: { next: KubeObject; current: KubeObject | undefined },
-): number {
+): void {
   const left = usage.bytesLeft(context.namespace);
-  const spare = left - usage.limit * ESSENTIAL_SHARE;
-  if (left > AMPLE_BYTES) return spare;
+  if (left > AMPLE_BYTES) return;
   const bytesOf = (one: KubeObject | undefined): number =>
     one ? Buffer.byteLength(stringify(one)) + OBJECT_OVERHEAD_BYTES : 0;
   const growth = bytesOf(backing.next) - bytesOf(backing.current);
-  if (growth <= Math.max(left, 0)) return spare - growth;
+  if (growth <= Math.max(left, 0)) return;
   const shrinks = previous && sizeOfContent(object, Infinity).bytes < sizeOfContent(previous, Infinity).bytes;
-  if (shrinks && growth <= RECORD_SLACK_BYTES) return 0;
+  if (shrinks && growth <= RECORD_SLACK_BYTES) return;
 
   usage.noteRejection();
   const why =

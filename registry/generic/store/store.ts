@@ -154,7 +154,10 @@ export class Store<B extends KubeObject> implements Pick<Writer, 'write'> {
 
   async #currentForms(context: RequestContext, backing: B): Promise<Forms<B>> {
     await takeTurn(flowOf(context.user));
-    return formsOf(this.#strategy.mapping, backing, context.lightOnly);
+    const { mapping, history } = this.#strategy;
+    const forms = formsOf(mapping, backing, context.lightOnly);
+    if (context.lightOnly && forms.history && history?.isHeavy(forms.history)) throw new TooHeavy();
+    return forms;
   }
 
   /** A backing object of another resource can hold the name. A get then finds nothing, so the 409 must say why. */

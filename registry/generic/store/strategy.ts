@@ -52,6 +52,10 @@ export interface ObjectVersion<B extends KubeObject> {
 export interface History<B extends KubeObject> {
   /** The record after a change, in at most `room` bytes. `undefined` for none. */
   record(change: Change<B>, room: number): string | undefined;
+  /** Whether two versions agree in all that a history records. */
+  isSame(a: B, b: B): boolean;
+  /** Whether the record takes too long for the main thread. */
+  isHeavy(record: string): boolean;
 }
 
 export interface Change<B extends KubeObject> {

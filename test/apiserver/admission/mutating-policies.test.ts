@@ -310,6 +310,18 @@ describe('MutatingAdmissionPolicy', () => {
     await replica.stop();
   });
 
+  it('goes on running while its watch is denied for a moment', async () => {
+    const namespace = await settle();
+    const via = await stage.cluster.faultProxy();
+    const replica = await stage.cluster.startServer({ via });
+    const bindings = { path: /mutatingadmissionpolicybindings/ };
+    const denial = via.inject(bindings, { code: 403 });
+    via.cut(bindings);
+    await until('two denials', () => denial.hits() > 1);
+    expect((await dryRun(namespace, GROUP, replica.admin)).body.spec.replicas).to.equal(5);
+    await replica.stop();
+  });
+
   // This comes last, since it restarts the host.
   describe('when the host restarts with other versions', () => {
     let namespace: string;

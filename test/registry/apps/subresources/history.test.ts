@@ -1,9 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
 import { GROUP, patching, rules, side, testStage } from '../../../apiserver/admission/stage.js';
 import { releasesPath } from '../../../support/objects.js';
 import { answer, databases, proxiedServer } from '../fixture.js';
 
 const RECORD = 'apps.cozystack.io/history';
+const noise = (bytes) => randomBytes(bytes / 2).toString('hex');
 
 describe('the history subresource', () => {
   let t, url;
@@ -51,6 +53,7 @@ describe('the history subresource', () => {
     const padding = Array(5000).fill(1);
     await t.api.must('patch', `${t.path}/db`, { spec: { padding } });
     answer(await t.api.post(url, { revision: 1 }), 200);
+    // Now the record alone is heavy.
     expect((await specs()).slice(2)).to.eql([{ replicas: 4, padding }, { replicas: 3 }]);
   });
 
@@ -68,15 +71,37 @@ describe('the history subresource', () => {
     expect(await specs()).to.have.length(2);
   });
 
-  it('is left out of a write that would be too large with it', async () => {
+  it('shrinks, and then is left out, in a write that would be too large with it', async () => {
     const { proxy, direct } = await proxiedServer();
-    proxy.inject(
-      { method: 'PUT', path: `${t.releases}/postgres-db` },
-      { code: 413, reason: 'RequestEntityTooLarge' },
-      1,
-    );
-    answer(await direct.patch(`${t.path}/db?fieldManager=a`, { spec: { replicas: 5 } }), 200);
-    expect(await specs()).to.eql([{ replicas: 5 }]);
+    const edit = (spec, refusals) => {
+      proxy.inject(
+        { method: 'PUT', path: `${t.releases}/postgres-db` },
+        { code: 413, reason: 'RequestEntityTooLarge' },
+        refusals,
+      );
+      return direct.must('patch', `${t.path}/db`, { spec });
+    };
+    const numbers = async () => (await t.api.must('get', url)).revisions.map(({ revision }) => revision);
+    for (const key of [noise(4000), null]) await direct.must('patch', `${t.path}/db`, { spec: { key } });
+    await edit({ replicas: 5 }, 1);
+    expect(await numbers()).to.eql([4, 5]);
+    await edit({ replicas: 6 }, 1);
+    expect(await specs()).to.eql([{ replicas: 6 }]);
+  });
+
+  it("takes none of the namespace's limit, and keeps within a quarter of that beside it", async () => {
+    const replica = await t.cluster.startServer({ args: ['--max-namespace-bytes=64000'] });
+    const api = replica.admin;
+    for (const name of 'abcd') {
+      await api.must('post', t.path, t.object(name, { key: noise(12_000) }));
+      await api.must('patch', `${t.path}/${name}`, { spec: { key: null } });
+      await api.must('get', t.path);
+    }
+    const { items } = await t.api.must('get', t.releases);
+    const bytes = items.reduce((sum, { metadata }) => sum + (metadata.annotations[RECORD]?.length ?? 0), 0);
+    expect(bytes).to.be.within(9000, 16_000);
+    answer(await api.post(t.path, t.object('large', { key: 'a'.repeat(28_000) })), 201);
+    await replica.stop();
   });
 
   it('is empty with --history-limit=0, and the next write removes its record', async () => {
@@ -105,7 +130,9 @@ describe('the history subresource, under admission', () => {
     await stage.settle();
     await stage.admin.must('patch', `${path}/a`, { spec: { replicas: 3 } });
     answer(await stage.admin.post(`${path}/a/history`, { revision: 1 }), 422);
-    const { values } = (await stage.admin.must('get', `${releasesPath(namespace)}/turnstile-a`)).spec;
+    const { values } = (
+      await stage.admin.must('patch', `${releasesPath(namespace)}/turnstile-a`, { spec: { suspend: true } })
+    ).spec;
     const { revisions } = await stage.admin.must('get', `${path}/a/history`);
     expect(revisions.map(({ spec }) => spec)).to.eql([{ replicas: 7 }, values]);
     expect(values).to.eql({ replicas: 3, trail: 'host' });

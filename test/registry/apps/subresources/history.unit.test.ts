@@ -123,7 +123,7 @@ describe('the history of a spec, with no cluster', () => {
     await app.create({ a: 1 });
     await app.patch({ spec: { a: 2 } });
     const good = await record();
-    expect(decodeHistory(good, { release: 'tenant-b/free-a', generation: 2, spec: { a: 2 } }).revisions).to.eql([]);
+    expect(decodeHistory(good, { release: 'tenant-b/free-a', spec: { a: 2 } }).revisions).to.eql([]);
     for (const text of ['', '1.', '1.AAAA', good.slice(0, -8), good.replace('1.', '2.')]) {
       await app.editRelease(withMetadata({ annotations: { [RECORD]: text } }));
       expect(await shown('revision', 'user', 'spec')).to.eql([[1, undefined, { a: 2 }]]);
@@ -131,10 +131,10 @@ describe('the history of a spec, with no cluster', () => {
   });
 
   it('opens a record of format 1', () => {
-    const present = { release: 'tenant-a/free-a', generation: 2, spec: { a: 2 } };
+    const present = { release: 'tenant-a/free-a', spec: { a: 2 } };
     expect(
       decodeHistory(
-        '1.SKi41Hppw+KORP20otRU3UQ09xghuSct3ynK0issMs/CKNI1y8fXNcXRx9EPyZWJSlZGtTr4HAt3AcieJKVYJOcbmekaGukaWYYYWlgZGVkZmiP5JzEvD8VLJSAH6SAFbKJSrI5hrE50NNjQaqVkJatow9ja2NhaHWQXGFHXBbWxtQB0YWLD',
+        '1.SKiMy3Viw2Jxon5aUWqqbiKyA9LynaIsvcIi8yyMIl2zfHxdUxx9HP2QnJWoZGVUq4PPdXArQQYnKcUiudfITNfQSNfIMsTQwsrU2MrEHMkDiXl5KH4oATlIBynoEpVidQxjdaKjwYZWKyUrWUUbxtbGxtbqILvAiLouqI2tBQAdQV3J',
         present,
       ).revisions.map(({ user, spec }) => [user, spec]),
     ).to.eql([
