@@ -60,10 +60,10 @@ describe('the defaults subresource', () => {
 
   it('takes what a GET has shown as its body, with that version as a precondition', async () => {
     const shown = await t.api.must('get', url);
-    expect((await t.api.post(`${url}?fieldValidation=Strict`, shown)).warnings).to.eql([]);
+    answer(await t.api.post(`${url}?fieldValidation=Strict`, shown), 200);
     await expectStored('b.example');
     answer(await t.api.post(url, shown), 409);
-    expect((await t.api.post(`${url}?fieldValidation=Warn`, { extra: 1 })).warnings).to.have.length(1);
+    expect((await t.api.post(`${url}?fieldValidation=Warn`, { extra: 1 })).warnings.join()).to.include('unknown field');
   });
 
   it('has no other verb, and no neighbour', async () => {
