@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { EVENTS } from '../apis/meta/builtin-types.js';
+import { shorten } from '../apis/meta/shorten.js';
 import { messageOf } from '../apis/meta/status.js';
 import { apiVersionOf, timestamp, type ObjectMeta, type ResourceType } from '../apis/meta/types.js';
 import type { HostClient } from '../client/client.js';
@@ -24,8 +25,8 @@ export type PostResult = 'posted' | 'duplicate' | 'namespace_gone' | 'denied' | 
 
 export type EventRecorder = (report: EventReport) => void;
 
+export const MAX_MESSAGE_BYTES = 1024;
 const COMPONENT = 'cozy-apiserver';
-const MAX_MESSAGE = 1024;
 const TIMEOUT_MS = 10_000;
 
 /** Posts Events. They are optional: without the permission, the server carries on. */
@@ -40,9 +41,10 @@ export class EventSink {
   }
 
   /** Posts in the background. */
-  readonly record: EventRecorder = (report) => void this.post(report);
+  readonly record: EventRecorder = (report) =>
+    void this.post({ ...report, message: shorten(report.message, MAX_MESSAGE_BYTES) });
 
-  /** Never rejects. It logs what is a fault. */
+  /** Never rejects. It logs what is a fault. The caller has cut the message to `MAX_MESSAGE_BYTES`. */
   async post({
     type,
     about,
@@ -60,7 +62,7 @@ export class EventSink {
       involvedObject: { apiVersion: apiVersionOf(type), kind: type.kind, name, namespace, uid },
       type: severity,
       reason,
-      message: shortened(message),
+      message,
       source: { component: COMPONENT },
       firstTimestamp: time,
       lastTimestamp: time,
@@ -91,9 +93,4 @@ function resultOf(error: unknown): PostResult {
 
 export function digestOf(...parts: (string | number | undefined)[]): string {
   return createHash('sha256').update(parts.join('\n')).digest('hex').slice(0, 20);
-}
-
-/** As much of a message as an Event holds. It is a copy, since a slice would keep the whole text in memory. */
-export function shortened(message: string): string {
-  return message.length > MAX_MESSAGE ? Buffer.from(`${message.slice(0, MAX_MESSAGE - 3)}...`).toString() : message;
 }

@@ -52,7 +52,7 @@ function findKind<K extends KindNames>(spelling: string, served: readonly K[]): 
     served.find(({ shortNames }) => shortNames.includes(word));
   if (found && isOurGroup) return found;
   throw new Error(
-    `${JSON.stringify(spelling)} is no kind of application: "kubectl api-resources --api-group=${APPS_GROUP}" lists them`,
+    `${JSON.stringify(spelling)} is no kind of application: "kubectl api-resources --categories=cozy" lists them`,
   );
 }
 

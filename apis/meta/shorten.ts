@@ -11,7 +11,8 @@ export function shorten(text: string, maxBytes: number): string {
   for (let bytes = jsonBytes(kept); bytes > room; bytes = jsonBytes(kept)) {
     kept = kept.slice(0, Math.floor((kept.length * room) / bytes));
   }
-  return kept.replace(/[\ud800-\udbff]$/, '') + ELLIPSIS;
+  // `join` makes a copy. With `+`, the result would keep the whole text in memory.
+  return [kept.replace(/[\ud800-\udbff]$/, ''), ELLIPSIS].join('');
 }
 
 /** The size of a text in a JSON answer, without its quotes. */

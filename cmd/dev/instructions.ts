@@ -37,7 +37,7 @@ export function instructions(cluster: DevCluster): string {
           `kubectl get kubernetesnodes ${POOL}`,
           `kubectl get helmrelease ${pool.prefix}${POOL} -o yaml`,
         ])
-      : section('See the kinds that are served:', ['kubectl api-resources --api-group=apps.cozystack.io']),
+      : section('See the kinds that are served:', ['kubectl api-resources --categories=cozy']),
     posted &&
       section(`Create a ${posted.kind} over HTTP, with the token of the tenant ${TENANT}:`, curl(cluster, posted)),
     'No Flux runs here, so HelmReleases are stored but never installed, and nothing turns Ready.',

@@ -15,7 +15,7 @@ export class Allowance<T extends { topic: string }> {
     return this.#tokens > 0 ? this.#pending[0] : undefined;
   }
 
-  /** It is as good as a new one. */
+  /** It has all its tokens and no Event waits, so it can be discarded. */
   get unused(): boolean {
     return this.#tokens === BURST && this.#pending.length === 0;
   }
@@ -28,7 +28,7 @@ export class Allowance<T extends { topic: string }> {
     return earlier >= 0;
   }
 
-  /** Is done with the Event that is due. */
+  /** Removes the Event that is due, and takes a token for it. */
   spend(): void {
     this.#pending.shift();
     this.#tokens--;

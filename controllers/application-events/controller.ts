@@ -1,11 +1,12 @@
 import { applicationKindOf, applicationNameOf, APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import { splitObject } from '../../apis/codec/json-scanner.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
-import { objectKey, timestamp, type ObjectMeta } from '../../apis/meta/types.js';
+import { objectKey, timestamp } from '../../apis/meta/types.js';
 import type { Telemetry } from '../../client/telemetry.js';
 import type { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
 import type { EventSink } from '../events.js';
+import { Backlog } from './backlog.js';
 import { Outbox } from './outbox.js';
 import { Transitions } from './transitions.js';
 
@@ -17,6 +18,13 @@ export interface ApplicationEventsParts {
   signal: AbortSignal;
 }
 
+interface ReleaseVersion {
+  json: Buffer;
+  size: number;
+  /** A list after the first has brought it. */
+  relisted: boolean;
+}
+
 /** An application that has used up its allowance gets one more Event this often. */
 const REFILL_MS = 30_000;
 
@@ -25,17 +33,23 @@ export function startApplicationEvents({ cache, catalog, events, telemetry, sign
   const outbox = new Outbox(events, telemetry, signal);
   const followed = new Map<string, { uid: string; transitions: Transitions }>();
 
-  cache.onChange((metadata, { namespace, name }) => {
-    const key = objectKey({ namespace, name });
-    if (!metadata) {
-      outbox.forget(namespace, followed.get(key)?.uid ?? '');
-      return void followed.delete(key);
+  const backlog = new Backlog<ReleaseVersion>((key, { json, relisted }) => {
+    try {
+      releaseChanged(key, withoutValues(json), relisted);
+    } catch (err) {
+      telemetry.log.error({ err, release: key }, 'cannot find the Events of a release');
     }
-    // A change from the watch is the last in the history, and a list leaves the history empty.
-    const watched = cache.history.at(cache.history.end - 1)?.current;
-    const entry = watched ?? cache.entryAt(namespace, name);
-    const relisted = !watched && cache.state === 'stale';
-    if (entry) releaseChanged(key, withoutValues(entry.json, metadata), relisted);
+  });
+
+  cache.onChange(({ namespace, name, current, listed }) => {
+    const key = objectKey({ namespace, name });
+    if (current) {
+      const { json, size } = current.entry;
+      return backlog.add(key, { json, size, relisted: listed && cache.state === 'stale' });
+    }
+    backlog.forget(key);
+    outbox.forget(namespace, followed.get(key)?.uid ?? '');
+    followed.delete(key);
   });
   scheduleRefill();
 
@@ -72,7 +86,7 @@ export function startApplicationEvents({ cache, catalog, events, telemetry, sign
 }
 
 /** Parses only what the conditions are made from. A tenant chooses the size of the values, and so of the inventory. */
-function withoutValues(json: Buffer, metadata: ObjectMeta): HelmRelease {
+function withoutValues(json: Buffer): HelmRelease {
   const members = splitObject(json);
   const pick = (part: string, ...keys: string[]): Record<string, never> => {
     const text = members.get(part);
@@ -80,7 +94,7 @@ function withoutValues(json: Buffer, metadata: ObjectMeta): HelmRelease {
     return Object.fromEntries(fields.map(([key, value]) => [key, JSON.parse(value.toString()) as never]));
   };
   return {
-    metadata,
+    metadata: pick('metadata', 'name', 'namespace', 'uid', 'generation', 'creationTimestamp', 'labels', 'annotations'),
     spec: pick('spec', 'suspend'),
     status: pick('status', 'conditions', 'observedGeneration', 'lastAttemptedGeneration'),
   };

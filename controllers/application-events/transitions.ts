@@ -1,8 +1,9 @@
 import type { HelmRelease } from '../../apis/helm/types.js';
+import { shorten } from '../../apis/meta/shorten.js';
 import { findCondition, type Condition } from '../../apis/meta/types.js';
 import { fluxStatus } from '../../registry/apps/status/flux.js';
 import { readObserved } from '../../registry/apps/status/record.js';
-import { digestOf, shortened, type EventReport } from '../events.js';
+import { digestOf, MAX_MESSAGE_BYTES, type EventReport } from '../events.js';
 import { UNHEALTHY_SINCE } from '../workload-status/observations.js';
 
 const SEVERITIES = {
@@ -78,18 +79,25 @@ export class Transitions {
       else this.#leave('Ready', 'Recovered', 'The application is ready again');
       return;
     }
-    if (isFailure(released)) this.#enter('Released', 'Failed', stateOf(released), released.message);
-    if (isFailure(ready) && !(isFailure(released) && released.reason === ready.reason)) {
-      this.#enter('Ready', 'Failed', stateOf(ready), ready.message);
+    if (isFailure(released) && this.#enter('Released', 'Failed', stateOf(released), released.message)) {
+      this.#states.delete('Ready');
     }
+    if (!isFailure(ready)) return;
+    // Helm's failure is news again only if another failure has stood in Ready since.
+    if (isFailure(released) && released.reason === ready.reason) this.#leave('Ready', 'Failed', ready.message ?? '');
+    else this.#enter('Ready', 'Failed', stateOf(ready), ready.message);
   }
 
   #followWorkloads(release: HelmRelease): void {
     const { workloads } = readObserved(release);
     if (workloads?.status === 'True') this.#leave('WorkloadsReady', 'WorkloadsHealthy', workloads.message);
     if (workloads?.status !== 'False') return;
-    const episode = digestOf(release.metadata.annotations?.[UNHEALTHY_SINCE], workloads.message);
-    this.#enter('WorkloadsReady', 'WorkloadsUnhealthy', { key: episode, episode }, workloads.message);
+    const since = release.metadata.annotations?.[UNHEALTHY_SINCE];
+    const episode = digestOf(since, workloads.message);
+    const state = { key: episode, episode };
+    // An outage without the annotation was found at a replica's start. Only its end is news.
+    if (since === undefined) this.#states.set('WorkloadsReady', state);
+    else this.#enter('WorkloadsReady', 'WorkloadsUnhealthy', state, workloads.message);
   }
 
   /** Returns whether the state is news. */
@@ -111,7 +119,13 @@ export class Transitions {
     const count = last?.episode === episode ? last.count + 1 : 1;
     this.#repeats.set(reason, { episode, count });
     const identity = `${episode} ${count}`;
-    this.#found.push({ topic, reason, severity: SEVERITIES[reason], message: shortened(message), identity });
+    this.#found.push({
+      topic,
+      reason,
+      severity: SEVERITIES[reason],
+      message: shorten(message, MAX_MESSAGE_BYTES),
+      identity,
+    });
   }
 }
 
@@ -125,7 +139,8 @@ function isUpgrade({ reason, observedGeneration = 1 }: Condition): boolean {
   return reason === 'UpgradeSucceeded' || (reason !== 'InstallSucceeded' && observedGeneration > 1);
 }
 
-/** A rollback or an uninstall that went well also leaves a condition False. */
+/** A condition is also False after a rollback or an uninstall that went well, and while Flux waits for a dependency. */
 function isFailure(condition: Condition | undefined): condition is Condition & { status: 'False' } {
-  return condition?.status === 'False' && !condition.reason?.endsWith('Succeeded');
+  const { status, reason = '' } = condition ?? {};
+  return status === 'False' && !reason.endsWith('Succeeded') && reason !== 'DependencyNotReady';
 }

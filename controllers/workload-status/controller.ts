@@ -12,7 +12,7 @@ import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
 import { tenantOfNamespace } from '../../registry/apps/kinds/tenant.js';
 import { encodeObserved, readObserved, STATUS_RECORD } from '../../registry/apps/status/record.js';
 import type { WatchCache } from '../../registry/generic/cacher/watch-cache.js';
-import { UNHEALTHY_SINCE } from './observations.js';
+import { UNHEALTHY_SINCE, unhealthySince } from './observations.js';
 import { StatusSources, type WorkloadOwner } from './sources.js';
 
 export interface WorkloadStatusParts {
@@ -45,7 +45,7 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
     signal,
   });
 
-  cache.onChange((metadata, ref) => releaseChanged(objectKey(ref), metadata && { metadata }));
+  cache.onChange(({ current, ...ref }) => releaseChanged(objectKey(ref), current && { metadata: current.metadata }));
   monitors.onChange((...versions) => versions.forEach(monitorChanged));
   services.onChange((current, previous) => serviceChanged(current ?? previous));
   for (const source of [cache, monitors, services]) source.onState(resync);
@@ -110,7 +110,7 @@ export function startWorkloadStatus({ releases, cache, catalog, telemetry, signa
     const record = encodeObserved(release, observed);
     const { resourceVersion, annotations } = release.metadata;
     if (record === annotations?.[STATUS_RECORD]) return;
-    const since = observed.workloads?.status === 'False' ? (annotations?.[UNHEALTHY_SINCE] ?? resourceVersion) : null;
+    const since = unhealthySince(release, observed.workloads, sources.outageAtStart(owner, observed.workloads));
     const records = { [STATUS_RECORD]: record ?? null, [UNHEALTHY_SINCE]: since ?? null };
     const patch = { metadata: { resourceVersion, annotations: records } };
     try {

@@ -1,5 +1,6 @@
+import type { HelmRelease } from '../../apis/helm/types.js';
 import type { KubeObject } from '../../apis/meta/types.js';
-import type { Workloads } from '../../registry/apps/status/record.js';
+import { readObserved, type Workloads } from '../../registry/apps/status/record.js';
 import { RECORD_PREFIX } from '../../registry/backing/records.js';
 
 export type WorkloadMonitor = KubeObject & { status?: { operational?: boolean; reason?: string; message?: string } };
@@ -8,9 +9,27 @@ export type Service = KubeObject & { status?: { loadBalancer?: { ingress?: { ip?
 
 /**
  * Set while the workloads are unhealthy, to the resourceVersion that the release had before. The status record is the
- * same for every outage, so this is how replicas agree on which one an Event is about.
+ * same for every outage, so this is how replicas agree on which one an Event is about. An outage that a replica
+ * finds at its start is recorded without it, which tells all replicas to post none.
  */
 export const UNHEALTHY_SINCE = `${RECORD_PREFIX}unhealthy-since`;
+
+/** The value of `UNHEALTHY_SINCE` that is to be written together with `workloads`. */
+export function unhealthySince(
+  release: HelmRelease,
+  workloads: Workloads | undefined,
+  foundAtStart: boolean,
+): string | undefined {
+  if (workloads?.status !== 'False') return undefined;
+  const { annotations, resourceVersion } = release.metadata;
+  const since = annotations?.[UNHEALTHY_SINCE];
+  if (isSameOutage(workloads, readObserved(release).workloads)) return since;
+  return foundAtStart ? undefined : (since ?? resourceVersion);
+}
+
+export function isSameOutage(a: Workloads | undefined, b: Workloads | undefined): boolean {
+  return a?.status === 'False' && b?.status === 'False' && a.message === b.message;
+}
 
 /** The message is stored in an annotation, and all of a release's annotations share 256 KiB. */
 const MAX_MESSAGE = 512;

@@ -6,9 +6,10 @@ import { hostAnswered, HostError } from '../../client/errors.js';
 import { Informer } from '../../client/informer.js';
 import { HostResource } from '../../client/resource.js';
 import type { Telemetry } from '../../client/telemetry.js';
-import type { Observed } from '../../registry/apps/status/record.js';
+import type { Observed, Workloads } from '../../registry/apps/status/record.js';
 import {
   countExternalIPs,
+  isSameOutage,
   summarizeMonitors,
   UNREADABLE_MONITORS,
   type Service,
@@ -28,15 +29,21 @@ export interface WorkloadOwner {
 export class StatusSources {
   readonly monitors: Informer<WorkloadMonitor>;
   readonly services: Informer<Service>;
+  /** By owner, the outages in the first list of monitors, for as long as they stay the same. */
+  #outagesAtStart?: Map<string, Workloads>;
 
   constructor(host: HostClient, telemetry: Telemetry) {
     this.monitors = new Informer(new HostResource<WorkloadMonitor>(host, WORKLOAD_MONITORS), telemetry, {
       optional: true,
       labelSelector: `${GROUP_LABEL}=${APPS_GROUP}`,
       transform: keepUsedFields,
-      indexBy: ({ metadata: { namespace, labels } }) => [
-        `${namespace}/${labels?.[KIND_LABEL]}/${labels?.[NAME_LABEL]}`,
-      ],
+      indexBy: (monitor) => [ownerKeyOf(monitor)],
+    });
+    this.monitors.onState((state) => {
+      if (state === 'current') this.#outagesAtStart ??= this.#outages();
+    });
+    this.monitors.onChange((...versions) => {
+      for (const monitor of versions) if (monitor) this.#forgetOutageIfChanged(ownerKeyOf(monitor));
     });
     // Kubernetes can select Services by spec.type only from 1.31 on, so all are read.
     this.services = new Informer(new HostResource<Service>(host, SERVICES), telemetry, {
@@ -46,10 +53,11 @@ export class StatusSources {
   }
 
   /** The status according to the informers. One that has lost its watch leaves the recorded value as it is. */
-  cached({ kind, name, namespace, countsServices }: WorkloadOwner, recorded: Observed): Observed {
+  cached(owner: WorkloadOwner, recorded: Observed): Observed {
+    const { namespace, countsServices } = owner;
     const { monitors, services } = this;
     let { workloads, externalIPsCount } = recorded;
-    if (monitors.state === 'current') workloads = summarizeMonitors(monitors.byIndex(`${namespace}/${kind}/${name}`));
+    if (monitors.state === 'current') workloads = this.#cachedWorkloads(ownerKey(owner));
     else if (monitors.state === 'absent') workloads = undefined;
     else if (hostAnswered(monitors.lastError, 403)) workloads &&= UNREADABLE_MONITORS;
     if (services.state === 'current') externalIPsCount = countExternalIPs(services.byIndex(namespace));
@@ -67,6 +75,29 @@ export class StatusSources {
       this.#externalIPs(owner, signal),
     ]);
     return { workloads, externalIPsCount };
+  }
+
+  /** Whether this outage was there when the replica began to watch the monitors. Until it does, every outage is. */
+  outageAtStart(owner: WorkloadOwner, workloads: Workloads | undefined): boolean {
+    return !this.#outagesAtStart || isSameOutage(workloads, this.#outagesAtStart.get(ownerKey(owner)));
+  }
+
+  #cachedWorkloads(key: string): Workloads | undefined {
+    return summarizeMonitors(this.monitors.byIndex(key));
+  }
+
+  #outages(): Map<string, Workloads> {
+    const outages = new Map<string, Workloads>();
+    for (const key of new Set(this.monitors.list().map(ownerKeyOf))) {
+      const workloads = this.#cachedWorkloads(key);
+      if (workloads?.status === 'False') outages.set(key, workloads);
+    }
+    return outages;
+  }
+
+  #forgetOutageIfChanged(key: string): void {
+    const outage = this.#outagesAtStart?.get(key);
+    if (outage && !isSameOutage(outage, this.#cachedWorkloads(key))) this.#outagesAtStart?.delete(key);
   }
 
   async #workloads({ kind, name, namespace }: WorkloadOwner, signal: AbortSignal): Promise<Observed['workloads']> {
@@ -90,6 +121,14 @@ export class StatusSources {
       throw error;
     }
   }
+}
+
+function ownerKey({ namespace, kind, name }: Partial<WorkloadOwner>): string {
+  return `${namespace}/${kind}/${name}`;
+}
+
+function ownerKeyOf({ metadata: { namespace, labels } }: WorkloadMonitor): string {
+  return ownerKey({ namespace, kind: labels?.[KIND_LABEL], name: labels?.[NAME_LABEL] });
 }
 
 function keepUsedFields({ metadata, status }: WorkloadMonitor): WorkloadMonitor {

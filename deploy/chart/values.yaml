@@ -46,8 +46,8 @@ rbac:
   # The group core includes that.
   quotaClaims: false
   # The plurals whose platform defaults Cozystack's tenant admins may refresh. A refresh is an edit, so these are the
-  # ones that the role cozy:tenant:admin may edit in Cozystack of August 2026, or in 1.7. An empty list leaves the ClusterRole out.
-  tenantAdminRefresh: &editable
+  # ones that the role cozy:tenant:admin may edit in Cozystack of August 2026, or in 1.7.
+  tenantAdminRefresh:
     - buckets
     - clickhouses
     - foos
@@ -74,9 +74,9 @@ rbac:
     - vmdisks
     - vminstances
     - vpns
-  # The plurals that the same ClusterRole lets them scale, and restore from their history. The default is the list
-  # above as it is shipped: setting one of the two leaves the other as it is.
-  tenantAdminEdit: *editable
+  # The plurals that the same ClusterRole lets them scale, and restore from their history. If it is not set, they are
+  # those of tenantAdminRefresh that are also in the list as it is shipped. With both empty, there is no ClusterRole.
+  # tenantAdminEdit: [postgreses]
 
 monitoring:
   # A ServiceMonitor, with an account that may read /metrics and nothing else.

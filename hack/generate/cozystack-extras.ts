@@ -56,21 +56,27 @@ function rolesFor(name: string, permissions: Permission[]): ManifestObject[] {
   );
 }
 
-/** Lets Cozystack's tenant admins write the subresources of the kinds that they may edit, which the chart's values list. */
+/** The plurals that Cozystack's tenant admins may edit, as the chart's values ship them. */
+export function editablePlurals(): string[] {
+  return getPath(chartFile('values.yaml'), ['rbac', 'tenantAdminRefresh']) as string[];
+}
+
+/** Lets Cozystack's tenant admins write the subresources of the kinds that they may edit. */
 function tenantAdminRole(): ManifestObject {
-  const values = chartFile('values.yaml');
-  const rule = (value: string, subresource: string, verbs: string[]): Json => {
-    const plurals = getPath(values, ['rbac', value]) as string[];
-    return { apiGroups: [APPS_GROUP], resources: plurals.map((plural) => `${plural}/${subresource}`), verbs };
-  };
+  const plurals = editablePlurals();
+  const rule = (subresource: string, verbs: string[]): Json => ({
+    apiGroups: [APPS_GROUP],
+    resources: plurals.map((plural) => `${plural}/${subresource}`),
+    verbs,
+  });
   return {
     apiVersion: 'rbac.authorization.k8s.io/v1',
     kind: 'ClusterRole',
     metadata: { name: `${NAME}-tenant-admin`, labels: { 'rbac.cozystack.io/aggregate-to-tenant-admin': 'true' } },
     rules: [
-      rule('tenantAdminRefresh', DEFAULTS_SUBRESOURCE, ['create', 'get']),
-      rule('tenantAdminEdit', HISTORY_SUBRESOURCE, ['create', 'get']),
-      rule('tenantAdminEdit', SCALE_SUBRESOURCE, ['get', 'patch', 'update']),
+      rule(DEFAULTS_SUBRESOURCE, ['create', 'get']),
+      rule(HISTORY_SUBRESOURCE, ['create', 'get']),
+      rule(SCALE_SUBRESOURCE, ['get', 'patch', 'update']),
     ],
   };
 }

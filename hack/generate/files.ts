@@ -3,7 +3,7 @@ import { encodeYaml } from '../../apis/codec/yaml-codec.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
 import { readManifests } from '../../controlplane/manifests.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
-import { cozystackExtras, EXTRAS_NOTE } from './cozystack-extras.js';
+import { cozystackExtras, editablePlurals, EXTRAS_NOTE } from './cozystack-extras.js';
 import { chartRules } from './rules.js';
 
 type GeneratedFile = { path: string; text: string };
@@ -19,6 +19,8 @@ export function generatedFiles(): Promise<GeneratedFile[]> {
       Object.fromEntries(flowControl.map((object) => [object.kind, object])),
     ]),
     yamlFile('deploy/chart/files/permissions.yaml', 'diagnostics/permissions.ts', [chartRules()]),
+    // A template cannot read the default of a value that has been set.
+    yamlFile('deploy/chart/files/editable.yaml', 'deploy/chart/values.yaml', [{ plurals: editablePlurals() }]),
     // A chart can read no file outside its own folder.
     yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),
     yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds), EXTRAS_NOTE),

@@ -1,7 +1,6 @@
 import { APPS_GROUP, APPS_VERSION } from '../../apis/apps/release.js';
 import type { HelmRelease } from '../../apis/helm/types.js';
-import { jsonEqual, stringify } from '../../apis/meta/json.js';
-import { CachedReader } from '../generic/cacher/reader.js';
+import { stringify } from '../../apis/meta/json.js';
 import type { WatchCache } from '../generic/cacher/watch-cache.js';
 import type { ApiGroup, Resource } from '../generic/resource.js';
 import { CachedResource, type Workers } from '../generic/store/cached-resource.js';
@@ -10,7 +9,7 @@ import type { DefinitionCatalog } from './definitions/catalog.js';
 import { PRINTER_COLUMNS, SELECTABLE_FIELDS, type Definition } from './definitions/definition.js';
 import { applicationStrategy, type ApplicationParts } from './strategy.js';
 import { SUMMARY_INFO } from './summaries/info.js';
-import { summaryView, type SummarizedKinds } from './summaries/view.js';
+import { Summaries } from './summaries/resource.js';
 
 export interface ApplicationGroupParts extends ApplicationParts {
   catalog: DefinitionCatalog;
@@ -24,18 +23,13 @@ interface ServedKind {
   resource: CachedResource<HelmRelease>;
 }
 
-interface ServedSummaries extends Resource {
-  kinds: SummarizedKinds;
-  reader: CachedReader<HelmRelease>;
-}
-
 /** `apps.cozystack.io`: one resource for each definition in force, and the summaries of them all. */
 export class ApplicationGroup implements ApiGroup {
   readonly name = APPS_GROUP;
   readonly version = APPS_VERSION;
   readonly #parts: ApplicationGroupParts;
   #kinds = new Map<string, ServedKind>();
-  #summaries?: ServedSummaries;
+  #summaries?: Summaries;
   #resources: readonly Resource[] = [];
 
   constructor(parts: ApplicationGroupParts) {
@@ -68,19 +62,10 @@ export class ApplicationGroup implements ApiGroup {
     this.#kinds = new Map(
       definitions.map((definition) => [definition.plural, this.#serve(definition, kept.get(definition.plural))]),
     );
-    this.#summaries = this.#summarize(definitions, this.#summaries);
+    this.#summaries?.followCatalog();
+    this.#summaries ??= new Summaries(this.#parts);
     const kinds = [...this.#kinds.values()].map(({ resource }) => resource);
     this.#resources = [...kinds, this.#summaries].sort((a, b) => (a.info.plural < b.info.plural ? -1 : 1));
-  }
-
-  /** When a kind comes or goes, its summaries do so with no event of their own. So the watches end with 410. */
-  #summarize(definitions: readonly Definition[], previous: ServedSummaries | undefined): ServedSummaries {
-    const kinds = { metadata: {}, prefixes: Object.fromEntries(definitions.map(({ kind, prefix }) => [kind, prefix])) };
-    if (previous && jsonEqual(previous.kinds, kinds)) return previous;
-    previous?.reader.close();
-    const { cache, workers } = this.#parts;
-    const view = { ...summaryView(kinds), worker: workers.forResource(SUMMARY_INFO, kinds) };
-    return { info: SUMMARY_INFO, kinds, reader: new CachedReader(cache, view) };
   }
 
   #serve(definition: Definition, previous: ServedKind | undefined): ServedKind {

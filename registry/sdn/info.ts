@@ -1,11 +1,10 @@
-import type { Schema } from '../../apis/meta/schema.js';
+import { text, type Schema } from '../../apis/meta/schema.js';
 import type { ResourceInfo } from '../../apis/meta/types.js';
 import { SDN_GROUP, SDN_VERSION } from '../../apis/sdn/types.js';
 import { WRITE_VERBS } from '../backing/marked-resource.js';
 import { AGE_COLUMN, NAME_COLUMN } from '../generic/columns.js';
 
 const STRING: Schema = { type: 'string' };
-const text = (description: string): Schema => ({ ...STRING, description });
 const record = (properties: Record<string, Schema>): Schema => ({ type: 'object', properties });
 
 function list(description: string, items: Schema): Schema {

@@ -103,7 +103,18 @@ describe("the chart's templates", () => {
     expect(rules).to.deep.equal(extras.find((one) => one.metadata.name === 'cozy-apiserver-tenant-admin')!.rules);
     const own = await role({ rbac: { tenantAdminRefresh: ['widgets'] } });
     expect(own.rules[0].resources).to.deep.equal(['widgets/defaults']);
-    expect(own.rules.slice(1), 'a right to refresh brings no other').to.deep.equal(rules.slice(1));
+    expect(own.rules.slice(1), 'a right to refresh brings no other').to.be.empty;
+    const granted = async (rbac: object) => (await role({ rbac })).rules.flatMap(({ resources }: any) => resources);
+    expect(await granted({ tenantAdminRefresh: ['redises', 'widgets'] })).to.deep.equal([
+      'redises/defaults',
+      'widgets/defaults',
+      'redises/history',
+      'redises/scale',
+    ]);
+    expect(await granted({ tenantAdminRefresh: [], tenantAdminEdit: ['widgets'] })).to.deep.equal([
+      'widgets/history',
+      'widgets/scale',
+    ]);
     const resourcesFor = async (tenantAdminEdit: string[]) =>
       (await role({ rbac: { tenantAdminEdit } })).rules.slice(1).flatMap(({ resources }: any) => resources);
     expect(await resourcesFor(['widgets'])).to.deep.equal(['widgets/history', 'widgets/scale']);

@@ -1,6 +1,5 @@
-import type { Schema } from '../../../apis/meta/schema.js';
+import { text, type Schema } from '../../../apis/meta/schema.js';
 
-const text = (description: string): Schema => ({ type: 'string', description });
 const count = (description: string): Schema => ({ type: 'integer', format: 'int64', description });
 
 export const CONDITIONS_SCHEMA: Schema = {

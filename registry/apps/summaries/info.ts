@@ -1,11 +1,9 @@
 import { APPLICATION_SUMMARIES } from '../../../apis/apps/release.js';
 import { getPath } from '../../../apis/meta/json.js';
-import type { Schema } from '../../../apis/meta/schema.js';
+import { text } from '../../../apis/meta/schema.js';
 import type { Column, ResourceInfo } from '../../../apis/meta/types.js';
 import { AGE_COLUMN, NAME_COLUMN, textCell } from '../../generic/columns.js';
 import { READY_COLUMN, STATUS_COLUMN, VERSION_COLUMN, WORKLOADS_COLUMN } from '../status/columns.js';
-
-const text = (description: string): Schema => ({ type: 'string', description });
 
 function cellAt(...path: string[]): Column['cell'] {
   return (summary) => {

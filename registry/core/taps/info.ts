@@ -1,10 +1,9 @@
 import type { Tap } from '../../../apis/core/taps.js';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
-import type { Schema } from '../../../apis/meta/schema.js';
+import { text, type Schema } from '../../../apis/meta/schema.js';
 import type { ResourceInfo } from '../../../apis/meta/types.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
 
-const text = (description: string): Schema => ({ type: 'string', description });
 const flag = (description: string): Schema => ({ type: 'boolean', description });
 
 const PACKAGE: Schema = {

@@ -1,6 +1,6 @@
 import { TooHeavy } from '../../../apis/flowcontrol/too-heavy.js';
 import { sizeOfJson } from '../../../apis/meta/json-size.js';
-import { apiVersionOf, type KubeObject, type ObjectMeta } from '../../../apis/meta/types.js';
+import { apiVersionOf, type Column, type KubeObject, type ObjectMeta } from '../../../apis/meta/types.js';
 import { textOf, type ItemText } from './encoded-item.js';
 import type { View } from './view.js';
 
@@ -43,16 +43,15 @@ export function placeholderWith(
   served: ObjectMeta,
 ): ItemText {
   const metadata = { ...served, annotations: { [unreadableAnnotation]: 'true' }, managedFields: undefined };
-  const cells = info.columns.map(({ cell, format, type }) =>
-    cell === 'age'
-      ? Date.parse(metadata.creationTimestamp ?? '')
-      : format === 'name'
-        ? (metadata.name ?? '')
-        : type === 'string'
-          ? ''
-          : null,
-  );
+  const cells = info.columns.map((column) => placeholderCell(column, metadata));
   return textOf({ apiVersion: apiVersionOf(info), kind: info.kind, metadata }, info, { cells, unreadable: true });
+}
+
+/** Only the name and the age are known. */
+function placeholderCell({ cell, format, type }: Column, metadata: ObjectMeta): string | number | null {
+  if (cell === 'age') return Date.parse(metadata.creationTimestamp ?? '');
+  if (format === 'name') return metadata.name ?? '';
+  return type === 'string' ? '' : null;
 }
 
 /** The fault is usually in the content or an annotation, so converting without those recovers the labels. */

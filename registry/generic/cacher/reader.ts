@@ -10,6 +10,7 @@ import {
   internalError,
   notFound,
   qualifiedName,
+  StatusError,
   subjectOf,
   unavailable,
 } from '../../../apis/meta/status.js';
@@ -29,6 +30,13 @@ import { CacheWatcher, type WatchSource } from './watcher.js';
 
 /** An object from the host is in memory as chunks and then whole, with managedFields that may be as large as itself. */
 const READ_COPIES = 4;
+
+/** The 404 for a backing object that exists, but in a partition that the view does not cover. */
+export class OutsideView extends StatusError {
+  constructor({ code, reason, message, details }: StatusError) {
+    super(code, reason, message, { details });
+  }
+}
 
 /** Serves get, list and watch for one resource: from the watch cache where that is exact, and else from the host. */
 export class CachedReader<B extends KubeObject> implements Reader {
@@ -70,7 +78,8 @@ export class CachedReader<B extends KubeObject> implements Reader {
         throw readFailure(subjectOf(view.info, name), error);
       }
     }
-    if (!entry?.isIn(view.partition, '')) throw notFound(view.info, name);
+    if (!entry) throw notFound(view.info, name);
+    if (!entry.isIn(view.partition, '')) throw new OutsideView(notFound(view.info, name));
 
     const served = this.#converter.served(entry);
     if (!served.item) await takeTurn(namespaceFlow(namespace));

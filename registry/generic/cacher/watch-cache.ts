@@ -31,6 +31,14 @@ export interface SharedCacheOptions {
 /** An object of which only the metadata is known. */
 type PartialObject = Pick<KubeObject, 'metadata'>;
 
+/** What `onChange` reports of one object. */
+export interface ObjectChange<B extends KubeObject> extends ObjectKey {
+  /** Absent if the object is gone. */
+  current?: { entry: Entry<B>; metadata: ObjectMeta };
+  /** It comes from a list, and not from the watch. */
+  listed: boolean;
+}
+
 export interface WatchCacheOptions extends SharedCacheOptions {
   labelSelector?: string;
   /** The served resources that this object belongs to. An object that belongs to none is not cached. */
@@ -61,7 +69,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   readonly #entries = new Map<string, Entry<B>>();
   readonly #partitions = new Map<string, Partition<B>>();
   readonly #unobserved = new UnobservedWrites(this.#entries, () => this.version);
-  readonly #listeners: Listeners<[current: ObjectMeta | undefined, key: ObjectKey]>;
+  readonly #listeners: Listeners<[ObjectChange<B>]>;
   #history: History<B>;
   #relistGap = { after: 0, before: 0 };
   #stalls = 0;
@@ -105,7 +113,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
   }
 
   /** Called after the cache is updated. A relist reports what it changed; a new UID is a delete, then an add. */
-  onChange(listener: (current: ObjectMeta | undefined, key: ObjectKey) => void): () => void {
+  onChange(listener: (change: ObjectChange<B>) => void): () => void {
     return this.#listeners.add(listener);
   }
 
@@ -132,7 +140,10 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     return () => writes.every((write) => !this.#unobserved.get(objectKey(write)) || this.#unobserved.isObserved(write));
   }
 
-  /** That of a union only remembers which versions are outdated. Its objects and changes are those of its members. */
+  /**
+   * The partition of this name. For a union it is empty, and serves only to record from which versions no watch may
+   * resume. Use `members` to get a union's objects and changes.
+   */
   partition(ref: PartitionRef): Partition<B> {
     const name = typeof ref === 'string' ? ref : ref.name;
     const partition = this.#partitions.get(name) ?? new Partition(this.telemetry.log);
@@ -202,7 +213,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     if (change) {
       const touched = new Set([...(previous?.partitions ?? []), ...(current?.partitions ?? [])]);
       for (const name of touched) this.partition(name).changes.call(change);
-      this.#notify(change, current && object.metadata);
+      this.#notify(change, object.metadata);
     }
     this.progress.call();
   }
@@ -227,7 +238,7 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
           this.relists.call(version < ended.version);
         }
         this.#unobserved.forgetObserved(listedAt);
-        if (this.#listeners.size) for (const change of differences) this.#notify(change, change.current?.metadata());
+        if (this.#listeners.size) for (const change of differences) this.#notify(change);
         this.progress.call();
       },
     };
@@ -262,8 +273,15 @@ export class WatchCache<B extends KubeObject> extends Reflector<B> {
     }
   }
 
-  #notify({ previous, current }: CacheEvent<B>, metadata: ObjectMeta | undefined): void {
+  /** `watched` is the metadata in the watch's event. A change that a list has found has none. */
+  #notify({ previous, current }: CacheEvent<B>, watched?: ObjectMeta): void {
     const entry = current ?? previous;
-    if (entry) this.#listeners.call(metadata, { namespace: entry.namespace, name: entry.name });
+    if (!entry) return;
+    this.#listeners.call({
+      namespace: entry.namespace,
+      name: entry.name,
+      current: current && { entry, metadata: watched ?? entry.metadata() },
+      listed: !watched,
+    });
   }
 }

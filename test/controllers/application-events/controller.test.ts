@@ -1,8 +1,9 @@
 import { expect } from 'chai';
 import { EventSink } from '../../../controllers/events.js';
 import { databases, foreignRelease, identity, proxiedServer } from '../../registry/apps/fixture.js';
-import { SERVER_USER } from '../../support/cluster.js';
+import { SERVER_USER, startCluster } from '../../support/cluster.js';
 import { readRecording, releasesOf } from '../../support/flux-recording.js';
+import { releasesPath } from '../../support/objects.js';
 import { testTelemetry } from '../../support/telemetry.js';
 import { until } from '../../support/until.js';
 
@@ -71,6 +72,39 @@ describe('Events on applications', () => {
     expect(await t.events()).to.eql(['a WorkloadsUnhealthy', 'a WorkloadsHealthy', 'a WorkloadsUnhealthy']);
     expect(marks[1]).to.equal(undefined);
     expect(Number(marks[2])).to.be.above(Number(marks[0]));
+  });
+
+  it('leave out an outage from before any replica ran, but not its next message', async function () {
+    this.timeout(180_000);
+    // On the shared cluster, a replica is always running.
+    const cluster = await startCluster();
+    try {
+      const api: any = cluster.admin;
+      const labels = identity('Postgres', 'a');
+      const monitors = '/apis/cozystack.io/v1alpha1/namespaces/default/workloadmonitors';
+      const report = (message: string) =>
+        api.must('patch', `${monitors}/m/status`, { status: { operational: false, message } });
+      await api.must('post', releasesPath('default'), foreignRelease('postgres-a', {}, { labels }));
+      await api.must('post', monitors, {
+        apiVersion: 'cozystack.io/v1alpha1',
+        kind: 'WorkloadMonitor',
+        metadata: { name: 'm', labels },
+      });
+      await report('old');
+      await cluster.startServer();
+      await until('the record', async () =>
+        (await api.get(`${releasesPath('default')}/postgres-a`)).text.includes('WorkloadMonitorCheck'),
+      );
+      await report('new');
+      const messages = async () =>
+        (
+          await api.must('get', '/api/v1/namespaces/default/events?fieldSelector=reason%3DWorkloadsUnhealthy')
+        ).items.map(({ message }) => message);
+      await until('the Event', async () => (await messages()).includes('new'));
+      expect(await messages()).to.eql(['new']);
+    } finally {
+      await cluster.stop();
+    }
   });
 
   it('bring no old news at a start, none for a create, and what was missed after a relist', async () => {

@@ -66,6 +66,31 @@ describe('the transitions of an application', () => {
     expectAgreement(releases);
   });
 
+  it('include each change between two failures, but no retry of either', () => {
+    const [helm, retry, values] = ['False/UpgradeFailed', 'Unknown/Progressing', 'False/ValuesError'].map(
+      (ready) => `2 observed=2 attempted=2 Ready=${ready}/2 Released=False/UpgradeFailed/2`,
+    );
+    const releases = releasesOf([READY, helm, values, values, retry, helm, retry, helm, values, helm]);
+    expect(follow(releases).map(({ reason, message }) => `${reason}: ${message}`)).to.eql(
+      ['UpgradeFailed', 'ValuesError', 'UpgradeFailed', 'ValuesError', 'UpgradeFailed'].map(
+        (why) => `Failed: Flux says ${why}`,
+      ),
+    );
+    expectAgreement(releases);
+  });
+
+  it('include no wait for a dependency', () => {
+    const waiting = 'Ready=False/DependencyNotReady/1';
+    const installed = `1 observed=1 attempted=1 ${waiting} Released=True/InstallSucceeded/1`;
+    expect(reasons(releasesOf(['1', `1 ${waiting}`, READY, installed, READY]))).to.eql(['Installed']);
+  });
+
+  it('hold at most 1 KiB of a message', () => {
+    const releases = releasesOf(['1', '1 Ready=False/ValuesError/1']);
+    releases[1].status.conditions[0].message = 'x'.repeat(5000);
+    expect(follow(releases).map(({ message }) => message)).to.eql([`${'x'.repeat(1021)}...`]);
+  });
+
   it('include each suspension, even if Flux does nothing in between', () => {
     const releases = releasesOf(['1', '2 suspend', '3 suspend', '4', '5 suspend', '6']);
     expect(reasons(releases)).to.eql(['Suspended', 'Resumed', 'Suspended', 'Resumed']);
@@ -91,5 +116,9 @@ describe('the transitions of an application', () => {
       'WorkloadsUnhealthy WorkloadsHealthy WorkloadsUnhealthy WorkloadsHealthy',
     );
     expectAgreement(releases);
+
+    const foundAtStart = 'True False False True False@9'.split(' ').map(version);
+    expect(reasons(foundAtStart)).to.eql(['WorkloadsHealthy', 'WorkloadsUnhealthy']);
+    expectAgreement(foundAtStart);
   });
 });

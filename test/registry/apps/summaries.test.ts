@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { APPS, application, appsPath, definition, DEFINITIONS } from '../../support/objects.js';
 import { until } from '../../support/until.js';
 import { openWatch } from '../../support/watch.js';
-import { answer, databases, foreignRelease, identity } from './fixture.js';
+import { answer, databases, foreignRelease, identity, proxiedServer } from './fixture.js';
 
 describe('applicationsummaries', () => {
   let t: Awaited<ReturnType<typeof databases>>;
@@ -135,6 +135,58 @@ describe('applicationsummaries', () => {
     expect(watch.events.map(({ type }) => type)).to.eql(['ADDED', 'ADDED']);
 
     expect(await endedBy(() => t.cluster.undefine(lantern))).to.eql(['postgres-a']);
+  });
+
+  it('never says "not found" of a kind that it has yet to hear of', async () => {
+    const { proxy, direct } = await proxiedServer();
+    const beacon = definition('Beacon');
+    for (const kind of ['Beacon', 'Nothing']) {
+      await t.api.must(
+        'post',
+        t.releases,
+        foreignRelease(`${kind.toLowerCase()}-a`, {}, { labels: identity(kind, 'a') }),
+      );
+    }
+    const lists = () => proxy.seen({ path: '/applicationdefinitions', watch: false }).length;
+    proxy.stall({ path: '/applicationdefinitions', watch: true });
+    try {
+      await t.cluster.define(beacon);
+      answer(await direct.get(`${path}/no-release`), 404);
+      const before = lists();
+      const early = direct.get(`${path}/beacon-a`);
+      await until('the replica to look for definitions', () => lists() > before);
+      proxy.resume();
+      expect(answer(await early, 200).application).to.eql({ kind: 'Beacon', name: 'a' });
+      answer(await direct.get(`${path}/nothing-a`), 404);
+    } finally {
+      proxy.resume();
+      await t.cluster.undefine(beacon);
+    }
+  });
+
+  it('resumes a watch on a new replica, unless a kind has come since its version', async () => {
+    const torch = definition('Torch');
+    const before = await t.create('a');
+    await t.cluster.define(torch);
+    const after = await t.create('b');
+    await t.create('c');
+    const server = await t.cluster.startServer();
+    const firstEvent = async ({ metadata }: any) => {
+      const watch = await openWatch<any>(
+        server.admin,
+        `${path}?watch=true&resourceVersion=${metadata.resourceVersion}`,
+      );
+      await until('an event', () => watch.events.length > 0);
+      watch.stop();
+      return watch.events[0].object;
+    };
+    try {
+      expect((await firstEvent(before)).code).to.equal(410);
+      expect((await firstEvent(after)).metadata.name).to.equal('postgres-c');
+    } finally {
+      await server.stop();
+      await t.cluster.undefine(torch);
+    }
   });
 
   it('keeps its names from a definition', async () => {

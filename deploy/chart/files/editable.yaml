@@ -1,0 +1,28 @@
+# Written by "npm run generate" from deploy/chart/values.yaml. Do not edit.
+plurals:
+  - buckets
+  - clickhouses
+  - foos
+  - foundationdbs
+  - harbors
+  - httpcaches
+  - infos
+  - kafkas
+  - kuberneteses
+  - mariadbs
+  - mongodbs
+  - natses
+  - openbaos
+  - opensearches
+  - postgreses
+  - qdrants
+  - rabbitmqs
+  - redises
+  - seaweedfses
+  - tcpbalancers
+  - valkeys
+  - virtualmachines
+  - virtualprivateclouds
+  - vmdisks
+  - vminstances
+  - vpns
