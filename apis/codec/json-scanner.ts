@@ -6,8 +6,11 @@
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-/** The members of an object, each as the JSON of its value. These are views of `json`, not copies. */
-export function splitObject(json: Buffer): Map<string, Buffer> {
+/**
+ * The members of an object, each as the JSON of its value. These are views of `json`, not copies. With `lastKey`, the
+ * text after that member is not read.
+ */
+export function splitObject(json: Buffer, lastKey?: string): Map<string, Buffer> {
   const members = new Map<string, Buffer>();
   let [depth, keyStart, valueStart] = [0, 0, 0];
   for (let at = 0; at < json.length; at++) {
@@ -22,10 +25,9 @@ export function splitObject(json: Buffer): Map<string, Buffer> {
       valueStart = at + 1;
     } else if (byte === COMMA || byte === CLOSE_OBJECT) {
       if (valueStart > keyStart) {
-        members.set(
-          JSON.parse(json.toString('utf8', keyStart, valueStart - 1)) as string,
-          json.subarray(valueStart, at),
-        );
+        const key = JSON.parse(json.toString('utf8', keyStart, valueStart - 1)) as string;
+        members.set(key, json.subarray(valueStart, at));
+        if (key === lastKey) return members;
       }
       if (byte === CLOSE_OBJECT && depth === 1) return members;
       keyStart = at + 1;

@@ -1,5 +1,6 @@
 import { ownBuffer } from '../../../apis/codec/buffers.js';
 import { parseJson } from '../../../apis/codec/json-codec.js';
+import { splitObject } from '../../../apis/codec/json-scanner.js';
 import type { KubeObject, ObjectMeta } from '../../../apis/meta/types.js';
 import { EncodedObject } from '../../../client/encoded-object.js';
 import { revisionOf } from '../../../client/list-watch.js';
@@ -66,8 +67,9 @@ export class Entry<B extends KubeObject> implements ObjectKey {
     return parseJson(this.json.toString()) as B;
   }
 
+  /** The host puts it before the spec, so this takes no longer for an object with large values. */
   metadata(): ObjectMeta {
-    return new EncodedObject(this.json).metadata;
+    return JSON.parse(splitObject(this.json, 'metadata').get('metadata')?.toString() ?? '{}') as ObjectMeta;
   }
 
   /** An empty namespace means all of them. */

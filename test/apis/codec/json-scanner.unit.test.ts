@@ -12,6 +12,11 @@ const indent = fc.constantFrom(0, 2);
 const plain = (one: unknown) => JSON.parse(JSON.stringify(one));
 
 describe('the JSON scanner', () => {
+  it('reads nothing after the last key that is asked for', () => {
+    const members = splitObject(Buffer.from('{"a":{"b":1},"b":[2],"c":"unfinished'), 'b');
+    expect([...members].map(([key, value]) => `${key}=${value}`)).to.eql(['a={"b":1}', 'b=[2]']);
+  });
+
   it('splits an object into its members, and joins them again', () => {
     const property = fc.property(value.object, indent, (object: any, spaces) => {
       const members = splitObject(Buffer.from(JSON.stringify(object, null, spaces)));
