@@ -216,8 +216,9 @@ export class Reflector<T extends KubeObject> {
     this.#failedAt = performance.now();
     this.#attemptListeners.call();
     const ceiling = Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** this.#failures++);
-    const missing = this.#state === 'absent' || hostAnswered(this.#lastError, 403);
-    const absentMs = missing && this.#selection.optional ? this.#failedAt - this.#errorSince : 0;
+    const deniedMs = hostAnswered(this.#lastError, 403) ? this.#failedAt - this.#errorSince : 0;
+    const missingMs = this.#state === 'absent' ? this.msInState : deniedMs;
+    const absentMs = this.#selection.optional ? missingMs : 0;
     const leastMs = Math.min(ABSENT_RETRY.shareOfAbsence * absentMs, ABSENT_RETRY.maxMs);
     const backoff = (this.#backoff = new Deadline(signal));
     await sleep(Math.max(leastMs, ceiling * (0.5 + Math.random() / 2)), undefined, { signal: backoff.signal }).catch(
