@@ -140,7 +140,7 @@ const DELIBERATE: Case[] = [
   // A CRD creates the object, though the request was authorized for the name in the URL.
   [405, 'POST ~/a', fresh],
   // A CRD says of both that the object is not found, though it is there.
-  [404, 'GET ~/a/scale'],
+  [404, 'GET ~/a/logs'],
   [404, 'GET ~/a%2Fb'],
   // The same codes as a CRD's, whose Status has other details or is in protobuf.
   [405, 'OPTIONS ~'],

@@ -39,18 +39,18 @@ const WRITES = {
 };
 
 describe('the scale subresource', () => {
-  describe('answers as for a CRD', () => {
-    const ACCORDION = definition('Accordion', SCHEMA);
-    before(async () => {
-      const { cluster } = await databases();
-      const crd: any = twinCrd(ACCORDION.spec.application, SCHEMA);
-      crd.spec.versions[0].subresources.scale = {
-        specReplicasPath: '.spec.replicas',
-        statusReplicasPath: '.status.replicas',
-      };
-      await Promise.all([cluster.define(ACCORDION), cluster.installCrd(crd)]);
-    });
+  const ACCORDION = definition('Accordion', SCHEMA);
+  before(async () => {
+    const { cluster } = await databases();
+    const crd: any = twinCrd(ACCORDION.spec.application, SCHEMA);
+    crd.spec.versions[0].subresources.scale = {
+      specReplicasPath: '.spec.replicas',
+      statusReplicasPath: '.status.replicas',
+    };
+    await Promise.all([cluster.define(ACCORDION), cluster.installCrd(crd)]);
+  });
 
+  describe('answers as for a CRD', () => {
     for (const [name, [code, send]] of Object.entries<any>(WRITES)) {
       it(`${name}: ${code}`, async () => {
         const { api, namespace } = await kindIn('Accordion', 'accordions', 'accordion-');
@@ -105,7 +105,7 @@ describe('the scale subresource', () => {
 
   // A CRD leaves a count of zero without an owner, and on Kubernetes 1.34 answers a forced apply with 500.
   it('takes a count that is left out for zero, and gives the field to whoever has scaled', async () => {
-    const t = await databases();
+    const t = await kindIn('Accordion', 'accordions', 'accordion-');
     await t.create('a');
     const owner = async () =>
       (await t.api.must('get', `${t.path}/a`)).metadata.managedFields.find(({ subresource }) => subresource);
