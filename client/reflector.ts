@@ -77,7 +77,6 @@ export class Reflector<T extends KubeObject> {
   #stateSince = performance.now();
   #contactAt = performance.now();
   #lastError?: Error;
-  /** Since when every attempt has ended in that error. */
   #errorSince = 0;
   #version = 0;
   #mustList = true;
@@ -119,6 +118,11 @@ export class Reflector<T extends KubeObject> {
   /** Why the state is not `current`. */
   get lastError(): Error | undefined {
     return this.#lastError;
+  }
+
+  /** For how long every attempt has ended in `lastError`. */
+  get msInError(): number {
+    return performance.now() - this.#errorSince;
   }
 
   /** Zero until the first list. */
@@ -216,7 +220,7 @@ export class Reflector<T extends KubeObject> {
     this.#failedAt = performance.now();
     this.#attemptListeners.call();
     const ceiling = Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** this.#failures++);
-    const deniedMs = hostAnswered(this.#lastError, 403) ? this.#failedAt - this.#errorSince : 0;
+    const deniedMs = hostAnswered(this.#lastError, 403) ? this.msInError : 0;
     const missingMs = this.#state === 'absent' ? this.msInState : deniedMs;
     const absentMs = this.#selection.optional ? missingMs : 0;
     const leastMs = Math.min(ABSENT_RETRY.shareOfAbsence * absentMs, ABSENT_RETRY.maxMs);

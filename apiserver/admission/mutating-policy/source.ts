@@ -73,7 +73,7 @@ export class MutatingPolicySource {
 
   ensureFresh(): boolean {
     const stale = this.#informers().filter((informer) => !informer.ensureFresh());
-    const denial = stale.find((one) => isDenied(one) && (!one.loaded || one.msInState > DENIAL_GRACE_MS))?.lastError;
+    const denial = stale.find((one) => isDenied(one) && (!one.loaded || one.msInError > DENIAL_GRACE_MS))?.lastError;
     if (this.#denied !== (denial !== undefined)) {
       this.#denied = denial !== undefined;
       this.#onChange();
@@ -130,7 +130,7 @@ export class MutatingPolicySource {
 
   #watch(types: PolicyTypes | undefined): void {
     // A host that is starting denies everybody, so a denial from before a restart proves nothing.
-    const askAgain = this.#inDoubt && this.#informers().some(isDenied);
+    const askAgain = this.#inDoubt && this.#informers().some((one) => isDenied(one) && !one.loaded);
     if (types?.policies.version === this.#watches?.version && !askAgain) return;
     this.#watches?.lifetime.abort();
     this.#watches?.lifetime.release();

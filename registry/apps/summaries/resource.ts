@@ -34,7 +34,7 @@ export class Summaries implements Resource, Reader {
   /** When a kind comes or goes, its summaries do so with no event of their own. So the watches end with 410. */
   followCatalog(): void {
     const kinds = kindsOf(this.#parts.catalog);
-    if (jsonEqual(kinds, this.#kinds)) return;
+    if (jsonEqual(kinds, this.#kinds)) return this.#outdate();
     this.#cached.close();
     this.#kinds = kinds;
     this.#cached = this.#newReader();
@@ -59,13 +59,21 @@ export class Summaries implements Resource, Reader {
     return this.#cached.watch(context, options);
   }
 
-  #newReader(): CachedReader<HelmRelease> {
-    const { catalog, cache, workers } = this.#parts;
-    const view = { ...summaryView(this.#kinds), worker: workers.forResource(SUMMARY_INFO, this.#kinds) };
-    // A client may have listed on another replica before a kind came. A definition does not tell at which version it was
-    // created, so no watch may resume from before its last write.
+  /**
+   * A client may have listed on another replica before a kind came. A definition does not tell at which version it was
+   * created, so no watch may resume from before its last write. Every replica keeps to that, or one could list at a
+   * version that another refuses.
+   */
+  #outdate(): void {
+    const { catalog, cache } = this.#parts;
     const newest = Math.max(0, ...catalog.definitions.map(({ source }) => revisionOf(source)));
-    cache.partition(view.partition).outdate(newest - 1);
+    cache.partition(summaryView(this.#kinds).partition).outdate(newest - 1);
+  }
+
+  #newReader(): CachedReader<HelmRelease> {
+    const { cache, workers } = this.#parts;
+    const view = { ...summaryView(this.#kinds), worker: workers.forResource(SUMMARY_INFO, this.#kinds) };
+    this.#outdate();
     return new CachedReader(cache, view);
   }
 }

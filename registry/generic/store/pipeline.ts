@@ -20,7 +20,7 @@ import { decodeObject } from './decode.js';
 import type { DeleteChecks } from './deletion.js';
 import type { EditOf } from './edits.js';
 import { dryRunAnswer, formsOf, hasStaleOwners, withDefaults, withManagedFields, type Forms } from './forms.js';
-import { sendWithHistory } from './history.js';
+import { writeWithHistory, type Target } from './history.js';
 import {
   dropNewOwnerReferences,
   newOwnerReferences,
@@ -117,10 +117,12 @@ export class WritePipeline<B extends KubeObject> {
     if (usage) checkNamespaceLimit(usage, info, write, { next: backing, current: current && asStored(current) });
     const spareBytes = usage?.historyBytesLeft(context.namespace) ?? Infinity;
     const change = { current, next: backing, user: context.user.username, manager: options.fieldManager };
+    const target: Target<B> = {
+      read: () => this.#objects.get(context, mapping.nameOf(backing)),
+      write: (one, dryRun) => this.#objects.write(context, one, dryRun),
+    };
     const send = (): Promise<B> =>
-      sendWithHistory(this.#strategy, change, { spareBytes, dryRun: options.dryRun }, (one) =>
-        this.#objects.write(context, one, options.dryRun),
-      );
+      writeWithHistory(this.#strategy, change, { spareBytes, dryRun: options.dryRun }, target);
     const commit = (): Promise<B> => (rules.commit ? rules.commit(write, send) : send());
     const stored = await (countQuota && !current ? countQuota(this.#strategy, write, commit) : commit());
     await takeTurn(flow);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
 import { GROUP, patching, rules, side, testStage } from '../../../apiserver/admission/stage.js';
 import { releasesPath } from '../../../support/objects.js';
+import { until } from '../../../support/until.js';
 import { answer, databases, proxiedServer } from '../fixture.js';
 
 const RECORD = 'apps.cozystack.io/history';
@@ -136,5 +137,42 @@ describe('the history subresource, under admission', () => {
     const { revisions } = await stage.admin.must('get', `${path}/a/history`);
     expect(revisions.map(({ spec }) => spec)).to.eql([{ replicas: 7 }, values]);
     expect(values).to.eql({ replicas: 3, trail: 'host' });
+  });
+
+  /** An application under a webhook on its release, which gives `trail` a value that it works out from the old one. */
+  async function underHostWebhook(trailAfter) {
+    const namespace = await stage.cluster.namespace();
+    const { path, object } = side(GROUP, namespace);
+    await stage.admin.must('post', path, object('a', { trail: '' }));
+    const onReleases = rules(['UPDATE'], { apiGroups: ['helm.toolkit.fluxcd.io'], resources: ['helmreleases'] });
+    const mark = ({ object }) =>
+      patching({ op: 'add', path: '/spec/values/trail', value: trailAfter(object.spec.values.trail) });
+    await stage.webhook(namespace, 'mutating', mark, { rules: onReleases });
+    await stage.settle();
+    return { url: `${path}/a`, release: `${releasesPath(namespace)}/turnstile-a` };
+  }
+
+  it("corrects the record although a controller's write comes in between", async () => {
+    const { url, release } = await underHostWebhook(() => 'host');
+    const { proxy, direct } = await proxiedServer();
+    await until('the kind', async () => (await direct.get(url)).code === 200);
+    let writes = 0;
+    const before = async () =>
+      ++writes === 2 && stage.admin.must('patch', release, { metadata: { labels: { a: 'b' } } });
+    const fault = proxy.inject({ method: 'PUT', path: release }, { before });
+    await direct.must('patch', url, { spec: { replicas: 3 } });
+    fault.remove();
+    const { revisions } = await stage.admin.must('get', `${url}/history`);
+    expect(revisions.map(({ user, spec }) => [user, spec.trail])).to.eql([
+      ['admin', ''],
+      ['admin', 'host'],
+    ]);
+  });
+
+  it('does not let a webhook of the release that appends do so twice', async () => {
+    const { url } = await underHostWebhook((trail) => `${trail}x`);
+    await stage.admin.must('patch', url, { spec: { replicas: 3 } });
+    const { spec, metadata } = await stage.admin.must('get', url);
+    expect([spec.trail, metadata.generation]).to.eql(['x', 2]);
   });
 });
