@@ -46,3 +46,8 @@ export function memberPath(parent: string, key: string): string {
   const shown = key.length > MAX_KEY_SHOWN ? `${key.slice(0, MAX_KEY_SHOWN)}...` : key;
   return parent ? `${parent}.${shown}` : shown;
 }
+
+/** One error if there is a problem, and none otherwise. */
+export function invalidIf(path: string, value: Json | undefined, problem: string | false | undefined): FieldError[] {
+  return problem ? [field.invalid(path, value, problem)] : [];
+}

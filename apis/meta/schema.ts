@@ -40,6 +40,11 @@ export function text(description: string): { type: 'string'; description: string
   return { type: 'string', description };
 }
 
+/** The schema of a boolean field. */
+export function flag(description: string): { type: 'boolean'; description: string } {
+  return { type: 'boolean', description };
+}
+
 /** The schema of an object's member: a declared property, or else the one for map entries. */
 export function memberSchema(schema: Schema | undefined, key: string): Schema | undefined {
   if (schema?.properties && Object.hasOwn(schema.properties, key)) return schema.properties[key];

@@ -1,5 +1,5 @@
 import type { ReferenceObject, SchemaObject } from 'openapi3-ts/oas30';
-import { text } from '../../apis/meta/schema.js';
+import { flag, text } from '../../apis/meta/schema.js';
 
 export type Dialect = 'v2' | 'v3';
 
@@ -20,7 +20,6 @@ export function reference(dialect: Dialect, name: string, description?: string):
   return dialect === 'v2' ? { $ref, description } : { allOf: [{ $ref }], description };
 }
 
-const flag = (description: string): SchemaObject => ({ type: 'boolean', description });
 const time = (description: string): SchemaObject => ({ type: 'string', format: 'date-time', description });
 const integer = (description: string, format = 'int64'): SchemaObject => ({ type: 'integer', format, description });
 const textMap = (description: string): SchemaObject => ({

@@ -1,4 +1,4 @@
-import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import { field, invalidIf, type FieldError } from '../../apis/meta/field-errors.js';
 import {
   canonicalJson,
   entriesOf,
@@ -105,8 +105,4 @@ function managedFieldsErrors({ managedFields = [] }: ObjectMeta): FieldError[] {
       ...invalidIf(`${path}.fieldsType`, fieldsType, !!fieldsType && fieldsType !== 'FieldsV1' && 'must be `FieldsV1`'),
     ];
   });
-}
-
-function invalidIf(path: string, value: Json | undefined, problem: string | false | undefined): FieldError[] {
-  return problem ? [field.invalid(path, value, problem)] : [];
 }

@@ -10,6 +10,7 @@ import { applicationInfo, applicationSchema } from './info.js';
 import type { TenantQuota } from './kinds/tenant-quota.js';
 import { applicationMapping, type Application } from './mapping.js';
 import { maxNameLength, validateApplicationName } from './names.js';
+import { objectPath } from './platform-defaults/fields.js';
 import { validateListedPaths } from './platform-defaults/record.js';
 import { specRules, type SpecRulesParts } from './spec-rules.js';
 import { defaultsSubresource } from './subresources/defaults.js';
@@ -61,8 +62,7 @@ function writeRules(definition: Definition, info: ResourceInfo, parts: Applicati
       ...validateListedPaths(edit.status),
       ...(await spec.validate(write, edit)),
     ],
-    defaultedPaths: ({ status }: Application) =>
-      (status?.platformDefaults ?? []).map((path) => ['spec', ...path.split('.')]),
+    defaultedPaths: ({ status }: Application) => (status?.platformDefaults ?? []).map(objectPath),
     commit: quota && ((write, send) => quota(info, prefix, write, send)),
   };
 }

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { field, type FieldError } from '../../apis/meta/field-errors.js';
+import { field, invalidIf, type FieldError } from '../../apis/meta/field-errors.js';
 import { canonicalJson, entriesOf, isObject, objectAt, type Json } from '../../apis/meta/json.js';
 import { dns1123SubdomainProblem, labelValueProblem, qualifiedNameProblem } from '../../apis/meta/names.js';
 import {
@@ -38,7 +38,7 @@ type CheckList = <T extends Json>(list: T[] | undefined, path: string, name: str
 
 export function validateGroupName(name: string): FieldError[] {
   const problem = qualifiedNameProblem(MEMBER_LABEL_PREFIX + name) ?? dns1123SubdomainProblem(name);
-  return invalidIf(problem, 'metadata.name', name);
+  return invalidIf('metadata.name', name, problem);
 }
 
 /** A stored spec that is already over the limit may be written again, as long as it does not grow. */
@@ -102,10 +102,6 @@ function all<T>(list: readonly T[] | undefined, path: string, check: Check<T>): 
   return errors;
 }
 
-function invalidIf(problem: string | undefined, path: string, value: string): FieldError[] {
-  return problem ? [field.invalid(path, value, problem)] : [];
-}
-
 function checkIngress(rule: IngressRule, path: string, checkList: CheckList): FieldError[] {
   return [
     ...checkList(rule.fromApp, path, 'fromApp', checkApp),
@@ -137,13 +133,13 @@ function checkApp(app: AppRef, path: string): FieldError[] {
     const value = app[key];
     if (!value) return field.required(`${path}.${key}`);
     const problem = labelValueProblem(value) ?? (key === 'name' ? reservedProblem(value) : undefined);
-    return invalidIf(problem, `${path}.${key}`, value);
+    return invalidIf(`${path}.${key}`, value, problem);
   });
 }
 
 function checkGroup(name: string, path: string): FieldError[] {
   if (!name) return [field.required(path)];
-  return invalidIf(qualifiedNameProblem(MEMBER_LABEL_PREFIX + name) ?? reservedProblem(name), path, name);
+  return invalidIf(path, name, qualifiedNameProblem(MEMBER_LABEL_PREFIX + name) ?? reservedProblem(name));
 }
 
 function checkCidr(text: string, path: string): FieldError[] {
@@ -155,8 +151,8 @@ function checkCidr(text: string, path: string): FieldError[] {
 
 function checkFqdn({ matchName, matchPattern }: FqdnSelector, path: string): FieldError[] {
   if (matchName && matchPattern) return [field.forbidden(path, 'only one of matchName and matchPattern may be set')];
-  if (matchName) return invalidIf(matchNameProblem(matchName), `${path}.matchName`, matchName);
-  if (matchPattern) return invalidIf(matchPatternProblem(matchPattern), `${path}.matchPattern`, matchPattern);
+  if (matchName) return invalidIf(`${path}.matchName`, matchName, matchNameProblem(matchName));
+  if (matchPattern) return invalidIf(`${path}.matchPattern`, matchPattern, matchPatternProblem(matchPattern));
   return [field.required(path, 'matchName or matchPattern must be set')];
 }
 
@@ -181,7 +177,7 @@ function checkPorts(rules: PortRule[] | undefined, path: string, checkList: Chec
 
 function checkPort({ port, protocol }: Port, path: string): FieldError[] {
   return [
-    ...(port ? invalidIf(portProblem(port), `${path}.port`, port) : []),
+    ...(port ? invalidIf(`${path}.port`, port, portProblem(port)) : []),
     ...(!protocol || PROTOCOLS.includes(protocol) ? [] : [field.notSupported(`${path}.protocol`, protocol, PROTOCOLS)]),
   ];
 }

@@ -12,6 +12,11 @@ import {
 import { schemaAt, type Schema } from '../../../apis/meta/schema.js';
 import { applyDefaults, defaultValue } from '../../../openapi/defaulting/defaults.js';
 
+/** The field's path from the root of the application. */
+export function objectPath(path: string): string[] {
+  return ['spec', ...path.split('.')];
+}
+
 export function valueAt(spec: Json | undefined, path: string): Json | undefined {
   return getPath(spec, path.split('.'));
 }

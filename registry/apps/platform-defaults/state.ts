@@ -4,7 +4,16 @@ import type { KubeObject } from '../../../apis/meta/types.js';
 import { lastAppliedOf, wasSavedWithoutApply } from '../../generic/fieldmanager/last-applied.js';
 import { hasApplier } from '../../generic/fieldmanager/managed-fields.js';
 import type { ObjectVersion } from '../../generic/store/strategy.js';
-import { isEmptyValue, isSchemaDefault, isSet, readsTheSame, sortedSet, valueAt, withoutValues } from './fields.js';
+import {
+  isEmptyValue,
+  isSchemaDefault,
+  isSet,
+  objectPath,
+  readsTheSame,
+  sortedSet,
+  valueAt,
+  withoutValues,
+} from './fields.js';
 import type { DefaultedKind, KindDefaults } from './kind-defaults.js';
 import { guessedAmong, listedPaths } from './record.js';
 
@@ -74,7 +83,7 @@ export function namedByManifest(kind: DefaultedKind, served: KubeObject): (path:
   const exported = wasSavedWithoutApply(served) ? listedPaths(copy?.['status']) : [];
   return (path) => {
     const lastApplied = exported.includes(path) ? undefined : objectAt(copy, 'spec');
-    const applied = hasApplier(served, ['spec', ...path.split('.')]) ? objectAt(served, 'spec') : undefined;
+    const applied = hasApplier(served, objectPath(path)) ? objectAt(served, 'spec') : undefined;
     const countsAsUnset = overridesSchemaDefault(kind, path);
     return [applied, lastApplied].some(
       (spec) => isSet(valueAt(spec, path)) && !(countsAsUnset && isSchemaDefault(kind.schema, spec, path)),

@@ -7,7 +7,7 @@ import type { RequestContext } from '../../generic/resource.js';
 import type { Edit, ObjectVersion, Subresource } from '../../generic/store/strategy.js';
 import { refuseIfBroken, type Definition } from '../definitions/definition.js';
 import type { PlatformDefaulter } from '../platform-defaults/defaulter.js';
-import { invalidPaths, isSet, withoutValues, withValues } from '../platform-defaults/fields.js';
+import { invalidPaths, isSet, objectPath, withoutValues, withValues } from '../platform-defaults/fields.js';
 import type { KindDefaults } from '../platform-defaults/kind-defaults.js';
 import { lastRefreshGeneration } from '../platform-defaults/record.js';
 import { fieldStates, namedByManifest, type FieldState } from '../platform-defaults/state.js';
@@ -83,7 +83,7 @@ export function defaultsSubresource(
     return {
       proposed: { ...version.served, spec },
       named: { spec: withValues({}, values) },
-      defaulted: paths.map((path) => ['spec', ...path.split('.')]),
+      defaulted: paths.map(objectPath),
     };
   }
 

@@ -6,6 +6,7 @@ import type { KubeObject, ResourceInfo } from '../../../apis/meta/types.js';
 import type { Edit, ObjectVersion, Subresource, SubresourceView } from '../../generic/store/strategy.js';
 import type { SpecHistory } from '../history/history.js';
 import type { Revision } from '../history/record.js';
+import { objectPath } from '../platform-defaults/fields.js';
 import { HISTORY_INFO, type ShownRevision } from './history-info.js';
 
 /** `history`: a GET shows the last revisions of the spec, and a POST stores one of them again. */
@@ -24,7 +25,7 @@ export function historySubresource(info: ResourceInfo, history: SpecHistory): Su
     const { spec, defaults = [], guessed = [] } = found;
     return {
       proposed: { ...version.served, spec },
-      defaulted: defaults.map((path) => ['spec', ...path.split('.')]),
+      defaulted: defaults.map(objectPath),
       restored: { guessed },
     };
   }

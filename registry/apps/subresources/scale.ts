@@ -2,8 +2,9 @@ import type { HelmRelease } from '../../../apis/helm/types.js';
 import { field } from '../../../apis/meta/field-errors.js';
 import { getPath, isNumber, jsonEqual, numericValue, withPaths, type Json } from '../../../apis/meta/json.js';
 import { invalid } from '../../../apis/meta/status.js';
-import { findCondition, type Condition, type KubeObject } from '../../../apis/meta/types.js';
+import type { KubeObject } from '../../../apis/meta/types.js';
 import type { Edit, ObjectVersion, Subresource, SubresourceView } from '../../generic/store/strategy.js';
+import { conditionStatus } from '../status/columns.js';
 import { SCALE_INFO } from './scale-info.js';
 
 const REPLICAS = ['spec', 'replicas'];
@@ -36,7 +37,7 @@ function scale(body: KubeObject, { served }: ObjectVersion<HelmRelease>, named: 
 const VIEW: SubresourceView<HelmRelease> = {
   show({ served }) {
     const replicas = replicasOf(served);
-    const applied = findCondition(served as { status?: { conditions?: Condition[] } }, 'Ready')?.status === 'True';
+    const applied = conditionStatus(served, 'Ready') === 'True';
     return { spec: { replicas: replicas || undefined }, status: { replicas: applied ? replicas : 0 } };
   },
   edit: (_context, body, version, named) => scale(body, version, named),

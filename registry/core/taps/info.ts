@@ -1,10 +1,8 @@
 import type { Tap } from '../../../apis/core/taps.js';
 import { CORE_GROUP, CORE_VERSION } from '../../../apis/core/types.js';
-import { text, type Schema } from '../../../apis/meta/schema.js';
+import { flag, text, type Schema } from '../../../apis/meta/schema.js';
 import type { ResourceInfo } from '../../../apis/meta/types.js';
 import { NAME_COLUMN } from '../../generic/columns.js';
-
-const flag = (description: string): Schema => ({ type: 'boolean', description });
 
 const PACKAGE: Schema = {
   type: 'object',
