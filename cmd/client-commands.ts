@@ -24,7 +24,10 @@ export function addClientCommands(program: Command): void {
 function addPlatformCommands(program: Command): void {
   clusterCommand(program, 'doctor', async (command) => (await import('./doctor.js')).runDoctor(command.opts()))
     .description('check that the server can do its job in a cluster, and say how to cure what is wrong')
-    .option('--as <user>', "the server's account, such as system:serviceaccount:cozy-system:cozystack-api")
+    .option(
+      '--as <user>',
+      "the server's account, as system:serviceaccount:NAMESPACE:NAME (default: the one found behind the APIService)",
+    )
     .option('--as-group <group>', 'a group of that account; repeatable', collect)
     .option('--groups <list>', 'API groups that the server serves (default: apps,core,sdn)', collect)
     .addOption(booleanOption('--critical-resources', 'the server runs with that flag'))
