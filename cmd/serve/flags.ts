@@ -46,9 +46,9 @@ export const FLAG_TOPICS = {
       help: 'With false, sdn is left out of --groups, for another server to serve',
     },
     specValidation: {
-      type: oneOf('enforce', 'warn'),
+      type: oneOf('enforce', 'strict', 'warn'),
       default: 'enforce',
-      help: 'For a spec that breaks its schema: enforce refuses it, warn stores it with a Warning',
+      help: 'enforce refuses a spec that breaks its schema, strict also one with unknown keys, and warn neither',
     },
     specValidationExemptGroups: {
       type: list,

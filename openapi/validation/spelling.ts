@@ -1,18 +1,30 @@
 const MAX_COMPARED = 64;
+/** A slip changes at most one character in three, and no more than this many. */
+const MAX_SLIPS = 3;
+/** A shorter word begins too many others to be taken for a part of one. */
+const MIN_STEM = 4;
 
-/** The name that is spelt most like the key. `names` must not be empty. */
-export function nearestSpelling(key: string, names: readonly string[]): string {
-  return names
-    .map((name) => ({ name, distance: spellingDistance(key, name) }))
-    .reduce((best, next) => (next.distance < best.distance ? next : best)).name;
+/** The name of which the key is a slip: it differs only in case, or by a few characters. */
+export function misspeltName(key: string, names: readonly string[]): string | undefined {
+  const distances = names.map((name) => {
+    const distance = spellingDistance(key, name);
+    return distance <= Math.min(MAX_SLIPS, Math.max(key.length, name.length) / 3) ? distance : Infinity;
+  });
+  const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
+  return least === Infinity ? undefined : names[distances.indexOf(least)];
 }
 
-/** Suggests the name for the key, as a question if the two are alike. `shown` is what to write in the name's place. */
-export function spellingHint(key: string, name: string, shown = name): string {
-  const quoted = JSON.stringify(shown);
-  return spellingDistance(key, name) <= key.length / 2
-    ? `did you mean ${quoted}?`
-    : `the nearest known one is ${quoted}`;
+/**
+ * The end of a message, such as `; did you mean "size"?`. It is empty unless the key is a slip of one of the names, or
+ * one of the two begins with the other. `shown` gives what to write in the name's place.
+ */
+export function suggestion(key: string, names: readonly string[], shown = (name: string): string => name): string {
+  const name = misspeltName(key, names) ?? names.find((one) => beginsWith(one, key) || beginsWith(key, one));
+  return name === undefined ? '' : didYouMean(shown(name));
+}
+
+export function didYouMean(text: string): string {
+  return `; did you mean ${JSON.stringify(text)}?`;
 }
 
 /** The edit distance of two words, in any case. */
@@ -20,20 +32,28 @@ export function spellingDistance(a: string, b: string): number {
   return editDistance(comparable(a), comparable(b));
 }
 
+function beginsWith(word: string, stem: string): boolean {
+  return stem.length >= MIN_STEM && word.slice(0, stem.length).toLowerCase() === stem.toLowerCase();
+}
+
 function comparable(key: string): string[] {
   return [...key.slice(0, MAX_COMPARED).toLowerCase()];
 }
 
-/** How many characters must be added, dropped or replaced to turn one word into the other. */
+/** How many characters must be added, dropped, replaced or swapped with the next to turn one word into the other. */
 function editDistance(from: string[], to: string[]): number {
   let costs = to.map((_, column) => column + 1);
+  let earlier = costs;
   for (const [row, letter] of from.entries()) {
     let [diagonal, left] = [row, row + 1];
-    costs = costs.map((above, column) => {
-      left = Math.min(above + 1, left + 1, diagonal + (letter === to[column] ? 0 : 1));
+    const next = costs.map((above, column) => {
+      const swapped = row > 0 && letter === to[column - 1] && from[row - 1] === to[column];
+      const bySwap = swapped ? (earlier[column - 2] ?? row - 1) + 1 : Infinity;
+      left = Math.min(above + 1, left + 1, diagonal + (letter === to[column] ? 0 : 1), bySwap);
       diagonal = above;
       return left;
     });
+    [earlier, costs] = [costs, next];
   }
   return costs.at(-1) ?? from.length;
 }

@@ -1,13 +1,14 @@
-import { memberPath } from '../../apis/meta/field-errors.js';
+import { field, memberPath, type FieldError } from '../../apis/meta/field-errors.js';
 import { entriesOf, getOwn, isObject, jsonEqual, type Json, type JsonObject } from '../../apis/meta/json.js';
 import { memberSchema, type Schema } from '../../apis/meta/schema.js';
 import { pairItems } from '../list-items.js';
 import { branchesOf, isResourceField, patternSchemas } from '../structure.js';
-import { nearestSpelling, spellingHint } from './spelling.js';
+import { suggestion } from './spelling.js';
 
 const MAX_WARNINGS = 10;
+const MAX_CAUSES = 100;
 
-interface UnknownKeyOptions {
+export interface UnknownKeyOptions {
   /** The spec before this write. Keys that it had with the same value are not warned about again. */
   previous?: JsonObject;
   /** Paths that are in use although the schema does not declare them. */
@@ -29,11 +30,21 @@ export function unknownKeyWarnings(schema: Schema, spec: JsonObject, options: Un
   const warnings: string[] = [];
   for (const { path, key, siblings } of unknownKeys(schema, spec, 'spec', options)) {
     if (warnings.length === MAX_WARNINGS) return [...warnings, 'spec has more unknown fields, which are kept too'];
-    warnings.push(
-      `unknown field ${JSON.stringify(path)} is kept; ${spellingHint(key, nearestSpelling(key, siblings))}`,
-    );
+    warnings.push(`unknown field ${JSON.stringify(path)} is kept${suggestion(key, siblings)}`);
   }
   return warnings;
+}
+
+/** The same keys as the causes of a 422, for a server that refuses them. */
+export function unknownKeyErrors(schema: Schema, spec: JsonObject, options: UnknownKeyOptions = {}): FieldError[] {
+  const errors: FieldError[] = [];
+  for (const { path, key, siblings } of unknownKeys(schema, spec, 'spec', options)) {
+    if (errors.length === MAX_CAUSES) {
+      return [...errors, field.forbidden('spec', `has more unknown fields than the ${MAX_CAUSES} that are shown`)];
+    }
+    errors.push(field.forbidden(path, `unknown field${suggestion(key, siblings)}`));
+  }
+  return errors;
 }
 
 /** The keys of a spec that its schema does not declare, found lazily. Their paths start with `root`. */
@@ -75,11 +86,11 @@ function* inObject(schema: Schema, object: JsonObject, visit: Visit): Generator<
 }
 
 /** Whether an undeclared key deserves a Warning: not in a map or a free-form object, nor where it is an error. */
-function listsItsKeys(schema: Schema): boolean {
+export function listsItsKeys(schema: Schema): boolean {
   if (schema.additionalProperties !== undefined || schema['x-kubernetes-preserve-unknown-fields']) return false;
   return Object.keys(schema.properties ?? {}).length > 0;
 }
 
-function declaredKeys(schema: Schema): string[] {
+export function declaredKeys(schema: Schema): string[] {
   return [...Object.keys(schema.properties ?? {}), ...branchesOf(schema).flatMap(declaredKeys)];
 }

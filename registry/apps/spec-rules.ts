@@ -7,7 +7,7 @@ import type { KubeObject, ResourceInfo } from '../../apis/meta/types.js';
 import { fillRequiredInCollections } from '../../openapi/defaulting/defaults.js';
 import { dropNulls, nullWarning } from '../../openapi/defaulting/nulls.js';
 import { withoutReadDefaults } from '../../openapi/defaulting/undefault.js';
-import { unknownKeyWarnings } from '../../openapi/validation/unknown-keys.js';
+import { unknownKeyErrors, unknownKeyWarnings } from '../../openapi/validation/unknown-keys.js';
 import type { RequestContext } from '../generic/resource.js';
 import type { Edit, Stored, Write, WriteRules } from '../generic/store/strategy.js';
 import { conditionStatus } from './status/columns.js';
@@ -22,7 +22,7 @@ import { listedPaths } from './platform-defaults/record.js';
 import { DefaultedWrites } from './platform-defaults/writes.js';
 
 export interface SpecPolicy extends DefaultsOptions {
-  specValidation: 'enforce' | 'warn';
+  specValidation: 'enforce' | 'strict' | 'warn';
   specValidationExemptGroups: readonly string[];
 }
 
@@ -40,6 +40,13 @@ export function specRules(
 ): Required<Pick<WriteRules, 'toStored' | 'prepare' | 'validate'>> {
   const { kind, kindRules, schema, prefix, defaultRules } = definition;
   const defaults = new DefaultedWrites(definition, defaulter);
+  /** Under `strict`. `prepare` finds them, since it knows the platform's paths, and `validate` reports them. */
+  const refusedKeys = new WeakMap<Edit, FieldError[]>();
+
+  function modeFor({ user }: RequestContext): SpecPolicy['specValidation'] {
+    const exempt = user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
+    return exempt ? 'warn' : policy.specValidation;
+  }
 
   /** Drops nulls that would hide a default, puts back platform defaults, and removes defaults that were only read. */
   function toStored(edit: Edit, context: RequestContext): Application {
@@ -96,7 +103,10 @@ export function specRules(
     const spec = sent && changed ? fillRequiredInCollections(schema, sent) : sent;
     const suspended = previous && conditionStatus(previous, 'Suspended') === 'True';
     if (suspended && !jsonEqual(spec ?? {}, before)) context.warn(SUSPENDED_WARNING);
-    if (spec) warnOfFields(write, spec, before, [...defaulted.paths, ...defaulted.offered]);
+    if (spec) {
+      warnOfFields(write, spec, before);
+      refusedKeys.set(edit, checkUnknownKeys(context, spec, before, [...defaulted.paths, ...defaulted.offered]));
+    }
     return { ...application, spec };
   }
 
@@ -104,13 +114,13 @@ export function specRules(
     const { context, object, previous } = write;
     if (previous && object['spec'] === previous['spec']) return [];
     const [spec, before] = [specOf(object), previous && (specOf(previous) ?? {})];
-    const exempt = context.user.groups.some((group) => policy.specValidationExemptGroups.includes(group));
-    const enforced = policy.specValidation === 'enforce' && !exempt;
+    const enforced = modeFor(context) !== 'warn';
     const ofSchema = await definition.validateSpec(spec, before, enforced);
     const ofMemory = definition.validateMemory(spec, before);
     defaults.checkFilled(write, edit, [...ofSchema, ...ofMemory]);
     if (enforced) {
-      return [...ofSchema, ...ofMemory.filter(({ field }) => !ofSchema.some((error) => error.field === field))];
+      const others = [...ofMemory, ...(refusedKeys.get(edit) ?? [])];
+      return [...ofSchema, ...others.filter(({ field }) => !ofSchema.some((error) => error.field === field))];
     }
     for (const error of ofSchema) context.warn(describeFieldError(error));
     // A schema may be out of date, but too little memory is wrong under any version of a chart.
@@ -140,17 +150,28 @@ export function specRules(
     { context, object, backingName }: Write,
     spec: JsonObject,
     previous: JsonObject | undefined,
-    platformPaths: readonly string[],
   ): void {
     const { namespace, name } = object.metadata;
     const release = backingName ?? prefix + name;
     for (const text of kindRules.warnings?.({ schema, spec, previous, release }) ?? []) context.warn(text);
     if (spec === previous) return;
-    const filled = [...defaultRules.map(({ name }) => name), ...platformPaths].map((path) => path.split('.'));
-    const known = [...filled, ...(kindRules.platformDefaults?.reads ?? [])];
-    for (const text of unknownKeyWarnings(schema, spec, { previous, known })) context.warn(text);
     const presets = legacyPresets(spec).slice(0, MAX_LOGGED_PRESETS);
     if (presets.length) log.warn({ kind, namespace, name, presets }, 'an application uses legacy resource presets');
+  }
+
+  /** Warns of the unknown keys that a write brings or, under `strict`, gives them as errors. */
+  function checkUnknownKeys(
+    context: RequestContext,
+    spec: JsonObject,
+    previous: JsonObject | undefined,
+    platformPaths: readonly string[],
+  ): FieldError[] {
+    if (spec === previous) return [];
+    const filled = [...defaultRules.map(({ name }) => name), ...platformPaths].map((path) => path.split('.'));
+    const known = [...filled, ...(kindRules.platformDefaults?.reads ?? [])];
+    if (modeFor(context) === 'strict') return unknownKeyErrors(schema, spec, { previous, known });
+    for (const text of unknownKeyWarnings(schema, spec, { previous, known })) context.warn(text);
+    return [];
   }
 
   return { toStored, prepare, validate };

@@ -19,11 +19,11 @@ const schema = {
 const paths = (spec, options?) => unknownKeyWarnings(schema, spec, options).map((text) => text.split('"')[1]);
 
 describe('unknownKeyWarnings', () => {
-  it('suggests the nearest known key', () => {
+  it('suggests a known key that is spelt alike', () => {
     expect(unknownKeyWarnings(schema, { replcas: 1, box: { STORAGECLASS: '', zzz: 1 } })).to.eql([
       'unknown field "spec.replcas" is kept; did you mean "replicas"?',
       'unknown field "spec.box.STORAGECLASS" is kept; did you mean "storageClass"?',
-      'unknown field "spec.box.zzz" is kept; the nearest known one is "size"',
+      'unknown field "spec.box.zzz" is kept',
     ]);
   });
 

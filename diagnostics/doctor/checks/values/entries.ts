@@ -2,7 +2,7 @@ import { APPS_GROUP } from '../../../../apis/apps/release.js';
 import { memberPath } from '../../../../apis/meta/field-errors.js';
 import { entriesOf, getOwn, isObject, type Json, type JsonObject } from '../../../../apis/meta/json.js';
 import type { Schema } from '../../../../apis/meta/schema.js';
-import { nearestSpelling, spellingHint } from '../../../../openapi/validation/spelling.js';
+import { suggestion } from '../../../../openapi/validation/spelling.js';
 import { unknownKeys } from '../../../../openapi/validation/unknown-keys.js';
 import type { Definition } from '../../../../registry/apps/definitions/definition.js';
 import { withPlatformFields } from '../../../../registry/apps/platform-defaults/declare.js';
@@ -24,8 +24,8 @@ export function* entryMistakes(definitions: readonly Definition[], file: Applica
     const definition = definitions.find(({ plural }) => plural === key);
     if (!definition) {
       const hint = pluralHint(key, definitions);
-      if (entry === null) yield mistake('top-level', `${STRAY_KEY}; ${hint}`);
-      else yield mistake(key, `is the plural of no kind, so it sets nothing; ${hint}`);
+      if (entry === null) yield mistake('top-level', `${STRAY_KEY}${hint}`);
+      else yield mistake(key, `is the plural of no kind, so it sets nothing${hint}`);
       continue;
     }
     if (isObject(entry)) yield* unknownFields(definition, entry);
@@ -43,9 +43,7 @@ function pluralHint(key: string, definitions: readonly Definition[]): string {
       [plural, kind, singular, ...shortNames].map((name) => [name, plural] as const),
     ),
   );
-  const name = key.replace(`.${APPS_GROUP}`, '');
-  const nearest = nearestSpelling(name, [...plurals.keys()]);
-  return spellingHint(name, nearest, plurals.get(nearest));
+  return suggestion(key.replace(`.${APPS_GROUP}`, ''), [...plurals.keys()], (name) => plurals.get(name) ?? name);
 }
 
 function* unknownFields(

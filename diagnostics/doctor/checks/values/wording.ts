@@ -1,5 +1,5 @@
 /** How findings about the platform's Secret are put. They name keys, through `showKey`, and never a value. */
-import { nearestSpelling, spellingHint } from '../../../../openapi/validation/spelling.js';
+import { suggestion } from '../../../../openapi/validation/spelling.js';
 import type { Definition } from '../../../../registry/apps/definitions/definition.js';
 import { showKey } from '../../../../registry/apps/platform-defaults/values.js';
 import { formatNames } from '../../../../registry/protection/format-names.js';
@@ -26,9 +26,7 @@ export function mistakeAt(secretKey: string, path: string, message: string): Pro
   return { status: 'warning', cause: 'invalid', subject, message, cure: `correct it in the ${VALUES_SUBJECT}` };
 }
 
-/** The end of a message, which suggests the nearest of the names. It is empty if there are none. */
+/** The end of a message, which suggests the name that the key is like. It is empty if there is none. */
 export function suggest(key: string, names: readonly string[]): string {
-  if (names.length === 0) return '';
-  const nearest = nearestSpelling(key, names);
-  return `; ${spellingHint(key, nearest, showKey(nearest))}`;
+  return suggestion(key, names, showKey);
 }
