@@ -4,6 +4,8 @@ import { field, type FieldError } from '../../../apis/meta/field-errors.js';
 const ROOT_NAMESPACE = 'tenant-root';
 const MAX_NAMESPACE_LENGTH = 63;
 
+export const TENANT_NAME = /^[a-z][a-z0-9]*$/;
+
 /** The namespace that a Tenant stands for. Its name is the path from the root Tenant, joined by dashes. */
 export function tenantNamespace(name: string, namespace: string): string {
   return namespace === ROOT_NAMESPACE ? TENANT_PREFIX + name : `${namespace}-${name}`;
@@ -18,7 +20,7 @@ export function tenantOfNamespace(ownNamespace: string): { namespace: string; na
 }
 
 export function validateTenantName(name: string, namespace: string): FieldError[] {
-  if (!/^[a-z][a-z0-9]*$/.test(name)) {
+  if (!TENANT_NAME.test(name)) {
     const why =
       'a tenant name must be lower-case letters and digits, a letter first; dashes separate the levels of tenants';
     return [field.invalid('metadata.name', name, why)];
