@@ -1,24 +1,19 @@
 /** The commands that are clients of a cluster, which `cozy-apiserver` and `kubectl cozy` both have. */
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
-import { messageOf } from '../apis/meta/status.js';
 import { packageFile } from '../controlplane/system/package-files.js';
+import { addOfflineCommands } from './offline/commands.js';
+import { collect, runnable, type Run } from './runnable.js';
 import type { Operation, SessionOptions } from './session.js';
 
 // Each command imports its code only when it runs, which keeps --help and --version quick.
 
-/** How these commands exit on an error. It is not 1, which means that they ran and found something. */
-export const COULD_NOT_RUN = 2;
-
-/** Resolves to the exit code. */
-type Run = (command: Command) => Promise<number>;
-
 export const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
-export const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export function addClientCommands(program: Command): void {
   addPlatformCommands(program);
   addApplicationCommands(program);
+  addOfflineCommands(program);
 }
 
 function addPlatformCommands(program: Command): void {
@@ -143,15 +138,8 @@ function selectingCommand(program: Command, name: string, defaultNamespace: stri
 
 /** Adds a command that is a client of a cluster. */
 function clusterCommand(program: Command, name: string, run: Run, formats = ['table', 'json']): Command {
-  return program
-    .command(name)
+  return runnable(program, name, run)
     .option('--kubeconfig <path>', 'the cluster (default: $KUBECONFIG, then ~/.kube/config, then that of the Pod)')
     .option('--context <name>', 'the context of the kubeconfig to use (default: its current-context)')
-    .addOption(new Option('-o, --output <format>', 'how to print').choices(formats).default('table'))
-    .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_RUN))
-    .action(async function (this: Command) {
-      // Ignore EPIPE, since a reader such as `head` may close the pipe early.
-      for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-      process.exitCode = await run(this).catch((error: unknown) => this.error(`error: ${messageOf(error)}`));
-    });
+    .addOption(new Option('-o, --output <format>', 'how to print').choices(formats).default('table'));
 }

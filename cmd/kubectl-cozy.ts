@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { addClientCommands, COULD_NOT_RUN, version } from './client-commands.js';
+import { addClientCommands, version } from './client-commands.js';
+import { COULD_NOT_RUN } from './runnable.js';
 
 const program = new Command('kubectl cozy')
   .description("See why one of Cozystack's applications fails, retry it, and undo a change.")

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { messageOf } from '../apis/meta/status.js';
-import { addClientCommands, collect, version } from './client-commands.js';
+import { addClientCommands, version } from './client-commands.js';
+import { collect } from './runnable.js';
 import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
 const program = new Command('cozy-apiserver')

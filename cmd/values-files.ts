@@ -1,19 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { VALUES_SECRET } from '../apis/cozystack/types.js';
-import { getOwn, objectAt, type JsonObject } from '../apis/meta/json.js';
 import { messageOf } from '../apis/meta/status.js';
 import type { StringMap } from '../apis/meta/types.js';
+import { dataOfManifest } from '../diagnostics/values-manifest.js';
 import {
   APPLICATION_DEFAULTS_KEY,
   looseMember,
   PlatformValues,
   VALUES_KEY,
 } from '../registry/apps/platform-defaults/values.js';
-
-const KEYS = [VALUES_KEY, APPLICATION_DEFAULTS_KEY];
-const BASE64 = /^[A-Za-z0-9+/\r\n]*={0,2}\s*$/;
 
 /** What stands in for keys of the platform's Secret. */
 export interface StandIns {
@@ -60,24 +56,4 @@ export function secretDataOf(bytes: Buffer, fileName: string, plurals: readonly 
   throw new Error(
     `it is no ${VALUES_KEY} (which has _cluster), no ${APPLICATION_DEFAULTS_KEY} (whose keys are plurals of kinds) and no manifest of a Secret`,
   );
-}
-
-function dataOfManifest(secret: JsonObject): StringMap {
-  const { name, namespace = VALUES_SECRET.namespace } = objectAt(secret, 'metadata');
-  if (name !== VALUES_SECRET.name || namespace !== VALUES_SECRET.namespace) {
-    throw new Error(`it is a Secret, but not ${VALUES_SECRET.name} of the namespace ${VALUES_SECRET.namespace}`);
-  }
-  const data: StringMap = {};
-  // As in Kubernetes, stringData wins.
-  for (const part of ['data', 'stringData']) {
-    for (const key of KEYS) {
-      const text = getOwn(objectAt(secret, part), key);
-      if (text === undefined) continue;
-      if (typeof text !== 'string') throw new Error(`${key} under ${part} is not a string`);
-      if (part === 'data' && !BASE64.test(text)) throw new Error(`${key} under data is not base64`);
-      data[key] = part === 'data' ? text : Buffer.from(text).toString('base64');
-    }
-  }
-  if (!Object.keys(data).length) throw new Error(`it is a Secret with neither ${KEYS.join(' nor ')}`);
-  return data;
 }

@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { APPS_GROUP, GROUP_LABEL } from '../apis/apps/release.js';
 import { DEFINITIONS, VALUES_SECRET, type ApplicationDefinition } from '../apis/cozystack/types.js';
 import { HELM_RELEASES, type HelmRelease } from '../apis/helm/types.js';
-import { objectKey, type KubeObject, type ResourceType } from '../apis/meta/types.js';
+import { objectKey, type KubeObject, type ResourceType, type UserInfo } from '../apis/meta/types.js';
 import { HostClient } from '../client/client.js';
 import { loadCredentials, type Credentials } from '../client/credentials.js';
 import { HostError } from '../client/errors.js';
@@ -22,6 +22,9 @@ const TIMEOUT_MS = 30_000;
 export const VALUES_SUBJECT = `Secret ${objectKey(VALUES_SECRET)}`;
 
 export type ResolvedDefinitions = Resolution & { sources: ApplicationDefinition[] };
+
+/** The user has named no cluster, and has none by default. */
+export class NoKubeconfig extends Error {}
 
 /** The flags by which a command names its cluster. */
 export interface ClusterOptions {
@@ -43,7 +46,7 @@ function defaultKubeconfigs(): string[] {
   const places = listed.length ? listed : [join(homedir(), '.kube', 'config')];
   const found = places.filter((place) => existsSync(place));
   if (found.length === 0 && (listed.length || !IN_POD))
-    throw new Error(`no kubeconfig at ${places.join(' or ')}: give --kubeconfig`);
+    throw new NoKubeconfig(`no kubeconfig at ${places.join(' or ')}: give --kubeconfig`);
   return found;
 }
 
@@ -56,12 +59,17 @@ export async function verifiedClient(credentials: Credentials, headers?: Outgoin
   return client;
 }
 
-/** The client's username, as `kubectl auth whoami` finds it, or `undefined` if the cluster will not say. */
-export async function whoAmI(host: HostClient): Promise<string | undefined> {
-  type Answer = { status?: { userInfo?: { username?: string } } };
+/** The client's user, as `kubectl auth whoami` finds it, or `undefined` if the cluster will not say. */
+export async function reviewSelf(host: HostClient): Promise<UserInfo | undefined> {
+  type Answer = { status?: { userInfo?: Partial<UserInfo> } };
   const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
   const answer = await host.request<Answer>({ method: 'POST', path, body: {}, signal: readTimeout() }).catch(() => {});
-  return answer?.status?.userInfo?.username;
+  const { username, groups = [], ...rest } = answer?.status?.userInfo ?? {};
+  return username ? { username, groups, ...rest } : undefined;
+}
+
+export async function whoAmI(host: HostClient): Promise<string | undefined> {
+  return (await reviewSelf(host))?.username;
 }
 
 /** The message of the cluster's Status, if it sent one. Use it only for reads: a refused write can quote a spec. */

@@ -25,7 +25,7 @@ export function decodeBody(bytes: Buffer, format: 'json' | 'yaml', charset?: str
   const text = decodeText(bytes, charset);
   if (format === 'json') return decodeJson(text);
   // Clients send JSON for server-side apply, under a YAML media type.
-  if (/^\s*\{\s*"/.test(text)) {
+  if (looksLikeJson(text)) {
     try {
       return decodeJson(text);
     } catch (error) {
@@ -35,11 +35,15 @@ export function decodeBody(bytes: Buffer, format: 'json' | 'yaml', charset?: str
   return decodeYaml(text);
 }
 
+export function looksLikeJson(text: string): boolean {
+  return /^\s*\{\s*"/.test(text);
+}
+
 /**
  * A byte order mark overrides the `charset` parameter. Valid UTF-8 is read as UTF-8 whatever the parameter says, as in
  * Kubernetes, since some clients declare everything ISO-8859-1. It counts only for bytes that Kubernetes would garble.
  */
-function decodeText(bytes: Buffer, charset: string | undefined): string {
+export function decodeText(bytes: Buffer, charset?: string): string {
   const marked = BYTE_ORDER_MARKS.get(bytes.toString('hex', 0, 3)) ?? BYTE_ORDER_MARKS.get(bytes.toString('hex', 0, 2));
   const encoding = marked ?? charset;
   const decoder = encoding && (!isUtf8(bytes) || bytes.includes(0)) ? decoderFor(encoding) : UTF_8;

@@ -2,6 +2,7 @@ import { isObject, numberFrom, setOwn, trimmed, withoutPaths, type Json, type Js
 import type { DecodedBody } from '../meta/options.js';
 import { badRequest, StatusError } from '../meta/status.js';
 import { Duplicates, type PathSegments } from './duplicates.js';
+import type { Offsets } from './offsets.js';
 
 /** How deep an object may nest maps and lists. No real spec comes near it, and recursive code is safe within it. */
 export const MAX_DEPTH = 200;
@@ -51,6 +52,11 @@ export function decodeJson(text: string): DecodedBody {
   return new JsonReader(text, { trusted: false }).read();
 }
 
+/** Parses a user's file, which may hold several values one after another, as jq prints them. */
+export function decodeJsonDocuments(text: string, offsets: Offsets): DecodedBody[] {
+  return new JsonReader(text, { trusted: false, offsets }).readAll();
+}
+
 /** Applies the depth limit to an object. Its managedFields may nest as deep as it takes to describe the rest. */
 export function checkDepth(object: Json): void {
   if (!isDeeperThan(object, MAX_DEPTH)) return;
@@ -95,15 +101,32 @@ class JsonReader {
   readonly #text: string;
   readonly #trusted: boolean;
   readonly #open: OpenContainer[] = [];
-  readonly #duplicates = new Duplicates();
+  readonly #offsets?: Offsets;
+  #duplicates = new Duplicates();
   #offset = 0;
 
-  constructor(text: string, { trusted }: { trusted: boolean }) {
+  constructor(text: string, { trusted, offsets }: { trusted: boolean; offsets?: Offsets }) {
     this.#text = text;
     this.#trusted = trusted;
+    this.#offsets = offsets;
   }
 
   read(): DecodedBody {
+    const document = this.#document();
+    if (!Number.isNaN(this.#peek())) throw this.#error('unexpected text after the top-level value');
+    return document;
+  }
+
+  readAll(): DecodedBody[] {
+    const documents: DecodedBody[] = [];
+    do {
+      documents.push(this.#document());
+      this.#duplicates = new Duplicates();
+    } while (!Number.isNaN(this.#peek()));
+    return documents;
+  }
+
+  #document(): DecodedBody {
     let value = this.#descend();
     for (let parent = this.#open.at(-1); parent; parent = this.#open.at(-1)) {
       const { container } = parent;
@@ -112,16 +135,16 @@ class JsonReader {
       else setOwn(container, parent.key, value);
 
       if (this.#accept(COMMA)) {
-        if (!inArray) this.#nextKey(parent);
+        if (inArray) this.#noteItem(container);
+        else this.#nextKey(parent);
         value = this.#descend();
       } else if (this.#accept(inArray ? CLOSE_BRACKET : CLOSE_BRACE)) {
         this.#open.pop();
-        value = inArray ? trimmed(container) : container;
+        value = inArray && !this.#offsets ? trimmed(container) : container;
       } else {
         throw this.#expected(inArray ? "',' or ']'" : "',' or '}'");
       }
     }
-    if (!Number.isNaN(this.#peek())) throw this.#error('unexpected text after the top-level value');
     return { value, duplicates: this.#duplicates.paths };
   }
 
@@ -135,16 +158,19 @@ class JsonReader {
       this.#offset++;
       if (code === OPEN_BRACKET) {
         if (this.#accept(CLOSE_BRACKET)) return [];
-        this.#open.push({ container: [], key: '' });
+        const container: Json[] = [];
+        this.#noteItem(container);
+        this.#open.push({ container, key: '' });
       } else {
         if (this.#accept(CLOSE_BRACE)) return {};
-        this.#open.push({ container: {}, key: this.#key() });
+        const container: JsonObject = {};
+        this.#open.push({ container, key: this.#key(container) });
       }
     }
   }
 
   #nextKey(parent: OpenContainer): void {
-    parent.key = this.#key();
+    parent.key = this.#key(parent.container);
     if (Object.hasOwn(parent.container, parent.key)) this.#duplicates.add(() => this.#path());
   }
 
@@ -152,11 +178,23 @@ class JsonReader {
     return this.#open.map(({ container, key }) => (Array.isArray(container) ? container.length : key));
   }
 
-  #key(): string {
+  #key(container: object): string {
     if (this.#peek() !== QUOTE) throw this.#expected('a key in double quotes');
+    const start = this.#offset;
     const key = this.#string();
     if (!this.#accept(COLON)) throw this.#expected("':' after a key");
+    this.#offsets?.set(container, key, { start, value: this.#valueOffset() });
     return key;
+  }
+
+  #noteItem(list: Json[]): void {
+    if (!this.#offsets) return;
+    const value = this.#valueOffset();
+    this.#offsets.set(list, list.length, { start: this.#offset, value });
+  }
+
+  #valueOffset(): number {
+    return this.#peek() === QUOTE ? this.#offset + 1 : this.#offset;
   }
 
   #string(): string {

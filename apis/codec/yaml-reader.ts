@@ -4,6 +4,7 @@ import type { DecodedBody } from '../meta/options.js';
 import type { StatusError } from '../meta/status.js';
 import { Duplicates } from './duplicates.js';
 import { MAX_TEXT_DEPTH, positionOf, TOO_DEEP, wellFormed } from './json-codec.js';
+import type { MemberOffsets, Offsets } from './offsets.js';
 import { invalidYaml, parseYamlEvents } from './yaml-events.js';
 import { coreTagName, resolvePlain, resolveTagged, toJsonKey, type Scalar } from './yaml-scalars.js';
 
@@ -15,6 +16,7 @@ const EXCESSIVE_ALIASING = 'the document contains excessive aliasing';
 /** The punctuation around a value in JSON, roughly. */
 const NODE_BYTES = 3;
 const ABSENT = -1;
+const QUOTED_STYLES: readonly ScalarEvent['style'][] = [SCALAR_STYLE.SINGLE_QUOTED, SCALAR_STYLE.DOUBLE_QUOTED];
 
 type Value = Scalar | Json[] | JsonObject;
 
@@ -27,7 +29,9 @@ interface Anchored {
 
 /** Builds JSON from js-yaml's events by the rules of Kubernetes' reader. An alias shares its anchor's value. */
 export class YamlReader {
-  readonly #source: string;
+  /** The text, with some lines indented further. Offsets point into this. */
+  readonly source: string;
+  readonly #offsets?: Offsets;
   readonly #events: readonly Event[];
   readonly #path: (string | number)[] = [];
   /** An anchor whose node is still being read is `open`. */
@@ -41,8 +45,9 @@ export class YamlReader {
   #depth = 0;
   #deepest = 0;
 
-  constructor(text: string) {
-    ({ source: this.#source, events: this.#events } = parseYamlEvents(text));
+  constructor(text: string, offsets?: Offsets) {
+    ({ source: this.source, events: this.#events } = parseYamlEvents(text));
+    this.#offsets = offsets;
   }
 
   *documents(): Generator<DecodedBody> {
@@ -118,16 +123,19 @@ export class YamlReader {
 
   /** js-yaml ends a block with a line break even where the input ends without one; Kubernetes does not. */
   #text(event: ScalarEvent): string {
-    const text = getScalarValue(this.#source, event);
+    const text = getScalarValue(this.source, event);
     const isBlock = event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK;
-    const cutShort = isBlock && event.valueEnd === this.#source.length && !/[\r\n]/.test(this.#source.slice(-1));
+    const cutShort = isBlock && event.valueEnd === this.source.length && !/[\r\n]/.test(this.source.slice(-1));
     return cutShort && text.endsWith('\n') ? text.slice(0, -1) : text;
   }
 
   #sequence(): Json[] {
     const items: Json[] = [];
-    while (!this.#accept(EVENT_ID.POP)) items.push(this.#member(items.length));
-    return trimmed(items);
+    while (!this.#accept(EVENT_ID.POP)) {
+      this.#offsets?.set(items, items.length, this.#nextOffsets(this.#events[this.#index]));
+      items.push(this.#member(items.length));
+    }
+    return this.#offsets ? items : trimmed(items);
   }
 
   #mapping(): JsonObject {
@@ -143,6 +151,7 @@ export class YamlReader {
       }
       if (written.has(key)) this.#duplicates.add(() => [...this.#path, key]);
       written.add(key);
+      this.#offsets?.set(object, key, this.#nextOffsets(event));
       setOwn(object, key, this.#member(key));
     }
     return object;
@@ -161,6 +170,15 @@ export class YamlReader {
     return value;
   }
 
+  /** Of the member that starts with this event, and whose value comes next. An empty item has none. */
+  #nextOffsets(first: Event | undefined): MemberOffsets | undefined {
+    const quoted = first?.type === EVENT_ID.SCALAR && QUOTED_STYLES.includes(first.style);
+    const start = offsetOf(first);
+    return start === ABSENT
+      ? undefined
+      : { start: quoted ? start - 1 : start, value: offsetOf(this.#events[this.#index]) };
+  }
+
   #marksMerge(event: Event | undefined): boolean {
     if (event?.type !== EVENT_ID.SCALAR) return false;
     const tag = this.#slice(event.tagStart, event.tagEnd);
@@ -173,9 +191,12 @@ export class YamlReader {
       if (!isObject(source)) throw this.#error('a merge key needs a map or a list of maps');
       const keys = Object.keys(source);
       this.#mergedKeys += Math.max(1, keys.length);
-      if (this.#mergedKeys > BASE_MERGED_KEYS + this.#source.length) throw this.#error(EXCESSIVE_ALIASING);
+      if (this.#mergedKeys > BASE_MERGED_KEYS + this.source.length) throw this.#error(EXCESSIVE_ALIASING);
       this.#expand(keys.length * NODE_BYTES);
-      for (const key of keys) setOwn(object, key, source[key]);
+      for (const key of keys) {
+        setOwn(object, key, source[key]);
+        this.#offsets?.set(object, key, this.#offsets.get(source, key));
+      }
     }
   }
 
@@ -202,10 +223,16 @@ export class YamlReader {
   }
 
   #slice(start: number, end: number): string {
-    return start === ABSENT ? '' : this.#source.slice(start, end);
+    return start === ABSENT ? '' : this.source.slice(start, end);
   }
 
   #error(cause: string): StatusError {
-    return invalidYaml(positionOf(this.#source, this.#offset).line, cause);
+    return invalidYaml(positionOf(this.source, this.#offset).line, cause);
   }
+}
+
+function offsetOf(event: Event | undefined): number {
+  if (event?.type === EVENT_ID.SCALAR) return event.valueStart;
+  if (event?.type === EVENT_ID.ALIAS) return event.anchorStart - 1;
+  return event && 'start' in event ? event.start : ABSENT;
 }

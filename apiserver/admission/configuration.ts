@@ -12,7 +12,7 @@ import {
   type WebhookConfiguration,
 } from './generic/types.js';
 import { MutatingPolicySource } from './mutating-policy/source.js';
-import { compileBinding, compilePolicy, type Binding, type BoundPolicy, type Policy } from './policy/compile.js';
+import { compileBinding, compilePolicy, withBindings, type BoundPolicy, type Policy } from './policy/compile.js';
 import { compileWebhooks, type Webhook } from './webhook/compile.js';
 
 /** The webhooks and policies whose rules may match one operation on one resource, in the order in which they run. */
@@ -82,11 +82,4 @@ export function watchConfiguration(
       return selected;
     },
   };
-}
-
-/** Leaves out the policies that no binding names. */
-function withBindings(policies: readonly Policy[], bindings: readonly Binding[]): BoundPolicy[] {
-  return policies
-    .map((policy) => ({ policy, bindings: bindings.filter(({ policyName }) => policyName === policy.name) }))
-    .filter((bound) => bound.bindings.length > 0);
 }

@@ -50,6 +50,6 @@ export class Namespaces {
 }
 
 /** The fields that Kubernetes gives a policy as `namespaceObject`. */
-function forPolicies({ metadata, spec, status }: KubeObject): KubeObject {
+export function forPolicies({ metadata, spec, status }: KubeObject): KubeObject {
   return { metadata: { ...metadata, managedFields: undefined, ownerReferences: undefined }, spec, status };
 }

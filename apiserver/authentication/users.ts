@@ -1,3 +1,4 @@
+import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 
 const AUTHENTICATED = 'system:authenticated';
@@ -13,4 +14,19 @@ export function withAuthenticatedGroup(user: UserInfo): UserInfo {
 /** Kubernetes lets this group do anything, with no review. */
 export function isMaster(user: UserInfo): boolean {
   return user.groups.includes('system:masters');
+}
+
+/** The user with the groups that Kubernetes adds to an impersonation. */
+export function impersonatedUser(user: UserInfo): UserInfo {
+  const account = serviceAccountOf(user.username);
+  const groups = [...user.groups];
+  if (account && groups.length === 0)
+    groups.push('system:serviceaccounts', `system:serviceaccounts:${account.namespace}`);
+  if (user.username === ANONYMOUS && !groups.includes(UNAUTHENTICATED)) groups.push(UNAUTHENTICATED);
+  return withAuthenticatedGroup({ ...user, groups });
+}
+
+export function serviceAccountOf(username: string): { namespace: string; name: string } | undefined {
+  const [, namespace = '', name = ''] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
+  return isDns1123Label(namespace) && isDns1123Subdomain(name) ? { namespace, name } : undefined;
 }

@@ -1,9 +1,8 @@
 import type { ResourceAttributes } from '../../apis/meta/authorization.js';
-import { isDns1123Label, isDns1123Subdomain } from '../../apis/meta/names.js';
 import { badRequest } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 import { HeaderLines } from '../authentication/header-lines.js';
-import { ANONYMOUS, UNAUTHENTICATED, withAuthenticatedGroup } from '../authentication/users.js';
+import { impersonatedUser, serviceAccountOf } from '../authentication/users.js';
 import { requirePermission, type Authorizer } from '../authorization/authorizer.js';
 import type { Middleware } from '../request/middleware.js';
 
@@ -50,13 +49,5 @@ function requestedImpersonation(headers: HeaderLines): Impersonation | undefined
     ),
     ...(uid ? [{ ...AUTHENTICATION, resource: 'uids', name: uid }] : []),
   ];
-  if (account && groups.length === 0)
-    groups.push('system:serviceaccounts', `system:serviceaccounts:${account.namespace}`);
-  if (username === ANONYMOUS && !groups.includes(UNAUTHENTICATED)) groups.push(UNAUTHENTICATED);
-  return { user: withAuthenticatedGroup({ username, uid, groups, extra }), permissions };
-}
-
-function serviceAccountOf(username: string): { namespace: string; name: string } | undefined {
-  const [, namespace = '', name = ''] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
-  return isDns1123Label(namespace) && isDns1123Subdomain(name) ? { namespace, name } : undefined;
+  return { user: impersonatedUser({ username, uid, groups, extra }), permissions };
 }

@@ -22,13 +22,8 @@ function flagOf(variable: string): string {
 /** Teaches the command every flag. It only collects their texts, which `readFlags` then parses. */
 export function declareFlags(command: Command): Command {
   for (const [topic, flags] of Object.entries(FLAG_TOPICS)) {
-    for (const [key, { type, default: fallback, help }] of Object.entries<Flag>(flags)) {
-      const value = type === boolean ? '[bool]' : `<${type.placeholder}>`;
-      const option = new Option(`--${flagName(key)} ${value}`, fallback ? `${help} (default: ${fallback})` : help);
-      option.argParser((text, earlier: string[] = []) => [...earlier, text]);
-      if (type === boolean) option.preset('true');
-      command.addOption(option.helpGroup(`${topic}:`));
-    }
+    for (const [key, flag] of Object.entries<Flag>(flags))
+      command.addOption(optionOf(key, flag).helpGroup(`${topic}:`));
   }
   for (const [name, form] of Object.entries(IGNORED_FLAGS)) {
     const names = name.length === 1 ? `-${name}, --${name}` : `--${name}`;
@@ -37,6 +32,19 @@ export function declareFlags(command: Command): Command {
   // commander would add each switch's preset to its help.
   command.configureHelp({ optionDescription: ({ description }) => description });
   return command.addHelpText('after', `\nEach flag is also a variable: --secure-port is ${variableOf('secure-port')}.`);
+}
+
+/** For a command that acts as a server with these flags would. */
+export function declareSomeFlags(command: Command, keys: readonly string[]): void {
+  for (const [key, flag] of FLAGS)
+    if (keys.includes(key)) command.addOption(optionOf(key, flag).helpGroup("The server's flags:"));
+}
+
+function optionOf(key: string, { type, default: fallback, help }: Flag): Option {
+  const value = type === boolean ? '[bool]' : `<${type.placeholder}>`;
+  const option = new Option(`--${flagName(key)} ${value}`, fallback ? `${help} (default: ${fallback})` : help);
+  option.argParser((text, earlier: string[] = []) => [...earlier, text]);
+  return type === boolean ? option.preset('true') : option;
 }
 
 /** Throws if the arguments or the environment hold a flag of the Go server that cannot be honoured. */

@@ -19,14 +19,17 @@ export interface StandaloneParts {
   readValues: ValuesReader;
   policy: SpecPolicy;
   quota?: TenantQuota;
+  /** Without it, everything is admitted. */
+  admission?: Admission;
+  allowOwnerReferences?: boolean;
 }
 
-/** The store of one kind for use outside the server, where there is no admission and nothing guards a delete. */
+/** The store of one kind for use outside the server, where nothing guards a delete. */
 export function standaloneStore(
   definition: Definition,
-  { storage, readValues, policy, quota }: StandaloneParts,
+  { storage, readValues, policy, quota, admission = ADMIT_ALL, allowOwnerReferences = false }: StandaloneParts,
 ): Store<HelmRelease> {
   const parts = { defaulter: new PlatformDefaulter(readValues, policy), policy, quota, log: pino({ enabled: false }) };
-  const options = { admission: ADMIT_ALL, guards: [], allowOwnerReferences: false };
+  const options = { admission, guards: [], allowOwnerReferences };
   return new Store(applicationStrategy(definition, parts), storage, options);
 }

@@ -46,6 +46,11 @@ export class Matcher {
     this.#objectSelector = parseSelector(objectSelector);
   }
 
+  /** The labels of a namespace on which a match can depend. */
+  get namespaceLabels(): string[] {
+    return this.#namespaceSelector instanceof ConfigurationError ? [] : this.#namespaceSelector.map(({ key }) => key);
+  }
+
   /** False if this operation on this resource can never match, whatever the object's name and labels. */
   mayMatch(write: ResourceOperation): boolean {
     if (this.#exclusions.some((rule) => !rule.resourceNames?.length && ruleCovers(rule, write))) return false;

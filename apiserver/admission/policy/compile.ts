@@ -26,6 +26,9 @@ export interface PolicyExpressions {
   auditAnnotations: { key: string; value: Expression }[];
   mutations: Mutation[];
   usesNamespace: boolean;
+  usesAuthorizer: boolean;
+  /** Some expression mentions the request's `userInfo`. */
+  usesUser: boolean;
   problems: string[];
 }
 
@@ -72,6 +75,13 @@ export function compileBinding({ metadata: { name = '' }, spec }: BindingObject)
   return [{ name, policyName, matcher: new Matcher(matchResources), paramRef, paramSelector, actions }];
 }
 
+/** Leaves out the policies that no binding names. */
+export function withBindings(policies: readonly Policy[], bindings: readonly Binding[]): BoundPolicy[] {
+  return policies
+    .map((policy) => ({ policy, bindings: bindings.filter(({ policyName }) => policyName === policy.name) }))
+    .filter((bound) => bound.bindings.length > 0);
+}
+
 function compileExpressions(spec: PolicySpec): PolicyExpressions {
   const inputs = [...REQUEST_VARIABLES, ...(spec.paramKind ? ['params'] : [])];
   const conditions = compileConditions('spec.matchConditions', spec.matchConditions, inputs);
@@ -103,6 +113,10 @@ function compileExpressions(spec: PolicySpec): PolicyExpressions {
     const type = mutation.patchType === 'JSONPatch' ? 'jsonPatch' : 'applyConfiguration';
     return { type, expression: compile(`mutations[${i}].${type}.expression`, mutation[type]?.expression ?? '') };
   });
-  const usesNamespace = all.some((expression) => expression.uses('namespaceObject'));
-  return { conditions, variables, validations, auditAnnotations, mutations, usesNamespace, problems: problemsOf(all) };
+  const uses = {
+    usesNamespace: all.some((expression) => expression.uses('namespaceObject')),
+    usesAuthorizer: all.some((expression) => expression.uses('authorizer')),
+    usesUser: all.some(({ source }) => source.includes('userInfo')),
+  };
+  return { conditions, variables, validations, auditAnnotations, mutations, ...uses, problems: problemsOf(all) };
 }

@@ -3,9 +3,9 @@ import type { Attributes } from '../generic/attributes.js';
 import type { Dependencies } from '../generic/dependencies.js';
 import { ConfigurationError } from '../generic/matching.js';
 import type { Binding, BoundPolicy, Policy } from './compile.js';
-import type { Params, ParamSource } from './params.js';
+import { selectParams, type ParamSource, type ParamSources } from './param-selection.js';
 
-export type PolicyDependencies = Dependencies & { params: Params };
+export type PolicyDependencies = Pick<Dependencies, 'telemetry' | 'metrics'> & { params: ParamSources };
 
 /** Where a failure comes from. It has no binding if the policy itself is misconfigured. */
 export interface Origin {
@@ -43,7 +43,7 @@ export async function forEachInvocation(
 
   async function visitBinding(origin: Required<Origin>, source?: ParamSource): Promise<void> {
     if (!(await origin.binding.matcher.matches(attributes))) return;
-    for (const param of (await source?.collect(origin.binding, context)) ?? [undefined]) {
+    for (const param of (source && (await selectParams(source, origin.binding, context))) ?? [undefined]) {
       await visitor.visit({ ...origin, param });
     }
   }

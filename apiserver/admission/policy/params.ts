@@ -1,30 +1,28 @@
 import { formatLabelSelector, matchesLabels } from '../../../apis/meta/label-selector.js';
 import type { LabelRequirement } from '../../../apis/meta/options.js';
 import { qualifiedName } from '../../../apis/meta/status.js';
-import { apiVersionOf, parseApiVersion, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
+import { apiVersionOf, type KubeObject, type ResourceType } from '../../../apis/meta/types.js';
 import { Deadline, withTimeout } from '../../../client/concurrency/deadline.js';
 import { discoverTypes } from '../../../client/discovery.js';
 import { explain, HostFailure } from '../../../client/errors.js';
 import { Informer } from '../../../client/informer.js';
 import { HostResource } from '../../../client/resource.js';
-import type { RequestContext } from '../../../registry/generic/resource.js';
 import type { Dependencies } from '../generic/dependencies.js';
 import { ConfigurationError } from '../generic/matching.js';
 import type { ParamKind } from '../generic/types.js';
-import type { Binding } from './compile.js';
+import { unknownParamKind, type ParamSource, type ParamSources } from './param-selection.js';
 
 const READ_TIMEOUT_MS = 5000;
 
 /** The parameter kinds of policies. Each is watched from its first use until no policy names it. */
-export class Params {
+export class Params implements ParamSources {
   readonly #deps: Dependencies;
-  readonly #sources = new Map<string, ParamSource>();
+  readonly #sources = new Map<string, WatchedParams>();
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
   }
 
-  /** Throws a `ConfigurationError` unless the host is known to serve the kind. */
   async source(kind: ParamKind, signal: AbortSignal): Promise<ParamSource> {
     const key = kindKey(kind);
     // A CRD that was removed may come back with another plural or scope.
@@ -34,7 +32,7 @@ export class Params {
     const type = await readParams(`the resources of ${kind.apiVersion}`, signal, (limit) =>
       this.#discover(kind, limit),
     );
-    const source = this.#sources.get(key) ?? new ParamSource(this.#deps, type);
+    const source = this.#sources.get(key) ?? new WatchedParams(this.#deps, type);
     this.#sources.set(key, source);
     return source;
   }
@@ -52,19 +50,18 @@ export class Params {
   async #discover({ apiVersion, kind }: ParamKind, signal: AbortSignal): Promise<ResourceType> {
     const found = (await discoverTypes(this.#deps.host, apiVersion, signal)).find((type) => type.kind === kind);
     if (found) return found;
-    const { group, version } = parseApiVersion(apiVersion);
-    throw new ConfigurationError(
-      `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${kind}'`,
-    );
+    throw unknownParamKind({ apiVersion, kind });
   }
 }
 
 /** The objects of one parameter kind: from an informer, or from the host while the informer is stale. */
-export class ParamSource {
+class WatchedParams implements ParamSource {
+  readonly namespaced: boolean;
   readonly #informer: Informer;
   readonly #lifetime: Deadline;
 
   constructor({ host, telemetry, signal }: Dependencies, type: ResourceType) {
+    this.namespaced = type.namespaced;
     const resource = new HostResource(host, type);
     this.#informer = new Informer(resource, telemetry, { indexBy: ({ metadata }) => [metadata.namespace ?? ''] });
     this.#lifetime = new Deadline(signal);
@@ -80,40 +77,13 @@ export class ParamSource {
     this.#lifetime.release();
   }
 
-  /** The policy runs once for each of these. `undefined` without a `paramRef`. Throws a `ConfigurationError`. */
-  async collect({ paramRef, paramSelector }: Binding, context: RequestContext): Promise<KubeObject[] | undefined> {
-    if (!paramRef) return undefined;
-    if (paramSelector instanceof ConfigurationError) throw paramSelector;
-    const namespace = this.#namespace(paramRef.namespace, context.namespace);
-    const params = paramRef.name
-      ? await this.#named(namespace, paramRef.name, context.signal)
-      : await this.#selected(namespace, paramSelector, context.signal);
-    if (params.length === 0 && paramRef.parameterNotFoundAction === 'Deny') {
-      throw new ConfigurationError('no params found for policy binding with `Deny` parameterNotFoundAction');
-    }
-    return params;
-  }
-
-  #namespace(given: string | undefined, ofRequest: string): string {
-    if (!this.#informer.source.type.namespaced) {
-      if (!given) return '';
-      throw new ConfigurationError('paramRef.namespace must not be provided for a cluster-scoped `paramKind`');
-    }
-    const namespace = given || ofRequest;
-    if (namespace) return namespace;
-    throw new ConfigurationError(
-      'cannot use namespaced paramRef in policy binding that matches cluster-scoped resources',
-    );
-  }
-
-  async #named(namespace: string, name: string, signal: AbortSignal): Promise<KubeObject[]> {
-    const param = this.#informer.ensureFresh()
+  async named(namespace: string, name: string, signal: AbortSignal): Promise<KubeObject | undefined> {
+    return this.#informer.ensureFresh()
       ? this.#informer.get(namespace, name)
-      : await this.#read(signal, (limit) => this.#informer.source.get(namespace, name, { signal: limit }));
-    return param ? [param] : [];
+      : this.#read(signal, (limit) => this.#informer.source.get(namespace, name, { signal: limit }));
   }
 
-  async #selected(namespace: string, selector: LabelRequirement[], signal: AbortSignal): Promise<KubeObject[]> {
+  async selected(namespace: string, selector: LabelRequirement[], signal: AbortSignal): Promise<KubeObject[]> {
     if (this.#informer.ensureFresh()) {
       return this.#informer.byIndex(namespace).filter(({ metadata }) => matchesLabels(selector, metadata.labels));
     }
