@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../apis/meta/status.js';
 import { addClientCommands, version } from './client-commands.js';
+import type { DevOptions } from './dev/run.js';
 import { collect } from './runnable.js';
 import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
@@ -27,10 +28,26 @@ program
     'load CRDs and definitions from this folder in place of the examples; repeatable',
     collect,
   )
+  .option('--simulate-flux', 'mark releases Ready after a moment, unless an annotation makes one fail or stall')
+  .option('--port <number>', "the port in the kubeconfig (default: the last start's, or any free one)")
+  .addOption(
+    new Option('--run <command>', 'run this shell command against throw-away data, and exit with its code')
+      .argParser((line) => {
+        // An unset variable in a pipeline would otherwise pass as a command that succeeds.
+        if (line.trim() === '') throw new InvalidArgumentError('It is empty.');
+        return line;
+      })
+      .conflicts('reset'),
+  )
+  .addHelpText(
+    'after',
+    '\nThe command of --run gets KUBECONFIG, API_SERVER, TOKEN and CA_FILE, and kubectl on its PATH.\n' +
+      'The annotation of --simulate-flux is dev.cozystack.io/simulate, with the value fail or stall.',
+  )
   .argument('[serve flags...]', 'after --, flags for the server')
-  .action(async (serveArgs: string[], { reset = false, manifests = [] }: { reset?: boolean; manifests?: string[] }) => {
+  .action(async (serveArgs: string[], options: Omit<DevOptions, 'serveArgs'>) => {
     const { runDev } = await import('./dev/run.js');
-    await runDev({ reset, manifests, serveArgs });
+    await runDev({ ...options, serveArgs });
   });
 
 addClientCommands(program);

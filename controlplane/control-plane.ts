@@ -17,7 +17,9 @@ export interface ControlPlaneOptions {
   binaries: Binaries;
   /** Whether etcd waits for the disk on each write. Default true. */
   fsync?: boolean;
-  /** The port for kube-apiserver. Another is chosen if it is taken. */
+  /** The port for kube-apiserver, which must be free. */
+  port?: number;
+  /** Without `port`, the one to try first. Another is chosen if it is taken. */
   preferredPort?: number;
   apiserverArgs?: string[];
 }
@@ -51,7 +53,8 @@ export class ControlPlane {
   static async prepare(options: ControlPlaneOptions): Promise<ControlPlane> {
     fs.mkdirSync(path.join(options.directory, 'logs'), { recursive: true, mode: 0o700 });
     const pki = await preparePki(path.join(options.directory, 'pki'));
-    return new ControlPlane(options, pki, await freePort(options.preferredPort), await freePort());
+    const port = options.port ?? (await freePort(options.preferredPort));
+    return new ControlPlane(options, pki, port, await freePort());
   }
 
   private constructor(options: ControlPlaneOptions, pki: Pki, port: number, etcdPort: number) {

@@ -16,21 +16,30 @@ const MAX_TRIES = 100;
 
 /** A port for a child process to bind: `preferred`, if that is free. */
 export async function freePort(preferred?: number): Promise<number> {
-  if (preferred && (await isFree(preferred))) return preferred;
+  if (preferred && !(await bindError(preferred))) return preferred;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const port = FIRST_PORT + Math.floor(Math.random() * PORT_COUNT);
-    if (await isFree(port)) return port;
+    if (!(await bindError(port))) return port;
   }
   throw new Error(`cannot listen on any port of ${LOOPBACK}`);
 }
 
-async function isFree(port: number): Promise<boolean> {
+/** Throws, and says why, unless a child process could bind the port that the user has given as `flag`. */
+export async function requireFreePort(port: number, flag: string): Promise<void> {
+  const error = await bindError(port);
+  if (!error) return;
+  const why =
+    error.code === 'EADDRINUSE' ? `another program is already listening on ${LOOPBACK}:${port}` : error.message;
+  throw new Error(`cannot use ${flag} ${port}: ${why}`, { cause: error });
+}
+
+async function bindError(port: number): Promise<NodeJS.ErrnoException | undefined> {
   const probe = net.createServer();
   try {
     await listen(probe, port);
-  } catch {
-    return false;
+  } catch (error) {
+    return error as NodeJS.ErrnoException;
   }
   await once(probe.close(), 'close');
-  return true;
+  return undefined;
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { tryLock } from '../../controlplane/system/lock.js';
 import { dataFolder } from '../../controlplane/system/user-folders.js';
@@ -23,6 +24,13 @@ export function claimDataDirectory(directory: string, reset: boolean): void {
   }
   process.once('exit', attempt.release);
   fs.rmSync(reset ? directory : path.join(directory, 'logs'), { recursive: true, force: true });
+}
+
+/** A new directory that is removed when this process ends. */
+export function throwAwayDirectory(): string {
+  const directory = fs.mkdtempSync(path.resolve(os.tmpdir(), 'cozy-apiserver-run-'));
+  process.once('exit', () => fs.rmSync(directory, { recursive: true, force: true }));
+  return directory;
 }
 
 /** kube-apiserver's port at the last start. It is used again, so that commands printed then still work. */

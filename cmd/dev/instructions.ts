@@ -1,5 +1,5 @@
-import path from 'node:path';
 import type { ControlPlane } from '../../controlplane/control-plane.js';
+import { SIMULATE_ANNOTATION } from '../../controlplane/flux/outcome.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { shellWord } from '../../diagnostics/shell-word.js';
 import { TENANT } from './tenant.js';
@@ -15,21 +15,28 @@ export interface DevCluster {
   plane: ControlPlane;
   kubeconfig: string;
   tenantTokenFile: string;
+  /** What `PATH` needs for kubectl and this package's programs. */
+  programFolders: string;
   kinds: ServedKind[];
 }
 
 /** The name in examples/dev/pool.yaml. */
 const POOL = 'demo-workers';
 
+const NO_FLUX = 'No Flux runs here, so nothing is installed, and nothing turns Ready without --simulate-flux.';
+const SIMULATED_FLUX =
+  'Flux is simulated: applications turn Ready after a moment, but nothing is installed.\n' +
+  `To make one fail or stall, annotate it with ${SIMULATE_ANNOTATION}=fail or ${SIMULATE_ANNOTATION}=stall.`;
+
 /** The text that `dev` prints when it is ready. Every indented line is a command that still works after a restart. */
-export function instructions(cluster: DevCluster): string {
-  const { plane, kubeconfig, kinds } = cluster;
+export function instructions(cluster: DevCluster, { simulateFlux }: { simulateFlux?: boolean }): string {
+  const { plane, kubeconfig, programFolders, kinds } = cluster;
   const pool = kinds.find(({ kind }) => kind === 'KubernetesNodes');
   const posted = kinds.find(({ kind }) => kind === 'Postgres') ?? kinds[0];
   const paragraphs = [
     section('In another terminal, point kubectl at this cluster:', [
       `export KUBECONFIG=${shellWord(kubeconfig)}`,
-      `export PATH=${shellWord(path.dirname(plane.binaries.kubectl))}:"$PATH"`,
+      `export PATH=${shellWord(programFolders)}:"$PATH"`,
     ]),
     pool
       ? section("Create a pool of nodes, and see its HelmRelease with the platform's defaults filled in:", [
@@ -40,7 +47,7 @@ export function instructions(cluster: DevCluster): string {
       : section('See the kinds that are served:', ['kubectl api-resources --categories=cozy']),
     posted &&
       section(`Create a ${posted.kind} over HTTP, with the token of the tenant ${TENANT}:`, curl(cluster, posted)),
-    'No Flux runs here, so HelmReleases are stored but never installed, and nothing turns Ready.',
+    simulateFlux ? SIMULATED_FLUX : NO_FLUX,
     `Data and logs are in ${plane.directory}\nCtrl-C stops everything. The data stays until you start with --reset.`,
   ];
   return paragraphs.filter(Boolean).join('\n\n');

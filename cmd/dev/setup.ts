@@ -7,12 +7,14 @@ import { installPlatform } from '../../controlplane/platform.js';
 import { Replica, unregisterApiServices } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { until } from '../../controlplane/system/until.js';
+import { installPrograms } from './environment.js';
 import type { DevCluster, ServedKind } from './instructions.js';
+import type { ServerOptions } from './server-flags.js';
 import { TENANT, tenantObjects } from './tenant.js';
 
 interface SetupOptions {
   manifests: Manifest[];
-  serveArgs: string[];
+  server: ServerOptions;
   report: (step: string) => void;
 }
 
@@ -26,7 +28,7 @@ const DEFINITIONS = '/apis/cozystack.io/v1alpha1/applicationdefinitions';
 const VALUES_SECRET = '/api/v1/namespaces/cozy-system/secrets/cozystack-values';
 
 /** Takes a prepared control plane to the point where kubectl can create applications. */
-export async function setUp(plane: ControlPlane, { manifests, serveArgs, report }: SetupOptions): Promise<DevCluster> {
+export async function setUp(plane: ControlPlane, { manifests, server, report }: SetupOptions): Promise<DevCluster> {
   report('Starting etcd and kube-apiserver');
   await plane.start();
   // The last start's APIServices point at a closed port, and the aggregator would back off while it retries them.
@@ -39,19 +41,18 @@ export async function setUp(plane: ControlPlane, { manifests, serveArgs, report 
   }
 
   report('Starting cozy-apiserver');
-  // The last occurrence of a flag counts, so the user's own can turn this one off.
-  const args = ['--application-defaults=true', ...serveArgs];
-  const server = await Replica.spawn(plane, { name: 'cozy-apiserver', args });
-  await server.whenReady();
+  const replica = await Replica.spawn(plane, { name: 'cozy-apiserver', ...server });
+  await replica.whenReady();
 
   report('Registering its APIServices');
-  await server.register();
+  await replica.register();
   await until('the OpenAPI document that kubectl reads', () => plane.admin.must('get', `/openapi/v3/${APPS}`));
   // Deleting a namespace never finishes without kube-controller-manager, but the envtest archive does not have it.
   const controllerManager = installedTool('kube-controller-manager');
   if (controllerManager) plane.startControllerManager(controllerManager);
 
-  return { plane, kinds: await servedKinds(plane.admin, report), ...(await writeCredentials(plane)) };
+  const kinds = await servedKinds(plane.admin, report);
+  return { plane, kinds, programFolders: installPrograms(plane), ...(await writeCredentials(plane)) };
 }
 
 async function writeCredentials(plane: ControlPlane): Promise<Pick<DevCluster, 'kubeconfig' | 'tenantTokenFile'>> {

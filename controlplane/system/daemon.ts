@@ -107,7 +107,7 @@ export class Daemon {
  * Makes the child end even if this process gets SIGKILL, when no handler can run. A shell reads a pipe from this
  * process. A line means that the child has exited; if the pipe closes without one, the shell kills the child's group.
  */
-function tieToThisProcess(child: ChildProcess): void {
+export function tieToThisProcess(child: ChildProcess): void {
   if (child.pid === undefined) return;
   const watcher = spawn('/bin/sh', ['-c', 'read -r _ || kill -s KILL -- "-$0"', String(child.pid)], {
     stdio: ['pipe', 'ignore', 'ignore'],

@@ -225,28 +225,20 @@ describe('cozy-apiserver dev', function () {
   it('runs the commands of the guide to platform defaults, with the output that it shows', async () => {
     const guide = fs.readFileSync(packageFile('docs/platform-defaults.md'), 'utf8');
     const blocks = [...guide.matchAll(/^```console\n(.*?)^```/gms)].map(([, block]) => block).join('');
-    const [background, ...steps] = [...blocks.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)];
+    const steps = [...blocks.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)];
     expect(steps.length).to.be.above(10);
     // How long a step takes, and so whether it shows any waiting, is up to the machine.
     const timeless = (text: string) => text.replace(/^.*: waiting .*\n/gm, '').replace(/ \d+s$/gm, ' TIME');
 
-    const dev = await readyDev('--reset');
+    const dev = await readyDev('--reset', '--simulate-flux');
     const setUp = [`cd '${packageFile('.')}'`, 'SCRATCH=$(dirname "$KUBECONFIG")'];
-    const flux = spawn('sh', ['-c', [...dev.exports(), ...setUp, background[1], 'wait'].join('\n')], {
-      env: { ...process.env, KUBECACHEDIR: `${home}/kubectl` },
-      detached: true,
-      stdio: 'ignore',
-    });
     try {
       for (const [, command, shown] of steps) {
-        const line = command
-          .replace('npx cozy-apiserver', `'${process.execPath}' '${MAIN}'`)
-          .replace('/tmp/', '"$SCRATCH"/');
+        const line = command.replace('/tmp/', '"$SCRATCH"/');
         const { status, stdout } = await dev.paste(...setUp, 'exec 2>&1', line);
         expect([status, timeless(stdout)], command).to.eql([0, timeless(shown)]);
       }
     } finally {
-      process.kill(-flux.pid!);
       await dev.stop();
     }
   });

@@ -1,4 +1,4 @@
-# A stand-in for Flux's CRD: it stores any spec, and no controller acts on it.
+# A stand-in for Flux's CRD: it stores any spec and any status.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
