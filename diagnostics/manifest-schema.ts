@@ -93,7 +93,7 @@ function nameKeywords(definition: Definition): JsonObject {
     ...(minLength !== undefined && { minLength }),
     ...(narrower.length > 0 && { allOf: narrower }),
   };
-  const generated = { generateName: { type: 'string', minLength: 1 }, name: { enum: ['', null] } };
+  const generated = { generateName: { type: 'string', minLength: 1 }, name: { maxLength: 0 } };
   return {
     if: { required: ['generateName'], properties: generated },
     else: { required: ['name'], properties: { name } },
