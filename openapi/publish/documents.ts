@@ -4,7 +4,8 @@ import { stringify } from '../../apis/meta/json.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import type { ResourceInfo, SubresourceInfo } from '../../apis/meta/types.js';
 import { metaModels, metaName, reference, TYPE_META, type Dialect } from './meta-models.js';
-import { operationsOf, type ModelNames, type Operation, type Parameter } from './operations.js';
+import { OBJECT_TYPES, operationsOf, type ModelNames, type Operation, type Parameter } from './operations.js';
+import { mergePatchModel, sharedPatchModels } from './patch-models.js';
 import { publishSchema } from './schema.js';
 
 export interface PublishedGroup {
@@ -21,6 +22,7 @@ export interface DocumentNames {
 }
 
 type PathItems<T> = Record<string, Record<string, T>>;
+type ErrorResponse = 'Unauthorized' | 'Invalid' | 'Failure';
 type Models = Record<string, oas.SchemaObject>;
 
 interface SwaggerDocument {
@@ -43,7 +45,7 @@ export function buildV2(groups: readonly PublishedGroup[], names: DocumentNames)
 /** The v3 document of one group version. */
 export function buildV3(group: PublishedGroup, names: DocumentNames): oas.OpenAPIObject {
   const { info, paths, models } = buildDocument([group], names, 'v3', renderV3);
-  return { openapi: '3.0.0', info, paths, components: { schemas: models } };
+  return { openapi: '3.0.0', info, paths, components: { schemas: models, responses: errorResponses() } };
 }
 
 function buildDocument<T extends object>(
@@ -53,7 +55,7 @@ function buildDocument<T extends object>(
   renderOperation: (operation: Operation) => T,
 ): { info: oas.InfoObject; paths: PathItems<T>; models: Models } {
   const resources = publishable(groups, modelPrefix);
-  const models = metaModels(dialect);
+  const models = { ...metaModels(dialect), ...(dialect === 'v3' && sharedPatchModels()) };
   const paths: PathItems<T> = {};
   const kinds = new Set(resources.keys());
   for (const [modelName, resource] of resources) {
@@ -61,8 +63,13 @@ function buildDocument<T extends object>(
       ...addModels(models, modelName, resource, dialect, kinds),
       subresource: (info: SubresourceInfo) =>
         addSubresourceModel(models, modelPrefix, info, dialect, kinds, resource.group),
+      patch: (model: string) => companionName(model, 'Patch', kinds),
     };
     for (const operation of operationsOf(resource, names)) {
+      if (dialect === 'v3' && operation.method === 'patch') {
+        const patched = operation.subresource ? names.subresource(operation.subresource) : names.object;
+        models[names.patch(patched)] ??= mergePatchModel(models[patched]);
+      }
       const { group, version, kind } = operation.subresource ?? resource;
       (paths[operation.path] ??= {})[operation.method] = {
         operationId: operation.id,
@@ -90,7 +97,12 @@ function publishable(groups: readonly PublishedGroup[], prefix: string): Map<str
   return new Map([...byName].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Adds a resource's models. `kinds` has every resource's model name, so a List or Status model can avoid those. */
+/** The name of a model that goes with another, such as its List. `kinds` has every resource's, which it must avoid. */
+function companionName(model: string, suffix: string, kinds: ReadonlySet<string>): string {
+  return kinds.has(model + suffix) ? `${model}_${suffix}` : model + suffix;
+}
+
+/** Adds the models of a resource, of its status and of its list. */
 function addModels(
   models: Models,
   object: string,
@@ -99,7 +111,7 @@ function addModels(
   kinds: ReadonlySet<string>,
 ): Pick<ModelNames, 'object' | 'list'> {
   const { group, version, kind } = resource;
-  const companion = (suffix: string): string => (kinds.has(object + suffix) ? `${object}_${suffix}` : object + suffix);
+  const companion = (suffix: string): string => companionName(object, suffix, kinds);
   const list = companion('List');
 
   const { description, required, properties } = objectModel(resource.publishedSchema ?? resource.schema, dialect);
@@ -188,12 +200,33 @@ function renderV2(operation: Operation): object {
 }
 
 function renderV3(operation: Operation): oas.OperationObject {
-  const { body, produces } = operation;
-  const content = (mediaTypes: string[], model: string): oas.ContentObject =>
-    Object.fromEntries(mediaTypes.map((type) => [type, { schema: reference('v3', model) }]));
+  const { method, body, produces } = operation;
+  const to = (name: ErrorResponse): oas.ReferenceObject => ({ $ref: `#/components/responses/${name}` });
   return {
     parameters: operation.parameters.map((one) => ({ ...commonParameter(one), schema: { type: one.type } })),
-    requestBody: body && { required: body.required, content: content(body.mediaTypes, body.model) },
-    responses: renderResponses(operation, (model) => ({ content: content(produces, model) })),
+    requestBody: body && {
+      required: body.required,
+      content: contentOf(body.mediaTypes, (type) => body.modelsByType?.[type] ?? body.model),
+    },
+    responses: {
+      ...renderResponses(operation, (model) => ({ content: contentOf(produces, () => model) })),
+      401: to('Unauthorized'),
+      ...(method !== 'get' && { 422: to('Invalid') }),
+      default: to('Failure'),
+    },
+  };
+}
+
+function contentOf(mediaTypes: string[], modelOf: (mediaType: string) => string): oas.ContentObject {
+  return Object.fromEntries(mediaTypes.map((type) => [type, { schema: reference('v3', modelOf(type)) }]));
+}
+
+/** The error answers, which all operations of a v3 document share. */
+function errorResponses(): Record<ErrorResponse, oas.ResponseObject> {
+  const content = contentOf(OBJECT_TYPES, () => metaName('Status'));
+  return {
+    Unauthorized: { description: 'The credentials are missing or not valid.', content },
+    Invalid: { description: 'The request was refused as invalid. details.causes names each bad field.', content },
+    Failure: { description: 'Any other failure. Its reason is for programs, and its message for people.', content },
   };
 }

@@ -1,11 +1,20 @@
 import { STATUS_SUBRESOURCE, type ResourceInfo, type SubresourceInfo, type Verb } from '../../apis/meta/types.js';
 import { metaName } from './meta-models.js';
+import { JSON_PATCH_MODEL } from './patch-models.js';
 
 export interface Parameter {
   name: string;
   in: 'path' | 'query';
   type: 'string' | 'integer' | 'boolean';
   description: string;
+}
+
+interface Body {
+  model: string;
+  mediaTypes: string[];
+  required: boolean;
+  /** Takes the place of `model` in v3, which can give each media type its own. */
+  modelsByType?: Record<string, string>;
 }
 
 /** An operation, independent of the version of OpenAPI. Models are given by name. */
@@ -19,7 +28,7 @@ export interface Operation {
   subresource?: SubresourceInfo;
   description: string;
   parameters: Parameter[];
-  body?: { model: string; mediaTypes: string[]; required: boolean };
+  body?: Body;
   produces: string[];
   responses: { code: number; model: string }[];
 }
@@ -28,11 +37,21 @@ export interface ModelNames {
   object: string;
   list: string;
   subresource(info: SubresourceInfo): string;
+  /** The name of the model of a merge patch, given that of the object. */
+  patch(model: string): string;
 }
 
-const OBJECT_TYPES = ['application/json', 'application/yaml'];
-// kubectl would send a strategic merge patch if it were listed, and work it out from merge keys that specs lack.
-const PATCH_TYPES = ['application/json-patch+json', 'application/merge-patch+json', 'application/apply-patch+yaml'];
+export const OBJECT_TYPES = ['application/json', 'application/yaml'];
+
+function patchBody(partialModel: string): Body {
+  // kubectl would send a strategic merge patch if it were listed, and work it out from merge keys that specs lack.
+  const modelsByType = {
+    'application/json-patch+json': JSON_PATCH_MODEL,
+    'application/merge-patch+json': partialModel,
+    'application/apply-patch+yaml': partialModel,
+  };
+  return { model: metaName('Patch'), mediaTypes: Object.keys(modelsByType), required: true, modelsByType };
+}
 
 function query(name: string, type: Parameter['type'], description: string): Parameter {
   return { name, in: 'query', type, description };
@@ -136,7 +155,7 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
       id: id('patch'),
       description: `Patches or applies one ${kind}.`,
       parameters: [...scope, NAME, ...WRITE, FORCE],
-      body: { model: metaName('Patch'), mediaTypes: PATCH_TYPES, required: true },
+      body: patchBody(models.patch(models.object)),
       responses: answers(models.object, 200, 201),
     },
     delete: {
@@ -188,6 +207,7 @@ export function operationsOf(resource: ResourceInfo, models: ModelNames): Operat
         ...onSubresource,
         id: id('patch') + suffix,
         description: `Patches the ${name} of one ${kind}.`,
+        body: patchBody(models.patch(model)),
       },
     };
     operations.push(...subresource.verbs.map((verb) => bySubresourceVerb[verb]));

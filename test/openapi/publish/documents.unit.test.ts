@@ -1,9 +1,11 @@
 import { Ajv } from 'ajv';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { numberFrom, stringify } from '../../../apis/meta/json.js';
+import { getPath, numberFrom, stringify } from '../../../apis/meta/json.js';
 import { buildV2, buildV3 } from '../../../openapi/publish/documents.js';
 import { publishSchema } from '../../../openapi/publish/schema.js';
+import { HISTORY_INFO } from '../../../registry/apps/subresources/history-info.js';
+import { SCALE_INFO } from '../../../registry/apps/subresources/scale-info.js';
 import { OPENAPI_NAMES } from '../../../registry/groups.js';
 import { SEEDED } from '../generators.js';
 import { junkSchema } from './junk.js';
@@ -32,9 +34,13 @@ const ownModels = (models) => Object.keys(models).flatMap((name) => name.split(P
 const methods = ({ paths }) => Object.entries(paths).map(([path, item]) => `${path} ${Object.keys(item).sort()}`);
 
 describe('OpenAPI documents', () => {
-  it('have three models for a kind, and say which kind they are', () => {
-    for (const models of documents(resource('Foo')).modelSets) {
-      expect(ownModels(models)).to.have.members(['Foo', 'FooList', 'FooStatus']);
+  it('have a few models for a kind, and say which kind they are', () => {
+    const { modelSets } = documents(resource('Foo'));
+    expect(modelSets.map((models) => ownModels(models).sort())).to.eql([
+      ['Foo', 'FooList', 'FooStatus'],
+      ['Foo', 'FooList', 'FooPatch', 'FooStatus'],
+    ]);
+    for (const models of modelSets) {
       expect(models[`${PREFIX}Foo`].properties).to.have.keys('apiVersion', 'kind', 'metadata', 'spec', 'status');
       expect(Object.values(models).flatMap((model) => model[GVK] ?? [])).to.have.deep.members(
         ['Foo', 'FooList'].map((kind) => ({ group: 'apps.cozystack.io', version: 'v1alpha1', kind })),
@@ -106,13 +112,81 @@ describe('OpenAPI documents', () => {
       if ($ref) expect([node.type, $ref.split('/').at(-1) in models]).to.eql([undefined, true]);
       if (isV2) expect(node).to.not.have.any.keys('allOf', 'anyOf', 'oneOf', 'not', 'nullable');
       if (isV2 && node.properties) expect([node.type, additionalProperties]).to.eql(['object', undefined]);
-      const children = [...Object.values(properties), additionalProperties, items, not, allOf, anyOf, oneOf].flat();
+      const entries = !isV2 && additionalProperties === true ? undefined : additionalProperties;
+      const children = [...Object.values(properties), entries, items, not, allOf, anyOf, oneOf].flat();
       for (const child of children.filter((one) => one !== undefined)) {
         expect(child).to.be.an('object').that.does.not.have.property(GVK);
         checkNode(child, models, isV2);
       }
     }
     fc.assert(property, { ...SEEDED, numRuns: SEEDED.numRuns / 4 });
+  });
+});
+
+describe('OpenAPI v3, for generated clients', () => {
+  const follow = (document, { $ref }) => getPath(document, $ref.split('/').slice(1)) as any;
+  const ONE = `${BASE}/namespaces/{namespace}/foos/{name}`;
+  const patchModel = (v3, path, type) => follow(v3, v3.paths[path].patch.requestBody.content[type].schema);
+  const MERGE = 'application/merge-patch+json';
+
+  it('gives every operation a Status for its errors, and every write a 422', () => {
+    const { v3 } = documents(resource('Foo', {}, { subresources: [SCALE_INFO, HISTORY_INFO] }));
+    const operations = Object.values<any>(v3.paths).flatMap((item) => Object.entries<any>(item));
+    expect(operations).to.have.length(13);
+    for (const [method, { responses }] of operations) {
+      for (const code of method === 'get' ? ['401', 'default'] : ['401', '422', 'default']) {
+        const status = follow(v3, follow(v3, responses[code]).content['application/json'].schema);
+        expect(status.properties).to.include.keys('code', 'reason', 'message', 'details');
+      }
+    }
+  });
+
+  it('describes a merge patch: nothing required and nulls allowed, except within a list', () => {
+    const name = { type: 'string', description: 'Its name.' };
+    const item = {
+      type: 'object',
+      required: ['name', 'on'],
+      properties: { name, on: { type: 'boolean', default: true } },
+    };
+    const properties = {
+      version: { type: 'string', enum: ['a'], default: 'a' },
+      size: { 'x-kubernetes-int-or-string': true },
+      free: { type: 'object', [PRESERVE]: true },
+      map: { type: 'object', additionalProperties: item },
+      list: { type: 'array', items: item },
+    };
+    const { v3 } = documents(resource('Foo', { type: 'object', required: ['size'], properties }));
+    const model = patchModel(v3, ONE, MERGE);
+    const orNull = (type, more = {}) => ({ type, nullable: true, ...more });
+    expect(model.properties).to.have.keys('apiVersion', 'kind', 'metadata', 'spec');
+    expect(model.properties.spec).to.eql(
+      orNull('object', {
+        properties: {
+          version: orNull('string', { enum: ['a', null] }),
+          size: { anyOf: [{ type: 'integer' }, { type: 'string' }], nullable: true },
+          free: orNull('object', { additionalProperties: true }),
+          map: orNull('object', {
+            additionalProperties: orNull('object', { properties: { name: orNull('string'), on: orNull('boolean') } }),
+          }),
+          list: orNull('array', {
+            items: {
+              type: 'object',
+              required: ['name'],
+              properties: { name: { type: 'string' }, on: { type: 'boolean' } },
+            },
+          }),
+        },
+      }),
+    );
+    expect(follow(v3, model.properties.metadata).properties.labels.additionalProperties).to.eql(orNull('string'));
+  });
+
+  it("describes a subresource's patches by its own kind, and keeps clear of a kind named like a patch", () => {
+    const { v3 } = documents(resource('Foo', {}, { subresources: [SCALE_INFO] }), resource('FooPatch'));
+    expect(patchModel(v3, `${ONE}/scale`, MERGE).properties.spec.properties).to.have.keys('replicas');
+    expect(patchModel(v3, `${ONE}/scale`, 'application/json-patch+json').items.required).to.eql(['op', 'path']);
+    expect(patchModel(v3, ONE, MERGE)).to.equal(v3.components.schemas[`${PREFIX}Foo_Patch`]);
+    expect(v3.components.schemas[`${PREFIX}FooPatch`][GVK][0]).to.include({ kind: 'FooPatch' });
   });
 });
 
