@@ -100,7 +100,8 @@ export default {
   options: {
     // Counts imports of types too, which the compiler removes.
     tsPreCompilationDeps: true,
-    exclude: within('dist', 'coverage'),
+    // An example has dependencies of its own, which are not installed here.
+    exclude: within('dist', 'coverage', 'examples'),
     doNotFollow: 'node_modules',
     enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
     skipAnalysisNotInRules: true,

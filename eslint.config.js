@@ -4,12 +4,13 @@ import ts from 'typescript-eslint';
 
 // The rules on what may import what are in .dependency-cruiser.js.
 export default defineConfig(
-  { ignores: ['dist', 'coverage'] },
+  { ignores: ['**/dist', 'coverage', 'examples/typescript-client/api.d.ts'] },
   js.configs.recommended,
   ts.configs.recommended,
   {
     files: ['**/*.ts'],
-    ignores: ['test/**'],
+    // An example's types come from packages of its own. The client suite compiles it.
+    ignores: ['test/**', 'examples/**'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

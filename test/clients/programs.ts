@@ -11,6 +11,8 @@ const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.
 
 export const source = (file: string) => fileURLToPath(new URL(file, import.meta.url));
 
+const digestOf = (file: string) => createHash('sha256').update(fs.readFileSync(file)).digest('hex').slice(0, 12);
+
 async function build(command: string, args: string[], cwd?: string) {
   try {
     await promisify(execFile)(command, args, { cwd });
@@ -29,8 +31,7 @@ export async function goInformer() {
 /** The path of a Python that has the pinned packages. */
 export async function pythonWithClient() {
   const requirements = source('python/requirements.txt');
-  const digest = createHash('sha256').update(fs.readFileSync(requirements)).digest('hex').slice(0, 12);
-  const venv = path.join(CACHE, `python-${digest}`);
+  const venv = path.join(CACHE, `python-${digestOf(requirements)}`);
   const python = path.join(venv, 'bin', 'python');
   const complete = path.join(venv, 'complete');
   if (!fs.existsSync(complete) || !fs.existsSync(python)) {
@@ -39,6 +40,19 @@ export async function pythonWithClient() {
     fs.writeFileSync(complete, '');
   }
   return python;
+}
+
+/** The path of a `node_modules` that has the locked packages of the npm project in `project`. */
+export async function packagesOf(project: string) {
+  const folder = path.join(CACHE, `npm-${digestOf(path.join(project, 'package-lock.json'))}`);
+  const complete = path.join(folder, 'complete');
+  if (!fs.existsSync(complete)) {
+    for (const file of ['package.json', 'package-lock.json'])
+      fs.cpSync(path.join(project, file), path.join(folder, file));
+    await build('npm', ['ci', '--include=dev', '--no-audit'], folder);
+    fs.writeFileSync(complete, '');
+  }
+  return path.join(folder, 'node_modules');
 }
 
 /** A running program that answers each line of input with its cache. */
