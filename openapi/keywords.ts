@@ -8,6 +8,14 @@ export interface Expectation {
 
 export const SCHEMA_TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
 
+/** The keywords that give a lower and an upper limit. */
+export const BOUNDS = [
+  ['minimum', 'maximum'],
+  ['minLength', 'maxLength'],
+  ['minItems', 'maxItems'],
+  ['minProperties', 'maxProperties'],
+] as const;
+
 const isString = (value: unknown): value is string => typeof value === 'string';
 const isFiniteNumber = (value: unknown): boolean => isNumber(value) && Number.isFinite(toDouble(value));
 

@@ -1,6 +1,8 @@
 import { decodeJson } from '../apis/codec/json-codec.js';
 import { NAME_RULE_KEYWORD } from '../apis/cozystack/schema-extensions.js';
-import { entriesOf, getOwn, isNumber, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import { entriesOf, isNumber, isObject, setOwn, type Json, type JsonObject } from '../apis/meta/json.js';
+import { throwIfAny, type Mistake } from '../apis/meta/mistakes.js';
+import { existingPart, placeText, valueAtPlace, type Place } from '../apis/meta/place.js';
 import type { Schema } from '../apis/meta/schema.js';
 import { messageOf } from '../apis/meta/status.js';
 import { KEYWORDS, toDouble } from './keywords.js';
@@ -15,16 +17,38 @@ const SCHEMA_LISTS = new Set(['allOf', 'anyOf', 'oneOf', 'prefixItems']);
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties']);
 const ONLY_FOR_REFERENCES = new Set(['definitions', '$defs']);
 
+/** Every keyword that the reader gives a meaning. */
+export const READ_KEYWORDS: readonly string[] = [
+  ...KEYWORDS.keys(),
+  ...ONE_SCHEMA,
+  ...SCHEMA_LISTS,
+  ...SCHEMA_MAPS,
+  ...ONLY_FOR_REFERENCES,
+  ...['additionalProperties', 'default', 'const', '$ref'],
+];
+
+export interface SchemaReading {
+  /** Without the keywords that have a mistake. */
+  schema: Schema;
+  mistakes: Mistake[];
+  /** Where the text has a node, or something within it. For a node that is a reference, that may be in its target. */
+  placeOf(node: Schema, ...within: Place): Place;
+}
+
 /**
  * Reads a definition's schema into the form that the other modules rely on: known keywords are well typed, references
  * are expanded, and JSON Schema's spellings have become OpenAPI's. Throws an Error that says why it cannot be used.
  */
 export function parseSchema(text: string): Schema {
-  if (text.trim() === '') return { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  const document = parseDocument(text);
-  const schema = new SchemaReader(document).read(document, '', 0);
-  if ((schema.type ?? 'object') !== 'object') throw unusable('type', 'must be object, since a spec is one');
+  const { schema, mistakes } = readSchema(text);
+  throwIfAny(mistakes);
   return schema;
+}
+
+/** As `parseSchema`, but goes on after a mistake. Throws only if the text is no JSON object, or is too large. */
+export function readSchema(text: string): SchemaReading {
+  const anySpec = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  return new SchemaReader(text.trim() === '' ? anySpec : parseDocument(text)).readRoot();
 }
 
 function parseDocument(text: string): JsonObject {
@@ -38,89 +62,115 @@ function parseDocument(text: string): JsonObject {
   return document;
 }
 
-function unusable(path: string, problem: string): Error {
-  return new Error(`the schema cannot be used: ${path || 'its root'} ${problem}`);
+function unusable(place: Place, problem: string): string {
+  return `the schema cannot be used: ${placeText(place) || 'its root'} ${problem}`;
 }
 
 class SchemaReader {
   readonly #document: JsonObject;
   /** The references that are being expanded. */
   readonly #open = new Set<string>();
+  /** By message, since the target of a reference is read once for each use. */
+  readonly #mistakes = new Map<string, Mistake>();
+  /** Each node's own place, and then those of the references that it is made from. */
+  readonly #places = new Map<Schema, Place[]>();
   #nodes = 0;
 
   constructor(document: JsonObject) {
     this.#document = document;
   }
 
-  read(node: Json, path: string, depth: number): Schema {
-    if (++this.#nodes > MAX_NODES) throw unusable('', `has more than ${MAX_NODES} nodes`);
-    if (depth > MAX_NESTING) throw unusable(path, `is nested more than ${MAX_NESTING} levels deep`);
+  readRoot(): SchemaReading {
+    const schema = this.#read(this.#document, [], 0);
+    if ((schema.type ?? 'object') !== 'object') {
+      this.#refuse(['type'], 'must be object, since a spec is one');
+      schema.type = 'object';
+    }
+    return {
+      schema,
+      mistakes: [...this.#mistakes.values()],
+      placeOf: (node, ...within) => this.#placeOf(node, within),
+    };
+  }
+
+  #placeOf(node: Schema, within: Place): Place {
+    const places = this.#places.get(node) ?? [];
+    const holder = places.find((one) => valueAtPlace(this.#document, [...one, ...within.slice(0, 1)]) !== undefined);
+    return existingPart(this.#document, [...(holder ?? places[0] ?? []), ...within]);
+  }
+
+  #refuse(place: Place, problem: string): undefined {
+    const message = unusable(place, problem);
+    this.#mistakes.set(message, { place: existingPart(this.#document, place), message });
+  }
+
+  #read(node: Json, place: Place, depth: number): Schema {
+    if (++this.#nodes > MAX_NODES) throw new Error(unusable([], `has more than ${MAX_NODES} nodes`));
+    const schema = this.#readNode(node, place, depth) ?? {};
+    this.#places.set(schema, [place, ...(this.#places.get(schema) ?? [])]);
+    return schema;
+  }
+
+  #readNode(node: Json, place: Place, depth: number): Schema | undefined {
+    if (depth > MAX_NESTING) return this.#refuse(place, `is nested more than ${MAX_NESTING} levels deep`);
     if (typeof node === 'boolean') return node ? {} : { not: {} };
-    if (!isObject(node)) throw unusable(path, 'must be a schema');
+    if (!isObject(node)) return this.#refuse(place, 'must be a schema');
 
     const { $ref, ...keywords } = inOpenApiSpelling(node);
-    const at = (keyword: string): string => (path ? `${path}.${keyword}` : keyword);
-    const schema = $ref === undefined || $ref === null ? {} : this.#expand($ref, at('$ref'), depth);
+    const schema = $ref === undefined || $ref === null ? {} : (this.#expand($ref, [...place, '$ref'], depth) ?? {});
     for (const [keyword, value] of entriesOf(keywords)) {
       // As in a CRD, a null keyword counts as unset. A null name rule is kept, so that its own parser can refuse it.
       if ((value === null && keyword !== NAME_RULE_KEYWORD) || ONLY_FOR_REFERENCES.has(keyword)) continue;
-      setOwn<unknown>(schema, keyword, this.#readKeyword(keyword, value, at(keyword), depth + 1));
+      const read = this.#readKeyword(keyword, value, [...place, keyword], depth + 1);
+      if (read !== undefined) setOwn<unknown>(schema, keyword, read);
     }
     if (schema['x-kubernetes-list-type'] === 'map' && !schema['x-kubernetes-list-map-keys']?.length) {
-      throw unusable(at('x-kubernetes-list-map-keys'), 'must name the keys of a list of type map');
+      this.#refuse([...place, 'x-kubernetes-list-map-keys'], 'must name the keys of a list of type map');
     }
     return schema;
   }
 
-  #readKeyword(keyword: string, value: Json, path: string, depth: number): unknown {
-    if (keyword === 'additionalProperties') return typeof value === 'boolean' ? value : this.read(value, path, depth);
-    if (ONE_SCHEMA.has(keyword)) return this.read(value, path, depth);
+  /** `undefined` if the value is refused. */
+  #readKeyword(keyword: string, value: Json, place: Place, depth: number): unknown {
+    if (keyword === 'additionalProperties') return typeof value === 'boolean' ? value : this.#read(value, place, depth);
+    if (ONE_SCHEMA.has(keyword)) return this.#read(value, place, depth);
     if (SCHEMA_LISTS.has(keyword)) {
-      if (!Array.isArray(value)) throw unusable(path, 'must be a list of schemas');
-      return value.map((item, index) => this.read(item, `${path}[${index}]`, depth));
+      if (!Array.isArray(value)) return this.#refuse(place, 'must be a list of schemas');
+      return value.map((item, index) => this.#read(item, [...place, index], depth));
     }
     if (SCHEMA_MAPS.has(keyword)) {
-      if (!isObject(value)) throw unusable(path, 'must be a map of schemas');
-      if (keyword === 'patternProperties') for (const source of Object.keys(value)) checkPattern(source, path);
-      const members = entriesOf(value).map(([key, member]) => [key, this.read(member ?? {}, `${path}.${key}`, depth)]);
-      return Object.fromEntries(members);
+      if (!isObject(value)) return this.#refuse(place, 'must be a map of schemas');
+      const members = entriesOf(value).filter(([key]) => keyword === 'properties' || this.#checkPattern(key, place));
+      return Object.fromEntries(members.map(([key, one]) => [key, this.#read(one ?? {}, [...place, key], depth)]));
     }
     const expected = KEYWORDS.get(keyword);
-    if (expected && !expected.test(value)) throw unusable(path, `must be ${expected.description}`);
-    if (keyword === 'pattern') checkPattern(value as string, path);
-    return value;
+    if (expected && !expected.test(value)) return this.#refuse(place, `must be ${expected.description}`);
+    return keyword !== 'pattern' || this.#checkPattern(value as string, place) ? value : undefined;
   }
 
-  #expand(reference: Json, path: string, depth: number): Schema {
+  #expand(reference: Json, place: Place, depth: number): Schema | undefined {
     if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) {
-      throw unusable(path, 'must point into this schema, as "#/definitions/name" does');
+      return this.#refuse(place, 'must point into this schema, as "#/definitions/name" does');
     }
-    if (this.#open.has(reference)) throw unusable(path, `makes a cycle through ${reference}`);
-    const target = resolvePointer(this.#document, reference);
-    if (target === undefined) throw unusable(path, `points at ${reference}, which does not exist`);
+    if (this.#open.has(reference)) return this.#refuse(place, `makes a cycle through ${reference}`);
+    const targetPlace = reference.split('/').slice(1).map(decodePointerSegment);
+    const target = valueAtPlace(this.#document, targetPlace);
+    if (target === undefined) return this.#refuse(place, `points at ${reference}, which does not exist`);
     this.#open.add(reference);
-    const schema = this.read(target, reference, depth + 1);
+    const schema = this.#read(target, targetPlace, depth + 1);
     this.#open.delete(reference);
     return schema;
   }
-}
 
-function checkPattern(source: string, path: string): void {
-  try {
-    compilePattern(source);
-  } catch (error) {
-    throw unusable(path, `is rejected by RE2: ${messageOf(error)}`);
+  #checkPattern(source: string, place: Place): boolean {
+    try {
+      compilePattern(source);
+      return true;
+    } catch (error) {
+      this.#refuse(place, `is rejected by RE2: ${messageOf(error)}`);
+      return false;
+    }
   }
-}
-
-function resolvePointer(document: Json, reference: string): Json | undefined {
-  let found: Json | undefined = document;
-  for (const segment of reference.split('/').slice(1)) {
-    const key = decodePointerSegment(segment);
-    if (Array.isArray(found)) found = found[Number(key)];
-    else found = isObject(found) ? getOwn(found, key) : undefined;
-  }
-  return found;
 }
 
 function decodePointerSegment(segment: string): string {

@@ -1,11 +1,11 @@
 import { errorAt } from './lexer.js';
-import { checkLiteral, overloadsOf, NAMED_TYPES } from './library/index.js';
+import { checkLiteral, FUNCTION_NAMES, overloadsOf, NAMED_TYPES } from './library/index.js';
 import { isPatchType } from './library/patches.js';
 import { MACROS, type Macro } from './macros.js';
 import { parse } from './parser.js';
 import { member, optionalMember } from './runtime/access.js';
 import { Meter, PRICE } from './runtime/cost.js';
-import { CelError } from './runtime/errors.js';
+import { CelError, UndeclaredReference } from './runtime/errors.js';
 import { dispatch } from './runtime/overloads.js';
 import { CelProgram } from './runtime/program.js';
 import { asBool, contentOf, decide, type Frame, type Step } from './runtime/steps.js';
@@ -18,6 +18,11 @@ import {
   type StructExpression,
 } from './runtime/syntax.js';
 import { BuiltMap, CelList, CelStruct, CelType, Optional, textLength, type CelValue } from './runtime/values.js';
+
+/** All that an expression can call, macros included. */
+export const CALLABLE_NAMES: readonly string[] = [
+  ...new Set([...FUNCTION_NAMES, ...[...MACROS.keys()].map((key) => key.slice(0, -2)), 'has', 'or', 'orValue']),
+];
 
 export interface CompileOptions {
   /** Declares `Object`, the types below it, and `JSONPatch`, as in a MutatingAdmissionPolicy. */
@@ -105,8 +110,9 @@ class Compiler {
     if (slot >= 0) return ({ locals }) => locals[slot] as CelValue;
     if (!this.#variables.includes(name)) {
       const type = this.#type(name);
-      if (!type) throw errorAt(this.#source, offset, `undeclared reference to '${name}'`);
-      return () => type;
+      if (type) return () => type;
+      const error = errorAt(this.#source, offset, `undeclared reference to '${name}'`);
+      throw new UndeclaredReference(error, name, [...this.#locals, ...this.#variables]);
     }
     this.usedVariables.add(name);
     return ({ bindings }) => {
@@ -234,7 +240,8 @@ class Compiler {
     const operands = target && !namespaced ? [target, ...args] : args;
     const candidates = namespaced ?? overloadsOf(name, target !== undefined, operands.length);
     if (!candidates) {
-      throw errorAt(this.#source, offset, `undeclared reference to '${name}' with ${args.length} argument(s)`);
+      const error = errorAt(this.#source, offset, `undeclared reference to '${name}' with ${args.length} argument(s)`);
+      throw new UndeclaredReference(error, name, CALLABLE_NAMES);
     }
     try {
       checkLiteral(name, operands, this.#meter);

@@ -12,7 +12,7 @@
  */
 export { compileCel, tryCompileCel, type CompileOptions } from './compiler.js';
 export { CostBudget, MATCH_CONDITIONS_COST_BUDGET, POLICY_COST_BUDGET } from './runtime/cost.js';
-export { CelError, CostError } from './runtime/errors.js';
+export { CelError, CostError, UndeclaredReference } from './runtime/errors.js';
 export { toCel } from './runtime/json-values.js';
 export { celAuthorizer, type AccessCheck } from './library/authorizer.js';
 export { JSON_PATCH_TYPE, OBJECT_TYPE } from './library/patches.js';

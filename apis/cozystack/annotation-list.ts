@@ -1,8 +1,11 @@
 import { decodeJson } from '../codec/json-codec.js';
-import { isObject, type JsonObject } from '../meta/json.js';
-import { messageOf } from '../meta/status.js';
+import { isObject, type Json, type JsonObject } from '../meta/json.js';
+import { mistakesIn, throwIfAny, type Mistake } from '../meta/mistakes.js';
 
-/** Reads an annotation that holds a JSON list of objects. An unknown key is an error, since it may be a misspelling. */
+/**
+ * Reads an annotation that holds a JSON list of objects, and throws the mistakes of all its entries. An unknown key is
+ * one, since it may be a misspelling.
+ */
 export function parseAnnotationList<T>(
   text: string | undefined,
   keys: readonly string[],
@@ -11,15 +14,27 @@ export function parseAnnotationList<T>(
   if (!text?.trim()) return [];
   const { value } = decodeJson(text);
   if (!Array.isArray(value)) throw new Error('must be a JSON list');
-  return value.map((entry, index) => {
+  const mistakes: Mistake[] = [];
+  const parsed = value.flatMap((entry, index) => {
     try {
-      if (!isObject(entry)) throw new Error('must be an object');
-      const unknown = Object.keys(entry).find((key) => !keys.includes(key));
-      if (unknown !== undefined)
-        throw new Error(`unknown key ${JSON.stringify(unknown)}; the keys are ${keys.join(', ')}`);
-      return parse(entry);
-    } catch (cause) {
-      throw new Error(`entry ${index + 1}: ${messageOf(cause)}`, { cause });
+      return [parse(withKnownKeys(entry, keys))];
+    } catch (error) {
+      for (const { place, message } of mistakesIn(error, index)) {
+        mistakes.push({ place, message: `entry ${index + 1}: ${message}` });
+      }
+      return [];
     }
   });
+  throwIfAny(mistakes);
+  return parsed;
+}
+
+function withKnownKeys(entry: Json, keys: readonly string[]): JsonObject {
+  if (!isObject(entry)) throw new Error('must be an object');
+  throwIfAny(
+    Object.keys(entry)
+      .filter((key) => !keys.includes(key))
+      .map((key) => ({ place: [key], message: `unknown key ${JSON.stringify(key)}; the keys are ${keys.join(', ')}` })),
+  );
+  return entry;
 }

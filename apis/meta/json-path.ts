@@ -5,6 +5,9 @@ import { entriesOf, getPath, isNumber, isObject, numberFrom, numericValue, type 
 /** Gives what a path, or one step of it, finds in a value, in order. */
 export type JsonPath = (value: Json) => Json[];
 
+/** In a path of keys, a step into the items of a list. */
+export const ITEMS = Symbol('items');
+
 type Scalar = string | number | bigint | boolean;
 
 const KEY = String.raw`(?:\\.|[^\s.,[\]$@{}\\])`;
@@ -30,15 +33,32 @@ const COMPARISONS: Record<string, (left: Scalar, right: Scalar) => boolean> = {
 
 /** Throws an error that quotes the part that it cannot read. */
 export function parseJsonPath(text: string): JsonPath {
-  const steps: JsonPath[] = [];
+  const steps = splitSteps(text).map(({ step }) => step);
+  return (value) => steps.reduce((found, step) => found.flatMap((one) => step(one)), [value]);
+}
+
+/**
+ * Each step as a schema sees it: the key that it takes, or `ITEMS` for some items of a list. It is `undefined` for one
+ * that may lead to several fields, such as `*`. Throws as `parseJsonPath` does.
+ */
+export function jsonPathKeys(text: string): (string | typeof ITEMS | undefined)[] {
+  return splitSteps(text).map(({ whole, inner }) => {
+    if (whole.startsWith('.')) return inner === '' || inner === '*' ? undefined : unescaped(inner);
+    if (whole.startsWith('[?') || !inner.includes("'")) return ITEMS;
+    return inner.includes(',') ? undefined : unescaped(inner.trim().slice(1, -1));
+  });
+}
+
+function splitSteps(text: string): { whole: string; inner: string; step: JsonPath }[] {
+  const steps = [];
   for (let rest = text; rest;) {
     const [pattern, parse] = STEPS.find(([one]) => one.test(rest)) ?? [];
     const [whole, inner = ''] = pattern?.exec(rest) ?? [];
     if (!parse || !whole) throw unreadable(rest);
-    steps.push(parse(inner));
+    steps.push({ whole, inner, step: parse(inner) });
     rest = rest.slice(whole.length);
   }
-  return (value) => steps.reduce((found, step) => found.flatMap((one) => step(one)), [value]);
+  return steps;
 }
 
 function unreadable(text: string): Error {

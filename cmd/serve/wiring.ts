@@ -21,9 +21,10 @@ import type { Telemetry } from '../../client/telemetry.js';
 import { ApiServiceRefresher } from '../../controllers/api-service-refresher.js';
 import { startApplicationEvents } from '../../controllers/application-events/controller.js';
 import { startCriticalResources } from '../../controllers/critical-resources/start.js';
-import { problemReporter } from '../../controllers/definition-problems.js';
+import { ProblemReporter } from '../../controllers/definition-problems.js';
 import { EventSink } from '../../controllers/events.js';
 import { startWorkloadStatus } from '../../controllers/workload-status/controller.js';
+import { PlatformChecker } from '../../diagnostics/definitions/check.js';
 import { startPreflight } from '../../diagnostics/doctor/preflight.js';
 import { DefinitionCatalog } from '../../registry/apps/definitions/catalog.js';
 import { ApplicationGroup } from '../../registry/apps/group.js';
@@ -99,7 +100,8 @@ export async function wire(
   });
 
   // What the API groups share: the definitions, the cache of HelmReleases, admission and the worker threads.
-  const catalog = new DefinitionCatalog(host, flags, telemetry, problemReporter(telemetry, events.record));
+  const problems = new ProblemReporter(telemetry, events.record, new PlatformChecker());
+  const catalog = new DefinitionCatalog(host, flags, telemetry, problems.update);
   const refresher = serves(APPS_GROUP) ? new ApiServiceRefresher(host, log) : undefined;
   const moveRevision = async (): Promise<void> => refresher?.refreshNow();
   const releases = new HostResource<HelmRelease>(host, HELM_RELEASES);

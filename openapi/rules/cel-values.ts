@@ -122,9 +122,21 @@ class Struct extends JsonMap {
   }
 }
 
-function unescapeName(name: string): string {
+/** The property that a name in a rule stands for. */
+export function unescapeName(name: string): string {
   const word = RESERVED_WORD.exec(name)?.[1];
   return word ?? name.replace(/__(underscores|dot|dash|slash)__/g, (_, escape: string) => NAME_ESCAPES[escape] ?? '');
+}
+
+/** How a rule writes the name of a property. */
+export function escapeName(key: string): string {
+  if (RESERVED_WORD.test(`__${key}__`)) return `__${key}__`;
+  return Object.entries(NAME_ESCAPES).reduce((name, [word, text]) => name.replaceAll(text, `__${word}__`), key);
+}
+
+/** Whether a rule sees a string of this format as something else, such as a timestamp. */
+export function isParsedFormat(format: string | undefined): boolean {
+  return FORMAT_PARSERS.has(format);
 }
 
 function itemKeyOf(schema: Schema): ItemKey | undefined {

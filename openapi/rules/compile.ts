@@ -1,7 +1,9 @@
-import { CelError, tryCompileCel, type CelProgram } from '../../apis/cel/environment.js';
+import { CelError, tryCompileCel, UndeclaredReference, type CelProgram } from '../../apis/cel/environment.js';
 import { memberPath } from '../../apis/meta/field-errors.js';
 import { memberSchema, type Schema, type ValidationRule } from '../../apis/meta/schema.js';
 import { isValidationRule } from '../keywords.js';
+import { pathSuggestion } from '../validation/lookup.js';
+import { suggestion } from '../validation/spelling.js';
 
 const VARIABLES = ['self', 'oldSelf'];
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\])*)'\]/gy;
@@ -57,26 +59,45 @@ export function compileRules(
   return { schema, rules, properties, entries, items, allOf, hasTransitions };
 }
 
-function compileRule(source: ValidationRule, schema: Schema, report: (problem: string) => void): CompiledRule {
+/** Gives `report` each problem, with the key of the rule that has it. */
+export function compileRule(
+  source: ValidationRule,
+  schema: Schema,
+  report: (problem: string, key: string) => void,
+): CompiledRule {
   if (!isValidationRule(source)) {
     const program = new CelError(
       'a rule is an object whose rule, message, messageExpression and fieldPath are strings',
     );
-    report(program.message);
+    report(program.message, 'rule');
     return { source: { rule: '' }, program, isTransition: false, message: undefined, pathSuffix: '' };
   }
   const compile = (what: string, expression: string): CelProgram | CelError => {
     const program = tryCompileCel(expression, VARIABLES);
-    if (program instanceof CelError) report(`${what} ${JSON.stringify(expression)}: ${program.message}`);
+    if (program instanceof CelError) {
+      report(`${what} ${JSON.stringify(expression)}: ${compileProblem(program, schema)}`, what);
+    }
     return program;
   };
   const program = compile('rule', source.rule);
   const compiledMessage = source.messageExpression ? compile('messageExpression', source.messageExpression) : undefined;
   const message = compiledMessage instanceof CelError ? undefined : compiledMessage;
   const pathSuffix = resolveFieldPath(source.fieldPath ?? '', schema);
-  if (pathSuffix === undefined) report(`fieldPath ${JSON.stringify(source.fieldPath)} does not refer to a valid field`);
+  if (pathSuffix === undefined) {
+    const hint = pathSuggestion(schema, (source.fieldPath ?? '').replace(/^\./, '').split('.'), '.');
+    report(`fieldPath ${JSON.stringify(source.fieldPath)} does not refer to a valid field${hint}`, 'fieldPath');
+  }
   const isTransition = !(program instanceof CelError) && program.uses('oldSelf');
   return { source, program, isTransition, message, pathSuffix: pathSuffix ?? '' };
+}
+
+/** The message of a compile error, with the name that may be meant. That may be a field of `self`. */
+export function compileProblem(error: CelError, self?: Schema): string {
+  if (!(error instanceof UndeclaredReference) || error.declared.includes(error.reference)) return error.message;
+  const { message, reference, declared } = error;
+  const fields = declared.includes('self') ? Object.keys(self?.properties ?? {}) : [];
+  const shown = (name: string): string => (declared.includes(name) ? name : `self.${name}`);
+  return message + suggestion(reference, [...declared, ...fields], shown);
 }
 
 /** `.a['b.c']` as errors spell it: `.name` for a property and `[key]` for an entry of a map. */

@@ -14,12 +14,17 @@ export function misspeltName(key: string, names: readonly string[]): string | un
   return least === Infinity ? undefined : names[distances.indexOf(least)];
 }
 
+/** The name of which the key is a slip or, failing that, one that begins with the key or that the key begins with. */
+export function similarName(key: string, names: readonly string[]): string | undefined {
+  return misspeltName(key, names) ?? names.find((one) => beginsWith(one, key) || beginsWith(key, one));
+}
+
 /**
- * The end of a message, such as `; did you mean "size"?`. It is empty unless the key is a slip of one of the names, or
- * one of the two begins with the other. `shown` gives what to write in the name's place.
+ * The end of a message, such as `; did you mean "size"?`. It is empty if no name is similar to the key. `shown` gives
+ * what to write in the name's place.
  */
 export function suggestion(key: string, names: readonly string[], shown = (name: string): string => name): string {
-  const name = misspeltName(key, names) ?? names.find((one) => beginsWith(one, key) || beginsWith(key, one));
+  const name = similarName(key, names);
   return name === undefined ? '' : didYouMean(shown(name));
 }
 

@@ -48,9 +48,11 @@ interface Place {
 export class SchemaValidator {
   readonly #schema: Schema;
   readonly #path: string;
-  readonly #checker = new NodeChecker();
+  readonly #checker: NodeChecker;
 
-  constructor(schema: Schema, path: string) {
+  /** Validators that share a `checker` share its compiled code. */
+  constructor(schema: Schema, path: string, checker = new NodeChecker()) {
+    this.#checker = checker;
     this.#schema = schema;
     this.#path = path;
   }

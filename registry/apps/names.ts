@@ -5,12 +5,14 @@ import type { Definition } from './definitions/definition.js';
 /** Helm's limit for the name of a release. */
 const MAX_RELEASE_NAME = 53;
 
-function declaredMaximum({ kindRules, nameRule }: Definition): number {
+type NameLimits = Pick<Definition, 'kind' | 'prefix' | 'kindRules' | 'nameRule'>;
+
+function declaredMaximum({ kindRules, nameRule }: NameLimits): number {
   const declared = nameRule instanceof Error ? undefined : nameRule;
   return (declared ? declared.maxLength : kindRules.maxNameLength) ?? Infinity;
 }
 
-export function maxNameLength(definition: Definition): number {
+export function maxNameLength(definition: NameLimits): number {
   return Math.min(MAX_RELEASE_NAME - definition.prefix.length, declaredMaximum(definition));
 }
 
@@ -21,7 +23,7 @@ export function validateApplicationName(definition: Definition, name: string, na
   return problem ? [field.invalid('metadata.name', name, problem)] : [];
 }
 
-export function configurationProblem(definition: Definition): string | undefined {
+export function configurationProblem(definition: NameLimits): string | undefined {
   const { kind, prefix, nameRule } = definition;
   const lead = `configuration error in the definition of ${kind}`;
   if (nameRule instanceof Error) return `${lead}: ${nameRule.message}`;

@@ -44,6 +44,11 @@ export function overloadsOf(name: string, isMethod: boolean, arity: number): rea
   return OVERLOADS.get(overloadKey(name, isMethod, arity));
 }
 
+/** Without operators. One in a namespace has that before it, as `sets.contains` does. */
+export const FUNCTION_NAMES: readonly string[] = [
+  ...new Set([...OVERLOADS.keys()].flatMap((key) => /[a-z][\w.]+/i.exec(key) ?? [])),
+];
+
 /** The types that an expression can name, as in `type(self) == string`. */
 export const NAMED_TYPES: ReadonlyMap<string, CelType> = new Map(
   [

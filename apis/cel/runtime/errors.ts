@@ -11,6 +11,18 @@ export class CelError extends Error {
   }
 }
 
+/** A compile error for a variable or a function that does not exist. `declared` are those that do. */
+export class UndeclaredReference extends CelError {
+  readonly reference: string;
+  readonly declared: readonly string[];
+
+  constructor({ message }: CelError, reference: string, declared: readonly string[]) {
+    super(message);
+    this.reference = reference;
+    this.declared = declared;
+  }
+}
+
 /** The evaluation went over a cost limit. Unlike with other errors, `||` and `&&` cannot recover from it. */
 export class CostError extends CelError {}
 

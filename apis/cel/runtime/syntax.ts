@@ -30,3 +30,29 @@ export function dottedName(expression: Expression): string | undefined {
   const parent = dottedName(expression.target);
   return parent && `${parent}.${expression.field}`;
 }
+
+/** The expressions that this one is directly made of. */
+export function partsOf(expression: Expression): Expression[] {
+  switch (expression.kind) {
+    case 'literal':
+    case 'name':
+      return [];
+    case 'select':
+      return [expression.target];
+    case 'index':
+      return [expression.target, expression.key];
+    case 'list':
+      return expression.items.map(({ value }) => value);
+    case 'map':
+      return expression.entries.flatMap(({ key, value }) => [key, value]);
+    case 'struct':
+      return expression.fields.map(({ value }) => value);
+    case '&&':
+    case '||':
+      return expression.operands;
+    case 'conditional':
+      return [expression.condition, expression.whenTrue, expression.whenFalse];
+    case 'call':
+      return expression.target ? [expression.target, ...expression.args] : expression.args;
+  }
+}

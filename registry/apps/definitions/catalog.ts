@@ -18,23 +18,20 @@ const CATCH_UP_POLL_MS = 50;
 /** Every request relies on the definitions, so a stalled watch must not hide a change for long. */
 const PROBE_MS = 15_000;
 
+type ProblemListener = (problems: DefinitionProblem[], sources: ApplicationDefinition[]) => void;
+
 /** The definitions in force, kept current by a watch. */
 export class DefinitionCatalog {
   readonly #informer: Informer<ApplicationDefinition>;
   readonly #resolver: DefinitionResolver;
-  readonly #onProblems: (problems: DefinitionProblem[]) => void;
+  readonly #onProblems: ProblemListener;
   readonly #listeners: Listeners<[]>;
   #definitions: readonly Definition[] = [];
   #byKind = new Map<string, Definition>();
   #dirty = true;
 
-  /** `onProblems` is given all that is wrong with the definitions, each time that they change. */
-  constructor(
-    host: HostClient,
-    flags: ReleaseFlags,
-    telemetry: Telemetry,
-    onProblems: (problems: DefinitionProblem[]) => void,
-  ) {
+  /** `onProblems` is given the resolver's problems and all the definitions, each time that they change. */
+  constructor(host: HostClient, flags: ReleaseFlags, telemetry: Telemetry, onProblems: ProblemListener) {
     this.#informer = new Informer(new HostResource(host, DEFINITIONS), telemetry, {
       transform: withoutDashboard,
       probeMs: PROBE_MS,
@@ -111,8 +108,9 @@ export class DefinitionCatalog {
   #refresh(): void {
     if (!this.#dirty) return;
     this.#dirty = false;
-    const { served, problems } = this.#resolver.resolve(this.#informer.list());
-    this.#onProblems(problems);
+    const { sources } = this;
+    const { served, problems } = this.#resolver.resolve(sources);
+    this.#onProblems(problems, sources);
     if (served.length === this.#definitions.length && served.every((one, i) => one === this.#definitions[i])) return;
     this.#definitions = served;
     this.#byKind = new Map(served.map((definition) => [definition.kind, definition]));

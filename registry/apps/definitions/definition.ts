@@ -2,6 +2,7 @@ import { NAME_RULE_KEYWORD } from '../../../apis/cozystack/schema-extensions.js'
 import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import type { FieldError } from '../../../apis/meta/field-errors.js';
 import type { JsonObject } from '../../../apis/meta/json.js';
+import { fail, parseKeys, throwIfAny } from '../../../apis/meta/mistakes.js';
 import { isDns1035Label, labelValueProblem, qualifiedNameProblem } from '../../../apis/meta/names.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf, unavailable } from '../../../apis/meta/status.js';
@@ -134,33 +135,43 @@ export function refuseIfBroken({ errors, source }: Definition, what: string): vo
   throw unavailable(`${what} until its ApplicationDefinition "${source.metadata.name}" is fixed: ${errors.join('; ')}`);
 }
 
-function parseNames({ spec }: ApplicationDefinition): Pick<Definition, 'kind' | 'plural' | 'singular' | 'prefix'> {
-  const { kind = '', plural = '' } = spec?.application ?? {};
-  const singular = spec?.application?.singular || kind.toLowerCase();
+export type DefinitionNames = Pick<Definition, 'kind' | 'plural' | 'singular' | 'prefix'>;
+
+/** Throws its mistakes, each placed at the key of the name. */
+export function parseNames({ spec }: ApplicationDefinition): DefinitionNames {
+  const { kind = '', plural = '', singular } = spec?.application ?? {};
   const { prefix = '' } = spec?.release ?? {};
-  if (!KIND.test(kind)) throw new Error(`the kind ${JSON.stringify(kind)} must be letters and digits, a letter first`);
-  for (const name of [plural, singular]) {
-    if (isDns1035Label(name)) continue;
-    throw new Error(`the resource name ${JSON.stringify(name)} must be a lower-case DNS label`);
-  }
-  if (!PREFIX.test(prefix)) throw new Error(`the prefix ${JSON.stringify(prefix)} must match ${PREFIX.source}`);
-  return { kind, plural, singular, prefix };
+  const resourceName = (name: string): string =>
+    isDns1035Label(name) ? name : fail(`the resource name ${JSON.stringify(name)} must be a lower-case DNS label`);
+  return parseKeys({
+    kind: () =>
+      KIND.test(kind) ? kind : fail(`the kind ${JSON.stringify(kind)} must be letters and digits, a letter first`),
+    plural: () => resourceName(plural),
+    singular: () => (singular ? resourceName(singular) : kind.toLowerCase()),
+    prefix: () =>
+      PREFIX.test(prefix) ? prefix : fail(`the prefix ${JSON.stringify(prefix)} must match ${PREFIX.source}`),
+  });
 }
 
-function parseShortNames(text = ''): string[] {
+export function parseShortNames(text = ''): string[] {
   const names = text
     .split(',')
     .map((name) => name.trim())
     .filter(Boolean);
-  const bad = names.find((name) => !isDns1035Label(name));
-  if (bad) throw new Error(`${JSON.stringify(bad)} must be a lower-case DNS label`);
+  throwIfAny(
+    names
+      .filter((name) => !isDns1035Label(name))
+      .map((name) => ({ place: [], message: `${JSON.stringify(name)} must be a lower-case DNS label` })),
+  );
   return [...new Set(names)];
 }
 
-function checkLabels(labels: StringMap): StringMap {
-  for (const [key, value] of Object.entries(labels)) {
-    const problem = qualifiedNameProblem(key) ?? labelValueProblem(value);
-    if (problem) throw new Error(`${JSON.stringify(key)}: ${problem}`);
-  }
+export function checkLabels(labels: StringMap): StringMap {
+  throwIfAny(
+    Object.entries(labels).flatMap(([key, value]) => {
+      const problem = qualifiedNameProblem(key) ?? labelValueProblem(value);
+      return problem ? [{ place: [key], message: `${JSON.stringify(key)}: ${problem}` }] : [];
+    }),
+  );
   return labels;
 }

@@ -1,9 +1,11 @@
 import { NAME_RULE_KEYWORD } from '../../../apis/cozystack/schema-extensions.js';
-import { entriesOf, isObject } from '../../../apis/meta/json.js';
+import { entriesOf, isObject, type Json } from '../../../apis/meta/json.js';
+import { throwIfAny, type Mistake } from '../../../apis/meta/mistakes.js';
 import type { Schema } from '../../../apis/meta/schema.js';
 import { messageOf } from '../../../apis/meta/status.js';
 import { COUNT, STRING, toDouble, type Expectation } from '../../../openapi/keywords.js';
 import { compilePattern, type Pattern } from '../../../openapi/pattern.js';
+import { suggestion } from '../../../openapi/validation/spelling.js';
 
 /** How a kind narrows the names of its applications. */
 export interface NameRule {
@@ -31,12 +33,7 @@ export function parseNameRule(schema: Schema): NameRule | undefined {
   const declared = schema[NAME_RULE_KEYWORD];
   if (declared === undefined) return undefined;
   if (!isObject(declared)) throw new Error(`${NAME_RULE_KEYWORD} must be an object`);
-  for (const [keyword, value] of entriesOf(declared)) {
-    if (IGNORED.has(keyword) || keyword.startsWith('x-')) continue;
-    const expected = EXPECTED.get(keyword);
-    if (!expected) throw new Error(`${NAME_RULE_KEYWORD} has the unsupported keyword ${JSON.stringify(keyword)}`);
-    if (!expected.test(value)) throw new Error(`${NAME_RULE_KEYWORD}.${keyword} must be ${expected.description}`);
-  }
+  throwIfAny(entriesOf(declared).flatMap(([keyword, value]) => keywordMistakes(keyword, value)));
 
   const rule: NameRule = {};
   if (declared.minLength !== undefined) rule.minLength = toDouble(declared.minLength);
@@ -47,6 +44,15 @@ export function parseNameRule(schema: Schema): NameRule | undefined {
     throw new Error(`${NAME_RULE_KEYWORD}.minLength ${rule.minLength} is above its maxLength ${rule.maxLength}`);
   }
   return rule;
+}
+
+function keywordMistakes(keyword: string, value: Json): Mistake[] {
+  const expected = EXPECTED.get(keyword);
+  if (IGNORED.has(keyword) || keyword.startsWith('x-') || expected?.test(value)) return [];
+  const problem = expected
+    ? `.${keyword} must be ${expected.description}`
+    : ` has the unsupported keyword ${JSON.stringify(keyword)}${suggestion(keyword, [...EXPECTED.keys()])}`;
+  return [{ place: [keyword], message: NAME_RULE_KEYWORD + problem }];
 }
 
 function namePattern(source: string): Pattern {

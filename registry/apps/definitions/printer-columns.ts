@@ -1,7 +1,8 @@
 import { parseTimestamp } from '../../../apis/cel/library/time.js';
 import { parseAnnotationList } from '../../../apis/cozystack/annotation-list.js';
-import { parseJsonPath } from '../../../apis/meta/json-path.js';
+import { parseJsonPath, type JsonPath } from '../../../apis/meta/json-path.js';
 import { isNumber, numericValue, plainText, type Json } from '../../../apis/meta/json.js';
+import { fail, parseKeys } from '../../../apis/meta/mistakes.js';
 import type { Cell, Column } from '../../../apis/meta/types.js';
 import { textCell } from '../../generic/columns.js';
 
@@ -20,31 +21,38 @@ const CELLS: Record<Column['type'], (value: Json) => Cell> = {
 
 /** Reads a list in the shape of a CRD's `additionalPrinterColumns`. */
 export function parsePrinterColumns(annotation: string | undefined): Column[] {
-  return parseAnnotationList(annotation, KEYS, ({ name, type, jsonPath, description, format, priority = 0 }) => {
-    if (typeof name !== 'string' || !name) throw new Error('name must be the heading of the column');
-    if (!isColumnType(type)) throw new Error(`type must be one of ${Object.keys(CELLS).join(', ')}`);
-    if (typeof jsonPath !== 'string' || !jsonPath.startsWith('.')) {
-      throw new Error('jsonPath must start with a dot, such as .spec.size');
-    }
-    if (description !== undefined && typeof description !== 'string') throw new Error('description must be a string');
-    const knownFormat = FORMATS.find((known) => known === format);
-    if (format && !knownFormat) throw new Error(`format must be one of ${FORMATS.join(', ')}`);
-    if (typeof priority !== 'number' || !Number.isInteger(priority) || Math.abs(priority) > MAX_PRIORITY) {
-      throw new Error('priority must be an integer: 0, or 1 for a column of -o wide');
-    }
-    const find = parseJsonPath(jsonPath.trimEnd());
+  return parseAnnotationList(annotation, KEYS, ({ name, type, jsonPath, description = '', format, priority = 0 }) => {
+    const { jsonPath: find, ...column } = parseKeys({
+      name: () => (typeof name === 'string' && name) || fail('name must be the heading of the column'),
+      type: () => (isColumnType(type) ? type : fail(`type must be one of ${Object.keys(CELLS).join(', ')}`)),
+      jsonPath: () => parseColumnPath(jsonPath),
+      description: () => (typeof description === 'string' ? description : fail('description must be a string')),
+      format: () => (format ? parseFormat(format) : undefined),
+      priority: () => parsePriority(priority),
+    });
     return {
-      name,
-      type,
-      format: knownFormat,
-      description: description || `The value at ${jsonPath}.`,
-      priority,
+      ...column,
+      description: column.description || `The value at ${plainText(jsonPath ?? '')}.`,
       cell(object) {
         const [value] = find(object);
-        return value === undefined || value === null ? null : CELLS[type](value);
+        return value === undefined || value === null ? null : CELLS[column.type](value);
       },
     };
   });
+}
+
+function parseColumnPath(jsonPath: Json | undefined): JsonPath {
+  if (typeof jsonPath === 'string' && jsonPath.startsWith('.')) return parseJsonPath(jsonPath.trimEnd());
+  throw new Error('jsonPath must start with a dot, such as .spec.size');
+}
+
+function parseFormat(format: Json): string {
+  return FORMATS.find((known) => known === format) ?? fail(`format must be one of ${FORMATS.join(', ')}`);
+}
+
+function parsePriority(priority: Json): number {
+  if (typeof priority === 'number' && Number.isInteger(priority) && Math.abs(priority) <= MAX_PRIORITY) return priority;
+  throw new Error('priority must be an integer: 0, or 1 for a column of -o wide');
 }
 
 function isColumnType(type: Json | undefined): type is Column['type'] {

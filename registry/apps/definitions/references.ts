@@ -1,5 +1,6 @@
 import { parseAnnotationList } from '../../../apis/cozystack/annotation-list.js';
 import { getPath, type Json } from '../../../apis/meta/json.js';
+import { fail, parseKeys } from '../../../apis/meta/mistakes.js';
 
 /** A place in a spec that holds names of other applications in the same namespace. */
 export interface Reference {
@@ -10,15 +11,22 @@ export interface Reference {
 const STEP = /^([^[\]]+)(\[\])?$/;
 
 export function parseReferences(annotation: string | undefined): Reference[] {
-  return parseAnnotationList(annotation, ['path', 'kind'], ({ path, kind }) => {
-    if (typeof kind !== 'string' || !kind) throw new Error('kind must name a kind of application');
-    const steps = (typeof path === 'string' ? path : '').split('.').map((step) => {
-      const [, key, each] = STEP.exec(step) ?? [];
-      if (!key) throw new Error('path must be dotted, with [] after a list, such as disks[].name');
-      return { key, each: Boolean(each) };
+  return parseAnnotationList(annotation, ['path', 'kind'], (entry) => {
+    const { kind, path } = parseKeys({
+      kind: () => (typeof entry.kind === 'string' && entry.kind) || fail('kind must name a kind of application'),
+      path: () => referenceSteps(entry.path) ?? fail('path must be dotted, with [] after a list, such as disks[].name'),
     });
-    return { kind, steps };
+    return { kind, steps: path };
   });
+}
+
+/** `undefined` if the path is malformed. */
+export function referenceSteps(path: Json | undefined): Reference['steps'] | undefined {
+  const steps = (typeof path === 'string' ? path : '').split('.').map((step) => {
+    const [, key = '', each] = STEP.exec(step) ?? [];
+    return { key, each: Boolean(each) };
+  });
+  return steps.every(({ key }) => key) ? steps : undefined;
 }
 
 export function namesAt({ steps }: Reference, spec: Json | undefined): string[] {

@@ -1,6 +1,7 @@
 import { VALUES_SECRET, type ApplicationDefinition } from '../../../apis/cozystack/types.js';
 import { formatDuration, parseDuration } from '../../../apis/meta/duration.js';
 import { entriesOf, nonEmpty, objectAt, type Json, type JsonObject } from '../../../apis/meta/json.js';
+import { parseKeys } from '../../../apis/meta/mistakes.js';
 import type { StringMap } from '../../../apis/meta/types.js';
 
 /** The `--helmrelease-*` flags. Durations are in nanoseconds. */
@@ -23,19 +24,20 @@ export const RELEASE_ANNOTATIONS = {
 const FLUX_DURATION = /^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$/;
 
 /** Every field of a release's spec that this server sets, except `values`. One that must be absent is `undefined`. */
-export function releaseSettings({ metadata, spec }: ApplicationDefinition, flags: ReleaseFlags): JsonObject {
+export function releaseSettings(source: ApplicationDefinition, flags: ReleaseFlags): JsonObject {
+  const { metadata, spec } = source;
   const { annotations = {} } = metadata;
-  const { chartRef, waitStrategy, healthCheckExprs = [] } = spec?.release ?? {};
-  if (!chartRef?.kind || !chartRef.name) throw new Error('spec.release.chartRef needs a kind and a name');
-
-  const bothTimeouts = timeoutOf(annotations, RELEASE_ANNOTATIONS.installTimeout);
-  const upgradeTimeout = timeoutOf(annotations, RELEASE_ANNOTATIONS.upgradeTimeout) ?? bothTimeouts;
-  const disableWait = booleanOf(annotations, RELEASE_ANNOTATIONS.disableWait) || undefined;
-  const serverSideApply = booleanOf(annotations, RELEASE_ANNOTATIONS.serverSideApply);
+  const { waitStrategy, healthCheckExprs = [] } = spec?.release ?? {};
+  const {
+    bothTimeouts,
+    upgradeTimeout = bothTimeouts,
+    disableWait,
+    serverSideApply,
+  } = parseReleaseAnnotations(annotations);
   const strategy = { name: 'RetryOnFailure', retryInterval: formatDuration(flags.helmreleaseRetryInterval) };
   const waitName = waitStrategy || (healthCheckExprs.length ? 'poller' : undefined);
   return {
-    chartRef: { kind: chartRef.kind, name: chartRef.name, namespace: chartRef.namespace || undefined },
+    chartRef: parseChartRef(source),
     interval: formatDuration(flags.helmreleaseInterval),
     maxHistory: flags.helmreleaseMaxHistory,
     install: {
@@ -53,6 +55,36 @@ export function releaseSettings({ metadata, spec }: ApplicationDefinition, flags
     valuesFrom: [{ kind: 'Secret', name: VALUES_SECRET.name }],
     healthCheckExprs: nonEmpty(healthCheckExprs),
     waitStrategy: waitName === undefined ? undefined : { name: waitName },
+  };
+}
+
+export function parseChartRef({ spec }: ApplicationDefinition): JsonObject {
+  const { kind, name, namespace } = spec?.release?.chartRef ?? {};
+  if (!kind || !name) throw new Error('spec.release.chartRef needs a kind and a name');
+  return { kind, name, namespace: namespace || undefined };
+}
+
+interface AnnotatedSettings {
+  bothTimeouts?: bigint;
+  upgradeTimeout?: bigint;
+  disableWait?: true;
+  serverSideApply?: boolean;
+}
+
+/** Throws its mistakes, each placed at the key of its annotation. */
+export function parseReleaseAnnotations(annotations: StringMap): AnnotatedSettings {
+  const { installTimeout, upgradeTimeout, disableWait, serverSideApply } = RELEASE_ANNOTATIONS;
+  const parsed = parseKeys({
+    [installTimeout]: () => timeoutOf(annotations, installTimeout),
+    [upgradeTimeout]: () => timeoutOf(annotations, upgradeTimeout),
+    [disableWait]: () => booleanOf(annotations, disableWait),
+    [serverSideApply]: () => booleanOf(annotations, serverSideApply),
+  });
+  return {
+    bothTimeouts: parsed[installTimeout],
+    upgradeTimeout: parsed[upgradeTimeout],
+    disableWait: parsed[disableWait] || undefined,
+    serverSideApply: parsed[serverSideApply],
   };
 }
 

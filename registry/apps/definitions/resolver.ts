@@ -83,7 +83,10 @@ function conflictOf(definition: Definition, served: readonly Definition[]): stri
   return rival && `the older definition ${rival.source.metadata.name} has the same ${clash(definition, rival)}`;
 }
 
-function clash(a: Definition, b: Pick<Definition, 'kind' | 'plural'>): 'kind' | 'plural' | undefined {
+type Claim = Pick<Definition, 'kind' | 'plural'>;
+
+/** The name that two kinds both claim, so that only one can be served. */
+export function clash(a: Claim, b: Claim): 'kind' | 'plural' | undefined {
   if (a.kind.toLowerCase() === b.kind.toLowerCase()) return 'kind';
   return a.plural === b.plural ? 'plural' : undefined;
 }

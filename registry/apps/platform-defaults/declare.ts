@@ -2,7 +2,7 @@ import { memberSchema, type Schema } from '../../../apis/meta/schema.js';
 import type { DefaultRule } from './rules.js';
 
 /** The schema with the fields that the platform fills. Terraform, and kubectl within a List, refuse undeclared ones. */
-export function withPlatformFields(schema: Schema, rules: readonly DefaultRule[]): Schema {
+export function withPlatformFields(schema: Schema, rules: readonly Pick<DefaultRule, 'path'>[]): Schema {
   return rules.map(({ path }) => path).reduce(withPlatformField, schema);
 }
 

@@ -1,6 +1,8 @@
-import { compileCel, type CelProgram } from '../../../apis/cel/environment.js';
+import { CelError, tryCompileCel, type CelProgram } from '../../../apis/cel/environment.js';
 import { parseAnnotationList } from '../../../apis/cozystack/annotation-list.js';
 import type { Json, JsonObject } from '../../../apis/meta/json.js';
+import { fail, parseKeys } from '../../../apis/meta/mistakes.js';
+import { compileProblem } from '../../../openapi/rules/compile.js';
 
 /** A rule as a definition's annotation spells it. */
 export type DeclaredRule = { path: string; from?: string; value?: Json; when?: string; overSchemaDefault?: boolean };
@@ -45,23 +47,34 @@ export function parseDefaultRules(builtIn: readonly DeclaredRule[], annotation: 
 }
 
 function parseRule({ path, from, value, when, overSchemaDefault = false }: JsonObject): DefaultRule {
+  const rule = parseKeys({
+    path: () => parseRulePath(path),
+    value: () => {
+      if ((from === undefined) === (value === undefined)) throw new Error('give either from or value');
+      return value === null ? fail('value may not be null') : value;
+    },
+    from: () => (from === undefined ? undefined : parseSource(from)),
+    when: () => (when === undefined ? undefined : parseCondition(when)),
+    overSchemaDefault: () =>
+      typeof overSchemaDefault === 'boolean' ? overSchemaDefault : fail('overSchemaDefault must be true or false'),
+  });
+  return { name: rule.path.join('.'), ...rule };
+}
+
+export function parseRulePath(path: Json | undefined): string[] {
   const keys = dotted('path', path);
-  if (keys[0]?.startsWith('_')) throw new Error('path may not start with "_", which is reserved');
-  if ((from === undefined) === (value === undefined)) throw new Error('give either from or value');
-  if (value === null) throw new Error('value may not be null');
-  if (from !== undefined && !(typeof from === 'string' && from.startsWith(SOURCE_ROOT))) {
-    throw new Error(`from must start with "${SOURCE_ROOT}"`);
-  }
-  if (when !== undefined && typeof when !== 'string') throw new Error('when must be a CEL expression, as a string');
-  if (typeof overSchemaDefault !== 'boolean') throw new Error('overSchemaDefault must be true or false');
-  return {
-    name: keys.join('.'),
-    path: keys,
-    from: from === undefined ? undefined : dotted('from', from).slice(1),
-    value,
-    when: when === undefined ? undefined : compileCel(when, ['spec', 'cluster']),
-    overSchemaDefault,
-  };
+  return keys[0]?.startsWith('_') ? fail('path may not start with "_", which is reserved') : keys;
+}
+
+function parseSource(from: Json): string[] {
+  if (typeof from === 'string' && from.startsWith(SOURCE_ROOT)) return dotted('from', from).slice(1);
+  throw new Error(`from must start with "${SOURCE_ROOT}"`);
+}
+
+function parseCondition(when: Json): CelProgram {
+  if (typeof when !== 'string') throw new Error('when must be a CEL expression, as a string');
+  const program = tryCompileCel(when, ['spec', 'cluster']);
+  return program instanceof CelError ? fail(`when: ${compileProblem(program)}`) : program;
 }
 
 function dotted(key: string, text: Json | undefined): string[] {

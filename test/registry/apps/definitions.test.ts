@@ -94,6 +94,18 @@ describe('live definitions', () => {
     );
   });
 
+  it('serves a kind with a mistake, and reports that until the kind that it refers to appears', async () => {
+    const schema = { type: 'object', properties: { lamp: { type: 'string' } } };
+    const t = await define('Socket', schema, { 'apps.cozystack.io/references': '[{"path": "lamp", "kind": "Bulb"}]' });
+    await t.create('a');
+    await expectReported('socket', 'Flawed', 'no definition has the kind "Bulb"');
+    await define('Bulb', sized(1));
+    await until(
+      'the metric to clear',
+      async () => !(await server.admin.get('/metrics')).text.includes('definition="socket"'),
+    );
+  });
+
   it('serves reads and deletes of a kind that was never good, without defaults', async () => {
     const t = await define('Stool', sized(1), { 'apps.cozystack.io/create-defaults': '[{}]' });
     const metadata = { labels: identity('Stool', 'a'), finalizers: ['apps.cozystack.io-a.io/hold'] };
