@@ -3,7 +3,9 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../apis/meta/status.js';
 import { addClientCommands, version } from './client-commands.js';
 import type { DevOptions } from './dev/run.js';
+import { flagValue } from './flag-value.js';
 import { collect } from './runnable.js';
+import { integer } from './serve/flag-types.js';
 import { declareFlags, readFlags, refuseGoFlags } from './serve/parse-flags.js';
 
 const program = new Command('cozy-apiserver')
@@ -29,7 +31,9 @@ program
     collect,
   )
   .option('--simulate-flux', 'mark releases Ready after a moment, unless an annotation makes one fail or stall')
-  .option('--port <number>', "the port in the kubeconfig (default: the last start's, or any free one)")
+  .option('--port <number>', "the port in the kubeconfig (default: the last start's, or any free one)", (text) =>
+    flagValue('--port', integer(1, 65535), [text]),
+  )
   .addOption(
     new Option('--run <command>', 'run this shell command against throw-away data, and exit with its code')
       .argParser((line) => {

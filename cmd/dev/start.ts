@@ -4,8 +4,6 @@ import { ControlPlane, type ControlPlaneOptions } from '../../controlplane/contr
 import { simulateFlux } from '../../controlplane/flux/simulator.js';
 import { ownDefinitions, readManifests } from '../../controlplane/manifests.js';
 import { requireFreePort } from '../../controlplane/ports.js';
-import { flagValue } from '../flag-value.js';
-import { integer } from '../serve/flag-types.js';
 import { unknownVariables } from '../serve/parse-flags.js';
 import { claimDataDirectory, dataDirectoryFor, lastPort, rememberPort, throwAwayDirectory } from './data.js';
 import type { DevCluster } from './instructions.js';
@@ -16,8 +14,8 @@ export interface StartOptions {
   reset?: boolean;
   /** Files or folders of CRDs and definitions, to install in place of those in examples/dev/. */
   manifests?: string[];
-  /** kube-apiserver's port, as it was typed. */
-  port?: string;
+  /** kube-apiserver's port. */
+  port?: number;
   simulateFlux?: boolean;
   /** More flags for `serve`. */
   serveArgs: string[];
@@ -40,7 +38,7 @@ export async function startCluster(options: StartOptions, context: StartContext)
   const { report } = context;
   // All input is checked first, so that a mistake fails before anything is downloaded or reset.
   const server = readServerOptions(options.serveArgs, process.env);
-  const port = await checkedPort(options.port, server);
+  await checkPorts(options.port, server);
   const locations = (options.manifests ?? []).map((location) => path.resolve(context.cwd, location));
   const manifests = locations.length > 0 ? locations.flatMap(readManifests) : ownDefinitions();
   for (const variable of unknownVariables(process.env)) report(`Warning: ${variable} names no flag of the server`);
@@ -50,7 +48,7 @@ export async function startCluster(options: StartOptions, context: StartContext)
   const data = context.throwAway
     ? { directory: throwAwayDirectory(), fsync: false }
     : lastingData(locations, options, report);
-  const plane = await ControlPlane.prepare({ ...data, binaries, port });
+  const plane = await ControlPlane.prepare({ ...data, binaries, port: options.port });
   context.onPrepared(plane);
   rememberPort(plane.directory, plane.port);
 
@@ -61,12 +59,10 @@ export async function startCluster(options: StartOptions, context: StartContext)
   return cluster;
 }
 
-async function checkedPort(text: string | undefined, server: ServerOptions): Promise<number | undefined> {
-  const port = text === undefined ? undefined : flagValue('--port', integer(1, 65535), [text]);
+async function checkPorts(port: number | undefined, server: ServerOptions): Promise<void> {
   if (port && port === server.port) throw new Error("--port is kube-apiserver's, so --secure-port must be another");
   if (port) await requireFreePort(port, '--port');
   if (server.port) await requireFreePort(server.port, '--secure-port');
-  return port;
 }
 
 function lastingData(
