@@ -31,7 +31,7 @@ export class ProblemReporter {
   readonly #checker: DefinitionChecker;
   readonly #gauge: Gauge;
   readonly #checks = new SingleFlight<void>();
-  #timer: NodeJS.Timeout | undefined;
+  #isCheckDue = false;
   #sources: readonly ApplicationDefinition[] = [];
   #problems: readonly DefinitionProblem[] = [];
   #findings: Report[] = [];
@@ -54,8 +54,10 @@ export class ProblemReporter {
     this.#problems = problems;
     this.#sources = sources;
     this.#publish();
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
+    if (this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    setTimeout(() => {
+      this.#isCheckDue = false;
       this.#checks
         .next('', () => this.#check())
         .catch((err: unknown) => this.#log.error({ err }, 'cannot check the definitions'));
