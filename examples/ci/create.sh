@@ -26,19 +26,40 @@ jq --arg mark "$mark" '.metadata.annotations["ci-run"] = $mark' "$3" >"$work/man
 header() { tr -d '\r' <"$work/headers" | grep -i "^$1:" | cut -d ' ' -f 2- || true; }
 message() { jq -er .message "$work/body" 2>/dev/null || cat "$work/body"; }
 
+# Tells whether waiting can mend a failure of curl. Takes its exit code, its message, and a proxy's answer to CONNECT.
+may_pass() {
+  # A proxy that refuses, and a peer that speaks no TLS or refuses ours, have the exit codes of a broken connection.
+  [[ $3 != 4* || $3 == 408 || $3 == 429 ]] || return 1
+  local mismatch='wrong version number|packet length too long|unsupported protocol|protocol version'
+  local refusal='alert (handshake failure|bad certificate|certificate required)|unrecognized name'
+  [[ ! $2 =~ $mismatch|$refusal ]] || return 1
+  # A name that does not resolve (5, 6), no connection (7), a timeout (28), or a connection that broke.
+  [[ $1 =~ ^(5|6|7|28|16|18|35|52|55|56|92|95|97)$ ]]
+}
+
 # Sets $code. Tries again for as long as there is no answer, or one that says "not now".
 request() {
-  local deadline=$((SECONDS + RETRY_SECONDS)) pause
+  local deadline=$((SECONDS + RETRY_SECONDS)) codes status cause pause
   while true; do
     : >"$work/headers"
     : >"$work/body"
-    code=$(curl --silent --show-error --max-time 70 ${CA_FILE:+--cacert "$CA_FILE"} --header @"$work/authorization" \
-      --dump-header "$work/headers" --output "$work/body" --write-out '%{http_code}' "$@") || code=000
-    [[ $code =~ ^(000|429|502|503|504)$ ]] || return 0
-    ((SECONDS < deadline)) || fail "gave up after $RETRY_SECONDS s: $code $(message)"
+    status=0
+    codes=$(curl --silent --show-error --max-time 70 ${CA_FILE:+--cacert "$CA_FILE"} --header @"$work/authorization" \
+      --dump-header "$work/headers" --output "$work/body" --write-out '%{http_code} %{http_connect}' "$@" \
+      2>"$work/error") || status=$?
+    if ((status == 0)); then
+      code=${codes% *}
+      [[ $code =~ ^(429|502|503|504)$ ]] || return 0
+      cause="$code $(message)"
+    else
+      cause=$(head -n 1 "$work/error")
+      ((status != 60)) || cause+=" (CA_FILE must hold the CA of a certificate for the host in API_SERVER)"
+      may_pass "$status" "$cause" "${codes#* }" || fail "cannot call the API server: $cause"
+    fi
+    ((SECONDS < deadline)) || fail "gave up after $RETRY_SECONDS s: $cause"
     pause=$(header retry-after)
     [[ $pause =~ ^[0-9]+$ ]] || pause=2
-    echo "trying again in $pause s: $code $(message)" >&2
+    echo "trying again in $pause s: $cause" >&2
     sleep "$pause"
   done
 }

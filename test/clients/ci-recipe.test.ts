@@ -1,6 +1,9 @@
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { expect } from 'chai';
+import { createAuthority } from '../../apiserver/serving/issue-certificates.js';
+import { freePort, listen, LOOPBACK } from '../../controlplane/ports.js';
 import type { Replica } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';
@@ -113,6 +116,43 @@ describe('the recipes for CI', function () {
 
       proxy.inject({}, { code: 503, headers: { 'retry-after': '1' } });
       await expectFailure(create(EXAMPLE, { RETRY_SECONDS: '1' }), 'gave up after 1 s: 503 an injected fault');
+    });
+
+    it('stops at once at a failure that no retry can mend, and names it', async () => {
+      const folder = temporaryFolder('ci');
+      fs.writeFileSync(`${folder}/other.crt`, (await createAuthority('other')).cert);
+      fs.writeFileSync(`${folder}/.curlrc`, `resolve = other.test:${proxy.port}:${LOOPBACK}`);
+      const plain = http.createServer().on('connect', (_, socket) => socket.end('HTTP/1.1 407 Log in\r\n\r\n'));
+      const address = `${LOOPBACK}:${await listen(plain)}`;
+      const cases: [NodeJS.ProcessEnv, RegExp][] = [
+        [{ CA_FILE: '' }, /\(60\) .*certificate.*CA_FILE must hold/],
+        [{ CA_FILE: `${folder}/other.crt` }, /\(60\) .*certificate/],
+        [{ CA_FILE: `${folder}/absent.crt` }, /absent\.crt/],
+        [{ CA_FILE: EXAMPLE }, /\(77\) /],
+        [{ API_SERVER: `https://other.test:${proxy.port}`, CURL_HOME: folder }, /\(60\) .*other\.test/],
+        [{ API_SERVER: `https://${LOOPBACK}:port` }, /\(3\) /],
+        [{ API_SERVER: `htps://${address}` }, /\(1\) .*htps/],
+        [{ API_SERVER: `https://${address}` }, /\(35\) /],
+        [{ https_proxy: `http://${address}`, no_proxy: '', NO_PROXY: '' }, /407/],
+      ];
+      try {
+        for (const [env, cause] of cases) {
+          const { status, stderr } = await create(EXAMPLE, { ...env, RETRY_SECONDS: '2' });
+          expect(stderr)
+            .to.match(/^error: cannot call the API server: .*\n$/)
+            .and.match(cause);
+          expect(status).to.equal(1);
+        }
+      } finally {
+        plain.close();
+      }
+    });
+
+    it('names the last cause when no answer comes in time', async () => {
+      const env = { API_SERVER: `https://${LOOPBACK}:${await freePort()}`, RETRY_SECONDS: '2' };
+      const { status, stderr } = await create(EXAMPLE, env);
+      expect(stderr).to.match(/^trying again in 2 s: curl: \(7\) .*\nerror: gave up after 2 s: curl: \(7\) .*connect/);
+      expect(status).to.equal(1);
     });
 
     it('takes the 409 after its own lost reply for success', async () => {
