@@ -1,4 +1,6 @@
-import type { Condition } from '../apis/meta/types.js';
+import type { Condition, StringMap } from '../apis/meta/types.js';
+import { serviceAccountUsername } from '../apiserver/authentication/users.js';
+import { ACCOUNT_ANNOTATION, ARGS_ANNOTATION } from '../diagnostics/doctor/server/services.js';
 import { OWN_GROUPS } from '../registry/groups.js';
 import type { ApiClient } from './api-client.js';
 import { ADMIN, type ControlPlane } from './control-plane.js';
@@ -40,6 +42,7 @@ export class Replica {
   /** A client that calls this replica directly as the administrator, with the aggregator's front-proxy headers. */
   readonly admin: ApiClient;
   readonly #plane: ControlPlane;
+  readonly #annotations: StringMap;
 
   /** Starts the process, without waiting for it. */
   static async spawn(plane: ControlPlane, options: ReplicaOptions = {}): Promise<Replica> {
@@ -59,11 +62,19 @@ export class Replica {
       `--tls-private-key-file=${plane.pki.serving.keyFile}`,
       ...(options.args ?? []),
     ];
-    return new Replica(plane, port, plane.spawn({ name, command, args, env }));
+    // It has no Pod from which `doctor` could read its account and its flags, so its Service tells them.
+    const annotations: StringMap = options.token
+      ? {}
+      : {
+          [ACCOUNT_ANNOTATION]: serviceAccountUsername(SERVER_ACCOUNT),
+          [ARGS_ANNOTATION]: JSON.stringify(options.args ?? []),
+        };
+    return new Replica(plane, port, plane.spawn({ name, command, args, env }), annotations);
   }
 
-  private constructor(plane: ControlPlane, port: number, daemon: Daemon) {
+  private constructor(plane: ControlPlane, port: number, daemon: Daemon, annotations: StringMap) {
     this.#plane = plane;
+    this.#annotations = annotations;
     this.port = port;
     this.process = daemon;
     this.anonymous = plane.client(undefined, port);
@@ -84,7 +95,7 @@ export class Replica {
   async register(): Promise<void> {
     const replies = await Promise.all(OWN_GROUPS.map((group) => this.admin.get(`/apis/${group}/${VERSION}`)));
     const groups = OWN_GROUPS.filter((_, index) => replies[index]?.code !== 404);
-    await registerApiServices(this.#plane, this.port, groups);
+    await registerApiServices(this.#plane, this.port, groups, this.#annotations);
   }
 
   log(): string {
@@ -102,10 +113,17 @@ export class Replica {
 }
 
 /** Points the groups' APIServices at a loopback port, and waits until requests get through. */
-export async function registerApiServices(plane: ControlPlane, port: number, groups: readonly string[]): Promise<void> {
+export async function registerApiServices(
+  plane: ControlPlane,
+  port: number,
+  groups: readonly string[],
+  annotations: StringMap = {},
+): Promise<void> {
   // With no kube-proxy, only an ExternalName Service leads the aggregator to loopback.
   const spec = { type: 'ExternalName', externalName: 'localhost' };
-  await installObjects(plane.admin, [{ apiVersion: 'v1', kind: 'Service', metadata: SERVICE, spec }]);
+  await installObjects(plane.admin, [
+    { apiVersion: 'v1', kind: 'Service', metadata: { ...SERVICE, annotations }, spec },
+  ]);
   const apiServices = groups.map((group) => apiService(group, port, plane.pki.ca.cert));
   await installObjects(plane.admin, apiServices);
   await Promise.all(

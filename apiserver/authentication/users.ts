@@ -30,3 +30,7 @@ export function serviceAccountOf(username: string): { namespace: string; name: s
   const [, namespace = '', name = ''] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
   return isDns1123Label(namespace) && isDns1123Subdomain(name) ? { namespace, name } : undefined;
 }
+
+export function serviceAccountUsername({ namespace, name }: { namespace: string; name: string }): string {
+  return `system:serviceaccount:${namespace}:${name}`;
+}

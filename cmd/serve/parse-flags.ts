@@ -11,7 +11,7 @@ const SERVICE_LINK = /_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_.+)$|^COZY_APIS
 
 const FLAGS = Object.values(FLAG_TOPICS).flatMap((topic) => Object.entries<Flag>(topic));
 
-function variableOf(name: string): string {
+export function variableOf(name: string): string {
   return PREFIX + name.toUpperCase().replaceAll('-', '_');
 }
 

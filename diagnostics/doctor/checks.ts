@@ -1,5 +1,6 @@
 import { APPS_GROUP } from '../../apis/apps/release.js';
 import type { Features } from '../permissions.js';
+import { checkAccount } from './checks/account.js';
 import { checkAdmission } from './checks/admission.js';
 import { checkApiServices } from './checks/api-services.js';
 import { checkApplications } from './checks/applications.js';
@@ -42,6 +43,7 @@ export const CHECKS: readonly Row[] = [
   { name: 'dry-run', preflight: true, seldom: true, run: checkDryRun, when: servesApps },
   { name: 'values', preflight: true, run: checkValues, when: servesApps },
   { name: 'flow-control', preflight: true, seldom: true, run: checkFlowControl },
+  { name: 'account', preflight: false, run: checkAccount },
   { name: 'cozystack', preflight: false, run: checkCozystack },
   { name: 'resources', preflight: false, run: checkResources },
   { name: 'apiservices', preflight: false, run: checkApiServices },

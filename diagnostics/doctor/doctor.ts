@@ -15,7 +15,7 @@ import type { Finding } from './checks/finding.js';
 
 /** Runs every check from outside the server, for a server that would run with these flags. */
 export async function diagnose(
-  identities: Pick<DoctorContext, 'operator' | 'server' | 'account'>,
+  identities: Pick<DoctorContext, 'operator' | 'server' | 'identity'>,
   flags: Features & ReleaseFlags & SpecPolicy,
 ): Promise<Finding[]> {
   const resolved = await readDefinitions(identities.operator, flags).catch((error: unknown) => {
@@ -40,5 +40,15 @@ export async function diagnose(
   const findings = await runChecks(PREFLIGHT_CHECKS, context);
   // One at a time, so that the scan of every application cannot make another check's read time out.
   for (const check of CHECKS) if (!check.preflight) findings.push(...(await runChecks([check], context)));
-  return findings;
+  return identities.identity.standing === 'refused' ? findings.flatMap(withoutCallersRights) : findings;
+}
+
+/** For checks that ran as a caller who is known not to be the server, and whose rights so say nothing of the server's. */
+function withoutCallersRights(finding: Finding): Finding[] {
+  const { check, cause, subject } = finding;
+  if (check === 'permissions' || check === 'flow-control') return [];
+  if (cause !== 'denied') return [finding];
+  return [
+    { check, status: 'warning', cause: 'unknown', subject, message: 'not checked, since you may not do that yourself' },
+  ];
 }

@@ -24,30 +24,37 @@ async function copyOfCheckout() {
   return to;
 }
 
-const SOURCES: Record<string, (repository: string) => Promise<string>> = {
-  async 'npm pack'(repository) {
+/** Each installs the repository below `project`, and gives the folders of the package and of its commands. */
+const INSTALLS: Record<string, (repository: string, project: string) => Promise<{ root: string; bin: string }>> = {
+  async 'into a project from npm pack'(repository, project) {
     fs.symlinkSync(packageFile('node_modules'), path.join(repository, 'node_modules'));
     await npm(repository, 'pack');
-    return path.join(repository, `cozy-apiserver-${version}.tgz`);
+    fs.writeFileSync(path.join(project, 'package.json'), '{}');
+    await npm(project, 'install', path.join(repository, `cozy-apiserver-${version}.tgz`));
+    return { root: `${project}/node_modules/cozy-apiserver`, bin: `${project}/node_modules/.bin` };
   },
-  'a git URL': async (repository) => `git+${pathToFileURL(repository)}`,
+  async 'globally from a git URL'(repository, project) {
+    await npm(project, 'install', '--global', `--prefix=${project}`, `git+${pathToFileURL(repository)}`);
+    return { root: `${project}/lib/node_modules/cozy-apiserver`, bin: `${project}/bin` };
+  },
 };
 
-for (const [source, specifierOf] of Object.entries(SOURCES)) {
-  describe(`the package, installed from ${source}`, function () {
+for (const [how, install] of Object.entries(INSTALLS)) {
+  describe(`the package, installed ${how}`, function () {
     this.timeout(600_000);
     let project: string;
+    let root: string;
     let program: string;
 
     before(async () => {
       project = temporaryFolder('project');
-      fs.writeFileSync(path.join(project, 'package.json'), '{}');
-      await npm(project, 'install', await specifierOf(await copyOfCheckout()));
-      program = path.join(project, 'node_modules/.bin/cozy-apiserver');
+      const installed = await install(await copyOfCheckout(), project);
+      root = installed.root;
+      program = path.join(installed.bin, 'cozy-apiserver');
     });
 
     it('holds no hack/', () => {
-      expectOnlyTheProgram(path.join(project, 'node_modules/cozy-apiserver'));
+      expectOnlyTheProgram(root);
     });
 
     it('gives its help and its version, and loads no library for that but the parser of flags', async () => {
@@ -87,7 +94,7 @@ for (const [source, specifierOf] of Object.entries(SOURCES)) {
           .log()
           .match(/^ {2}.*/gm)!
           .join('\n');
-        expect(commands).to.contain(`${project}/node_modules/cozy-apiserver/examples/dev/pool.yaml`);
+        expect(commands).to.contain(`${root}/examples/dev/pool.yaml`);
         expect(await output('sh', ['-ec', commands], { env, cwd: project })).to.contain('factory.example.com');
       } finally {
         await dev.stop();

@@ -172,8 +172,7 @@ describe('looking at a cluster', function () {
         [1, 51, 101, 151, 201, 251].map((i) => `d${i}`),
       );
       expect(nulls[0].message).to.match(/stored null .* of spec.external$/);
-      const [probe, account] = about('Deployment cozy-system');
-      expect(account.cure).to.contain('--as=system:serviceaccount:cozy-system:default');
+      const [probe] = about('Deployment cozy-system');
       const cure = await cluster.kubectl(probe.cure.replaceAll("'", '').split(' ').slice(1));
       expect(cure.stdout, cure.stderr).to.contain('patched');
     });

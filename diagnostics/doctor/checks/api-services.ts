@@ -3,17 +3,13 @@ import { API_SERVICES } from '../../../apis/meta/builtin-types.js';
 import { findCondition, objectKey } from '../../../apis/meta/types.js';
 import type { HostClient } from '../../../client/client.js';
 import { HostError } from '../../../client/errors.js';
-import {
-  servesAnyGroup,
-  type ApiService,
-  type ServiceRef,
-} from '../../../registry/protection/critical/api-services.js';
+import type { ApiService } from '../../../registry/protection/critical/api-services.js';
 import { listAll, readTimeout, hostMessageOf } from '../../cluster-reads.js';
+import { isOurs, ownServices } from '../server/services.js';
 import { expiriesOf, expiryProblems } from './certificate-expiry.js';
 import type { DoctorContext } from './context.js';
 import { couldNotAsk, counted, problemsOrOk, type CheckResult, type Problem } from './finding.js';
 
-const COZYSTACK_SERVICE: ServiceRef = { namespace: 'cozy-system', name: 'cozystack-api' };
 const SET_CA_BUNDLE = 'set spec.caBundle to the CA that signed the serving certificate';
 
 /** Checks that kube-apiserver routes each served group, and no other, to the server, and trusts its certificate. */
@@ -36,16 +32,6 @@ export async function checkApiServices({ operator, features: { groups } }: Docto
   }
   const fine = `available, and answering through ${services.join(', ')}`;
   return problemsOrOk(problems, counted(ours.length, 'APIService'), fine);
-}
-
-/** The Services that the APIServices of these groups point at, or Cozystack's usual Service if there are none. */
-export function ownServices(apiServices: readonly ApiService[], groups: readonly string[]): ServiceRef[] {
-  const services = apiServices.filter((one) => isOurs(one, groups)).flatMap(({ spec }) => spec.service ?? []);
-  return services.length ? [...new Map(services.map((one) => [objectKey(one), one])).values()] : [COZYSTACK_SERVICE];
-}
-
-function isOurs(apiService: ApiService, groups: readonly string[]): boolean {
-  return apiService.spec.version === APPS_VERSION && servesAnyGroup(apiService, groups);
 }
 
 function unregistered(group: string): Problem {

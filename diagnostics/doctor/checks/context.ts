@@ -6,6 +6,7 @@ import { readPlatformValues, type PlatformValues } from '../../../registry/apps/
 import type { Writer } from '../../../registry/generic/resource.js';
 import type { ResolvedDefinitions } from '../../cluster-reads.js';
 import type { AccessReview, Features } from '../../permissions.js';
+import type { Identity } from '../server/identity.js';
 
 /** What every check is given, in the server's preflight and in `doctor`. */
 export interface CheckContext {
@@ -29,8 +30,8 @@ export interface CheckContext {
 export interface DoctorContext extends CheckContext {
   /** Calls the cluster as the kubeconfig's user, who may read more of its setup than the server. */
   operator: HostClient;
-  /** The username of the server's account, if it is known. */
-  account: string | undefined;
+  /** Whom `server` calls the cluster as. */
+  identity: Identity;
   /** Every ApplicationDefinition with its problems, or why they could not be listed. */
   resolved: ResolvedDefinitions | HostFailure;
 }

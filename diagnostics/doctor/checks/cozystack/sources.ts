@@ -3,7 +3,7 @@ import { CONFIG_MAPS } from '../../../../apis/meta/builtin-types.js';
 import { getPath } from '../../../../apis/meta/json.js';
 import { StatusError } from '../../../../apis/meta/status.js';
 import type { KubeObject, ResourceType, StringMap } from '../../../../apis/meta/types.js';
-import { DEPLOYMENTS } from '../deployment.js';
+import { DEPLOYMENTS } from '../../server/workloads.js';
 
 /** What one object says of Cozystack's version. */
 export interface Version {
