@@ -79,7 +79,8 @@ export function explain(failure: unknown): string {
 /** As `explain`, but without the request's path, which names a backing object that the caller does not know. */
 export function explainToCaller(failure: HostFailure): string {
   if (!(failure instanceof HostError)) return failure.why;
-  if (failure.code === 401) return `${DENIED}; its token is refused, and "cozy-apiserver doctor" tells if it exists`;
+  if (failure.code === 401)
+    return `${DENIED}; its token is refused, and "cozy-apiserver doctor" checks that the account exists`;
   if (failure.isAccessDenied) return `${DENIED}; "cozy-apiserver doctor" names the RBAC permission that it lacks`;
   return failure.isMissingType ? 'the type of object that it is kept in is not installed' : failure.why;
 }
