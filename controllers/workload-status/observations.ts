@@ -23,8 +23,12 @@ export function unhealthySince(
   if (workloads?.status !== 'False') return undefined;
   const { annotations, resourceVersion } = release.metadata;
   const since = annotations?.[UNHEALTHY_SINCE];
-  if (isSameOutage(workloads, readObserved(release).workloads)) return since;
-  return foundAtStart ? undefined : (since ?? resourceVersion);
+  const recorded = readObserved(release).workloads;
+  if (isSameOutage(workloads, recorded)) return since;
+  if (foundAtStart) return undefined;
+  // Version 0.1.0 records the end of an outage without removing the annotation, which then names the earlier outage.
+  const hasEnded = recorded !== undefined && recorded.status !== 'False';
+  return hasEnded ? resourceVersion : (since ?? resourceVersion);
 }
 
 export function isSameOutage(a: Workloads | undefined, b: Workloads | undefined): boolean {
