@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { packageFile } from '../controlplane/system/package-files.js';
-import { addOfflineCommands } from './offline/commands.js';
+import { addOfflineCommands } from './offline-commands.js';
 import { collect, runnable, type Run } from './runnable.js';
 import type { Operation, SessionOptions } from './session.js';
 

@@ -21,7 +21,7 @@ export interface ManifestSchemaOptions {
 
 /**
  * The JSON Schema of a whole manifest of one kind, for kubeconform and editors. It accepts every manifest that the
- * server would create, and so leaves some faults, such as a broken CEL rule, for the server to find.
+ * server would create without a Warning, and so leaves some faults, such as a broken CEL rule, for the server to find.
  */
 export function manifestSchema(definition: Definition, options: ManifestSchemaOptions = {}): JsonObject {
   const { kind, schema, defaultRules, kindRules } = definition;

@@ -16,7 +16,7 @@ import { MemoryStorage } from '../../registry/generic/storage/memory.js';
 import { pathInMessage } from './field-paths.js';
 import { reportDuplicates } from './inputs.js';
 import type { Manifest } from './manifests.js';
-import type { Platform } from './platform/platform.js';
+import type { Platform } from './platform.js';
 import type { PreviousVersions } from './previous.js';
 import { findingsOf } from './refusals.js';
 import { rehearse, type RehearsalParts } from './rehearsal.js';

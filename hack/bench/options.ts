@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { ROWS } from './results.js';
 import { TENANT_ROWS, type TenantRow } from './tenant-rows.js';
 
-const PARTS = [...ROWS.map(({ id }) => id), 'throughput', 'host-requests', 'start', 'scale'] as const;
+const PARTS = [...ROWS.map(({ id }) => id), 'throughput', 'host-requests', 'start', 'validate', 'scale'] as const;
 export type Part = (typeof PARTS)[number];
 
 /** What `--only` takes: the parts that compare the contenders, the tenants part, and each row of that. */

@@ -49,6 +49,12 @@ export interface StartTimes {
   readyMs: number;
 }
 
+/** Of the command `validate`, from the start of its process to the end. */
+export interface ValidateTimes {
+  oneMs: number;
+  manyMs: number;
+}
+
 export interface ScaleResults {
   applications: number;
   watchers: number;
@@ -125,6 +131,7 @@ export interface Results {
   hostRequests?: Record<string, ByContender<Record<string, number>>>;
   start?: Record<'empty' | 'full', ByContender<StartTimes>>;
   peakMiB: ByContender<number>;
+  validate?: ValidateTimes;
   scale?: ScaleResults;
   tenants?: TenantResult[];
 }

@@ -7,6 +7,7 @@ import { compareRows } from './rows.js';
 import { measurePeerAtScale, measureScale } from './scale.js';
 import { describeSetup } from './setup.js';
 import { measureThroughput } from './throughput.js';
+import { timeValidate } from './validate.js';
 
 /** Compares the contenders, from an empty cluster to the largest one. Yields all the results so far after each part. */
 export async function* runParts(context: BenchContext, catalog: Catalog): AsyncGenerator<Results> {
@@ -42,6 +43,12 @@ export async function* runParts(context: BenchContext, catalog: Catalog): AsyncG
   }
   results.peakMiB = servers.peakMiB();
   yield results;
+  if (parts.has('validate')) {
+    progress('validate');
+    await servers.stopAll();
+    results.validate = timeValidate(catalog, options.rounds);
+    yield results;
+  }
   if (!parts.has('scale')) return;
   results.scale = await measureScale(context);
   yield results;

@@ -1,4 +1,5 @@
 import { NAMES, ROWS, type Results } from './results.js';
+import { MANY_MANIFESTS } from './validate.js';
 import { atLeast, ifMeasured, type Verdict } from './verdict.js';
 
 /** Two medians count as the same cost up to this ratio, which allows for the noise between two runs. */
@@ -34,11 +35,13 @@ function throughputTargets({ writesPerSecond = {} }: Results): Verdict[] {
   });
 }
 
-function processTargets({ start, peakMiB }: Results): Verdict[] {
+function processTargets({ start, peakMiB, validate }: Results): Verdict[] {
   return [
     ...ifMeasured('Peak memory, MiB', peakMiB.ours, 300),
     ...ifMeasured('Listening when empty, ms', start?.empty.ours?.listeningMs, 1000),
     ...ifMeasured('Ready when empty, ms', start?.empty.ours?.readyMs, 3000),
+    ...ifMeasured('Validate one manifest, ms', validate?.oneMs, 1000),
+    ...ifMeasured(`Validate ${MANY_MANIFESTS} manifests, ms`, validate?.manyMs, 5000),
   ];
 }
 

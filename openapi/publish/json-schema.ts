@@ -1,6 +1,6 @@
 /**
  * Turns a schema into JSON Schema (draft 7), for tools that check a value as it was written. The server checks it after
- * defaulting, and passes over every null. So whatever could refuse a value that the server accepts is loosened or left
+ * defaulting, and passes over nulls. So whatever could refuse a value that the server accepts is loosened or left
  * out: `not`, `if`, the "only one" of `oneOf`, and formats, which Kubernetes reads more loosely than JSON Schema.
  */
 import { canonicalJson, entriesOf, isObject, nonEmpty, type Json, type JsonObject } from '../../apis/meta/json.js';
@@ -41,7 +41,7 @@ function convert(schema: Schema, place: Place): JsonObject {
     title: schema.title as string | undefined,
     description: schema.description,
     default: schema.default,
-    ...valueKeywords(schema),
+    ...valueKeywords(schema, place),
     ...objectKeywords(schema, place),
     ...arrayKeywords(schema, place),
     ...branchKeywords(schema, { ...place, strict: false }),
@@ -49,14 +49,16 @@ function convert(schema: Schema, place: Place): JsonObject {
   return Object.fromEntries(entriesOf(keywords));
 }
 
-function valueKeywords(schema: Schema): JsonObject {
+function valueKeywords(schema: Schema, { defaulting, filled }: Place): JsonObject {
+  // The server warns of a null that would hide a default. It is nearly always a slip, so an editor should mark it.
+  const takesNull = schema.nullable || !hasDefault(schema) || !defaulting.includes(schema) || filled.length > 0;
   const types = typesOf(schema);
   const factor = toDouble(schema.multipleOf);
   // Defaults may complete an object or a list to one of the choices.
   const choices = schema.enum?.some((one) => isObject(one) || Array.isArray(one)) ? undefined : schema.enum;
   return {
-    type: types && distinct([...types, 'null']),
-    enum: choices && distinct([...choices, null]),
+    type: types && oneOrList(distinct(takesNull ? [...types, 'null'] : [...types])),
+    enum: choices && distinct(takesNull ? [...choices, null] : [...choices]),
     [schema.exclusiveMinimum ? 'exclusiveMinimum' : 'minimum']: schema.minimum as Json | undefined,
     [schema.exclusiveMaximum ? 'exclusiveMaximum' : 'maximum']: schema.maximum as Json | undefined,
     // Validators disagree on whether 0.3 is a multiple of 0.1.
@@ -167,6 +169,10 @@ function placeBelow(place: Place, defaulting: Schema[], leadsThere: (key: string
 
 function declares({ properties = {} }: Schema, key: string): boolean {
   return Object.hasOwn(properties, key);
+}
+
+function oneOrList(types: Json[]): Json | undefined {
+  return types.length === 1 ? types[0] : types;
 }
 
 function count(value: unknown): number | undefined {

@@ -50,6 +50,7 @@ describe('the benchmark', function () {
     expect(results.failures).to.deep.equal({});
     expect(results.writesPerSecond).to.have.keys('ours', 'crd', 'floor');
     expect(results.hostRequests.get.ours).to.include({ 'GET helmreleases': 1 });
+    expect(results.validate).to.have.keys('oneMs', 'manyMs');
     expect(results.scale).to.include({ applications: 20, watchers: 10 });
     expect(results).not.to.have.property('tenants');
   });

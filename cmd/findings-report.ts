@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { shorten } from '../../apis/meta/shorten.js';
-import { describePlace, type Finding } from '../../diagnostics/offline/report.js';
-import { oneLine } from '../table.js';
+import { shorten } from '../apis/meta/shorten.js';
+import { describePlace, type Finding } from '../diagnostics/offline/report.js';
+import { oneLine } from './table.js';
 
 const MAX_SUBJECT_BYTES = 100;
 

@@ -13,7 +13,7 @@ import { dataOfManifest, isValuesSecret } from '../../values-manifest.js';
 import { readManifests, type Manifest } from '../manifests.js';
 import { describePlace } from '../report.js';
 import { fileObjects } from './file-objects.js';
-import type { Platform } from './platform.js';
+import type { Platform } from '../platform.js';
 import { checkPolicyShape } from './policy-shape.js';
 import { bindPolicies } from './policies.js';
 

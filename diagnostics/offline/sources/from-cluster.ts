@@ -15,7 +15,7 @@ import {
   verifiedClient,
 } from '../../cluster-reads.js';
 import { ifAllowed, liveObjects } from './live-objects.js';
-import type { Platform } from './platform.js';
+import type { Platform } from '../platform.js';
 import { bindPolicies } from './policies.js';
 
 /** As much of a cluster as the user may read. Nothing can be judged without the definitions, so those must be among it. */

@@ -1,15 +1,15 @@
-import type { HelmRelease } from '../../apis/helm/types.js';
-import { entriesOf, objectAt, withoutPaths, type JsonObject } from '../../apis/meta/json.js';
-import { ApplicationJudge } from '../../diagnostics/offline/applications.js';
-import { definitionOf } from '../../diagnostics/offline/definitions.js';
-import { readInputs, reportNearMisses } from '../../diagnostics/offline/inputs.js';
-import { resolveKinds, withChanges } from '../../diagnostics/offline/kinds.js';
-import { Report } from '../../diagnostics/offline/report.js';
-import { HISTORY_RECORD } from '../../registry/apps/history/record.js';
-import { RECORD_FORMAT } from '../../registry/backing/records.js';
-import { encode, write } from '../output.js';
-import { notJudgedLines, textLine } from './format.js';
-import { namespaceOf, readPlatform, readWriteSettings, requireKinds, type WriteOptions } from './options.js';
+import type { HelmRelease } from '../apis/helm/types.js';
+import { entriesOf, objectAt, withoutPaths, type JsonObject } from '../apis/meta/json.js';
+import { ApplicationJudge } from '../diagnostics/offline/applications.js';
+import { definitionOf } from '../diagnostics/offline/definitions.js';
+import { readInputs, reportNearMisses } from '../diagnostics/offline/inputs.js';
+import { resolveKinds, withChanges } from '../diagnostics/offline/kinds.js';
+import { Report } from '../diagnostics/offline/report.js';
+import { HISTORY_RECORD } from '../registry/apps/history/record.js';
+import { RECORD_FORMAT } from '../registry/backing/records.js';
+import { encode, write } from './output.js';
+import { notJudgedLines, textLine } from './findings-report.js';
+import { namespaceOf, readPlatform, readWriteSettings, requireKinds, type WriteOptions } from './offline-options.js';
 
 export interface RenderOptions extends WriteOptions {
   output: 'yaml' | 'json';

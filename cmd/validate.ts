@@ -1,14 +1,14 @@
-import { counted } from '../../diagnostics/doctor/checks/finding.js';
-import { ApplicationJudge } from '../../diagnostics/offline/applications.js';
-import { checkDefinitions, definitionOf } from '../../diagnostics/offline/definitions.js';
-import { readInputs, reportNearMisses, type Inputs } from '../../diagnostics/offline/inputs.js';
-import { resolveKinds, withChanges } from '../../diagnostics/offline/kinds.js';
-import { readManifests, type Manifest } from '../../diagnostics/offline/manifests.js';
-import { PreviousVersions } from '../../diagnostics/offline/previous.js';
-import { Report } from '../../diagnostics/offline/report.js';
-import { encode, write } from '../output.js';
-import { githubLine, githubNotice, notJudgedLines, textLine } from './format.js';
-import { namespaceOf, readPlatform, readWriteSettings, requireKinds, type WriteOptions } from './options.js';
+import { counted } from '../diagnostics/doctor/checks/finding.js';
+import { ApplicationJudge } from '../diagnostics/offline/applications.js';
+import { checkDefinitions, definitionOf } from '../diagnostics/offline/definitions.js';
+import { readInputs, reportNearMisses, type Inputs } from '../diagnostics/offline/inputs.js';
+import { resolveKinds, withChanges } from '../diagnostics/offline/kinds.js';
+import { readManifests, type Manifest } from '../diagnostics/offline/manifests.js';
+import { PreviousVersions } from '../diagnostics/offline/previous.js';
+import { Report } from '../diagnostics/offline/report.js';
+import { encode, write } from './output.js';
+import { githubLine, githubNotice, notJudgedLines, textLine } from './findings-report.js';
+import { namespaceOf, readPlatform, readWriteSettings, requireKinds, type WriteOptions } from './offline-options.js';
 
 export interface ValidateOptions extends WriteOptions {
   output: 'text' | 'json' | 'github';

@@ -1,8 +1,8 @@
-import type { ApplicationDefinition } from '../../../apis/cozystack/types.js';
-import type { UserInfo } from '../../../apis/meta/types.js';
-import type { StandalonePolicies } from '../../../apiserver/admission/standalone/admission.js';
-import type { ClusterObjects, NotAtHand } from '../../../apiserver/admission/standalone/cluster-objects.js';
-import type { PlatformValues } from '../../../registry/apps/platform-defaults/values.js';
+import type { ApplicationDefinition } from '../../apis/cozystack/types.js';
+import type { UserInfo } from '../../apis/meta/types.js';
+import type { StandalonePolicies } from '../../apiserver/admission/standalone/admission.js';
+import type { ClusterObjects, NotAtHand } from '../../apiserver/admission/standalone/cluster-objects.js';
+import type { PlatformValues } from '../../registry/apps/platform-defaults/values.js';
 
 /** What the server would read from its cluster. Only the definitions are needed by every command. */
 export interface Platform {

@@ -1,14 +1,14 @@
-import { dns1123LabelProblem } from '../../apis/meta/names.js';
-import { messageOf } from '../../apis/meta/status.js';
-import { impersonatedUser } from '../../apiserver/authentication/users.js';
-import { findCredentials, NoKubeconfig, type ClusterOptions } from '../../diagnostics/cluster-reads.js';
-import type { JudgeOptions } from '../../diagnostics/offline/applications.js';
-import { STANDARD_INPUT } from '../../diagnostics/offline/files.js';
-import { platformOfCluster } from '../../diagnostics/offline/platform/from-cluster.js';
-import { platformOfFiles } from '../../diagnostics/offline/platform/from-files.js';
-import type { Platform } from '../../diagnostics/offline/platform/platform.js';
-import type { ServeFlags } from '../serve/flags.js';
-import { readFlags } from '../serve/parse-flags.js';
+import { dns1123LabelProblem } from '../apis/meta/names.js';
+import { messageOf } from '../apis/meta/status.js';
+import { impersonatedUser } from '../apiserver/authentication/users.js';
+import { findCredentials, NoKubeconfig, type ClusterOptions } from '../diagnostics/cluster-reads.js';
+import type { JudgeOptions } from '../diagnostics/offline/applications.js';
+import { STANDARD_INPUT } from '../diagnostics/offline/files.js';
+import { platformOfCluster } from '../diagnostics/offline/sources/from-cluster.js';
+import { platformOfFiles } from '../diagnostics/offline/sources/from-files.js';
+import type { Platform } from '../diagnostics/offline/platform.js';
+import type { ServeFlags } from './serve/flags.js';
+import { readFlags } from './serve/parse-flags.js';
 
 export interface PlatformOptions extends ClusterOptions {
   platform?: string[];

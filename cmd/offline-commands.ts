@@ -1,8 +1,8 @@
 /** The commands that need no cluster, which `cozy-apiserver` and `kubectl cozy` both have. */
 import { Option, type Command } from 'commander';
-import { collect, runnable } from '../runnable.js';
-import { declareSomeFlags } from '../serve/parse-flags.js';
-import type { ServeFlags } from '../serve/flags.js';
+import { collect, runnable } from './runnable.js';
+import { declareSomeFlags } from './serve/parse-flags.js';
+import type { ServeFlags } from './serve/flags.js';
 
 /** The flags of the server on which its verdict depends. */
 const VERDICT_FLAGS = ['specValidation', 'specValidationExemptGroups'] satisfies (keyof ServeFlags)[];
