@@ -1,7 +1,7 @@
 image:
   # Where you pushed the Dockerfile's default target.
   repository: cozy-apiserver
-  # Empty means the chart's appVersion. A digest may follow: 0.1.0@sha256:...
+  # Empty means the chart's appVersion. A digest may follow: 0.2.0@sha256:...
   tag: ''
   pullPolicy: IfNotPresent
 imagePullSecrets: []
