@@ -16,7 +16,7 @@ const DICTIONARY = Buffer.from(
     'Z","fieldsType":"FieldsV1","fieldsV1":{"f:spec":{".":{},"f:',
 );
 
-/** Stored format 1, which docs/stored-format.md describes. */
+/** Stored format 1, which docs/reference/stored-format.md describes. */
 export const RECORD_FORMAT: RecordFormat = {
   managedFieldsKey: `${RECORD_PREFIX}managed-fields`,
   lastAppliedKey: LAST_APPLIED,

@@ -223,7 +223,7 @@ describe('cozy-apiserver dev', function () {
   });
 
   it('runs the commands of the guide to platform defaults, with the output that it shows', async () => {
-    const guide = fs.readFileSync(packageFile('docs/platform-defaults.md'), 'utf8');
+    const guide = fs.readFileSync(packageFile('docs/reference/platform-defaults.md'), 'utf8');
     const blocks = [...guide.matchAll(/^```console\n(.*?)^```/gms)].map(([, block]) => block).join('');
     const steps = [...blocks.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)];
     expect(steps.length).to.be.above(10);

@@ -64,7 +64,9 @@ describe("Cozystack's dashboard, in Chromium", function () {
 
   before(async () => {
     if (!DASHBOARD_DIST || !fs.existsSync(path.join(DASHBOARD_DIST, 'index.html'))) {
-      throw new Error("Set DASHBOARD_DIST to the folder with the built console's index.html. See docs/dashboard.md.");
+      throw new Error(
+        "Set DASHBOARD_DIST to the folder with the built console's index.html. See docs/reference/dashboard.md.",
+      );
     }
     browser = await launchChromium();
     platform = await Platform.start(DASHBOARD_MANIFESTS?.split(path.delimiter).filter(Boolean));

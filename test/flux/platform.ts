@@ -18,7 +18,8 @@ export function fluxPlatform() {
 async function start() {
   const binaries = Object.entries(CONTROLLERS).map(([name, variable]) => {
     const command = process.env[variable];
-    if (!command || !fs.existsSync(command)) throw new Error(`Set ${variable} to a ${name} binary: see docs/flux.md.`);
+    if (!command || !fs.existsSync(command))
+      throw new Error(`Set ${variable} to a ${name} binary: see docs/reference/flux.md.`);
     return { name, command };
   });
   const cluster = await testCluster();

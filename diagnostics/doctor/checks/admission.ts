@@ -30,7 +30,8 @@ interface MatchingPolicy {
   bindings: BindingObject[];
 }
 
-const REWRITE = 'rewrite the expression with the functions in docs/cel.md, or narrow the rules to other groups';
+const REWRITE =
+  'rewrite the expression with the functions in docs/reference/cel.md, or narrow the rules to other groups';
 
 /** Finds the policies and webhooks that match our groups, but that the server cannot apply as Kubernetes would. */
 export async function checkAdmission({ operator, server }: DoctorContext): Promise<CheckResult[]> {

@@ -1,4 +1,4 @@
-/** The annotation that holds the revisions of a spec. docs/stored-format.md has its format. */
+/** The annotation that holds the revisions of a spec. docs/reference/stored-format.md has its format. */
 import { createHash } from 'node:crypto';
 import { parseJson } from '../../../apis/codec/json-codec.js';
 import { sizeOfJson } from '../../../apis/meta/json-size.js';

@@ -1,4 +1,4 @@
-/** The annotations in which a backing object holds field ownership. docs/stored-format.md has their format. */
+/** The annotations in which a backing object holds field ownership. docs/reference/stored-format.md has their format. */
 import { annotationBytes, MAX_ANNOTATION_BYTES } from '../../../apis/meta/annotation-size.js';
 import { getOwn, isObject, stringify } from '../../../apis/meta/json.js';
 import type { KubeObject, ManagedFieldsEntry, StringMap } from '../../../apis/meta/types.js';

@@ -59,7 +59,7 @@ export interface WriteRequest<B extends KubeObject> {
 /** Matches no object's shape, so that a stale record of owners stays stale until an apply repairs it. */
 const STALE_SHAPE = '?';
 
-/** The order of a create or an update, for every resource and every verb. docs/architecture.md explains the steps. */
+/** The order of a create or an update, for every resource and every verb. docs/development/architecture.md explains the steps. */
 export class WritePipeline<B extends KubeObject> {
   readonly #strategy: Strategy<B>;
   readonly #objects: BackingObjects<B>;

@@ -115,8 +115,8 @@ describe('flags', () => {
     expect(unknownVariables(env)).to.deep.equal(['COZY_APISERVER_SPEC_VALIDATE']);
   });
 
-  it('are all in docs/flags.md, with their defaults and their help', () => {
-    const page = fs.readFileSync(new URL('../../../docs/flags.md', import.meta.url), 'utf8');
+  it('are all in docs/reference/flags.md, with their defaults and their help', () => {
+    const page = fs.readFileSync(new URL('../../../docs/reference/flags.md', import.meta.url), 'utf8');
     const rows = [...page.matchAll(/^\| `--.*/gm)].map(([row]) =>
       row
         .split('|')
