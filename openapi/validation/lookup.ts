@@ -16,6 +16,9 @@ export const ANYTHING: Schema = Object.freeze({});
  */
 export type Absence = 'impossible' | 'undeclared' | 'free';
 
+/** A lookup reads every branch of a node, and each branch may ask for one, so those of such nodes are remembered. */
+const answers = new WeakMap<Schema, Map<PathStep, Schema | Absence>>();
+
 /** The types that a node admits, going by its branches and other keywords too, or `undefined` for any. */
 export function admittedTypes(schema: Schema): string[] | undefined {
   const container = containerOf(schema);
@@ -32,6 +35,14 @@ export function admits(schema: Schema, type: string): boolean {
 
 /** The schema of an object's member or of a list's items, wherever the node or its branches declare it. */
 export function lookUp(schema: Schema, step: PathStep): Schema | Absence {
+  if (!schema.allOf && !schema.anyOf && !schema.oneOf) return find(schema, step);
+  const known = answers.get(schema) ?? new Map<PathStep, Schema | Absence>();
+  const found = known.get(step) ?? find(schema, step);
+  answers.set(schema, known.set(step, found));
+  return found;
+}
+
+function find(schema: Schema, step: PathStep): Schema | Absence {
   if (!admits(schema, step === ITEMS ? 'array' : 'object')) return 'impossible';
   if (step === ITEMS) return schema.prefixItems ? ANYTHING : (declaredIn(schema, ({ items }) => [items]) ?? ANYTHING);
   if (isResourceField(schema, step)) return ANYTHING;

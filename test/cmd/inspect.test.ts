@@ -164,7 +164,8 @@ describe('looking at a cluster', function () {
       expect(stdout).not.to.contain('s3cr3t');
       expect(about('3 APIServices')[0].status).to.equal('ok');
       expect(about('KubernetesNodes')[0].message).to.contain('fills osImage');
-      expect(about('novel')[0].message).to.contain('spec.release.postRenderers, release.cozystack.io/helm-new');
+      const unknown = about('novel').map(({ message }: any) => /ignores, (\S+);/.exec(message)?.[1]);
+      expect(unknown).to.eql(['spec.release.postRenderers', 'release.cozystack.io/helm-new']);
       const stored = findings.find(({ check }: any) => check === 'applications');
       expect(stored.message).to.match(/refuses 5 of 260: .*d0 \(spec.replicas\).* and 2 more/);
       const nulls = about(`Postgres ${namespace}/`);
