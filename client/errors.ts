@@ -81,7 +81,8 @@ export function explainToCaller(failure: HostFailure): string {
   if (!(failure instanceof HostError)) return failure.why;
   if (failure.code === 401)
     return `${DENIED}; its token is refused, and "cozy-apiserver doctor" checks that the account exists`;
-  if (failure.isAccessDenied) return `${DENIED}; "cozy-apiserver doctor" names the RBAC permission that it lacks`;
+  if (failure.isAccessDenied)
+    return `${DENIED}; for an administrator, "cozy-apiserver doctor" names the RBAC permission that it lacks`;
   return failure.isMissingType ? 'the type of object that it is kept in is not installed' : failure.why;
 }
 

@@ -105,7 +105,10 @@ function headingOf({ cluster, account = "the kubeconfig's user", accountChecked,
 }
 
 function verdictOf({ failures, accountChecked, findings }: DoctorReport): string {
-  if (!accountChecked) return `The server's account was not checked, so ${failures ? 'more' : 'requests'} may fail.`;
+  if (!accountChecked) {
+    const denials = findings.some(({ cause }) => cause === 'denied') ? ' What is denied above was denied to you.' : '';
+    return `The server's account was not checked, so requests may fail.${denials}`;
+  }
   if (failures) return 'Some requests would fail.';
   if (findings.some(({ check, status }) => check === 'account' && status === 'warning')) {
     return 'The check "account" left something open, so requests may fail.';
