@@ -97,7 +97,7 @@ describe('the chart, installed with Helm', function () {
 
   it('draws no warning from Kubernetes, and says what to do next', () => {
     expect(installed.stderr).to.equal('');
-    expect(installed.stdout).to.contain(`doctor --as ${ACCOUNT}`);
+    expect(installed.stdout).to.match(/^ +cozy-apiserver doctor$/m);
   });
 
   it('has a Pod that the restricted security standard admits, with a read-only root', async () => {
