@@ -40,6 +40,6 @@ function register(registry: Registry): BudgetMetrics {
   gauge('limit', 'The size of the budget, or 0 for no limit.', ({ limit }) => limit);
   gauge('used', 'How much of the budget is taken.', (budget) => budget.used());
   gauge('queued_requests', 'Requests that wait for a share of the budget.', (budget) => budget.queued?.() ?? 0);
-  const help = 'Requests that were refused for lack of a share.';
+  const help = 'Requests that were refused because their share of the budget was used up.';
   return { budgets, rejections: new Counter({ ...shared, name: 'cozy_apiserver_budget_rejections_total', help }) };
 }

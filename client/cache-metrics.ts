@@ -52,14 +52,29 @@ function register(registry: Registry): CacheMetrics {
   measure(metric('objects', 'Objects that the cache holds.', 'resource', 'cache'), (to, cache) =>
     to.set(cache.labels, cache.objects()),
   );
-  measure(metric('state', '1 for the state that the cache is in.', 'resource', 'cache', 'state'), (to, cache) => {
-    for (const state of CACHE_STATES) to.set({ ...cache.labels, state }, Number(cache.state() === state));
-  });
+  measure(
+    metric('state', '1 for the state that the cache is in, and 0 for the others.', 'resource', 'cache', 'state'),
+    (to, cache) => {
+      for (const state of CACHE_STATES) to.set({ ...cache.labels, state }, Number(cache.state() === state));
+    },
+  );
   return {
     caches,
     relists: new Counter(metric('relists_total', 'Times that the cache had to load again.', 'resource', 'cache')),
     watchers: new Gauge(metric('watchers', 'Open watches, by where their events come from.', 'resource', 'source')),
-    hostLists: new Counter(metric('host_lists_total', 'Snapshots that memory could not supply.', 'resource')),
-    unreadable: new Counter(metric('unreadable_total', 'Object versions that could not be converted.', 'resource')),
+    hostLists: new Counter(
+      metric(
+        'host_lists_total',
+        'Lists that the cache could not answer, and so were read from the cluster.',
+        'resource',
+      ),
+    ),
+    unreadable: new Counter(
+      metric(
+        'unreadable_total',
+        'Versions of stored objects that could not be read, and so were not served.',
+        'resource',
+      ),
+    ),
   };
 }

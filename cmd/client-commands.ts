@@ -25,8 +25,8 @@ function addPlatformCommands(program: Command): void {
     )
     .option('--as-group <group>', 'a group of that account; repeatable', collect)
     .option('--groups <list>', 'API groups that the server serves (default: apps,core,sdn)', collect)
-    .addOption(booleanOption('--critical-resources', 'the server runs with that flag'))
-    .addOption(booleanOption('--application-defaults', 'the server runs with that flag'))
+    .addOption(booleanOption('--critical-resources', 'check a server that runs with this flag'))
+    .addOption(booleanOption('--application-defaults', 'check a server that runs with this flag'))
     .addHelpText('after', '\nExits with 1 if some request would fail, and with 2 if it could not run.');
 
   selectingCommand(program, 'drift', 'all', async (command) =>
@@ -36,13 +36,13 @@ function addPlatformCommands(program: Command): void {
     .option('--exit-code', 'exit with 1 if there is drift')
     .option(
       '--values <file>',
-      'in place of the live Secret: a values.yaml, an application-defaults.yaml or a manifest of the Secret; - for stdin; repeatable',
+      'compare with this file in place of the live Secret: a values.yaml, an application-defaults.yaml or a manifest of the Secret; - for stdin; repeatable',
       collect,
     )
     .addOption(
       booleanOption('--application-defaults', "count the Secret's key application-defaults.yaml (default: true)"),
     )
-    .addHelpText('after', '\nExits with 2 if it could not run.');
+    .addHelpText('after', '\nExits with 1 if there is drift and --exit-code is given, and with 2 if it could not run.');
 
   selectingCommand(program, 'refresh', "the context's", async (command) =>
     (await import('./refresh.js')).runRefresh(command.args, command.opts()),
@@ -56,7 +56,7 @@ function addPlatformCommands(program: Command): void {
     .option('--remove-withdrawn', 'remove the values for which the platform has no default any more')
     .addHelpText(
       'after',
-      '\nExits with 1 if an application failed or timed out, with 2 if it could not run, and with 130 on Ctrl-C.\nRun it again to go on from where it was.',
+      '\nExits with 1 if an application failed or timed out, with 2 if it could not run, and with 130 on Ctrl-C.\nRun it again to go on from where it stopped.',
     );
 }
 
@@ -115,10 +115,10 @@ function applicationCommand<O extends SessionOptions>(
   const run: Run = async (command) =>
     (await import('./session.js')).runOperation(await load(), program.name(), command.args, command.opts<O>());
   return clusterCommand(program, name, run, ['table', 'json', 'yaml'])
-    .argument('[application...]')
+    .argument('[application...]', 'such as postgres/db, or postgres db')
     .usage('[options] (KIND/NAME | KIND NAME)')
     .option('-n, --namespace <name>', "look in this namespace (default: the context's)")
-    .addHelpText('after', '\nExits with 2 if it could not run.');
+    .addHelpText('after', '\nExits with 2 if it could not run or the server refused it, and with 130 on Ctrl-C.');
 }
 
 /** A flag that is true when it stands alone, as the server's are. */

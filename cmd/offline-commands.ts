@@ -61,7 +61,10 @@ function addWriteOptions(command: Command, flags: (keyof ServeFlags)[]): void {
   addPlatformOptions(command);
   command
     .argument('<path...>', 'JSON or YAML files, folders, or - for standard input')
-    .option('-n, --namespace <name>', "of a manifest that names none (default: the context's, or default)")
+    .option(
+      '-n, --namespace <name>',
+      "the namespace of a manifest that names none (default: the context's, or default)",
+    )
     .option('--as <user>', 'who sends the manifests, as policies see it')
     .option('--as-group <group>', 'a group of that user; repeatable', collect);
   addSwitch(
@@ -69,7 +72,7 @@ function addWriteOptions(command: Command, flags: (keyof ServeFlags)[]): void {
     'application-defaults',
     "count the Secret's key application-defaults.yaml (default: if it is there)",
   );
-  addSwitch(command, 'allow-owner-references', 'the server runs with that flag');
+  addSwitch(command, 'allow-owner-references', 'act as a server that runs with this flag');
   declareSomeFlags(command, flags);
 }
 

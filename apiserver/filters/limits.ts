@@ -60,7 +60,7 @@ export class Limits implements MemoryLimits {
     });
     new Gauge({
       name: 'apiserver_current_inflight_requests',
-      help: 'Requests that are being served, without watches that have started.',
+      help: 'Requests that are being served, not counting watches that have started.',
       labelNames: ['request_kind'],
       registers: [metrics],
       collect() {

@@ -39,7 +39,7 @@ export function requestMetrics(groups: readonly ApiGroup[], registry: Registry):
     buckets: [0.005, 0.025, ...SLI_SECONDS],
   });
   const sliDuration = new Histogram({
-    ...metric('request_sli_duration_seconds', 'Time to answer a request that is no watch.'),
+    ...metric('request_sli_duration_seconds', 'Time to answer a request, not counting watches.'),
     buckets: SLI_SECONDS,
   });
   const sizes = new Histogram({

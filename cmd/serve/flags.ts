@@ -43,12 +43,12 @@ export const FLAG_TOPICS = {
     serveSdn: {
       type: boolean,
       default: 'true',
-      help: 'With false, sdn is left out of --groups, for another server to serve',
+      help: 'Set it to false to leave the sdn group to another server',
     },
     specValidation: {
       type: oneOf('enforce', 'strict', 'warn'),
       default: 'enforce',
-      help: 'enforce refuses a spec that breaks its schema, strict also one with unknown keys, and warn neither',
+      help: 'How strictly a spec is held to its schema: warn, enforce or strict',
     },
     specValidationExemptGroups: {
       type: list,
@@ -63,7 +63,7 @@ export const FLAG_TOPICS = {
     applicationDefaults: {
       type: boolean,
       default: 'false',
-      help: "Fill any kind from the key application-defaults.yaml of the platform's Secret",
+      help: "Take defaults for any kind from the key application-defaults.yaml of the platform's Secret",
     },
     allowOwnerReferences: { type: boolean, default: 'false', help: 'Store the ownerReferences that callers add' },
     criticalResources: { type: boolean, default: 'false', help: 'Protect the objects that CriticalResources name' },
@@ -145,12 +145,12 @@ export const FLAG_TOPICS = {
     authenticationTolerateLookupFailure: {
       type: boolean,
       default: 'false',
-      help: 'Serve even while that ConfigMap cannot be read',
+      help: 'Serve even while the authentication ConfigMap cannot be read',
     },
     authenticationTokenWebhookCacheTtl: {
       type: wait('0s'),
       default: '10s',
-      help: 'How long the verdict on a token is kept',
+      help: 'How long the review of a token is cached',
     },
   },
   Authorization: {
@@ -159,8 +159,16 @@ export const FLAG_TOPICS = {
       default: '/healthz,/readyz,/livez',
       help: 'Paths that anybody may call; one that ends in * is a prefix',
     },
-    authorizationWebhookCacheAuthorizedTtl: { type: wait('0s'), default: '10s', help: 'How long a yes is kept' },
-    authorizationWebhookCacheUnauthorizedTtl: { type: wait('0s'), default: '10s', help: 'How long a no is kept' },
+    authorizationWebhookCacheAuthorizedTtl: {
+      type: wait('0s'),
+      default: '10s',
+      help: 'How long a decision to allow is cached',
+    },
+    authorizationWebhookCacheUnauthorizedTtl: {
+      type: wait('0s'),
+      default: '10s',
+      help: 'How long a decision to deny is cached',
+    },
   },
   Limits: {
     requestTimeout: { type: wait('1s'), default: '1m', help: 'Deadline of every request but a watch' },
@@ -182,7 +190,7 @@ export const FLAG_TOPICS = {
     shutdownSendRetryAfter: {
       type: boolean,
       default: 'false',
-      help: 'After that delay, refuse new requests with 429 in place of 503',
+      help: 'After the shutdown delay, refuse new requests with 429 in place of 503',
     },
     logLevel: {
       type: oneOf('debug', 'info', 'warn', 'error'),

@@ -16,8 +16,7 @@ export const IGNORED_FLAGS: Readonly<Record<string, 'switch' | 'value'>> = {
 
 /** Flags of Go API servers that are refused, because ignoring them would mislead the operator. Each has its reason. */
 export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
-  'audit-*':
-    "use kube-apiserver's audit log, where a write and the HelmRelease's entry with its name and body share an audit ID",
+  'audit-*': "use kube-apiserver's audit log, where a request and the write of its HelmRelease share an audit ID",
   'enable-admission-plugins': 'the admission plugins are fixed',
   'disable-admission-plugins': 'the admission plugins are fixed',
   'admission-control*': 'the admission plugins take no configuration',

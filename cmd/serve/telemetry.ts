@@ -23,7 +23,7 @@ export function createTelemetry(level: pino.Level): Telemetry {
 function measureEventLoop(metrics: Registry): void {
   const delays = new Histogram({
     name: 'cozy_apiserver_event_loop_delay_seconds',
-    help: 'How late a timer fired that is set every 100 ms. Every request waits as long.',
+    help: 'How long the event loop kept a timer waiting, and so every request too. It is sampled every 100 ms.',
     buckets: [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
     registers: [metrics],
   });

@@ -29,7 +29,7 @@ export class Outbox {
     this.#sink = sink;
     this.#results = new Counter({
       name: 'cozy_apiserver_application_events_total',
-      help: 'Changes of applications that called for an Event, by what became of it.',
+      help: 'Events on applications, by what became of each.',
       labelNames: ['result'],
       registers: [metrics],
     });

@@ -14,7 +14,7 @@ type Reporter = (findings: readonly Finding[]) => void;
 export function preflightReporter({ log, metrics }: Telemetry, record: EventRecorder, apiService: string): Reporter {
   const gauge = new Gauge({
     name: 'cozy_apiserver_preflight_findings',
-    help: 'One for each finding of the last preflight. The status "failed" means that some request would fail.',
+    help: '1 for each finding of the last preflight. The status "failed" means that some request would fail.',
     labelNames: ['check', 'status', 'cause', 'subject'],
     registers: [metrics],
   });

@@ -4,19 +4,31 @@ import type { ApiClient } from '../../controlplane/api-client.js';
 import type { Replica, ReplicaOptions } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
 
-/** How to start the built program `main` so that `describeMetrics` can read it. */
+/** How to start the built program `main` so that `readMetrics` can read it. */
 export function serverCommand(main: string): ReplicaOptions['command'] {
   const preload = pathToFileURL(packageFile('hack/compatibility/metric-labels.js')).href;
   return [process.execPath, '--import', preload, main, 'serve'];
 }
 
-/** One line for each metric, with its type and labels. Node's own are left out, since they vary with the platform. */
-export async function describeMetrics({ admin }: Replica): Promise<string[]> {
+export type Metric = { name: string; type: string; labels: string[]; help: string };
+
+/** The metrics that a server has declared. Node's own are left out, since they vary with the platform. */
+export async function readMetrics({ admin }: Replica): Promise<Metric[]> {
   const { text } = await admin.get('/metrics');
-  const types = new Map([...text.matchAll(/^# TYPE (\S+) (\S+)/gm)].map(([, name, type]) => [name, type]));
-  return [...text.matchAll(/^# LABELS (?!nodejs_|process_)(\S+) (.*)/gm)]
-    .map(([, name, labels = '']) => `${name}{${labels.split(',').sort().join()}} ${types.get(name)}`)
-    .sort();
+  const comment = (key: string, name: string): string =>
+    new RegExp(`^# ${key} ${name} (.*)`, 'm').exec(text)?.[1] ?? '';
+  return [...text.matchAll(/^# LABELS (?!nodejs_|process_)(\S+) (.*)/gm)].map(([, name = '', labels = '']) => ({
+    name,
+    type: comment('TYPE', name),
+    labels: labels.split(',').filter(Boolean),
+    help: comment('HELP', name),
+  }));
+}
+
+/** One line for each metric, with its type and labels. */
+export async function describeMetrics(server: Replica): Promise<string[]> {
+  const metrics = await readMetrics(server);
+  return metrics.map(({ name, labels, type }) => `${name}{${labels.toSorted().join()}} ${type}`).sort();
 }
 
 type Discovery = { groups: { versions: { groupVersion: string }[] }[] };

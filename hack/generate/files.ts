@@ -1,15 +1,16 @@
-import { format, resolveConfig } from 'prettier';
 import { encodeYaml } from '../../apis/codec/yaml-codec.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
 import { readManifests } from '../../controlplane/manifests.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
+import { commandsPage } from './commands-page.js';
 import { cozystackExtras, editablePlurals, EXTRAS_NOTE } from './cozystack-extras.js';
+import { flagsPage } from './flags-page.js';
+import { generatedFile, type GeneratedFile } from './generated-file.js';
 import { chartRules } from './rules.js';
-
-type GeneratedFile = { path: string; text: string };
 
 const CRD = 'deploy/crds/criticalresources.yaml';
 
+/** All but the page of metrics, which needs a running server. */
 export function generatedFiles(): Promise<GeneratedFile[]> {
   const crds = readManifests(packageFile(CRD)).map(({ object }) => object);
   // The chart's template puts in the release's own names.
@@ -24,12 +25,12 @@ export function generatedFiles(): Promise<GeneratedFile[]> {
     // A chart can read no file outside its own folder.
     yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),
     yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds), EXTRAS_NOTE),
+    commandsPage(),
+    flagsPage(),
   ]);
 }
 
-async function yamlFile(file: string, source: string, documents: unknown[], note = ''): Promise<GeneratedFile> {
-  const path = packageFile(file);
+function yamlFile(file: string, source: string, documents: unknown[], note = ''): Promise<GeneratedFile> {
   const header = `# Written by "npm run generate" from ${source}. Do not edit.\n`;
-  const text = header + note + documents.map(encodeYaml).join('---\n');
-  return { path, text: await format(text, { ...(await resolveConfig(path)), filepath: path }) };
+  return generatedFile(file, header + note + documents.map(encodeYaml).join('---\n'));
 }

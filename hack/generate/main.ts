@@ -1,7 +1,28 @@
 import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { findBinaries } from '../../controlplane/binaries/find.js';
+import { ControlPlane } from '../../controlplane/control-plane.js';
+import { installPlatform } from '../../controlplane/platform.js';
 import { generatedFiles } from './files.js';
+import type { GeneratedFile } from './generated-file.js';
+import { metricsPage } from './metrics-page.js';
 
-for (const { path, text } of await generatedFiles()) {
-  fs.writeFileSync(path, text);
-  console.log(`Wrote ${path}`);
+(await generatedFiles()).forEach(write);
+
+const binaries = await findBinaries();
+const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'cozy-apiserver-generate-'));
+const plane = await ControlPlane.prepare({ directory, binaries, fsync: false });
+try {
+  await plane.start();
+  await installPlatform(plane);
+  write(await metricsPage(plane));
+} finally {
+  await plane.stop();
+  fs.rmSync(directory, { recursive: true });
+}
+
+function write(file: GeneratedFile): void {
+  fs.writeFileSync(file.path, file.text);
+  console.log(`Wrote ${file.path}`);
 }

@@ -53,7 +53,7 @@ export function admissionMetrics(registry: Registry): AdmissionMetrics {
     }),
     compileErrors: new Gauge({
       name: 'cozy_apiserver_admission_compile_errors',
-      help: 'Expressions that do not compile, in a policy or webhook configuration that can match our resources.',
+      help: 'Expressions that do not compile, in a policy or webhook configuration that applies to this server.',
       labelNames: ['kind', 'name'],
       registers,
     }),

@@ -23,7 +23,7 @@ export class PlatformDefaulter {
     this.#readValues = readValues;
     this.#failures = new Counter({
       name: 'cozy_apiserver_platform_default_failures_total',
-      help: 'Requests refused because their platform defaults were not certain.',
+      help: 'Requests refused because their platform defaults could not be read or used.',
       labelNames: ['cause'],
       registers: metrics ? [metrics] : [],
     });

@@ -1,8 +1,5 @@
-import fs from 'node:fs';
 import { expect } from 'chai';
 import { Command } from 'commander';
-import { FLAG_TOPICS, flagName } from '../../../cmd/serve/flags.js';
-import { IGNORED_FLAGS, REFUSED_FLAGS } from '../../../cmd/serve/go-flags.js';
 import { declareFlags, readFlags, refuseGoFlags, unknownVariables } from '../../../cmd/serve/parse-flags.js';
 
 const SECOND = 1_000_000_000n;
@@ -113,21 +110,5 @@ describe('flags', () => {
     const names = ['PORT', 'PORT_443_TCP', 'SERVICE_HOST', 'SERVICE_PORT_HTTPS', 'SECURE_PORT', 'SPEC_VALIDATE'];
     const env = Object.fromEntries(names.map((name) => [`COZY_APISERVER_${name}`, 'x']));
     expect(unknownVariables(env)).to.deep.equal(['COZY_APISERVER_SPEC_VALIDATE']);
-  });
-
-  it('are all in docs/reference/flags.md, with their defaults and their help', () => {
-    const page = fs.readFileSync(new URL('../../../docs/reference/flags.md', import.meta.url), 'utf8');
-    const rows = [...page.matchAll(/^\| `--.*/gm)].map(([row]) =>
-      row
-        .split('|')
-        .slice(1, -1)
-        .map((cell) => cell.replace(/[`\\]/g, '').trim()),
-    );
-    const flags = Object.values(FLAG_TOPICS).flatMap((topic) => Object.entries<any>(topic));
-    expect(rows).to.deep.equal([
-      ...flags.map(([key, flag]) => [`--${flagName(key)}`, flag.default ?? '', flag.help]),
-      ...Object.entries(REFUSED_FLAGS).map(([name, why]) => [`--${name}`, why]),
-    ]);
-    for (const name of Object.keys(IGNORED_FLAGS)) expect(page).to.include(`\`--${name}\``);
   });
 });
