@@ -2,8 +2,11 @@ import { decodeJson } from '../codec/json-codec.js';
 import { isObject, type Json, type JsonObject } from '../meta/json.js';
 import { mistakesIn, throwIfAny, type Mistake } from '../meta/mistakes.js';
 
+/** The server parses on its event loop, and wording a mistake can take a search of the schema. */
+const MAX_MISTAKES = 100;
+
 /**
- * Reads an annotation that holds a JSON list of objects, and throws the mistakes of all its entries. An unknown key is
+ * Reads an annotation that holds a JSON list of objects, and throws the mistakes of its entries. An unknown key is
  * one, since it may be a misspelling.
  */
 export function parseAnnotationList<T>(
@@ -16,6 +19,7 @@ export function parseAnnotationList<T>(
   if (!Array.isArray(value)) throw new Error('must be a JSON list');
   const mistakes: Mistake[] = [];
   const parsed = value.flatMap((entry, index) => {
+    if (mistakes.length >= MAX_MISTAKES) return [];
     try {
       return [parse(withKnownKeys(entry, keys))];
     } catch (error) {

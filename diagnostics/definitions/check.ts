@@ -10,6 +10,7 @@ import { checkColumns, checkSelectableFields } from './columns.js';
 import { checkCreateDefaults, platformFieldsOf } from './create-defaults.js';
 import { publicFinding, type DefinitionFinding, type Finding } from './finding.js';
 import { checkHealthChecks } from './health-checks.js';
+import { collectInTurns } from './in-turns.js';
 import { checkReferenceKinds, checkReferencePaths } from './references.js';
 import { checkSchema, readSchemaOf } from './schema.js';
 import { checkSettings } from './settings.js';
@@ -84,9 +85,9 @@ async function checkAlone(written: ApplicationDefinition, turn: Turn): Promise<C
     ...checkSettings(source),
     ...(await checkSchema(source, reading, { spec, judge, turn })),
     ...checkHealthChecks(source),
-    ...checkReferencePaths(source, spec),
-    ...(await checkCreateDefaults(source, spec, judge)),
-    ...checkColumns(source, spec),
+    ...(await collectInTurns(checkReferencePaths(source, spec), turn)),
+    ...(await checkCreateDefaults(source, { spec, judge, turn })),
+    ...(await collectInTurns(checkColumns(source, spec), turn)),
     // Without a schema, every field would seem undeclared.
     ...(reading.isRead ? checkSelectableFields(source, spec) : []),
   ];

@@ -1,5 +1,6 @@
 /** The checks of the annotation `create-defaults`. `doctor` checks a `from` against the platform's Secret. */
 import type { ApplicationDefinition } from '../../apis/cozystack/types.js';
+import type { Turn } from '../../apis/flowcontrol/turns.js';
 import { ITEMS } from '../../apis/meta/json-path.js';
 import { withPaths, type Json } from '../../apis/meta/json.js';
 import { tryParse } from '../../apis/meta/mistakes.js';
@@ -14,6 +15,7 @@ import { listEntries, type Entry } from './entries.js';
 import { checkExpression, isTested } from './expressions.js';
 import { missingSpecField, severityOf, type SpecSchema } from './fields.js';
 import { annotationRefusals, error, NOT_WRITABLE, warning, type Finding, type Verdict } from './finding.js';
+import { inTurns } from './in-turns.js';
 import { problemOf, undeclaredKeys, type ValueJudge } from './values.js';
 
 const FAILS = 'a create that leaves the field out gets a 500';
@@ -29,15 +31,14 @@ export function platformFieldsOf(source: ApplicationDefinition, { declared }: { 
 
 export async function checkCreateDefaults(
   source: ApplicationDefinition,
-  spec: SpecSchema,
-  judge: ValueJudge,
+  { spec, judge, turn }: { spec: SpecSchema; judge: ValueJudge; turn: Turn },
 ): Promise<Finding[]> {
   const builtIn = rulesForKind(source.spec?.application?.kind ?? '').platformDefaults?.rules ?? [];
   const text = source.metadata.annotations?.[CREATE_DEFAULTS];
   const findings = annotationRefusals(CREATE_DEFAULTS, NOT_WRITABLE, () => parseDefaultRules(builtIn, text));
   // A rule's own path must not vouch for itself.
   const declared = { ...spec, platformFields: platformFieldsOf(source, { declared: false }) };
-  for (const entry of listEntries(source, CREATE_DEFAULTS)) {
+  for await (const entry of inTurns(listEntries(source, CREATE_DEFAULTS), turn)) {
     const [keys, { value, when }] = [keysOf(entry), entry.value];
     const ofPath = keys && checkPath(declared, keys);
     if (ofPath) findings.push(entry.at(['path'], ofPath));

@@ -1,16 +1,20 @@
 /** The checks of a node's keywords, other than its default and its rules. */
 import { NAME_RULE_KEYWORD } from '../../apis/cozystack/schema-extensions.js';
-import { isObject } from '../../apis/meta/json.js';
+import { show } from '../../apis/meta/field-errors.js';
+import { isNumber, isObject } from '../../apis/meta/json.js';
 import type { Mistake } from '../../apis/meta/mistakes.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import { BOUNDS, toDouble } from '../../openapi/keywords.js';
 import { READ_KEYWORDS } from '../../openapi/parse.js';
+import { typesOf } from '../../openapi/structure.js';
+import { jsonTypeName } from '../../openapi/validation/errors.js';
 import { FORMATS, knownFormat } from '../../openapi/validation/formats.js';
 import { ANYTHING, pathText } from '../../openapi/validation/lookup.js';
 import { didYouMean, misspeltName } from '../../openapi/validation/spelling.js';
 import { missingField, severityOf, type SpecSchema } from './fields.js';
 import { error, warning, type Verdict } from './finding.js';
 import type { SchemaNode } from './schema-nodes.js';
+import { aValueOf } from './wording.js';
 
 /** A verdict, with its place within a node of the schema. */
 export type NodeFinding = Verdict & Pick<Mistake, 'place'>;
@@ -25,7 +29,9 @@ const UNSUPPORTED = [
   ...['additionalItems', 'dependencies', 'dependentRequired', 'dependentSchemas', 'minContains', 'maxContains'],
   ...['unevaluatedItems', 'unevaluatedProperties'],
 ];
+const NUMERIC = ['integer', 'number'];
 const KNOWN = [...READ_KEYWORDS, ...NOTES, NAME_RULE_KEYWORD];
+const EXTENSIONS = KNOWN.filter((keyword) => keyword.startsWith('x-'));
 
 export function* checkKeywords(spec: SpecSchema, node: SchemaNode): Generator<NodeFinding> {
   const { schema, field } = node;
@@ -36,6 +42,7 @@ export function* checkKeywords(spec: SpecSchema, node: SchemaNode): Generator<No
   yield* checkNames(spec, node, 'required', node.typing, field);
   yield* checkNames(spec, node, 'x-kubernetes-list-map-keys', schema.items ?? ANYTHING, `${field}[*]`);
   yield* checkBounds(node);
+  yield* checkChoices(node);
   const meant = schema.format && !knownFormat(schema.format) && misspeltName(schema.format, Object.keys(FORMATS));
   if (meant) {
     const message = `the format ${JSON.stringify(schema.format)} of ${field} is unknown, so it checks nothing`;
@@ -50,9 +57,11 @@ function checkKeyword({ schema, field, parent }: SchemaNode, keyword: string): V
   if (UNSUPPORTED.includes(keyword)) return warning(`${lead} is not supported, so it checks nothing`);
   const ignored = `${lead} is unknown, so it is ignored`;
   const value = schema[keyword];
-  const meant = misspeltName(keyword, KNOWN);
+  // A vendor's own keyword, such as x-nullable, is no slip of the plain one.
+  const isExtension = keyword.startsWith('x-');
+  const meant = misspeltName(keyword, isExtension ? EXTENSIONS : KNOWN);
   if (meant) return (NOTES.includes(meant) ? warning : error)(ignored + didYouMean(meant));
-  if (keyword.startsWith('x-')) return undefined;
+  if (isExtension) return undefined;
   return warning(
     isObject(value) && value['type'] ? `${ignored}; to declare a field, put it under "properties"` : ignored,
   );
@@ -78,6 +87,18 @@ function* checkNames(
     const hint = missing.suggested ? didYouMean(pathText(missing.suggested)) : '';
     const message = `${keyword} of ${field} names ${JSON.stringify(key)}, but ${missing.reason}, so ${effect}${hint}`;
     yield { severity: severityOf(missing, isCertain), message, place: [keyword, index] };
+  }
+}
+
+function* checkChoices({ schema, field }: SchemaNode): Generator<NodeFinding> {
+  const types = typesOf(schema);
+  if (!types) return;
+  for (const [index, choice] of (schema.enum ?? []).entries()) {
+    if (choice === null) continue;
+    const type = jsonTypeName(choice);
+    if (types.includes(type) || (isNumber(choice) && types.some((one) => NUMERIC.includes(one)))) continue;
+    const cause = `the choice ${show(choice)} of ${field} is ${aValueOf([type])} and not ${aValueOf(types)}`;
+    yield { ...error(`${cause}, so a write that takes it gets a 422`), place: ['enum', index] };
   }
 }
 

@@ -28,12 +28,12 @@ export interface CheckedRule {
   reads: FieldRead[];
 }
 
-export function checkRules(spec: SpecSchema, node: SchemaNode): CheckedRule[] {
-  return (node.schema[RULES] ?? []).map((rule, index) => {
+export function* checkRules(spec: SpecSchema, node: SchemaNode): Generator<CheckedRule> {
+  for (const [index, rule] of (node.schema[RULES] ?? []).entries()) {
     const { findings, reads } = checkRule(spec, node, rule);
     const isSound = !findings.some(({ place }) => place[0] === 'rule');
-    return { rule, reads, isSound, findings: findings.map((one) => ({ ...one, place: [RULES, index, ...one.place] })) };
-  });
+    yield { rule, reads, isSound, findings: findings.map((one) => ({ ...one, place: [RULES, index, ...one.place] })) };
+  }
 }
 
 function checkRule(spec: SpecSchema, node: SchemaNode, rule: ValidationRule): Pick<CheckedRule, 'findings' | 'reads'> {

@@ -12,6 +12,7 @@ import { rulesForKind } from '../../registry/apps/kinds/kind-rules.js';
 import { configurationProblem } from '../../registry/apps/names.js';
 import type { SpecSchema } from './fields.js';
 import { error, inSchema, NOT_WRITABLE, refusal, warning, type Finding } from './finding.js';
+import { collectInTurns, inTurns } from './in-turns.js';
 import { DefaultChecker } from './schema-defaults.js';
 import { checkKeywords } from './schema-keywords.js';
 import { schemaNodes } from './schema-nodes.js';
@@ -40,12 +41,12 @@ export async function checkSchema(
   if (reading.isRead) findings.push(...repeatedKeys(source.spec?.application?.openAPISchema ?? ''));
   findings.push(...checkNameLimits(source, spec.schema));
   const defaults = new DefaultChecker(judge);
-  for (const node of schemaNodes(spec.schema)) {
-    if (turn.isOver) await turn.next();
-    const rules = checkRules(spec, node);
+  for await (const node of inTurns(schemaNodes(spec.schema), turn)) {
+    const rules = await collectInTurns(checkRules(spec, node), turn);
     const sound = rules.filter(({ isSound }) => isSound);
     if (sound.length < rules.length) node.schema[RULES] = sound.map(({ rule }) => rule);
-    const ofNode = [...checkKeywords(spec, node), ...rules.flatMap((rule) => rule.findings)];
+    const ofKeywords = await collectInTurns(checkKeywords(spec, node), turn);
+    const ofNode = [...ofKeywords, ...rules.flatMap((rule) => rule.findings)];
     for (const { place, ...verdict } of [...ofNode, ...(await defaults.check(node, sound))]) {
       findings.push(inSchema(reading.placeOf(node.schema, ...place), verdict));
     }

@@ -79,7 +79,11 @@ export function correctedPath(
   const corrected: PathStep[] = [];
   let schema = root;
   for (const step of steps) {
-    if (step === ITEMS && !admits(schema, 'array')) continue;
+    if (step === ITEMS && !admits(schema, 'array')) {
+      // In a map the step stands for every entry. Without it, the path would name one entry, which is not meant.
+      if (typeof schema.additionalProperties === 'object') return undefined;
+      continue;
+    }
     if (step !== ITEMS && !admits(schema, 'object') && admits(schema, 'array')) {
       corrected.push(ITEMS);
       schema = orAnything(lookUp(schema, ITEMS));

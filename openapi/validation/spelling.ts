@@ -6,8 +6,9 @@ const MIN_STEM = 4;
 
 /** The name of which the key is a slip: it differs only in case, or by a few characters. */
 export function misspeltName(key: string, names: readonly string[]): string | undefined {
+  const letters = comparable(key);
   const distances = names.map((name) => {
-    const distance = spellingDistance(key, name);
+    const distance = editDistance(letters, comparable(name), MAX_SLIPS);
     return distance <= Math.min(MAX_SLIPS, Math.max(key.length, name.length) / 3) ? distance : Infinity;
   });
   const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
@@ -45,8 +46,12 @@ function comparable(key: string): string[] {
   return [...key.slice(0, MAX_COMPARED).toLowerCase()];
 }
 
-/** How many characters must be added, dropped, replaced or swapped with the next to turn one word into the other. */
-function editDistance(from: string[], to: string[]): number {
+/**
+ * How many characters must be added, dropped, replaced or swapped with the next to turn one word into the other. It may
+ * give `Infinity` for more than `limit`, which saves most of the work on words that are not alike.
+ */
+function editDistance(from: string[], to: string[], limit = Infinity): number {
+  if (Math.abs(from.length - to.length) > limit) return Infinity;
   let costs = to.map((_, column) => column + 1);
   let earlier = costs;
   for (const [row, letter] of from.entries()) {
@@ -58,6 +63,7 @@ function editDistance(from: string[], to: string[]): number {
       diagonal = above;
       return left;
     });
+    if (row >= limit && next.every((cost) => cost > limit)) return Infinity;
     [earlier, costs] = [costs, next];
   }
   return costs.at(-1) ?? from.length;

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { decodeYamlDocuments } from '../../../apis/codec/yaml-codec.js';
+import { Turn } from '../../../apis/flowcontrol/turns.js';
 import { placeText } from '../../../apis/meta/place.js';
 import { checkDefinition, PlatformChecker } from '../../../diagnostics/definitions/check.js';
 import { compareDefinitions } from '../../../diagnostics/definitions/compare.js';
@@ -62,6 +63,7 @@ describe('the checks of a definition', () => {
         [at('cache'), ['error [0].path', /does not declare spec.cache.*deleted$/]],
         [at('disks.name'), ['error [0].path', /spec.disks is a list.*mean "disks\[\].name"/]],
         [at('db[].name'), ['error [0].path', /spec.db is an object.*mean "db.name"/]],
+        [at('users[].role'), ['error [0].path', /spec.users is an object.*deleted$/]],
         [at('peers'), ['error [0].path', /leads to a list.*mean "peers\[\]"/]],
         [at('db'), ['error [0].path', /leads to an object.*mean "db.name"/]],
         [at('db.port'), ['error [0].path', /leads to an integer/]],
@@ -161,6 +163,11 @@ describe('the checks of a definition', () => {
           [`error ${A}.x-kubernetes-list-map-keys[0]`, /mean "name"/],
         ],
         [{ ...integer, minimun: 1 }, [`error ${A}.minimun`, /ignored; did you mean "minimum"/]],
+        [{ ...string, 'x-nullable': true, 'x-default': 'a', 'x-enum': ['a'] }],
+        [{ type: 'number', nullable: true, enum: [1, 1.5, null] }],
+        [{ 'x-kubernetes-int-or-string': true, enum: [1, 'all'] }],
+        [{ ...integer, enum: [1, '3'] }, [`error ${A}.enum[1]`, /"3" of spec.a is a string and not an integer/]],
+        [{ ...string, enum: ['v1', 16] }, [`error ${A}.enum[1]`, /and not a string/]],
         [{ 'x-kubernetes-validation': [] }, [`error ${A}.x-kubernetes-validation`, /mean "x-kubernetes-validations"/]],
         [{ descripton: 'a' }, [`warning ${A}.descripton`, /mean "description"/]],
         [{ type: 'object', size: string }, [`warning ${A}.size`, /under "properties"/]],
@@ -376,6 +383,48 @@ describe('the checks of a definition', () => {
       );
       expectFindings(await check({ ...ownDefinition(name), metadata: { name, ...metadata } }), []);
     }
+  });
+
+  describe('gives way to other work', () => {
+    const names = Array.from({ length: 20 }, (_, i) => `missing${i}`);
+    const sources = {
+      required: definition('Shop', { ...object({ a: string }), required: names }),
+      rules: definition('Shop', { ...object({ a: string }), [RULES]: names.map((name) => ({ rule: `self.${name}` })) }),
+      references: withAnnotation(
+        'references',
+        names.map((path) => ({ path, kind: 'Shop' })),
+      ),
+      defaults: withAnnotation(
+        'create-defaults',
+        names.map((path) => ({ path, from: '_cluster.a' })),
+      ),
+      columns: withAnnotation(
+        'printer-columns',
+        names.map((name) => ({ name, type: 'string', jsonPath: `.${name}` })),
+      ),
+    };
+    for (const [list, source] of Object.entries(sources)) {
+      it(`within a long list of ${list}`, async () => {
+        const turnsTaken = async (one) => {
+          const original = Object.getOwnPropertyDescriptors(Turn.prototype);
+          let turns = 0;
+          Object.defineProperties(Turn.prototype, {
+            isOver: { get: () => true },
+            next: { value: async () => turns++ },
+          });
+          await check(one).finally(() => Object.defineProperties(Turn.prototype, original));
+          return turns;
+        };
+        const { properties } = JSON.parse((source as any).spec.application.openAPISchema);
+        const without = await turnsTaken(definition('Shop', object(properties)));
+        expect((await turnsTaken(source)) - without).to.be.at.least(names.length);
+      });
+    }
+  });
+
+  it('stops reading a list after 100 mistakes', async () => {
+    const fields = Array.from({ length: 500 }, (_, i) => ({ jsonPath: `.spec.missing${i}` }));
+    expect(await check(withAnnotation('selectable-fields', fields))).to.have.length(100);
   });
 
   it('lets no control character into a message', async () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { spellingDistance, suggestion } from '../../../openapi/validation/spelling.js';
+import { misspeltName, spellingDistance, suggestion } from '../../../openapi/validation/spelling.js';
 
 const NAMES = ['subnets', 'size', 'storageClass', 'Postgres', 'host', 'replicas', 'db', 'runStrategy'];
 
@@ -21,6 +21,14 @@ describe('a suggestion', () => {
   for (const key of ['running', 'port', 'id', 'secrets', 's', '']) {
     it(`is not made for "${key}"`, () => expect(suggestion(key, NAMES)).to.equal(''));
   }
+
+  it('misses no slip by giving up early on words that are not alike', () => {
+    const word = fc.string({ unit: fc.constantFrom('a', 'b'), minLength: 9, maxLength: 13 });
+    fc.assert(
+      fc.property(word, word, (a, b) => (misspeltName(a, [b]) === b) === spellingDistance(a, b) <= 3),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
 
   it('rests on the same distance as the definition by recursion gives', () => {
     const distance = (a: string, b: string): number => {
