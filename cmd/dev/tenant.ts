@@ -15,16 +15,17 @@ const securityGroups = (verbs: string[]): PolicyRule => ({
   verbs,
 });
 const readCore = (...resources: string[]): PolicyRule => ({ apiGroups: ['core.cozystack.io'], resources, verbs: READ });
+const READ_EVENTS: PolicyRule = { apiGroups: [''], resources: ['events'], verbs: READ };
 const group = (name: string): Subject => ({ kind: 'Group', name });
 
-const VIEW = [applications(READ), securityGroups(READ), readCore('options')];
+const VIEW = [applications(READ), securityGroups(READ), readCore('options'), READ_EVENTS];
 const USE = [...VIEW, readCore('tenantmodules', 'tenantsecrets')];
 const ADMIN = [...USE, applications(WRITE), securityGroups(WRITE)];
 const ROBOT = [...USE, applications(['*']), securityGroups(['*'])];
 
 /**
- * The tenant, with the access to this server's groups that Cozystack's charts would give it. Its admins may edit and
- * refresh every kind, where Cozystack names some, since `--manifests` can bring any.
+ * The tenant, with the access to this server's groups and to Events that Cozystack's charts would give it. Its admins
+ * may edit and refresh every kind, where Cozystack names some, since `--manifests` can bring any.
  */
 export function tenantObjects(): ManifestObject[] {
   const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };

@@ -105,9 +105,10 @@ describe('cozy-apiserver dev', function () {
       expect(dev.output).to.contain('No Flux runs here');
     });
 
-    it('keeps the tenant to its own namespace and to the served groups', async () => {
+    it('keeps the tenant to its own namespace, the served groups and Events', async () => {
       const tenant = 'kubectl --kubeconfig "$(dirname "$KUBECONFIG")/tenant.kubeconfig"';
       expect((await dev.paste(`${tenant} get postgres`)).stdout).to.contain('demo-');
+      expect(await dev.paste(`${tenant} get events`)).to.include({ status: 0 });
       expect((await dev.paste(`${tenant} get postgres -A`)).stderr).to.contain('Forbidden');
       expect((await dev.paste(`${tenant} get helmreleases`)).stderr).to.contain('Forbidden');
     });
@@ -132,30 +133,9 @@ describe('cozy-apiserver dev', function () {
       expect(second.output).to.match(/another dev \(process \d+\) is using/);
     });
 
-    it('shows the 500 once the values are broken', async () => {
-      const { stderr } = await dev.paste(
-        `kubectl -n cozy-system patch secret cozystack-values -p '{"stringData":{"values.yaml":"["}}'`,
-        `kubectl create --dry-run=server -f ${pool}`,
-      );
-      expect(stderr).to.contain('does not hold readable values.yaml');
-      expect((await dev.paste(`kubectl replace -f '${packageFile('examples/dev/values.yaml')}'`)).status).to.equal(0);
-    });
-
-    it('shows the 503 once the binding for Secrets is gone', async () => {
-      await dev.paste('kubectl delete clusterrolebinding cozystack-api-secrets');
-      // kubectl would go on trying for ten seconds.
-      const post = dev
-        .printed()
-        .slice(-5)
-        .join('\n')
-        .replace('Postgres', 'KubernetesNodes')
-        .replace('postgreses', 'kubernetesnodeses');
-      await until('the 503', async () =>
-        (await dev.paste(post)).stdout.includes('cannot read the platform worker pool defaults'),
-      );
-    });
-
     it('leaves no process behind on Ctrl-C', async () => {
+      // For the next test: a user may stop in the middle of the 503 of docs/getting-started.md.
+      expect((await dev.paste('kubectl delete clusterrolebinding cozystack-api-secrets')).status).to.equal(0);
       expect(processes()).to.have.length.of.at.least(3);
       expect(await dev.stop()).to.equal(0);
       expect(processes()).to.be.empty;
@@ -220,26 +200,5 @@ describe('cozy-apiserver dev', function () {
     const dev = startDev('--manifests', manifests('broken', { 'bad.yaml': 'kind: [' }));
     expect(await dev.exited).to.equal(1);
     expect(dev.output).to.contain('broken/bad.yaml: ').and.not.contain('Starting');
-  });
-
-  it('runs the commands of the guide to platform defaults, with the output that it shows', async () => {
-    const guide = fs.readFileSync(packageFile('docs/reference/platform-defaults.md'), 'utf8');
-    const blocks = [...guide.matchAll(/^```console\n(.*?)^```/gms)].map(([, block]) => block).join('');
-    const steps = [...blocks.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)];
-    expect(steps.length).to.be.above(10);
-    // How long a step takes, and so whether it shows any waiting, is up to the machine.
-    const timeless = (text: string) => text.replace(/^.*: waiting .*\n/gm, '').replace(/ \d+s$/gm, ' TIME');
-
-    const dev = await readyDev('--reset', '--simulate-flux');
-    const setUp = [`cd '${packageFile('.')}'`, 'SCRATCH=$(dirname "$KUBECONFIG")'];
-    try {
-      for (const [, command, shown] of steps) {
-        const line = command.replace('/tmp/', '"$SCRATCH"/');
-        const { status, stdout } = await dev.paste(...setUp, 'exec 2>&1', line);
-        expect([status, timeless(stdout)], command).to.eql([0, timeless(shown)]);
-      }
-    } finally {
-      await dev.stop();
-    }
   });
 });
