@@ -72,7 +72,7 @@ function register(registry: Registry): CacheMetrics {
     unreadable: new Counter(
       metric(
         'unreadable_total',
-        'Versions of stored objects that could not be read, and so were not served.',
+        'Versions of objects that could not be converted, so lists show only their metadata.',
         'resource',
       ),
     ),
