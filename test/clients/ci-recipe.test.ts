@@ -6,6 +6,7 @@ import { createAuthority } from '../../apiserver/serving/issue-certificates.js';
 import { freePort, listen, LOOPBACK } from '../../controlplane/ports.js';
 import type { Replica } from '../../controlplane/replica.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
+import { kubectlRecipe } from '../support/ci-recipe.js';
 import { testCluster, type TestCluster } from '../support/cluster.js';
 import type { FaultProxy, ProxiedRequest } from '../support/fault-proxy.js';
 import { application, appsPath, releasesPath } from '../support/objects.js';
@@ -13,7 +14,6 @@ import { run } from '../support/run.js';
 import { until } from '../support/until.js';
 import { temporaryFolder } from './packaging.js';
 
-const PAGE = fs.readFileSync(packageFile('docs/ci.md'), 'utf8');
 const EXAMPLE = packageFile('examples/ci/postgres.json');
 
 const isCreate = ({ method, path, query }: ProxiedRequest) =>
@@ -197,8 +197,6 @@ describe('the recipes for CI', function () {
   });
 
   describe("the page's kubectl commands", () => {
-    const [, commands] = /## With kubectl.*?```sh\n(.*?)```/s.exec(PAGE)!;
-
     function deploy(spec: object, READY_SECONDS?: string) {
       const plane = cluster.controlPlane;
       const cwd = path.dirname(manifestFile(application('Postgres', 'preview', spec, { namespace }), 'app.yaml'));
@@ -208,7 +206,7 @@ describe('the recipes for CI', function () {
         KUBECACHEDIR: path.join(cwd, 'cache'),
         PATH: [path.dirname(plane.binaries.kubectl), process.env.PATH].join(path.delimiter),
       };
-      return run('sh', ['-c', commands], { cwd, env });
+      return run('sh', ['-c', kubectlRecipe(), 'deploy.sh', 'app.yaml'], { cwd, env });
     }
 
     it('stop at a Warning', async () => {

@@ -8,6 +8,7 @@ import { expect } from 'chai';
 import { findBinaries } from '../../controlplane/binaries/find.js';
 import { freePort, listen, requireFreePort } from '../../controlplane/ports.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
+import { kubectlRecipe } from '../support/ci-recipe.js';
 import { downloadFirst } from '../support/downloads.js';
 import { application } from '../support/objects.js';
 import { run } from '../support/run.js';
@@ -86,9 +87,8 @@ describe('cozy-apiserver dev as a test bed', function () {
     });
 
     it('runs both recipes for CI to their end, when the application turns Ready and when it stalls', async () => {
-      const [, recipe] = /^```sh\n(.*?)^```/ms.exec(fs.readFileSync(packageFile('docs/ci.md'), 'utf8'))!;
       const recipes = {
-        kubectl: recipe,
+        kubectl: `set -- app.yaml\n${kubectlRecipe()}`,
         http: `'${packageFile('examples/ci/create.sh')}' tenant-root postgreses app.yaml`,
       };
       const outputs = Object.entries(recipes).flatMap(([name, script]) =>
