@@ -2,15 +2,13 @@ import { encodeYaml } from '../../apis/codec/yaml-codec.js';
 import { flowControlObjects } from '../../controlplane/flow-control.js';
 import { readManifests } from '../../controlplane/manifests.js';
 import { packageFile } from '../../controlplane/system/package-files.js';
-import { commandsPage } from './commands-page.js';
 import { cozystackExtras, editablePlurals, EXTRAS_NOTE } from './cozystack-extras.js';
-import { flagsPage } from './flags-page.js';
 import { generatedFile, type GeneratedFile } from './generated-file.js';
 import { chartRules } from './rules.js';
 
 const CRD = 'deploy/crds/criticalresources.yaml';
 
-/** All but the page of metrics, which needs a running server. */
+/** The files of deploy/. */
 export function generatedFiles(): Promise<GeneratedFile[]> {
   const crds = readManifests(packageFile(CRD)).map(({ object }) => object);
   // The chart's template puts in the release's own names.
@@ -25,8 +23,6 @@ export function generatedFiles(): Promise<GeneratedFile[]> {
     // A chart can read no file outside its own folder.
     yamlFile('deploy/chart/files/criticalresources.yaml', CRD, crds),
     yamlFile('deploy/cozystack-extras.yaml', 'hack/generate/cozystack-extras.ts', cozystackExtras(crds), EXTRAS_NOTE),
-    commandsPage(),
-    flagsPage(),
   ]);
 }
 

@@ -6,7 +6,7 @@ import { ControlPlane } from '../../controlplane/control-plane.js';
 import { installPlatform } from '../../controlplane/platform.js';
 import { generatedFiles } from './files.js';
 import type { GeneratedFile } from './generated-file.js';
-import { metricsPage } from './metrics-page.js';
+import { generatedPages } from './pages.js';
 
 (await generatedFiles()).forEach(write);
 
@@ -16,7 +16,7 @@ const plane = await ControlPlane.prepare({ directory, binaries, fsync: false });
 try {
   await plane.start();
   await installPlatform(plane);
-  write(await metricsPage(plane));
+  (await generatedPages(plane)).forEach(write);
 } finally {
   await plane.stop();
   fs.rmSync(directory, { recursive: true });

@@ -20,7 +20,7 @@ function grantsOf(features: string[]) {
     );
 }
 
-describe('the generated files', () => {
+describe('the generated files of deploy/', () => {
   it('are current', async () => {
     for (const { path, text } of await generatedFiles()) {
       expect(fs.readFileSync(path, 'utf8'), `${path} is stale: run "npm run generate"`).to.equal(text);
