@@ -33,11 +33,11 @@ export async function runRender(paths: string[], options: RenderOptions): Promis
       `--values-only takes one application, since Helm takes the values of one, and there are ${applications.length}`,
     );
   if (applications.length) {
-    const platform = await readPlatform(options);
+    const platform = await readPlatform(options, { optional: definitions.length > 0 });
     const sources = withChanges(platform.definitions, definitions.map(definitionOf));
     requireKinds(sources, options);
     const kinds = resolveKinds(sources, settings.flags);
-    reportNearMisses(others, kinds, report);
+    reportNearMisses(others, kinds.served, report);
     const judge = await ApplicationJudge.prepare(
       platform,
       { ...settings, kinds, namespace: namespaceOf(options, platform) },
@@ -47,6 +47,8 @@ export async function runRender(paths: string[], options: RenderOptions): Promis
       const release = await judge.judge(manifest);
       if (release) releases.push(timeless(release));
     }
+  } else {
+    reportNearMisses(others, [], report);
   }
 
   write(process.stderr, [...report.findings.map(textLine), ...notJudgedLines(report.notJudged)]);

@@ -3,8 +3,9 @@ import { ApplicationJudge } from '../diagnostics/offline/applications.js';
 import { checkDefinitions, definitionOf } from '../diagnostics/offline/definitions.js';
 import { readInputs, reportNearMisses, type Inputs } from '../diagnostics/offline/inputs.js';
 import { resolveKinds, withChanges } from '../diagnostics/offline/kinds.js';
-import { readManifests, type Manifest } from '../diagnostics/offline/manifests.js';
-import { PreviousVersions } from '../diagnostics/offline/previous.js';
+import type { Manifest } from '../diagnostics/offline/manifest.js';
+import { readManifests } from '../diagnostics/offline/read-manifests.js';
+import { pairVersions } from '../diagnostics/offline/previous.js';
 import { Report } from '../diagnostics/offline/report.js';
 import { encode, write } from './output.js';
 import { githubLine, githubNotice, notJudgedLines, textLine } from './findings-report.js';
@@ -22,13 +23,17 @@ export async function runValidate(paths: string[], options: ValidateOptions): Pr
   const report = new Report();
   const inputs = await readInputs(paths, report);
   const { applications, definitions } = inputs;
-  const platform = await readPlatform(options, { optional: applications.length === 0 });
+  const platform = await readPlatform(options, { optional: applications.length === 0 || definitions.length > 0 });
   const namespace = namespaceOf(options, platform);
-  const previous = new PreviousVersions(await readPrevious(options.previous ?? [], report), namespace);
+  const previous = pairVersions(
+    [...applications, ...definitions],
+    await readPrevious(options.previous ?? [], report),
+    namespace,
+  );
   const sources = withChanges(platform.definitions, definitions.map(definitionOf));
   const kinds = resolveKinds(sources, settings.flags);
 
-  reportNearMisses(inputs.others, kinds, report);
+  reportNearMisses(inputs.others, kinds.served, report);
   if (definitions.length && platform.definitions.length === 0)
     report.note('how the definitions fit those of a platform, since none was given');
   await checkDefinitions(definitions, sources, previous, report);
@@ -49,8 +54,9 @@ export async function runValidate(paths: string[], options: ValidateOptions): Pr
 
 /** A version that was broken must not stop the change that mends it. */
 async function readPrevious(paths: readonly string[], report: Report): Promise<Manifest[]> {
-  const { manifests, unreadable } = await readManifests(paths);
-  for (const { file, foreign } of unreadable) if (!foreign) report.note(`updates from ${file}, which cannot be parsed`);
+  const { manifests, faults } = await readManifests(paths);
+  for (const { file, severity } of faults)
+    if (severity === 'error') report.note(`updates from ${file}, which cannot be read in full`);
   return manifests;
 }
 

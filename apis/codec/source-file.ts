@@ -13,11 +13,11 @@ export interface Position {
   column: number;
 }
 
-/** A file of manifests, read as kubectl reads it, which can say where each field is written. */
+/** A file of manifests, in JSON or YAML, which can say where each field is written. */
 export class SourceFile {
   /** Without the empty ones. */
   readonly documents: DecodedBody[];
-  readonly #text: string;
+  readonly text: string;
   readonly #offsets = new Offsets();
   /** What the offsets point into: the text, in which the YAML reader may have indented some lines. */
   #source: string;
@@ -25,7 +25,7 @@ export class SourceFile {
 
   /** Throws a 400 that gives the line and quotes nothing. */
   constructor(text: string) {
-    this.#text = this.#source = text;
+    this.text = this.#source = text;
     this.documents = this.#read().filter(({ value }) => value !== null);
   }
 
@@ -42,9 +42,9 @@ export class SourceFile {
   }
 
   #read(): DecodedBody[] {
-    if (!looksLikeJson(this.#text)) return this.#readYaml();
+    if (!looksLikeJson(this.text)) return this.#readYaml();
     try {
-      return decodeJsonDocuments(this.#text, this.#offsets);
+      return decodeJsonDocuments(this.text, this.#offsets);
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
       // YAML allows more, such as comments. If it fails too, the author has more use for JSON's error.
@@ -57,7 +57,7 @@ export class SourceFile {
   }
 
   #readYaml(): DecodedBody[] {
-    const reader = new YamlReader(this.#text, this.#offsets);
+    const reader = new YamlReader(this.text, this.#offsets);
     this.#source = reader.source;
     return [...reader.documents()];
   }
@@ -76,7 +76,7 @@ export class SourceFile {
   }
 
   #positionOf(offset: number): Position {
-    const { text, source } = (this.#lineStarts ??= { text: lineStarts(this.#text), source: lineStarts(this.#source) });
+    const { text, source } = (this.#lineStarts ??= { text: lineStarts(this.text), source: lineStarts(this.#source) });
     let [line, after] = [0, source.length - 1];
     while (after - line > 1) {
       const middle = (line + after) >> 1;

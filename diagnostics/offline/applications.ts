@@ -15,12 +15,12 @@ import type { SpecPolicy } from '../../registry/apps/spec-rules.js';
 import { MemoryStorage } from '../../registry/generic/storage/memory.js';
 import { pathInMessage } from './field-paths.js';
 import { reportDuplicates } from './inputs.js';
-import type { Manifest } from './manifests.js';
+import type { Manifest } from './manifest.js';
 import type { Platform } from './platform.js';
 import type { PreviousVersions } from './previous.js';
-import { findingsOf } from './refusals.js';
+import { findingsOf, mayBeFilled } from './refusals.js';
 import { rehearse, type RehearsalParts } from './rehearsal.js';
-import { describePlace, type Finding, type Report } from './report.js';
+import { describePlace, type Report } from './report.js';
 
 const API_VERSION = `${APPS_GROUP}/${APPS_VERSION}`;
 /** Has no rights of its own, so no policy makes an exception for it. */
@@ -87,7 +87,7 @@ export class ApplicationJudge {
     const namespace = manifest.namespace || this.#options.namespace;
     const definition = this.#route(manifest, namespace);
     if (!definition) return undefined;
-    const before = this.#options.previous?.of(manifest);
+    const before = this.#options.previous?.get(manifest);
     const write = { definition, namespace, manifest: manifest.value, previous: before?.value };
     const { warnings, result, updated } = await rehearse(this.#parts, this.#storageFor(manifest, namespace), write);
 
@@ -99,7 +99,7 @@ export class ApplicationJudge {
     for (const text of warnings) report.add(manifest.finding('warning', text, pathInMessage(manifest.value, text)));
     if (!(result instanceof StatusError)) return result;
     for (const finding of findingsOf(manifest, result)) {
-      if (!this.#mayBeFilled(definition, finding)) report.add(finding);
+      if (!this.#noValues || !mayBeFilled(definition, finding)) report.add(finding);
       else
         report.note(`the rules and policies for ${describePlace(manifest.locate())}, which needs a platform default`);
     }
@@ -127,10 +127,8 @@ export class ApplicationJudge {
     const { served, problems } = this.#options.kinds;
     const problem = problems.find(({ source }) => source.spec?.application?.kind === kind);
     if (problem) return `its ApplicationDefinition ${problem.source.metadata.name} is ${problem.message}`;
-    return `the platform has no such kind${suggestion(
-      kind,
-      served.map((one) => one.kind),
-    )}`;
+    const kinds = served.map((one) => one.kind);
+    return `the platform has no such kind${suggestion(kind, kinds)}`;
   }
 
   #storageFor(manifest: Manifest, namespace: string): MemoryStorage<HelmRelease> {
@@ -149,11 +147,5 @@ export class ApplicationJudge {
     const message = `the same application stands at ${describePlace(first.locate())}, and one would overwrite the other`;
     this.#report.add(manifest.finding('warning', message, ['metadata', 'name']));
     return new MemoryStorage();
-  }
-
-  /** A required field is no fault of the manifest if the values that are not at hand might fill it. */
-  #mayBeFilled({ defaultRules }: Definition, { reason, field: missing }: Finding): boolean {
-    if (!this.#noValues || reason !== 'FieldValueRequired') return false;
-    return defaultRules.some(({ name }) => `spec.${name}.`.startsWith(`${missing}.`));
   }
 }

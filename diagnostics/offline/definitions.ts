@@ -3,7 +3,7 @@ import { apiVersionOf } from '../../apis/meta/types.js';
 import { checkDefinition } from '../definitions/check.js';
 import { compareDefinitions } from '../definitions/compare.js';
 import { reportDuplicates } from './inputs.js';
-import type { Manifest } from './manifests.js';
+import type { Manifest } from './manifest.js';
 import type { PreviousVersions } from './previous.js';
 import type { Report } from './report.js';
 
@@ -20,7 +20,7 @@ export async function checkDefinitions(
 ): Promise<void> {
   for (const manifest of manifests) {
     const source = definitionOf(manifest);
-    const before = previous.of(manifest);
+    const before = previous.get(manifest);
     const findings = [
       ...(await checkDefinition(
         source,

@@ -1,37 +1,35 @@
 import path from 'node:path';
-import type { Manifest } from './manifests.js';
+import type { Manifest } from './manifest.js';
 
-/** The manifests of `--previous`, by what they name. */
-export class PreviousVersions {
-  readonly #versions = new Map<string, Manifest[]>();
-  readonly #namespace: string;
+/** For each manifest that is an update, the version before it. */
+export type PreviousVersions = ReadonlyMap<Manifest, Manifest>;
 
-  /** `namespace` is that of a manifest that names none. */
-  constructor(manifests: readonly Manifest[], namespace: string) {
-    this.#namespace = namespace;
-    for (const manifest of manifests) {
-      const versions = this.#versions.get(this.#identity(manifest)) ?? [];
-      versions.push(manifest);
-      if (manifest.name) this.#versions.set(this.#identity(manifest), versions);
+/**
+ * Folders for staging and production often name the same object. So the files whose paths end most alike are paired
+ * first, and a previous version that has its successor is nobody else's. `namespace` is that of a manifest with none.
+ */
+export function pairVersions(
+  current: readonly Manifest[],
+  previous: readonly Manifest[],
+  namespace: string,
+): PreviousVersions {
+  const pairs = new Map<Manifest, Manifest>();
+  const taken = new Set<Manifest>();
+  const segments = new Map(
+    [...current, ...previous].map(({ file }) => [file, path.resolve(file).split(path.sep).reverse()]),
+  );
+  const keyOf = ({ group, kind, namespace: own, name, file }: Manifest, depth: number): string =>
+    JSON.stringify([group, kind, own || namespace, name, segments.get(file)?.slice(0, depth)]);
+
+  const deepest = previous.length ? [...segments.values()].reduce((most, { length }) => Math.max(most, length), 0) : -1;
+  for (let depth = deepest; depth >= 0; depth--) {
+    const free = new Map(previous.filter((one) => one.name && !taken.has(one)).map((one) => [keyOf(one, depth), one]));
+    for (const manifest of current) {
+      const before = pairs.has(manifest) ? undefined : free.get(keyOf(manifest, depth));
+      if (!before || taken.has(before)) continue;
+      pairs.set(manifest, before);
+      taken.add(before);
     }
   }
-
-  /** Folders for staging and production often name the same object, so the file whose path ends most alike counts. */
-  of(manifest: Manifest): Manifest | undefined {
-    const likeness = ({ file }: Manifest): number => commonEnding(file, manifest.file);
-    const versions = this.#versions.get(this.#identity(manifest)) ?? [];
-    return versions.length
-      ? versions.reduce((best, next) => (likeness(next) >= likeness(best) ? next : best))
-      : undefined;
-  }
-
-  #identity({ group, kind, namespace, name }: Manifest): string {
-    return JSON.stringify([group, kind, namespace || this.#namespace, name]);
-  }
-}
-
-function commonEnding(a: string, b: string): number {
-  const [one = [], other = []] = [a, b].map((file) => path.resolve(file).split(path.sep).reverse());
-  const differs = one.findIndex((segment, index) => segment !== other[index]);
-  return differs === -1 ? one.length : differs;
+  return pairs;
 }

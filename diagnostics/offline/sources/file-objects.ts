@@ -5,7 +5,7 @@ import {
   type ClusterObjects,
   type ObjectsOfKind,
 } from '../../../apiserver/admission/standalone/cluster-objects.js';
-import type { Manifest } from '../manifests.js';
+import type { Manifest } from '../manifest.js';
 
 /** Files hold only a part of a cluster, so what they lack is unknown, and not absent. */
 export function fileObjects(manifests: readonly Manifest[]): ClusterObjects {
@@ -23,16 +23,17 @@ export function fileObjects(manifests: readonly Manifest[]): ClusterObjects {
   };
 }
 
+/** A file does not say whether a kind has namespaces, so an object that names none stands in any. */
 function objectsOfKind(kind: string, objects: Map<string, KubeObject>): ObjectsOfKind {
   const all = [...objects.values()];
   return {
-    namespaced: all.some(({ metadata }) => metadata.namespace),
+    namespaced: true,
     get(namespace, name) {
-      const object = objects.get(objectKey({ namespace, name }));
+      const object = objects.get(objectKey({ namespace, name })) ?? objects.get(objectKey({ name }));
       return object ? Promise.resolve(object) : lacking(`${kind} ${namespace ? `${namespace}/` : ''}${name}`);
     },
     list(namespace) {
-      const listed = all.filter(({ metadata }) => (metadata.namespace ?? '') === namespace);
+      const listed = all.filter(({ metadata }) => (metadata.namespace ?? namespace) === namespace);
       return listed.length ? Promise.resolve(listed) : lacking(`${kind} of the namespace ${namespace}`);
     },
   };

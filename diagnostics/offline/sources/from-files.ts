@@ -10,7 +10,8 @@ import { NotAtHand } from '../../../apiserver/admission/standalone/cluster-objec
 import { PlatformValues } from '../../../registry/apps/platform-defaults/values.js';
 import { VALUES_SUBJECT } from '../../cluster-reads.js';
 import { dataOfManifest, isValuesSecret } from '../../values-manifest.js';
-import { readManifests, type Manifest } from '../manifests.js';
+import type { Manifest } from '../manifest.js';
+import { readManifests } from '../read-manifests.js';
 import { describePlace } from '../report.js';
 import { fileObjects } from './file-objects.js';
 import type { Platform } from '../platform.js';
@@ -19,9 +20,10 @@ import { bindPolicies } from './policies.js';
 
 /** Of two objects with the same name, the later one counts. Throws if a file cannot be used. */
 export async function platformOfFiles(paths: readonly string[]): Promise<Platform> {
-  const { manifests, unreadable } = await readManifests(paths);
-  const [broken] = unreadable;
+  const { manifests, faults, foreign } = await readManifests(paths);
+  const broken = faults.find(({ severity }) => severity === 'error');
   if (broken) throw new Error(`${describePlace(broken)}: ${broken.message}`);
+  if (foreign.length) throw new Error(`${foreign[0]} is neither JSON nor YAML`);
   const ofKind = (type: { group: string; kind: string }): Manifest[] =>
     lastOfEachName(manifests.filter((one) => one.is(type)));
   const secret = manifests.findLast((one) => one.is(SECRETS) && isValuesSecret(one.value));

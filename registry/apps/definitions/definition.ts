@@ -147,7 +147,7 @@ export function parseNames({ spec }: ApplicationDefinition): DefinitionNames {
     kind: () =>
       KIND.test(kind) ? kind : fail(`the kind ${JSON.stringify(kind)} must be letters and digits, a letter first`),
     plural: () => resourceName(plural),
-    singular: () => (singular ? resourceName(singular) : kind.toLowerCase()),
+    singular: () => (singular ? resourceName(singular) : String(kind).toLowerCase()),
     prefix: () =>
       PREFIX.test(prefix) ? prefix : fail(`the prefix ${JSON.stringify(prefix)} must match ${PREFIX.source}`),
   });

@@ -87,6 +87,8 @@ describe('validate', () => {
     const { validate } = workspace({
       'a/array.json': [application('Postgres', 'a')],
       'b/group.yaml': GOOD.replace('apps.', 'app.'),
+      'b/parent.yaml': GOOD.replace('apps.', ''),
+      'b/unknown.yaml': GOOD.replace('apps.', 'app.').replace('Postgres', 'Other'),
       'c/kind.yaml': GOOD.replace('Postgres', 'postgres'),
       'd/latin1.yaml': Buffer.from(`${GOOD}# café\n`, 'latin1'),
       'e/namespace.yaml': `${GOOD}  namespace: Shop\n`,
@@ -95,11 +97,17 @@ describe('validate', () => {
       'h/top.yaml': `${GOOD}sepc: {}\n`,
       'i/twice.yaml': `${GOOD}spec: {}\nspec: {}\n---\n${GOOD}`,
       'j/version.yaml': GOOD.replace('v1alpha1', 'v1'),
+      'k/list.yaml': `kind: List\nitems:\n${GOOD.replace(/^(?=.)/gm, '  ')}`,
+      'l/stray.yaml': `oops\n---\n${GOOD}`,
+      'm/directive.yaml': `%YAML 1.2\n---\n${GOOD}`,
+      'n/dots.yaml': `kind: ConfigMap\n...\n# next\n${GOOD}`,
     });
     const { places, findings } = await validate('.', ...PLATFORM);
     expect(places).to.deep.equal([
       'a/array.json:2:3 error',
-      'b/group.yaml:1:1 warning',
+      'b/group.yaml:1:1 error',
+      'b/parent.yaml:1:1 error',
+      'b/unknown.yaml:1:1 warning',
       'c/kind.yaml:2:1 error',
       'd/latin1.yaml:1:1 error',
       'e/namespace.yaml:5:3 error',
@@ -109,9 +117,13 @@ describe('validate', () => {
       'i/twice.yaml:6:1 warning',
       'i/twice.yaml:11:3 warning',
       'j/version.yaml:1:1 error',
+      'k/list.yaml:2:1 error',
+      'l/stray.yaml:1:1 error',
+      'm/directive.yaml:1:1 warning',
+      'n/dots.yaml:2:1 warning',
     ]);
-    expect(findings[2].message).to.include('did you mean "Postgres"?');
-    expect(findings[3].message).to.equal('the file is not valid UTF-8');
+    expect(findings[4].message).to.include('did you mean "Postgres"?');
+    expect(findings[5].message).to.equal('the file is not valid UTF-8');
   });
 
   it('exits with 2, and says why, if it cannot run or finds nothing to check', async () => {
@@ -157,12 +169,17 @@ describe('validate', () => {
       'old/test/db.yaml': db({ storageClass: 'slow' }),
       'old/test/broken.yaml': `${GOOD}spec: [`,
       'new/prod/db.yaml': db({ storageClass: 'fast', replicas: 0, size: '1Gi' }),
+      'new/qa/db.yaml': db({ storageClass: 'other', replicas: 0 }),
       'new/test/db.yaml': db({ storageClass: 'fast' }),
       'new/test/added.yaml': db({ storageClass: 'fast', replicas: 0 }, 'added'),
     });
     const { places, findings, notJudged } = await validate('new', '--previous', 'old', ...PLATFORM);
-    expect(places).to.deep.equal(['new/test/added.yaml:6:3 error', 'new/test/db.yaml:6:3 error']);
-    expect(findings[1].message).to.include('storageClass is immutable');
+    expect(places).to.deep.equal([
+      'new/qa/db.yaml:6:3 error',
+      'new/test/added.yaml:6:3 error',
+      'new/test/db.yaml:6:3 error',
+    ]);
+    expect(findings[2].message).to.include('storageClass is immutable');
     expect(notJudged.join()).to.include('old/test/broken.yaml');
   });
 
@@ -195,7 +212,7 @@ describe('validate', () => {
         ...policy(
           'by-param',
           { ...denies('params.data.open == "yes"'), paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } },
-          { ...warns, paramRef: { name: 'gate', parameterNotFoundAction: 'Deny' } },
+          { ...warns, paramRef: { name: 'gate', namespace: 'shop', parameterNotFoundAction: 'Deny' } },
         ),
         ...policy('by-rights', denies('authorizer.path("/").check("get").allowed()')),
         ...policy('by-user', denies('"admins" in request.userInfo.groups'), warns),
@@ -203,7 +220,7 @@ describe('validate', () => {
       ]),
       'more.json': list([
         { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop', labels: { tier: 'gold' } } },
-        { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'gate', namespace: 'shop' }, data: { open: 'no' } },
+        { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'gate' }, data: { open: 'no' } },
       ]),
     });
     const outcome = async (...args: string[]) => {
@@ -241,9 +258,15 @@ describe('validate', () => {
         stringData: { 'values.yaml': '_cluster: {}' },
       },
       'app.json': application('Vm', 'a', {}),
+      'disk.json': definition(
+        'Vm',
+        { type: 'object', required: ['disk'], properties: { disk: { ...schema, required: ['image', 'size'] } } },
+        { 'apps.cozystack.io/create-defaults': rules.replace('image', 'disk.image') },
+      ),
     });
     const unknown = await validate('app.json', '--platform', 'vm.json');
     expect(unknown.status).to.equal(0);
+    expect((await validate('app.json', '--platform', 'disk.json')).status).to.equal(1);
     expect(unknown.notJudged.join()).to.include('the platform defaults of Vm');
     expect(await run(['render', 'app.json', '--platform', 'vm.json'])).to.include({ status: 2, stdout: '' });
     expect((await validate('app.json', '--platform', 'vm.json', '--platform', 'values.json')).status).to.equal(1);
