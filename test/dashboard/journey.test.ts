@@ -65,7 +65,7 @@ describe("Cozystack's dashboard, in Chromium", function () {
   before(async () => {
     if (!DASHBOARD_DIST || !fs.existsSync(path.join(DASHBOARD_DIST, 'index.html'))) {
       throw new Error(
-        "Set DASHBOARD_DIST to the folder with the built console's index.html. See docs/reference/dashboard.md.",
+        "Set DASHBOARD_DIST to the folder with the built console's index.html. See docs/development/testing.md#the-console.",
       );
     }
     browser = await launchChromium();

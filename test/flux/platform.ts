@@ -19,7 +19,7 @@ async function start() {
   const binaries = Object.entries(CONTROLLERS).map(([name, variable]) => {
     const command = process.env[variable];
     if (!command || !fs.existsSync(command))
-      throw new Error(`Set ${variable} to a ${name} binary: see docs/reference/flux.md.`);
+      throw new Error(`Set ${variable} to a ${name} binary: see docs/development/testing.md#flux.`);
     return { name, command };
   });
   const cluster = await testCluster();

@@ -50,7 +50,7 @@ export async function platformOfFiles(paths: readonly string[]): Promise<Platfor
     values: () => Promise.resolve(values ?? new NotAtHand(`--platform holds no ${VALUES_SUBJECT}`)),
     policies(note) {
       if (!manifests.some(({ group }) => group === POLICIES.group))
-        note('admission policies, since --platform holds none');
+        note("the cluster's admission policies, if it has any, since --platform holds none");
       return Promise.resolve({
         mutating: read('MutatingAdmissionPolicy', note),
         validating: read(POLICIES.kind, note),
