@@ -27,7 +27,10 @@ function addPlatformCommands(program: Command): void {
     .option('--groups <list>', 'API groups that the server serves (default: apps,core,sdn)', collect)
     .addOption(booleanOption('--critical-resources', 'check a server that runs with this flag'))
     .addOption(booleanOption('--application-defaults', 'check a server that runs with this flag'))
-    .addHelpText('after', '\nExits with 1 if some request would fail, and with 2 if it could not run.');
+    .addHelpText(
+      'after',
+      '\nExits with 1 if some request would fail or a definition has an error, and with 2 if it could not run.',
+    );
 
   selectingCommand(program, 'drift', 'all', async (command) =>
     (await import('./drift.js')).runDrift(command.args, command.opts()),

@@ -1,6 +1,6 @@
 import { stringify } from '../apis/meta/json.js';
 import type { HostClient } from '../client/client.js';
-import { HostFailure } from '../client/errors.js';
+import { hostAnswered, HostFailure } from '../client/errors.js';
 import {
   findCredentials,
   hostMessageOf,
@@ -38,7 +38,9 @@ export interface DriftOptions extends ClusterOptions, SelectorOptions {
 /** Resolves to the exit code. Drift makes it 1 only with `--exit-code`. */
 export async function runDrift(args: string[], options: DriftOptions): Promise<number> {
   const report = await reportOn(args, options).catch((cause: unknown) => {
-    throw cause instanceof HostFailure ? new Error(hostMessageOf(cause), { cause }) : cause;
+    if (!(cause instanceof HostFailure)) throw cause;
+    const advice = hostAnswered(cause, 403) ? '; drift is for operators, and tenants can run "refresh --dry-run"' : '';
+    throw new Error(hostMessageOf(cause) + advice, { cause });
   });
   process.stdout.write(`${options.output === 'json' ? stringify(report) : format(report)}\n`);
   return options.exitCode && report.applications.length ? 1 : 0;

@@ -54,7 +54,7 @@ export function readWriteSettings(options: WriteOptions, paths: readonly string[
   if (asGroup && !as) throw new Error('--as-group needs --as');
   const badNamespace = namespace !== undefined && dns1123LabelProblem(namespace);
   if (badNamespace) throw new Error(`invalid value ${JSON.stringify(namespace)} for --namespace: ${badNamespace}`);
-  const flags = { ...readFlags(given as Record<string, string[]>, {}), applicationDefaults, allowOwnerReferences };
+  const flags = { ...readFlags(given, {}), applicationDefaults, allowOwnerReferences };
   return { flags, user: as ? impersonatedUser({ username: as, groups: asGroup ?? [] }) : undefined };
 }
 

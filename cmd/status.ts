@@ -69,7 +69,7 @@ async function reportOn(session: Session, application: Application): Promise<Sta
     version: application.status?.version,
     workloads: workloads && { ready: workloads.status, message: workloads.message },
     events: await recentEvents(session, application),
-    next: nextSteps(session, state),
+    next: nextSteps(session, state, application.metadata.generation !== 1),
   };
 }
 
@@ -93,7 +93,7 @@ async function recentEvents({ host, ref }: Session, { metadata }: Application): 
   }
 }
 
-function nextSteps(session: Session, state: State): StatusReport['next'] {
+function nextSteps(session: Session, state: State, wasEdited: boolean): StatusReport['next'] {
   const step = (to: string, command: string, ...flags: string[]): StatusReport['next'][number] => ({
     to,
     run: session.suggest(command, ...flags),
@@ -102,8 +102,9 @@ function nextSteps(session: Session, state: State): StatusReport['next'] {
     case 'Failed':
     case 'Stalled':
       return [
-        step('see what changed', 'history', '--diff'),
-        step('take the last change back', 'undo', '--wait'),
+        ...(wasEdited
+          ? [step('see what changed', 'history', '--diff'), step('take the last change back', 'undo', '--wait')]
+          : []),
         step('try again as it is', 'retry', '--wait'),
       ];
     case 'Progressing':

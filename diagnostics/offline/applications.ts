@@ -94,8 +94,8 @@ export class ApplicationJudge {
     const report = this.#report;
     if (before && !updated)
       report.note(`the update from ${describePlace(before.locate())}, which cannot be stored itself`);
-    if (this.#noValues && (definition.defaultRules.length || this.#parts.policy.applicationDefaults))
-      report.note(`the platform defaults of ${definition.kind}, since ${this.#noValues.message}`);
+    if (this.#noValues && (definition.defaultRules.length || this.#options.flags.applicationDefaults !== false))
+      report.note(`platform defaults, since ${this.#noValues.message}`);
     for (const text of warnings) report.add(manifest.finding('warning', text, pathInMessage(manifest.value, text)));
     if (!(result instanceof StatusError)) return result;
     for (const finding of findingsOf(manifest, result)) {

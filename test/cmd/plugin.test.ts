@@ -78,10 +78,11 @@ describe('kubectl cozy', function () {
         /^State: +Stalled\nReady: +False\nReason: +InstallFailed\nMessage: +no +\[2Jroom\n +at all$/m,
       );
       expect(stdout).to.contain('of the Postgres').and.not.contain('of the HelmRelease');
-      expect(stdout).to.contain('kubectl cozy undo postgres/db --wait\n');
+      // It has never been edited, so there is nothing to undo.
+      expect(stdout).to.contain('kubectl cozy retry postgres/db --wait\n').and.not.contain('undo');
       const report: any = decodeYaml(yaml.stdout).value;
       expect(report).to.include({ state: 'Stalled', reason: 'InstallFailed', message: 'no \x1b[2Jroom\nat all' });
-      expect(report.next[1].run).to.equal(`cozy-apiserver undo postgres/db --wait -n ${t.namespace}`);
+      expect(report.next[0].run).to.equal(`cozy-apiserver retry postgres/db --wait -n ${t.namespace}`);
     });
 
     it('lists the applications of a namespace, or of all, which refresh does not take for a kind', async () => {

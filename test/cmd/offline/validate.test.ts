@@ -267,7 +267,7 @@ describe('validate', () => {
     const unknown = await validate('app.json', '--platform', 'vm.json');
     expect(unknown.status).to.equal(0);
     expect((await validate('app.json', '--platform', 'disk.json')).status).to.equal(1);
-    expect(unknown.notJudged.join()).to.include('the platform defaults of Vm');
+    expect(unknown.notJudged.join()).to.include('platform defaults, since --platform holds no Secret');
     expect(await run(['render', 'app.json', '--platform', 'vm.json'])).to.include({ status: 2, stdout: '' });
     expect((await validate('app.json', '--platform', 'vm.json', '--platform', 'values.json')).status).to.equal(1);
   });

@@ -81,6 +81,28 @@ describe('a new version of a definition', () => {
     expectFindings(compareDefinitions(definition('Shop', object({ a: string })), definition('Shop', '{')), []);
   });
 
+  it('reports a tighter rule for names, and entries of annotations that have gone', () => {
+    const shop = (maxLength: number, from: string, more = {}) =>
+      definition(
+        'Shop',
+        { ...object({ a: string }), 'x-cozystack-name': { maxLength } },
+        { 'apps.cozystack.io/create-defaults': JSON.stringify([{ path: 'a', from }]), ...more },
+      );
+    const before = shop(12, '_cluster.a', {
+      'apps.cozystack.io/references': '[{"path": "a", "kind": "Postgres"}]',
+      'apps.cozystack.io/selectable-fields': '[{"jsonPath": ".spec.a"}]',
+    });
+    const said = compareDefinitions(before, shop(6, '_cluster.b')).map(
+      ({ severity, message }) => `${severity} ${message}`,
+    );
+    expect(said).to.have.length(4);
+    expect(said[0]).to.match(/^warning .*references: the entry for "a" .* can be deleted$/);
+    expect(said[1]).to.match(/^warning .*create-defaults: the entry for "a" is changed/);
+    expect(said[2]).to.match(/^error .*selectable-fields: the entry for ".spec.a"/);
+    expect(said[3]).to.match(/^error metadata.name changes its maxLength from 12 to 6/);
+    expect(compareDefinitions(shop(6, '_cluster.a'), before)).to.deep.equal([]);
+  });
+
   it('has an error if it refuses a value that the previous one took', () => {
     const small = fc.integer({ min: 1, max: 4 });
     const keywords = {
