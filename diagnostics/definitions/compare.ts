@@ -61,7 +61,7 @@ export function compareDefinitions(previous: ApplicationDefinition, next: Applic
       findings.push(inSchema(newSchema.placeOf(node, ...place), verdict));
     }
     const [oldRule = {}, newRule = {}] = [oldSchema, newSchema].map(({ schema }) => nameRuleOf(schema));
-    for (const { place, node, ...verdict } of narrowings(oldRule, newRule, 'metadata.name')) {
+    for (const { place, ...verdict } of narrowings(oldRule, newRule, 'metadata.name')) {
       findings.push(inSchema([NAME_RULE_KEYWORD, ...place], verdict));
     }
   }
