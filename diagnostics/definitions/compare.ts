@@ -42,26 +42,36 @@ const RENAMES = [
 /** For each annotation that holds a list: the keys of an entry that count, and what its loss means. */
 const ENTRIES = [
   [REFERENCES, ['path', 'kind'], warning, 'an application that it protected can be deleted'],
-  [CREATE_DEFAULTS, ['path', 'from', 'value', 'when'], warning, 'new applications may get another value, or none'],
+  [
+    CREATE_DEFAULTS,
+    ['path', 'from', 'value', 'when', 'overSchemaDefault'],
+    warning,
+    'new applications may get another value, or none',
+  ],
   [SELECTABLE_FIELDS, ['jsonPath'], error, 'a list or a watch that selects by it is refused'],
 ] as const;
 
 /**
  * What the next version of a definition breaks for the applications and manifests of the previous one. Each finding is
  * placed in `next`. It passes over a part that cannot be read in either, which `checkDefinition` reports.
+ * `oldFindings` are those of `previous`: an annotation that had an error is being mended, and so is passed over too.
  */
-export function compareDefinitions(previous: ApplicationDefinition, next: ApplicationDefinition): DefinitionFinding[] {
+export function compareDefinitions(
+  previous: ApplicationDefinition,
+  next: ApplicationDefinition,
+  oldFindings: readonly DefinitionFinding[] = [],
+): DefinitionFinding[] {
   const [before, after] = [checkShape(previous).source, checkShape(next).source];
   const [oldNames, newNames] = [claimOf(before), claimOf(after)];
   const findings = oldNames && newNames ? [...compareNames(oldNames, newNames)] : [];
-  findings.push(...compareEntries(before, after));
+  findings.push(...compareEntries(before, after, oldFindings));
   const [oldSchema, newSchema] = [readSchemaOf(before), readSchemaOf(after)];
   if (oldSchema.mistakes.length === 0 && newSchema.mistakes.length === 0) {
     for (const { node, place, ...verdict } of compareSchemas(oldSchema.schema, newSchema.schema, 'spec')) {
       findings.push(inSchema(newSchema.placeOf(node, ...place), verdict));
     }
-    const [oldRule = {}, newRule = {}] = [oldSchema, newSchema].map(({ schema }) => nameRuleOf(schema));
-    for (const { place, ...verdict } of narrowings(oldRule, newRule, 'metadata.name')) {
+    const [oldRule, newRule] = [oldSchema, newSchema].map(({ schema }) => nameRuleOf(schema));
+    for (const { place, ...verdict } of oldRule && newRule ? narrowings(oldRule, newRule, 'metadata.name') : []) {
       findings.push(inSchema([NAME_RULE_KEYWORD, ...place], verdict));
     }
   }
@@ -80,10 +90,17 @@ function* compareNames(before: Claim, after: Claim): Generator<Finding> {
   }
 }
 
-function* compareEntries(before: ApplicationDefinition, after: ApplicationDefinition): Generator<Finding> {
+function* compareEntries(
+  before: ApplicationDefinition,
+  after: ApplicationDefinition,
+  oldFindings: readonly DefinitionFinding[],
+): Generator<Finding> {
   for (const [annotation, keys, verdict, effect] of ENTRIES) {
+    if (oldFindings.some(({ severity, path }) => severity === 'error' && path.at(-1) === annotation)) continue;
     const identities = (source: ApplicationDefinition): Json[][] =>
-      listEntries(source, annotation).map(({ value }) => keys.map((key) => value[key] ?? null));
+      listEntries(source, annotation).map(({ value }) =>
+        keys.map((key) => (key === 'overSchemaDefault' ? value[key] === true : (value[key] ?? null))),
+      );
     const kept = new Set(identities(after).map(canonicalJson));
     for (const identity of identities(before).filter((one) => !kept.has(canonicalJson(one)))) {
       const message = `${annotation}: the entry for ${show(identity[0])} is changed or removed, so ${effect}`;
@@ -92,7 +109,7 @@ function* compareEntries(before: ApplicationDefinition, after: ApplicationDefini
   }
 }
 
-/** The rule has the keywords of a string's schema. One that cannot be used counts as none. */
-function nameRuleOf(schema: Schema): Schema {
-  return tryParse(() => parseNameRule(schema)) ? (schema[NAME_RULE_KEYWORD] as Schema) : {};
+/** The rule has the keywords of a string's schema. `undefined` if it cannot be used. */
+function nameRuleOf(schema: Schema): Schema | undefined {
+  return tryParse(() => (parseNameRule(schema) ? (schema[NAME_RULE_KEYWORD] as Schema) : {}));
 }

@@ -21,13 +21,11 @@ export async function checkDefinitions(
   for (const manifest of manifests) {
     const source = definitionOf(manifest);
     const before = previous.get(manifest);
-    const findings = [
-      ...(await checkDefinition(
-        source,
-        all.filter(({ metadata }) => metadata.name !== manifest.name),
-      )),
-      ...(before ? compareDefinitions(definitionOf(before), source) : []),
-    ];
+    const findings = await checkDefinition(source, all);
+    if (before) {
+      const oldFindings = await checkDefinition(definitionOf(before), all);
+      for (const finding of compareDefinitions(definitionOf(before), source, oldFindings)) findings.push(finding);
+    }
     for (const { severity, message, path, within } of findings)
       report.add(manifest.finding(severity, message, path, within));
     reportDuplicates(manifest, report);

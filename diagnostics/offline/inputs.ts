@@ -23,7 +23,7 @@ const MAX_SLIP = 2;
 export async function readInputs(paths: readonly string[], report: Report): Promise<Inputs> {
   const { manifests, faults, foreign } = await readManifests(paths);
   for (const fault of faults) report.add(fault);
-  for (const file of foreign) report.note(`${file}, which cannot be parsed and does not mention Cozystack`);
+  for (const { file } of foreign) report.note(`${file}, which cannot be parsed and does not mention Cozystack`);
   const inputs: Inputs = { applications: [], definitions: [], others: [] };
   for (const manifest of manifests) {
     const isDefinition = manifest.is(DEFINITIONS);

@@ -6,7 +6,7 @@ export type PreviousVersions = ReadonlyMap<Manifest, Manifest>;
 
 /**
  * Folders for staging and production often name the same object. So the files whose paths end most alike are paired
- * first, and a previous version that has its successor is nobody else's. `namespace` is that of a manifest with none.
+ * first, and a previous version then has no successor but those that fit it equally well. `namespace` is that of a manifest with none.
  */
 export function pairVersions(
   current: readonly Manifest[],
@@ -26,7 +26,7 @@ export function pairVersions(
     const free = new Map(previous.filter((one) => one.name && !taken.has(one)).map((one) => [keyOf(one, depth), one]));
     for (const manifest of current) {
       const before = pairs.has(manifest) ? undefined : free.get(keyOf(manifest, depth));
-      if (!before || taken.has(before)) continue;
+      if (!before) continue;
       pairs.set(manifest, before);
       taken.add(before);
     }

@@ -14,7 +14,7 @@ export interface ManifestFiles {
   /** What keeps a file, or a part of it, from being read here or by kubectl. */
   faults: Finding[];
   /** Files in a folder that cannot be parsed and do not mention Cozystack, like the templates of some Helm chart. */
-  foreign: string[];
+  foreign: Finding[];
 }
 
 /** A file without this is for other tools, and need not suit kubectl. */
@@ -50,10 +50,16 @@ function parse({ name: file, found, bytes }: InputFile, { faults, foreign }: Man
     return new SourceFile((text = decodeText(bytes)));
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
-    if (found && !(text ?? bytes).includes('cozystack')) return void foreign.push(file);
     const [place = '', line = 1, column = 1] = / at line (\d+)(?:, column (\d+))?/.exec(error.message) ?? [];
     const message = error.message.replace(place, '').replace(/^the body /, 'the file ');
-    return void faults.push({ file, line: Number(line), column: Number(column), severity: 'error', message });
+    const isForeign = found && !(text ?? bytes).includes('cozystack');
+    return void (isForeign ? foreign : faults).push({
+      file,
+      line: Number(line),
+      column: Number(column),
+      severity: 'error',
+      message,
+    });
   }
 }
 

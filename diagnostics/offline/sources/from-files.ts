@@ -21,9 +21,8 @@ import { bindPolicies } from './policies.js';
 /** Of two objects with the same name, the later one counts. Throws if a file cannot be used. */
 export async function platformOfFiles(paths: readonly string[]): Promise<Platform> {
   const { manifests, faults, foreign } = await readManifests(paths);
-  const broken = faults.find(({ severity }) => severity === 'error');
+  const broken = [...faults, ...foreign].find(({ severity }) => severity === 'error');
   if (broken) throw new Error(`${describePlace(broken)}: ${broken.message}`);
-  if (foreign.length) throw new Error(`${foreign[0]} is neither JSON nor YAML`);
   const ofKind = (type: { group: string; kind: string }): Manifest[] =>
     lastOfEachName(manifests.filter((one) => one.is(type)));
   const secret = manifests.findLast((one) => one.is(SECRETS) && isValuesSecret(one.value));

@@ -183,6 +183,35 @@ describe('validate', () => {
     expect(notJudged.join()).to.include('old/test/broken.yaml');
   });
 
+  it('judges every manifest that fits a previous one equally well as its update', async () => {
+    const db = (storageClass: string) => application('Postgres', 'db', { storageClass });
+    const { validate } = workspace({ 'export.json': db('a'), 'new/dev/db.json': db('a'), 'new/prod/db.json': db('b') });
+    expect((await validate('new', '--previous', 'export.json', ...PLATFORM)).places).to.deep.equal([
+      'new/prod/db.json:8:5 error',
+    ]);
+  });
+
+  it('passes the change that mends a definition', async () => {
+    const shop = (kind: string, field: string, keyword: string) =>
+      definition(
+        'Shop',
+        {
+          type: 'object',
+          properties: { tier: { type: 'string' } },
+          'x-cozystack-name': { maxLength: 20, [keyword]: '^a' },
+        },
+        {
+          'apps.cozystack.io/references': JSON.stringify([{ path: 'tier', kind }]),
+          'apps.cozystack.io/selectable-fields': JSON.stringify([{ jsonPath: `.spec.${field}` }]),
+        },
+      );
+    const { validate } = workspace({
+      'old.json': shop('postgres', 'teir', 'patern'),
+      'new.json': shop('Postgres', 'tier', 'pattern'),
+    });
+    expect((await validate('new.json', '--previous', 'old.json', ...PLATFORM)).findings).to.deep.equal([]);
+  });
+
   it('points into the JSON of a definition, and judges applications by the definitions beside them', async () => {
     const shop = (count: object) =>
       encodeYaml(definition('Shop', JSON.stringify({ type: 'object', properties: { count } }, null, 2)));
