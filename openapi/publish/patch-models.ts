@@ -8,6 +8,7 @@ import { metaModels, metaName, reference } from './meta-models.js';
 
 export const JSON_PATCH_MODEL = 'JSONPatch';
 const METADATA_MODEL = 'ObjectMetaPatch';
+const ANY_VALUE: Schema = { nullable: true };
 
 /** The models that the patches of all resources share. */
 export function sharedPatchModels(): Record<string, SchemaObject> {
@@ -55,6 +56,8 @@ function shapeOf(model: Schema, merges: boolean): Schema {
   const member = (one: Schema): Schema => (merges ? orNull(shapeOf(one, true)) : shapeOf(one, false));
   const members = Object.entries(properties).map(([key, one]): [string, Schema] => [key, member(one)]);
   const isObject = containerOf(model) === 'object';
+  // Generators take an object that names no members for one that may have none. A `true` here would break other clients.
+  const anyMember = isObject && members.length === 0 ? ANY_VALUE : undefined;
   const shape = {
     type: types.length === 1 ? types[0] : undefined,
     anyOf: types.length > 1 ? types.map((type) => ({ type })) : undefined,
@@ -62,11 +65,10 @@ function shapeOf(model: Schema, merges: boolean): Schema {
     nullable: model.nullable || undefined,
     required: merges ? undefined : nonEmpty(required.filter((key) => !hasDefault(getOwn(properties, key)))),
     properties: members.length > 0 ? Object.fromEntries(members) : undefined,
-    // Generators take an object that names no members for one that may have none.
-    additionalProperties: typeof others === 'object' ? member(others) : (isObject && members.length === 0) || undefined,
+    additionalProperties: typeof others === 'object' ? member(others) : anyMember,
     items: items && shapeOf(items, false),
   };
-  return Object.values(shape).some((keyword) => keyword !== undefined) ? shape : { nullable: true };
+  return Object.values(shape).some((keyword) => keyword !== undefined) ? shape : ANY_VALUE;
 }
 
 function orNull(shape: Schema): Schema {

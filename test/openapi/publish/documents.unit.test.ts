@@ -112,8 +112,8 @@ describe('OpenAPI documents', () => {
       if ($ref) expect([node.type, $ref.split('/').at(-1) in models]).to.eql([undefined, true]);
       if (isV2) expect(node).to.not.have.any.keys('allOf', 'anyOf', 'oneOf', 'not', 'nullable');
       if (isV2 && node.properties) expect([node.type, additionalProperties]).to.eql(['object', undefined]);
-      const entries = !isV2 && additionalProperties === true ? undefined : additionalProperties;
-      const children = [...Object.values(properties), entries, items, not, allOf, anyOf, oneOf].flat();
+      expect(additionalProperties).not.to.be.a('boolean');
+      const children = [...Object.values(properties), additionalProperties, items, not, allOf, anyOf, oneOf].flat();
       for (const child of children.filter((one) => one !== undefined)) {
         expect(child).to.be.an('object').that.does.not.have.property(GVK);
         checkNode(child, models, isV2);
@@ -164,7 +164,7 @@ describe('OpenAPI v3, for generated clients', () => {
         properties: {
           version: orNull('string', { enum: ['a', null] }),
           size: { anyOf: [{ type: 'integer' }, { type: 'string' }], nullable: true },
-          free: orNull('object', { additionalProperties: true }),
+          free: orNull('object', { additionalProperties: { nullable: true } }),
           map: orNull('object', {
             additionalProperties: orNull('object', { properties: { name: orNull('string'), on: orNull('boolean') } }),
           }),
