@@ -18,23 +18,6 @@ export function placeText(place: Place): string {
   return place.map((step, depth) => (typeof step === 'number' ? `[${step}]` : depth ? `.${step}` : step)).join('');
 }
 
-/**
- * Follows the end of a field path, such as `.disks[0].name`, as far as the value goes; `rest` is what is left of it. A
- * key may hold dots, so the value's own keys decide where one ends.
- */
-export function followFieldPath(value: Json | undefined, path: string): { place: Place; rest: string } {
-  const steps: Place = Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
-  for (const step of steps.sort((a, b) => String(b).length - String(a).length)) {
-    const spelt = [`.${step}`, `[${step}]`].find(
-      (one) => path.startsWith(one) && /^$|^[.[]/.test(path.slice(one.length)),
-    );
-    if (!spelt) continue;
-    const { place, rest } = followFieldPath(child(value, step), path.slice(spelt.length));
-    return { place: [step, ...place], rest };
-  }
-  return { place: [], rest: path };
-}
-
 function child(value: Json | undefined, step: string | number): Json | undefined {
   if (Array.isArray(value)) return value[Number(step)];
   return isObject(value) ? getOwn(value, String(step)) : undefined;

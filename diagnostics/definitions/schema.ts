@@ -4,7 +4,7 @@ import { NAME_RULE_KEYWORD } from '../../apis/cozystack/schema-extensions.js';
 import type { ApplicationDefinition } from '../../apis/cozystack/types.js';
 import type { Turn } from '../../apis/flowcontrol/turns.js';
 import { mistakesIn } from '../../apis/meta/mistakes.js';
-import { followFieldPath } from '../../apis/meta/place.js';
+import { followFieldPath } from '../../apis/meta/field-path.js';
 import type { Schema } from '../../apis/meta/schema.js';
 import { readSchema, type SchemaReading } from '../../openapi/parse.js';
 import { parseNameRule, type NameRule } from '../../registry/apps/definitions/name-rule.js';

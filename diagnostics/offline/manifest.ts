@@ -1,6 +1,6 @@
 import type { PathSegments } from '../../apis/codec/duplicates.js';
 import { getPath, type JsonObject } from '../../apis/meta/json.js';
-import type { Finding, Place } from './report.js';
+import type { Finding, FilePosition } from './report.js';
 
 /** One object in a file. Nothing about it has been checked, so a name or a kind that is no string reads as empty. */
 export class Manifest {
@@ -9,7 +9,7 @@ export class Manifest {
   /** The paths of the keys that it gives twice. */
   readonly duplicates: readonly string[];
   /** Where a field is written. `within` leads on into a string that holds JSON. */
-  readonly locate: (path?: PathSegments, within?: PathSegments) => Place;
+  readonly locate: (path?: PathSegments, within?: PathSegments) => FilePosition;
 
   constructor(file: string, value: JsonObject, parts: Pick<Manifest, 'duplicates' | 'locate'>) {
     this.file = file;

@@ -1,10 +1,10 @@
 import type { Position } from '../../apis/codec/source-file.js';
 
-export interface Place extends Position {
+export interface FilePosition extends Position {
   file: string;
 }
 
-export interface Finding extends Place {
+export interface Finding extends FilePosition {
   /** An `error` is a refusal. */
   severity: 'error' | 'warning';
   /** The object that it is about. Absent for a file that cannot be parsed. */
@@ -32,7 +32,7 @@ export class Report {
   }
 
   get findings(): Finding[] {
-    const byFile = (a: Place, b: Place): number => Number(a.file > b.file) - Number(a.file < b.file);
+    const byFile = (a: FilePosition, b: FilePosition): number => Number(a.file > b.file) - Number(a.file < b.file);
     return this.#findings.toSorted((a, b) => byFile(a, b) || a.line - b.line || a.column - b.column);
   }
 
@@ -45,6 +45,6 @@ export class Report {
   }
 }
 
-export function describePlace({ file, line, column }: Place): string {
+export function describePlace({ file, line, column }: FilePosition): string {
   return `${file}:${line}:${column}`;
 }
