@@ -33,6 +33,7 @@ jobs:
       # The tests install the control plane, Helm and actionlint with it.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+      - run: npm run test:slow
 
   image:
     name: Image ${{ matrix.target }}
