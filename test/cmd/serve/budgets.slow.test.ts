@@ -14,7 +14,7 @@ const MIB = 2 ** 20;
 const times = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, i) => make(i));
 
 const peakMiB = ({ process }: Replica) =>
-    Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${process.pid}/status`, 'utf8'))![1]) / 1024;
+  Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${process.pid}/status`, 'utf8'))![1]) / 1024;
 
 describe('the budgets of a replica, under a large load', function () {
   this.timeout(120_000);
