@@ -68,10 +68,6 @@ export async function reviewSelf(host: HostClient): Promise<UserInfo | undefined
   return username ? { username, groups, ...rest } : undefined;
 }
 
-export async function whoAmI(host: HostClient): Promise<string | undefined> {
-  return (await reviewSelf(host))?.username;
-}
-
 /** The message of the cluster's Status, if it sent one. Use it only for reads: a refused write can quote a spec. */
 export function hostMessageOf(error: Error): string {
   return (error instanceof HostError && error.status.message) || error.message;

@@ -29,7 +29,7 @@ export interface MissingField {
   suggested?: PathStep[];
 }
 
-export function isPlatformField({ platformFields }: SpecSchema, field: string): boolean {
+function isPlatformField({ platformFields }: SpecSchema, field: string): boolean {
   return platformFields.some((known) => known === field || known.startsWith(`${field}.`));
 }
 

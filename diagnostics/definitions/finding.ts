@@ -20,7 +20,7 @@ export interface Finding extends DefinitionFinding {
 /** A finding that has yet to be placed. */
 export type Verdict = Pick<Finding, 'severity' | 'message' | 'parserMessage'>;
 
-export const SCHEMA_PATH: Place = ['spec', 'application', 'openAPISchema'];
+const SCHEMA_PATH: Place = ['spec', 'application', 'openAPISchema'];
 
 /** What the server does with a definition that it cannot parse, if it has seen no good version. */
 export const NOT_SERVED = 'the kind is not served';

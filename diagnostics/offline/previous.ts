@@ -6,7 +6,8 @@ export type PreviousVersions = ReadonlyMap<Manifest, Manifest>;
 
 /**
  * Folders for staging and production often name the same object. So the files whose paths end most alike are paired
- * first, and a previous version then has no successor but those that fit it equally well. `namespace` is that of a manifest with none.
+ * first, and a previous version then has no successor but those that fit it equally well. `namespace` is that of a
+ * manifest with none.
  */
 export function pairVersions(
   current: readonly Manifest[],

@@ -4,9 +4,8 @@ import type { Patch, WriteOptions } from '../../apis/meta/options.js';
 import { StatusError } from '../../apis/meta/status.js';
 import type { UserInfo } from '../../apis/meta/types.js';
 import type { Definition } from '../../registry/apps/definitions/definition.js';
-import { standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
+import { standaloneContext, standaloneStore, type StandaloneParts } from '../../registry/apps/standalone.js';
 import type { Admission } from '../../registry/generic/admission.js';
-import type { RequestContext } from '../../registry/generic/resource.js';
 import type { MemoryStorage } from '../../registry/generic/storage/memory.js';
 
 /** As kubectl and Flux send them, so that an unknown field outside `spec` is a refusal. */
@@ -43,7 +42,7 @@ export async function rehearse(
 ): Promise<Outcome> {
   const { definition, namespace, manifest } = write;
   const warnings = new Set<string>();
-  const context = contextOf(parts.user, namespace, (text) => warnings.add(text));
+  const context = standaloneContext({ user: parts.user, namespace, warn: (text) => warnings.add(text) });
   const store = standaloneStore(definition, { ...parts, storage });
   const updated = await storePrevious(parts, storage, write);
   const body = { value: withoutPaths(manifest, PRECONDITIONS), duplicates: [] };
@@ -79,15 +78,10 @@ async function storePrevious(
     },
   );
   const patch: Patch = { type: 'apply', value: withoutPaths(previous, PRECONDITIONS), duplicates: [] };
-  const context = contextOf(user, namespace, () => {});
+  const context = standaloneContext({ user, namespace });
   const options = { ...OPTIONS, fieldValidation: 'Ignore' } as const;
   const stored = await refusalOr(() => store.patch(context, nameOf(previous), patch, options));
   return !(stored instanceof StatusError);
-}
-
-function contextOf(user: UserInfo, namespace: string, warn: (text: string) => void): RequestContext {
-  const { signal } = new AbortController();
-  return { user, namespace, signal, warn, annotate: () => {}, authorize: () => Promise.resolve() };
 }
 
 function nameOf(object: JsonObject): string {

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { messageOf } from '../../apis/meta/status.js';
 import { findBinaries, type Binaries } from '../../controlplane/binaries/find.js';
 import { ControlPlane } from '../../controlplane/control-plane.js';
+import { exitCodeFor } from '../../controlplane/system/shell-command.js';
 import { readCatalog } from './catalog.js';
 import { drawChart } from './chart.js';
 import { prepareContext } from './context.js';
@@ -81,7 +82,7 @@ function save(results: Results, folder: string): string {
 }
 
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-  process.once(signal, () => process.exit(128 + os.constants.signals[signal]));
+  process.once(signal, () => process.exit(exitCodeFor(signal)));
 }
 try {
   const options = parseOptions(process.argv);

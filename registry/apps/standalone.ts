@@ -1,6 +1,7 @@
 import pino from 'pino';
 import type { HelmRelease } from '../../apis/helm/types.js';
 import type { Admission } from '../generic/admission.js';
+import type { RequestContext } from '../generic/resource.js';
 import type { Storage } from '../generic/storage/storage.js';
 import { Store } from '../generic/store/store.js';
 import type { Definition } from './definitions/definition.js';
@@ -32,4 +33,12 @@ export function standaloneStore(
   const parts = { defaulter: new PlatformDefaulter(readValues, policy), policy, quota, log: pino({ enabled: false }) };
   const options = { admission, guards: [], allowOwnerReferences };
   return new Store(applicationStrategy(definition, parts), storage, options);
+}
+
+/** A request to such a store. Nothing is logged, and the further rights that a write may ask for count as held. */
+export function standaloneContext(
+  request: Pick<RequestContext, 'user' | 'namespace'> & Partial<Pick<RequestContext, 'signal' | 'warn'>>,
+): RequestContext {
+  const { signal = new AbortController().signal, warn = () => {} } = request;
+  return { ...request, signal, warn, annotate: () => {}, authorize: () => Promise.resolve() };
 }

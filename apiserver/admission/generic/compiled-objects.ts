@@ -5,6 +5,7 @@ import { Informer } from '../../../client/informer.js';
 import type { ReflectorOptions } from '../../../client/reflector.js';
 import { HostResource } from '../../../client/resource.js';
 import type { Dependencies } from './dependencies.js';
+import { byName } from './types.js';
 
 export interface Compiled {
   /** Its expressions that do not compile. */
@@ -62,7 +63,7 @@ export class CompiledObjects<T extends KubeObject, C extends Compiled> {
   list(): C[] {
     return this.informer
       .list()
-      .sort((a, b) => ((a.metadata.name ?? '') < (b.metadata.name ?? '') ? -1 : 1))
+      .sort(byName)
       .flatMap((object) => this.#compiledOf(object));
   }
 

@@ -79,6 +79,11 @@ export interface PolicyTypes {
   bindings: ResourceType;
 }
 
+/** The order in which policies, bindings and webhook configurations run. */
+export function byName(a: { metadata: ObjectMeta }, b: { metadata: ObjectMeta }): number {
+  return (a.metadata.name ?? '') < (b.metadata.name ?? '') ? -1 : 1;
+}
+
 function registration(kind: string, plural: string): ResourceType {
   return { group: 'admissionregistration.k8s.io', version: 'v1', kind, plural, namespaced: false };
 }

@@ -5,8 +5,8 @@ import { withTimeout } from '../../../client/concurrency/deadline.js';
 import { HostError, HostFailure } from '../../../client/errors.js';
 import type { Definition } from '../../../registry/apps/definitions/definition.js';
 import { showKey, UnreadableValues } from '../../../registry/apps/platform-defaults/values.js';
-import { standaloneStore } from '../../../registry/apps/standalone.js';
-import type { RequestContext, Writer } from '../../../registry/generic/resource.js';
+import { standaloneContext, standaloneStore } from '../../../registry/apps/standalone.js';
+import type { Writer } from '../../../registry/generic/resource.js';
 import { MemoryStorage } from '../../../registry/generic/storage/memory.js';
 import type { CheckContext } from './context.js';
 import type { CheckResult, Problem } from './finding.js';
@@ -83,15 +83,8 @@ async function* candidates({ definitions, features, readValues, signal }: CheckC
 }
 
 async function createDryRun(writer: Pick<Writer, 'write'>, signal: AbortSignal): Promise<void> {
-  const context: RequestContext = {
-    user: { username: PROBE_USER, groups: ['system:authenticated'] },
-    namespace: NAMESPACE,
-    signal,
-    warn: () => {},
-    annotate: () => {},
-    // A create asks for further authorization only if it has an ownerReference, and this one has none.
-    authorize: () => Promise.resolve(),
-  };
+  const user = { username: PROBE_USER, groups: ['system:authenticated'] };
+  const context = standaloneContext({ user, namespace: NAMESPACE, signal });
   const body = { bytes: Buffer.from(JSON.stringify({ metadata: { name: NAME }, spec: {} })), format: 'json' } as const;
   const options: WriteOptions = { dryRun: true, fieldManager: 'preflight', fieldValidation: 'Warn', stated: {} };
   await writer.write(context, { verb: 'create', body, options });

@@ -1,7 +1,7 @@
 import type { HostClient } from '../../../client/client.js';
 import type { Credentials } from '../../../client/credentials.js';
 import { hostAnswered } from '../../../client/errors.js';
-import { verifiedClient, whoAmI } from '../../cluster-reads.js';
+import { reviewSelf, verifiedClient } from '../../cluster-reads.js';
 import { findServers, type Search } from './find.js';
 
 /** Whom the checks that act as the server run as, and why. */
@@ -28,7 +28,7 @@ export async function actAsServer(
   operator: HostClient,
   { as, asGroup, groups }: { as?: string; asGroup?: string[]; groups: readonly string[] },
 ): Promise<{ server: HostClient; identity: Identity }> {
-  const caller = await whoAmI(operator);
+  const caller = (await reviewSelf(operator))?.username;
   const search = await findServers(operator, groups, caller);
   const account = as || search.servers[0]?.account;
   const identity: Identity = { account, caller, standing: as ? 'given' : 'found', search };
